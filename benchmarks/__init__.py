@@ -1,0 +1,1 @@
+"""Chalklab beside its peers. Run with `make bench`."""

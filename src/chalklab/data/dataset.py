@@ -1,0 +1,45 @@
+"""The one form that every table and corpus takes once it is read."""
+
+import json
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from chalklab.files import replacing
+
+Origin = Literal["original", "stand-in", "simulated", "user"]
+
+# The columns of a corpus. Rows of a challenge's test split have no label.
+ID, TEXT, LABEL, SPLIT = "id", "text", "label", "split"
+TRAIN, DEV, TEST = "train", "dev", "test"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows, and what is known about them.
+
+    A corpus has the columns `id`, `text`, `label` and `split`. A table has its file's columns,
+    and its index holds each row's line in that file. `notes` lists, with counts, whatever the
+    reader dropped or reinterpreted.
+    """
+
+    table: pd.DataFrame
+    kind: Literal["table", "corpus"] = "table"
+    origin: Origin = "user"
+    notes: list[str] = field(default_factory=list)
+
+    def save(self, path: Path) -> None:
+        rows = pa.Table.from_pandas(self.table)
+        about = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        metadata = {**rows.schema.metadata, b"chalklab": json.dumps(about)}
+        with replacing(path) as scratch:
+            pq.write_table(rows.replace_schema_metadata(metadata), scratch)
+
+    @classmethod
+    def load(cls, path: Path) -> "Dataset":
+        rows = pq.ParquetFile(path).read()
+        return cls(rows.to_pandas(), **json.loads(rows.schema.metadata[b"chalklab"]))

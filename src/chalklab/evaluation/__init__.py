@@ -1,0 +1,1 @@
+"""Scores, resampling, model comparison, tests of fit and the claims check."""

@@ -1,0 +1,1 @@
+"""Charts described as plain data, and the one place that draws them."""

@@ -1,0 +1,92 @@
+"""Writing results whole or not at all, and always with the same bytes."""
+
+import hashlib
+import json
+import math
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder that becomes `target` if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
+    try:
+        yield scratch
+        if scratch.is_dir() and target.is_dir():
+            # A folder cannot be renamed over a full one, and deleting in place is not atomic.
+            retired = target.rename(scratch.with_suffix(f".old{PARTIAL_SUFFIX}"))
+            scratch.rename(target)
+            remove(retired)
+        else:
+            scratch.replace(target)
+    finally:
+        remove(scratch)
+
+
+def remove(path: Path) -> None:
+    """Delete a file or folder, if it is there."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    write_bytes(path, text.encode())
+
+
+def plain(value: Any) -> Any:
+    """Turn NumPy values into what strict JSON can hold: NaN is null, infinity is "inf"."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else str(value)
+    return value
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def digest_of(*values: Any) -> str:
+    """Return a short content hash of JSON-like values."""
+    return hashlib.sha256(json.dumps(plain(values), sort_keys=True).encode()).hexdigest()[:32]
+
+
+def digest_path(path: Path) -> str:
+    """Return a short content hash of a file, or of the names and files in a folder."""
+    if path.is_dir():
+        return digest_of({name: digest_path(path / name) for name in files_below(path)})
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+
+
+def files_below(folder: Path) -> list[str]:
+    """List a folder's files by relative name, in an order that no file system changes."""
+    return sorted(
+        Path(parent, name).relative_to(folder).as_posix()
+        for parent, _, names in os.walk(folder)
+        for name in names
+    )

@@ -1,0 +1,1 @@
+"""The items of each lecture, worked out from the trained runs."""

@@ -1,0 +1,39 @@
+"""Row blocks on several threads, with the same bits whatever the number of threads."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+Result = TypeVar("Result")
+
+
+def map_blocks(work: Callable[[slice], Result], rows: int, block_rows: int) -> list[Result]:
+    """Call `work` on consecutive slices of `rows` rows, and return the results in order.
+
+    The slices depend on the arguments alone and BLAS runs each on one thread, so a sum over the
+    results rounds the same way on any number of cores.
+    """
+    blocks = [slice(start, min(start + block_rows, rows)) for start in range(0, rows, block_rows)]
+    if len(blocks) <= 1:
+        return [work(block) for block in blocks]
+    with _blas().limit(limits=1), ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, blocks))
+
+
+def thread_count() -> int:
+    """Return `OMP_NUM_THREADS` if it is set, and otherwise the number of usable cores."""
+    requested = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, int(requested)) if requested.isdigit() else _cores()
+
+
+_cores = cache(cpu_count)
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,1 @@
+"""Stages and commands: config in, files out."""

@@ -1,0 +1,1 @@
+"""The lecture book and the comparison report."""

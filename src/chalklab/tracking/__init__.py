@@ -1,0 +1,1 @@
+"""Finished results, published to MLflow."""
