@@ -1,0 +1,88 @@
+"""What counts as a word."""
+
+import re
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import regex
+
+from chalklab.errors import ChalklabError
+
+# Apostrophes (don't, м'ясо), the Catalan middle dot, Hebrew geresh and gershayim, and the
+# zero-width joiners of Persian and Indic scripts belong to a word when they stand inside it.
+_RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
+WORD = regex.compile(rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*")
+
+# Soft hyphens, direction marks and their kin. A zero-width space does separate words.
+_INVISIBLE = regex.compile(r"(?![\u200b-\u200d])\p{Cf}")
+_LECTURE_WORD = re.compile(r"[^\W\d]+")
+
+_HEADER = re.compile(r"\A(?:[\w-]+:.*\n(?:.+\n)*)\n")
+_QUOTE = re.compile(r"\s*[>|]|In article|.*\b(?:writes|wrote|says|said):\s*$")
+_SIGNATURE_RULE = re.compile(r"^-- ?$", re.MULTILINE)
+_LAST_PARAGRAPH = re.compile(r"(?s:.*)\n[-_= \t]*\n")
+
+
+def as_texts(X: Any) -> list[str]:
+    """Return a list, array, series or one-column table as strings. Missing texts are empty."""
+    values = np.asarray(X, dtype=object)
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise ChalklabError("Give the texts as a list or as one column, even if there is only one.")
+    return [value if type(value) is str else _as_text(value) for value in values]
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise ChalklabError("The texts are bytes. Decode them first.")
+    return "" if pd.isna(value) else str(value)
+
+
+def normalise(text: str) -> str:
+    """Give one spelling to text that looks the same, however it was typed or stored."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).replace("’", "'"))
+
+
+def whole_words(text: str) -> list[str]:
+    """Return the lower-cased runs of letters and digits, each with its combining marks.
+
+    >>> whole_words("Don’t split हिन्दी or Żółć_2!")
+    ["don't", 'split', 'हिन्दी', 'or', 'żółć', '2']
+    """
+    # Lower-casing the Turkish İ leaves a second dot on the i.
+    return WORD.findall(normalise(text.lower()).replace("i\u0307", "i"))
+
+
+def lecture_words(text: str) -> list[str]:
+    """Return the lower-cased runs of word characters other than digits.
+
+    >>> lecture_words("Don't buy a 4x4_")
+    ['don', 't', 'buy', 'a', 'x', '_']
+    """
+    return _LECTURE_WORD.findall(text.lower())
+
+
+TOKENISERS = {"words": whole_words, "lecture": lecture_words}
+
+
+def strip_post(post: str) -> str:
+    r"""Remove the header, quoted lines and signature of a newsgroup post or an email.
+
+    A signature starts at the line "--". Many writers leave that line out, so a post without one
+    loses its last paragraph, unless that is all it has. A text with no header loses no paragraph.
+
+    >>> strip_post("From: ann\nSubject: Cars\n\nBob wrote:\n> Which?\nThe red one.\n-- \nAnn")
+    'The red one.'
+    """
+    body, has_header = _HEADER.subn("", post.replace("\r\n", "\n"))
+    body = "\n".join(line for line in body.split("\n") if not _QUOTE.match(line)).strip()
+    if rule := _SIGNATURE_RULE.search(body):
+        return body[: rule.start()].strip()
+    if has_header and (rest := _LAST_PARAGRAPH.match(body)):
+        return rest.group().strip()
+    return body

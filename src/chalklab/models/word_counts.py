@@ -1,0 +1,106 @@
+"""Counting words fast, with exactly the result of the tokenisers in `tokens`.
+
+Arrow cuts the texts at ASCII characters that no word can hold, and numbers the distinct pieces.
+A piece of plain ASCII is then a word already. Only the others go through the tokeniser, once
+each however often they occur.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from itertools import chain, repeat
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from chalklab.models.blocks import map_blocks
+
+Tokeniser = Callable[[str], list[str]]
+Result = TypeVar("Result")
+
+BLOCK_CHARACTERS = 2**21
+
+
+def count_all_words(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, sparse.csr_array]:
+    """Return the sorted words, and their counts: (texts, words)."""
+    blocks = _map_texts(lambda block: _count_block(block, tokenise), texts)
+    found = pa.concat_arrays([words for words, _ in blocks]).dictionary_encode()
+    order = pc.sort_indices(found.dictionary).to_numpy()
+    column_of = np.empty(len(order), np.int32)
+    column_of[order] = np.arange(len(order))
+    ends = np.cumsum([len(words) for words, _ in blocks])
+    columns = np.split(column_of[found.indices.to_numpy()], ends[:-1])
+
+    def place(block: slice) -> sparse.csr_array:
+        return _move_columns(blocks[block.start][1], columns[block.start], len(order))
+
+    return found.dictionary.take(order), _stack(map_blocks(place, len(blocks), 1))
+
+
+def count_known_words(
+    texts: list[str], tokenise: Tokeniser, column_of: dict[str, int]
+) -> sparse.csr_array:
+    """Return the counts of the given words: (texts, words)."""
+
+    def count(block: list[str]) -> sparse.csr_array:
+        words, counts = _count_block(block, tokenise)
+        names = words.to_numpy(zero_copy_only=False)
+        columns = np.fromiter(map(column_of.get, names, repeat(-1)), np.int32, len(names))
+        return _move_columns(counts, columns, len(column_of))
+
+    return _stack(_map_texts(count, texts))
+
+
+def _map_texts(work: Callable[[list[str]], Result], texts: list[str]) -> list[Result]:
+    block_rows = 1 + BLOCK_CHARACTERS * len(texts) // (1 + sum(map(len, texts)))
+    return map_blocks(lambda rows: work(texts[rows]), len(texts), block_rows)
+
+
+def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, sparse.csc_array]:
+    """Return words, in no order and perhaps with repeats, and their counts: (texts, words)."""
+    blanks = _blanking_table(tokenise)
+    spaced = [text.lower().encode(errors="replace").translate(blanks) for text in texts]
+    split = pc.ascii_split_whitespace(pa.array(spaced, pa.binary()).view(pa.string()))
+    pieces = split.flatten().dictionary_encode()
+    ones = np.ones(len(pieces), np.int32)
+    shape = len(texts), len(pieces.dictionary)
+    by_text = sparse.csr_array((ones, pieces.indices.to_numpy(), split.offsets.to_numpy()), shape)
+    counts = by_text.tocsc()  # a counting sort, which brings the repeats of a piece together
+    counts.sum_duplicates()
+
+    is_word = pc.ascii_is_alnum(pieces.dictionary).to_numpy(zero_copy_only=False)
+    plain, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
+    inside = [tokenise(piece) for piece in pieces.dictionary.take(others).to_pylist()]
+    words = pa.concat_arrays(
+        [pieces.dictionary.take(plain), pa.array(chain.from_iterable(inside), pa.string())]
+    )
+    piece_of = np.concatenate([plain, others.repeat(np.fromiter(map(len, inside), np.intp))])
+    return words, counts[:, piece_of]
+
+
+@cache
+def _blanking_table(tokenise: Tokeniser) -> bytes:
+    """Return the byte table that makes a space of each ASCII character that splits a word."""
+    splitters = bytes(code for code in range(128) if len(tokenise(f"a{chr(code)}a")) > 1)
+    return bytes.maketrans(splitters, b" " * len(splitters))
+
+
+def _move_columns(
+    counts: sparse.csc_array, columns: NDArray[np.int32], width: int
+) -> sparse.csr_array:
+    """Add column j of `counts` to column `columns[j]` of the result, or drop it if that is -1."""
+    kept = np.flatnonzero(columns >= 0)
+    kept = kept[np.argsort(columns[kept])]  # in order now, so that no row needs sorting later
+    rows = counts[:, kept].tocsr()
+    moved = sparse.csr_array(
+        (rows.data, columns[kept][rows.indices], rows.indptr), (rows.shape[0], width)
+    )
+    moved.sum_duplicates()
+    return moved
+
+
+def _stack(blocks: list[sparse.csr_array]) -> sparse.csr_array:
+    return blocks[0] if len(blocks) == 1 else sparse.vstack(blocks, format="csr")
