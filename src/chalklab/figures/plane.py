@@ -1,0 +1,94 @@
+"""A grid over two features, and the regions and contours of what a model says on it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import contourpy
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from chalklab.figures.chart import Area, Axis, Chart, Layer, Points
+
+MARGIN = 0.08  # of the data's range, on each side
+MOST_POINTS = 1500  # more only hide each other, and swell the file
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Evaluate a model at `grid`, then pass its answers to `regions` or `contours`."""
+
+    x: Axis
+    y: Axis
+    steps: int = 160
+
+    @classmethod
+    def around(cls, points: ArrayLike, labels: Sequence[str], steps: int = 160) -> "Plane":
+        """Return the plane that holds `points`, of shape (rows, 2), with a margin."""
+        low, high = np.min(points, axis=0), np.max(points, axis=0)
+        margin = MARGIN * np.where(high > low, high - low, 1.0)
+        limits = np.column_stack([low - margin, high + margin]).tolist()
+        return cls(Axis(labels[0], limits[0]), Axis(labels[1], limits[1]), steps)
+
+    @property
+    def bounds(self) -> Any:
+        return self.x.limits, self.y.limits
+
+    @property
+    def grid(self) -> NDArray[np.float64]:
+        """The points to evaluate, of shape (steps², 2)."""
+        return np.stack(np.meshgrid(*self._ticks()), axis=-1).reshape(-1, 2)
+
+    def contours(self, values: ArrayLike, *levels: float) -> list[NDArray[np.float64]]:
+        """Return the lines along which the values at `grid` equal any of the levels."""
+        tracer = self._tracer(values)
+        return [line for level in levels for line in tracer.lines(level)]
+
+    def regions(self, predicted: ArrayLike, classes: Sequence[Any]) -> list[Area]:
+        """Tint the region of each class, given the labels predicted at `grid`."""
+        areas = []
+        for style, label in enumerate(classes):
+            inside = np.reshape(np.asarray(predicted) == label, (self.steps, self.steps))
+            polygons, offsets = self._tracer(_softened(inside)).filled(0.45, np.inf)
+            rings = [
+                ring
+                for polygon, starts in zip(polygons, offsets, strict=True)
+                for ring in np.split(polygon, starts[1:-1])
+            ]
+            areas.append(Area(rings, style=style))
+        return areas
+
+    def chart(self, layers: Sequence[Layer], *, square: bool = False, title: str = "") -> Chart:
+        return Chart(self.x, self.y, layers, title=title, square=square)
+
+    def _ticks(self) -> list[NDArray[np.float64]]:
+        return [np.linspace(low, high, self.steps) for low, high in self.bounds]
+
+    def _tracer(self, values: ArrayLike) -> Any:
+        x, y = self._ticks()
+        surface = np.reshape(values, (self.steps, self.steps))
+        return contourpy.contour_generator(
+            x, y, surface, line_type="Separate", fill_type="OuterOffset"
+        )
+
+
+def class_points(
+    points: ArrayLike, labels: ArrayLike, classes: Sequence[Any], names: Sequence[str] | None = None
+) -> list[Points]:
+    """Return a layer of markers per class, in the colours that `Plane.regions` gives them."""
+    points, labels = np.asarray(points), np.asarray(labels)
+    stride = -(-len(points) // MOST_POINTS)
+    layers = []
+    for style, (label, name) in enumerate(zip(classes, names or classes, strict=True)):
+        x, y = points[labels == label][::stride].T
+        layers.append(Points(x, y, label=str(name), style=style))
+    return layers
+
+
+def _softened(inside: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Blur a region by about one grid step, so that its edge is a line and not a staircase."""
+    surface = inside.astype(float)
+    for _ in range(4):  # twice along each axis
+        padded = np.pad(surface, ((1, 1), (0, 0)), mode="edge")
+        surface = ((padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4).T
+    return surface

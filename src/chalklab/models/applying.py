@@ -1,0 +1,46 @@
+"""Applying a model to a table whose columns are matched by name."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import TransformerMixin
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Estimator, Floats
+
+
+class NumericColumns(TransformerMixin, Estimator):
+    """Hand a table's numeric columns to a model unchanged, in the order that it was fitted on."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> "NumericColumns":
+        self.columns_ = list(X.columns)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        if not isinstance(X, pd.DataFrame):
+            return np.asarray(X, dtype=np.float64)
+        for name in self.columns_:
+            if name not in X:
+                raise ChalklabError(f"the model needs the column {name!r}, which is missing")
+        values = np.column_stack([X[name].to_numpy(np.float64) for name in self.columns_])
+        for name, gaps in zip(self.columns_, np.isnan(values).sum(axis=0), strict=True):
+            if gaps:
+                raise ChalklabError(
+                    f"column {name!r} has {gaps} missing values, "
+                    "and this model was set up to fill in none (data.encode: false)"
+                )
+        return values
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.array(self.columns_, dtype=object)
+
+
+def predict_table(model: Any, table: pd.DataFrame) -> pd.DataFrame:
+    """Return a `prediction` for each row and, if the model has them, `probability_<class>`."""
+    rows, final = model[:-1].transform(table), model[-1]
+    answers = {"prediction": final.predict(rows)}
+    if hasattr(final, "predict_proba"):
+        names = [f"probability_{label}" for label in final.classes_]
+        answers |= dict(zip(names, final.predict_proba(rows).T, strict=True))
+    return pd.DataFrame(answers, index=table.index)

@@ -1,0 +1,68 @@
+"""What the book and the comparison report share: templates, numbers and embedded pictures."""
+
+import math
+import re
+from functools import cache
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+
+def render(template: str, **context: Any) -> str:
+    """Fill in a template of `report/templates`. Every value is escaped unless it is `Markup`."""
+    return _environment().get_template(template).render(**context)
+
+
+def svg_address(svg: bytes) -> Markup:
+    """Return a data address. Unlike inline SVG, an image can neither run nor restyle anything."""
+    text = svg.decode()
+    text = text[text.index("<svg") :]
+    text = re.sub(r' d="[^"]*"| [xy]="[-\d.]+"', _two_decimals, text)
+    text = re.sub(r"\s*\n\s*", " ", text)
+    escaped = quote(text, safe=' "<>=:;,/()!*+@[]{}|$')
+    return Markup(f"data:image/svg+xml,{escaped}")  # quote() leaves no ' or & to escape
+
+
+def _two_decimals(coordinates: re.Match[str]) -> str:
+    return re.sub(r"(\.\d\d)\d+", r"\1", coordinates.group())
+
+
+def number(value: Any, digits: int = 3) -> str:
+    """Write a number to a few significant digits, with a true minus sign; a list, in brackets."""
+    if isinstance(value, list | tuple):
+        return f"({', '.join(number(item, digits) for item in value)})"
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return "–"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    if isinstance(value, int) or 10**digits <= abs(value) + 0.5 < 1e15:
+        return f"{value:,.0f}".replace("-", "−")
+    text = f"{value:#.{digits}g}".rstrip(".") if value else "0"
+    return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
+
+
+def percent(value: float | None, decimals: int = 1) -> str:
+    return "–" if value is None else f"{value:.{decimals}%}".replace("-", "−")
+
+
+def formula(latex: str, display: str = "inline") -> Markup:
+    """Typeset our own LaTeX as MathML, which browsers draw without scripts or downloads."""
+    from latex2mathml.converter import convert
+
+    return Markup(convert(latex, display=display))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("chalklab.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(number=number, percent=percent, svg_address=svg_address)
+    environment.globals.update(formula=formula)
+    return environment
