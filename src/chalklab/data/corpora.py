@@ -1,0 +1,120 @@
+"""Reading a corpus: a folder for each class, a Gonito challenge, or an archive of either."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from types import SimpleNamespace
+
+import pandas as pd
+
+from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
+from chalklab.data.file_tree import (
+    Name,
+    Tree,
+    check_size,
+    content_of,
+    holds_folders,
+    read_tree,
+    size_of,
+    text_of,
+)
+from chalklab.data.gonito import is_challenge, read_challenge, write_answers
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.rules import NONE, enforce, whole
+
+__all__ = ["corpus_of", "is_corpus", "read_corpus", "write_answers"]
+
+Row = tuple[str, str, str | None, str]  # id, text, label, split
+
+_SPLIT_ENDINGS = {
+    TRAIN: re.compile(r"train(ing)?$", re.IGNORECASE),
+    DEV: re.compile(r"(dev|val|valid|validation)$", re.IGNORECASE),
+    TEST: re.compile(r"test(ing)?$", re.IGNORECASE),
+}
+
+
+def is_corpus(path: Path | str) -> bool:
+    """Return whether `path` is for `read_corpus`, and not a table."""
+    return holds_folders(Path(path))
+
+
+def read_corpus(
+    path: Path | str,
+    *,
+    text_column: int | None = None,
+    label_key: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a corpus. Rows come by split, and then by name or line.
+
+    Two options are for Gonito challenges: `text_column` counts from 1, and `label_key` picks
+    from labels that are `key=value` pairs.
+    """
+    enforce(SimpleNamespace(text_column=text_column), {"text_column": whole(1) | NONE})
+    tree, ignored = _unwrap(read_tree(Path(path)))
+    if is_challenge(tree):
+        rows, notes = read_challenge(tree, text_column, label_key, encoding)
+    elif text_column is not None or label_key is not None:
+        option = "label_key" if text_column is None else "text_column"
+        raise SettingError(option, f"is for Gonito challenges, and {path} is not one.")
+    else:
+        check_size(sum(map(size_of, tree.values())), path)
+        rows, notes = _read_class_folders(tree, ignored, encoding)
+    if not rows:
+        raise ChalklabError(
+            f"{path} holds no corpus: it needs a folder of text files for each class, "
+            "or the in.tsv files of a Gonito challenge."
+        )
+    splits = [split for *_, split in rows]
+    if TRAIN not in splits and (count := sum(r[2] is not None and r[3] == DEV for r in rows)):
+        rows = [(*row[:3], TRAIN if row[3] == DEV else row[3]) for row in rows]
+        notes.append(f"There is no training split, so the {count} development texts serve as one.")
+    return corpus_of(rows, notes=notes)
+
+
+def corpus_of(rows: Sequence[Row], origin: Origin = "user", notes: Sequence[str] = ()) -> Dataset:
+    table = pd.DataFrame(rows, columns=[ID, TEXT, LABEL, SPLIT])
+    return Dataset(table, "corpus", origin, list(notes))
+
+
+def _unwrap(tree: Tree) -> tuple[Tree, list[Name]]:
+    """Step into folders that only wrap the corpus. Also return the files left beside them."""
+    beside: list[Name] = []
+    while not is_challenge(tree) and len({name[0] for name in tree if len(name) > 1}) == 1:
+        inside = {name[1:]: file for name, file in tree.items() if len(name) > 1}
+        if all(len(name) == 1 for name in inside) and not is_challenge(inside):
+            break
+        beside += [name for name in tree if len(name) == 1]
+        tree = inside
+    return tree, beside
+
+
+def _read_class_folders(
+    tree: Tree, ignored: list[Name], encoding: str | None
+) -> tuple[list[Row], list[str]]:
+    split_of = _split_folders(tree)
+    depth = 1 if split_of else 0  # of the class folders
+    names = [n for n in tree if len(n) > depth + 1 and (not split_of or n[0] in split_of)]
+    ignored = ignored + sorted(tree.keys() - set(names))
+    # An id leaves out the split's folder, unless two texts would then share one.
+    start = depth if len({name[depth:] for name in names}) == len(names) else 0
+    rows: list[Row] = []
+    for name in names:
+        text = text_of(content_of(tree[name]), encoding, "/".join(name)).replace("\r\n", "\n")
+        rows.append(("/".join(name[start:]), text, name[depth], split_of.get(name[0], TRAIN)))
+    rows.sort(key=lambda row: list(_SPLIT_ENDINGS).index(row[3]))
+    if not ignored:
+        return rows, []
+    example = "/".join(ignored[0])
+    return rows, [f"Files left out, being in no class's folder: {len(ignored)}, such as {example}."]
+
+
+def _split_folders(tree: Tree) -> dict[str, str]:
+    """Return the split of each top folder that is named as one and holds folders of its own."""
+    split_of = {
+        folder: split
+        for folder in {name[0] for name in tree if len(name) > 2}
+        for split, ending in _SPLIT_ENDINGS.items()
+        if ending.search(folder)
+    }
+    return split_of if TRAIN in split_of.values() else {}

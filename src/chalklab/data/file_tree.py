@@ -1,0 +1,134 @@
+"""The files of a folder or an archive, under names that do not depend on how they were stored."""
+
+import lzma
+import os
+import tarfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from chalklab.data.decoding import decode
+from chalklab.errors import ChalklabError
+
+Name = tuple[str, ...]  # the folders, then the file
+Tree = dict[Name, Path | bytes]  # a folder's files stay on disk until they are needed
+
+MAX_BYTES = 2**30
+TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2")
+DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
+
+_LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+
+
+def holds_folders(path: Path) -> bool:
+    """Tell a folder or an archive of folders from a table, which may be zipped too."""
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with _open_zip(path) as archive:
+            return sum(len(name) > 1 for name, _ in _zip_members(archive)) > 1
+    return path.is_dir() or path.name.lower().endswith(TAR_SUFFIXES)
+
+
+def read_tree(path: Path) -> Tree:
+    """Return the visible files, sorted by name. Nothing is extracted to disk."""
+    if not path.exists():
+        raise ChalklabError(f"{path} does not exist.")
+    read = (
+        _read_folder if path.is_dir() else _read_zip if path.suffix.lower() == ".zip" else _read_tar
+    )
+    try:
+        return dict(sorted(read(path), key=lambda file: file[0]))
+    except DAMAGE as error:
+        reason = str(error).partition("\n")[0].rstrip(":")
+        raise ChalklabError(f"{path} is not a readable folder or archive: {reason}.") from error
+
+
+def content_of(file: Path | bytes) -> bytes:
+    try:
+        return file if isinstance(file, bytes) else file.read_bytes()
+    except OSError as error:
+        raise ChalklabError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def text_of(content: bytes, encoding: str | None, place: str) -> str:
+    """Decode one of many files, and name it if that fails."""
+    try:
+        return decode(content, encoding)
+    except (ValueError, LookupError) as error:
+        raise ChalklabError(f"{place}: {error}") from error
+
+
+def size_of(file: Path | bytes) -> int:
+    return len(file) if isinstance(file, bytes) else file.stat().st_size
+
+
+def check_size(size: int, what: object) -> None:
+    if size > MAX_BYTES:
+        raise ChalklabError(
+            f"{what} holds more than the limit of {MAX_BYTES / 2**30:g} GB of text."
+        )
+
+
+def _visible_name(stored: str) -> Name:
+    """Return the parts of a stored path, or none if it is hidden."""
+    readable = stored.replace("\\", "/").encode(errors="backslashreplace").decode()
+    # macOS stores "ó" as two characters, and other systems as one.
+    parts = unicodedata.normalize("NFC", readable).split("/")
+    name = tuple(part for part in parts if part not in ("", ".", ".."))
+    hidden = any(part.startswith(".") or part.lower() in _LITTER for part in name)
+    return () if hidden else name
+
+
+def _read_folder(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[Name, Path]]:
+    if (real := folder.resolve()) in above:
+        raise ChalklabError(f"{folder} is a link to a folder that contains it.")
+    for entry in list(os.scandir(folder)):
+        if not (name := _visible_name(entry.name)):
+            continue
+        if entry.is_dir():
+            for rest, file in _read_folder(Path(entry), (*above, real)):
+                yield name + rest, file
+        elif entry.is_file():
+            yield name, Path(entry)
+        else:
+            raise ChalklabError(f"{entry.path} is a broken link, or not an ordinary file.")
+
+
+def _read_tar(path: Path) -> Iterator[tuple[Name, bytes]]:
+    size = 0
+    with tarfile.open(path, encoding="utf-8") as archive:
+        for member in archive:
+            if member.isdir() or not (name := _visible_name(member.name)):
+                continue
+            check_size(size := size + member.size, path)
+            if member.issym() or not (stream := archive.extractfile(member)):
+                raise ChalklabError(f"{member.name} in {path} is a link, or not an ordinary file.")
+            yield name, stream.read()
+
+
+def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:
+    with _open_zip(path) as archive:
+        members = list(_zip_members(archive))
+        check_size(sum(member.file_size for _, member in members), path)
+        for name, member in members:
+            try:
+                yield name, archive.read(member)
+            except RuntimeError as error:  # how zipfile reports passwords and unknown methods
+                raise ChalklabError(
+                    f"{path} needs a password or an unusual kind of compression. Unpack it first."
+                ) from error
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        # macOS writes UTF-8 names without saying so.
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(path)
+
+
+def _zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[Name, zipfile.ZipInfo]]:
+    for member in archive.infolist():
+        if not member.filename.endswith(("/", "\\")) and (name := _visible_name(member.filename)):
+            yield name, member

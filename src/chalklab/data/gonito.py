@@ -1,0 +1,208 @@
+"""Gonito challenges: a folder for each split, and in it a line for each text."""
+
+import gzip
+import io
+import lzma
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalklab.data.dataset import DEV, SPLIT, TEST, TRAIN, Dataset
+from chalklab.data.file_tree import DAMAGE, MAX_BYTES, Name, Tree, check_size, content_of, text_of
+from chalklab.errors import ChalklabError, SettingError, suggestion
+from chalklab.files import write_text
+
+NONE = "NONE"
+FOLDER_OF = {TRAIN: "train", DEV: "dev-0", TEST: "test-A"}
+
+_OPENERS: dict[str, Callable[[Any], Any]] = {
+    "": lambda raw: raw,
+    ".xz": lzma.open,
+    ".gz": gzip.open,
+}
+_ESCAPE = re.compile(r"\\([ntf\\])")
+_ESCAPED = {"n": "\n", "t": "\t", "f": "\f", "\\": "\\"}
+
+
+class Line(NamedTuple):
+    split: str
+    folder: str
+    number: int
+    fields: str
+    expected: str | None
+
+    def __str__(self) -> str:
+        return f"Line {self.number} of {self.folder}"
+
+
+def is_challenge(tree: Tree) -> bool:
+    return bool(_split_folders(tree))
+
+
+def read_challenge(
+    tree: Tree, text_column: int | None, label_key: str | None, encoding: str | None
+) -> tuple[list[tuple[str, str, str | None, str]], list[str]]:
+    """Return the rows (id, text, label, split) and notes. An id is a folder and a line number."""
+    folders = _split_folders(tree)
+    lines = [
+        line
+        for split, folder in folders.items()
+        for line in _read_split(tree, split, folder, encoding)
+    ]
+    _check_label_key(lines, label_key)
+    notes = []
+    if text_column is None and (wide := sum("\t" in line.fields.strip() for line in lines)):
+        notes.append(f"Lines with several columns, read as one text (see text_column): {wide}.")
+    if others := {name[0] for name in tree if len(name) == 2 and name[1].startswith("in.tsv")}:
+        unread = sorted(others - set(FOLDER_OF.values()))
+        notes += [f"The split {name} was not read." for name in unread]
+    rows = [
+        (
+            f"{line.folder}/{line.number}",
+            _text(line, text_column),
+            _label(line, label_key),
+            line.split,
+        )
+        for line in lines
+    ]
+    return rows, notes
+
+
+def write_answers(
+    folder: Path, dataset: Dataset, predictions: Sequence[Any], label_key: str | None = None
+) -> list[Path]:
+    """Write `dev-0/out.tsv` and `test-A/out.tsv` below `folder`, and return those written.
+
+    `predictions` has a label for every row of the dataset; those of training rows are not used.
+    With a `label_key`, a line is `key=label`, or empty for `NONE`.
+    """
+    if len(predictions) != len(dataset.table):
+        raise ChalklabError(
+            f"There are {len(dataset.table)} texts but {len(predictions)} predictions."
+        )
+    if any(any((folder / name).glob("in.tsv*")) for name in FOLDER_OF.values()):
+        raise ChalklabError(f"{folder} holds the challenge itself. Write the answers elsewhere.")
+    labels = np.asarray(predictions, dtype=object)
+    written = []
+    for split in (DEV, TEST):
+        if len(answers := labels[(dataset.table[SPLIT] == split).to_numpy()]):
+            written.append(folder / FOLDER_OF[split] / "out.tsv")
+            write_text(written[-1], "".join(f"{_answer(str(a), label_key)}\n" for a in answers))
+    return written
+
+
+def _answer(label: str, key: str | None) -> str:
+    if key is None:
+        return label
+    return "" if label == NONE else f"{key}={'_'.join(label.split())}"
+
+
+def _split_folders(tree: Tree) -> dict[str, Name]:
+    """Return the folder of each split. A split's own folder passes for a whole challenge."""
+
+    def has_inputs(folder: Name) -> bool:
+        return any(_find(tree, folder, file) for file in ("in.tsv", "train.tsv"))
+
+    found: dict[str, Name] = {s: (name,) for s, name in FOLDER_OF.items() if has_inputs((name,))}
+    if not found and _find(tree, (), "in.tsv"):
+        return {TRAIN if _find(tree, (), "expected.tsv") else TEST: ()}
+    return found
+
+
+def _find(tree: Tree, folder: Name, file: str) -> Name | None:
+    names = ((*folder, file + suffix) for suffix in _OPENERS)
+    return next((name for name in names if name in tree), None)
+
+
+def _read_split(tree: Tree, split: str, folder: Name, encoding: str | None) -> Iterator[Line]:
+    where = folder[0] if folder else "in.tsv"
+    inputs, expected, both = (_find(tree, folder, f"{f}.tsv") for f in ("in", "expected", "train"))
+    if both and not (inputs and expected):
+        for number, line in enumerate(_read_lines(tree, both, encoding), 1):
+            label, tab, fields = line.partition("\t")
+            if line.strip() and not tab:
+                raise ChalklabError(
+                    f"Line {number} of {'/'.join(both)} has no tab after its label."
+                )
+            if line.strip():
+                yield Line(split, where, number, fields, label)
+        return
+    assert inputs
+    texts = _read_lines(tree, inputs, encoding)
+    labels: Sequence[str | None] = [None] * len(texts)
+    if expected:
+        labels = _read_lines(tree, expected, encoding)
+        # Blank lines at the end count only as far as the other file has lines to match them.
+        rows = max(_filled_length(texts), _filled_length(labels))
+        if min(len(texts), len(labels)) < rows:
+            raise ChalklabError(
+                f"{'/'.join(inputs)} has {len(texts)} lines but {'/'.join(expected)} has "
+                f"{len(labels)}. Each text needs exactly one line of labels."
+            )
+        texts, labels = texts[:rows], labels[:rows]
+    elif split == TRAIN:
+        raise ChalklabError(f"{'/'.join(inputs)} has no expected.tsv beside it to give the labels.")
+    for number, (fields, answer) in enumerate(zip(texts, labels, strict=True), 1):
+        yield Line(split, where, number, fields, answer)
+
+
+def _filled_length(lines: Sequence[str]) -> int:
+    return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
+
+
+def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
+    """Return a file's lines. Form feeds, U+2028 and quotes are ordinary characters."""
+    place = "/".join(name)
+    opener = _OPENERS[name[-1].partition(".tsv")[2]]
+    try:
+        content = opener(io.BytesIO(content_of(tree[name]))).read(MAX_BYTES + 1)
+    except DAMAGE as error:
+        raise ChalklabError(f"{place} is damaged: {error}.") from error
+    check_size(len(content), place)
+    text = text_of(content, encoding, place)
+    ending = "\n" if "\n" in text else "\r"
+    return [line.rstrip("\r") for line in text.removesuffix(ending).split(ending)] if text else []
+
+
+def _text(line: Line, column: int | None) -> str:
+    text = line.fields
+    if column is not None:
+        fields = text.split("\t")
+        if column > len(fields):
+            raise SettingError("text_column", f"is {column}. {line} has only {len(fields)}.")
+        text = fields[column - 1]
+    return _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text)
+
+
+def _check_label_key(lines: list[Line], key: str | None) -> None:
+    answers = [line.expected.split() for line in lines if line.expected is not None]
+    pairs = [pair for answer in answers for pair in answer]
+    keys = sorted({pair.partition("=")[0] for pair in pairs if "=" in pair[1:]})
+    if key is None:
+        if keys and all("=" in pair for pair in pairs) and any(len(a) != 1 for a in answers):
+            raise SettingError(
+                "label_key",
+                f"is needed, as the labels are key=value pairs. Choose from: {', '.join(keys)}.",
+            )
+    elif answers and key not in keys:
+        advice = suggestion(key, keys) if keys else "The labels are not key=value pairs."
+        raise SettingError("label_key", f"{key!r} is in no label. {advice}")
+
+
+def _label(line: Line, key: str | None) -> str | None:
+    if line.expected is None:
+        return None
+    expected = unicodedata.normalize("NFC", line.expected.strip())
+    if key is None:
+        if not expected:
+            raise ChalklabError(f"{line} has no label.")
+        return expected
+    pairs = (pair.partition("=") for pair in expected.split())
+    values = {value for name, _, value in pairs if name == key and value}
+    if len(values) > 1:
+        raise ChalklabError(f"{line} has {len(values)} values of {key}, and a text has one class.")
+    return values.pop() if values else NONE
