@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+from chalklab.errors import ChalklabError
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -13,3 +17,20 @@ class ReadOptions:
     header: int | None = None  # --header: the line with the column names, or 0 for none
     sheet: str | None = None  # --sheet: a worksheet's name, or its number from 1
     day_first: bool | None = None  # --day-first or --no-day-first
+
+    def __post_init__(self) -> None:
+        separator = self.separator_character
+        if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
+            raise ChalklabError(
+                f"--separator must be one character, tab or space, not {self.separator!r}."
+            )
+        if self.decimal not in (None, ".", ","):
+            raise ChalklabError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.header is not None and self.header < 0:
+            raise ChalklabError(
+                f"--header must be a line number, or 0 for none, not {self.header}."
+            )
+
+    @property
+    def separator_character(self) -> str | None:
+        return self.separator and _SEPARATOR_NAMES.get(self.separator, self.separator)

@@ -1,53 +1,162 @@
-"""Reading a user's table."""
+"""Reading a user's table: `formats` finds its cells and `columns` gives them a meaning."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from chalklab.data.cells import Grid, counted, fold, tidy
+from chalklab.data.columns import Column
 from chalklab.data.dataset import Dataset
+from chalklab.data.formats import read_grid
 from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError, suggestion
 
 __all__ = ["ReadOptions", "find_column", "kinds", "read_table"]
 
-WORK_IT_OUT = ReadOptions()
+_WORK_IT_OUT = ReadOptions()
 
 
 def read_table(
     path: Path | str,
-    options: ReadOptions = WORK_IT_OUT,
+    options: ReadOptions = _WORK_IT_OUT,
     *,
     target: str | None = None,
     like: Mapping[str, str] | None = None,
 ) -> Dataset:
-    """Read a table, with each row's line in the file as its index."""
-    table = pd.read_csv(path, sep=None, engine="python", header=None, dtype=str)
-    first_line = 1
-    if options.header != 0 and pd.to_numeric(table.iloc[0], errors="coerce").isna().all():
-        names, first_line = list(table.iloc[0]), 2
-        table = table.iloc[1:]
-    else:
-        names = [f"column_{place + 1}" for place in range(table.shape[1])]
-    table = table.set_axis(names, axis=1).set_axis(range(first_line, first_line + len(table)))
-    for name in names:
-        if pd.to_numeric(table[name], errors="coerce").count() == table[name].count():
-            whole = table[name].str.fullmatch(r"-?\d+").all()
-            table[name] = table[name].astype(int if whole else float)
-    if target is not None:
-        find_column(table, target)
-    return Dataset(table.rename(columns={find_column(table, name): name for name in like or {}}))
+    """Read a CSV, TSV, xlsx or Parquet file. The index holds each row's line in the file.
+
+    `target` names the column to predict. It is numbers or else labels as the user spelled them,
+    even those that look missing. `like` maps names to kinds, as `kinds` gave them in training:
+    those columns must be there, and come back under those names and as those kinds. Other columns
+    then pass through as text, and rows of empty cells inside the table are kept.
+    """
+    try:
+        return _read(Path(path), options, target, like)
+    except ChalklabError as error:
+        raise ChalklabError(f"{path}: {error}") from None
 
 
 def kinds(table: pd.DataFrame) -> dict[str, str]:
     """Return each column's kind: "number", "boolean", "date" or "text"."""
-    by_code = {"f": "number", "i": "number", "b": "boolean", "M": "date"}
+    by_code = {"f": "number", "i": "number", "u": "number", "b": "boolean", "M": "date"}
     return {name: by_code.get(dtype.kind, "text") for name, dtype in table.dtypes.items()}
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
     """Return the column that `name` means, whatever its letter case and spacing."""
-    for column in table.columns:
-        if column.casefold().split() == name.casefold().split():
-            return column
-    raise ChalklabError(f"There is no column {name!r}. {suggestion(name, list(table.columns))}")
+    names = list(table.columns)
+    return names[_places(names, [name])[name]]
+
+
+def _read(
+    path: Path, options: ReadOptions, target: str | None, like: Mapping[str, str] | None
+) -> Dataset:
+    asked = [*(like or {}), *([] if target is None else [target])]
+    wanted = {fold(name) for name in asked}
+    grid, conventions, notes = read_grid(path, options, wanted, keep_gaps=like is not None)
+    names, cells = _named_columns(grid, notes)
+    if like and target is None and not grid.has_header:
+        names = _in_training_order(names, like, notes)
+    names = _distinct(names, wanted, notes)
+    places = _places(names, asked)
+    renamed = {places[name]: name for name in like or {}}
+    if len(renamed) < len(like or {}):
+        twin = next(name for name in like or {} if renamed[places[name]] != name)
+        raise ChalklabError(f"There is no column {twin!r}, only {names[places[twin]]!r}.")
+
+    values, column_notes = {}, []
+    for place, (name, raw) in enumerate(zip(names, cells, strict=True)):
+        name = renamed.get(place, name)
+        kind = like[name] if like and place in renamed else None
+        is_target = target is not None and place == places[target]
+        column = Column(name, raw, grid.lines, conventions, kind, is_target)
+        values[name] = column.read() if like is None or kind or is_target else column.as_written()
+        column_notes += column.notes
+    return Dataset(pd.DataFrame(values, index=grid.lines), notes=notes + column_notes)
+
+
+def _named_columns(grid: Grid, notes: list[str]) -> tuple[list[str], list[pa.ChunkedArray]]:
+    """Name the nameless columns by position, and leave out the margins around the table."""
+    used = [
+        bool(name) or not _is_empty(c) for name, c in zip(grid.names, grid.columns, strict=True)
+    ]
+    places = [place for place, is_used in enumerate(used) if is_used]
+    if not places:
+        raise ChalklabError("There are no columns of data.")
+    if not grid.has_header:  # position is all that identifies a column, so empty ones count
+        places = list(range(places[-1] + 1))
+    if empty := len(used) - len(places):
+        notes.append(f"Left out {counted(empty, 'column')} with no name and no values.")
+    names = [grid.names[place] or f"column_{place + 1}" for place in places]
+    if grid.has_header and (
+        new := [n for n, p in zip(names, places, strict=True) if not grid.names[p]]
+    ):
+        notes.append(f"Named {counted(len(new), 'nameless column')} by position: {new[0]!r}.")
+    return names, [grid.columns[place] for place in places]
+
+
+def _is_empty(cells: pa.ChunkedArray) -> bool:
+    lengths = pc.binary_length(pc.utf8_trim_whitespace(cells.cast(pa.string())))
+    return not pc.max(lengths).as_py()
+
+
+def _in_training_order(names: list[str], like: Mapping[str, str], notes: list[str]) -> list[str]:
+    """Without a header, taking out the target column shifts the names of those after it."""
+    numbered = [name for name in like if name.removeprefix("column_").isdecimal()]
+    if not len(names) == len(numbered) == len(like) or set(names) == set(like):
+        return names
+    notes.append(f"Took the {len(names)} columns for the model's, in their order in training.")
+    return sorted(numbered, key=lambda name: int(name.removeprefix("column_")))
+
+
+def _distinct(names: list[str], wanted: set[str], notes: list[str]) -> list[str]:
+    """Number repeated names, unless one was asked for and could be either column."""
+    taken, repeats, distinct = set(names), dict[str, int](), []
+    for name in names:
+        new = name
+        if name in repeats:
+            if fold(name) in wanted and not any(f"{fold(name)}_2" == each for each in wanted):
+                raise ChalklabError(f"Two columns are named {name!r}. Rename one of them.")
+            while new in taken:
+                repeats[name] += 1
+                new = f"{name}_{repeats[name]}"
+            taken.add(new)
+            notes.append(f"Renamed a repeated column {name!r} to {new!r}.")
+        repeats.setdefault(name, 1)
+        distinct.append(new)
+    return distinct
+
+
+def _places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
+    """Find each asked name: exactly if possible, and otherwise whatever its letter case."""
+    exact = {name: place for place, name in enumerate(names)}
+    folded: dict[str, list[int]] = {}
+    for name, place in exact.items():
+        folded.setdefault(fold(name), []).append(place)
+    places, absent = {}, []
+    for name in asked:
+        found = [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold(name), [])
+        if len(found) > 1:
+            twins = " or ".join(repr(names[place]) for place in found)
+            raise ChalklabError(f"The column {name!r} could be {twins}. Spell it exactly.")
+        if found:
+            places[name] = found[0]
+        else:
+            absent.append(name)
+    if absent:
+        raise ChalklabError(_no_such_column(absent, names, set(places.values())))
+    return places
+
+
+def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:
+    listed = ", ".join(map(repr, absent[:5])) + (", …" if len(absent) > 5 else "")
+    spare = [name for place, name in enumerate(names) if place not in matched]
+    message = f"There is no column {listed}. {suggestion(absent[0], spare) if spare else ''}"
+    if len(names) == 1 and not matched:
+        message += " The file was read as one column: --separator changes that."
+    elif names[0] == "column_1" and not matched:
+        message += " If the file has a header, give its line with --header."
+    return message.strip()

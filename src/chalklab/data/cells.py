@@ -1,0 +1,54 @@
+"""A table's cells as its file spells them, before they are given a meaning."""
+
+import unicodedata
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+# Marks of a missing value even among words. "None", "-" and "Na" can be real categories.
+MISSING_TEXT = (
+    *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/D", "#NV"),
+)
+# Marks of a missing value among numbers, dates and booleans.
+MISSING = frozenset(
+    spell(mark)
+    for mark in (
+        *MISSING_TEXT,
+        *("none", "nil", "missing", "unknown", "n.a.", "n.d.", "NaT", "brak", "b.d.", "b/d"),
+        *("-", "--", "---", "–", "—", ".", "..", "...", "…"),
+    )
+    for spell in (str, str.lower, str.upper, str.title)
+)
+
+Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Named columns of strings (or of numbers, from Parquet), and the line of each row."""
+
+    names: list[str]
+    columns: list[pa.ChunkedArray]
+    lines: np.ndarray
+    has_header: bool = True
+
+
+def tidy(text: str) -> str:
+    """Return text on one line, with single spaces and composed accents."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def fold(text: str) -> str:
+    """Return what is left of a name or category without its letter case and stray spaces."""
+    return tidy(text).casefold()
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def shown(text: str) -> str:
+    """Quote a cell for a one-line message."""
+    return repr(text if len(text) <= 40 else text[:39] + "…")

@@ -1,0 +1,133 @@
+"""From a file of any supported format, compressed or not, to a grid of cells."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from chalklab.data.cells import Grid, tidy
+from chalklab.data.columns import Conventions
+from chalklab.data.decoding import decode, encoding_of
+from chalklab.data.delimited import delimited_rows, find_separator
+from chalklab.data.layout import find_table
+from chalklab.data.limits import check_size
+from chalklab.data.options import ReadOptions
+from chalklab.data.workbooks import workbook_rows
+from chalklab.errors import ChalklabError
+
+# Formats are told by their first bytes, since names are often wrong.
+_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
+}
+_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+
+
+def read_grid(
+    path: Path, options: ReadOptions, wanted: Collection[str], keep_gaps: bool
+) -> tuple[Grid, Conventions, list[str]]:
+    """Return a file's cells, what its format says about their spelling, and notes."""
+    try:
+        content = _unpacked(path)
+        is_workbook = content.startswith((_ZIP, _OLD_EXCEL))
+        if content.startswith(_PARQUET):
+            grid, notes = _parquet(content)
+            return grid, Conventions(grid.columns, options.decimal, options.day_first, "."), notes
+        if is_workbook:
+            rows, notes = workbook_rows(content, options, wanted)
+    except (OSError, *_DAMAGE) as error:
+        reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
+        raise ChalklabError(f"{tidy(reason)}.") from None
+    separator = None
+    if not is_workbook:
+        content, notes = _as_utf8(content, options.encoding)
+        separator = options.separator_character or find_separator(content, wanted)
+        rows = delimited_rows(content, separator)
+    del content  # the rows let go of it when they end
+    grid, more = find_table(rows, options.header, wanted, keep_gaps)
+    usual = None if separator in (";", "\t") else "."
+    conventions = Conventions(grid.columns, options.decimal, options.day_first, usual, is_workbook)
+    return grid, conventions, notes + more
+
+
+def _unpacked(path: Path) -> bytes:
+    check_size(bytes=path.stat().st_size)
+    with path.open("rb") as stream:
+        content = _bounded(stream)
+    for start, decompressor in _DECOMPRESSORS.items():
+        if content.startswith(start):
+            return _bounded(decompressor(io.BytesIO(content)))
+    return _only_member(content) if content.startswith(_ZIP) else content
+
+
+def _bounded(stream: Any) -> bytes:
+    content = io.BytesIO()
+    while block := stream.read(2**22):
+        check_size(bytes=content.tell() + len(block))
+        content.write(block)
+    return content.getvalue()
+
+
+def _only_member(content: bytes) -> bytes:
+    """Return the one file in a zip archive, or the archive itself if it is a workbook."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+            return content
+        members = [
+            member
+            for member in archive.infolist()
+            if not member.is_dir() and not Path(member.filename).name.startswith(".")
+        ]
+        if len(members) != 1:
+            raise ChalklabError(f"The archive holds {len(members)} files. Unpack the table first.")
+        check_size(bytes=members[0].file_size)
+        try:
+            return _bounded(archive.open(members[0].filename))
+        except RuntimeError as error:  # a password, or a compression method that Python lacks
+            raise ChalklabError(f"{error}. Unpack the table first.") from None
+
+
+def _as_utf8(content: bytes, given: str | None) -> tuple[bytes, list[str]]:
+    encoding = given or encoding_of(content)
+    if given is None and encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
+        return content, []
+    is_guess = given is None and not encoding.lower().startswith("utf")
+    notes = [f"Read as {encoding} text. If letters look wrong, give --encoding."]
+    return decode(content, encoding).encode(), notes if is_guess else []
+
+
+def _parquet(content: bytes) -> tuple[Grid, list[str]]:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    about = file.metadata
+    check_size(
+        lines=about.num_rows,
+        columns=about.num_columns,
+        cells=about.num_rows * about.num_columns,
+        bytes=sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)),
+    )
+    if not about.num_rows:
+        raise ChalklabError("There are no rows of data.")
+    table = file.read()
+    names, columns, notes = [], [], []
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if name.startswith("__index_level_"):  # pandas' unnamed row labels
+            continue
+        is_number = pa.types.is_signed_integer(column.type) or pa.types.is_float64(column.type)
+        try:
+            columns.append(column if is_number else column.cast(pa.string()))
+            names.append(tidy(name))
+        except pa.ArrowException:
+            notes.append(f"Left out the column {name!r}, which holds {column.type}.")
+    return Grid(names, columns, np.arange(1, about.num_rows + 1)), notes

@@ -1,0 +1,256 @@
+"""Finding the table among a file's rows: its header, and the titles, gaps and totals around it."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, dropwhile, islice, pairwise
+from statistics import median_high, mode
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chalklab.data.cells import MISSING, Grid, Row, counted, fold, shown, tidy
+from chalklab.data.dates import parse_date
+from chalklab.data.limits import check_size
+from chalklab.data.numbers import parse_number
+from chalklab.errors import ChalklabError
+
+HEAD_ROWS = 60  # the header is looked for among these
+_PROBED_COLUMNS = 100
+_BATCH_CELLS = 100_000
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|suma|summe|razem|ogółem|łącznie|celkem|součet|gesamt|totale?):?"
+)
+
+
+class Head:
+    """The first rows of a file, and what they say about its columns. `wanted` names are folded."""
+
+    def __init__(self, rows: Iterable[Row], wanted: Collection[str]) -> None:
+        self.rows = [(line, cells) for line, cells in rows if _filled(cells)]
+        self.wanted = wanted
+        # Titles are at the top, so the lower half shows what data looks like.
+        body = [cells for _, cells in self.rows[len(self.rows) // 2 :]]
+        self.usual_length = mode([len(cells) for cells in body] or [0])
+        self.usual_filled = median_high([_filled(cells) for cells in body] or [0])
+        self.value_columns = []
+        for place in range(min(self.usual_length, _PROBED_COLUMNS)):
+            cells = _telling(row[place] for row in body if place < len(row))
+            if sum(map(_is_value, cells)) > len(cells) / 2:
+                self.value_columns.append(place)
+
+    def header(self) -> Row | None:
+        """Return the row of column names, if there is one."""
+        least = min(2, max(_filled(cells) for _, cells in self.rows))
+        candidates = []
+        for row in self.rows:
+            filled = _filled(row[1])
+            if filled >= least and (filled > self.usual_filled / 2 or self.hits(row) > 1):
+                candidates.append(row)
+                if filled >= self.usual_filled and not self.words(row):
+                    break
+        # A header that names what was asked for counts even below rows that look like data.
+        candidates += [row for row in self.rows if self.hits(row) and self.words(row)]
+        # An index column has no name, so the first cell does not count.
+        best = max(candidates, key=lambda r: (self.hits(r), self.words(r), _filled(r[1][1:])))
+        return best if self._is_header(best) else None
+
+    def first_data(self) -> Row:
+        """Return the first row that is not a title: a lone piece of text above fuller rows."""
+        return next(
+            (line, cells)
+            for line, cells in self.rows
+            if _filled(cells) >= min(2, self.usual_filled) or _is_value("".join(cells).strip())
+        )
+
+    def hits(self, row: Row) -> int:
+        return len({fold(cell) for cell in row[1]}.intersection(self.wanted)) if self.wanted else 0
+
+    def is_units(self, row: Row) -> bool:
+        """Tell whether a row has only marks such as "cm" or "[kg]" where the values belong."""
+        marks = [cell.strip() for cell in self._in_value_columns(row) if cell.strip()]
+        if not marks or any(map(_is_value, marks)):
+            return False
+        if self.words(row) > 1 or all(mark[0] in "[(" for mark in marks):
+            return True
+        return len(marks) == _filled(row[1]) and (self.words(row) > 0 or set(marks) == {"-"})
+
+    def _in_value_columns(self, row: Row) -> list[str]:
+        return [row[1][place] for place in self.value_columns if place < len(row[1])]
+
+    def words(self, row: Row) -> int:
+        """Count the words that stand where the rows below have numbers or dates."""
+        return sum(not _is_value(cell) for cell in _telling(self._in_value_columns(row)))
+
+    def _is_header(self, row: Row) -> bool:
+        if self.words(row) or _counts_up(_telling(self._in_value_columns(row))):
+            return True
+        below = [cells for line, cells in self.rows if line > row[0] and cells != row[1]]
+        recurring = {
+            fold(cell)
+            for place, cell in enumerate(row[1])
+            if cell.strip() and any(cells[place : place + 1] == [cell] for cells in below)
+        }
+        if self.hits(row):
+            return not self.value_columns or recurring.isdisjoint(self.wanted)
+        by_position = any(re.fullmatch(r"column_\d+", name) for name in self.wanted)
+        return not (self.value_columns or recurring or by_position)
+
+
+@dataclass
+class _Body:
+    """Sorts the rows below the header into data and what is left out."""
+
+    header: list[str] | None
+    lengths: set[int]  # a trailing separator can make the header and the rows differ
+    width: int
+    keep_gaps: bool
+    dropped: dict[str, list[int]]
+
+    def data(self, rows: Iterable[Row]) -> Iterator[Row]:
+        held: list[Row] = []  # gaps and remarks: a footer, unless more data follows
+        for row in rows:
+            cells = row[1]
+            if not any(map(str.strip, cells)) or self._is_remark(cells, after_gap=bool(held)):
+                held.append(row)
+                continue
+            if held:
+                yield from self._between_data(held)
+                held = []
+            if cells == self.header:
+                self._drop("repeated header row", row)
+            else:
+                yield row if len(cells) == self.width else self._fitted(row)
+        for row in held:
+            if any(row[1]):
+                self._drop("row below the table" if _filled(row[1]) else "blank row", row)
+            elif len(row[1]) > 1:
+                self._drop("blank row", row)
+
+    def _is_remark(self, cells: list[str], after_gap: bool) -> bool:
+        return (
+            (after_gap or len(cells) == 1)
+            and self.width > 1
+            and _filled(cells) == 1
+            and not _is_value(text := "".join(cells).strip())
+            and (after_gap or text.startswith(("#", "```", "\x1a")))
+        )
+
+    def _between_data(self, rows: list[Row]) -> Iterator[Row]:
+        for line, cells in rows:
+            if len(cells) == 1 and cells[0].startswith("#"):
+                self._drop("comment line", (line, cells))
+            elif _filled(cells):
+                yield self._fitted((line, cells))
+            elif self.keep_gaps and (len(cells) > 1 or self.width == 1):
+                yield line, [""] * self.width
+            else:
+                self._drop("blank row", (line, cells))
+
+    def _fitted(self, row: Row) -> Row:
+        line, cells = row
+        if len(cells) not in self.lengths or _filled(cells[self.width :]):
+            raise ChalklabError(
+                f"Line {line} has {counted(len(cells), 'cell')} where the table has {self.width}. "
+                "Correct the row, or give --separator or --header."
+            )
+        return line, (cells + [""] * self.width)[: self.width]
+
+    def _drop(self, what: str, row: Row) -> None:
+        self.dropped.setdefault(what, []).append(row[0])
+
+
+def find_table(
+    rows: Iterator[Row], header: int | None, wanted: Collection[str], keep_gaps: bool
+) -> tuple[Grid, list[str]]:
+    """Return the table, and notes on the rows left out.
+
+    With `keep_gaps`, a row of empty cells inside the table stays a row.
+    """
+    above: list[int] = []
+    top: list[Row] = []
+    for row in dropwhile(lambda row: not _filled(row[1]), rows):
+        check_size(columns=len(row[1]))
+        if row[0] < (header or 0):
+            above += [row[0]] if _filled(row[1]) else []
+            continue
+        top.append(row)
+        if len(top) == HEAD_ROWS:
+            break
+    head = Head(top, wanted)
+    if header and (not head.rows or head.rows[0][0] != header):
+        raise ChalklabError(f"--header is {header}, but no row starts on that line.")
+    if not head.rows:
+        raise ChalklabError("The file is empty.")
+    names_row = head.header() if header is None else head.rows[0] if header else None
+    first, has_header = names_row or head.first_data(), names_row is not None
+    above += [line for line, _ in head.rows if line < first[0]]
+    dropped = {"row above the table": above} if above else {}
+    top = [row for row in top if row[0] >= first[0] + has_header]
+    if has_header and top and head.is_units(top[0]) and (not keep_gaps or head.words(top[0])):
+        dropped["row of units"] = [top.pop(0)[0]]
+
+    names = [tidy(cell) for cell in first[1]] if has_header else [""] * head.usual_length
+    names[0] = names[0].removeprefix("# ") if not head.hits((0, names[:1])) else names[0]
+    lengths = {len(names)}
+    if not any(names[head.usual_length :]):
+        lengths.add(head.usual_length)
+    body = _Body(first[1] if has_header else None, lengths, len(names), keep_gaps, dropped)
+    grid = _without_total(_columns(body.data(chain(top, rows)), names, has_header), dropped)
+    notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
+    for what, lines in dropped.items():
+        amount = counted(len(lines), "row")
+        notes.append(f"Left out {amount}: {what} (first: line {lines[0]}).")
+    return grid, notes
+
+
+def _columns(rows: Iterator[Row], names: list[str], has_header: bool) -> Grid:
+    """Move the rows into Arrow a batch at a time: Python's strings take five times the memory."""
+    lines, batches = [], []
+    while batch := list(islice(rows, max(100, _BATCH_CELLS // len(names)))):
+        lines.append(np.array([line for line, _ in batch]))
+        batches.append(pa.array([cells for _, cells in batch], pa.list_(pa.string())))
+    if not batches:
+        raise ChalklabError(
+            "There is a header but no rows of data. If it is data, give --header 0."
+        )
+    table = pa.chunked_array(batches)
+    columns = [pc.list_element(table, place) for place in range(len(names))]
+    return Grid(names, columns, np.concatenate(lines), has_header)
+
+
+def _without_total(grid: Grid, dropped: dict[str, list[int]]) -> Grid:
+    """Leave out a last row that holds only figures and a word for "total" used nowhere above."""
+    last = {place: column[-1].as_py() for place, column in enumerate(grid.columns)}
+    labels = [place for place, cell in last.items() if _TOTAL.fullmatch(fold(cell))]
+    if len(labels) != 1 or len(grid.lines) < 3:
+        return grid
+    label = last.pop(labels[0])
+    figures = _telling(last.values())
+    is_new = pc.index(grid.columns[labels[0]], label).as_py() == len(grid.lines) - 1
+    if not (is_new and figures and all(map(parse_number, figures))):
+        return grid
+    dropped[f"totals, marked {shown(label)}"] = [grid.lines[-1]]
+    columns = [column[:-1] for column in grid.columns]
+    return Grid(grid.names, columns, grid.lines[:-1], grid.has_header)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _telling(cells: Iterable[str]) -> list[str]:
+    return [cell for cell in map(str.strip, cells) if cell and cell not in MISSING]
+
+
+def _is_value(cell: str) -> bool:
+    return bool(parse_number(cell) or parse_date(cell)) or cell.lower() in ("true", "false")
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Tell whether cells read 0, 1, 2, … as pandas names columns, or 2019, 2020, 2021, …"""
+    if len(cells) < 3 or not all(re.fullmatch("[0-9]{1,4}", cell) for cell in cells):
+        return False
+    numbers = [int(cell) for cell in cells]
+    return (numbers[0] == 0 or numbers[0] > 1800) and all(b == a + 1 for a, b in pairwise(numbers))

@@ -1,0 +1,94 @@
+"""The rows of a spreadsheet, spelled as in a CSV file so that both are read by the same rules."""
+
+import io
+import re
+import zipfile
+from collections.abc import Collection, Iterator
+from itertools import islice
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from chalklab.data.cells import Row, fold
+from chalklab.data.layout import HEAD_ROWS, Head
+from chalklab.data.limits import check_size
+from chalklab.data.options import ReadOptions
+from chalklab.errors import ChalklabError, suggestion
+
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+
+
+def workbook_rows(
+    content: bytes, options: ReadOptions, wanted: Collection[str]
+) -> tuple[Iterator[Row], list[str]]:
+    """Return the rows of the sheet that holds the table, and a note if there were others."""
+    _check_extent(content)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        name = _named(book, options.sheet) if options.sheet else _with_table(book, wanted)
+        sheet = book.get_sheet_by_name(name)
+    except CalamineError as error:
+        raise ChalklabError(f"The workbook is damaged or has a password ({error}).") from None
+    count = len(book.sheet_names)
+    notes = [f"Read the sheet {name!r}, one of {count} (--sheet)."] if count > 1 else []
+    return _rows(sheet, options.decimal or "."), notes
+
+
+def _check_extent(content: bytes) -> None:
+    """A sheet is loaded as a full rectangle, so one far-off cell could take all the memory."""
+    if not content.startswith(b"PK"):
+        return
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_size(bytes=sum(member.file_size for member in archive.infolist()))
+        for name in archive.namelist():
+            with archive.open(name) as member:
+                if extent := _EXTENT.search(member.read(4096)):
+                    letters = enumerate(reversed(extent[1]))
+                    width = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
+                    check_size(cells=width * int(extent[2]))
+
+
+def _named(book: CalamineWorkbook, sheet: str) -> str:
+    by_key = {str(number): name for number, name in enumerate(book.sheet_names, start=1)}
+    by_key |= {fold(name): name for name in book.sheet_names}
+    if (key := fold(str(sheet))) not in by_key:
+        raise ChalklabError(f"There is no sheet {sheet!r}. {suggestion(key, book.sheet_names)}")
+    return by_key[key]
+
+
+def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
+    """Choose the visible sheet whose header has the wanted names, or else the only table."""
+    visible = [
+        each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
+    ]
+    if len(visible) <= 1:
+        return (visible or book.sheet_names)[0]
+    merits = {}
+    for name in visible:
+        head = Head(islice(_rows(book.get_sheet_by_name(name), "."), HEAD_ROWS), wanted)
+        if head.rows:
+            header = head.header()
+            is_table = len(head.rows) > 1 and head.usual_filled > 1
+            merits[name] = (head.hits(header) if header else 0, is_table)
+    best = [name for name, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        listed = ", ".join(map(repr, best))
+        raise ChalklabError(f"The table could be on any of the sheets {listed}. Give --sheet.")
+    return (best or visible)[0]
+
+
+def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
+    if sheet.start is None:
+        return
+    for line, values in enumerate(sheet.iter_rows(), start=1):
+        yield line, [_spelled(value, decimal) for value in values]
+
+
+def _spelled(value: object, decimal: str) -> str:
+    if isinstance(value, bool):
+        return str(value).upper()
+    if not isinstance(value, float):
+        return str(value)
+    text = repr(value).removesuffix(".0")
+    # A true number is never in doubt, and 1.2340 cannot be taken for 1234.
+    return (text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text).replace(".", decimal)
