@@ -1,0 +1,293 @@
+"""Least squares on a basis of functions, with the uncertainty of what it finds."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse, special
+from scipy.linalg import norm
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Estimator, Floats
+from chalklab.models.basis import Basis
+from chalklab.models.blocks import map_blocks
+from chalklab.models.linear_solver import block_rows, row_norms, solve
+from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, enforce, whole
+
+MOST_TERMS = 2_000
+MOST_DEGREE = 30
+
+
+class UndefinedWarning(UserWarning):
+    """The data leave a result undefined, so it is NaN."""
+
+
+class Band(NamedTuple):
+    low: Floats
+    high: Floats
+
+
+class LinearModel(RegressorMixin, Estimator):
+    """y = Σ θⱼ fⱼ(x) + noise, where row i's noise has variance σ²/wᵢ.
+
+    With A holding fⱼ(xᵢ), the estimate and its covariance are
+
+        θ = (AᵀWA)⁻¹ AᵀWy        Cov θ = σ² (AᵀWA)⁻¹
+
+    Parameters
+    ----------
+    degree : the fⱼ are all products of up to this many features. 1 takes the columns of X as
+        they are; 0 is the constant model.
+    fit_intercept : whether the constant is among the fⱼ.
+    sine : a frequency ω, to add sin(ωx) for each feature.
+    sigma : σ if it is known. Otherwise σ² is estimated as RSS / (rows − rank).
+    l2 : adds l2 · Σθ², without the intercept, to the RSS. Such a fit takes sparse input and any
+        number of columns, but is biased, so it has no standard errors.
+
+    Attributes
+    ----------
+    params_, stderr_ : (terms,), in the order of `term_names` and the units of the data.
+    covariance_, correlation_ : (terms, terms).
+    rss_, r_squared_, sigma_ : Σ w·residual², the share of variation explained, and σ.
+    n_rows_, df_resid_ : the rows of positive weight, and those less the rank.
+
+    >>> line = LinearModel().fit([[0], [1], [2], [3]], [1, 3, 4, 7])
+    >>> line.params_.round(3), line.stderr_.round(3)
+    (array([0.9, 1.9]), array([0.495, 0.265]))
+    """
+
+    _rules = {  # noqa: RUF012
+        "degree": whole(0),
+        "fit_intercept": BOOLEAN,
+        "sine": POSITIVE | NONE,
+        "sigma": POSITIVE | NONE,
+        "l2": NOT_NEGATIVE,
+    }
+
+    def __init__(
+        self,
+        degree: int = 1,
+        fit_intercept: bool = True,
+        sine: float | None = None,
+        sigma: float | None = None,
+        l2: float = 0.0,
+    ) -> None:
+        self.degree = degree
+        self.fit_intercept = fit_intercept
+        self.sine = sine
+        self.sigma = sigma
+        self.l2 = l2
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LinearModel":
+        """Fit X of shape (rows, features) to y of shape (rows,). A weight of 0 drops its row."""
+        X, y = self._training_data(X, y, accept_sparse="csr", y_numeric=True)
+        y = numeric_target(y)
+        weights = checked_weights(sample_weight, len(y))
+        if weights is not None and not (kept := weights > 0).all():
+            X, y, weights = X[kept], y[kept], weights[kept]
+        self.n_rows_ = len(y)
+        self.basis_ = self._basis(X, weights)
+        residual_norm = (self._fit_ridge if self.l2 else self._fit_plain)(X, y, weights)
+        self.rss_ = residual_norm * residual_norm
+        self.r_squared_ = _r_squared(residual_norm, y, weights, self.fit_intercept)
+        if not self.l2 and (caveats := self.caveats()):
+            warnings.warn(" ".join(caveats), UndefinedWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        X = self._query_data(X, accept_sparse=self._takes_sparse and "csr")
+        if self._takes_sparse:
+            first = int(self.basis_.intercept)
+            return X @ self.params_[first:] + self.params_[:first].sum()
+        return self._by_blocks(X, lambda Z: Z @ self.coefficients_)
+
+    @property
+    def covariance_(self) -> Floats:
+        return self.correlation_ * self.stderr_ * self.stderr_[:, None]
+
+    @property
+    def correlation_(self) -> Floats:
+        """Depends on x and the weights alone, so it is defined even where σ is not."""
+        root = self.basis_.conversion() @ self._root
+        with np.errstate(invalid="ignore"):
+            root /= row_norms(root)[:, None]
+        root[self.collinear_] = np.nan
+        return root @ root.T
+
+    def term_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
+        """Name each parameter, by default after the table's columns, or x, or x1, x2, …"""
+        check_is_fitted(self)
+        count = self.n_features_in_
+        if feature_names is None:
+            numbered = [f"x{j + 1}" for j in range(count)] if count > 1 else ["x"]
+            feature_names = getattr(self, "feature_names_in_", numbered)
+        if len(feature_names) != count:
+            raise ChalklabError(f"{len(feature_names)} names were given for {count} features.")
+        return self.basis_.names([str(name) for name in feature_names])
+
+    def p_values(self) -> Floats:
+        """Test each θⱼ = 0 by θⱼ / stderrⱼ: Student's t, or the normal if σ is known."""
+        check_is_fitted(self)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return 2 * special.stdtr(self._freedom, -np.abs(self.params_ / self.stderr_))
+
+    def confidence_intervals(self, level: float = 0.95) -> Band:
+        """Return the range of each parameter."""
+        check_is_fitted(self)
+        return self._band(self.params_, self.stderr_, level)
+
+    def confidence_band(self, X: Any, level: float = 0.95) -> Band:
+        """Return the range of the true curve at each row: variance σ² aᵀ(AᵀWA)⁻¹a."""
+        return self._band(self.predict(X), self.sigma_ * np.sqrt(self.leverages(X)), level)
+
+    def prediction_band(self, X: Any, level: float = 0.95, sample_weight: Any = None) -> Band:
+        """Return the range of a new observation at each row, whose own noise adds σ²/w."""
+        centre = self.predict(X)
+        weights = checked_weights(sample_weight, len(centre))
+        variance = self.leverages(X) + (1 if weights is None else 1 / weights)
+        return self._band(centre, self.sigma_ * np.sqrt(variance), level)
+
+    def leverages(self, X: Any) -> Floats:
+        """Return aᵀ(AᵀWA)⁻¹a for each row: the hat matrix's diagonal, over w."""
+        X = self._query_data(X)
+        return self._by_blocks(X, lambda Z: np.square(Z @ self._root).sum(axis=1))
+
+    def orthonormal_columns(self, X: Any) -> Floats:
+        """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
+        return self._by_blocks(self._query_data(X), lambda Z: Z @ self._root)
+
+    def caveats(self, feature_names: Sequence[str] | None = None) -> list[str]:
+        """Say which results are undefined, and why."""
+        if self.l2:
+            return ["The penalty biases the parameters, so they have no standard errors."]
+        caveats = []
+        if self.collinear_.any():
+            names = np.array(self.term_names(feature_names))[self.collinear_].tolist()
+            listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
+            caveats.append(
+                f"Collinear columns leave {listed} undecided: other values fit equally well, "
+                "so these have no standard errors."
+            )
+        if math.isnan(self.sigma_):
+            caveats.append(
+                "No residual degrees of freedom are left to estimate σ, "
+                "so standard errors and p-values are undefined."
+            )
+        return caveats
+
+    def summary(self, feature_names: Sequence[str] | None = None, level: float = 0.95) -> str:
+        """Return a table of the parameters, with the quality of the fit and any caveats."""
+        import pandas as pd
+
+        low, high = self.confidence_intervals(level)
+        columns = {"estimate": self.params_, "std. error": self.stderr_, "p": self.p_values()}
+        columns |= {f"{100 * level:g}% from": low, "to": high}
+        table = pd.DataFrame(columns, index=self.term_names(feature_names))
+        facts = f"{self.n_rows_} rows, RSS = {self.rss_:.6g}, R² = {self.r_squared_:.4f}"
+        if self.sigma is not None:
+            facts += f", σ = {self.sigma_:.6g} (known)"
+        elif not math.isnan(self.sigma_):
+            facts += f", σ = {self.sigma_:.6g} (on {self.df_resid_} degrees of freedom)"
+        text = table.to_string(float_format="{:.6g}".format, na_rep="undefined")
+        return "\n".join([text, "", facts, *self.caveats(feature_names)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self._takes_sparse
+        tags.regressor_tags.poor_score = self.degree == 0
+        return tags
+
+    def _basis(self, X: Any, weights: Floats | None) -> Basis:
+        if sparse.issparse(X) and not self._takes_sparse:
+            raise ChalklabError("Sparse input needs l2 above 0, degree 1 and no sine.")
+        shape = int(self.degree), bool(self.fit_intercept), self.sine
+        if self.l2:  # the penalty is on the user's own columns
+            basis = Basis(*shape, shift=np.zeros(X.shape[1]), scale=np.ones(X.shape[1]))
+        else:
+            basis = Basis.around(X, weights, *shape)
+        if not basis.size:
+            raise ChalklabError("degree 0 without an intercept leaves nothing to fit.")
+        if self.degree > MOST_DEGREE or (basis.size > MOST_TERMS and not self._takes_sparse):
+            raise ChalklabError(
+                f"Degree {self.degree} gives {basis.size:,} terms; the limits are degree "
+                f"{MOST_DEGREE} and {MOST_TERMS:,} terms, or any number at degree 1 with l2."
+            )
+        return basis
+
+    def _fit_plain(self, X: Floats, y: Floats, weights: Floats | None) -> float:
+        found = solve(self.basis_, X, y, weights)
+        self.coefficients_, self.root_, self.params_ = found.coefficients, found.root, found.params
+        self.collinear_ = np.isnan(found.unit_errors)
+        self.df_resid_ = len(y) - found.root.shape[1]
+        estimate = found.residual_norm / math.sqrt(self.df_resid_ or math.nan)
+        self.sigma_ = float(self.sigma or estimate)
+        self.stderr_ = self.sigma_ * found.unit_errors
+        return found.residual_norm
+
+    def _fit_ridge(self, X: Any, y: Floats, weights: Floats | None) -> float:
+        from sklearn.linear_model import Ridge
+
+        first = int(self.basis_.intercept)
+        columns = X if self._takes_sparse else self.basis_.columns(X)[:, first:]
+        ridge = Ridge(self.l2, fit_intercept=bool(first)).fit(columns, y, weights)
+        self.coefficients_ = self.params_ = np.r_[[ridge.intercept_] * first, ridge.coef_]
+        self.root_, self.collinear_ = None, np.zeros(len(self.params_), dtype=bool)
+        self.df_resid_, self.sigma_ = math.nan, float(self.sigma or math.nan)
+        self.stderr_ = np.full(len(self.params_), np.nan)
+        residuals = y - ridge.predict(columns)
+        return float(norm(residuals if weights is None else residuals * np.sqrt(weights)))
+
+    @property
+    def _takes_sparse(self) -> bool:
+        return bool(self.l2) and self.degree == 1 and self.sine is None
+
+    @property
+    def _root(self) -> Floats:
+        if self.root_ is None:
+            raise ChalklabError(self.caveats()[0])
+        return self.root_
+
+    @property
+    def _freedom(self) -> float:
+        return self.df_resid_ if self.sigma is None else math.inf
+
+    def _band(self, centre: Floats, error: Floats, level: float) -> Band:
+        enforce(SimpleNamespace(level=level), {"level": FRACTION})
+        reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
+        return Band(centre - reach, centre + reach)
+
+    def _by_blocks(self, X: Floats, work: Callable[[Floats], Floats]) -> Floats:
+        basis = self.basis_
+        parts = map_blocks(lambda s: work(basis.columns(X[s])), len(X), block_rows(basis.size))
+        return np.concatenate(parts)
+
+
+def numeric_target(y: Any) -> Floats:
+    try:
+        return np.asarray(y, dtype=np.float64)
+    except ValueError as error:
+        raise ChalklabError(f"A regression needs a numeric target: {error}.") from None
+
+
+def checked_weights(sample_weight: Any, rows: int) -> Floats | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (rows,):
+        raise ChalklabError(f"sample_weight has shape {weights.shape}, but there are {rows} rows.")
+    if not (weights.min() >= 0 and 0 < weights.max() < math.inf):
+        raise ChalklabError("Each sample weight must be finite and at least 0, and not all zero.")
+    return weights
+
+
+def _r_squared(residual_norm: float, y: Floats, weights: Floats | None, centred: bool) -> float:
+    if centred:
+        y = y - (y.sum() / len(y) if weights is None else np.average(y, weights=weights))
+    total_norm = norm(y if weights is None else y * np.sqrt(weights), check_finite=False)
+    return 1 - (residual_norm / total_norm) ** 2 if total_norm else math.nan
