@@ -25,6 +25,15 @@ _SIGNATURE_RULE = re.compile(r"^-- ?$", re.MULTILINE)
 _LAST_PARAGRAPH = re.compile(r"(?s:.*)\n[-_= \t]*\n")
 
 
+class TakesTexts:
+    """Tells scikit-learn that an estimator's input is texts, and not a matrix."""
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
 def as_texts(X: Any) -> list[str]:
     """Return a list, array, series or one-column table as strings. Missing texts are empty."""
     values = np.asarray(X, dtype=object)

@@ -8,17 +8,16 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import TransformerMixin
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator
-from chalklab.models.tokens import TOKENISERS, as_texts, strip_post
+from chalklab.models.tokens import TOKENISERS, TakesTexts, as_texts, strip_post
 from chalklab.models.word_counts import count_all_words, count_known_words
 from chalklab.rules import BOOLEAN, NONE, Rule, one_of, whole
 
 
-class TextVectorizer(TransformerMixin, Estimator):
+class TextVectorizer(TakesTexts, TransformerMixin, Estimator):
     """Turn texts into a sparse matrix with a row for each text and a column for each word.
 
     Texts come as a list, an array, a series or a one-column table. A missing text is empty.
@@ -134,8 +133,3 @@ class TextVectorizer(TransformerMixin, Estimator):
         if self.tfidf_ is None:
             return counts
         return sparse.csr_array(self.tfidf_.transform(counts, copy=False))
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
