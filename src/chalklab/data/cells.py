@@ -22,6 +22,8 @@ MISSING = frozenset(
     for spell in (str, str.lower, str.upper, str.title)
 )
 
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”„–—", '\'\'"""--')
+
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 
@@ -41,8 +43,15 @@ def tidy(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Return what is left of a name or category without its letter case and stray spaces."""
-    return tidy(text).casefold()
+    """Return what is left of a category without letter case, typography and stray spaces."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    return " ".join(text.split()).casefold().removesuffix(".")
+
+
+def fold_name(name: str) -> str:
+    """Return what "Body mass", "body_mass" and "bodyMass" have in common."""
+    return fold(name).replace(" ", "").replace("_", "")
 
 
 def counted(count: int, noun: str) -> str:

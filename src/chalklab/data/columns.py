@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 
 from chalklab.data.cells import MISSING, MISSING_TEXT, counted, fold, shown
 from chalklab.data.dates import day_orders, parse_date
-from chalklab.data.numbers import cast_plain, decimal_marks, parse_number
+from chalklab.data.numbers import Number, cast_plain, decimal_marks, parse_number
+from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError
 
 STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
@@ -42,8 +43,7 @@ class Conventions:
     """What settles 1,234 and 01/02/2024: the user's word, or else the rest of the file."""
 
     columns: Sequence[pa.ChunkedArray]
-    decimal: str | None
-    day_first: bool | None
+    options: ReadOptions
     usual_decimal: str | None = None  # the format's own, which says nothing about the other mark
     is_workbook: bool = False
 
@@ -82,10 +82,12 @@ class Column:
             return self._finished(self.raw.to_numpy())
         readers = {"number": self._numbers, "boolean": self._booleans, "date": self._dates}
         for kind, reader in readers.items():
-            may_be = self.kind is None and (kind == "number" or not self.is_target)
+            may_be = (
+                self.kind is None and bool(self.sample) and (kind == "number" or not self.is_target)
+            )
             if (may_be or self.kind == kind) and (values := reader()) is not None:
                 if self.filled.null_count > self.cells.null_count:
-                    self._note_missing(pc.is_in(self.cells, _MISSING))
+                    self._note(pc.is_in(self.cells, _MISSING), "read as missing")
                 return values
         return self._text()
 
@@ -102,6 +104,10 @@ class Column:
     def filled(self) -> pa.ChunkedArray:
         return _without(self.cells, pc.is_in(self.cells, _MISSING))
 
+    @property
+    def size(self) -> int:
+        return len(self.filled) - self.filled.null_count
+
     @cached_property
     def sample(self) -> list[str]:
         return _sample(self.filled, 16)
@@ -112,14 +118,14 @@ class Column:
         return _value_counts(self.filled)
 
     def _numbers(self) -> np.ndarray | None:
-        if self.kind is None and self.is_target and not self.sample:
-            return None
         sampled = [parse_number(text) for text in self.sample]
         marks = decimal_marks(sampled)
         if self.kind is None and (self._rules_out(sampled) or (not marks and self._is_codes())):
             return None
-        mark = self.conventions.decimal or (marks.pop() if len(marks) == 1 else None)
+        mark = self.conventions.options.decimal or (min(marks) if len(marks) == 1 else None)
         values = cast_plain(self.filled, mark) if all(sampled) else None
+        if values is None and mark and marks <= {mark}:
+            values = self._plain_among_strays(mark)
         if values is None:
             values = self._dressed_numbers()
         return None if values is None else self._finished(values)
@@ -127,11 +133,22 @@ class Column:
     def _is_codes(self) -> bool:
         is_code = pc.match_substring_regex(self.filled, _CODE)
         if found := pc.any(is_code).as_py() and pc.all(pc.utf8_is_digit(self.filled)).as_py():
-            self._note(is_code, "would lose digits as numbers, so the column is text")
+            self._note(
+                is_code, "with leading zeros or too many digits for a number, so the column is text"
+            )
         return bool(found)
 
+    def _plain_among_strays(self, mark: str) -> np.ndarray | None:
+        """Keep a few words from sending a long column of bare numbers down the slow path."""
+        is_odd = pc.invert(pc.match_substring_regex(self.filled, rf"^-?[0-9]+([{mark}][0-9]+)?$"))
+        odd = _value_counts(self.filled.filter(is_odd))
+        if not self._are_few(odd) or any(map(parse_number, odd)):
+            return None
+        self._accept(odd, "number")
+        return cast_plain(_without(self.filled, is_odd), mark)
+
     def _dressed_numbers(self) -> np.ndarray | None:
-        given = self.conventions.decimal
+        given = self.conventions.options.decimal
         numbers = {
             text: number
             for text in self.counts
@@ -148,28 +165,31 @@ class Column:
         numbers = {text: number for text, number in numbers.items() if number.unit in fitting}
         may_be_levels = len(numbers) <= FEW_LEVELS and not decimal_marks(numbers.values())
         if self.kind is None and may_be_levels:
-            repeats = sum(self.counts.values()) >= 2 * len(self.counts)
-            if (self.is_target and unit.isalpha()) or (repeats and self._strays(numbers) > 1):
+            repeats = self.size >= 2 * len(self.counts)
+            if (self.is_target and unit.isalpha()) or (
+                repeats and sum(self._strays(numbers).values()) > 1
+            ):
                 return None
-        if not self._accept(numbers, "number"):
+        if not self._accept(self._strays(numbers), "number"):
             return None
         mark = given or "."
         if given is None and (unsure := [t for t, n in numbers.items() if n.is_ambiguous]):
-            mark = self._decimal_mark(unsure, decimal_marks(numbers.values()))
+            mark = self._decimal_mark(unsure, numbers)
         if unit:
             dressed = [text for text, number in numbers.items() if number.unit]
             self._note(self._among(dressed), f"read as numbers in {shown(unit)}")
-        values = [
-            each.values.get(mark, *list(each.values.values())[:1]) for each in numbers.values()
-        ]
+        values = [number.value(mark) for number in numbers.values()]
         return self._spread(list(numbers), pa.array(values, pa.float64())).to_numpy()
 
-    def _decimal_mark(self, unsure: list[str], marks: set[str]) -> str:
+    def _decimal_mark(self, unsure: list[str], numbers: dict[str, Number]) -> str:
         written = {"," if "," in text else "." for text in unsure}
-        if not marks:
-            marks = self.conventions.decimal_marks | (written & {self.conventions.usual_decimal})
-        # A workbook's true numbers have a point in any country, so they are no evidence.
-        if len(marks) != 1 or (self.conventions.is_workbook and marks == {"."} and "," in written):
+        if self.conventions.is_workbook and "," in written:
+            # A workbook's true numbers have a point in any country, so they are no evidence.
+            marks = decimal_marks(number for text, number in numbers.items() if "," in text)
+        else:
+            usual = written & {self.conventions.usual_decimal}
+            marks = decimal_marks(numbers.values()) or self.conventions.decimal_marks | usual
+        if len(marks) != 1:
             raise self._error(
                 self._among(unsure),
                 "may have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
@@ -195,7 +215,7 @@ class Column:
         # Both words of one pair must be there: F alone is a sex, and NO a country.
         if self.kind is None and not any(pair.keys() <= words <= known.keys() for pair in _PAIRS):
             return None
-        self._accept(truths, "boolean")
+        self._accept(self._strays(truths), "boolean")
         values = self._spread(list(truths), pa.array(list(truths.values()), pa.bool_()))
         return pd.BooleanDtype().__from_arrow__(values)
 
@@ -205,14 +225,14 @@ class Column:
         with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates quickly
             return self.filled.cast(pa.timestamp("us")).to_numpy()
         dates = {text: readings for text in self.counts if (readings := parse_date(text))}
-        if not self._accept(dates, "date"):
+        if not self._accept(self._strays(dates), "date"):
             return None
         order = self._day_order(dates)
         moments = pa.array([readings[order] for readings in dates.values()], pa.timestamp("us"))
         return self._spread(list(dates), moments).to_numpy()
 
     def _day_order(self, dates: dict[str, Any]) -> bool:
-        order, orders = self.conventions.day_first, day_orders(dates.values())
+        order, orders = self.conventions.options.day_first, day_orders(dates.values())
         unsure = [text for text, readings in dates.items() if len(set(readings.values())) > 1]
         if order is None and unsure and len(orders := orders or self.conventions.day_orders) != 1:
             raise self._error(
@@ -233,7 +253,7 @@ class Column:
         counts = _value_counts(self.cells)
         gaps = {text for text in MISSING_TEXT if text[0] == "#" or not self.is_target}
         if gaps & counts.keys():
-            self._note_missing(self._among(list(gaps)))
+            self._note(self._among(list(gaps)), "read as missing")
         clean = {
             text: _SPACES.sub(" ", unicodedata.normalize("NFC", text))
             for text in counts
@@ -251,7 +271,7 @@ class Column:
                 for spelling in group
             }
             if merged := [text for text, each in clean.items() if usual.get(each, each) != each]:
-                self._note(self._among(merged), "merged with a commoner letter case or spacing")
+                self._note(self._among(merged), "merged with a commoner spelling")
                 clean |= {text: usual[clean[text]] for text in merged}
         values = self._spread(list(clean), pa.array(list(clean.values()), pa.string()))
         return pd.array(values, dtype="str")
@@ -260,21 +280,23 @@ class Column:
         """Spare a column of words from being parsed in full."""
         return sum(map(bool, sampled)) < len(sampled) / 4
 
-    def _strays(self, parsed: dict[str, Any]) -> int:
-        return sum(count for text, count in self.counts.items() if text not in parsed)
+    def _strays(self, parsed: dict[str, Any]) -> dict[str, int]:
+        return {text: count for text, count in self.counts.items() if text not in parsed}
 
-    def _accept(self, parsed: dict[str, Any], kind: str) -> bool:
+    def _are_few(self, strays: dict[str, int]) -> bool:
+        count = sum(strays.values())
+        return count <= STRAY_SHARE * self.size or (count == 1 and self.size >= 4)
+
+    def _accept(self, strays: dict[str, int], kind: str) -> bool:
         """Decide what the cells that are not of this kind mean for the column."""
-        strays, total = self._strays(parsed), sum(self.counts.values())
         if not strays:
             return True
-        are_few = strays <= STRAY_SHARE * total or (strays == 1 and total >= 5)
-        where = self._among([text for text in self.counts if text not in parsed])
+        are_few, where = self._are_few(strays), self._among(list(strays))
         if are_few and not self.is_target:
-            self._note(where, f"not a {kind}, read as missing")
+            self._note(where, f"read as missing for not being a {kind}")
         elif are_few or self.kind:
             raise self._error(where, f"is not a {kind}. Correct or empty the cell.")
-        elif strays <= total / 2:
+        elif sum(strays.values()) <= self.size / 2:
             self._note(where, f"not a {kind} like the rest, so the column is text")
         return are_few
 
@@ -288,9 +310,6 @@ class Column:
     def _first(self, where: pa.ChunkedArray) -> tuple[int, str]:
         row = pc.index(where, True).as_py()
         return self.lines[row], shown(self.cells[row].as_py())
-
-    def _note_missing(self, where: pa.ChunkedArray) -> None:
-        self._note(where, "read as missing")
 
     def _note(self, where: pa.ChunkedArray, what: str) -> None:
         line, cell = self._first(where)

@@ -6,11 +6,15 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
-from chalklab.data.cells import Row, fold
+import pyarrow as pa
+import pyarrow.csv
+
+from chalklab.data.cells import Row, fold_name
 from chalklab.data.limits import LIMITS, check_size
 from chalklab.errors import ChalklabError
 
 ONE_COLUMN = "\x1f"  # a separator that no file has
+SHORTCUT_BYTES = 500_000  # a smaller file is not worth starting Arrow's threads for
 _SEPARATORS = ",;\t|"
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 30_000
 
@@ -29,7 +33,7 @@ def find_separator(content: bytes, wanted: Collection[str]) -> str:
     sample = "\n".join(lines).replace("\0", "")
     unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
     split = [line for line in unquoted if any(mark in line for mark in _SEPARATORS)]
-    if not split or (len(wanted) == 1 and fold(lines[0].strip('"')) in wanted):
+    if not split or (len(wanted) == 1 and fold_name(lines[0].strip('"')) in wanted):
         return ONE_COLUMN
     # Beside a tab or semicolon on every line, commas are decimal marks, however regular.
     offered = [mark for mark in "\t;" if all(mark in line for line in split)] or list(_SEPARATORS)
@@ -54,10 +58,10 @@ def delimited_rows(content: bytes, separator: str) -> Iterator[Row]:
             source.append(text)
             yield text.strip() + "\n" if separator == " " else text
 
-    quoting = csv.QUOTE_NONE if is_literal else csv.QUOTE_MINIMAL
+    quote = None if is_literal else '"'
     line = 1
     for cells in csv.reader(
-        remembered(), delimiter=separator, quoting=quoting, skipinitialspace=True
+        remembered(), delimiter=separator, quotechar=quote, skipinitialspace=True
     ):
         # A stray quote is harmless within a line, but across lines it swallows rows.
         if len(source) > 1 and not _quotes_pair(source, separator):
@@ -66,6 +70,34 @@ def delimited_rows(content: bytes, separator: str) -> Iterator[Row]:
             yield line, cells
         line += len(source)
         source.clear()
+
+
+def regular_columns(
+    content: bytes, separator: str, first_line: int, width: int
+) -> list[pa.ChunkedArray] | None:
+    """Read at Arrow's speed if each line from `first_line` on is one row of `width` cells.
+
+    The cells are those of `delimited_rows`, apart from their padding.
+    """
+    has_quotes = b'"' in content
+    if len(content) < SHORTCUT_BYTES or separator == " " or not separator.isascii():
+        return None
+    if has_quotes and (separator == "\t" or b' "' in content):
+        return None
+    end = len(content) - len(tail := content[-100:]) + len(tail.rstrip(b"\r\n"))
+    names = [str(place) for place in range(width)]
+    try:
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(content)[:end]),
+            pyarrow.csv.ReadOptions(skip_rows=first_line - 1, column_names=names, block_size=2**23),
+            pyarrow.csv.ParseOptions(
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values=has_quotes
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.columns if len(table) == content.count(b"\n", 0, end) + 2 - first_line else None
 
 
 def _lines(content: bytes) -> Iterator[str]:

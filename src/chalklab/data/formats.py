@@ -7,6 +7,7 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ import pyarrow.parquet as pq
 from chalklab.data.cells import Grid, tidy
 from chalklab.data.columns import Conventions
 from chalklab.data.decoding import decode, encoding_of
-from chalklab.data.delimited import delimited_rows, find_separator
+from chalklab.data.delimited import delimited_rows, find_separator, regular_columns
 from chalklab.data.layout import find_table
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
@@ -32,34 +33,39 @@ _DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
 }
-_DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
+_DAMAGE = (
+    EOFError,
+    UnicodeDecodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+)
 
 
 def read_grid(
     path: Path, options: ReadOptions, wanted: Collection[str], keep_gaps: bool
 ) -> tuple[Grid, Conventions, list[str]]:
     """Return a file's cells, what its format says about their spelling, and notes."""
+    separator = shortcut = None
     try:
         content = _unpacked(path)
-        is_workbook = content.startswith((_ZIP, _OLD_EXCEL))
         if content.startswith(_PARQUET):
             grid, notes = _parquet(content)
-            return grid, Conventions(grid.columns, options.decimal, options.day_first, "."), notes
-        if is_workbook:
+            return grid, Conventions(grid.columns, options, usual_decimal="."), notes
+        if is_workbook := content.startswith((_ZIP, _OLD_EXCEL)):
             rows, notes = workbook_rows(content, options, wanted)
+        else:
+            content, notes = _as_utf8(content, options.encoding)
+            separator = options.separator_character or find_separator(content, wanted)
+            rows = delimited_rows(content, separator)
+            shortcut = partial(regular_columns, content, separator)
+        grid, more = find_table(rows, options.header, wanted, keep_gaps, shortcut)
     except (OSError, *_DAMAGE) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
-    separator = None
-    if not is_workbook:
-        content, notes = _as_utf8(content, options.encoding)
-        separator = options.separator_character or find_separator(content, wanted)
-        rows = delimited_rows(content, separator)
-    del content  # the rows let go of it when they end
-    grid, more = find_table(rows, options.header, wanted, keep_gaps)
-    usual = None if separator in (";", "\t") else "."
-    conventions = Conventions(grid.columns, options.decimal, options.day_first, usual, is_workbook)
-    return grid, conventions, notes + more
+    usual_decimal = None if separator in (";", "\t") else "."
+    return grid, Conventions(grid.columns, options, usual_decimal, is_workbook), notes + more
 
 
 def _unpacked(path: Path) -> bytes:
@@ -108,6 +114,17 @@ def _as_utf8(content: bytes, given: str | None) -> tuple[bytes, list[str]]:
     return decode(content, encoding).encode(), notes if is_guess else []
 
 
+def _numbers_or_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_signed_integer(column.type) or pa.types.is_float64(column.type):
+        return column
+    if pa.types.is_timestamp(column.type):
+        column = column.cast(pa.timestamp("us"), safe=False)
+    strings = column.cast(pa.string())
+    # By way of its digits, a 32-bit 0.1 stays 0.1.
+    is_number = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
+    return strings.cast(pa.float64()) if is_number else strings
+
+
 def _parquet(content: bytes) -> tuple[Grid, list[str]]:
     file = pq.ParquetFile(pa.BufferReader(content))
     about = file.metadata
@@ -119,14 +136,13 @@ def _parquet(content: bytes) -> tuple[Grid, list[str]]:
     )
     if not about.num_rows:
         raise ChalklabError("There are no rows of data.")
-    table = file.read()
+    table = file.read(use_threads=False)
     names, columns, notes = [], [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         if name.startswith("__index_level_"):  # pandas' unnamed row labels
             continue
-        is_number = pa.types.is_signed_integer(column.type) or pa.types.is_float64(column.type)
         try:
-            columns.append(column if is_number else column.cast(pa.string()))
+            columns.append(_numbers_or_strings(column))
             names.append(tidy(name))
         except pa.ArrowException:
             notes.append(f"Left out the column {name!r}, which holds {column.type}.")

@@ -1,16 +1,16 @@
 """Finding the table among a file's rows: its header, and the titles, gaps and totals around it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice, pairwise
+from itertools import chain, islice, pairwise
 from statistics import median_high, mode
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, Grid, Row, counted, fold, shown, tidy
+from chalklab.data.cells import MISSING, Grid, Row, counted, fold, fold_name, shown, tidy
 from chalklab.data.dates import parse_date
 from chalklab.data.limits import check_size
 from chalklab.data.numbers import parse_number
@@ -22,6 +22,9 @@ _BATCH_CELLS = 100_000
 _TOTAL = re.compile(
     r"((grand )?totals?|sum|suma|summe|razem|ogółem|łącznie|celkem|součet|gesamt|totale?):?"
 )
+
+# (first line, width) -> the columns from that line on, or None if the rows are not all alike
+Shortcut = Callable[[int, int], list[pa.ChunkedArray] | None]
 
 
 class Head:
@@ -65,7 +68,11 @@ class Head:
         )
 
     def hits(self, row: Row) -> int:
-        return len({fold(cell) for cell in row[1]}.intersection(self.wanted)) if self.wanted else 0
+        return (
+            len({fold_name(cell) for cell in row[1]}.intersection(self.wanted))
+            if self.wanted
+            else 0
+        )
 
     def is_units(self, row: Row) -> bool:
         """Tell whether a row has only marks such as "cm" or "[kg]" where the values belong."""
@@ -84,18 +91,22 @@ class Head:
         return sum(not _is_value(cell) for cell in _telling(self._in_value_columns(row)))
 
     def _is_header(self, row: Row) -> bool:
-        if self.words(row) or _counts_up(_telling(self._in_value_columns(row))):
+        values = list(filter(_is_value, _telling(self._in_value_columns(row))))
+        # One word among measurements is a slip in a row of data.
+        is_slip = self.words(row) == 1 < len(values) and not all(map(str.isdecimal, values))
+        if (self.words(row) and not is_slip) or _counts_up(values):
             return True
         below = [cells for line, cells in self.rows if line > row[0] and cells != row[1]]
         recurring = {
-            fold(cell)
+            fold_name(cell)
             for place, cell in enumerate(row[1])
             if cell.strip() and any(cells[place : place + 1] == [cell] for cells in below)
         }
         if self.hits(row):
             return not self.value_columns or recurring.isdisjoint(self.wanted)
-        by_position = any(re.fullmatch(r"column_\d+", name) for name in self.wanted)
-        return not (self.value_columns or recurring or by_position)
+        by_position = any(re.fullmatch(r"column\d+", name) for name in self.wanted)
+        has_index = self.value_columns == [0] and not row[1][0].strip()
+        return (has_index or not self.value_columns) and not (recurring or by_position)
 
 
 @dataclass
@@ -119,14 +130,25 @@ class _Body:
                 yield from self._between_data(held)
                 held = []
             if cells == self.header:
-                self._drop("repeated header row", row)
+                self._drop("repeating the header", row)
             else:
                 yield row if len(cells) == self.width else self._fitted(row)
         for row in held:
-            if any(row[1]):
-                self._drop("row below the table" if _filled(row[1]) else "blank row", row)
-            elif len(row[1]) > 1:
-                self._drop("blank row", row)
+            if row[1]:  # empty lines at the end are not worth a note
+                self._drop("below the table", row)
+
+    def is_all_data(self, columns: list[pa.ChunkedArray]) -> bool:
+        """Tell whether `data` would let every row through: none is blank or repeats the header."""
+        for unwanted in filter(None, ([""] * self.width, self.header)):
+            suspects = np.arange(len(columns[0]))
+            for column, cell in zip(columns, unwanted, strict=True):
+                cells = pc.utf8_trim_whitespace(column.take(suspects))
+                suspects = suspects[pc.equal(cells, cell.strip()).to_numpy()]
+                if not suspects.size:
+                    break
+            else:
+                return False
+        return True
 
     def _is_remark(self, cells: list[str], after_gap: bool) -> bool:
         return (
@@ -140,13 +162,13 @@ class _Body:
     def _between_data(self, rows: list[Row]) -> Iterator[Row]:
         for line, cells in rows:
             if len(cells) == 1 and cells[0].startswith("#"):
-                self._drop("comment line", (line, cells))
+                self._drop("comment", (line, cells))
             elif _filled(cells):
                 yield self._fitted((line, cells))
             elif self.keep_gaps and (len(cells) > 1 or self.width == 1):
                 yield line, [""] * self.width
             else:
-                self._drop("blank row", (line, cells))
+                self._drop("blank", (line, cells))
 
     def _fitted(self, row: Row) -> Row:
         line, cells = row
@@ -162,53 +184,68 @@ class _Body:
 
 
 def find_table(
-    rows: Iterator[Row], header: int | None, wanted: Collection[str], keep_gaps: bool
+    rows: Iterator[Row],
+    header: int | None,
+    wanted: Collection[str],
+    keep_gaps: bool,
+    shortcut: Shortcut | None,
 ) -> tuple[Grid, list[str]]:
     """Return the table, and notes on the rows left out.
 
     With `keep_gaps`, a row of empty cells inside the table stays a row.
     """
-    above: list[int] = []
-    top: list[Row] = []
-    for row in dropwhile(lambda row: not _filled(row[1]), rows):
-        check_size(columns=len(row[1]))
-        if row[0] < (header or 0):
-            above += [row[0]] if _filled(row[1]) else []
-            continue
-        top.append(row)
-        if len(top) == HEAD_ROWS:
-            break
-    head = Head(top, wanted)
+    top = _top_rows(rows, header or 0)
+    head = Head((row for row in top if row[0] >= (header or 0)), wanted)
     if header and (not head.rows or head.rows[0][0] != header):
         raise ChalklabError(f"--header is {header}, but no row starts on that line.")
     if not head.rows:
         raise ChalklabError("The file is empty.")
     names_row = head.header() if header is None else head.rows[0] if header else None
-    first, has_header = names_row or head.first_data(), names_row is not None
-    above += [line for line, _ in head.rows if line < first[0]]
-    dropped = {"row above the table": above} if above else {}
-    top = [row for row in top if row[0] >= first[0] + has_header]
-    if has_header and top and head.is_units(top[0]) and (not keep_gaps or head.words(top[0])):
-        dropped["row of units"] = [top.pop(0)[0]]
+    first = names_row or head.first_data()
+    if keep_gaps and not names_row:
+        first = min(first, next(row for row in top if len(row[1]) == head.usual_length))
 
-    names = [tidy(cell) for cell in first[1]] if has_header else [""] * head.usual_length
-    names[0] = names[0].removeprefix("# ") if not head.hits((0, names[:1])) else names[0]
-    lengths = {len(names)}
-    if not any(names[head.usual_length :]):
-        lengths.add(head.usual_length)
+    dropped: dict[str, list[int]] = {}
+    if above := [line for line, cells in top if line < first[0] and cells]:
+        dropped["above the table"] = above
+    top = [row for row in top if row[0] >= first[0] and row != names_row]
+    if names_row and top and head.is_units(top[0]) and (not keep_gaps or head.words(top[0])):
+        dropped["units"] = [top.pop(0)[0]]
+
+    names = [tidy(cell) for cell in names_row[1]] if names_row else [""] * head.usual_length
+    if fold_name(names[0]) not in wanted:
+        names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
+    lengths = {len(names)} if any(names[head.usual_length :]) else {len(names), head.usual_length}
+    has_header = names_row is not None
     body = _Body(first[1] if has_header else None, lengths, len(names), keep_gaps, dropped)
-    grid = _without_total(_columns(body.data(chain(top, rows)), names, has_header), dropped)
+    lines: np.ndarray
+    columns = shortcut(top[0][0], len(names)) if shortcut and top else None
+    if columns and body.is_all_data(columns):
+        lines = top[0][0] + np.arange(len(columns[0]))
+    else:
+        columns, lines = _columns(body.data(chain(top, rows)), len(names))
+    grid = _without_total(Grid(names, columns, lines, has_header), dropped)
     notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
-    for what, lines in dropped.items():
-        amount = counted(len(lines), "row")
-        notes.append(f"Left out {amount}: {what} (first: line {lines[0]}).")
+    for what, places in dropped.items():
+        amount = counted(len(places), "row")
+        notes.append(f"Left out {amount}: {what} (first: line {places[0]}).")
     return grid, notes
 
 
-def _columns(rows: Iterator[Row], names: list[str], has_header: bool) -> Grid:
+def _top_rows(rows: Iterator[Row], from_line: int) -> list[Row]:
+    """Take rows until enough of them, from this line on, hold something."""
+    top, useful = [], 0
+    while useful < HEAD_ROWS and (row := next(rows, None)):
+        check_size(columns=len(row[1]))
+        top.append(row)
+        useful += row[0] >= from_line and _filled(row[1]) > 0
+    return top
+
+
+def _columns(rows: Iterator[Row], width: int) -> tuple[list[pa.ChunkedArray], np.ndarray]:
     """Move the rows into Arrow a batch at a time: Python's strings take five times the memory."""
     lines, batches = [], []
-    while batch := list(islice(rows, max(100, _BATCH_CELLS // len(names)))):
+    while batch := list(islice(rows, max(100, _BATCH_CELLS // width))):
         lines.append(np.array([line for line, _ in batch]))
         batches.append(pa.array([cells for _, cells in batch], pa.list_(pa.string())))
     if not batches:
@@ -216,8 +253,7 @@ def _columns(rows: Iterator[Row], names: list[str], has_header: bool) -> Grid:
             "There is a header but no rows of data. If it is data, give --header 0."
         )
     table = pa.chunked_array(batches)
-    columns = [pc.list_element(table, place) for place in range(len(names))]
-    return Grid(names, columns, np.concatenate(lines), has_header)
+    return [pc.list_element(table, place) for place in range(width)], np.concatenate(lines)
 
 
 def _without_total(grid: Grid, dropped: dict[str, list[int]]) -> Grid:

@@ -1,4 +1,4 @@
-"""The largest table that is read. Within all of these, reading needs under 4 GB."""
+"""The largest table that is read."""
 
 from chalklab.errors import ChalklabError
 

@@ -38,6 +38,10 @@ class Number(NamedTuple):
     def is_ambiguous(self) -> bool:
         return len(set(self.values.values())) > 1
 
+    def value(self, mark: str) -> float:
+        """Return the value under this mark, or under the only one that fits."""
+        return self.values.get(mark, max(self.values.values()))
+
 
 def parse_number(cell: str) -> Number | None:
     cell = unicodedata.normalize("NFKC", cell).translate(_PLAIN_SIGNS)

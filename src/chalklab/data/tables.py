@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import Grid, counted, fold, tidy
+from chalklab.data.cells import Grid, counted, fold_name, tidy
 from chalklab.data.columns import Column
 from chalklab.data.dataset import Dataset
 from chalklab.data.formats import read_grid
@@ -55,7 +55,7 @@ def _read(
     path: Path, options: ReadOptions, target: str | None, like: Mapping[str, str] | None
 ) -> Dataset:
     asked = [*(like or {}), *([] if target is None else [target])]
-    wanted = {fold(name) for name in asked}
+    wanted = {fold_name(name) for name in asked}
     grid, conventions, notes = read_grid(path, options, wanted, keep_gaps=like is not None)
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:
@@ -118,7 +118,7 @@ def _distinct(names: list[str], wanted: set[str], notes: list[str]) -> list[str]
     for name in names:
         new = name
         if name in repeats:
-            if fold(name) in wanted and not any(f"{fold(name)}_2" == each for each in wanted):
+            if fold_name(name) in wanted and fold_name(f"{name}_2") not in wanted:
                 raise ChalklabError(f"Two columns are named {name!r}. Rename one of them.")
             while new in taken:
                 repeats[name] += 1
@@ -135,10 +135,10 @@ def _places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
     exact = {name: place for place, name in enumerate(names)}
     folded: dict[str, list[int]] = {}
     for name, place in exact.items():
-        folded.setdefault(fold(name), []).append(place)
+        folded.setdefault(fold_name(name), []).append(place)
     places, absent = {}, []
     for name in asked:
-        found = [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold(name), [])
+        found = [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold_name(name), [])
         if len(found) > 1:
             twins = " or ".join(repr(names[place]) for place in found)
             raise ChalklabError(f"The column {name!r} could be {twins}. Spell it exactly.")

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import islice
 
@@ -26,7 +27,7 @@ def workbook_rows(
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         name = _named(book, options.sheet) if options.sheet else _with_table(book, wanted)
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     except CalamineError as error:
         raise ChalklabError(f"The workbook is damaged or has a password ({error}).") from None
     count = len(book.sheet_names)
@@ -45,7 +46,7 @@ def _check_extent(content: bytes) -> None:
                 if extent := _EXTENT.search(member.read(4096)):
                     letters = enumerate(reversed(extent[1]))
                     width = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
-                    check_size(cells=width * int(extent[2]))
+                    check_size(lines=int(extent[2]), cells=width * int(extent[2]))
 
 
 def _named(book: CalamineWorkbook, sheet: str) -> str:
@@ -65,7 +66,10 @@ def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
         return (visible or book.sheet_names)[0]
     merits = {}
     for name in visible:
-        head = Head(islice(_rows(book.get_sheet_by_name(name), "."), HEAD_ROWS), wanted)
+        head = Head(
+            islice(_rows(book.get_sheet_by_name(name, load_merged_cells=True), "."), HEAD_ROWS),
+            wanted,
+        )
         if head.rows:
             header = head.header()
             is_table = len(head.rows) > 1 and head.usual_filled > 1
@@ -78,10 +82,21 @@ def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
 
 
 def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
-    if sheet.start is None:
+    if sheet.end is None:
         return
-    for line, values in enumerate(sheet.iter_rows(), start=1):
-        yield line, [_spelled(value, decimal) for value in values]
+    # A cell merged downwards holds its value only in its top row, but means it for all of them.
+    merged = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in range(top + 1, min(bottom, sheet.end[0]) + 1):
+            merged[row].append(left)
+    above: list[str] = []
+    for row, values in enumerate(sheet.iter_rows()):
+        margin = [""] * (sheet.end[1] + 1 - len(values))
+        cells = margin + [_spelled(value, decimal) for value in values]
+        for place in merged.get(row, ()):
+            cells[place : place + 1] = above[place : place + 1]
+        yield row + 1, cells
+        above = cells
 
 
 def _spelled(value: object, decimal: str) -> str:
