@@ -16,6 +16,7 @@ GERMAN = "Stadt;Größe\nMünchen;groß\nKöln;mäßig\n"
         (FRENCH, "cp1252"),
         (GERMAN, "cp1252"),
         ("", "utf-8"),
+        ("under\b\b\b\b\b_____lined, as in old e-mail", "ascii"),
     ],
 )
 def test_text_comes_back(text, encoding):

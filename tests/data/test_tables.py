@@ -340,7 +340,7 @@ REFUSED = [
     (workbook(data=ROWS), {"sheet": "date"}, "Did you mean 'data'"),
     (workbook(data=[]), {}, "is empty"),
     (zipped(a=CLEAN, b=CLEAN), {}, "holds 2 files"),
-    (bytes(range(256)) * 8, {}, "not look like text"),
+    (bytes(range(256)) * 8, {}, "is not utf-8 text"),
     *[(SAVED_AS[form][:-30], {}, "damaged") for form in ("gzip", "xz", "zstd", "xlsx", "parquet")],
 ]
 

@@ -11,16 +11,15 @@ _ENCODINGS = (
 )
 
 
-def encoding_of(content: bytes) -> str:
+def encoding_of(content: bytes) -> str | None:
+    """Return the likeliest encoding, or None if there are too many control characters to tell."""
     found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-    if found["encoding"] is None:
-        raise ChalklabError("This does not look like text. If it is, give --encoding.")
     return found["encoding"]
 
 
 def decode(content: bytes, encoding: str | None = None) -> str:
     """Return the text, without a byte-order mark."""
-    encoding = encoding or encoding_of(content)
+    encoding = encoding or encoding_of(content) or "utf-8"
     try:
         return content.decode(encoding).removeprefix("\ufeff")
     except LookupError:

@@ -89,8 +89,10 @@ def _bounded(stream: Any) -> bytes:
 def _only_member(content: bytes) -> bytes:
     """Return the one file in a zip archive, or the archive itself if it is a workbook."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+        if "[Content_Types].xml" in archive.namelist():
             return content
+        if "content.xml" in archive.namelist():
+            raise ChalklabError("OpenDocument files are not read. Save it as xlsx or CSV.")
         members = [
             member
             for member in archive.infolist()
@@ -106,12 +108,12 @@ def _only_member(content: bytes) -> bytes:
 
 
 def _as_utf8(content: bytes, given: str | None) -> tuple[bytes, list[str]]:
-    encoding = given or encoding_of(content)
-    if given is None and encoding.lower() in ("ascii", "utf-8", "utf-8-sig"):
+    found = None if given else encoding_of(content)
+    if found and found.lower() in ("ascii", "utf-8", "utf-8-sig"):
         return content, []
-    is_guess = given is None and not encoding.lower().startswith("utf")
-    notes = [f"Read as {encoding} text. If letters look wrong, give --encoding."]
-    return decode(content, encoding).encode(), notes if is_guess else []
+    is_code_page = found and not found.lower().startswith("utf")
+    notes = [f"Read as {found} text. If letters look wrong, give --encoding."]
+    return decode(content, given or found).encode(), notes if is_code_page else []
 
 
 def _numbers_or_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
