@@ -303,6 +303,10 @@ def test_new_rows_without_header_or_target(read):
     assert len(read(",\n1,2\n", like={"column_1": "number", "column_2": "number"}).table) == 2
 
 
+def test_title_above_new_rows_without_header(read):
+    assert list(read("Title,\n,\n1,2\n3,4\n", like={"column_1": "number"}).table.index) == [3, 4]
+
+
 def test_find_column():
     table = pd.DataFrame(columns=["Body mass", "x", "X"])
     assert [find_column(table, name) for name in (" body  MASS", "X")] == ["Body mass", "X"]

@@ -202,7 +202,7 @@ def find_table(
         raise ChalklabError("The file is empty.")
     names_row = head.header() if header is None else head.rows[0] if header else None
     first = names_row or head.first_data()
-    if keep_gaps and not names_row:
+    if keep_gaps and not names_row and first == head.rows[0]:  # data may start with a gap
         first = min(first, next(row for row in top if len(row[1]) == head.usual_length))
 
     dropped: dict[str, list[int]] = {}
