@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from chalklab.data.decoding import decode
 from chalklab.errors import ChalklabError
@@ -105,6 +106,15 @@ def _read_tar(path: Path) -> Iterator[tuple[Name, bytes]]:
             if member.issym() or not (stream := archive.extractfile(member)):
                 raise ChalklabError(f"{member.name} in {path} is a link, or not an ordinary file.")
             yield name, stream.read()
+        _check_ending(archive)
+
+
+def _check_ending(archive: tarfile.TarFile) -> None:
+    """tarfile takes a cut or spoilt header for the end, and stops short of gzip's checksum."""
+    stream: Any = archive.fileobj
+    is_cut = stream.tell() < archive.offset + tarfile.BLOCKSIZE
+    if is_cut or any(block.strip(b"\0") for block in iter(lambda: stream.read(2**20), b"")):
+        raise tarfile.ReadError("it is cut short or damaged")
 
 
 def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:

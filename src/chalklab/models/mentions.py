@@ -94,9 +94,9 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
 
     def __init__(
         self,
-        l2: float = 0.3,
-        window: int = 20,
-        none_weight: float = 0.03,
+        l2: float = 0.1,
+        window: int = 12,
+        none_weight: float = 0.01,
         candidates: Sequence[str] | None = None,
     ) -> None:
         self.l2 = l2
