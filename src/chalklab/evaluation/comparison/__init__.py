@@ -1,0 +1,1 @@
+"""Every suitable model on one table or corpus, and an honest verdict on them."""

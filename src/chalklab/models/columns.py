@@ -1,0 +1,116 @@
+"""What a table's column is to a model, and its values in that role."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Floats, Indices
+
+ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
+CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
+_VALUES_READ = 1000  # enough to tell phrases from names of categories
+
+
+def roles_of(table: pd.DataFrame) -> dict[str, str]:
+    """Return the role that each column's values suggest."""
+    by_code = dict.fromkeys("fiub", NUMBER) | {"M": DATE}
+    return {
+        name: by_code.get(dtype.kind) or (TEXT if _is_free_text(table[name]) else CATEGORY)
+        for name, dtype in table.dtypes.items()
+    }
+
+
+def _is_free_text(column: pd.Series) -> bool:
+    """Free text has several words, and seldom repeats itself unless it is long."""
+    distinct = column.dropna().drop_duplicates().astype("string").sort_values()
+    if distinct.empty:
+        return False
+    stride = -(-len(distinct) // _VALUES_READ)
+    words = np.mean([len(value.split()) for value in distinct.iloc[::stride]])
+    varied = len(distinct) > min(100, column.count() / 2)
+    return bool((words >= 2.5 and varied) or (words >= 5 and len(distinct) > 10))
+
+
+def as_numbers(table: pd.DataFrame) -> Floats:
+    """Return the columns as floats, of shape (rows, columns), with NaN for a missing value."""
+    if any(dtype.kind not in "fiub" for dtype in set(table.dtypes)):
+        table = table.apply(lambda column: _converted(column, pd.to_numeric, "a number"))
+    values = table.to_numpy(np.float64, na_value=np.nan)
+    if (infinite := np.isinf(values).any(axis=0)).any():
+        raise ChalklabError(f"Column {table.columns[infinite.argmax()]!r} holds an infinity.")
+    return values
+
+
+def as_days(column: pd.Series) -> Floats:
+    """Return dates as days since 1970 on the local clock, with NaN for a missing one."""
+    if column.dtype.kind != "M":
+        column = _converted(column, _iso_dates, "a date such as 2024-03-31")
+    moments = column.dt.tz_localize(None).to_numpy("datetime64[us]")
+    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def _iso_dates(column: pd.Series, errors: Any) -> pd.Series:
+    return pd.to_datetime(column.astype("string"), errors=errors, format="ISO8601")
+
+
+def _converted(column: pd.Series, convert: Any, wanted: str) -> pd.Series:
+    converted = convert(column, errors="coerce")
+    if len(refused := column[converted.isna() & column.notna()]):
+        raise ChalklabError(f"Column {column.name!r} holds {refused.iloc[0]!r}, not {wanted}.")
+    return converted
+
+
+def cycles_in(days: Floats) -> list[str]:
+    """Return the cycles that the dates go round, and within which they vary."""
+    days = days[~np.isnan(days)]
+    return [
+        cycle
+        for cycle, length in CYCLE_DAYS.items()
+        if len(days) and np.ptp(days) >= 0.9 * length and np.ptp(days % length) > length / 1000
+    ]
+
+
+def date_features(days: Floats, cycles: list[str]) -> Floats:
+    """Return the day, and a point on a circle for each cycle: December lies beside January."""
+    angles = [2 * np.pi * (days / CYCLE_DAYS[cycle] % 1) for cycle in cycles]
+    waves = [wave(angle).round(12) for angle in angles for wave in (np.sin, np.cos)]
+    return np.column_stack([days, *waves])
+
+
+def date_feature_names(name: str, cycles: list[str]) -> list[str]:
+    waves = [f"{name} (time of {cycle}, {wave})" for cycle in cycles for wave in ("sin", "cos")]
+    return [str(name), *waves]
+
+
+def commonest_categories(column: pd.Series, most: int) -> list[str]:
+    """Return, sorted, the commonest values that occur twice or more. "" stands for missing."""
+    codes, names = _spelt(column)
+    distinct, merged = np.unique(np.array(names, dtype=object), return_inverse=True)
+    counts = np.bincount(merged[codes], minlength=len(distinct))
+    commonest = np.argsort(-counts, kind="stable")[:most]
+    return sorted(distinct[commonest[counts[commonest] >= 2]])
+
+
+def category_places(column: pd.Series, categories: list[str]) -> Indices:
+    """Return each row's place among `categories`, or −1. Case counts only where it must."""
+    place_of = {_folded(name): place for place, name in enumerate(categories)}
+    place_of |= {name: place for place, name in enumerate(categories)}
+    codes, names = _spelt(column)
+    return np.array([place_of.get(name, place_of.get(_folded(name), -1)) for name in names])[codes]
+
+
+def _spelt(column: pd.Series) -> tuple[Indices, list[str]]:
+    """Return each row's code and each code's text. A missing value's code, −1, finds ""."""
+    codes, values = pd.factorize(column)
+    return codes, [*map(spelling, values.tolist()), ""]
+
+
+def spelling(value: Any) -> str:
+    """Write 3.0 as "3": one missing value turns a whole column of integers into floats."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())

@@ -1,0 +1,205 @@
+"""A table of mixed columns as a matrix of numbers."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import TransformerMixin
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Estimator, Floats
+from chalklab.models.columns import (
+    CATEGORY,
+    DATE,
+    NUMBER,
+    ROLES,
+    TEXT,
+    as_days,
+    as_numbers,
+    category_places,
+    commonest_categories,
+    cycles_in,
+    date_feature_names,
+    date_features,
+    roles_of,
+)
+from chalklab.models.vectorizer import TextVectorizer
+from chalklab.rules import NONE, Rule, whole
+
+_ROLES = Rule(
+    lambda v: isinstance(v, Mapping) and all(role in ROLES for role in v.values()),
+    f"a mapping from column names to {', '.join(ROLES)}",
+)
+
+
+class TableEncoder(TransformerMixin, Estimator):
+    """Turn a table into a matrix, with everything learnt from the training rows alone.
+
+    Columns are found by name, and others are ignored. The matrix holds, in this order:
+
+    - numbers, booleans and dates, standardised, with the mean for a missing value. A date gives
+      its day and its place in the year, week and day, as far as training spans these;
+    - a 0/1 column for each of those that had missing values in training;
+    - a 0/1 column for each category, "missing" included. A rare or unseen one has only zeros;
+    - the TF-IDF weights of the words of free text.
+
+    Parameters
+    ----------
+    roles : dict or None
+        The columns to use, each as "number", "date", "category" or "text". None uses all, in the
+        roles that their values suggest.
+    max_categories : int
+        The most categories to tell apart in one column.
+    max_words : int or None
+        The most words to keep of one column. None keeps all, and if there is free text the matrix
+        is then sparse.
+
+    >>> table = pd.DataFrame({"age": [20, 40, None, 30], "town": ["Łódź", "Brno"] * 2})
+    >>> encoder = TableEncoder().fit(table)
+    >>> encoder.get_feature_names_out().tolist()
+    ['age', 'age is missing', 'town = Brno', 'town = Łódź']
+    >>> encoder.transform(pd.DataFrame({"town": ["Oslo", "Brno"], "age": [30, None]}))
+    array([[0., 0., 0., 0.],
+           [0., 1., 1., 0.]])
+    """
+
+    _rules: ClassVar[Mapping[str, Rule]] = {
+        "roles": _ROLES | NONE,
+        "max_categories": whole(1),
+        "max_words": whole(1) | NONE,
+    }
+
+    def __init__(
+        self,
+        roles: dict[str, str] | None = None,
+        max_categories: int = 100,
+        max_words: int | None = 500,
+    ) -> None:
+        self.roles = roles
+        self.max_categories = max_categories
+        self.max_words = max_words
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.fit_transform(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        self.check_settings()
+        table = self._table(X, reset=True)
+        self.roles_ = dict(self.roles or roles_of(table))
+        self._require_columns(table)
+        self.cycles_ = {name: cycles_in(as_days(table[name])) for name in self._named(DATE)}
+        self.categories_ = {
+            name: commonest_categories(table[name], self.max_categories)
+            for name in self._named(CATEGORY)
+        }
+        values, gaps = self._measurements(table)
+        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
+        self.scaler_ = _fitted_scaler(values) if values.shape[1] else None
+        self.vectorizers_: dict[str, TextVectorizer] = {}
+        words = []
+        for name in self._named(TEXT):
+            if table[name].astype("string").str.contains(r"[^\s!-/:-@[-`{-~]").any():
+                self.vectorizers_[name] = TextVectorizer(max_words=self.max_words)
+                words.append(self.vectorizers_[name].fit_transform(table[name]))
+        return self._assemble(table, values, gaps, words)
+
+    def transform(self, X: Any) -> Any:
+        """Return the matrix (rows, features)."""
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        self._require_columns(table)
+        words = [each.transform(table[name]) for name, each in self.vectorizers_.items()]
+        return self._assemble(table, *self._measurements(table), words)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        return np.array([feature for _, feature in self.features()], dtype=object)
+
+    def features(self) -> list[tuple[str, str]]:
+        """Return, for each column of the matrix, the table's column behind it and its own name."""
+        check_is_fitted(self)
+        measured = self._named(NUMBER) + self._named(DATE)
+        features = [(name, str(name)) for name in self._named(NUMBER)]
+        for name, cycles in self.cycles_.items():
+            features += [(name, feature) for feature in date_feature_names(name, cycles)]
+        features += [(measured[place], f"{measured[place]} is missing") for place in self.gappy_]
+        for name, categories in self.categories_.items():
+            features += [
+                (name, f"{name} = {category}" if category else f"{name} is missing")
+                for category in categories
+            ]
+        for name, vectorizer in self.vectorizers_.items():
+            prefix = f"{name}: " if len(self.roles_) > 1 else ""
+            features += [(name, prefix + word) for word in vectorizer.get_feature_names_out()]
+        return features
+
+    def _named(self, role: str) -> list[str]:
+        return [name for name, its_role in self.roles_.items() if its_role == role]
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        if not isinstance(X, pd.DataFrame):
+            values = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+            names = [f"x{place}" for place in range(values.shape[1])]
+            by_place = not reset and len(self.roles_) == len(names)
+            return pd.DataFrame(values, columns=list(self.roles_) if by_place else names)
+        if X.empty:
+            raise ChalklabError("The table has no rows or no columns.")
+        if reset:
+            self.n_features_in_ = X.shape[1]
+        return X
+
+    def _require_columns(self, table: pd.DataFrame) -> None:
+        if missing := [repr(name) for name in self.roles_ if name not in table.columns]:
+            raise ChalklabError(f"The model needs a column that is missing: {', '.join(missing)}.")
+
+    def _measurements(self, table: pd.DataFrame) -> tuple[Floats, NDArray[np.bool_]]:
+        """Return the features that get scaled, and where each number or date is missing."""
+        numbers = as_numbers(table[self._named(NUMBER)])
+        if not self.cycles_:
+            return numbers, np.isnan(numbers)
+        days = [as_days(table[name]) for name in self.cycles_]
+        dates = map(date_features, days, self.cycles_.values())
+        return np.hstack([numbers, *dates]), np.isnan(np.column_stack([numbers, *days]))
+
+    def _assemble(
+        self, table: pd.DataFrame, values: Floats, gaps: NDArray[np.bool_], words: list[Any]
+    ) -> Any:
+        stays_sparse = bool(words) and self.max_words is None
+        dense_words = [] if stays_sparse else words
+        widths = [values.shape[1], len(self.gappy_), *map(len, self.categories_.values())]
+        widths += [block.shape[1] for block in dense_words]
+        matrix = np.zeros((len(table), sum(widths)))
+        scaled, flags, *blocks = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
+        if self.scaler_ is not None:
+            # The scaler's own transform would copy and check every value again.
+            np.subtract(values, self.scaler_.mean_, out=scaled)
+            # A feature that was constant in training says nothing, whatever it is later.
+            scaled *= (self.scaler_.var_ > 0) / self.scaler_.scale_
+            if gaps.any() or np.isnan(self.scaler_.mean_).any():
+                scaled[np.isnan(scaled)] = 0
+        flags[:] = gaps[:, self.gappy_]
+        for (name, categories), block in zip(self.categories_.items(), blocks, strict=False):
+            places = category_places(table[name], categories)
+            known = np.flatnonzero(places >= 0)
+            block[known, places[known]] = 1
+        for counts, block in zip(dense_words, blocks[len(self.categories_) :], strict=True):
+            block[:] = counts.toarray()
+        if stays_sparse:
+            return sparse.hstack([sparse.csr_array(matrix), *words], format="csr")
+        return matrix if matrix.shape[1] else np.zeros((len(table), 1))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+def _fitted_scaler(values: Floats) -> StandardScaler:
+    with np.errstate(invalid="ignore", divide="ignore"):  # a column may have no value at all
+        return StandardScaler().fit(values)
