@@ -1,0 +1,265 @@
+"""The training rows in coordinates where a linear model is quick and accurate to fit.
+
+Solvers work on weights W, (models, coordinates), whose scores are W·Z, (models, rows), and pay
+half of W·penalise(W): the lecture's λ/2 · Σθ², restated. `centred_theta` turns W into a
+polynomial in x − origin.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Floats
+from chalklab.models.blocks import map_blocks
+from chalklab.models.numerics import SAMPLE_ROWS, block_rows, rough_scale, sum_blocks
+from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_out
+from chalklab.models.scoring import dense
+
+# Receives a block's scores and which rows they are; returns numbers of the same shape.
+Response = Callable[[Floats, slice], Floats]
+
+MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
+NOISE = 1e-13  # a direction with less than this share of the spread is rounding error
+
+
+@dataclass
+class DenseDesign:
+    """A centred, scaled copy of the terms, rotated too if they are nearly collinear."""
+
+    Z: Floats  # (coordinates, rows)
+    gram: Floats  # Z·Zᵀ
+    penalty: Floats  # (coordinates, coordinates)
+    origin: Floats
+    centred_theta: Callable[[Floats], Floats]
+    undetermined_terms: Any = (
+        False  # for each term, whether its θ can change with no score changing
+    )
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.Z.shape
+
+    def scores(self, W: Floats) -> Floats:
+        return W @ self.Z
+
+    def sweep(self, W: Floats, respond: Response) -> Floats:
+        """Return respond(W·Z)·Zᵀ, reading each block of Z from memory once."""
+
+        def work(rows: slice) -> Floats:
+            return respond(W @ self.Z[:, rows], rows) @ self.Z[:, rows].T
+
+        return sum_blocks(work, self.shape[1], block_rows(len(self.Z) + len(W)))
+
+    def penalise(self, W: Floats) -> Floats:
+        return W @ self.penalty
+
+    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
+        """Return a rough inverse of the Hessian: as if all rows had the mean curvature."""
+        inverse = factorise(curvatures.mean() * self.gram + self.penalty)
+        return lambda W: inverse(W.T).T
+
+
+class MatrixFreeDesign:
+    """The rows as they are, centred only implicitly: for sparse data, and for very large data."""
+
+    def __init__(self, X: Any, l2: float) -> None:
+        rows, features = X.shape
+        self.shape, self.l2 = (features + 1, rows), l2
+        self.origin = np.asarray(X.sum(axis=0)).ravel() / rows
+        # Features go in groups, so that threads share the work and a group's weights stay cached.
+        self._size = max(1024, -(-features // 8))
+        columns = sparse.csr_array(X.T) if sparse.issparse(X) else X.T
+        self._groups = {at: columns[at : at + self._size] for at in range(0, features, self._size)}
+
+    def centred_theta(self, W: Floats) -> Floats:
+        return W
+
+    def scores(self, W: Floats) -> Floats:
+        slopes = W[:, 1:]
+        total = sum(self._map(lambda group, which: group.T @ slopes[:, which].T))
+        return np.add(total.T, (W[:, 0] - slopes @ self.origin)[:, None], order="C")
+
+    def sweep(self, W: Floats, respond: Response) -> Floats:
+        """Return respond(W·Z)·Zᵀ."""
+        responses = respond(self.scores(W), slice(None))
+        result = np.empty((self.shape[0], len(W)))
+        result[0] = responses.sum(axis=1)
+        centred = np.subtract(responses.T, result[0] / self.shape[1], order="C")
+
+        def fill(group: Any, which: slice) -> None:
+            result[1:][which] = group @ centred
+
+        self._map(fill)
+        return result.T
+
+    def penalise(self, W: Floats) -> Floats:
+        result = self.l2 * W
+        result[:, 0] = 0
+        return result
+
+    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
+        """Return a rough inverse of the Hessian, from its diagonal."""
+        weights = curvatures.mean(axis=0)
+
+        def spread(group: Any, which: slice) -> Floats:
+            squares, mean = (group * group) @ weights, self.origin[which]
+            about_mean = squares - mean * (2 * (group @ weights) - mean * weights.sum())
+            return np.where(about_mean > NOISE * squares, about_mean, np.where(squares, np.inf, 0))
+
+        diagonal = np.concatenate([[weights.sum()], *self._map(spread)]) * MIX
+        diagonal[1:] += self.l2
+        inverse = 1 / np.where(diagonal > 0, diagonal, np.inf)
+        return lambda W: W * inverse
+
+    def _map(self, work: Callable[[Any, slice], Any]) -> list[Any]:
+        features = self.shape[0] - 1
+        return map_blocks(
+            lambda which: work(self._groups[which.start], which), features, self._size
+        )
+
+
+MIX = 0.01
+
+Design = DenseDesign | MatrixFreeDesign
+
+
+def make_design(X: Any, degree: int, l2: float, max_condition: float) -> Design:
+    """Choose the design that suits the shape of `X`. See `dense_design` for `max_condition`."""
+    rows, features = X.shape
+    if degree > 1:
+        monomials(features, degree)  # refuses too many terms before anything is copied
+        return dense_design(dense(X), degree, l2, max_condition)
+    mostly_zero = sparse.issparse(X) and rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
+    if mostly_zero or min(rows, features) > MAX_TERMS:
+        return MatrixFreeDesign(X, l2)
+    if features > rows:
+        return _wide_design(dense(X), l2, max_condition)
+    return dense_design(dense(X), degree, l2, max_condition)
+
+
+def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> DenseDesign:
+    """Copy the terms; rotate them if their scaled Gram matrix is worse than `max_condition`."""
+    origin, unit = rough_scale(X, SAMPLE_ROWS if degree == 1 else len(X))
+    Z = np.empty((len(monomials(len(origin), degree)), len(X)))
+
+    def fill(rows: slice) -> Floats:
+        block = Z[:, rows]
+        with np.errstate(over="ignore", invalid="ignore"):
+            if degree == 1:
+                block[0] = 1
+                np.subtract(X[rows].T, origin[:, None], out=block[1:])
+                block[1:] /= unit[:, None]
+            else:
+                block[:] = expand((X[rows] - origin) / unit, degree).T
+            return block @ block.T
+
+    gram = sum_blocks(fill, len(X), max(512, block_rows(len(Z))))
+    with np.errstate(all="ignore"):
+        units = expand([unit], degree)[0]
+        # Row i of `root` is √λ times the θ, less its intercept, that coordinate i stands for.
+        root = multiply_out(np.diag(np.sqrt(l2) / units), origin, degree)[:, 1:]
+        penalty = root @ root.T
+    if not np.isfinite(gram.sum() + penalty.sum() + units.sum()):
+        raise ChalklabError(
+            f"The features are too large or small for degree {degree}: rescale them."
+        )
+    design = DenseDesign(Z, gram, penalty, origin, lambda W: W / units)
+    if condition(gram + penalty) <= max_condition:
+        return design
+    offsets = [np.abs(origin / unit)[list(term)].sum() for term in monomials(len(origin), degree)]
+    return _rotated(design, root, np.array(offsets), degree)
+
+
+def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) -> DenseDesign:
+    """Make the coordinates orthonormal by QR and SVD, and drop those that the rows leave open.
+
+    Among equally good fits this picks the shortest in standard units, whatever the features' own.
+    """
+    Z, (size, rows) = design.Z, design.shape
+    means = design.gram[0] / rows
+    means[0] = 0
+    Z -= means[:, None]
+    block = max(8 * size, block_rows(size))
+    triangles = map_blocks(lambda part: np.linalg.qr(Z[:, part].T, mode="r"), rows, block)
+    stack = np.vstack([*triangles, root.T])
+    stack = np.vstack([stack, np.zeros(size)])  # never fewer rows than columns
+    lengths = np.linalg.norm(stack, axis=0)
+    lengths[lengths == 0] = 1
+    _, spreads, axes = np.linalg.svd(stack / lengths, full_matrices=False)
+    # A large offset has cost a feature digits, so a copy in other units matches less exactly.
+    lost = np.finfo(float).eps * offsets * np.sqrt(rows) / lengths * (design.gram.diagonal() > 0)
+    kept = spreads > np.clip(4 * np.abs(axes) @ lost, NOISE * spreads[0], 1e-4)
+    basis = axes[kept] / spreads[kept, None] / lengths
+    basis[:, design.gram.diagonal() + design.penalty.diagonal() == 0] = 0
+
+    def rotate(part: slice) -> Floats:
+        Z[: len(basis), part] = rotated = basis @ Z[:, part]
+        return rotated @ rotated.T
+
+    gram, root = sum_blocks(rotate, rows, block), basis @ root
+
+    def centred_theta(W: Floats) -> Floats:
+        return design.centred_theta(multiply_out(W, means[1:], 1))
+
+    open_axes = np.where(np.abs(axes[~kept]) > 1e-6, axes[~kept], 0) / lengths
+    changes = multiply_out(centred_theta(open_axes), design.origin, degree)
+    sizes = multiply_out(np.abs(centred_theta(open_axes)), -np.abs(design.origin), degree)
+    return DenseDesign(
+        Z[: len(basis)],
+        gram,
+        root @ root.T,
+        design.origin,
+        lambda W: centred_theta(W @ basis),
+        (np.abs(changes) > 1e-6 * sizes).any(axis=0),
+    )
+
+
+def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
+    """With more features than rows, θ lies in the span of the rows: fit on their principal axes."""
+    centred = X - X[0]
+    origin = X[0] + centred.mean(axis=0)
+    centred -= centred.mean(axis=0)
+    # A penalty is in the features' own units. With none, the answer must not depend on them.
+    unit = np.abs(centred).max(axis=0) if l2 == 0 else np.ones(X.shape[1])
+    unit[unit == 0] = 1
+    centred /= unit
+    squares, vectors = np.linalg.eigh(centred @ centred.T)
+    if len(X) > 1 and squares[1] > 1e-6 * squares[-1]:  # centring leaves one zero
+        axes = (vectors[:, 1:] / np.sqrt(squares[1:])).T @ centred
+    else:
+        _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
+        axes = axes[: max(1, np.count_nonzero(spreads > NOISE * spreads[0]))]
+    inner = dense_design(centred @ axes.T, 1, l2, max_condition)
+
+    def centred_theta(W: Floats) -> Floats:
+        theta = multiply_out(inner.centred_theta(W), inner.origin, 1)
+        return np.column_stack([theta[:, 0], theta[:, 1:] @ axes / unit])
+
+    return replace(inner, origin=origin, centred_theta=centred_theta)
+
+
+def condition(matrix: Floats) -> float:
+    """Estimate the condition number of a Gram matrix, once scaled to a unit diagonal."""
+    lengths = np.sqrt(matrix.diagonal())
+    if not lengths.all():
+        return np.inf
+    scaled = matrix / lengths / lengths[:, None]
+    factor, failed = linalg.lapack.dpotrf(scaled)
+    if failed:
+        return np.inf
+    return 1 / max(linalg.lapack.dpocon(factor, np.abs(scaled).sum(axis=0).max())[0], 1e-300)
+
+
+def factorise(matrix: Floats) -> Callable[[Floats], Floats]:
+    """Return b ↦ matrix⁻¹·b by Cholesky, raising the diagonal if rounding has made it singular."""
+    factor, failed = linalg.lapack.dpotrf(matrix)
+    for share in (1e-14, 1e-11, 1e-8, 1.0):
+        if not failed:
+            break
+        raised = matrix + np.diag(share * (matrix.diagonal() + 1e-100))
+        factor, failed = linalg.lapack.dpotrf(raised)
+    return lambda b: linalg.lapack.dpotrs(factor, b)[0]

@@ -1,0 +1,82 @@
+"""The least-squares classifier: linear regression on an indicator of each class."""
+
+import warnings
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from chalklab.models.base import Floats, encode_labels
+from chalklab.models.design import DenseDesign, Design, factorise, make_design
+from chalklab.models.numerics import conjugate_gradients, one_blas_thread
+from chalklab.models.scoring import LinearClassifier
+from chalklab.rules import NOT_NEGATIVE
+
+MAX_CONDITION = 1e6  # the normal equations then keep ten digits
+ACCURACY = 1e-6  # of the iterative solution, relative
+MAX_STEPS = 2_000
+
+
+class LeastSquaresClassifier(LinearClassifier):
+    """Regress every class's indicator on the features in one solve; predict the largest score.
+
+        Θ = (XᵀX + λI)⁻¹ XᵀY
+
+    X has a leading column of ones, which λ leaves alone, and Y is 1 where the row is of the
+    column's class. The scores of a row sum to 1 but are not probabilities, and a class that lies
+    between two others can be masked by them.
+
+    Parameters
+    ----------
+    l2 : float
+        The penalty λ.
+
+    Attributes
+    ----------
+    classes_ : (classes,)
+    theta_ : (classes, 1 + features)
+        Θᵀ, intercept first; `intercept_` and `coef_` are its parts.
+
+    Examples
+    --------
+    >>> model = LeastSquaresClassifier().fit([[0], [1], [2], [3]], ["a", "a", "b", "b"])
+    >>> model.theta_.round(2)
+    array([[ 1.1, -0.4],
+           [-0.1,  0.4]])
+    """
+
+    _rules: ClassVar = {"l2": NOT_NEGATIVE}
+
+    def __init__(self, l2: float = 0.0) -> None:
+        self.l2 = l2
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
+        X, y = self._training_data(X, y, accept_sparse="csr")
+        self.classes_, codes = encode_labels(y)
+        indicators = codes == np.arange(len(self.classes_))[:, None]
+        with one_blas_thread():
+            design = make_design(X, 1, self.l2, MAX_CONDITION)
+            self.centred_theta_ = design.centred_theta(_solve(design, indicators))
+        self.origin_ = design.origin
+        return self
+
+
+def _solve(design: Design, indicators: Any) -> Floats:
+    """Solve the normal equations: directly, or by conjugate gradients where XᵀX is too large."""
+    zero = np.zeros((len(indicators), design.shape[0]), order="F")
+    moments = design.sweep(zero, lambda _, rows: indicators[:, rows].astype(float))
+    if isinstance(design, DenseDesign):
+        return factorise(design.gram + design.penalty)(moments.T).T
+    weights, solved = conjugate_gradients(
+        lambda W: design.sweep(W, lambda scores, _: scores) + design.penalise(W),
+        design.preconditioner(np.ones((1, design.shape[1]))),
+        moments,
+        ACCURACY,
+        MAX_STEPS,
+        separate_rows=True,
+    )
+    if not solved:
+        message = f"Least squares did not converge in {MAX_STEPS:,} steps. Raise l2."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return weights

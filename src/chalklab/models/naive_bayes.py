@@ -1,0 +1,278 @@
+"""Naive Bayes: P(class | x) ∝ P(class) · Πⱼ P(xⱼ | class), computed as a sum of logarithms."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, check_non_negative
+
+from chalklab.models.base import Floats, Indices, encode_labels
+from chalklab.models.numerics import block_rows, one_blas_thread, rough_scale, sum_blocks
+from chalklab.models.scoring import ProbabilisticClassifier, Scorer
+from chalklab.rules import NOT_NEGATIVE, one_of
+
+# A feature that is constant within a class gets this share of its overall deviation there.
+DEVIATION_FLOOR = 1e-3
+# Multiplying out (x − μ)² loses about (μ/σ)² ulps. Past this μ/σ we subtract first.
+SHARP = 1e3
+FARTHEST = 1e100  # in deviations: a query beyond this is decided already, and must not overflow
+
+
+class NaiveBayes(ProbabilisticClassifier):
+    """What the variants share. Each scores a class by log P(class) + Σⱼ log P(xⱼ | class)."""
+
+    def _count_classes(self, X: Any, y: Any) -> tuple[Any, Indices]:
+        """Fit the priors. Return the checked rows, and each row's position in `classes_`."""
+        X, y = self._training_data(X, y, accept_sparse=self._accept_sparse)
+        self.classes_, codes = encode_labels(y)
+        self.class_counts_ = np.bincount(codes)
+        self.priors_ = self.class_counts_ / len(codes)
+        return X, codes
+
+
+class GaussianNaiveBayes(NaiveBayes):
+    """Naive Bayes with a normal density for each class and feature.
+
+        p(xⱼ | c) = exp(−(xⱼ − μ)² / 2σ²) / (σ √2π)
+
+    Attributes
+    ----------
+    classes_, class_counts_, priors_ : (classes,)
+    means_, stds_ : (classes, features)
+        μ and σ, with divisor n. Where a class is constant, σ is a thousandth of the feature's
+        overall deviation. A feature that is constant in all rows has σ = 0 and is left out.
+
+    Examples
+    --------
+    >>> model = GaussianNaiveBayes().fit([[1], [3], [7], [9]], ["low", "low", "high", "high"])
+    >>> model.means_.ravel(), model.stds_.ravel()
+    (array([8., 2.]), array([1., 1.]))
+    >>> model.predict_proba([[5]])
+    array([[0.5, 0.5]])
+    """
+
+    _accept_sparse = False
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to `X`, (rows, features), and the labels `y`, (rows,)."""
+        X, codes = self._count_classes(X, y)
+        classes = np.arange(len(self.classes_))[:, None]
+        _, unit = rough_scale(X)  # keeps squares within range
+
+        def class_average(centres: Floats, squared: bool) -> Floats:
+            def total(rows: slice) -> Floats:
+                gaps = centres.take(codes[rows], axis=0)
+                np.subtract(X[rows], gaps, out=gaps)
+                if squared:
+                    np.square(np.divide(gaps, unit, out=gaps), out=gaps)
+                return (codes[rows] == classes).astype(float) @ gaps
+
+            totals = sum_blocks(total, len(X), block_rows(2 * X.shape[1] + len(classes)))
+            return totals / self.class_counts_[:, None]
+
+        # Measured from one of its own rows, a constant class has exactly zero variance.
+        member = np.empty(len(classes), dtype=np.intp)
+        member[codes] = np.arange(len(X))
+        with one_blas_thread():
+            self.means_ = X[member] + class_average(X[member], squared=False)
+            variances = class_average(self.means_, squared=True)
+            gaps = (self.means_ - self.means_[0]) / unit
+            overall = self.priors_ @ (variances + (gaps - self.priors_ @ gaps) ** 2)
+        self.stds_ = unit * np.sqrt(
+            np.where(variances > 0, variances, DEVIATION_FLOOR**2 * overall)
+        )
+        return self
+
+    def log_densities(self, X: Any) -> Floats:
+        """Return log p(x | class), (rows, classes)."""
+        X = self._query_data(X)
+        used = self.stds_[0] > 0
+        means, stds = self.means_[:, used], self.stds_[:, used]
+        normaliser = np.log(stds * np.sqrt(2 * np.pi)).sum(axis=1)
+        return -_squared_distances(X[:, used], means, stds).T / 2 - normaliser
+
+    def _scorer(self) -> Scorer:
+        """Score by `log_densities`, with (x − μ)² multiplied out into two matrix products."""
+        used = self.stds_[0] > 0
+        centre, unit = self.means_[0], np.where(used, self.stds_.max(axis=0), np.inf)
+        means, stds = (self.means_ - centre) / unit, np.where(used, self.stds_ / unit, 1)
+        sharp = (np.maximum(np.abs(means), 1) > SHARP * stds).any(axis=0)
+        precisions = np.where(sharp, 0, stds**-2)
+        linear = means * precisions
+        constant = np.log(self.priors_) - (np.log(stds) + means * linear / 2).sum(axis=1)
+        # What all classes share cancels in the posterior. Left in, it would drown the rest.
+        quadratic = (precisions.min(axis=0) - precisions) / 2
+
+        def score(X: Floats) -> Floats:
+            with np.errstate(over="ignore"):
+                z = X - centre
+                z /= unit
+            z.clip(-FARTHEST, FARTHEST, out=z)
+            scores = linear @ z.T
+            scores += quadratic @ np.square(z, out=z).T
+            if sharp.any():
+                parts = X[:, sharp], self.means_[:, sharp], self.stds_[:, sharp]
+                distances = _squared_distances(*parts)
+                scores -= (distances - distances.min(axis=0)) / 2
+            return scores + constant[:, None]
+
+        return score
+
+
+def _squared_distances(X: Floats, means: Floats, stds: Floats) -> Floats:
+    """Return Σⱼ ((xⱼ − μ) / σ)², (classes, rows)."""
+    distances = np.empty((len(means), len(X)))
+    for row, mean, std in zip(distances, means, stds, strict=True):
+        with np.errstate(over="ignore"):
+            z = ((X - mean) / std).clip(-FARTHEST, FARTHEST)
+        np.einsum("ij,ij->i", z, z, out=row)
+    return distances
+
+
+class TextNaiveBayes(NaiveBayes):
+    """Naive Bayes on word counts, or other non-negative weights, sparse or dense.
+
+    A document's score is `class_offsets() + x @ word_weights().T`, where for "presence" and
+    "bernoulli" x is 1 for a word that occurs and 0 otherwise.
+
+    Parameters
+    ----------
+    variant : "multinomial", "bernoulli", "complement" or "presence"
+        With n a word's count in the class, N the class's count of all words, V the number of
+        words in the vocabulary, d the class's documents that hold the word and D all of them:
+
+        - presence, the lecture's: each word present contributes p = (d + α) / (D + 2α);
+        - bernoulli: the same, and each absent word contributes 1 − p;
+        - multinomial: each occurrence contributes (n + α) / (N + αV);
+        - complement: each occurrence divides by that share in all other classes; no prior.
+    alpha : float
+        The smoothing α. At 0 a word that a class never used rules the class out. If every class
+        is ruled out, we give the limit as α → 0: those with the fewest zero factors remain.
+
+    Attributes
+    ----------
+    classes_, class_counts_, priors_ : (classes,)
+    sparse_counts_ : sparse (classes, words)
+        n or d, as the variant needs. `word_counts_` gives the same as a dense array.
+
+    Examples
+    --------
+    >>> TextNaiveBayes(alpha=0).fit([[1, 1], [2, 0]], [0, 1]).predict_proba([[1, 0]]).round(3)
+    array([[0.333, 0.667]])
+    """
+
+    _rules: ClassVar = {
+        "variant": one_of("multinomial", "bernoulli", "complement", "presence"),
+        "alpha": NOT_NEGATIVE,
+    }
+
+    def __init__(self, variant: str = "multinomial", alpha: float = 1.0) -> None:
+        self.variant = variant
+        self.alpha = alpha
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to `X`, (documents, words), and the labels `y`, (documents,)."""
+        X, codes = self._count_classes(X, y)
+        ends = np.concatenate([[0], self.class_counts_.cumsum()])
+        members = (np.ones(len(codes)), codes.argsort(kind="stable"), ends)
+        membership = sparse.csr_array(members, shape=(len(self.classes_), len(codes)))
+        self.sparse_counts_ = sparse.csr_array(membership @ self._evidence(X))
+        return self
+
+    @property
+    def word_counts_(self) -> Floats:
+        """Each class's count of each word, or of documents that hold it: (classes, words)."""
+        return self.sparse_counts_.toarray()
+
+    def word_weights(self) -> Floats:
+        """Return the log factor that each word gives each class, (classes, words)."""
+        return self._with_infinities(self._weights)
+
+    def class_offsets(self) -> Floats:
+        """Return the score of a document with no words, (classes,)."""
+        return self._with_infinities(self._offsets)
+
+    def _evidence(self, X: Any) -> Any:
+        check_non_negative(X, "TextNaiveBayes")
+        return X if self.variant in ("multinomial", "complement") else X > 0
+
+    def _weights(self, log: Callable[[Any], Floats]) -> Floats:
+        counts, alpha, words = self.sparse_counts_, self.alpha, self.n_features_in_
+        documents, totals = self.class_counts_, counts.sum(axis=1)
+
+        def weight(n: Any, c: Indices, word: Any) -> Floats:
+            if self.variant == "presence":
+                return log(n + alpha) - log(documents + 2 * alpha)[c]
+            if self.variant == "bernoulli":
+                return log(n + alpha) - log(documents[c] - n + alpha)
+            if self.variant == "multinomial":
+                return log(n + alpha) - (log(totals / words + alpha) + log(words))[c]
+            elsewhere = log((totals.sum() - totals) / words + alpha) + log(words)
+            return elsewhere[c] - log(counts.sum(axis=0)[word] - n + alpha)
+
+        # Most counts are zero: fill those in at one stroke, then put the others right.
+        weights = np.empty(counts.shape, order="F")
+        weights[:] = weight(0, np.arange(len(documents))[:, None], slice(None))
+        classes, seen, n = self._entries()
+        weights[classes, seen] = weight(n, classes, seen)
+        return weights
+
+    def _offsets(self, log: Callable[[Any], Floats]) -> Floats:
+        if self.variant == "complement":
+            return np.zeros(len(self.classes_))
+        if self.variant != "bernoulli":
+            return log(self.priors_)
+        documents, alpha = self.class_counts_, self.alpha
+        classes, _, n = self._entries()
+        unseen = log(documents + alpha)
+        seen = log(documents[classes] - n + alpha) - unseen[classes]
+        all_absent = self.n_features_in_ * (unseen - log(documents + 2 * alpha))
+        return log(self.priors_) + all_absent + np.bincount(classes, seen, len(documents))
+
+    def _entries(self) -> tuple[Indices, Indices, Floats]:
+        """Return the class, word and value of each count above zero."""
+        counts = self.sparse_counts_
+        classes = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        return classes, counts.indices, counts.data
+
+    def _with_infinities(self, part: Callable[[Callable[[Any], Floats]], Floats]) -> Floats:
+        check_is_fitted(self)
+        values = part(_log_unless_zero)
+        if self.alpha == 0:
+            zeros = part(_is_zero)
+            values[zeros > 0], values[zeros < 0] = -np.inf, np.inf
+        return values
+
+    def _scorer(self) -> Scorer:
+        def linear(log: Callable[[Any], Floats]) -> Scorer:
+            weights, offsets = self._weights(log).T, self._offsets(log)[:, None]
+            return lambda X: np.add((self._evidence(X) @ weights).T, offsets, order="C")
+
+        finite_part = linear(_log_unless_zero)
+        if self.alpha > 0:
+            return finite_part
+        # A score is a sum of logarithms, so the same sum can count its zero factors.
+        count_zeros = linear(_is_zero)
+
+        def score(X: Any) -> Floats:
+            zeros = count_zeros(X)
+            fewest = np.isclose(zeros, zeros.min(axis=0), rtol=1e-12, atol=0)
+            return np.where(fewest, finite_part(X), -np.inf)
+
+        return score
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        tags.classifier_tags.poor_score = True  # on scikit-learn's test data, which is not text
+        return tags
+
+
+def _log_unless_zero(factor: Any) -> Floats:
+    return np.log(np.where(factor > 0, factor, 1))
+
+
+def _is_zero(factor: Any) -> Floats:
+    return np.where(factor > 0, 0.0, 1.0)

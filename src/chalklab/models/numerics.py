@@ -1,0 +1,101 @@
+"""Small numerical tools that the classifiers share."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+
+from chalklab.models.base import Floats
+from chalklab.models.blocks import _blas, map_blocks
+
+BLOCK_NUMBERS = 2**17  # a megabyte, which stays in a core's cache
+SAMPLE_ROWS = 256
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    return _blas().limit(limits=1)
+
+
+def block_rows(width: int) -> int:
+    """Return how many rows of `width` numbers to work on at a time."""
+    return max(64, BLOCK_NUMBERS // width)
+
+
+def sum_blocks(work: Callable[[slice], Any], rows: int, size: int) -> Any:
+    """Return the sum of `work` over blocks of `size` rows, holding few results at a time."""
+
+    def run(span: slice) -> Any:
+        starts = range(span.start, span.stop, size)
+        return sum(work(slice(start, min(start + size, span.stop))) for start in starts)
+
+    return sum(map_blocks(run, rows, size * max(2, -(-rows // (16 * size)))))
+
+
+def rough_scale(X: Floats, sample_rows: int = SAMPLE_ROWS) -> tuple[Floats, Floats]:
+    """Return an origin and a unit for each feature, from evenly spaced rows.
+
+    The origin is a median, so a constant feature becomes exactly zero and an outlier moves
+    nothing. The unit is a power of two, so dividing by it rounds nothing.
+    """
+    sample = np.sort(X[:: max(1, len(X) // sample_rows)], axis=0)
+    origin = sample[len(sample) // 2].copy()
+    extent = sample[-1] - sample[0]
+    return origin, np.ldexp(1.0, np.frexp(np.where(extent > 0, extent, origin))[1] - 1)
+
+
+def softmax(scores: Floats) -> Floats:
+    """Return exp(s) / Σ exp(s) along the first axis. Taking off the largest prevents overflow.
+
+    >>> softmax(np.array([1000.0, 1000.0]))
+    array([0.5, 0.5])
+    """
+    powers = np.exp(np.subtract(scores, np.max(scores, axis=0)))
+    powers /= powers.sum(axis=0)
+    return powers
+
+
+def log_softmax(scores: Floats) -> Floats:
+    """Return the logarithm of `softmax`, finite even where the probability underflows."""
+    shifted = scores - scores.max(axis=0)
+    return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+
+def conjugate_gradients(
+    multiply: Callable[[Floats], Floats],
+    precondition: Callable[[Floats], Floats],
+    target: Floats,
+    accuracy: float,
+    max_steps: int,
+    separate_rows: bool = False,
+) -> tuple[Floats, bool]:
+    """Solve multiply(x) = target, and say whether the residual shrank by the factor `accuracy`.
+
+    SciPy's version takes one vector. Here x is a matrix, and with `separate_rows` each row is a
+    system of its own, so that one pass over the data serves them all.
+    """
+
+    def dot(a: Floats, b: Floats) -> Floats:
+        products = np.einsum("ij,ij->i", a, b)[:, None]
+        return products if separate_rows else products.sum()
+
+    def ratio(a: Floats, b: Floats) -> Floats:
+        return a / np.where(b > 0, b, np.inf)
+
+    solution, residual = np.zeros_like(target), target.copy(order="K")
+    direction = precondition(residual).copy(order="K")
+    size = dot(residual, direction)
+    goal = accuracy**2 * size
+    for _ in range(max_steps):
+        if np.all(size <= goal):
+            break
+        image = multiply(direction)
+        length = ratio(size, dot(direction, image))
+        image *= length
+        residual -= image
+        solution += np.multiply(direction, length, out=image)
+        preferred = precondition(residual)
+        size, previous = dot(residual, preferred), size
+        direction *= ratio(size, previous)
+        direction += preferred
+    return solution, bool(np.all(size <= goal))
