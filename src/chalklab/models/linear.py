@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
-from scipy.linalg import norm
+from scipy.linalg.blas import dnrm2
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -17,8 +17,8 @@ from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator, Floats
 from chalklab.models.basis import Basis
 from chalklab.models.blocks import map_blocks
-from chalklab.models.linear_solver import block_rows, row_norms, solve
-from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, enforce, whole
+from chalklab.models.linear_solver import ROUNDING, block_rows, row_norms, solve
+from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, Rule, enforce, whole
 
 MOST_TERMS = 2_000
 MOST_DEGREE = 30
@@ -56,6 +56,9 @@ class LinearModel(RegressorMixin, Estimator):
     covariance_, correlation_ : (terms, terms).
     rss_, r_squared_, sigma_ : Σ w·residual², the share of variation explained, and σ.
     n_rows_, df_resid_ : the rows of positive weight, and those less the rank.
+    collinear_ : (terms,), true for parameters that the data leave undecided.
+    exact_ : whether the residuals are mere rounding.
+    basis_, coefficients_, root_ : the same fit in centred columns, which predictions use.
 
     >>> line = LinearModel().fit([[0], [1], [2], [3]], [1, 3, 4, 7])
     >>> line.params_.round(3), line.stderr_.round(3)
@@ -95,9 +98,11 @@ class LinearModel(RegressorMixin, Estimator):
         self.basis_ = self._basis(X, weights)
         residual_norm = (self._fit_ridge if self.l2 else self._fit_plain)(X, y, weights)
         self.rss_ = residual_norm * residual_norm
-        self.r_squared_ = _r_squared(residual_norm, y, weights, self.fit_intercept)
-        if not self.l2 and (caveats := self.caveats()):
-            warnings.warn(" ".join(caveats), UndefinedWarning, stacklevel=2)
+        size, variation = _norms(y, weights, self.fit_intercept)
+        self.r_squared_ = 1 - (residual_norm / variation) ** 2 if variation else math.nan
+        self.exact_ = residual_norm <= 4 * ROUNDING * size
+        if not self.l2 and math.isnan(self.stderr_.sum()):
+            warnings.warn(" ".join(self.caveats()), UndefinedWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -114,7 +119,7 @@ class LinearModel(RegressorMixin, Estimator):
     @property
     def correlation_(self) -> Floats:
         """Depends on x and the weights alone, so it is defined even where σ is not."""
-        root = self.basis_.conversion() @ self._root
+        root = self.unit_effects()
         with np.errstate(invalid="ignore"):
             root /= row_norms(root)[:, None]
         root[self.collinear_] = np.nan
@@ -162,6 +167,10 @@ class LinearModel(RegressorMixin, Estimator):
         """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
         return self._by_blocks(self._query_data(X), lambda Z: Z @ self._root)
 
+    def unit_effects(self) -> Floats:
+        """Return E, of shape (terms, rank): θ = E QᵀWy, and so Cov θ = σ² EEᵀ."""
+        return self.basis_.conversion() @ self._root
+
     def caveats(self, feature_names: Sequence[str] | None = None) -> list[str]:
         """Say which results are undefined, and why."""
         if self.l2:
@@ -179,6 +188,8 @@ class LinearModel(RegressorMixin, Estimator):
                 "No residual degrees of freedom are left to estimate σ, "
                 "so standard errors and p-values are undefined."
             )
+        elif self.exact_ and self.sigma is None:
+            caveats.append("The fit is exact, so the standard errors measure only rounding.")
         return caveats
 
     def summary(self, feature_names: Sequence[str] | None = None, level: float = 0.95) -> str:
@@ -241,7 +252,7 @@ class LinearModel(RegressorMixin, Estimator):
         self.df_resid_, self.sigma_ = math.nan, float(self.sigma or math.nan)
         self.stderr_ = np.full(len(self.params_), np.nan)
         residuals = y - ridge.predict(columns)
-        return float(norm(residuals if weights is None else residuals * np.sqrt(weights)))
+        return float(dnrm2(residuals if weights is None else residuals * np.sqrt(weights)))
 
     @property
     def _takes_sparse(self) -> bool:
@@ -258,7 +269,7 @@ class LinearModel(RegressorMixin, Estimator):
         return self.df_resid_ if self.sigma is None else math.inf
 
     def _band(self, centre: Floats, error: Floats, level: float) -> Band:
-        enforce(SimpleNamespace(level=level), {"level": FRACTION})
+        check("level", level, FRACTION)
         reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
         return Band(centre - reach, centre + reach)
 
@@ -266,6 +277,11 @@ class LinearModel(RegressorMixin, Estimator):
         basis = self.basis_
         parts = map_blocks(lambda s: work(basis.columns(X[s])), len(X), block_rows(basis.size))
         return np.concatenate(parts)
+
+
+def check(name: str, value: Any, rule: Rule) -> None:
+    """Raise a `SettingError` if a function's argument breaks its rule."""
+    enforce(SimpleNamespace(**{name: value}), {name: rule})
 
 
 def numeric_target(y: Any) -> Floats:
@@ -286,8 +302,11 @@ def checked_weights(sample_weight: Any, rows: int) -> Floats | None:
     return weights
 
 
-def _r_squared(residual_norm: float, y: Floats, weights: Floats | None, centred: bool) -> float:
+def _norms(y: Floats, weights: Floats | None, centred: bool) -> tuple[float, float]:
+    """Return the weighted length of y, and that of the variation which a model could explain."""
+    varying = y - y[0] if centred else y  # so that a constant leaves exactly 0
     if centred:
-        y = y - (y.sum() / len(y) if weights is None else np.average(y, weights=weights))
-    total_norm = norm(y if weights is None else y * np.sqrt(weights), check_finite=False)
-    return 1 - (residual_norm / total_norm) ** 2 if total_norm else math.nan
+        varying -= varying.sum() / len(y) if weights is None else np.average(varying, None, weights)
+    if weights is not None:
+        y, varying = y * np.sqrt(weights), varying * np.sqrt(weights)
+    return dnrm2(y), dnrm2(varying)

@@ -1,0 +1,235 @@
+"""Linear smoothers: each prediction is a weighted sum of the training targets.
+
+    f(x) = Σᵢ w(xᵢ, x) yᵢ
+
+They differ only in the weights. The weight that a row gives itself is its leverage hᵢ; the
+leverages add up to the effective degrees of freedom.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from chalklab.errors import ChalklabError
+from chalklab.models import kernel
+from chalklab.models.base import Estimator, Floats, Indices
+from chalklab.models.distances import Minkowski
+from chalklab.models.knn import KNNRegressor
+from chalklab.models.linear import LinearModel, numeric_target
+from chalklab.models.linear_refits import leave_one_out_residuals
+from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.rules import NONE, POSITIVE, whole
+
+MOST_WEIGHTS = 2**27  # one gigabyte
+
+
+class Smoother(RegressorMixin, Estimator, ABC):
+    """The interface of every smoother. Only `weights` holds a queries × rows matrix."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit X of shape (rows, features) to y of shape (rows,)."""
+        X, y = self._training_data(X, y, y_numeric=True)
+        self.X_, self.y_ = X.copy(), numeric_target(y).copy()
+        self._fit()
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._predict(self._query_data(X))
+
+    def weights(self, X: Any) -> Floats:
+        """Return w(xᵢ, x), with a row for each query x and a column for each training row."""
+        X = self._query_data(X)
+        if len(X) * len(self.y_) > MOST_WEIGHTS:
+            raise ChalklabError(
+                f"{len(X):,} × {len(self.y_):,} weights exceed 1 GB. Ask for fewer queries at once."
+            )
+        return self._weights(X)
+
+    def leverages(self) -> Floats:
+        """Return hᵢ = w(xᵢ, xᵢ) for each training row."""
+        check_is_fitted(self)
+        return self._leverages()
+
+    def effective_df(self) -> float:
+        """Return Σ hᵢ, which for least squares is the number of parameters."""
+        return float(self.leverages().sum())
+
+    def loo_residuals(self) -> Floats:
+        """Return each yᵢ less its prediction from the other rows, at the fitted smoothness."""
+        check_is_fitted(self)
+        if len(self.y_) < 2:
+            raise ChalklabError("Leaving one row out needs at least 2 rows.")
+        return self._loo_residuals()
+
+    @property
+    def tunes_itself(self) -> bool:
+        """Whether `fit` chooses the smoothness, which makes the weights depend on y."""
+        return False
+
+    @abstractmethod
+    def _fit(self) -> None: ...
+    @abstractmethod
+    def _predict(self, X: Floats) -> Floats: ...
+    @abstractmethod
+    def _weights(self, X: Floats) -> Floats: ...
+    @abstractmethod
+    def _leverages(self) -> Floats: ...
+    @abstractmethod
+    def _loo_residuals(self) -> Floats: ...
+
+
+class LeastSquaresSmoother(Smoother):
+    """A polynomial `LinearModel` as a smoother. At the training rows, w is the hat matrix.
+
+        w(xᵢ, x) = a(x)ᵀ (AᵀA)⁻¹ a(xᵢ)
+
+    >>> line = LeastSquaresSmoother().fit([[0], [1], [2]], [1, 2, 4])
+    >>> line.weights([[2]]).round(3), round(line.effective_df(), 9)
+    (array([[-0.167,  0.333,  0.833]]), 2.0)
+    """
+
+    _rules = {"degree": whole(0)}  # noqa: RUF012
+
+    def __init__(self, degree: int = 1) -> None:
+        self.degree = degree
+
+    def _fit(self) -> None:
+        self.model_ = LinearModel(self.degree).fit(self.X_, self.y_)
+
+    def _predict(self, X: Floats) -> Floats:
+        return self.model_.predict(X)
+
+    def _weights(self, X: Floats) -> Floats:
+        return self.model_.orthonormal_columns(X) @ self.model_.orthonormal_columns(self.X_).T
+
+    def _leverages(self) -> Floats:
+        return self.model_.leverages(self.X_)
+
+    def _loo_residuals(self) -> Floats:
+        return leave_one_out_residuals(self.model_, self.X_, self.y_)
+
+
+class CategoryMeans(Smoother):
+    """The mean of the rows in the query's category, or of all rows if the category is new.
+
+    Each distinct row of X is a category, so give numeric codes, or bin x first.
+
+    >>> CategoryMeans().fit([[0], [0], [1]], [1, 3, 8]).predict([[0], [1], [2]])
+    array([2., 8., 4.])
+    """
+
+    def _fit(self) -> None:
+        self.categories_, self.codes_ = distinct_rows(self.X_)
+
+    def _predict(self, X: Floats) -> Floats:
+        means = np.bincount(self.codes_, self.y_) / np.bincount(self.codes_)
+        return np.append(means, self.y_.mean())[self._codes(X)]
+
+    def _weights(self, X: Floats) -> Floats:
+        codes = self._codes(X)[:, None]
+        used = (codes == self.codes_) | (codes < 0)
+        return used / used.sum(axis=1, keepdims=True)
+
+    def _leverages(self) -> Floats:
+        return 1 / np.bincount(self.codes_)[self.codes_]
+
+    def _loo_residuals(self) -> Floats:
+        leverages = self._leverages()
+        alone = leverages == 1  # without such a row, its category is new
+        fitted = np.where(alone, self.y_.mean(), self._predict(self.X_))
+        return (self.y_ - fitted) / (1 - np.where(alone, 1 / len(self.y_), leverages))
+
+    def _codes(self, X: Floats) -> Indices:
+        """Return each row's place among the categories, or −1."""
+        known = len(self.categories_)
+        distinct, places = distinct_rows(np.vstack([self.categories_, X]))
+        codes = np.full(len(distinct), -1)
+        codes[places[:known]] = np.arange(known)
+        return codes[places[known:]]
+
+
+class NeighbourSmoother(Smoother):
+    """`KNNRegressor` as a smoother: w is 1/k for the k nearest rows. Ties share the last places.
+
+    >>> NeighbourSmoother(k=2).fit([[0], [1], [2]], [1, 2, 4]).weights([[1]])
+    array([[0.25, 0.5 , 0.25]])
+    """
+
+    _rules = {"k": whole(1)}  # noqa: RUF012
+
+    def __init__(self, k: int = 5) -> None:
+        self.k = k
+
+    def _fit(self) -> None:
+        self.model_ = KNNRegressor(self.k).fit(self.X_, self.y_)
+
+    def _predict(self, X: Floats) -> Floats:
+        return self.model_.predict(X)
+
+    def _weights(self, X: Floats) -> Floats:
+        points, point_of_row = self.model_.points_, self.model_.point_of_row_
+        copies, of_points = np.bincount(point_of_row), np.zeros((len(X), len(points)))
+
+        def record(queries: Indices, near: Neighbours) -> None:
+            shares, total = near.weights(self.k)
+            of_points[queries, near.points[: len(shares)]] = shares / total
+
+        NeighbourIndex(points, copies, Minkowski(2.0)).visit(X, self.k, record)
+        return (of_points / copies)[:, point_of_row]
+
+    def _leverages(self) -> Floats:
+        return self._own_weights(self.k)
+
+    def _loo_residuals(self) -> Floats:
+        # A row's k nearest others are its k + 1 nearest rows, less itself.
+        fitted = self.model_.predict_each_k(self.X_, [self.k + 1])[0]
+        return (self.y_ - fitted) / (1 - self._own_weights(self.k + 1))
+
+    def _own_weights(self, k: int) -> Floats:
+        point_of_row = self.model_.point_of_row_
+        return 1 / np.maximum(k, np.bincount(point_of_row)[point_of_row])
+
+
+class KernelSmoother(Smoother):
+    """The Nadaraya–Watson mean: w(xᵢ, x) ∝ exp(−‖(x − xᵢ) / h‖² / 2), normalised to sum to 1.
+
+    `bandwidth` is h, in the unit of x. With None, h is the multiple of each feature's standard
+    deviation that has the least leave-one-out error. `bandwidth_` holds h for each feature.
+
+    >>> KernelSmoother(bandwidth=1).fit([[0], [1], [2]], [0, 0, 3]).weights([[1]]).round(3)
+    array([[0.274, 0.452, 0.274]])
+    """
+
+    _rules = {"bandwidth": POSITIVE | NONE}  # noqa: RUF012
+
+    def __init__(self, bandwidth: float | None = None) -> None:
+        self.bandwidth = bandwidth
+
+    @property
+    def tunes_itself(self) -> bool:
+        return self.bandwidth is None
+
+    def _fit(self) -> None:
+        if self.bandwidth is None:
+            self.bandwidth_ = kernel.best_bandwidths(self.X_, self.y_)
+        else:
+            self.bandwidth_ = np.full(self.n_features_in_, float(self.bandwidth))
+
+    def _predict(self, X: Floats) -> Floats:
+        return self._each(X, lambda K: K @ self.y_ / K.sum(axis=1))
+
+    def _weights(self, X: Floats) -> Floats:
+        return self._each(X, lambda K: K / K.sum(axis=1, keepdims=True))
+
+    def _leverages(self) -> Floats:
+        return self._each(self.X_, lambda K: 1 / K.sum(axis=1))
+
+    def _loo_residuals(self) -> Floats:
+        return self.y_ - self._each(None, lambda K: K @ self.y_ / K.sum(axis=1))
+
+    def _each(self, X: Floats | None, work: Callable[[Floats], Floats]) -> Floats:
+        return kernel.map_kernel(work, self.X_, X, self.bandwidth_)

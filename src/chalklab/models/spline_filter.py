@@ -1,0 +1,80 @@
+"""The cubic smoothing spline by two sweeps along x, in linear time.
+
+Between knots the spline is a cubic, so its values f and slopes g at the knots decide it. A sweep
+carries what the points behind it say about the next knot, as the quadratic cost
+
+    a f² + 2b fg + c g² − 2(u f + v g).
+
+This is a Kalman filter in information form. The usual banded equations divide by the gaps between
+knots and fail when two are close; a sweep only multiplies by them.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalklab.models.base import Floats
+
+
+class Smoothed(NamedTuple):
+    """The spline at each knot, and what the other knots alone say there: f ≈ pull / precision."""
+
+    values: Floats
+    slopes: Floats
+    pull: Floats
+    precision: Floats
+
+
+def smooth(knots: Floats, counts: Floats, sums: Floats, penalty: Any) -> Smoothed:
+    """Minimise Σ (y − f(x))² + penalty · ∫f″², given the count and the sum of y at each knot.
+
+    To smooth many at once, give either `sums` a second axis or `penalty` a first.
+    """
+    gaps = np.diff(knots)
+    many = np.broadcast_shapes(sums.shape[1:], np.shape(penalty))
+    nothing = np.zeros(many) if many else 0.0  # one at a time, Python's floats are the quickest
+
+    def sweep(way: slice) -> Floats:
+        own_sums = sums[way] if sums.ndim > 1 else map(float, sums[way])
+        steps = zip(map(float, gaps[way]), map(float, counts[way]), own_sums, strict=False)
+        costs = np.fromiter(_sweep(steps, penalty, nothing), (np.float64, (7, *many)), len(knots))
+        return costs[way].swapaxes(0, 1)
+
+    a, b, c, u, v, determinant, level = sweep(slice(None, None, 1))
+    a2, b2, c2, u2, v2, determinant2, level2 = sweep(slice(None, None, -1))
+    if many:
+        counts, sums = counts[:, None], sums.reshape(len(knots), -1)
+    # Add the two costs and take the best slope for each value. Each sweep measures the slope
+    # towards the points behind it, so b and v change sign.
+    precision = (determinant + determinant2 + a * c2 + a2 * c + 2 * b * b2) / (c + c2)
+    pull = (level + level2 + c * u2 + c2 * u + b * v2 + b2 * v) / (c + c2)
+    values = (pull + sums) / (precision + counts)
+    return Smoothed(values, (v2 - v - (b2 - b) * values) / (c + c2), pull, precision)
+
+
+def _sweep(
+    steps: Iterable[tuple[float, float, Any]], penalty: Any, nothing: Any
+) -> Iterator[tuple]:
+    a = b = c = u = v = nothing
+    # These are ac − b², cu − bv and av − bu, carried along since the differences would cancel.
+    determinant = level = tilt = nothing
+    yield a, b, c, u, v, determinant, level
+    for gap, count, total in steps:
+        # Take in this knot's points, then follow a straight line to the next knot.
+        a, u = a + count, u + total
+        determinant, tilt = determinant + count * c, tilt + count * v - total * b
+        level = level + total * c - gap * tilt
+        straight = b + gap * a
+        b, c, v = straight, c + gap * (b + straight), v + gap * u
+        # The curve may bend on the way, which loosens the slope and the value by these variances.
+        slope = gap / penalty
+        both, value = slope * (gap / 2), slope * (gap * gap / 3)
+        fade = 1 + (a + determinant * slope / 4) * value + c * slope - 2 * b * both
+        a = (a + determinant * slope) / fade
+        b = (b + determinant * both) / fade
+        c = (c + determinant * value) / fade
+        u = (u + slope * level + both * tilt) / fade
+        v = (v + both * level + value * tilt) / fade
+        determinant, level, tilt = determinant / fade, level / fade, tilt / fade
+        yield a, b, c, u, v, determinant, level
