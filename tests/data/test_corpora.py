@@ -177,6 +177,7 @@ def test_a_key_and_a_column(store):
         (CHALLENGE | {"dev-0/expected.tsv": "1\n0\n1"}, {}, "has 1 lines but .* has 3"),
         (CHALLENGE | {"train/expected.tsv": "\n1\n"}, {}, "Line 1 of train has no label"),
         ({"train/in.tsv": "a\n"}, {}, "no expected.tsv"),
+        ({"train/train.tsv": "label\ttext\n1\ta\n"}, {}, "looks like a heading"),
         ({"train/train.tsv": "1 a\n"}, {}, "no tab"),
         ({"train/train.tsv.xz": lzma.compress(b"1\ta\n")[:-9]}, {}, "damaged"),
         (PAIRS, {}, "label_key is needed.*party, state"),

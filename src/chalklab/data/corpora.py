@@ -100,7 +100,8 @@ def _read_class_folders(
     start = depth if len({name[depth:] for name in names}) == len(names) else 0
     rows: list[Row] = []
     for name in names:
-        text = text_of(content_of(tree[name]), encoding, "/".join(name)).replace("\r\n", "\n")
+        text = text_of(content_of(tree[name]), encoding, "/".join(name))
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         rows.append(("/".join(name[start:]), text, name[depth], split_of.get(name[0], TRAIN)))
     rows.sort(key=lambda row: list(_SPLIT_ENDINGS).index(row[3]))
     if not ignored:

@@ -122,14 +122,8 @@ def _read_split(tree: Tree, split: str, folder: Name, encoding: str | None) -> I
     where = folder[0] if folder else "in.tsv"
     inputs, expected, both = (_find(tree, folder, f"{f}.tsv") for f in ("in", "expected", "train"))
     if both and not (inputs and expected):
-        for number, line in enumerate(_read_lines(tree, both, encoding), 1):
-            label, tab, fields = line.partition("\t")
-            if line.strip() and not tab:
-                raise ChalklabError(
-                    f"Line {number} of {'/'.join(both)} has no tab after its label."
-                )
-            if line.strip():
-                yield Line(split, where, number, fields, label)
+        for number, label, fields in _labels_first(_read_lines(tree, both, encoding), both):
+            yield Line(split, where, number, fields, label)
         return
     assert inputs
     texts = _read_lines(tree, inputs, encoding)
@@ -148,6 +142,20 @@ def _read_split(tree: Tree, split: str, folder: Name, encoding: str | None) -> I
         raise ChalklabError(f"{'/'.join(inputs)} has no expected.tsv beside it to give the labels.")
     for number, (fields, answer) in enumerate(zip(texts, labels, strict=True), 1):
         yield Line(split, where, number, fields, answer)
+
+
+def _labels_first(lines: list[str], name: Name) -> Iterator[tuple[int, str, str]]:
+    """Yield the number, label and other fields of each line of a train.tsv that is not blank."""
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        label, tab, fields = line.partition("\t")
+        if not tab:
+            raise ChalklabError(f"Line {number} of {'/'.join(name)} has no tab after its label.")
+        is_heading = number == 1 and fields.strip().casefold() in ("", "text")
+        if is_heading and not any(other.startswith(label + tab) for other in lines[1:]):
+            raise ChalklabError(f"Line 1 of {'/'.join(name)} looks like a heading. Remove it.")
+        yield number, label, fields
 
 
 def _filled_length(lines: Sequence[str]) -> int:
@@ -169,9 +177,9 @@ def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
 
 
 def _text(line: Line, column: int | None) -> str:
-    text = line.fields
+    text = line.fields.rstrip("\t")
     if column is not None:
-        fields = text.split("\t")
+        fields = line.fields.split("\t")
         if column > len(fields):
             raise SettingError("text_column", f"is {column}. {line} has only {len(fields)}.")
         text = fields[column - 1]

@@ -1,0 +1,240 @@
+"""Which class some words suggest to a trained text model, and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.pipeline import Pipeline
+
+from chalklab.errors import ChalklabError
+from chalklab.models.base import Floats
+from chalklab.models.mention_search import PLACES, split_tokens
+from chalklab.models.mentions import MentionClassifier
+from chalklab.models.naive_bayes import TextNaiveBayes
+from chalklab.models.scoring import LinearClassifier, class_scores
+from chalklab.models.vectorizer import TextVectorizer
+
+MENTIONS_EXPLAINED = 4
+_OFFSET_OF_VARIANT = {"bernoulli": "prior, all words absent", "complement": "no prior"}
+
+
+class Factor(NamedTuple):
+    name: str
+    scores: list[float]  # what it adds to each class's score
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """A model's answer, taken apart. Every list by class starts with the predicted one.
+
+    If there are probabilities, scores are logarithms: their exponentials are factors to multiply.
+    """
+
+    classes: list[Any]
+    factors: list[Factor]
+    probabilities: list[float] | None
+    unknown_words: list[str]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def prediction(self) -> Any:
+        return self.classes[0]
+
+    @property
+    def scores(self) -> list[float]:
+        return [sum(f.scores[place] for f in self.factors) for place in range(len(self.classes))]
+
+    def __str__(self) -> str:
+        return self.render()
+
+    def render(self, columns: int = 4) -> str:
+        """Return a table with a row for each factor, and a column for each leading class."""
+        if self.probabilities is None:
+            sign, show, results = "+", "{:.4f}".format, self.scores
+            last = [["= score", *map(show, results)]]
+        else:
+            sign, show, results = "×", _exponential, self.probabilities
+            last = [["= product", *map(show, self.scores)]]
+            last += [["probability", *(f"{share:.4f}" for share in results)]]
+        rows = [
+            [f"{sign if place else ' '} {factor.name}", *map(show, factor.scores)]
+            for place, factor in enumerate(self.factors)
+        ]
+        table = [row[: columns + 1] for row in [["", *map(str, self.classes)], *rows, *last]]
+        lines = [f"These words suggest {self.prediction}.", "", *_aligned(table), ""]
+        if others := list(zip(self.classes, results, strict=True))[columns:]:
+            lines.append(f"Then: {', '.join(f'{label} {each:.4f}' for label, each in others)}.")
+        if self.unknown_words:
+            lines.append(f"Not in the model's vocabulary: {', '.join(self.unknown_words)}.")
+        return "\n".join(lines + self.notes).rstrip()
+
+
+def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
+    """Explain the model's answer for a text made of `words`.
+
+    >>> from sklearn.pipeline import make_pipeline
+    >>> model = make_pipeline(TextVectorizer(weighting="presence"), TextNaiveBayes("presence", 0))
+    >>> model = model.fit(["gun law", "gun", "god gun", "god law"], ["guns"] * 3 + ["faith"])
+    >>> print(explain_words(model, ["law", "god", "zebra"]))
+    These words suggest faith.
+    <BLANKLINE>
+                  faith     guns
+      prior        0.25     0.75
+    × god             1   0.3333
+    × law             1   0.3333
+    = product      0.25  0.08333
+    probability  0.7500   0.2500
+    <BLANKLINE>
+    Not in the model's vocabulary: zebra.
+    """
+    text = words if isinstance(words, str) else " ".join(words)
+    *front, final = _steps(model)
+    if isinstance(final, MentionClassifier):
+        return _explain_mentions(final, text)
+    vectorizers, names = _vocabulary(front)
+    offset_name, offsets, weights = _linear_form(final)
+    row = _as_input(front[0], text)
+    for step in front:
+        row = step.transform(row)
+    present = sparse.coo_array(row)
+    amounts = present.data
+    if isinstance(final, TextNaiveBayes) and final.variant in ("presence", "bernoulli"):
+        amounts = np.ones(len(amounts))
+    terms = weights[:, present.col] * amounts
+
+    shares = final.predict_proba(row)[0] if hasattr(final, "predict_proba") else None
+    log_shares = None if shares is None else final.predict_log_proba(row)[0]
+    merits = offsets + terms.sum(axis=1) if log_shares is None else log_shares
+    order = np.lexsort([-merits, final.classes_ != final.predict(row)[0]])
+    factors = [Factor(offset_name, offsets[order].tolist())]
+    for word, amount, term in zip(names[present.col], amounts, terms.T, strict=True):
+        name = word if amount == 1 else f"{word} (weight {amount:.3g})"
+        factors.append(Factor(name, term[order].tolist()))
+
+    seen = dict.fromkeys(vectorizers[0].words_of(text))
+    unknown = [word for word in seen if all(word not in v.vocabulary_ for v in vectorizers)]
+    notes = [] if len(seen) > len(unknown) else ["No word is known, so none affects the answer."]
+    if len(order) > 1 and np.isclose(*merits[order[:2]], rtol=0, atol=1e-12):
+        notes.append("The first two classes tie.")
+    if not np.isfinite(offsets).all() or not np.isfinite(terms).all():
+        notes.append("With no smoothing, a factor of 0 rules a class out unless all have one.")
+    probabilities = None if shares is None else shares[order].tolist()
+    return Explanation(final.classes_[order].tolist(), factors, probabilities, unknown, notes)
+
+
+def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, float]]]:
+    """Return for each class its `count` most telling words, with how telling each is.
+
+    For naive Bayes that is p·ln(p/q), with p the word's share of the class's words and q its
+    share of the other classes': by factors alone, words that occurred once would lead. For other
+    models it is the word's weight above its mean over the classes. A `MentionClassifier` has one
+    list for all classes, under "any class": the words that mark a mention as the label.
+    """
+    *front, final = _steps(model)
+    if isinstance(final, MentionClassifier):
+        words = ["", *final.lexicon_.number_of]
+        cues = np.array([f"{word} ({place})" for place in PLACES for word in words], dtype=object)
+        return {"any class": _leading(cues, final.word_weights_.ravel(), count)}
+    _, names = _vocabulary(front)
+    if isinstance(final, TextNaiveBayes):
+        merits = _distinctiveness(final.word_counts_)
+    else:
+        *_, weights = _linear_form(final)
+        merits = weights - weights.mean(axis=0)
+    labels = final.classes_.tolist()
+    return {label: _leading(names, row, count) for label, row in zip(labels, merits, strict=True)}
+
+
+def _steps(model: Any) -> list[Any]:
+    if isinstance(model, Pipeline):
+        return [each for _, step in model.steps for each in _steps(step)]
+    return [] if model in (None, "passthrough") else [model]
+
+
+def _vocabulary(front: list[Any]) -> tuple[list[TextVectorizer], Any]:
+    """Return the vectorizers in a pipeline's first steps, and the names of its features."""
+    first = front[0] if front else None
+    in_table = list(getattr(first, "vectorizers_", {}).values())  # of a TableEncoder
+    if not (vectorizers := [first] if isinstance(first, TextVectorizer) else in_table):
+        raise ChalklabError("This model was not trained on text, so it has no words to explain.")
+    names = None
+    for step in front:
+        names = step.get_feature_names_out(names)
+    return vectorizers, names
+
+
+def _as_input(first: Any, text: str) -> Any:
+    """For a model of a table, the words fill its text columns and the others are missing."""
+    if isinstance(first, TextVectorizer):
+        return [text]
+    return pd.DataFrame([{c: text if c in first.vectorizers_ else None for c in first.roles_}])
+
+
+def _linear_form(model: Any) -> tuple[str, Floats, Floats]:
+    """Return what to call the offsets, the offsets (classes,) and the weights (classes, words)."""
+    if isinstance(model, TextNaiveBayes):
+        name = _OFFSET_OF_VARIANT.get(model.variant, "prior")
+        return name, model.class_offsets(), model.word_weights()
+    if isinstance(model, LinearClassifier) and model.degree == 1:
+        theta = class_scores(model.theta_) if len(model.classes_) == 2 else model.theta_
+        return "intercept", theta[:, 0], theta[:, 1:]
+    raise ChalklabError(
+        f"This {type(model).__name__} gives no single weight to each word. Naive Bayes for text, "
+        "and logistic regression or least squares of degree 1, do."
+    )
+
+
+def _explain_mentions(model: MentionClassifier, text: str) -> Explanation:
+    answers = model.answers(text, MENTIONS_EXPLAINED)
+    scores: dict[str, list[float]] = {}
+    for place, answer in enumerate(answers):
+        for name, score in answer.terms:
+            scores.setdefault(name, [0.0] * len(answers))[place] += score
+    words = dict.fromkeys(token.lower() for token in split_tokens(text))
+    note = "Factors are those of each answer's best mention; its probability counts them all."
+    return Explanation(
+        [answer.label for answer in answers],
+        [Factor(*pair) for pair in scores.items()],
+        [answer.probability for answer in answers],
+        [word for word in words if word not in model.lexicon_.number_of],
+        [
+            note
+            if scores
+            else "Nothing here looks like a name. Give a whole sentence, with capitals."
+        ],
+    )
+
+
+def _distinctiveness(counts: Floats) -> Floats:
+    """Return each word's term in the divergence of each class from the rest: (classes, words)."""
+    others = counts.sum(axis=0) - counts
+    # Half a count keeps the ratio finite for a word that no other class used.
+    q = (others + 0.5) / (others + 0.5).sum(axis=1, keepdims=True)
+    totals = counts.sum(axis=1, keepdims=True)
+    p = np.divide(counts, totals, out=np.zeros_like(q), where=totals > 0)
+    return p * np.log(np.where(p > 0, p / q, 1))
+
+
+def _leading(names: Any, merits: Floats, count: int) -> list[tuple[str, float]]:
+    best = np.argsort(-merits, kind="stable")[:count]
+    return [(names[place], float(merits[place])) for place in best if merits[place] > 0]
+
+
+def _exponential(score: float) -> str:
+    """Show exp(score), even where a float would underflow."""
+    if np.isnan(score):
+        return "undefined"
+    return (
+        f"{np.exp(score):.4g}"
+        if abs(score) < 700 or np.isinf(score)
+        else f"{Decimal(score).exp():.3e}"
+    )
+
+
+def _aligned(table: list[list[str]]) -> list[str]:
+    first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
+    return ["  ".join([name.ljust(first), *map(str.rjust, row, widths)]) for name, *row in table]
