@@ -29,8 +29,8 @@ def test_estimator_checks(estimator, check):
 BASES = [
     ({"degree": 0}, lambda a, b: [a**0]),
     ({}, lambda a, b: [a**0, a, b]),
-    ({"degree": 2}, lambda a, b: [a**0, a, b, a * a, a * b, b * b]),
-    ({"degree": 2, "fit_intercept": False}, lambda a, b: [a, b, a * a, a * b, b * b]),
+    ({"degree": 2}, lambda a, b: [a**0, b, a, b * b, a * b, a * a]),
+    ({"degree": 2, "fit_intercept": False}, lambda a, b: [b, a, b * b, a * b, a * a]),
     ({"sine": 100}, lambda a, b: [a**0, a, b, np.sin(100 * a), np.sin(100 * b)]),
 ]
 

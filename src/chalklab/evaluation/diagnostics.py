@@ -12,7 +12,7 @@ from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel, checked_weights, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 
-MOST_SHAPIRO_ROWS = 5_000  # SciPy's p-value is not accurate beyond this
+MAX_SHAPIRO_ROWS = 5_000  # SciPy's p-value is not accurate beyond this
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def diagnose(
 
 
 def _normality(residuals: Floats) -> Significance:
-    if len(residuals) <= MOST_SHAPIRO_ROWS:
+    if len(residuals) <= MAX_SHAPIRO_ROWS:
         statistic, p_value = stats.shapiro(residuals)
         return Significance("Shapiro–Wilk", float(statistic), float(p_value), ())
     return _chi_squared("Jarque–Bera", stats.jarque_bera(residuals).statistic, 2)

@@ -28,7 +28,7 @@ from chalklab.models.smoothers import Smoother
 from chalklab.rules import FRACTION, whole
 
 BATCH_CELLS = 2**18  # row numbers drawn at once
-MOST_PRODUCT_CELLS = 2**24  # rows × terms² up to which the bootstrap's shortcut fits in memory
+MAX_PRODUCT_CELLS = 2**24  # rows × terms² up to which the bootstrap's shortcut fits in memory
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ def bootstrap(
             yield rng.integers(rows, size=(min(size, resamples - done), rows))
 
     samples = chain.from_iterable(batches())
-    if statistic.is_linear and rows * statistic.fitted.params_.size**2 <= MOST_PRODUCT_CELLS:
+    if statistic.is_linear and rows * statistic.fitted.params_.size**2 <= MAX_PRODUCT_CELLS:
         replicates, doubtful = statistic.shortcut(linear_refits.bootstrap_steps, batches())
         for place, sample in enumerate(samples if doubtful.any() else ()):
             if doubtful[place]:

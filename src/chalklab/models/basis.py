@@ -5,11 +5,11 @@ they span the same functions. So we fit and predict in z, and convert the parame
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Context, Decimal, localcontext
 from functools import lru_cache
-from itertools import combinations_with_replacement, product
+from itertools import product
 from math import comb, prod
 from typing import Any, NamedTuple
 
@@ -18,8 +18,9 @@ from numpy.typing import NDArray
 
 from chalklab.models import twofold
 from chalklab.models.base import Floats, Indices
-
-Term = tuple[int, ...]  # the features that are multiplied: (0, 0, 1) is a²b, and () is 1
+from chalklab.models.blocks import map_blocks
+from chalklab.models.numerics import block_rows
+from chalklab.models.polynomial import monomials, term_names
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Basis:
     """1 (if wanted), the products of up to `degree` features, and each feature's sine (if wanted).
 
     >>> Basis(2, True, 100.0, np.zeros(2), np.ones(2)).names(["a", "b"])
-    ['intercept', 'a', 'b', 'a^2', 'a·b', 'b^2', 'sin(100·a)', 'sin(100·b)']
+    ['intercept', 'b', 'a', 'b²', 'a·b', 'a²', 'sin(100·a)', 'sin(100·b)']
     """
 
     degree: int
@@ -41,12 +42,20 @@ class Basis:
         cls, X: Floats, weights: Floats | None, degree: int, intercept: bool, sine: float | None
     ) -> "Basis":
         """Return the basis that is centred on the rows of X."""
-        low, high = X.min(axis=0), X.max(axis=0)
-        shift = np.zeros(len(low))
-        if intercept:  # without one, a shift would change the model
-            total = X.sum(axis=0) if weights is None else np.einsum("i,ij->j", weights, X)
+
+        def extent(rows: slice) -> tuple[Floats, Floats, Floats]:
+            features = X[rows].T.copy()  # NumPy is far quicker along the long axis
+            total = np.add.reduce(features if weights is None else features * weights[rows], 1)
+            return np.minimum.reduce(features, 1), np.maximum.reduce(features, 1), total
+
+        (low, high, total), *others = map_blocks(extent, len(X), block_rows(X.shape[1]))
+        for lower, higher, more in others:
+            low, high, total = np.minimum(low, lower), np.maximum(high, higher), total + more
+        if intercept:
             mean = total / (len(X) if weights is None else weights.sum())
             shift = np.minimum(np.maximum(mean, low), high)  # a constant becomes exactly 0
+        else:
+            shift = np.zeros(len(low))  # any other would change the model
         scale = twofold.power_of_two(np.maximum(high - shift, shift - low))
         return cls(degree, intercept, sine, shift, scale)
 
@@ -57,19 +66,16 @@ class Basis:
         return comb(features + self.degree, features) - (not self.intercept) + sines
 
     def names(self, features: Sequence[str]) -> list[str]:
-        def name(term: Term) -> str:
-            powers = Counter(term).items()
-            return "·".join(features[j] + (f"^{k}" if k > 1 else "") for j, k in powers)
-
+        powers = term_names(features, self.degree)[1:]
         sines = [] if self.sine is None else [f"sin({self.sine:g}·{x})" for x in features]
-        return [name(term) or "intercept" for term in self._layout.terms] + sines
+        return ["intercept"] * self.intercept + powers + sines
 
     def columns(self, X: Floats) -> Floats:
         """Return Z, of shape (rows, size)."""
         Z = np.empty((len(X), self.size), order="F")
         Z[:, : self.intercept] = 1
         if self.degree:
-            linear = Z[:, self._linear]
+            linear = self._linear(Z)
             np.subtract(X.T, self.shift[:, None], out=linear.T)
             linear *= 1 / self.scale
         for column, left, right in self._layout.products:
@@ -78,11 +84,18 @@ class Basis:
             Z[:, -X.shape[1] :] = np.sin(self.sine * X)
         return Z
 
+    def evaluator(self, coefficients: Floats, params: Floats) -> Callable[[Floats], Floats]:
+        """Return X ↦ Z @ coefficients. Near the origin, X's own columns do as well, and quicker."""
+        if self.degree == 1 and self.sine is None and (abs(self.shift) < 8 * self.scale).all():
+            slopes, constant = params[self.intercept :], params[0] * self.intercept
+            return lambda X: X @ slopes + constant
+        return lambda X: self.columns(X) @ coefficients
+
     def remainders(self, X: Floats, Z: Floats) -> Floats:
         """Return what rounding took from the polynomial columns of Z."""
         lost = np.zeros_like(Z)
         if self.degree:
-            lost[:, self._linear] = twofold.add(X, -self.shift)[1] / self.scale
+            self._linear(lost)[:] = twofold.add(X, -self.shift)[1] / self.scale
         for column, left, right in self._layout.products:
             inherited = Z[:, left] * lost[:, right] + lost[:, left] * Z[:, right]
             lost[:, column] = twofold.multiply(Z[:, left], Z[:, right])[1] + inherited
@@ -91,7 +104,8 @@ class Basis:
     def conversion(self) -> Floats:
         """Return T, of shape (size, size), such that the user's parameters are T @ coefficients."""
         T = np.eye(self.size)
-        T[self._layout.rows, self._layout.columns] = self._entries(self._factors())
+        layout = self._layout
+        T[layout.rows, layout.columns] = self._entries(self._factors())
         return T
 
     def convert_precisely(self, coefficients: Floats, remainders: Floats) -> Floats:
@@ -109,19 +123,19 @@ class Basis:
     def _layout(self) -> "_Layout":
         return _layout(len(self.shift), self.degree, self.intercept)
 
-    @property
-    def _linear(self) -> slice:
-        return slice(self.intercept, self.intercept + len(self.shift))
+    def _linear(self, Z: Floats) -> Floats:
+        """Return the first-degree columns, which the lectures reverse in a polynomial."""
+        linear = Z[:, self.intercept : self.intercept + len(self.shift)]
+        return linear if self.degree == 1 else linear[:, ::-1]
 
     def _factors(self) -> Floats:
         return np.concatenate([1 / self.scale, -self.shift / self.scale, [1.0]])
 
     def _entries(self, factors: NDArray[Any]) -> NDArray[Any]:
-        return self._layout.binomials * factors[self._layout.factors].prod(axis=1)
+        return self._layout.binomials * np.multiply.reduce(factors[self._layout.factors], 1)
 
 
 class _Layout(NamedTuple):
-    terms: list[Term]
     products: list[tuple[int, int, int]]  # a column, and the two earlier ones that multiply to it
     # By the binomial theorem, each entry of T is a whole number times `degree` of the factors.
     rows: Indices
@@ -132,11 +146,7 @@ class _Layout(NamedTuple):
 
 @lru_cache(maxsize=64)
 def _layout(features: int, degree: int, intercept: bool) -> _Layout:
-    terms = [
-        term
-        for order in range(not intercept, degree + 1)
-        for term in combinations_with_replacement(range(features), order)
-    ]
+    terms = monomials(features, degree)[not intercept :]
     place = {term: column for column, term in enumerate(terms)}
     products = [(place[t], place[t[:-1]], place[t[-1:]]) for t in terms if len(t) > 1]
     entries = []
@@ -150,4 +160,4 @@ def _layout(features: int, degree: int, intercept: bool) -> _Layout:
                 binomial = prod(map(comb, powers.values(), kept))
                 entries.append((place[lower], place[term], binomial, *factors))
     table = np.array(entries, dtype=np.intp).reshape(-1, 3 + degree)
-    return _Layout(terms, products, table[:, 0], table[:, 1], table[:, 2], table[:, 3:])
+    return _Layout(products, table[:, 0], table[:, 1], table[:, 2], table[:, 3:])

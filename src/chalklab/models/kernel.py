@@ -11,9 +11,9 @@ from chalklab.models.blocks import map_blocks
 from chalklab.models.linear_solver import row_norms
 
 BLOCK_CELLS = 2**16
-MOST_JUDGES = 4_000  # rows whose leave-one-out error is measured while searching
+MAX_JUDGES = 4_000  # rows whose leave-one-out error is measured while searching
 WIDEST = 16.0  # standard deviations; any wider kernel gives the plain mean
-MOST_HALVINGS = 20  # of h² in a row, since each doubles the rounding error
+MAX_HALVINGS = 20  # of h² in a row, since each doubles the rounding error
 NEGLIGIBLE = -300.0  # an exponent below which nothing changes but the speed
 
 
@@ -44,7 +44,7 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
     if len(y) < 3 or np.ptp(y) == 0 or not X.any():
         return WIDEST * deviations
     points, sums_of = X / deviations, np.column_stack([y / np.ptp(y), np.ones(len(y))])
-    judges = np.linspace(0, len(y) - 1, min(len(y), MOST_JUDGES)).round().astype(np.intp)
+    judges = np.linspace(0, len(y) - 1, min(len(y), MAX_JUDGES)).round().astype(np.intp)
 
     def errors(widths: Floats, halvings: int) -> Floats:
         """Return the error at each width and at each halving of its square."""
@@ -69,7 +69,7 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
     gaps = row_norms(np.diff(points, axis=0))
     narrowest = min(np.median(gaps[gaps > 0]) / 4, 0.01)
     steps = math.ceil(2 * math.log2(WIDEST / narrowest))
-    ladders = math.ceil(steps / MOST_HALVINGS)
+    ladders = math.ceil(steps / MAX_HALVINGS)
     rungs = math.ceil(steps / ladders)
     widths = WIDEST * 2 ** (-np.arange(ladders * rungs) / 2)
     width = widths[first_least(errors(widths[::rungs], rungs - 1))]

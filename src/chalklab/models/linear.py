@@ -17,11 +17,13 @@ from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator, Floats
 from chalklab.models.basis import Basis
 from chalklab.models.blocks import map_blocks
-from chalklab.models.linear_solver import ROUNDING, block_rows, row_norms, solve
+from chalklab.models.linear_solver import ROUNDING, row_norms, same_bits, solve
+from chalklab.models.numerics import BLOCK_NUMBERS, block_rows
+from chalklab.models.polynomial import MAX_TERMS
+from chalklab.models.ridge import ridge
 from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, Rule, enforce, whole
 
-MOST_TERMS = 2_000
-MOST_DEGREE = 30
+MAX_DEGREE = 30
 
 
 class UndefinedWarning(UserWarning):
@@ -106,11 +108,11 @@ class LinearModel(RegressorMixin, Estimator):
         return self
 
     def predict(self, X: Any) -> Floats:
-        X = self._query_data(X, accept_sparse=self._takes_sparse and "csr")
-        if self._takes_sparse:
-            first = int(self.basis_.intercept)
-            return X @ self.params_[first:] + self.params_[:first].sum()
-        return self._by_blocks(X, lambda Z: Z @ self.coefficients_)
+        """Return the fitted curve at each row."""
+        if type(X) is np.ndarray and X.ndim == 2 and X.size > BLOCK_NUMBERS:
+            check_is_fitted(self)  # each block is checked as it is used, to read it only once
+            return self._evaluate(X, self._query_data)
+        return self._evaluate(self._query_data(X, accept_sparse=self._takes_sparse and "csr"))
 
     @property
     def covariance_(self) -> Floats:
@@ -123,7 +125,8 @@ class LinearModel(RegressorMixin, Estimator):
         with np.errstate(invalid="ignore"):
             root /= row_norms(root)[:, None]
         root[self.collinear_] = np.nan
-        return root @ root.T
+        with same_bits(root.size):
+            return root @ root.T
 
     def term_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
         """Name each parameter, by default after the table's columns, or x, or x1, x2, …"""
@@ -161,15 +164,17 @@ class LinearModel(RegressorMixin, Estimator):
     def leverages(self, X: Any) -> Floats:
         """Return aᵀ(AᵀWA)⁻¹a for each row: the hat matrix's diagonal, over w."""
         X = self._query_data(X)
-        return self._by_blocks(X, lambda Z: np.square(Z @ self._root).sum(axis=1))
+        return self._by_blocks(X, lambda rows: np.square(self._rotated(rows)).sum(axis=1))
 
     def orthonormal_columns(self, X: Any) -> Floats:
         """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
-        return self._by_blocks(self._query_data(X), lambda Z: Z @ self._root)
+        return self._by_blocks(self._query_data(X), self._rotated)
 
     def unit_effects(self) -> Floats:
         """Return E, of shape (terms, rank): θ = E QᵀWy, and so Cov θ = σ² EEᵀ."""
-        return self.basis_.conversion() @ self._root
+        root = self._root
+        with same_bits(root.size):
+            return self.basis_.conversion() @ root
 
     def caveats(self, feature_names: Sequence[str] | None = None) -> list[str]:
         """Say which results are undefined, and why."""
@@ -224,15 +229,16 @@ class LinearModel(RegressorMixin, Estimator):
             basis = Basis.around(X, weights, *shape)
         if not basis.size:
             raise ChalklabError("degree 0 without an intercept leaves nothing to fit.")
-        if self.degree > MOST_DEGREE or (basis.size > MOST_TERMS and not self._takes_sparse):
+        if self.degree > MAX_DEGREE or (basis.size > MAX_TERMS and not self._takes_sparse):
             raise ChalklabError(
                 f"Degree {self.degree} gives {basis.size:,} terms; the limits are degree "
-                f"{MOST_DEGREE} and {MOST_TERMS:,} terms, or any number at degree 1 with l2."
+                f"{MAX_DEGREE} and {MAX_TERMS:,} terms, or any number at degree 1 with l2."
             )
         return basis
 
     def _fit_plain(self, X: Floats, y: Floats, weights: Floats | None) -> float:
-        found = solve(self.basis_, X, y, weights)
+        with same_bits(max(len(X), self.basis_.size) * self.basis_.size):
+            found = solve(self.basis_, X, y, weights)
         self.coefficients_, self.root_, self.params_ = found.coefficients, found.root, found.params
         self.collinear_ = np.isnan(found.unit_errors)
         self.df_resid_ = len(y) - found.root.shape[1]
@@ -242,16 +248,13 @@ class LinearModel(RegressorMixin, Estimator):
         return found.residual_norm
 
     def _fit_ridge(self, X: Any, y: Floats, weights: Floats | None) -> float:
-        from sklearn.linear_model import Ridge
-
-        first = int(self.basis_.intercept)
-        columns = X if self._takes_sparse else self.basis_.columns(X)[:, first:]
-        ridge = Ridge(self.l2, fit_intercept=bool(first)).fit(columns, y, weights)
-        self.coefficients_ = self.params_ = np.r_[[ridge.intercept_] * first, ridge.coef_]
+        intercept = self.basis_.intercept
+        columns = X if self._takes_sparse else self.basis_.columns(X)[:, intercept:]
+        self.coefficients_ = self.params_ = ridge(columns, y, weights, self.l2, intercept)
         self.root_, self.collinear_ = None, np.zeros(len(self.params_), dtype=bool)
         self.df_resid_, self.sigma_ = math.nan, float(self.sigma or math.nan)
         self.stderr_ = np.full(len(self.params_), np.nan)
-        residuals = y - ridge.predict(columns)
+        residuals = y - self._evaluate(X)
         return float(dnrm2(residuals if weights is None else residuals * np.sqrt(weights)))
 
     @property
@@ -273,10 +276,19 @@ class LinearModel(RegressorMixin, Estimator):
         reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
         return Band(centre - reach, centre + reach)
 
+    def _evaluate(self, X: Any, checked: Callable[[Any], Any] = lambda rows: rows) -> Floats:
+        evaluate = self.basis_.evaluator(self.coefficients_, self.params_)
+        if sparse.issparse(X):
+            return evaluate(X)
+        return self._by_blocks(X, lambda rows: evaluate(checked(rows)))
+
+    def _rotated(self, X: Floats) -> Floats:
+        return self.basis_.columns(X) @ self._root
+
     def _by_blocks(self, X: Floats, work: Callable[[Floats], Floats]) -> Floats:
-        basis = self.basis_
-        parts = map_blocks(lambda s: work(basis.columns(X[s])), len(X), block_rows(basis.size))
-        return np.concatenate(parts)
+        rows = block_rows(max(len(self.params_), X.shape[1]))
+        with same_bits(len(X) * len(self.params_)):
+            return np.concatenate(map_blocks(lambda block: work(X[block]), len(X), rows))
 
 
 def check(name: str, value: Any, rule: Rule) -> None:

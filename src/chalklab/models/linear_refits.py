@@ -17,7 +17,7 @@ from chalklab.models.base import Floats, Indices
 from chalklab.models.linear import LinearModel, UndefinedWarning
 from chalklab.models.linear_solver import row_norms
 
-MOST_INFLATION = 1e3  # of a variance over the careful fit's, before a shortcut loses digits
+MAX_INFLATION = 1e3  # of a variance over the careful fit's, before a shortcut loses digits
 
 
 class Fits(NamedTuple):
@@ -79,14 +79,14 @@ def leave_one_out_steps(model: LinearModel, X: Floats, y: Floats) -> tuple[Float
     """
     Q = model.orthonormal_columns(X)
     slack = 1 - np.square(Q).sum(axis=1)
-    doubtful = slack * MOST_INFLATION < 1
+    doubtful = slack * MAX_INFLATION < 1
     return Q * ((model.predict(X) - y) / np.where(doubtful, 1, slack))[:, None], doubtful
 
 
 def leave_one_out_residuals(model: LinearModel, X: Floats, y: Floats) -> Floats:
     """Return each y less its prediction from the other rows. `model` was fitted to X and y."""
     slack = 1 - model.leverages(X)
-    doubtful = slack * MOST_INFLATION < 1
+    doubtful = slack * MAX_INFLATION < 1
     residuals = (y - model.predict(X)) / np.where(doubtful, 1, slack)
     for row in np.flatnonzero(doubtful):
         without = fit_quietly(model, np.delete(X, row, axis=0), np.delete(y, row))
@@ -134,4 +134,4 @@ def _invert(gram: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Invert a stack of matrices near the identity, and mark those that are nearly singular."""
     # Just above rounding error, so that a singular matrix is marked where it would have raised.
     inverse = np.linalg.inv(gram + 1e-14 * np.eye(gram.shape[-1]))
-    return inverse, np.abs(inverse).max(axis=(1, 2), initial=0) > MOST_INFLATION
+    return inverse, np.abs(inverse).max(axis=(1, 2), initial=0) > MAX_INFLATION

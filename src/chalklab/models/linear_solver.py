@@ -1,7 +1,7 @@
 """Weighted least squares that pays for precision only where the data need it.
 
-1. Find a root S of the inverse Gram matrix, (ZᵀWZ)⁻¹ = SSᵀ: from the Gram matrix itself when
-   that is well conditioned, and otherwise from a QR factorisation, which also finds the rank.
+1. Find a root S of the inverse Gram matrix, (ZᵀWZ)⁻¹ = SSᵀ, by Cholesky. If the columns are
+   correlated, repeat that on ZS; if nearly collinear, use QR and SVD, which also find the rank.
 2. Solve, then correct the solution once from its residuals.
 3. If rounding could still reach a result's 13th digit, correct it again in extra precision.
 
@@ -10,21 +10,25 @@ Rows are taken in blocks, so Z is never held whole.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas, lapack
 
 from chalklab.models import twofold
 from chalklab.models.base import Floats
 from chalklab.models.basis import Basis
 from chalklab.models.blocks import map_blocks
+from chalklab.models.numerics import block_rows, one_blas_thread
 
 Result = TypeVar("Result")
 
 ROUNDING = 2.0**-53
-WANTED_ERROR = 1e-13
-GRAM_CONDITION = 1e3  # beyond this, the Gram matrix's rounding would show in the standard errors
+AFFORDABLE = 1e-13 / ROUNDING  # how far rounding may grow before it reaches the 13th digit
+ONE_CHOLESKY = 1e3  # variance inflation up to which the Gram matrix's rounding does not show
+TWO_CHOLESKYS = 1e12
 COLLINEAR = 1e-11  # a direction this much weaker than the strongest is rounding noise
 
 
@@ -36,21 +40,25 @@ class Solution(NamedTuple):
     residual_norm: float
 
 
-def block_rows(terms: int) -> int:
-    """Rows that fit the cache, yet outnumber the terms, since each block returns terms² sums."""
-    return max(2**16 // terms, 8 * terms)
+def same_bits(cells: int) -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread, unless the arrays are too small for it to use more."""
+    return one_blas_thread() if cells > 2**11 else nullcontext()
 
 
 def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solution:
     """Minimise Σ w(y − Zc)². Among equally good solutions, take the least in standardised units."""
-    y_unit = twofold.power_of_two(np.abs(y).max())  # so that no square overflows or vanishes
+    y_unit = 2.0 ** math.frexp(y[blas.idamax(y)])[1]  # so that no square overflows or vanishes
     rows = _Rows(basis, X, y / y_unit, weights)
     gram, moments, y_squares = rows.total(_products)
     lengths = np.sqrt(gram.diagonal())
-    lengths[lengths == 0] = 1
-    strengths, directions = _spectrum(rows, gram, lengths)
-    rank = np.count_nonzero(strengths > COLLINEAR * strengths[0])
-    root = directions[:, :rank] / strengths[:rank] / lengths[:, None]
+    root, inflation = _cholesky_root(gram)
+    free_directions = None
+    if inflation > TWO_CHOLESKYS:
+        lengths[lengths == 0] = 1
+        root, inflation, free_directions = _singular_root(rows, lengths)
+    elif inflation > ONE_CHOLESKY:
+        gram, _, _ = rows.total(lambda X, Z, *others: _products(X, Z @ root, *others))
+        root = root @ _cholesky_root(gram)[0]
 
     coefficients = root @ (moments @ root)
     gradient, squares = rows.total(lambda *block: _residual_sums(coefficients, *block))
@@ -62,14 +70,12 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
     unit_errors = row_norms(T @ root)
 
     # Rounding acts like noise in y, and the conversion to the user's units adds its own.
-    condition = strengths[0] / strengths[rank - 1] if rank else 1.0
     sizes = np.abs(coefficients)
-    noise = (math.sqrt(y_squares) + sizes @ lengths + condition * residual_norm) / len(y) ** 0.5
-    doubt = ROUNDING * (noise * unit_errors + np.abs(T) @ sizes)
-    if (
-        ROUNDING * noise > WANTED_ERROR * residual_norm
-        or (doubt > WANTED_ERROR * np.abs(params)).any()
-    ):
+    noise = (math.sqrt(y_squares) + sizes @ lengths + inflation**0.5 * residual_norm) / len(
+        y
+    ) ** 0.5
+    doubt = noise * unit_errors + np.abs(T) @ sizes
+    if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * np.abs(params)):
         parts = np.vstack(rows.each(lambda *block: _precise_sums(basis, coefficients, *block)))
         *sums, squares = map(math.fsum, parts.T.tolist())
         step = sums @ root
@@ -77,8 +83,8 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
         coefficients = coefficients + root @ step
         residual_norm = math.sqrt(max(squares - step @ step, 0))
 
-    if rank < len(params):
-        unit_errors[_undecided(T / lengths, directions[:, rank:])] = np.nan
+    if free_directions is not None:
+        unit_errors[_undecided(T / lengths, free_directions)] = np.nan
     return Solution(
         coefficients * y_unit, root, params * y_unit, unit_errors, float(residual_norm * y_unit)
     )
@@ -94,7 +100,8 @@ class _Rows:
 
     def __init__(self, basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> None:
         self.basis, self.X, self.y, self.weights = basis, X, y, weights
-        self.block_rows = block_rows(basis.size)
+        # Each block returns terms² sums, so its rows must outnumber the terms.
+        self.block_rows = max(block_rows(basis.size), 8 * basis.size)
         self.only_block = self._block(slice(None)) if len(X) <= self.block_rows else None
 
     def each(self, work: Callable[..., Result]) -> list[Result]:
@@ -102,8 +109,10 @@ class _Rows:
             return [work(*self.only_block)]
         return map_blocks(lambda rows: work(*self._block(rows)), len(self.X), self.block_rows)
 
-    def total(self, work: Callable[..., tuple]) -> list:
-        return [sum(parts[1:], parts[0]) for parts in zip(*self.each(work), strict=True)]
+    def total(self, work: Callable[..., tuple]) -> tuple:
+        if self.only_block:
+            return work(*self.only_block)
+        return tuple(map(sum, zip(*self.each(work), strict=True)))
 
     def _block(self, rows: slice) -> tuple[Floats, Floats, Floats, Floats | None]:
         X = self.X[rows]
@@ -120,15 +129,23 @@ def _products(X: Floats, Z: Floats, y: Floats, weights: Floats | None) -> tuple:
     return Z.T @ Z, y @ Z, y @ y
 
 
-def _spectrum(rows: _Rows, gram: Floats, lengths: Floats) -> tuple[Floats, Floats]:
-    """Return the singular values, largest first, and right vectors of the unit-length columns."""
-    squares, directions = np.linalg.eigh(gram / lengths / lengths[:, None])
-    if squares[0] * GRAM_CONDITION > squares[-1]:
-        return np.sqrt(squares[::-1]), directions[:, ::-1]
+def _cholesky_root(gram: Floats) -> tuple[Floats, float]:
+    """Return S, and how much correlation inflates the columns' variances, in total."""
+    triangle, failed = lapack.dpotrf(gram)
+    if failed:
+        return triangle, math.inf
+    root = lapack.dtrtri(triangle)[0]
+    return root, 1 - len(gram) + np.add.reduce(gram.diagonal() @ (root * root))
+
+
+def _singular_root(rows: _Rows, lengths: Floats) -> tuple[Floats, float, Floats]:
+    """Return S and the inflation, and the directions of unit-length columns that change nothing."""
     triangles = rows.each(lambda X, Z, y, weights: np.linalg.qr(_weighted(Z, weights), mode="r"))
     triangle = triangles[0] if len(triangles) == 1 else np.linalg.qr(np.vstack(triangles), mode="r")
     _, strengths, transposed = np.linalg.svd(triangle / lengths)
-    return strengths, transposed.T
+    kept = strengths[strengths > COLLINEAR * strengths[0]]
+    decided, free = np.split(transposed.T, [len(kept)], axis=1)
+    return decided / kept / lengths[:, None], float(np.sum(kept**-2.0)), free
 
 
 def _residual_sums(

@@ -24,7 +24,7 @@ from chalklab.models.linear_refits import leave_one_out_residuals
 from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
 from chalklab.rules import NONE, POSITIVE, whole
 
-MOST_WEIGHTS = 2**27  # one gigabyte
+MAX_WEIGHTS = 2**27  # one gigabyte
 
 
 class Smoother(RegressorMixin, Estimator, ABC):
@@ -43,7 +43,7 @@ class Smoother(RegressorMixin, Estimator, ABC):
     def weights(self, X: Any) -> Floats:
         """Return w(xᵢ, x), with a row for each query x and a column for each training row."""
         X = self._query_data(X)
-        if len(X) * len(self.y_) > MOST_WEIGHTS:
+        if len(X) * len(self.y_) > MAX_WEIGHTS:
             raise ChalklabError(
                 f"{len(X):,} × {len(self.y_):,} weights exceed 1 GB. Ask for fewer queries at once."
             )

@@ -12,7 +12,7 @@ from chalklab.models.smoothers import Smoother
 from chalklab.models.spline_filter import Smoothed, smooth
 from chalklab.rules import NONE, POSITIVE
 
-MOST_SEARCH_KNOTS = 4_000  # with more, neighbours are pooled while the penalty is chosen
+MAX_SEARCH_KNOTS = 4_000  # with more, neighbours are pooled while the penalty is chosen
 CANDIDATES = 41
 
 
@@ -123,10 +123,10 @@ class SplineSmoother(Smoother):
 
 def _best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
     """Return the penalty with the least leave-one-out error, for knots on [0, 1]."""
-    if len(knots) > MOST_SEARCH_KNOTS:
+    if len(knots) > MAX_SEARCH_KNOTS:
         # Cells are narrow in rank and in x alike, so that a lone far point keeps its place.
         along = (knots + np.linspace(0, 1, len(knots))) / 2
-        cells = np.unique(np.floor(along * MOST_SEARCH_KNOTS), return_inverse=True)[1]
+        cells = np.unique(np.floor(along * MAX_SEARCH_KNOTS), return_inverse=True)[1]
         knots, places = np.bincount(cells, knots) / np.bincount(cells), cells[places]
     # A penalty λ averages over a width of about (λ / rows)^¼: try from a line down to the gaps.
     widths = np.geomspace(4, np.median(np.diff(knots)) / 8, CANDIDATES)
