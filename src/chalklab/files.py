@@ -15,13 +15,22 @@ PARTIAL_SUFFIX = ".partial"
 
 
 @contextmanager
-def replacing(target: Path) -> Iterator[Path]:
-    """Yield a scratch path for a file or folder that becomes `target` if the block succeeds."""
+def replacing(target: Path, *, first_wins: bool = False) -> Iterator[Path]:
+    """Yield a scratch path for a file or folder that becomes `target` if the block succeeds.
+
+    With `first_wins`, a folder that another process has finished meanwhile is left in place.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
     try:
         yield scratch
-        if scratch.is_dir() and target.is_dir():
+        if first_wins:
+            try:
+                scratch.rename(target)
+            except OSError:
+                if not target.is_dir():
+                    raise
+        elif scratch.is_dir() and target.is_dir():
             # A folder cannot be renamed over a full one, and deleting in place is not atomic.
             retired = target.rename(scratch.with_suffix(f".old{PARTIAL_SUFFIX}"))
             scratch.rename(target)
@@ -38,6 +47,11 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def discard(folder: Path) -> None:
+    """Delete a folder so that an interruption leaves nothing of it under its name."""
+    remove(folder.rename(folder.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")))
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -43,3 +43,9 @@ class Dataset:
     def load(cls, path: Path) -> "Dataset":
         rows = pq.ParquetFile(path).read()
         return cls(rows.to_pandas(), **json.loads(rows.schema.metadata[b"chalklab"]))
+
+
+def kinds(table: pd.DataFrame) -> dict[str, str]:
+    """Return each column's kind: "number", "boolean", "date" or "text"."""
+    by_code = {"f": "number", "i": "number", "u": "number", "b": "boolean", "M": "date"}
+    return {name: by_code.get(dtype.kind, "text") for name, dtype in table.dtypes.items()}

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from chalklab.data.cells import Grid, counted, fold_name, tidy
 from chalklab.data.columns import Column
-from chalklab.data.dataset import Dataset
+from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.formats import read_grid
 from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError, suggestion
@@ -37,12 +37,6 @@ def read_table(
         return _read(Path(path), options, target, like)
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
-
-
-def kinds(table: pd.DataFrame) -> dict[str, str]:
-    """Return each column's kind: "number", "boolean", "date" or "text"."""
-    by_code = {"f": "number", "i": "number", "u": "number", "b": "boolean", "M": "date"}
-    return {name: by_code.get(dtype.kind, "text") for name, dtype in table.dtypes.items()}
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:

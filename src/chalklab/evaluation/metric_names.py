@@ -12,3 +12,4 @@ TITLES = {
     "r2": "R²",
 }
 LOWER_IS_BETTER = frozenset({"log_loss", "rmse", "mae"})
+ROWS_TITLES = {"train": "training rows", "validation": "validation rows", "test": "held-out rows"}

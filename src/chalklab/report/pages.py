@@ -59,6 +59,7 @@ def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("chalklab.report"),
         autoescape=True,
+        extensions=["jinja2.ext.do"],
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

@@ -1,10 +1,11 @@
 """A finished run, described without MLflow so that it can wait on disk."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from chalklab.files import digest_of, digest_path
+from chalklab.files import digest_of, digest_path, read_json, write_json
 
 
 @dataclass
@@ -29,7 +30,29 @@ class RunRecord:
 
     def key(self) -> str:
         """Return a hash of the content. A run that has it is never published a second time."""
-        files = {**self.artifacts, **({"": self.model} if self.model else {})}
-        digests = {name: digest_path(path) for name, path in files.items()}
-        values = self.params, self.metrics, self.tags, self.curves, self.failed
-        return digest_of(self.experiment, self.name, values, digests)
+        return digest_of(self.to_plain(digest_path))
+
+    def to_plain(self, stand_for: Callable[[Path], str]) -> dict[str, Any]:
+        """Return nested dictionaries, with the result of `stand_for` in place of each file."""
+        return vars(self) | {
+            "artifacts": {name: stand_for(path) for name, path in self.artifacts.items()},
+            "model": self.model and stand_for(self.model),
+            "children": [child.to_plain(stand_for) for child in self.children],
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any], folder: Path) -> "RunRecord":
+        """Read back a record whose files are named relative to `folder`."""
+        located = {
+            "artifacts": {name: folder / path for name, path in plain["artifacts"].items()},
+            "model": plain["model"] and folder / plain["model"],
+            "children": [cls.from_plain(child, folder) for child in plain["children"]],
+        }
+        return cls(**plain | located)
+
+    def save(self, path: Path, folder: Path) -> None:
+        write_json(path, self.to_plain(lambda file: file.relative_to(folder).as_posix()))
+
+    @classmethod
+    def load(cls, path: Path, folder: Path) -> "RunRecord":
+        return cls.from_plain(read_json(path), folder)

@@ -1,0 +1,3 @@
+source: {builtin: bayes_nasty}
+kind: numbers
+target: class

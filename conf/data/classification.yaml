@@ -1,0 +1,3 @@
+source: {builtin: classification}
+kind: numbers
+target: class

@@ -1,0 +1,4 @@
+source: {builtin: iris}
+kind: numbers
+target: species
+units: {sepal length: cm, sepal width: cm, petal length: cm, petal width: cm}

@@ -1,0 +1,2 @@
+source: {builtin: kleister, text_column: 6, label_key: jurisdiction}
+kind: corpus

@@ -1,0 +1,2 @@
+source: {builtin: newsgroups}
+kind: corpus

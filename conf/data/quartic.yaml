@@ -1,0 +1,3 @@
+source: {builtin: quartic}
+kind: numbers
+target: "y"

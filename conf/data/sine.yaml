@@ -1,0 +1,3 @@
+source: {builtin: sine}
+kind: numbers
+target: "y"

@@ -1,0 +1,2 @@
+source: {builtin: sport}
+kind: corpus

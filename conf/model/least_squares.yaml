@@ -1,0 +1,2 @@
+_target_: chalklab.models.LeastSquaresClassifier
+l2: 0.0

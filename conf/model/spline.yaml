@@ -1,0 +1,2 @@
+_target_: chalklab.models.SplineSmoother
+penalty: null  # null chooses it by leave-one-out

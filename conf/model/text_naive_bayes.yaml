@@ -1,0 +1,3 @@
+_target_: chalklab.models.TextNaiveBayes
+variant: multinomial  # or bernoulli, complement, presence
+alpha: 1.0  # smoothing

@@ -1,0 +1,30 @@
+# What `dvc repro` builds. DVC reads this file to wire its stages together.
+
+# Files in conf/data/.
+datasets:
+  - iris
+  - bayes_nasty
+  - classification
+
+# Experiments are evaluated a chapter at a time. A to D are the lectures; add any other name.
+chapters:
+  - A
+  - B
+
+# Files in conf/experiment/.
+experiments:
+  setosa_naive_bayes: {chapter: A, dataset: iris}
+  setosa_logistic: {chapter: A, dataset: iris}
+  versicolor_naive_bayes: {chapter: A, dataset: iris}
+  versicolor_logistic: {chapter: A, dataset: iris}
+  nasty_naive_bayes: {chapter: A, dataset: bayes_nasty}
+  nasty_logistic: {chapter: A, dataset: bayes_nasty}
+  outlier_knn: {chapter: A, dataset: iris}
+  classification_knn: {chapter: A, dataset: classification}
+
+  iris_sgd: {chapter: B, dataset: iris}
+  iris_softmax: {chapter: B, dataset: iris}
+  iris_least_squares: {chapter: B, dataset: iris}
+
+# Datasets to put through every suitable model, as `chalklab compare` does.
+comparisons: []

@@ -1,0 +1,103 @@
+vars:
+  - conf/pipeline.yaml
+
+stages:
+  # Hashes the lock and the modules that each stage imports, into build/code/<stage>.
+  fingerprint:
+    cmd: chalklab stage fingerprint
+    always_changed: true
+    outs: [build/code]
+
+  # Composes and checks the Hydra config. Each later stage depends on its own part alone.
+  configure:
+    cmd: chalklab stage configure
+    deps: [conf, params.yaml, build/code/configure]
+    outs:
+      - build/config
+      - reports/settings.json: {cache: false}
+
+  prepare:
+    foreach: ${datasets}
+    do:
+      cmd: chalklab stage prepare ${item}
+      deps:
+        - data/raw
+        - build/config/data/${item}.json
+        - build/code/prepare
+      outs:
+        - build/data/${item}.parquet
+
+  train:
+    foreach: ${experiments}
+    do:
+      cmd: chalklab stage train ${key}
+      deps:
+        - build/data/${item.dataset}.parquet
+        - build/config/experiments/${key}.json
+        - build/code/train
+      outs:
+        - build/models/${item.chapter}/${key}
+
+  # Scores a chapter's models, and works out its lecture's numbers and figures.
+  evaluate:
+    foreach: ${chapters}
+    do:
+      cmd: chalklab stage evaluate ${item}
+      deps:
+        - build/models/${item}
+        - build/config/chapters/${item}.json
+        - build/code/evaluate
+      outs:
+        - build/results/${item}
+
+  compare:
+    foreach: ${comparisons}
+    do:
+      cmd: chalklab stage compare ${item}
+      deps:
+        - build/data/${item}.parquet
+        - build/config/comparisons/${item}.json
+        - build/code/compare
+      outs:
+        - reports/comparisons/${item}
+        - build/results/comparisons/${item}.json
+
+  plot:
+    cmd: chalklab stage plot
+    deps: [build/results, build/config/pipeline.json, build/code/plot]
+    outs:
+      - reports/figures: {persist: true}  # only the figures that changed are drawn again
+      - reports/plots
+      - reports/metrics.json: {cache: false}
+
+  check:
+    cmd: chalklab stage check
+    deps: [build/results, build/config/pipeline.json, build/code/check]
+    outs:
+      - build/claims.txt
+      - reports/claims.json: {cache: false}
+
+  book:
+    cmd: chalklab stage book
+    deps: [build/results, reports/figures, reports/claims.json, build/code/book]
+    outs: [reports/index.html]
+
+  # Adds to MLflow whatever it lacks, then sums up.
+  publish:
+    cmd: chalklab stage publish
+    always_changed: true
+    deps: [build/claims.txt, reports/index.html]
+
+params:
+  - params.yaml
+  - reports/settings.json
+
+metrics:
+  - reports/metrics.json
+
+plots:
+  - Cost by update:
+      template: conf/cost_plot.json
+      x: update
+      y: {reports/plots/cost.csv: cost}
+  - reports/figures/runs

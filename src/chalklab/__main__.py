@@ -1,0 +1,5 @@
+import sys
+
+from chalklab.cli import main
+
+sys.exit(main())

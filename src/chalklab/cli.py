@@ -1,0 +1,146 @@
+"""The `chalklab` command. Each command's module is imported only when it is called."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NoReturn
+
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.comparison.settings import ComparisonSettings
+
+STAGES = "fingerprint configure prepare train evaluate compare plot check book publish".split()  # noqa: SIM905
+INTERRUPTED = 130
+
+# BLAS rounds differently on each number of threads, so it gets one, and `map_blocks` uses the
+# cores. These must be set before NumPy loads.
+ONE_BLAS_THREAD = dict.fromkeys(
+    ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    os.environ.update(ONE_BLAS_THREAD)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        if arguments[:1] == ["run"]:  # the rest is Hydra's to parse
+            return int(import_module("chalklab.pipeline.sweeps.command").run(arguments[1:]))
+        return _dispatch(vars(_parser().parse_args(arguments)))
+    except BrokenPipeError:  # the reader, such as `head`, has what it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ChalklabError, OSError) as error:
+        print(f"chalklab: error: {_message(error, arguments[0])}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("chalklab: interrupted. Run the same command again to go on.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _dispatch(options: dict[str, Any]) -> int:
+    command = options.pop("command")
+    if command == "stage":
+        stage = import_module(f"chalklab.pipeline.stages.{options['stage']}")
+        project = import_module("chalklab.pipeline.project").Project.find()
+        return int(stage.main(project, *options["item"]) or 0)
+    return int(import_module(f"chalklab.pipeline.commands.{command}").main(**options) or 0)
+
+
+def _message(error: Exception, command: str) -> str:
+    if isinstance(error, SettingError) and command in ("compare", "predict", "init"):
+        return f"--{error.key.replace('_', '-')} {error.problem}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return str(error)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}. See `{self.prog} --help`.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="chalklab",
+        description="Classical machine learning that you can rerun, check and point at your data.",
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+
+    compare = command("compare", "put a table or corpus through every suitable model")
+    compare.add_argument("path", type=Path, help="a table, a folder per class, or a challenge")
+    compare.add_argument("--out", type=Path, required=True, help="the folder for the results")
+    compare.add_argument("--test", type=Path, help="a separate file to score on")
+    _add_comparison_options(compare)
+    _add_reading_options(compare)
+
+    predict = command("predict", "apply a saved model to new rows")
+    _add_model_options(predict)
+    predict.add_argument("path", type=Path, help="a table or corpus")
+    predict.add_argument("--out", type=Path, help="a CSV file to write (default: standard output)")
+    _add_reading_options(predict)
+
+    explain = command("explain", "show which class some words suggest, factor by factor")
+    _add_model_options(explain)
+    explain.add_argument("words", nargs="+", metavar="WORD")
+
+    init = command("init", "start a project, for the lectures or around your own file")
+    init.add_argument("folder", type=Path, help="a new or empty folder")
+    init.add_argument("--data", type=Path, help="your table or corpus (default: the lectures)")
+    _add_comparison_options(init)
+    _add_reading_options(init)
+
+    command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
+    fetch = command("fetch", "download the lectures' original data into data/raw/")
+    fetch.add_argument("names", nargs="*", metavar="NAME", help="only these datasets")
+    command("verify", "run the pipeline twice from nothing, and name any file that differs")
+
+    stage = command("stage", "one stage of the pipeline, as dvc.yaml calls it")
+    stage.add_argument("stage", choices=STAGES, metavar="STAGE")
+    stage.add_argument("item", nargs="*", help="the dataset, experiment or chapter")
+    return parser
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a .chalk file, a comparison's folder or a run's name")
+    parser.add_argument(
+        "--trust",
+        action="append",
+        default=[],
+        metavar="MODULE.CLASS",
+        help="a class of your own that the model may use",
+    )
+
+
+def _add_comparison_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("the comparison")
+    defaults = ComparisonSettings()
+    for setting in fields(defaults):
+        default = getattr(defaults, setting.name)
+        shape: dict[str, Any] = {"type": int if isinstance(default, int) else str}
+        if isinstance(default, list):
+            shape = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+        shown = "" if default in (None, []) else " (default: %(default)s)"
+        flag = f"--{setting.name.replace('_', '-')}"
+        group.add_argument(flag, default=default, help=setting.metadata["help"] + shown, **shape)
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group(
+        "reading the file (each is worked out if left out)"
+    ).add_argument
+    add("--encoding", help="such as utf-8 or cp1250")
+    add("--separator", help="one character, tab or space")
+    add("--decimal", help="the decimal mark: . or ,")
+    add("--header", type=int, metavar="LINE", help="the line with the column names, or 0 for none")
+    add("--sheet", help="a worksheet's name or number")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is 1 February")
+    add("--text-column", type=int, metavar="N", help="a challenge's column of text, from 1")
+    add("--label-key", metavar="KEY", help="the key to predict, where labels are key=value pairs")

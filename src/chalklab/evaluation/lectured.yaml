@@ -1,0 +1,53 @@
+# The run behind each published value, and the settings under which the lecture printed it.
+# If one of those has been changed, the value is not checked.
+
+- run: setosa_naive_bayes
+  claims: [setosa.counts, setosa.priors, setosa.means, setosa.stds, setosa.densities, setosa.predictions]
+  settings:
+    <<: &setosa
+      <<: &whole {data.skip_rows: 0, data.extra_rows: [], data.holdout: 0}
+      data.source.builtin: iris
+      data.kind: numbers
+      data.target: species
+      data.positive: setosa
+    data.features: [petal length, petal width]
+    model._target_: chalklab.models.GaussianNaiveBayes
+
+- run: setosa_logistic
+  claims: [setosa.theta]
+  settings: &setosa_descent
+    <<:
+      - *setosa
+      - &descent
+        model._target_: chalklab.models.LogisticRegression
+        model.degree: 2
+        model.l2: 0
+        model.solver: batch
+        model.start: zeros
+        model.tol: null
+        model.max_updates: null
+    data.features: [petal width, petal length]
+    model.step: 0.1
+
+- run: versicolor_logistic
+  claims: [versicolor.theta]
+  settings:
+    <<: *setosa_descent
+    data.positive: versicolor
+    model.step: 0.05
+    model.tol: 0
+    model.max_updates: 7521
+
+- run: nasty_naive_bayes
+  claims: [nasty.counts, nasty.priors, nasty.means, nasty.stds]
+  settings:
+    <<: &nasty
+      <<: &all_columns {<<: *whole, data.kind: numbers, data.features: null, data.positive: null}
+      data.source.builtin: bayes_nasty
+      data.target: class
+      data.skip_rows: 1
+    model._target_: chalklab.models.GaussianNaiveBayes
+
+- run: nasty_logistic
+  claims: [nasty.theta]
+  settings: {<<: [*nasty, *descent], model.step: 0.05}

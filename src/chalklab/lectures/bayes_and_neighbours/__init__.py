@@ -1,0 +1,3 @@
+"""Lecture A."""
+
+ITEMS: list = []

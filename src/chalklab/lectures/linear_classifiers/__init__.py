@@ -1,0 +1,3 @@
+"""Lecture B."""
+
+ITEMS: list = []

@@ -1,0 +1,3 @@
+"""Lecture D."""
+
+ITEMS: list = []

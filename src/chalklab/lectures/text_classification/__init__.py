@@ -1,0 +1,3 @@
+"""Lecture C."""
+
+ITEMS: list = []

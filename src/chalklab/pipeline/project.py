@@ -1,0 +1,84 @@
+"""Where things are in a project."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from chalklab.errors import ChalklabError
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    @classmethod
+    def around(cls, folder: Path) -> "Project | None":
+        """Return the project that holds a folder, if one does."""
+        for root in (folder, *folder.parents):
+            if (root / "dvc.yaml").is_file() and (root / "conf" / "pipeline.yaml").is_file():
+                return cls(root)
+        return None
+
+    @classmethod
+    def find(cls) -> "Project":
+        """Start from the working directory, which `dvc exp run --temp` moves to its own copy."""
+        project = cls.around(Path.cwd())
+        if project is None:
+            raise ChalklabError("This is not in a Chalklab project. `chalklab init DIR` makes one.")
+        project.allow_imports()
+        return project
+
+    @property
+    def code_folders(self) -> list[Path]:
+        """Where a `_target_` may name a module of the user's own."""
+        return [self.root, self.root / "src"]
+
+    def allow_imports(self) -> None:
+        sys.path += [str(folder) for folder in self.code_folders if str(folder) not in sys.path]
+
+    @property
+    def workspace(self) -> "Project":
+        """The user's own project, also when this is DVC's temporary copy of it."""
+        original = Path(os.environ.get("DVC_ROOT", self.root))
+        is_copy = self.root.is_relative_to(original.resolve() / ".dvc")
+        return Project(original.resolve()) if is_copy else self
+
+    @property
+    def conf(self) -> Path:
+        return self.root / "conf"
+
+    @property
+    def raw(self) -> Path:
+        return self.root / "data" / "raw"
+
+    @property
+    def build(self) -> Path:
+        return self.root / "build"
+
+    @property
+    def config(self) -> Path:
+        return self.build / "config"
+
+    @property
+    def results(self) -> Path:
+        return self.build / "results"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def figures(self) -> Path:
+        return self.reports / "figures"
+
+    @property
+    def outputs(self) -> Path:
+        """Everything that `chalklab run` writes. DVC never looks here."""
+        return self.root / "outputs"
+
+    def dataset(self, name: str) -> Path:
+        return self.build / "data" / f"{name}.parquet"
+
+    def models(self, chapter: str, experiment: str) -> Path:
+        return self.build / "models" / chapter / experiment

@@ -1,0 +1,1 @@
+"""One module for each stage in dvc.yaml, each with a `main(project, ...)`."""

@@ -1,0 +1,30 @@
+"""Set the published values beside the computed ones, and fail if any differs."""
+
+from chalklab.evaluation.claims import FAILED, Evidence, check_claims, summary
+from chalklab.files import remove, write_json, write_text
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.results import findings, run_results
+from chalklab.runs.settings import RunSettings
+
+
+def main(project: Project) -> int:
+    lectures = findings(project)
+    computed = {
+        claim: value
+        for items in lectures.values()
+        for item in items.values()
+        for claim, value in item["claims"].items()
+    }
+    runs = {
+        name: Evidence(RunSettings.from_plain(result["settings"]).flat(), result["origin"])
+        for name, result in run_results(project).items()
+    }
+    verdicts = check_claims(computed, runs) if lectures else []
+    write_json(project.reports / "claims.json", verdicts)
+    table = summary(verdicts) + "\n" if verdicts else ""
+    if any(verdict["status"] == FAILED for verdict in verdicts):
+        remove(project.reports / "index.html")  # it would go on saying that all is well
+        print(table)
+        return 1
+    write_text(project.build / "claims.txt", table)
+    return 0

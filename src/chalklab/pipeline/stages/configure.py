@@ -1,0 +1,129 @@
+"""Compose and check every setting, then write each later stage its own file."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from hydra import initialize_config_dir
+
+from chalklab.data.sources import Source
+from chalklab.errors import SettingError
+from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.files import remove, write_json
+from chalklab.lectures import LECTURES
+from chalklab.pipeline.composition import Composer, naming, nest, read_yaml, structured
+from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.layout import NAME, Layout
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.results import comparison_folder, comparison_record
+from chalklab.rules import enforce, whole
+from chalklab.runs.settings import DataSettings, RunSettings
+
+
+def main(project: Project) -> None:
+    with naming("conf/pipeline.yaml: "):
+        layout = structured(Layout, read_yaml(project.conf / "pipeline.yaml"))
+    composer = Composer(project)
+    with naming("params.yaml: "):
+        enforce(composer, {"seed": whole(0)})
+    with initialize_config_dir(str(project.conf), version_base="1.3"):
+        datasets = {name: _dataset(composer, name) for name in layout.datasets}
+        experiments = {
+            name: _runs(composer, name, place.dataset, datasets[place.dataset])
+            for name, place in layout.experiments.items()
+        }
+    comparisons = {name: _comparison(composer, name, datasets[name]) for name in layout.comparisons}
+
+    files: dict[str, Any] = {"pipeline": asdict(layout)}
+    for name, data in datasets.items():
+        seed = composer.seed if data.source.builtin else 0
+        files[f"data/{name}"] = {"source": asdict(data.source), "target": data.target, "seed": seed}
+    for name, runs in experiments.items():
+        files[f"experiments/{name}"] = {
+            "chapter": layout.experiments[name].chapter,
+            "runs": [asdict(run) for run in runs],
+            "code": code_digest(project, *(target for run in runs for target in run.targets)),
+        }
+    for chapter in layout.chapters:
+        files[f"chapters/{chapter}"] = {
+            "experiments": layout.experiments_of(chapter),
+            "seed": composer.seed,
+            "code": code_digest(project, *LECTURES.get(chapter, ())[:1]),
+        }
+    for name, comparison in comparisons.items():
+        files[f"comparisons/{name}"] = asdict(comparison)
+
+    for name, content in files.items():
+        write_json(project.config / f"{name}.json", content)
+    overview = {run.name: _overview(run) for runs in experiments.values() for run in runs}
+    overview |= {f"compare.{name}": asdict(settings) for name, settings in comparisons.items()}
+    write_json(project.reports / "settings.json", overview)
+    _remove_leftovers(project, layout)
+
+
+def _dataset(composer: Composer, name: str) -> DataSettings:
+    data = composer.data(name)
+    with naming(f"conf/data/{name}.yaml: "):
+        _require_raw(data.source)
+    return data
+
+
+def _require_raw(source: Source) -> None:
+    path = Path(source.path or "")
+    if path.is_absolute() or ".." in path.parts:
+        raise SettingError("source.path", "must be inside data/raw/, where DVC notices changes")
+
+
+def _runs(composer: Composer, name: str, dataset: str, data: DataSettings) -> list[RunSettings]:
+    """Return an experiment's settings, then those of each of its variants."""
+    runs = []
+    with naming(f"experiment {name}: "):
+        for variant in [None, *composer.variants(name)]:
+            if variant is not None and not NAME.fullmatch(str(variant)):
+                raise SettingError("variants", f"has {variant!r}; use letters, digits, _ and -")
+            run, _ = composer.settings({"experiment": name, "variant": variant})
+            if run.data_name != dataset:
+                raise SettingError(
+                    "data", f"is {run.data_name}, but conf/pipeline.yaml says {dataset}"
+                )
+            if run.data.source != data.source:
+                raise SettingError("data.source", f"belongs in conf/data/{dataset}.yaml")
+            if run.seed != composer.seed:
+                raise SettingError("seed", "belongs at the top of params.yaml")
+            runs.append(run)
+    return runs
+
+
+def _comparison(composer: Composer, name: str, data: DataSettings) -> ComparisonSettings:
+    path = composer.project.conf / "comparison" / f"{name}.yaml"
+    with naming(f"conf/comparison/{name}.yaml: "):
+        given = read_yaml(path) if path.exists() else {}
+        for key, home in {"target": f"conf/data/{name}.yaml", "seed": "params.yaml"}.items():
+            if key in given:
+                raise SettingError(key, f"belongs in {home}")
+        settings = structured(ComparisonSettings, given)
+    return replace(settings, target=data.target, seed=composer.seed)
+
+
+def _overview(run: RunSettings) -> dict[str, Any]:
+    """Return a run's settings in the shape that `dvc params diff` prints well."""
+    flat = run.flat()
+    return nest({"data.name": flat.pop("data"), "model.name": flat.pop("model")} | flat)
+
+
+def _remove_leftovers(project: Project, layout: Layout) -> None:
+    """Delete the outputs of stages that no longer exist, which DVC would leave."""
+    comparisons = layout.comparisons
+    wanted = {
+        "build/data/*": [project.dataset(name) for name in layout.datasets],
+        "build/models/*": [project.build / "models" / name for name in layout.chapters],
+        "build/models/*/*": [
+            project.models(at.chapter, name) for name, at in layout.experiments.items()
+        ],
+        "build/results/*": [project.results / name for name in [*layout.chapters, "comparisons"]],
+        "build/results/comparisons/*": [comparison_record(project, name) for name in comparisons],
+        "reports/comparisons/*": [comparison_folder(project, name) for name in comparisons],
+    }
+    for pattern, paths in wanted.items():
+        for path in set(project.root.glob(pattern)).difference(paths):
+            remove(path)

@@ -1,0 +1,78 @@
+"""Score a chapter's runs, and work out the numbers and figures of its lecture."""
+
+import json
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from chalklab.data.dataset import DEV, LABEL, SPLIT, TEXT, Dataset
+from chalklab.data.gonito import write_answers
+from chalklab.figures.chart import Figure
+from chalklab.files import read_json, replacing, write_json, write_text
+from chalklab.lectures import LECTURES
+from chalklab.lectures.item import work_out
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.results import FIGURES, FINDINGS, RUNS
+from chalklab.runs.assessment import assess, headline
+from chalklab.runs.pictures import pictures_of
+from chalklab.runs.run import Run, fitting
+from chalklab.runs.settings import RunSettings
+
+
+def main(project: Project, chapter: str) -> None:
+    config = read_json(project.config / "chapters" / f"{chapter}.json")
+    dataset = cache(lambda name: Dataset.load(project.dataset(name)))
+    runs: dict[str, Run] = {}
+    results: dict[str, Any] = {}
+    figures: dict[str, Figure] = {}
+    with replacing(project.results / chapter) as folder:
+        for experiment in config["experiments"]:
+            models = project.models(chapter, experiment)
+            trained = read_json(models / "trained.json")
+            for settings in map(RunSettings.from_plain, trained["runs"]):
+                name = settings.name
+                run = Run.load(settings, dataset(settings.data_name), models / f"{name}.chalk")
+                with fitting(name):
+                    result = assess(run)
+                    pictures = pictures_of(run, result, name)
+                _answer_challenge(run, folder / "answers" / name)
+                figures |= {f"runs/{name}.{kind}.png": each for kind, each in pictures.items()}
+                runs[name] = run
+                results[name] = result | {
+                    "chapter": chapter,
+                    "data_digest": trained["data_digest"],
+                    "pictures": {kind: each.alt for kind, each in pictures.items()},
+                }
+                print(f"{name}: {headline(result)}")
+
+        findings: dict[str, Any] = {}
+        if chapter in LECTURES:
+            items = import_module(LECTURES[chapter][0]).ITEMS
+            findings, drawn = work_out(items, runs, results, config["seed"])
+            figures |= {f"{chapter}/{name}.svg": figure for name, figure in drawn.items()}
+        for name, finding in findings.items():
+            if "left_out" in finding:
+                print(f"Left out {name}: {finding['left_out']}")
+        shown = {name for finding in findings.values() for name in finding.get("runs", [])}
+        for name, result in results.items():
+            result["in_lecture"] = name in shown
+            # The book gives any other run a section of its own.
+            for kind in [] if name in shown else result["pictures"]:
+                figures[f"{chapter}/{name}.{kind}.svg"] = figures[f"runs/{name}.{kind}.png"]
+
+        write_json(folder / RUNS, results)
+        write_json(folder / FINDINGS, findings)
+        write_text(folder / FIGURES, "".join(_line(*pair) for pair in sorted(figures.items())))
+
+
+def _line(name: str, figure: Figure) -> str:
+    """A line per figure, so that the plot stage can tell what changed without parsing any."""
+    return f"{name}\t{json.dumps(figure.to_plain(), default=lambda array: array.tolist())}\n"
+
+
+def _answer_challenge(run: Run, folder: Path) -> None:
+    table = run.dataset.table
+    if run.dataset.kind == "corpus" and (table[SPLIT].eq(DEV).any() or table[LABEL].isna().any()):
+        predictions = run.model.predict(table[[TEXT]])
+        write_answers(folder, run.dataset, predictions, run.settings.data.source.label_key)

@@ -1,0 +1,94 @@
+"""Draw the figures that changed, and write the files behind `dvc metrics` and `dvc plots`."""
+
+import json
+import signal
+from collections.abc import Iterable
+from multiprocessing import Pool
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from chalklab.figures.chart import Figure
+from chalklab.files import (
+    digest_of,
+    digest_path,
+    files_below,
+    read_json,
+    remove,
+    replacing,
+    write_bytes,
+    write_json,
+    write_text,
+)
+from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.results import FIGURES, comparison_metrics, run_results
+
+DRAWN = "drawn.json"  # file name -> hashes of its description and of its bytes
+FEW_FIGURES = 4  # not worth starting processes for
+
+
+def main(project: Project) -> None:
+    _draw_changed(project)
+    results = run_results(project)
+    with replacing(project.reports / "plots") as folder:
+        _write_plot_data(folder, results)
+    metrics = {name: _metrics(result) for name, result in results.items()}
+    metrics |= {f"compare.{name}": each for name, each in comparison_metrics(project).items()}
+    write_json(project.reports / "metrics.json", metrics)
+
+
+def _draw_changed(project: Project) -> None:
+    folder = project.figures
+    descriptions = dict(
+        line.split("\t", 1)
+        for chapter in Layout.configured(project).chapters
+        for line in (project.results / chapter / FIGURES).read_text("utf-8").splitlines()
+    )
+    code = (project.build / "code" / "plot").read_text("utf-8")
+    wanted = {name: digest_of(code, description) for name, description in descriptions.items()}
+    before = read_json(folder / DRAWN) if (folder / DRAWN).exists() else {}
+    present = {name: digest_path(folder / name) for name in files_below(folder)}
+    for name in present.keys() - wanted.keys():
+        remove(folder / name)
+    changed = [name for name in wanted if before.get(name) != [wanted[name], present.get(name)]]
+    jobs = [(name, descriptions[name]) for name in changed]
+    for name, picture in zip(changed, _draw_all(jobs), strict=True):
+        write_bytes(folder / name, picture)
+        present[name] = digest_path(folder / name)
+    write_json(folder / DRAWN, {name: [wanted[name], present[name]] for name in sorted(wanted)})
+    print(f"Drew {len(changed)} of {len(wanted)} figures.")
+
+
+def _draw_all(jobs: list[tuple[str, str]]) -> Iterable[bytes]:
+    if len(jobs) <= FEW_FIGURES:
+        return map(_draw, jobs)
+    first = _draw(jobs[0])  # loads matplotlib and its fonts once, for the workers to inherit
+    with Pool(min(cpu_count(), 8), signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        return [first, *pool.imap(_draw, jobs[1:], chunksize=2)]
+
+
+def _draw(job: tuple[str, str]) -> bytes:
+    from chalklab.figures.drawing import draw
+
+    name, description = job
+    return draw(
+        Figure.from_plain(json.loads(description)), "png" if name.endswith("png") else "svg"
+    )
+
+
+def _metrics(result: dict[str, Any]) -> dict[str, Any]:
+    metrics = {"data": result["origin"]}
+    for part, found in result["parts"].items():
+        metrics[part] = {"rows": found["rows"], **found["scores"], "baseline": found["baseline"]}
+    return metrics
+
+
+def _write_plot_data(folder: Path, results: dict[str, Any]) -> None:
+    costs = [
+        f"{name},{update},{cost!r}\n"
+        for name, result in results.items()
+        for update, cost in result["cost"]
+    ]
+    write_text(folder / "cost.csv", "run,update,cost\n" + "".join(costs))

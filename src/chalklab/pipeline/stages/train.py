@@ -1,0 +1,19 @@
+"""Fit one experiment and its variants."""
+
+from chalklab.data.dataset import Dataset
+from chalklab.files import digest_path, read_json, replacing, write_json
+from chalklab.pipeline.project import Project
+from chalklab.runs.run import Run
+from chalklab.runs.settings import RunSettings
+
+
+def main(project: Project, experiment: str) -> None:
+    config = read_json(project.config / "experiments" / f"{experiment}.json")
+    runs = [RunSettings.from_plain(run) for run in config["runs"]]
+    data_path = project.dataset(runs[0].data_name)
+    dataset = Dataset.load(data_path)
+    with replacing(project.models(config["chapter"], experiment)) as folder:
+        for settings in runs:
+            Run.fit(settings, dataset).save(folder / f"{settings.name}.chalk")
+        # Other rows or other code can give the same model file, and yet other scores.
+        write_json(folder / "trained.json", config | {"data_digest": digest_path(data_path)})

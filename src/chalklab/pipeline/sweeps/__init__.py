@@ -1,0 +1,1 @@
+"""`chalklab run`: one experiment, or many points of one."""

@@ -1,0 +1,70 @@
+"""Scoring a run beside the trivial baseline, on each set of rows by name."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sklearn.dummy import DummyClassifier, DummyRegressor
+
+from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.evaluation.scores import confusion, score
+from chalklab.figures.standard import thinned_updates
+from chalklab.runs.rows import Rows
+from chalklab.runs.run import Run
+
+
+def assess(run: Run) -> dict[str, Any]:
+    """Return a run's result: its settings, its scores under `train` and `test`, and its fit."""
+    parts = {"train": run.train} | ({"test": run.test} if run.test else {})
+    return {
+        "settings": asdict(run.settings),
+        "origin": run.dataset.origin,
+        "notes": run.dataset.notes,
+        "task": "classification" if run.classifies else "regression",
+        "parts": {name: _assess_rows(run, rows) for name, rows in parts.items()},
+        "stopped": [str(reason) for reason in getattr(run.estimator, "stop_reasons_", [])],
+        "updates": list(getattr(run.estimator, "n_updates_", [])),
+        "cost": _cost_curve(run.estimator),
+    }
+
+
+def headline(result: dict[str, Any]) -> str:
+    """Sum up a result in a line that says which rows it is on."""
+    part = "test" if "test" in result["parts"] else "train"
+    found = result["parts"][part]
+    metric = "accuracy" if result["task"] == "classification" else "rmse"
+    remarks = [f"baseline {found['baseline'][metric]:.3g}"]
+    remarks += [f"stopped: {', '.join(dict.fromkeys(result['stopped']))}"] * bool(result["stopped"])
+    remarks += ["stand-in data"] * (result["origin"] == "stand-in")
+    return (
+        f"{TITLES[metric]} {found['scores'][metric]:.3g} on {found['rows']:,} {ROWS_TITLES[part]} "
+        f"({'; '.join(remarks)})"
+    )
+
+
+def _assess_rows(run: Run, rows: Rows) -> dict[str, Any]:
+    matrix = run.model[:-1].transform(rows.X)
+    predicted = run.estimator.predict(matrix)
+    baseline = DummyClassifier() if run.classifies else DummyRegressor()
+    baseline.fit(run.train.y, run.train.y)  # it looks at no feature
+    return {
+        "rows": len(rows.y),
+        "scores": _score(run.estimator, matrix, rows.y, predicted),
+        "baseline": _score(baseline, rows.y, rows.y, baseline.predict(rows.y)),
+        "confusion": confusion(rows.y, predicted) if run.classifies else None,
+    }
+
+
+def _score(estimator: Any, matrix: Any, truth: Any, predicted: Any) -> dict[str, float]:
+    probabilities = estimator.predict_proba(matrix) if hasattr(estimator, "predict_proba") else None
+    return score(truth, predicted, probabilities, getattr(estimator, "classes_", None))
+
+
+def _cost_curve(estimator: Any) -> list[tuple[int, float]]:
+    """Return the cost by update. Of one-against-rest models it is the mean, each held at its end."""
+    histories = getattr(estimator, "cost_history_", None)
+    if not histories:
+        return []
+    updates = thinned_updates(max(map(len, histories)))
+    costs = np.mean([np.take(history, updates, mode="clip") for history in histories], axis=0)
+    return list(zip(updates.tolist(), costs.tolist(), strict=True))

@@ -1,0 +1,41 @@
+"""A run's result, in the shape that MLflow and `dvc metrics` show."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from chalklab.runs.settings import RunSettings
+from chalklab.tracking.record import RunRecord
+
+
+def metrics_of(result: Mapping[str, Any]) -> dict[str, float]:
+    """Return the scores under names that say which rows they are on, such as `test.accuracy`."""
+    metrics = {}
+    for part, found in result["parts"].items():
+        metrics |= {f"{part}.{name}": value for name, value in found["scores"].items()}
+        baseline = found.get("baseline", {})
+        metrics |= {f"baseline.{part}.{name}": value for name, value in baseline.items()}
+    return {name: float(value) for name, value in metrics.items() if value is not None}
+
+
+def record_of(
+    result: Mapping[str, Any], experiment: str, name: str, model: Path, artifacts: dict[str, Path]
+) -> RunRecord:
+    settings = RunSettings.from_plain(result["settings"])
+    tags = {
+        "data.name": settings.data_name,
+        "data.digest": result["data_digest"],
+        "data.origin": result["origin"],
+    }
+    if result["stopped"]:
+        tags["stopped"] = ", ".join(result["stopped"])
+    return RunRecord(
+        experiment,
+        name,
+        params={"experiment": settings.name} | settings.flat(),
+        metrics=metrics_of(result),
+        tags=tags,
+        curves={"cost": result["cost"]} if result["cost"] else {},
+        artifacts=artifacts,
+        model=model,
+    )

@@ -1,0 +1,97 @@
+"""Getting finished runs into MLflow exactly once, whatever interrupts it."""
+
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from filelock import FileLock
+
+from chalklab.errors import ChalklabError
+from chalklab.files import digest_of, discard
+from chalklab.tracking.local_store import LocalStore
+from chalklab.tracking.outbox import Outbox
+from chalklab.tracking.record import RunRecord
+
+NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
+# MLflow's own defaults retry a dead server for minutes.
+QUICK_FAILURE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+
+
+def publish(records: Sequence[RunRecord], root: Path) -> None:
+    """Send runs to `MLFLOW_TRACKING_URI` or else the store in `root`, with any that still wait."""
+    server = os.environ.get("MLFLOW_TRACKING_URI") or None
+    store = None if server else LocalStore(root)
+    where = _without_secrets(server) if server else "mlflow.db"
+    # An outbox per destination: what was meant for one never goes to another.
+    outbox = Outbox(root / "outputs" / "unpublished" / digest_of(where)[:12], root)
+    outbox.folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(outbox.folder.parent / "lock"):
+        finished = _finished_in(store) if store else set()
+        for record in records:
+            if (key := record.key()) not in finished:
+                outbox.add(key, record)
+        if not outbox.entries():
+            print(f"MLflow ({where}) has every run already.")
+            return
+        try:
+            added = _send(outbox, server, store)
+        except Exception as error:  # each transport and database driver has errors of its own
+            print(
+                f"chalklab: warning: could not publish to MLflow at {where} ({_cause(error)}). "
+                "The results are on disk, and the next run will publish them.",
+                file=sys.stderr,
+            )
+        else:
+            print(f"MLflow ({where}): added {added} run{'s' * (added != 1)}.")
+
+
+def _finished_in(store: LocalStore) -> set[str]:
+    try:
+        store.follow_move()
+        return store.finished_keys()
+    except sqlite3.Error as error:
+        raise ChalklabError(
+            f"{store.database} cannot be used ({error}). The results are on disk. If it is "
+            "damaged, move it away, and the next run will make a new one."
+        ) from None
+
+
+def _send(outbox: Outbox, server: str | None, store: LocalStore | None) -> int:
+    os.environ.update(NO_TELEMETRY)
+    for name, value in QUICK_FAILURE.items():
+        os.environ.setdefault(name, value)
+    from chalklab.tracking.writer import Writer
+
+    writer = Writer.local(store) if store else Writer.remote(_log_in(str(server)))
+    added = 0
+    for entry, record, tags in outbox.waiting():
+        added += writer.write(entry.name, record, tags)
+        discard(entry)
+    return added
+
+
+def _log_in(server: str) -> str:
+    """Move a web address's credentials to the variables that MLflow reads and never prints."""
+    parts = urlsplit(server)
+    if parts.scheme not in ("http", "https") or parts.username is None:
+        return server
+    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username)
+    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password or "")
+    os.environ["MLFLOW_TRACKING_URI"] = address = _without_secrets(server)
+    return address
+
+
+def _without_secrets(server: str) -> str:
+    scheme, separator, rest = server.rpartition("://")
+    return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
+
+
+def _cause(error: BaseException) -> str:
+    """Name the root cause. Libraries' messages can quote the address, so they stay out."""
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    code = getattr(error, "error_code", None) or getattr(error, "sqlite_errorname", None)
+    return str(getattr(error, "strerror", None) or code or type(error).__name__)

@@ -1,0 +1,144 @@
+"""Writing records through MLflow's client. Every step can be repeated after an interruption."""
+
+import json
+import logging
+import shutil
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run
+
+from chalklab.files import digest_of, remove, replacing
+from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, LocalStore, sqlite_uri
+from chalklab.tracking.record import RunRecord
+
+FAMILY_TAG = "chalklab.family"  # the key of a run's top ancestor
+LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
+PAGE = 1000
+
+logging.getLogger("mlflow").setLevel(logging.ERROR)
+
+
+@dataclass
+class Writer:
+    client: MlflowClient
+    store: LocalStore | None = None
+    _experiments: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def remote(cls, address: str) -> "Writer":
+        return cls(MlflowClient(address))
+
+    @classmethod
+    def local(cls, store: LocalStore) -> "Writer":
+        if not store.database.exists():
+            _create_database(store)
+        return cls(MlflowClient(sqlite_uri(store.database)), store)
+
+    def write(self, key: str, record: RunRecord, tags: dict[str, str]) -> int:
+        """Write what is missing of a run and its children, and return how many runs that was."""
+        experiment = self._experiment(record.experiment[:LONGEST_NAME])
+        present = self._family(experiment, key)
+
+        def write_tree(key: str, record: RunRecord, tags: dict[str, str]) -> int:
+            run = present.get(key)
+            if run is not None and self._is_whole(run):
+                return 0
+            if run is None:
+                own = {name: value[:LONGEST_VALUE] for name, value in record.tags.items()}
+                run = self.client.create_run(
+                    experiment,
+                    run_name=record.name[:LONGEST_NAME],
+                    tags=tags | own | {KEY_TAG: key},
+                )
+            self._log(run, record)
+            nested = tags | {"mlflow.parentRunId": run.info.run_id}
+            added = sum(
+                write_tree(digest_of(key, position), child, nested)
+                for position, child in enumerate(record.children)
+            )
+            # Last, so that a run that has ended has all its parts and all its children.
+            self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
+            return added + 1
+
+        return write_tree(key, record, tags | {FAMILY_TAG: key, "mlflow.source.name": "chalklab"})
+
+    def _is_whole(self, run: Run) -> bool:
+        has_files = self.store is None or self.store.holds(run.info.artifact_uri)
+        return run.info.status != "RUNNING" and has_files
+
+    def _experiment(self, name: str) -> str:
+        if name not in self._experiments:
+            found = self.client.get_experiment_by_name(name)
+            if found is None:
+                folder = self.store and (self.store.artifacts / digest_of(name)[:12]).as_uri()
+                tags = {OURS_TAG: "true", "mlflow.experimentKind": "custom_model_development"}
+                self._experiments[name] = self.client.create_experiment(name, folder, tags)
+            else:
+                if found.lifecycle_stage == "deleted":
+                    self.client.restore_experiment(found.experiment_id)
+                self._experiments[name] = found.experiment_id
+        return self._experiments[name]
+
+    def _family(self, experiment: str, key: str) -> dict[str, Run]:
+        runs: dict[str, Run] = {}
+        wanted, token = f"tags.`{FAMILY_TAG}` = '{key}'", None
+        while True:
+            page = self.client.search_runs([experiment], wanted, max_results=PAGE, page_token=token)
+            runs |= {run.data.tags[KEY_TAG]: run for run in page}
+            if not (token := page.token):
+                return runs
+
+    def _log(self, run: Run, record: RunRecord) -> None:
+        # With the run's own start as their time, MLflow drops metrics that come a second time.
+        run_id, time = run.info.run_id, run.info.start_time
+        points = [(name, 0, value) for name, value in record.metrics.items()]
+        points += [(name, *point) for name, curve in record.curves.items() for point in curve]
+        self.client.log_batch(
+            run_id,
+            metrics=[
+                Metric(n, float(value), time, step)
+                for n, step, value in points
+                if value is not None
+            ],
+            params=[Param(name, _text(value)) for name, value in record.params.items()],
+        )
+        if "data.digest" in record.tags:
+            name = record.tags.get("data.name", record.experiment)[:LONGEST_NAME]
+            source = json.dumps({"tags": {"origin": record.tags.get("data.origin")}})
+            dataset = Dataset(name, record.tags["data.digest"], "code", source)
+            self.client.log_inputs(run_id, [DatasetInput(dataset)])
+        with tempfile.TemporaryDirectory() as scratch:
+            _gather_files(record, Path(scratch))
+            self.client.log_artifacts(run_id, scratch)
+
+
+def _create_database(store: LocalStore) -> None:
+    """Migrate under another name, since a database that was killed halfway never opens again."""
+    for leftover in store.root.glob(f".{store.database.name}.*"):
+        remove(leftover)
+    with replacing(store.database) as scratch:
+        MlflowClient(sqlite_uri(scratch)).search_experiments(max_results=1)
+
+
+def _gather_files(record: RunRecord, folder: Path) -> None:
+    for name, path in record.artifacts.items():
+        shutil.copyfile(path, folder / name)
+    if record.model:
+        (folder / "model").mkdir()
+        shutil.copyfile(record.model, folder / "model" / "model.chalk")
+        flavour = {"loader_module": "chalklab.models.pyfunc", "data": "model.chalk"}
+        description = {"flavors": {"python_function": flavour}}
+        if target := record.params.get("model._target_"):
+            (folder / "model" / "class.txt").write_text(target, "utf-8")
+        (folder / "model" / "MLmodel").write_text(yaml.safe_dump(description), "utf-8")
+
+
+def _text(value: Any) -> str:
+    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
+        :LONGEST_VALUE
+    ]
