@@ -1,3 +1,5 @@
 """Lecture A."""
 
-ITEMS: list = []
+from chalklab.lectures.bayes_and_neighbours import bayes, descent
+
+ITEMS = [bayes.setosa_estimates, bayes.nasty_estimates, descent.coefficients]
