@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -31,7 +32,7 @@ class Estimator(BaseEstimator):
     def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Any, NDArray[Any]]:
         """Check settings and data for `fit`. Options are those of `validate_data`."""
         self.check_settings()
-        if _is_finite(X, ndim=2) and _is_target(y, rows=len(X)):
+        if _is_table(X, options) and _is_target(y, rows=X.shape[0]):
             self.n_features_in_ = X.shape[1]
             vars(self).pop("feature_names_in_", None)
             return X, y
@@ -41,7 +42,7 @@ class Estimator(BaseEstimator):
         """Check the input of `predict` and its kin against what was fitted."""
         fitted = vars(self)
         if (
-            _is_finite(X, ndim=2)
+            _is_table(X, options)
             and X.shape[1] == fitted.get("n_features_in_")
             and "feature_names_in_" not in fitted
         ):
@@ -54,14 +55,29 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """Return the sorted classes, and each row's position among them."""
     if y.dtype.kind not in "iubU":
         check_classification_targets(y)
+    if y.dtype.kind in "iu" and y.size and y.min() >= 0 and y.max() < len(y):  # no need to sort
+        positions = y.astype(np.intp, copy=False)
+        present = np.bincount(positions) > 0
+        return np.flatnonzero(present).astype(y.dtype), (present.cumsum() - 1)[positions]
     return np.unique(y, return_inverse=True)
 
 
+def _is_table(X: Any, options: Mapping[str, Any]) -> bool:
+    if options.get("accept_sparse") == "csr" and sparse.issparse(X):
+        return X.format == "csr" and X.ndim == 2 and _is_finite(X.data, ndim=1)
+    if options.get("ensure_all_finite") is False:
+        return _is_floats(X, ndim=2)
+    return _is_finite(X, ndim=2)
+
+
+def _is_floats(array: Any, ndim: int) -> bool:
+    plain = type(array) is np.ndarray and array.dtype == np.float64
+    return plain and array.ndim == ndim and array.size > 0
+
+
 def _is_finite(array: Any, ndim: int) -> bool:
-    if type(array) is not np.ndarray or array.ndim != ndim or array.dtype != np.float64:
-        return False
     with np.errstate(over="ignore", invalid="ignore"):
-        return array.size > 0 and bool(np.isfinite(array.sum()))
+        return _is_floats(array, ndim) and bool(np.isfinite(array.sum()))
 
 
 def _is_target(y: Any, rows: int) -> bool:

@@ -86,7 +86,7 @@ def descend(
                     path.append(theta)
             costs = np.full(count, history[-1][-1])
             costs[-len(path or [theta]) :] = _costs(np.array(path or [theta]), X, y, l2)
-        changes = np.diff(costs[per_pass - 1 :: per_pass], prepend=history[-1][-1])
+            changes = np.diff(costs[per_pass - 1 :: per_pass], prepend=history[-1][-1])
         if tol > 0 and (small := np.flatnonzero(np.abs(changes) <= tol)).size:
             count = (small[0] + 1) * per_pass
             return path[count - 1] if path else theta, np.hstack([*history, costs[:count]]), True

@@ -15,12 +15,10 @@ from scipy import linalg, sparse
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats
 from chalklab.models.blocks import map_blocks
-from chalklab.models.numerics import SAMPLE_ROWS, block_rows, rough_scale, sum_blocks
+from chalklab.models.matrix_free import DualDesign, PrimalDesign, Response, matrix_free_design
+from chalklab.models.numerics import SAMPLE_ROWS, block_rows, check_finite, rough_scale, sum_blocks
 from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_out
 from chalklab.models.scoring import dense
-
-# Receives a block's scores and which rows they are; returns numbers of the same shape.
-Response = Callable[[Floats, slice], Floats]
 
 MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
 NOISE = 1e-13  # a direction with less than this share of the spread is rounding error
@@ -63,96 +61,39 @@ class DenseDesign:
         return lambda W: inverse(W.T).T
 
 
-class MatrixFreeDesign:
-    """The rows as they are, centred only implicitly: for sparse data, and for very large data."""
-
-    def __init__(self, X: Any, l2: float) -> None:
-        rows, features = X.shape
-        self.shape, self.l2 = (features + 1, rows), l2
-        self.origin = np.asarray(X.sum(axis=0)).ravel() / rows
-        # Features go in groups, so that threads share the work and a group's weights stay cached.
-        self._size = max(1024, -(-features // 8))
-        columns = sparse.csr_array(X.T) if sparse.issparse(X) else X.T
-        self._groups = {at: columns[at : at + self._size] for at in range(0, features, self._size)}
-
-    def centred_theta(self, W: Floats) -> Floats:
-        return W
-
-    def scores(self, W: Floats) -> Floats:
-        slopes = W[:, 1:]
-        total = sum(self._map(lambda group, which: group.T @ slopes[:, which].T))
-        return np.add(total.T, (W[:, 0] - slopes @ self.origin)[:, None], order="C")
-
-    def sweep(self, W: Floats, respond: Response) -> Floats:
-        """Return respond(W·Z)·Zᵀ."""
-        responses = respond(self.scores(W), slice(None))
-        result = np.empty((self.shape[0], len(W)))
-        result[0] = responses.sum(axis=1)
-        centred = np.subtract(responses.T, result[0] / self.shape[1], order="C")
-
-        def fill(group: Any, which: slice) -> None:
-            result[1:][which] = group @ centred
-
-        self._map(fill)
-        return result.T
-
-    def penalise(self, W: Floats) -> Floats:
-        result = self.l2 * W
-        result[:, 0] = 0
-        return result
-
-    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
-        """Return a rough inverse of the Hessian, from its diagonal."""
-        weights = curvatures.mean(axis=0)
-
-        def spread(group: Any, which: slice) -> Floats:
-            squares, mean = (group * group) @ weights, self.origin[which]
-            about_mean = squares - mean * (2 * (group @ weights) - mean * weights.sum())
-            return np.where(about_mean > NOISE * squares, about_mean, np.where(squares, np.inf, 0))
-
-        diagonal = np.concatenate([[weights.sum()], *self._map(spread)]) * MIX
-        diagonal[1:] += self.l2
-        inverse = 1 / np.where(diagonal > 0, diagonal, np.inf)
-        return lambda W: W * inverse
-
-    def _map(self, work: Callable[[Any, slice], Any]) -> list[Any]:
-        features = self.shape[0] - 1
-        return map_blocks(
-            lambda which: work(self._groups[which.start], which), features, self._size
-        )
-
-
-MIX = 0.01
-
-Design = DenseDesign | MatrixFreeDesign
+Design = DenseDesign | PrimalDesign | DualDesign
 
 
 def make_design(X: Any, degree: int, l2: float, max_condition: float) -> Design:
-    """Choose the design that suits the shape of `X`. See `dense_design` for `max_condition`."""
+    """Choose the design that suits `X`, and refuse NaN. See `dense_design` for `max_condition`."""
     rows, features = X.shape
     if degree > 1:
         monomials(features, degree)  # refuses too many terms before anything is copied
         return dense_design(dense(X), degree, l2, max_condition)
     mostly_zero = sparse.issparse(X) and rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
-    if mostly_zero or min(rows, features) > MAX_TERMS:
-        return MatrixFreeDesign(X, l2)
-    if features > rows:
+    if not mostly_zero and features <= min(rows, MAX_TERMS):
+        return dense_design(dense(X), degree, l2, max_condition)
+    check_finite(X)
+    if not mostly_zero and rows <= MAX_TERMS:
         return _wide_design(dense(X), l2, max_condition)
-    return dense_design(dense(X), degree, l2, max_condition)
+    return matrix_free_design(X, l2)
 
 
 def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> DenseDesign:
     """Copy the terms; rotate them if their scaled Gram matrix is worse than `max_condition`."""
     origin, unit = rough_scale(X, SAMPLE_ROWS if degree == 1 else len(X))
-    Z = np.empty((len(monomials(len(origin), degree)), len(X)))
+    terms = monomials(len(origin), degree)
+    # NumPy is quickest along a long axis: with many terms, that can be the one X already has.
+    Z = np.empty((len(terms), len(X)), order="F" if degree == 1 and len(terms) > 16 else "C")
+    shift, scale = np.append(0, origin)[:, None], np.append(1, 1 / unit)[:, None]
 
     def fill(rows: slice) -> Floats:
         block = Z[:, rows]
         with np.errstate(over="ignore", invalid="ignore"):
             if degree == 1:
-                block[0] = 1
-                np.subtract(X[rows].T, origin[:, None], out=block[1:])
-                block[1:] /= unit[:, None]
+                block[0], block[1:] = 1, X[rows].T
+                block -= shift
+                block *= scale
             else:
                 block[:] = expand((X[rows] - origin) / unit, degree).T
             return block @ block.T
@@ -164,13 +105,14 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
         root = multiply_out(np.diag(np.sqrt(l2) / units), origin, degree)[:, 1:]
         penalty = root @ root.T
     if not np.isfinite(gram.sum() + penalty.sum() + units.sum()):
+        check_finite(X)
         raise ChalklabError(
             f"The features are too large or small for degree {degree}: rescale them."
         )
     design = DenseDesign(Z, gram, penalty, origin, lambda W: W / units)
     if condition(gram + penalty) <= max_condition:
         return design
-    offsets = [np.abs(origin / unit)[list(term)].sum() for term in monomials(len(origin), degree)]
+    offsets = [np.abs(origin / unit)[list(term)].sum() for term in terms]
     return _rotated(design, root, np.array(offsets), degree)
 
 
@@ -221,25 +163,29 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
 def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
     """With more features than rows, θ lies in the span of the rows: fit on their principal axes."""
     centred = X - X[0]
-    origin = X[0] + centred.mean(axis=0)
-    centred -= centred.mean(axis=0)
+    shift = centred.mean(axis=0)
+    centred -= shift
     # A penalty is in the features' own units. With none, the answer must not depend on them.
-    unit = np.abs(centred).max(axis=0) if l2 == 0 else np.ones(X.shape[1])
-    unit[unit == 0] = 1
-    centred /= unit
+    unit = np.ones(X.shape[1])
+    if l2 == 0:
+        np.copyto(unit, largest := np.abs(centred).max(axis=0), where=largest > 0)
+        centred /= unit
+    # The axes are mix·spanning. Left unmultiplied, they cost no second copy of the data.
     squares, vectors = np.linalg.eigh(centred @ centred.T)
     if len(X) > 1 and squares[1] > 1e-6 * squares[-1]:  # centring leaves one zero
-        axes = (vectors[:, 1:] / np.sqrt(squares[1:])).T @ centred
+        spreads, vectors = np.sqrt(squares[1:]), vectors[:, 1:]
+        positions, mix, spanning = vectors * spreads, (vectors / spreads).T, centred
     else:
         _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
-        axes = axes[: max(1, np.count_nonzero(spreads > NOISE * spreads[0]))]
-    inner = dense_design(centred @ axes.T, 1, l2, max_condition)
+        spanning = axes[: max(1, np.count_nonzero(spreads > NOISE * spreads[0]))]
+        positions, mix = centred @ spanning.T, np.eye(len(spanning))
+    inner = dense_design(positions, 1, l2, max_condition)
 
     def centred_theta(W: Floats) -> Floats:
         theta = multiply_out(inner.centred_theta(W), inner.origin, 1)
-        return np.column_stack([theta[:, 0], theta[:, 1:] @ axes / unit])
+        return np.column_stack([theta[:, 0], theta[:, 1:] @ mix @ spanning / unit])
 
-    return replace(inner, origin=origin, centred_theta=centred_theta)
+    return replace(inner, origin=X[0] + shift, centred_theta=centred_theta)
 
 
 def condition(matrix: Floats) -> float:

@@ -1,20 +1,15 @@
 """The least-squares classifier: linear regression on an indicator of each class."""
 
-import warnings
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
-from chalklab.models.base import Floats, encode_labels
-from chalklab.models.design import DenseDesign, Design, factorise, make_design
-from chalklab.models.numerics import conjugate_gradients, one_blas_thread
+from chalklab.models.base import encode_labels
+from chalklab.models.design import make_design
+from chalklab.models.numerics import one_blas_thread
+from chalklab.models.ridge import MAX_CONDITION, solve_design
 from chalklab.models.scoring import LinearClassifier
 from chalklab.rules import NOT_NEGATIVE
-
-MAX_CONDITION = 1e6  # the normal equations then keep ten digits
-ACCURACY = 1e-6  # of the iterative solution, relative
-MAX_STEPS = 2_000
 
 
 class LeastSquaresClassifier(LinearClassifier):
@@ -52,31 +47,11 @@ class LeastSquaresClassifier(LinearClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr")
+        X, y = self._training_data(X, y, accept_sparse="csr", ensure_all_finite=False)
         self.classes_, codes = encode_labels(y)
         indicators = codes == np.arange(len(self.classes_))[:, None]
         with one_blas_thread():
             design = make_design(X, 1, self.l2, MAX_CONDITION)
-            self.centred_theta_ = design.centred_theta(_solve(design, indicators))
+            self.centred_theta_ = design.centred_theta(solve_design(design, indicators))
         self.origin_ = design.origin
         return self
-
-
-def _solve(design: Design, indicators: Any) -> Floats:
-    """Solve the normal equations: directly, or by conjugate gradients where XᵀX is too large."""
-    zero = np.zeros((len(indicators), design.shape[0]), order="F")
-    moments = design.sweep(zero, lambda _, rows: indicators[:, rows].astype(float))
-    if isinstance(design, DenseDesign):
-        return factorise(design.gram + design.penalty)(moments.T).T
-    weights, solved = conjugate_gradients(
-        lambda W: design.sweep(W, lambda scores, _: scores) + design.penalise(W),
-        design.preconditioner(np.ones((1, design.shape[1]))),
-        moments,
-        ACCURACY,
-        MAX_STEPS,
-        separate_rows=True,
-    )
-    if not solved:
-        message = f"Least squares did not converge in {MAX_STEPS:,} steps. Raise l2."
-        warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return weights

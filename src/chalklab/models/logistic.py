@@ -15,9 +15,10 @@ from chalklab.errors import ChalklabError
 from chalklab.models import newton, polynomial
 from chalklab.models.base import Floats, encode_labels
 from chalklab.models.descent import cost, descend, gradient, oscillates
-from chalklab.models.design import Design, dense_design, factorise, make_design
+from chalklab.models.design import Design, dense_design, make_design
+from chalklab.models.hessian import hessian, inverse
 from chalklab.models.newton import Fit, Truth
-from chalklab.models.numerics import one_blas_thread, softmax
+from chalklab.models.numerics import check_finite, one_blas_thread, softmax
 from chalklab.models.scoring import LinearClassifier, ProbabilisticClassifier, class_scores, dense
 from chalklab.rules import BOOLEAN, NONE, NOT_NEGATIVE, POSITIVE, one_of, whole
 
@@ -125,7 +126,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr")
+        X, y = self._training_data(X, y, accept_sparse="csr", ensure_all_finite=False)
         classes, codes = encode_labels(y)
         if len(classes) < 2:
             raise ChalklabError(f"Logistic regression needs two classes, not one class: {y[0]}.")
@@ -187,12 +188,11 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             basis = polynomial.multiply_out(basis, design.origin, self.degree)
             errors = []
             for own, reason in zip(scores, self.stop_reasons_, strict=True):
-                H = newton.hessian(design.Z, softmax(class_scores(own)))
-                solve = factorise(H + newton.for_each_model(design.penalty, models))
+                solve = inverse(hessian(design.Z, softmax(class_scores(own))), design.penalty)
                 # Multinomial rows are defined to sum to zero, so each is a contrast with the mean.
                 for contrast in np.eye(models) - (models > 1) / models:
-                    loadings = np.kron(contrast[:, None], basis)
-                    variances = np.einsum("ij,ij->j", loadings, solve(loadings))
+                    loadings = contrast[:, None] * basis.T[:, None]
+                    variances = np.einsum("tmc,tmc->t", loadings, solve(loadings))
                     unknown = design.undetermined_terms | (reason == "separation")
                     errors.append(np.where(unknown, np.inf, np.sqrt(variances)))
         return np.array(errors)
@@ -209,6 +209,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
 
     def _descend(self, X: Any, problems: list[Truth], tol: float, cap: int) -> list[Fit]:
         """Run the lectures' descent on each problem, in the features' own units."""
+        check_finite(X)
         rows = X.shape[0]
         if sparse.issparse(X) and self.degree == 1:
             terms = sparse.hstack([np.ones((rows, 1)), X], format="csr")

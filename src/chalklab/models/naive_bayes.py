@@ -9,23 +9,21 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from chalklab.models.base import Floats, Indices, encode_labels
-from chalklab.models.numerics import block_rows, one_blas_thread, rough_scale, sum_blocks
+from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
+from chalklab.models.numerics import one_blas_thread
 from chalklab.models.scoring import ProbabilisticClassifier, Scorer
 from chalklab.rules import NOT_NEGATIVE, one_of
 
 # A feature that is constant within a class gets this share of its overall deviation there.
 DEVIATION_FLOOR = 1e-3
-# Multiplying out (x − μ)² loses about (μ/σ)² ulps. Past this μ/σ we subtract first.
-SHARP = 1e3
-FARTHEST = 1e100  # in deviations: a query beyond this is decided already, and must not overflow
 
 
 class NaiveBayes(ProbabilisticClassifier):
     """What the variants share. Each scores a class by log P(class) + Σⱼ log P(xⱼ | class)."""
 
-    def _count_classes(self, X: Any, y: Any) -> tuple[Any, Indices]:
+    def _count_classes(self, X: Any, y: Any, **options: Any) -> tuple[Any, Indices]:
         """Fit the priors. Return the checked rows, and each row's position in `classes_`."""
-        X, y = self._training_data(X, y, accept_sparse=self._accept_sparse)
+        X, y = self._training_data(X, y, accept_sparse=self._accept_sparse, **options)
         self.classes_, codes = encode_labels(y)
         self.class_counts_ = np.bincount(codes)
         self.priors_ = self.class_counts_ / len(codes)
@@ -57,32 +55,13 @@ class GaussianNaiveBayes(NaiveBayes):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), and the labels `y`, (rows,)."""
-        X, codes = self._count_classes(X, y)
-        classes = np.arange(len(self.classes_))[:, None]
-        _, unit = rough_scale(X)  # keeps squares within range
-
-        def class_average(centres: Floats, squared: bool) -> Floats:
-            def total(rows: slice) -> Floats:
-                gaps = centres.take(codes[rows], axis=0)
-                np.subtract(X[rows], gaps, out=gaps)
-                if squared:
-                    np.square(np.divide(gaps, unit, out=gaps), out=gaps)
-                return (codes[rows] == classes).astype(float) @ gaps
-
-            totals = sum_blocks(total, len(X), block_rows(2 * X.shape[1] + len(classes)))
-            return totals / self.class_counts_[:, None]
-
-        # Measured from one of its own rows, a constant class has exactly zero variance.
-        member = np.empty(len(classes), dtype=np.intp)
-        member[codes] = np.arange(len(X))
+        X, codes = self._count_classes(X, y, ensure_all_finite=False)
         with one_blas_thread():
-            self.means_ = X[member] + class_average(X[member], squared=False)
-            variances = class_average(self.means_, squared=True)
-            gaps = (self.means_ - self.means_[0]) / unit
-            overall = self.priors_ @ (variances + (gaps - self.priors_ @ gaps) ** 2)
-        self.stds_ = unit * np.sqrt(
-            np.where(variances > 0, variances, DEVIATION_FLOOR**2 * overall)
-        )
+            self.means_, stds = class_moments(X, codes, self.class_counts_)
+        gaps = self.means_ - self.means_[0]
+        gaps -= np.einsum("c,cf->f", self.priors_, gaps)
+        overall = np.hypot.reduce(np.hypot(stds, gaps) * np.sqrt(self.priors_)[:, None])
+        self.stds_ = np.where(stds > 0, stds, DEVIATION_FLOOR * overall)
         return self
 
     def log_densities(self, X: Any) -> Floats:
@@ -91,44 +70,10 @@ class GaussianNaiveBayes(NaiveBayes):
         used = self.stds_[0] > 0
         means, stds = self.means_[:, used], self.stds_[:, used]
         normaliser = np.log(stds * np.sqrt(2 * np.pi)).sum(axis=1)
-        return -_squared_distances(X[:, used], means, stds).T / 2 - normaliser
+        return -squared_distances(X[:, used], means, stds).T / 2 - normaliser
 
     def _scorer(self) -> Scorer:
-        """Score by `log_densities`, with (x − μ)² multiplied out into two matrix products."""
-        used = self.stds_[0] > 0
-        centre, unit = self.means_[0], np.where(used, self.stds_.max(axis=0), np.inf)
-        means, stds = (self.means_ - centre) / unit, np.where(used, self.stds_ / unit, 1)
-        sharp = (np.maximum(np.abs(means), 1) > SHARP * stds).any(axis=0)
-        precisions = np.where(sharp, 0, stds**-2)
-        linear = means * precisions
-        constant = np.log(self.priors_) - (np.log(stds) + means * linear / 2).sum(axis=1)
-        # What all classes share cancels in the posterior. Left in, it would drown the rest.
-        quadratic = (precisions.min(axis=0) - precisions) / 2
-
-        def score(X: Floats) -> Floats:
-            with np.errstate(over="ignore"):
-                z = X - centre
-                z /= unit
-            z.clip(-FARTHEST, FARTHEST, out=z)
-            scores = linear @ z.T
-            scores += quadratic @ np.square(z, out=z).T
-            if sharp.any():
-                parts = X[:, sharp], self.means_[:, sharp], self.stds_[:, sharp]
-                distances = _squared_distances(*parts)
-                scores -= (distances - distances.min(axis=0)) / 2
-            return scores + constant[:, None]
-
-        return score
-
-
-def _squared_distances(X: Floats, means: Floats, stds: Floats) -> Floats:
-    """Return Σⱼ ((xⱼ − μ) / σ)², (classes, rows)."""
-    distances = np.empty((len(means), len(X)))
-    for row, mean, std in zip(distances, means, stds, strict=True):
-        with np.errstate(over="ignore"):
-            z = ((X - mean) / std).clip(-FARTHEST, FARTHEST)
-        np.einsum("ij,ij->i", z, z, out=row)
-    return distances
+        return gaussian_scorer(self.priors_, self.means_, self.stds_)
 
 
 class TextNaiveBayes(NaiveBayes):
@@ -248,7 +193,7 @@ class TextNaiveBayes(NaiveBayes):
     def _scorer(self) -> Scorer:
         def linear(log: Callable[[Any], Floats]) -> Scorer:
             weights, offsets = self._weights(log).T, self._offsets(log)[:, None]
-            return lambda X: np.add((self._evidence(X) @ weights).T, offsets, order="C")
+            return lambda X: (self._evidence(X) @ weights).T + offsets
 
         finite_part = linear(_log_unless_zero)
         if self.alpha > 0:

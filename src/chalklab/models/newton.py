@@ -1,13 +1,9 @@
 """Newton's method for logistic regression, two-class or multinomial: W ← W − H⁻¹·gradient.
 
-Small problems factorise the Hessian H. Larger ones solve for the step by conjugate gradients,
-which need only products with H, guided by the Hessian of a sample or by the design's own guess.
-
 Costs here are sums over rows. `truth` is (classes, rows), true at each row's class. W has a row
 for each class, and these sum to zero; for two classes it has one row, that of the second.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,17 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalklab.models.base import Floats
-from chalklab.models.design import DenseDesign, Design, condition, factorise
-from chalklab.models.numerics import block_rows, conjugate_gradients, sum_blocks
+from chalklab.models.design import DenseDesign, Design, condition
+from chalklab.models.hessian import NewtonSteps
 from chalklab.models.scoring import class_scores
 
 Truth = NDArray[np.bool_]
 
 MAX_CONDITION = 1e10  # of the design: each step mends the rounding error of the last
-MAX_FACTORISED = 1_000  # parameters
-CHEAP_HESSIAN = 3e7  # multiplications
-ROWS_PER_PARAMETER = 30  # in a sample that stands in for all rows
-MAX_INNER_STEPS = 500
 
 
 class Fit(NamedTuple):
@@ -46,20 +38,15 @@ class Point(NamedTuple):
 def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_updates: int) -> Fit:
     """Minimise the cost, until a step promises under `tol` of it and barely moves any score."""
     point = _start(design, truth)
+    steps = NewtonSteps(design, len(point.weights), tol)
     costs, reason, rows = [point.cost], "cap", truth.shape[1]
-    parameters = point.weights.size
-    factorable = isinstance(design, DenseDesign) and parameters <= MAX_FACTORISED
-    exact = factorable and rows * parameters**2 <= CHEAP_HESSIAN
-    gain = point.cost
     while len(costs) <= max_updates:
-        accuracy = np.clip((gain / max(point.cost, 1e-300)) ** 0.25, 0.03, 0.3)
-        step, solved = _step(design, point, factorable, exact, accuracy)
-        gain = -np.einsum("ij,ij->", point.gradient, step) / 2
+        step, gain, solved = steps.at(point.cost, point.gradient, point.probabilities)
         if gain <= tol * point.cost and tol > 0:
             moves = class_scores(design.scores(step))
             settled = np.ptp(moves, axis=0).max() < 0.5
-            if factorable and not exact and not (penalised and settled and solved):
-                exact = True  # an approximate step can overlook the direction that separates
+            # An approximate step can overlook the one direction that separates.
+            if not (penalised and settled and solved) and steps.become_exact():
                 continue
             if settled and solved:
                 costs.append(point.cost - gain)
@@ -78,36 +65,6 @@ def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_update
             reason = "separation"
             break
     return Fit(point.weights, np.array(costs) / rows, reason)
-
-
-def hessian(Z: Floats, probabilities: Floats, row_weights: Floats | None = None) -> Floats:
-    """Return the cross-entropy's second derivatives, square, ordered as `W.ravel()`."""
-    classes, size = len(probabilities), len(Z)
-    factors = np.sqrt(probabilities.prod(axis=0, keepdims=True)) if classes == 2 else probabilities
-    if row_weights is not None:
-        factors = factors * np.sqrt(row_weights)
-
-    def products(rows: slice) -> Floats:
-        scaled = (factors[:, None, rows] * Z[:, rows]).reshape(len(factors) * size, -1)
-        return scaled @ scaled.T
-
-    total = sum_blocks(products, Z.shape[1], max(512, block_rows(len(factors) * size)))
-    if classes == 2:
-        return total
-    # Block (k, l) is −Σ pₖ·pₗ·zzᵀ, and each row of blocks sums to zero: no 1 − p to cancel.
-    blocks, own = -total.reshape(classes, size, classes, size), np.arange(classes)
-    blocks[own, :, own] = 0
-    diagonal = -blocks.sum(axis=2)
-    blocks[own, :, own] = diagonal
-    # Adding one vector to every class changes nothing. Curvature that way makes H invertible.
-    blocks += diagonal.sum(axis=0)[:, None] / classes**2
-    return blocks.reshape(total.shape)
-
-
-def for_each_model(matrix: Floats, models: int) -> Floats:
-    """Return the block-diagonal matrix that applies `matrix` to each row of W."""
-    blocks = np.eye(models)[:, None, :, None] * matrix[:, None]
-    return blocks.reshape(models * len(matrix), -1)
 
 
 def _evaluate(design: Design, truth: Truth, weights: Floats) -> Point:
@@ -136,60 +93,13 @@ def _start(design: Design, truth: Truth) -> Point:
     if isinstance(design, DenseDesign) and rows > stride * max(500, 10 * weights.size):
         # One average row's worth of extra penalty keeps the sample's fit finite.
         penalty = design.penalty / stride + design.gram / rows / 10
-        Z = design.Z[:, ::stride].copy()
+        Z = design.Z[:, ::stride].copy(order="K")
         sample = replace(design, Z=Z, gram=design.gram / stride, penalty=penalty)
         rough = newton(sample, truth[:, ::stride].copy(), True, 1e-3, max_updates=10)
         point = _evaluate(design, truth, rough.weights)
         if point.cost < rows * np.log(classes):
             return point
     return _evaluate(design, truth, weights)
-
-
-def _step(
-    design: Design, point: Point, factorable: bool, exact: bool, accuracy: float
-) -> tuple[Floats, bool]:
-    """Return −H⁻¹·gradient, and whether it was found to the accuracy asked for."""
-    P, models = point.probabilities, len(point.weights)
-    if exact:
-        assert isinstance(design, DenseDesign)
-        return _inverse(hessian(design.Z, P), design.penalty, models)(-point.gradient), True
-    curvatures = P[:1] * P[1:] if models == 1 else P * (1 - P)
-
-    def bend(moves: Floats, rows: slice) -> Floats:
-        if models == 1:
-            return moves * curvatures[:, rows]
-        return P[:, rows] * (moves - np.einsum("kr,kr->r", P[:, rows], moves))
-
-    def multiply(W: Floats) -> Floats:
-        product = design.sweep(W, bend)
-        product += design.penalise(W)
-        return product
-
-    if factorable:
-        assert isinstance(design, DenseDesign)
-        guide = _sampled_inverse(design, P, curvatures)
-    else:
-        guide = design.preconditioner(curvatures)
-    return conjugate_gradients(multiply, guide, -point.gradient, accuracy, MAX_INNER_STEPS)
-
-
-def _inverse(H: Floats, penalty: Floats, models: int) -> Callable[[Floats], Floats]:
-    solve = factorise(H + for_each_model(penalty, models))
-    return lambda W: solve(W.ravel()).reshape(W.shape)
-
-
-def _sampled_inverse(
-    design: DenseDesign, probabilities: Floats, curvatures: Floats
-) -> Callable[[Floats], Floats]:
-    """Return the inverse Hessian of a sample, drawn in proportion to the rows' curvature."""
-    models, importance = len(curvatures), curvatures.sum(axis=0) + 1e-300
-    size = ROWS_PER_PARAMETER * models * len(design.Z)
-    running = importance.cumsum()
-    share = running[-1] / size
-    rows, draws = np.unique(running.searchsorted(share * np.arange(0.5, size)), return_counts=True)
-    H = hessian(design.Z[:, rows], probabilities[:, rows], draws * share / importance[rows])
-    unsampled = design.gram * (curvatures.mean() / 1000)  # for rare features that it missed
-    return _inverse(H, design.penalty + unsampled, models)
 
 
 def _line_search(

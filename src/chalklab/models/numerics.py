@@ -5,6 +5,8 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.utils import assert_all_finite
 
 from chalklab.models.base import Floats
 from chalklab.models.blocks import _blas, map_blocks
@@ -32,6 +34,13 @@ def sum_blocks(work: Callable[[slice], Any], rows: int, size: int) -> Any:
     return sum(map_blocks(run, rows, size * max(2, -(-rows // (16 * size)))))
 
 
+def check_finite(block: Any) -> None:
+    """Refuse NaN and infinity. On a block that is about to be used, this is almost free."""
+    values = block.data if sparse.issparse(block) else block.ravel(order="K")
+    if not np.isfinite(np.vdot(values, values)):
+        assert_all_finite(values, input_name="X")
+
+
 def rough_scale(X: Floats, sample_rows: int = SAMPLE_ROWS) -> tuple[Floats, Floats]:
     """Return an origin and a unit for each feature, from evenly spaced rows.
 
@@ -39,8 +48,9 @@ def rough_scale(X: Floats, sample_rows: int = SAMPLE_ROWS) -> tuple[Floats, Floa
     nothing. The unit is a power of two, so dividing by it rounds nothing.
     """
     sample = np.sort(X[:: max(1, len(X) // sample_rows)], axis=0)
-    origin = sample[len(sample) // 2].copy()
-    extent = sample[-1] - sample[0]
+    low, high = sample[(len(sample) - 1) // 2], sample[len(sample) // 2]
+    with np.errstate(over="ignore", invalid="ignore"):  # callers refuse what is not finite
+        origin, extent = low + (high - low) / 2, sample[-1] - sample[0]
     return origin, np.ldexp(1.0, np.frexp(np.where(extent > 0, extent, origin))[1] - 1)
 
 
@@ -50,7 +60,9 @@ def softmax(scores: Floats) -> Floats:
     >>> softmax(np.array([1000.0, 1000.0]))
     array([0.5, 0.5])
     """
-    powers = np.exp(np.subtract(scores, np.max(scores, axis=0)))
+    powers = np.array(scores, dtype=np.float64, order="C")
+    powers -= powers.max(axis=0)
+    np.exp(powers, out=powers)
     powers /= powers.sum(axis=0)
     return powers
 

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from chalklab.models.base import Estimator, Floats
 from chalklab.models.blocks import map_blocks
-from chalklab.models.numerics import block_rows, log_softmax, one_blas_thread, softmax
+from chalklab.models.numerics import block_rows, check_finite, log_softmax, one_blas_thread, softmax
 from chalklab.models.polynomial import expand, multiply_out
 
 # Takes a block of rows and returns (classes, rows): NumPy is far quicker along the long axis.
@@ -38,13 +38,18 @@ class ScoringClassifier(ClassifierMixin, Estimator):
 
     def _from_scores(self, X: Any, finish: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
         """Score `X` block by block, and join what `finish` makes of each block's scores."""
-        X = self._query_data(X, accept_sparse=self._accept_sparse)
+        X = self._query_data(X, accept_sparse=self._accept_sparse, ensure_all_finite=False)
         rows, size = X.shape[0], block_rows(self._width(X))
+
+        def answer(block: Any) -> NDArray[Any]:
+            check_finite(block)
+            return finish(score(block)).T
+
         with one_blas_thread():
             score = self._scorer()
-            if rows <= size:
-                return finish(score(X)).T
-            return np.concatenate(map_blocks(lambda block: finish(score(X[block])).T, rows, size))
+            if rows <= 4 * size:  # too few to pay for starting threads
+                return answer(X)
+            return np.concatenate(map_blocks(lambda block: answer(X[block]), rows, 2 * size))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -111,7 +116,7 @@ class LinearClassifier(ScoringClassifier):
             if self.degree > 1:
                 scores = theta @ expand(dense(X) - origin, self.degree).T
             elif near_zero or sparse.issparse(X):
-                scores = np.add((X @ slopes).T, (theta[:, 0] - shift)[:, None], order="C")
+                scores = (X @ slopes).T + (theta[:, 0] - shift)[:, None]
             else:
                 scores = slopes.T @ (X - origin).T + theta[:, :1]
             return class_scores(scores) if len(self.classes_) == 2 else scores

@@ -1,0 +1,157 @@
+"""Naive Bayes, logistic regression and the least-squares classifier, beside their peers."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from glum import GeneralizedLinearRegressor
+from scipy import sparse
+from sklearn import linear_model, naive_bayes
+from sklearn.datasets import load_iris
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.metrics import log_loss
+
+from benchmarks.harness import Case, Growth
+from chalklab.models import (
+    GaussianNaiveBayes,
+    LeastSquaresClassifier,
+    LogisticRegression,
+    TextNaiveBayes,
+)
+
+
+def table_of(rows, features, classes):
+    """Return correlated, unscaled features, and labels drawn from a softmax model."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
+    scores = X @ random.normal(size=(features, classes)) / np.sqrt(features)
+    y = (scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+    return (X + random.normal(size=features)) * np.logspace(-1, 2, features), y
+
+
+def counts_of(documents=11_000, words=130_000, classes=20, length=250):
+    """Return word counts shaped like 20 Newsgroups: Zipf's law, and some words of each class."""
+    random = np.random.default_rng(0)
+    y = random.integers(classes, size=documents)
+    rows = np.repeat(np.arange(documents), length)
+    ranks = (words ** random.random(len(rows))).astype(int)
+    topical = random.random(len(rows)) < 0.03
+    columns = np.where(topical, ranks + 500 * (1 + y[rows]), ranks) % words
+    entries = np.ones(len(rows)), (rows.astype(np.int32), columns.astype(np.int32))
+    return sparse.csr_matrix(entries, shape=(documents, words)), y
+
+
+def size_of(X):
+    return X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
+
+
+def fit_and_predict(name, ours, theirs, X, y, *, method, atol, agree=None, target=1.0):
+    """Yield a case for fitting and one for predicting."""
+    shape = f"{X.shape[0]:,} × {X.shape[1]:,}, {len(np.unique(y))} classes"
+    peer = type(theirs).__name__ + (f" ({theirs.solver})" if hasattr(theirs, "solver") else "")
+
+    def close(a, b):
+        return np.allclose(a, b, rtol=0, atol=atol)
+
+    def same_answers(a, b):
+        return close(getattr(a, method)(X), getattr(b, method)(X))
+
+    fits = partial(ours.fit, X, y), partial(theirs.fit, X, y)
+    yield Case(f"{name}, fit, {shape}", peer, *fits, agree or same_answers, target, size_of(X))
+    if not hasattr(ours, "classes_"):  # the fit was filtered out
+        return
+    calls = partial(getattr(ours, method), X), partial(getattr(theirs, method), X)
+    yield Case(f"{name}, {method}, {shape}", peer, *calls, close, input_bytes=size_of(X))
+
+
+def no_worse(X, y, l2):
+    """Return a test that our model's cost is as low as the peer's."""
+
+    def cost(model):
+        glm = isinstance(model, GeneralizedLinearRegressor)
+        probabilities = model.predict(X) if glm else model.predict_proba(X)
+        return log_loss(y, probabilities) + l2 / (2 * len(y)) * np.sum(model.coef_**2)
+
+    return lambda ours, theirs: ours.converged_ and cost(ours) <= cost(theirs) * (1 + 1e-8)
+
+
+def gaussian_cases() -> Iterator[Case]:
+    X, y = table_of(500_000, 30, 5)
+    yield Case(
+        "Gaussian NB, fit and probabilities, 500,000 × 30, 5 classes",
+        "GaussianNB",
+        lambda: GaussianNaiveBayes().fit(X, y).predict_proba(X),
+        lambda: naive_bayes.GaussianNB(var_smoothing=0).fit(X, y).predict_proba(X),
+        np.allclose,
+        target=5,
+        input_bytes=X.nbytes,
+    )
+    for data in (load_iris(return_X_y=True), table_of(300_000, 2, 2), table_of(5_000, 1_000, 10)):
+        models = GaussianNaiveBayes(), naive_bayes.GaussianNB(var_smoothing=0)
+        yield from fit_and_predict("Gaussian NB", *models, *data, method="predict_proba", atol=1e-8)
+
+
+def logistic(X, y, l2, solver, target=1.0, tol=1e-4) -> Iterator[Case]:
+    peer = linear_model.LogisticRegression(C=1 / l2, solver=solver, tol=tol, max_iter=1_000)
+    models, agree = (LogisticRegression(l2=l2), peer), no_worse(X, y, l2)
+    yield from fit_and_predict(
+        "Logistic", *models, X, y, method="predict_proba", atol=0.02, agree=agree, target=target
+    )
+
+
+def logistic_cases() -> Iterator[Case]:
+    X, y = table_of(200_000, 50, 2)
+    yield from logistic(X, y, 1.0, "newton-cholesky", target=2.5)
+    yield Case(
+        "Logistic, fit, 200,000 × 50, 2 classes",
+        "glum",
+        lambda: LogisticRegression(l2=1.0).fit(X, y),
+        lambda: GeneralizedLinearRegressor(family="binomial", alpha=1 / len(y), l1_ratio=0).fit(
+            X, y
+        ),
+        no_worse(X, y, 1.0),
+        target=2.5,
+    )
+    yield from logistic(*load_iris(return_X_y=True), 1.0, "newton-cholesky")
+    yield from logistic(*table_of(100_000, 30, 5), 1.0, "newton-cholesky")
+    yield from logistic(*table_of(200, 5_000, 2), 1.0, "newton-cg", tol=1e-6)
+
+
+def least_squares_cases() -> Iterator[Case]:
+    for data in (load_iris(return_X_y=True), table_of(300_000, 30, 5), table_of(200, 5_000, 3)):
+        models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="cholesky")
+        yield from fit_and_predict("Least squares", *models, *data, method="predict", atol=0)
+
+
+def sparse_cases() -> Iterator[Case]:
+    counts, y = counts_of()
+    peers = {
+        "multinomial": naive_bayes.MultinomialNB,
+        "bernoulli": naive_bayes.BernoulliNB,
+        "complement": naive_bayes.ComplementNB,
+    }
+    for data in (counts_of(150, 500, 3, 30), (counts, y)):
+        for variant, peer in peers.items():
+            name, models = f"Text NB, {variant}", (TextNaiveBayes(variant), peer())
+            yield from fit_and_predict(name, *models, *data, method="predict_proba", atol=1e-7)
+    X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
+    models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="sparse_cg")
+    yield from fit_and_predict("Least squares", *models, X, y, method="predict", atol=0)
+    yield from logistic(X, y, 0.01, "newton-cg", tol=1e-7)
+
+
+def cases() -> Iterator[Case]:
+    yield from gaussian_cases()
+    yield from logistic_cases()
+    yield from least_squares_cases()
+    yield from sparse_cases()
+
+
+def growths() -> Iterator[Growth]:
+    def prepare(model, rows):
+        X, y = table_of(rows, 30, 5)
+        return lambda: model.fit(X, y).predict(X)
+
+    for model in (GaussianNaiveBayes(), LogisticRegression(l2=1.0), LeastSquaresClassifier()):
+        work = f"{type(model).__name__}, fit and predict, 30 features, 5 classes"
+        yield Growth(work, 50_000, partial(prepare, model), needs="n")

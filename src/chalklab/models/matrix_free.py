@@ -1,0 +1,132 @@
+"""Designs that use the rows as they are: for sparse data, and for data too large to rotate.
+
+They offer what `DenseDesign` does, except its matrices, and centre the features only implicitly.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from chalklab.models.base import Floats
+from chalklab.models.blocks import map_blocks
+
+# Receives a block's scores and which rows they are; returns numbers of the same shape.
+Response = Callable[[Floats, slice], Floats]
+
+MAX_DUAL_STIFFNESS = 1e6  # the largest feature's sum of squares, over λ
+
+
+class Columns:
+    """The features in groups, so that threads share a product and each group stays in cache."""
+
+    def __init__(self, X: Any) -> None:
+        self.rows, self.features = X.shape
+        self._size = max(1024, -(-self.features // 16))
+        columns = sparse.csr_array(X.T) if sparse.issparse(X) else X.T
+        starts = range(0, self.features, self._size)
+        self._groups = {start: columns[start : start + self._size] for start in starts}
+        self.means = self.weighted_sums(np.full(self.rows, 1 / self.rows))
+
+    def map(self, work: Callable[[Any, slice], Floats]) -> list[Floats]:
+        """Call `work` with each group, (features, rows), and the slice of features that it is."""
+        return map_blocks(lambda at: work(self._groups[at.start], at), self.features, self._size)
+
+    def weighted_sums(self, weights: Floats) -> Floats:
+        return np.concatenate(self.map(lambda group, _: group @ weights))
+
+    def weighted_squares(self, weights: Floats) -> Floats:
+        return np.concatenate(self.map(lambda group, _: group**2 @ weights))
+
+
+class PrimalDesign:
+    """W is θ itself, for centred features."""
+
+    def __init__(self, columns: Columns, l2: float) -> None:
+        self.columns, self.l2, self.origin = columns, l2, columns.means
+        self.shape = (1 + columns.features, columns.rows)
+
+    def centred_theta(self, W: Floats) -> Floats:
+        return W
+
+    def scores(self, W: Floats) -> Floats:
+        slopes = W[:, 1:]
+        total = sum(self.columns.map(lambda group, at: group.T @ slopes[:, at].T), np.zeros(()))
+        return np.add(total.T, (W[:, 0] - slopes @ self.origin)[:, None], order="C")
+
+    def sweep(self, W: Floats, respond: Response) -> Floats:
+        responses = respond(self.scores(W), slice(None))
+        slopes = self.columns.weighted_sums(_centred(responses.T))
+        return np.vstack([responses.sum(axis=1), slopes]).T
+
+    def penalise(self, W: Floats) -> Floats:
+        result = self.l2 * W
+        result[:, 0] = 0
+        return result
+
+    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
+        """Return a rough inverse of the Hessian, from its diagonal."""
+        weights, means = curvatures.mean(axis=0), self.origin
+        squares, sums = self.columns.weighted_squares(weights), self.columns.weighted_sums(weights)
+        spreads = squares - means * (2 * sums - means * weights.sum())
+        varies = spreads > 1e-14 * squares
+        # Giving the data's part of the diagonal a tenth of its weight took fewest steps on text.
+        diagonal = np.append(weights.sum() / 10, np.where(varies, spreads / 10 + self.l2, np.inf))
+        return lambda W: W / diagonal
+
+
+class DualDesign:
+    """For far more features than rows, as in text: the slopes are a mix of the rows, θ = Xᵀa.
+
+    W holds the intercept, a, and the scores XXᵀa, so solvers handle short vectors and need one
+    product with XXᵀ for each step. Gradients hold the two halves in the opposite order, halved,
+    so that the plain dot product of a gradient and a W is that of the long vectors.
+    """
+
+    def __init__(self, columns: Columns, l2: float) -> None:
+        self.columns, self.l2, self.origin = columns, l2, columns.means
+        self.shape = (1 + 2 * columns.rows, columns.rows)
+        self._mix, self._scores = slice(1, 1 + columns.rows), slice(1 + columns.rows, None)
+
+    def centred_theta(self, W: Floats) -> Floats:
+        return np.vstack([W[:, 0], self.columns.weighted_sums(_centred(W[:, self._mix].T))]).T
+
+    def scores(self, W: Floats) -> Floats:
+        return np.add(W[:, :1], W[:, self._scores], order="C")
+
+    def sweep(self, W: Floats, respond: Response) -> Floats:
+        responses = respond(self.scores(W), slice(None))
+        mix = _centred(responses.T) / 2
+        products = sum(self.columns.map(lambda group, _: group.T @ (group @ mix)), np.zeros(()))
+        return np.vstack([responses.sum(axis=1), _centred(products), mix]).T
+
+    def penalise(self, W: Floats) -> Floats:
+        return self._swapped(W, 0, self.l2 / 2)
+
+    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
+        """Return the identity on the long vectors, with the intercept brought to their scale."""
+        intercept = 10 * self.l2 / curvatures.mean(axis=0).sum()
+        return lambda gradient: self._swapped(gradient, intercept, 2)
+
+    def _swapped(self, W: Floats, intercept_factor: float, factor: float) -> Floats:
+        result = np.empty_like(W)
+        result[:, 0] = intercept_factor * W[:, 0]
+        np.multiply(W[:, self._scores], factor, out=result[:, self._mix])
+        np.multiply(W[:, self._mix], factor, out=result[:, self._scores])
+        return result
+
+
+def matrix_free_design(X: Any, l2: float) -> PrimalDesign | DualDesign:
+    """Choose the dual where it is shorter, unless large features need scaling one by one."""
+    columns = Columns(X)
+    if columns.features > 4 * columns.rows:
+        largest = columns.weighted_squares(np.ones(columns.rows)).max()
+        if largest < MAX_DUAL_STIFFNESS * l2:
+            return DualDesign(columns, l2)
+    return PrimalDesign(columns, l2)
+
+
+def _centred(by_row: Floats) -> Floats:
+    """Centring what the rows are multiplied by is the same as centring the features."""
+    return np.subtract(by_row, by_row.mean(axis=0), order="C")
