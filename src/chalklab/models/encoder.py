@@ -1,6 +1,6 @@
 """A table of mixed columns as a matrix of numbers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -30,7 +30,7 @@ from chalklab.models.columns import (
     roles_of,
 )
 from chalklab.models.vectorizer import TextVectorizer
-from chalklab.rules import NONE, Rule, whole
+from chalklab.rules import BOOLEAN, NONE, Rule, whole
 
 _ROLES = Rule(
     lambda v: isinstance(v, Mapping) and all(role in ROLES for role in v.values()),
@@ -59,6 +59,8 @@ class TableEncoder(TransformerMixin, Estimator):
     max_words : int or None
         The most words to keep of one column. None keeps all, and if there is free text the matrix
         is then sparse.
+    mark_missing : bool
+        Whether to add the 0/1 columns for missing numbers and dates.
 
     >>> table = pd.DataFrame({"age": [20, 40, None, 30], "town": ["Łódź", "Brno"] * 2})
     >>> encoder = TableEncoder().fit(table)
@@ -73,6 +75,7 @@ class TableEncoder(TransformerMixin, Estimator):
         "roles": _ROLES | NONE,
         "max_categories": whole(1),
         "max_words": whole(1) | NONE,
+        "mark_missing": BOOLEAN,
     }
 
     def __init__(
@@ -80,10 +83,12 @@ class TableEncoder(TransformerMixin, Estimator):
         roles: dict[str, str] | None = None,
         max_categories: int = 100,
         max_words: int | None = 500,
+        mark_missing: bool = True,
     ) -> None:
         self.roles = roles
         self.max_categories = max_categories
         self.max_words = max_words
+        self.mark_missing = mark_missing
 
     def fit(self, X: Any, y: Any = None) -> Self:
         self.fit_transform(X)
@@ -93,14 +98,14 @@ class TableEncoder(TransformerMixin, Estimator):
         self.check_settings()
         table = self._table(X, reset=True)
         self.roles_ = dict(self.roles or roles_of(table))
-        self._require_columns(table)
+        _require_columns(table, self.roles_)
         self.cycles_ = {name: cycles_in(as_days(table[name])) for name in self._named(DATE)}
         self.categories_ = {
             name: commonest_categories(table[name], self.max_categories)
             for name in self._named(CATEGORY)
         }
         values, gaps = self._measurements(table)
-        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
+        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0) & self.mark_missing)
         self.scaler_ = _fitted_scaler(values) if values.shape[1] else None
         self.vectorizers_: dict[str, TextVectorizer] = {}
         words = []
@@ -114,7 +119,7 @@ class TableEncoder(TransformerMixin, Estimator):
         """Return the matrix (rows, features)."""
         check_is_fitted(self)
         table = self._table(X, reset=False)
-        self._require_columns(table)
+        _require_columns(table, self.roles_)
         words = [each.transform(table[name]) for name, each in self.vectorizers_.items()]
         return self._assemble(table, *self._measurements(table), words)
 
@@ -139,6 +144,14 @@ class TableEncoder(TransformerMixin, Estimator):
             features += [(name, prefix + word) for word in vectorizer.get_feature_names_out()]
         return features
 
+    def unknown_categories(self, table: pd.DataFrame) -> dict[str, int]:
+        """Count, in each column that has any, the rows whose category is not in the matrix."""
+        counts = {
+            name: np.count_nonzero((category_places(table[name], known) < 0) & table[name].notna())
+            for name, known in self.categories_.items()
+        }
+        return {name: int(count) for name, count in counts.items() if count}
+
     def _named(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles_.items() if its_role == role]
 
@@ -153,10 +166,6 @@ class TableEncoder(TransformerMixin, Estimator):
         if reset:
             self.n_features_in_ = X.shape[1]
         return X
-
-    def _require_columns(self, table: pd.DataFrame) -> None:
-        if missing := [repr(name) for name in self.roles_ if name not in table.columns]:
-            raise ChalklabError(f"The model needs a column that is missing: {', '.join(missing)}.")
 
     def _measurements(self, table: pd.DataFrame) -> tuple[Floats, NDArray[np.bool_]]:
         """Return the features that get scaled, and where each number or date is missing."""
@@ -198,6 +207,26 @@ class TableEncoder(TransformerMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+class OneColumn(TransformerMixin, Estimator):
+    """Pick a table's column by name, for a model that reads whole texts."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        self.n_features_in_ = X.shape[1]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> NDArray[np.object_]:
+        _require_columns(X, [self.name])
+        return X[self.name].to_numpy(object)
+
+
+def _require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
+    if missing := [repr(name) for name in names if name not in table.columns]:
+        raise ChalklabError(f"The model needs a column that is missing: {', '.join(missing)}.")
 
 
 def _fitted_scaler(values: Floats) -> StandardScaler:

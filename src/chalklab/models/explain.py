@@ -1,6 +1,6 @@
 """Which class some words suggest to a trained text model, and why."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from chalklab.errors import ChalklabError
+from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import Floats
 from chalklab.models.mention_search import PLACES, split_tokens
 from chalklab.models.mentions import MentionClassifier
@@ -53,6 +54,7 @@ class Explanation:
 
     def render(self, columns: int = 4) -> str:
         """Return a table with a row for each factor, and a column for each leading class."""
+        show: Callable[[float], str]
         if self.probabilities is None:
             sign, show, results = "+", "{:.4f}".format, self.scores
             last = [["= score", *map(show, results)]]
@@ -118,7 +120,7 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
     seen = dict.fromkeys(vectorizers[0].words_of(text))
     unknown = [word for word in seen if all(word not in v.vocabulary_ for v in vectorizers)]
     notes = [] if len(seen) > len(unknown) else ["No word is known, so none affects the answer."]
-    if len(order) > 1 and np.isclose(*merits[order[:2]], rtol=0, atol=1e-12):
+    if len(order) > 1 and merits[order[0]] - merits[order[1]] < 1e-12:
         notes.append("The first two classes tie.")
     if not np.isfinite(offsets).all() or not np.isfinite(terms).all():
         notes.append("With no smoothing, a factor of 0 rules a class out unless all have one.")
@@ -152,6 +154,8 @@ def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, floa
 def _steps(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
         return [each for _, step in model.steps for each in _steps(step)]
+    if isinstance(model, BalancedClassifier):
+        return [model.model_]
     return [] if model in (None, "passthrough") else [model]
 
 

@@ -1,0 +1,136 @@
+"""How the leading model errs: calibration, the learning curve and the worst mistakes."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.comparison import insights
+from chalklab.evaluation.comparison.candidates import Candidate
+from chalklab.evaluation.comparison.inference import as_score
+from chalklab.evaluation.comparison.results import (
+    BASELINE,
+    Calibration,
+    Diagnostics,
+    LearningCurve,
+    Mistakes,
+    Values,
+    Verdict,
+)
+from chalklab.evaluation.comparison.training import Answers, Encoded
+from chalklab.evaluation.comparison.validation import Validation
+from chalklab.evaluation.scores import confusion
+from chalklab.models.columns import TEXT, spelling
+
+NO_CLASS = "(another answer)"
+MISTAKES, SHOWN_COLUMNS, SHOWN_LETTERS = 10, 6, 160
+CURVE_POINTS, CURVE_SCORED_ROWS = 5, 2_000
+MOST_BINS, BIN_ROWS = 10, 25
+
+
+def diagnose(validation: Validation, verdict: Verdict, models: dict[str, Any]) -> Diagnostics:
+    problem = validation.problem
+    ranked = [each.name for each in verdict.standings if each.name != BASELINE]
+    leader, answers = validation.candidate(ranked[0]), validation.answers[ranked[0]]
+    y = problem.y[validation.rows]
+    found = Diagnostics(
+        leader.title,
+        y,
+        answers.predicted,
+        _mistakes(validation, answers),
+        _learning_curve(validation, leader),
+        coefficients=insights.coefficients(validation, verdict),
+    )
+    found.words_of, found.words = insights.words(validation, ranked, models)
+    if problem.classes is None:
+        found.calibration = Calibration(leader.title, None, *_binned(answers.predicted, y))
+        return found
+    found.confusion = confusion(y, answers.predicted)
+    found.confusion["labels"] = _labels(problem.classes, found.confusion["labels"])
+    found.regions = insights.regions(validation, leader)
+    if name := next((n for n in ranked if validation.answers[n].has_probabilities), None):
+        found.calibration = _calibration(validation, name)
+    return found
+
+
+def _labels(classes: Values, codes: Any) -> list[str]:
+    return [NO_CLASS if code < 0 else str(classes[code]) for code in codes]
+
+
+def _calibration(validation: Validation, name: str) -> Calibration:
+    classes, answers = np.asarray(validation.problem.classes), validation.answers[name]
+    y, title = validation.problem.y[validation.rows], validation.candidate(name).title
+    if len(classes) > 2:
+        is_right = answers.of_truth == answers.highest
+        return Calibration(title, None, *_binned(answers.highest, is_right))
+    rarer = int(y.mean() <= 0.5)
+    promised = np.where(y == rarer, answers.of_truth, 1 - answers.of_truth)
+    return Calibration(title, str(classes[rarer]), *_binned(promised, y == rarer))
+
+
+def _binned(promised: Values, observed: Values) -> tuple[Values, Values]:
+    """Return the means of both, in bins of about equally many rows. Equal promises share one."""
+    bins = np.clip(len(promised) // BIN_ROWS, 2, MOST_BINS)
+    edges = np.quantile(promised, np.arange(1, bins) / bins)
+    pairs = pd.DataFrame({"promised": promised, "observed": observed})
+    means = pairs.groupby(np.searchsorted(edges, promised)).mean()
+    return means["promised"].to_numpy(), means["observed"].to_numpy()
+
+
+def _learning_curve(validation: Validation, candidate: Candidate) -> LearningCurve | None:
+    """Score the model on growing samples of the training folds, with each fold's own setting."""
+    problem, metric = validation.problem, validation.problem.settings.metric
+    folds = list(zip(validation.folds, validation.choices, strict=True))[::-1]
+    scored = np.cumsum([len(fold.test) for fold, _ in folds])
+    folds = folds[: 1 if problem.times is not None else (scored < CURVE_SCORED_ROWS).sum() + 1]
+    most = min(candidate.most_rows, *(len(fold.train) for fold, _ in folds))
+    least = min(most, max(most // 16, 8, 0 if problem.classes is None else len(problem.classes)))
+    curve = LearningCurve([], [], [])
+    for size in np.unique(np.geomspace(least, most, CURVE_POINTS).round().astype(int)).tolist():
+        sides: tuple[list[Any], list[Any]] = [], []
+        with suppress(ChalklabError):  # too few rows for this model
+            for fold, choices in folds:
+                encoded = Encoded.of(problem, candidate.view, problem.sample(fold.train, size))
+                model = {"": encoded.fit(candidate, choices[candidate.name].setting)}
+                for side, rows in zip(sides, (encoded.rows, fold.test), strict=True):
+                    rows = problem.sample(rows, 5 * CURVE_SCORED_ROWS)
+                    side.append((encoded.answer(model, rows)[""], problem.y[rows]))
+            curve.rows.append(size)
+            for side, scores in zip(sides, (curve.training, curve.held_out), strict=True):
+                answers, targets = zip(*side, strict=True)
+                loss = Answers.joined(answers).mean_loss(metric, np.concatenate(targets))
+                scores.append(as_score(metric, loss))
+    return curve if len(curve.rows) > 1 else None
+
+
+def _mistakes(validation: Validation, answers: Answers) -> Mistakes:
+    """Return the held-out rows with the largest errors, or the least belief in the truth."""
+    problem, rows = validation.problem, validation.rows
+    y, classes = problem.y[rows], problem.classes
+    wrong = np.flatnonzero(answers.predicted != y)
+    badness = np.abs(answers.predicted - y) if classes is None else -answers.of_truth
+    worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])[:MISTAKES]]
+    table = problem.table.iloc[rows[worst], :SHOWN_COLUMNS]
+    columns: dict[str, Any] = {"row": [str(place) for place in table.index]}
+    if classes is None:
+        columns |= {"actual": y[worst].tolist(), "predicted": answers.predicted[worst].tolist()}
+    else:
+        columns["actual"] = _labels(classes, y[worst])
+        columns["predicted"] = _labels(classes, answers.predicted[worst])
+        if answers.has_probabilities:
+            columns["P(actual)"] = [f"{share:.1%}" for share in answers.of_truth[worst]]
+    shown = [[_cell(value) for value in column.tolist()] for _, column in table.items()]
+    cells = zip(*columns.values(), *shown, strict=True)
+    prose = [len(columns) + at for at, name in enumerate(table) if problem.roles[name] == TEXT]
+    return Mistakes([*columns, *table.columns], [list(row) for row in cells], prose)
+
+
+def _cell(value: Any) -> str:
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, float) and not value.is_integer():
+        return f"{value:.6g}"
+    text = " ".join(spelling(value).removesuffix(" 00:00:00").split())
+    return text if len(text) <= SHOWN_LETTERS else text[: SHOWN_LETTERS - 1] + "…"

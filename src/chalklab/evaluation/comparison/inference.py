@@ -1,0 +1,141 @@
+"""Intervals and paired tests for scores that are means of held-out losses.
+
+With weights w that sum to 1, a score is Σ wᵢ lossᵢ. Its variance is estimated from the rows,
+
+    V = c · G/(G − 1) · Σ over the G clusters of (Σ wᵢ (lossᵢ − its class's mean loss))²
+
+and a difference between two models likewise, from the rows' differences. Copies and groups count
+as one cluster. Cross-validation's K training sets overlap, so c is Nadeau and Bengio's correction,
+1 + K · (test rows / training rows) = 1 + K/(K − 1). For a separate test set it is 1.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.intp]
+
+LEVEL = 0.05
+ERROR_RATES = ("accuracy", "balanced_accuracy")  # whose loss is 0 or 1
+
+
+def losses(metric: str, y: NDArray[Any], predicted: NDArray[Any], of_truth: Any) -> Floats:
+    """Return each row's loss. `of_truth` holds the probability given to each true class."""
+    if metric == "log_loss":
+        return -np.log(np.maximum(of_truth, np.finfo(float).eps))  # scikit-learn's floor
+    if metric in ERROR_RATES:
+        return (predicted != y).astype(float)
+    return np.abs(predicted - y) ** (2 if metric == "rmse" else 1)
+
+
+def weights_of(metric: str, y: NDArray[Any]) -> Floats:
+    if metric != "balanced_accuracy":
+        return np.full(len(y), 1 / len(y))
+    sizes = np.bincount(y)
+    return 1 / (sizes[y] * np.count_nonzero(sizes))
+
+
+def as_score(metric: str, mean_loss: float) -> float:
+    if metric in ERROR_RATES:
+        return float(np.clip(1 - mean_loss, 0, 1))
+    return float(np.sqrt(mean_loss) if metric == "rmse" else mean_loss)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float  # of the losses
+    deviations: Floats  # (clusters,) each one's share in how far the mean may be off
+
+
+@dataclass(frozen=True)
+class Design:
+    """The scored rows: their targets, their clusters (numbered from 0), and the number of folds."""
+
+    metric: str
+    y: NDArray[Any]
+    clusters: Codes
+    folds: int
+
+    def estimate(self, row_losses: Floats) -> Estimate:
+        class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
+        centred = self._weights * (row_losses - class_means[self._strata])
+        mean = float((self._weights * row_losses).sum())
+        return Estimate(mean, np.bincount(self.clusters, centred))
+
+    def to_beat(self, baseline: Estimate) -> Estimate:
+        """Return the baseline, or the best constant answer if that has fewer errors.
+
+        The commonest class of the training rows is often the rarer one of the held-out rows. That
+        puts the baseline below chance, where guessing would beat it.
+        """
+        if self.metric not in ERROR_RATES:
+            return baseline
+        errors = 1 - np.bincount(self.y, self._weights).max()
+        return Estimate(min(errors, baseline.mean), np.zeros_like(baseline.deviations))
+
+    def p_value(self, model: Estimate, rival: Estimate) -> float:
+        """Test, one-sided, that `model` has no smaller a loss than `rival`."""
+        gain = rival.mean - model.mean
+        if self._freedom < 1 or abs(gain) <= 1e-9 * rival.mean:  # rounding is no evidence
+            return 1.0
+        variance = self._variance(model.deviations - rival.deviations) + self._variance_floor
+        with np.errstate(divide="ignore"):
+            return float(special.stdtr(self._freedom, -gain / np.sqrt(variance)))
+
+    def interval(self, model: Estimate) -> tuple[float, float]:
+        """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
+        reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
+        mean, variance = model.mean, self._variance(model.deviations)
+        if self.metric in ERROR_RATES:
+            independent = self._variance(np.bincount(self.clusters, self._weights))
+            spread = max(mean * (1 - mean), 0)
+            # 1/rows of a plain sample that would be as uncertain. It is not 0 at 100% either.
+            z = reach**2 * max(independent, variance / spread if spread > 1e-12 else 0)
+            half = np.sqrt(z * spread + z * z / 4)
+            ends = (mean + z / 2 + np.array([half, -half])) / (1 + z)
+        else:
+            ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
+        return as_score(self.metric, ends[0]), as_score(self.metric, ends[1])
+
+    def _variance(self, deviations: Floats) -> float:
+        overlap = 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
+        return overlap * len(deviations) / max(self._freedom, 1) * np.square(deviations).sum()
+
+    @cached_property
+    def _variance_floor(self) -> float:
+        """One more disagreement in each class: three hits out of three are no certainty."""
+        if self.metric not in ERROR_RATES:
+            return 0.0
+        classes = self.y.max() + 1
+        clusters_per_class = np.bincount(np.unique(self.clusters * classes + self.y) % classes)
+        typical = np.bincount(self.y, self._weights) / clusters_per_class.clip(1)
+        return self._variance(np.ones(1)) * np.square(typical).sum() * max(self._freedom, 1)
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return weights_of(self.metric, self.y)
+
+    @cached_property
+    def _strata(self) -> Codes:
+        return self.y if self.y.dtype.kind == "i" else np.zeros(len(self.y), np.intp)
+
+    @cached_property
+    def _freedom(self) -> int:
+        return int(self.clusters.max())
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Adjust for several comparisons, so that the chance of any false finding stays below LEVEL.
+
+    >>> holm([0.01, 0.04, 0.03])
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(p_values, kind="stable")
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1).tolist()

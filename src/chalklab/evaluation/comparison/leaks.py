@@ -1,0 +1,71 @@
+"""Columns that give the target away.
+
+Put the rows in a column's order. If neighbours then nearly always have the same target, the
+column alone all but settles it, whatever the shape of the link.
+"""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chalklab.models.columns import CATEGORY, DATE, TEXT, as_days
+
+# How much neighbours may differ, as a share of how much any two rows do.
+CLASS_DIFFERENCE, RANK_DIFFERENCE = 0.05, 0.02
+COPIED_SHARE, COPIED_CORRELATION = 0.99, 0.99999
+
+
+def leaking_columns(
+    table: pd.DataFrame, roles: dict[str, str], y: NDArray[Any], seed: int
+) -> dict[str, bool]:
+    """Return the columns that give `y` away, and whether each is a mere copy of it.
+
+    `y` holds class codes (integers) or a regression's targets (floats).
+    """
+    order = np.random.default_rng(seed).permutation(len(y))  # a sorted file must not show in ties
+    table, y = table.iloc[order], y[order]
+    target = y if y.dtype.kind == "i" else pd.Series(y).rank().to_numpy()
+    evidence = 4 + np.log(len(roles))  # among many columns, some fit a few rows by luck
+    found = {}
+    for name, role in roles.items():
+        if role == TEXT:
+            continue
+        values = _sortable(table[name], role)
+        if _neighbours_agree(values, role == CATEGORY, target, evidence):
+            found[name] = _is_copy(values, role, y)
+    return found
+
+
+def _sortable(column: pd.Series, role: str) -> NDArray[Any]:
+    if role == CATEGORY:
+        return pd.factorize(column)[0]
+    return as_days(column) if role == DATE else column.to_numpy(np.float64, na_value=np.nan)
+
+
+def _neighbours_agree(
+    values: NDArray[Any], unordered: bool, target: NDArray[Any], evidence: float
+) -> bool:
+    order = np.argsort(values, kind="stable")
+    steps = np.diff(target[order])
+    if unordered:
+        steps = steps[np.diff(values[order]) == 0]
+    if len(steps) < len(target) / 2:
+        return False
+    if target.dtype.kind == "f":
+        allowed = RANK_DIFFERENCE * 2 * target.var()
+        return bool(len(steps) >= 2 * evidence and np.mean(steps**2) <= allowed)
+    shares = np.bincount(target) / len(target)
+    by_luck = len(steps) * (1 - shares @ shares)
+    borders = 0 if unordered else np.count_nonzero(shares) - 1
+    changes = np.count_nonzero(steps) - borders
+    return bool(by_luck - borders >= evidence and changes <= CLASS_DIFFERENCE * (by_luck - borders))
+
+
+def _is_copy(values: NDArray[Any], role: str, y: NDArray[Any]) -> bool:
+    """Return whether the column is the target under other labels, or in another unit."""
+    if y.dtype.kind == "i":
+        commonest_per_class = pd.crosstab(y, pd.factorize(values)[0]).to_numpy().max(axis=1)
+        return bool(commonest_per_class.sum() >= COPIED_SHARE * len(y))
+    return role != CATEGORY and abs(pd.Series(values).corr(pd.Series(y))) >= COPIED_CORRELATION

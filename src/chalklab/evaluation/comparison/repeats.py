@@ -1,0 +1,54 @@
+"""Rows that belong together: copies of one row, and members of one group."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from chalklab.models.base import Indices
+from chalklab.models.columns import CATEGORY, TEXT
+
+FEW_PATTERNS = 50
+MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
+
+
+def patterns_of(table: pd.DataFrame) -> Indices:
+    """Number the distinct rows in order of appearance."""
+    patterns = np.zeros(len(table), np.intp)
+    for _, column in table.items():
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        patterns, distinct = pd.factorize(patterns * len(values) + codes)
+        if len(distinct) == len(table):  # usually after a column or two
+            break
+    return patterns
+
+
+def repeats_are_natural(table: pd.DataFrame, roles: dict[str, str], patterns: int) -> bool:
+    """Return whether the columns offer so few choices that independent rows must coincide.
+
+    A table of sex and ticket class has six patterns, however many passengers it lists. Holding
+    each pattern out whole would test the models on nothing but combinations they never saw.
+    """
+    levels = {name: table[name].nunique(dropna=False) for name in roles}
+    categories = [levels[name] for name, role in roles.items() if role == CATEGORY]
+    measured = [levels[name] for name, role in roles.items() if role != CATEGORY]
+    if TEXT in roles.values() or max(measured, default=0) > MOST_LEVELS:
+        return False
+    is_narrow = patterns < max(FEW_PATTERNS, 5 * max(categories, default=0))
+    return len(table) >= math.prod(levels.values()) * (2 if is_narrow else 10)
+
+
+def joined(patterns: Indices, groups: pd.Series) -> Indices:
+    """Number the sets of rows linked by a pattern or a group. A row with no group stands alone."""
+    codes, first_group = pd.factorize(groups)[0], patterns.max() + 1
+    known, nodes = codes >= 0, first_group + codes.max() + 1
+    links = np.ones(known.sum(), bool), (patterns[known], first_group + codes[known])
+    _, components = connected_components(sparse.coo_array(links, (nodes, nodes)), directed=False)
+    return pd.factorize(components[patterns])[0]
+
+
+def first_rows(clusters: Indices) -> Indices:
+    """Return the position of each cluster's first row."""
+    return np.flatnonzero(~pd.Series(clusters).duplicated().to_numpy())

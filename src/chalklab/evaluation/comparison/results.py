@@ -1,0 +1,124 @@
+"""What a comparison found, as plain values that a report can show without fitting anything."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+BASELINE = "baseline"
+Values = NDArray[Any]
+
+
+@dataclass
+class Standing:
+    """One model's held-out scores. Both p-values are adjusted for the number of comparisons."""
+
+    name: str
+    title: str
+    scores: dict[str, float]
+    interval: tuple[float, float]  # of the deciding metric
+    p_baseline: float | None = None  # that it is no better than the baseline
+    p_best: float | None = None  # that it is as good as the best
+    beats_baseline: bool = False
+    rivals_best: bool = False  # it cannot be told from the best
+    setting: dict[str, Any] = field(default_factory=dict)  # of the saved model
+
+
+@dataclass
+class Verdict:
+    standings: list[Standing]  # the best first
+    headline: str
+    sentences: list[str]
+
+    @property
+    def best(self) -> Standing:
+        return self.standings[0]
+
+    @property
+    def beats_baseline(self) -> bool:
+        return any(each.beats_baseline for each in self.standings)
+
+
+@dataclass
+class Calibration:
+    title: str  # of the model
+    subject: str | None  # the class whose probability is shown; None for each row's likeliest
+    promised: Values  # (bins,)
+    observed: Values
+
+
+@dataclass
+class LearningCurve:
+    rows: list[int]
+    training: list[float]
+    held_out: list[float]
+
+
+@dataclass
+class Regions:
+    """The model refitted on two coordinates alone."""
+
+    title: str  # of the model
+    predict: Callable[[Values], Values]
+    points: Values  # (rows, 2)
+    labels: Values
+    axes: list[str]
+    are_columns: bool  # and not principal components
+
+
+@dataclass
+class Coefficients:
+    """Of a linear model on the standardised columns, largest first. An unknown error is NaN."""
+
+    names: list[str]
+    values: Values
+    errors: Values
+    total: int  # how many there are, shown or not
+    penalised: bool
+    favoured: str | None = None  # of two classes, the one that positive values speak for
+
+    @property
+    def rows(self) -> list[tuple[str, float, float]]:
+        return list(zip(self.names, self.values.tolist(), self.errors.tolist(), strict=True))
+
+
+@dataclass
+class Mistakes:
+    columns: list[str]
+    rows: list[list[Any]]
+    prose: list[int]  # the places of columns of free text
+
+
+@dataclass
+class Diagnostics:
+    """A closer look at the leading model other than the baseline."""
+
+    title: str
+    truth: Values
+    predicted: Values
+    mistakes: Mistakes
+    learning_curve: LearningCurve | None
+    calibration: Calibration | None = None
+    confusion: dict[str, Any] | None = None
+    regions: Regions | None = None
+    coefficients: Coefficients | None = None
+    words: list[tuple[str, str]] = field(default_factory=list)  # a class, and its words
+    words_of: str = ""  # the title of the model that they come from
+
+
+@dataclass
+class Comparison:
+    settings: Any  # the `ComparisonSettings`, with nothing left on "auto" that could be settled
+    rows: int
+    scored_rows: int
+    split: str  # in words
+    has_test: bool
+    roles: dict[str, str]
+    verdict: Verdict
+    diagnostics: Diagnostics
+    notes: list[str]
+    warnings: list[str]
+    left_out: dict[str, str]
+    leaks: list[str]
+    models: dict[str, Any]  # name -> a fitted pipeline

@@ -1,0 +1,113 @@
+"""Which columns the models may use, and in which role."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.comparison import repeats, screening, targets
+from chalklab.evaluation.comparison.leaks import leaking_columns
+from chalklab.evaluation.comparison.problem import Findings
+from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
+from chalklab.evaluation.comparison.wording import counted, listed
+from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT, roles_of
+from chalklab.seeds import derive_seed
+
+SCREENED_ROWS = 5_000  # for leaks
+
+
+def with_evident_group(
+    train: pd.DataFrame, settings: ComparisonSettings, findings: Findings
+) -> ComparisonSettings:
+    """Unless the user chose a split, group by a repeating identifier such as `patient_id`."""
+    if settings.group or settings.time:
+        return settings
+    for name in train:
+        if name not in (settings.target, *settings.keep) and screening.names_entities(train[name]):
+            findings.notes.append(
+                f"Rows with the same {name!r} stay in one fold, since they seem to describe the "
+                "same thing (--keep makes it an ordinary column)."
+            )
+            return replace(settings, group=name)
+    return settings
+
+
+def select_columns(
+    train: pd.DataFrame, settings: ComparisonSettings, findings: Findings
+) -> dict[str, str]:
+    """Return the role of each column worth using, and note why the others are not."""
+    roles = roles_of(train.drop(columns=settings.target))
+    reasons = {name: "was dropped as asked" for name in settings.drop if name in roles}
+    if settings.group:
+        reasons[settings.group] = "names the groups"
+    if settings.time and roles[settings.time] != DATE and len(roles) > 1:
+        reasons[settings.time] = "gives the order in time"
+    offered = train[[name for name in roles if name not in reasons]]
+    reasons |= screening.useless_columns(offered, roles, repeats.patterns_of(train).max() + 1)
+    findings.left_out = {name: why for name, why in reasons.items() if name not in settings.keep}
+    roles = {name: role for name, role in roles.items() if name not in findings.left_out}
+    if not roles:
+        why = "".join(f" {name!r} {why}." for name, why in list(findings.left_out.items())[:5])
+        hint = " --keep overrules this." if why else ""
+        raise ChalklabError(f"No column is left to predict {settings.target!r} from.{why}{hint}")
+    for name, role in roles.items():
+        # Shop 7 is not between shops 6 and 8. But as categories, unique values would say nothing.
+        if role == NUMBER and screening.is_coded(train[name]) and not train[name].is_unique:
+            roles[name] = CATEGORY
+        elif role == CATEGORY and reasons.get(name) == screening.IDENTIFIER:
+            roles[name] = TEXT
+    _name_leaks(train, roles, settings, findings)
+    _note_columns(train, roles, findings)
+    return roles
+
+
+def _name_leaks(
+    train: pd.DataFrame, roles: dict[str, str], settings: ComparisonSettings, findings: Findings
+) -> None:
+    """Name every column that gives the target away, and take its copies out of `roles`."""
+    seed = derive_seed(settings.seed, "leaks")
+    rows = train.sample(min(len(train), SCREENED_ROWS), random_state=seed)
+    patterns = repeats.patterns_of(rows[[*roles, settings.target]])
+    if not repeats.repeats_are_natural(rows, roles, patterns.max() + 1):
+        rows = rows.iloc[repeats.first_rows(patterns)]  # a copy always agrees with its original
+    target = rows[settings.target]
+    y = targets.numbers_of(target) if settings.task == REGRESSION else targets.classes_of(target)[1]
+    leaks = leaking_columns(rows, roles, y, seed)
+    findings.leaks = list(leaks)
+    copies = [name for name, is_copy in leaks.items() if is_copy and name not in settings.keep]
+    if copies and len(copies) < len(roles):
+        for name in copies:
+            del roles[name], leaks[name]
+            findings.left_out[name] = "is a copy of the target"
+        findings.warnings.append(
+            f"Left out as a leak, since it gives {settings.target!r} away by being a copy of it: "
+            f"{listed(map(repr, copies))} (--keep overrules this)."
+        )
+    if leaks:
+        findings.warnings.append(
+            f"Possible leak: {listed(map(repr, leaks))} {'each ' * (len(leaks) > 1)}gives "
+            f"{settings.target!r} away almost by itself. If that is not known at the time of "
+            "predicting, the scores mean nothing: leave it out with --drop."
+        )
+
+
+def _note_columns(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for name, why in findings.left_out.items():
+        by_reason.setdefault(why, []).append(repr(name))
+    for why, names in by_reason.items():
+        subject = "it" if len(names) == 1 else "each"
+        findings.notes.append(
+            f"Left out {counted(len(names), 'column')}, since {subject} {why}: {listed(names)}."
+        )
+    gaps = train[list(roles)].isna().sum()
+    if len(gaps := gaps[gaps > 0]):
+        where = listed(f"{name!r} ({count:,})" for name, count in gaps.items())
+        findings.notes.append(
+            f"Filled in and marked {counted(gaps.sum(), 'missing value')} in {where}."
+        )
+    if texts := [repr(name) for name, role in roles.items() if role == TEXT]:
+        findings.notes.append(f"Read as free text, word by word: {listed(texts)}.")
+    categories = [name for name, role in roles.items() if role == CATEGORY]
+    if coded := [repr(name) for name in categories if train[name].dtype.kind in "fiu"]:
+        findings.notes.append(f"Read as categories, though they are numbers: {listed(coded)}.")

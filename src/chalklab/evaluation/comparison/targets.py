@@ -1,0 +1,96 @@
+"""From the target column: the task, the classes and the metric that decides."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.comparison.limits import MOST_CLASSES
+from chalklab.evaluation.comparison.settings import CLASSIFICATION, REGRESSION, ComparisonSettings
+from chalklab.evaluation.comparison.wording import counted, listed
+from chalklab.models.base import Floats, Indices
+from chalklab.models.columns import as_numbers, spelling
+
+MOST_NUMBERED_CLASSES = 10
+IMBALANCE = 3  # the largest class's size over the smallest's
+
+
+def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
+    """Return the task, and a sentence that says why."""
+    name, distinct, kind = repr(target.name), target.nunique(), target.dtype.kind
+    if distinct < 2:
+        raise ChalklabError(
+            f"Every row has the same {name}, {spelling(target.tolist()[0])!r}, so there is "
+            "nothing to predict: it takes two classes, or numbers that vary."
+        )
+    if kind == "M":
+        raise ChalklabError(f"The target {name} holds dates. Predict a number of days instead.")
+    if wanted == REGRESSION and kind not in "fiub":
+        raise ChalklabError(f"Regression needs numbers, and the target {name} holds labels.")
+    if wanted != "auto":
+        return wanted, f"The task is {wanted}, as asked."
+    if kind not in "fiu":
+        return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
+    few = distinct <= min(MOST_NUMBERED_CLASSES, len(target) / 3)
+    is_labels = distinct == 2 or (few and _is_whole(target))
+    task, other = (CLASSIFICATION, REGRESSION) if is_labels else (REGRESSION, CLASSIFICATION)
+    why = f"{name} holds {'only ' * is_labels}{distinct:,} different numbers"
+    return task, f"The task is {task}: {why} (--task {other} overrules this)."
+
+
+def numbers_of(target: pd.Series) -> Floats:
+    return as_numbers(target.to_frame())[:, 0]
+
+
+def classes_of(target: pd.Series) -> tuple[NDArray[Any], Indices]:
+    """Return the sorted labels, and each row's position among them."""
+    codes, values = pd.factorize(target)
+    if len(values) > MOST_CLASSES:
+        raise ChalklabError(
+            f"The target {target.name!r} has {len(values):,} classes, and the limit is "
+            f"{MOST_CLASSES}. Merge the rare ones, or predict another column."
+        )
+    if target.dtype.kind == "b":
+        labels = np.array(values.tolist(), dtype=bool)
+    elif target.dtype.kind in "fiu" and _is_whole(target):
+        labels = np.array(values.tolist(), dtype=np.int64)
+    else:
+        labels = np.array([spelling(value) for value in values.tolist()])
+    classes, places = np.unique(labels, return_inverse=True)
+    return classes, places[codes]
+
+
+def _is_whole(target: pd.Series) -> bool:
+    values = numbers_of(target)
+    return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
+
+
+def class_metric(
+    classes: NDArray[Any], y: Indices, settings: ComparisonSettings, notes: list[str]
+) -> str:
+    """Return the metric for these training labels, and note the classes that are short of rows."""
+    sizes = np.bincount(y, minlength=len(classes))
+    if np.count_nonzero(sizes >= 2) < 2:
+        raise ChalklabError(
+            "Fewer than two classes have two rows or more, so none can be both learnt and scored."
+        )
+    if len(rare := np.flatnonzero(sizes < settings.folds)):
+        named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
+        notes.append(
+            f"Kept {counted(len(rare), 'class')} with fewer training rows than there are folds, "
+            f"which no model can learn well: {named}."
+        )
+    if settings.metric != "auto":
+        return settings.metric
+    # A stray label must not decide how all the others are judged.
+    common = sizes[sizes >= settings.folds]
+    judged = common if len(common) >= 2 else sizes[sizes > 0]
+    if judged.max() < IMBALANCE * judged.min():
+        return "accuracy"
+    notes.append(
+        f"The classes are imbalanced ({judged.max():,} rows against {judged.min():,}), so balanced "
+        "accuracy decides, and predictions weigh all classes equally (--metric overrules this)."
+    )
+    return "balanced_accuracy"

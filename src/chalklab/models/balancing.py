@@ -1,0 +1,58 @@
+"""Predicting as if every class were equally common."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from chalklab.models.base import Estimator, Floats
+
+
+class BalancedClassifier(ClassifierMixin, Estimator):
+    """Predict the class whose probability has risen most: the largest P(c | x) / P(c).
+
+    This rule has the best mean recall, where the likeliest class may never be the rare one. The
+    probabilities stay those of `model`, so the prediction need not have the largest. A model with
+    none must be the least-squares classifier, whose scores estimate them.
+
+    >>> from chalklab.models import KNNClassifier
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], ["well"] * 5 + ["ill"]
+    >>> model = BalancedClassifier(KNNClassifier(k=4)).fit(X, y)
+    >>> model.predict([[5]]).tolist(), model.predict_proba([[5]]).tolist()
+    (['ill'], [[0.25, 0.75]])
+    """
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._training_data(X, y, accept_sparse="csr")
+        self.model_ = clone(self.model).fit(X, y)
+        self.classes_, sizes = np.unique(y, return_counts=True)
+        self.shares_ = sizes / len(y)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        check_is_fitted(self)
+        if hasattr(self, "predict_proba"):
+            return self.decide(self.predict_proba(X))
+        scores = self.model_.decision_function(self._query_data(X, accept_sparse="csr"))
+        return self.decide(scores if scores.ndim == 2 else np.c_[1 - scores, 1 + scores])
+
+    @available_if(lambda self: hasattr(self.model, "predict_proba"))
+    def predict_proba(self, X: Any) -> Floats:
+        X = self._query_data(X, accept_sparse="csr")
+        return self.model_.predict_proba(X)
+
+    def decide(self, probabilities: Floats) -> NDArray[Any]:
+        """Return the class for each row of `probabilities`, of shape (rows, classes)."""
+        return self.classes_[(probabilities / self.shares_).argmax(axis=1)]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = get_tags(self.model).input_tags.sparse
+        return tags

@@ -1,0 +1,94 @@
+"""`chalklab predict`: a saved model's answer for each row of a table or text of a corpus."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from chalklab.data.corpora import is_corpus, read_corpus
+from chalklab.data.dataset import ID, TEXT, Dataset
+from chalklab.data.options import ReadOptions
+from chalklab.data.tables import read_table
+from chalklab.data.writing import write_csv
+from chalklab.errors import ChalklabError
+from chalklab.models.applying import predict_table
+from chalklab.models.storage import SUFFIX, load_model, read_about
+
+BLOCK_ROWS = 20_000  # so that a long table is never held whole in its encoded form
+
+
+def predict(
+    model_path: Path,
+    data_path: Path,
+    out: Path | None,
+    options: ReadOptions,
+    trusted: Iterable[type] = (),
+    text_column: int | None = None,
+) -> None:
+    """Write CSV to `out`, or to standard output. `model_path` may be a comparison's folder.
+
+    `text_column` is that of `read_corpus`.
+    """
+    if model_path.is_dir():
+        model_path = model_path / "models" / f"best{SUFFIX}"
+    if not data_path.exists():
+        raise ChalklabError(f"{data_path} does not exist.")
+    if out is not None:
+        _check_destination(out, model_path, data_path)
+    model, about = load_model(model_path, trusted), read_about(model_path)
+    if not isinstance(columns := about.get("columns"), dict) or not hasattr(model, "steps"):
+        raise ChalklabError(f"{model_path} does not name its columns. Use it from Python.")
+
+    if is_corpus(data_path):
+        dataset = _texts(data_path, columns, options, text_column)
+    else:
+        dataset = read_table(data_path, options, like=columns)
+    answers = _answers(model, dataset.table[list(columns)])
+    if dataset.kind == "corpus":
+        answers = answers.reset_index()  # texts have no row order that a user could go by
+    for note in dataset.notes + _remarks(model, about, dataset.table):
+        print(note, file=sys.stderr)
+    write_csv(answers, sys.stdout if out is None else out)
+
+
+def _check_destination(out: Path, *inputs: Path) -> None:
+    if out.is_dir():
+        raise ChalklabError(f"{out} is a folder. Give --out a file's name.")
+    for path in inputs:
+        if out.resolve().is_relative_to(path.resolve()) or (
+            out.exists() and path.exists() and out.samefile(path)
+        ):
+            raise ChalklabError(f"Writing {out} would change the input. Choose another --out.")
+
+
+def _texts(
+    path: Path, columns: dict[str, str], options: ReadOptions, text_column: int | None
+) -> Dataset:
+    if list(columns.values()) != ["text"]:
+        raise ChalklabError(
+            f"{path} is a corpus, but the model needs a table with the columns "
+            f"{', '.join(map(repr, list(columns)[:8]))}."
+        )
+    corpus = read_corpus(path, text_column=text_column, encoding=options.encoding)
+    table = corpus.table.set_index(ID)[[TEXT]].set_axis(list(columns), axis=1)
+    return Dataset(table, "corpus", notes=corpus.notes)
+
+
+def _answers(model: Any, table: pd.DataFrame) -> pd.DataFrame:
+    starts = range(0, len(table), BLOCK_ROWS)
+    with threadpool_limits(1):  # the same digits on any number of cores
+        return pd.concat(predict_table(model, table.iloc[at : at + BLOCK_ROWS]) for at in starts)
+
+
+def _remarks(model: Any, about: dict[str, Any], table: pd.DataFrame) -> list[str]:
+    remarks = []
+    if about.get("beats_baseline") is False:
+        remarks.append("This model did not beat the baseline, so its answers may be guesses.")
+    unknown = getattr(model[0], "unknown_categories", lambda _: {})(table)
+    if unknown:
+        where = ", ".join(f"{name!r} ({count:,})" for name, count in unknown.items())
+        remarks.append(f"Categories that were rare or absent in training count as none: {where}.")
+    return remarks

@@ -1,0 +1,72 @@
+"""A comparison's scores as a table of text, and its summary for the terminal."""
+
+import textwrap
+
+from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing
+from chalklab.evaluation.comparison.wording import written
+from chalklab.evaluation.metric_names import TITLES
+
+WIDTH = 100
+_SYMBOLS = {"l2": "λ", "alpha": "α"}
+
+
+def short_title(model: Standing) -> str:
+    return model.title.removeprefix("the ")
+
+
+def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
+    """Return the columns and rows of the table that the verdict rests on."""
+    metric = found.settings.metric
+    columns = ["model", TITLES[metric], "95% interval", "beats the baseline", "against the best"]
+    rows = []
+    for model in found.verdict.standings:
+        beats = f"{'yes' if model.beats_baseline else 'no'} ({_p(model.p_baseline)})"
+        against = f"{'alike' if model.rivals_best else 'differs'} ({_p(model.p_best)})"
+        rows.append(
+            [
+                short_title(model),
+                written(metric, model.scores[metric]),
+                " to ".join(written(metric, end) for end in model.interval),
+                "–" if model.name == BASELINE else beats,
+                "–" if model is found.verdict.best else against,
+            ]
+        )
+    return columns, rows
+
+
+def all_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
+    standings = found.verdict.standings
+    metrics = [name for name in TITLES if any(name in each.scores for each in standings)]
+    rows = [
+        [
+            short_title(each),
+            *(written(name, each.scores[name]) if name in each.scores else "–" for name in metrics),
+            ", ".join(f"{_SYMBOLS.get(k, k)}\xa0=\xa0{v:g}" for k, v in each.setting.items())
+            or "–",
+        ]
+        for each in standings
+    ]
+    return ["model", *(TITLES[name] for name in metrics), "saved with"], rows
+
+
+def comparison_summary(found: Comparison) -> str:
+    columns, rows = deciding_scores(found)
+    widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
+    table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (columns, *rows)]
+    verdict = " ".join([found.verdict.headline, *found.verdict.sentences])
+    parts = [
+        "\n".join(_wrapped(note, "- ") for note in found.notes),
+        "\n".join(table),
+        _wrapped(verdict),
+        *(_wrapped(warning, "! ") for warning in found.warnings),
+    ]
+    return "\n\n".join(parts)
+
+
+def _p(value: float | None) -> str:
+    return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
+
+
+def _wrapped(text: str, mark: str = "") -> str:
+    indents = {"initial_indent": mark, "subsequent_indent": " " * len(mark)}
+    return textwrap.fill(text, WIDTH, break_on_hyphens=False, **indents)  # type: ignore[arg-type]
