@@ -186,6 +186,7 @@ def test_a_key_and_a_column(store):
         (PAIRS, {"label_key": "state", "text_column": 3}, "text_column is 3"),
         (PAIRS, {"text_column": 0}, "text_column must be"),
         (POSTS, {"label_key": "state"}, "for Gonito challenges"),
+        (POSTS | {"cars/manual.PDF": "%PDF"}, {}, "cars/manual.PDF is not plain text"),
         ({"a.txt": "x"}, {}, "holds no corpus"),
     ],
 )

@@ -92,6 +92,24 @@ def test_ctrl_c_leaves_nothing(server, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_second_fetch_cannot_leave_the_first_with_half_a_folder(server, tmp_path, monkeypatch):
+    retrieve = pooch.retrieve
+
+    def overtaken(address, *rest, **options):
+        if address.endswith(FRAGILE):
+            monkeypatch.setattr(pooch, "retrieve", retrieve)
+            server.fault = "missing"
+            with pytest.raises(ChalklabError, match="404"):
+                fetch(tmp_path, ["set"], originals=server.originals)
+            server.fault = None
+        return retrieve(address, *rest, **options)
+
+    monkeypatch.setattr(pooch, "retrieve", overtaken)
+    with pytest.raises(ChalklabError, match="Another fetch"):
+        fetch(tmp_path, ["set"], originals=server.originals)
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_remains_of_a_killed_run_are_cleared(server, tmp_path):
     (tmp_path / ".set.abc.partial").mkdir()
     (tmp_path / ".set.abc.partial" / "in.tsv").write_text("on")

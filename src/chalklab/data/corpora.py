@@ -26,6 +26,19 @@ __all__ = ["corpus_of", "is_corpus", "read_corpus", "write_answers"]
 
 Row = tuple[str, str, str | None, str]  # id, text, label, split
 
+_NOT_TEXT = (
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".xlsx",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".zip",
+    ".gz",
+    ".xz",
+)
 _SPLIT_ENDINGS = {
     TRAIN: re.compile(r"train(ing)?$", re.IGNORECASE),
     DEV: re.compile(r"(dev|val|valid|validation)$", re.IGNORECASE),
@@ -100,6 +113,8 @@ def _read_class_folders(
     start = depth if len({name[depth:] for name in names}) == len(names) else 0
     rows: list[Row] = []
     for name in names:
+        if name[-1].lower().endswith(_NOT_TEXT):
+            raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
         text = text_of(content_of(tree[name]), encoding, "/".join(name))
         text = text.replace("\r\n", "\n").replace("\r", "\n")
         rows.append(("/".join(name[start:]), text, name[depth], split_of.get(name[0], TRAIN)))

@@ -119,6 +119,8 @@ def _download_whole(files: list[Download], target: Path, progress: bool) -> None
         with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, prefix, target.parent) as scratch:
             for file in files:
                 _download(file, Path(scratch, file.path), progress)
+            if not all(Path(scratch, file.path).exists() for file in files):
+                raise ChalklabError("Another fetch, running at once, cleared this one's files.")
             if not _is_taken(target):
                 Path(scratch, target.name).replace(target)
     except OSError as error:

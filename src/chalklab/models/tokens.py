@@ -13,10 +13,11 @@ from chalklab.errors import ChalklabError
 # Apostrophes (don't, м'ясо), the Catalan middle dot, Hebrew geresh and gershayim, and the
 # zero-width joiners of Persian and Indic scripts belong to a word when they stand inside it.
 _RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
-WORD = regex.compile(rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*")
+_WORD = regex.compile(rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*")
 
 # Soft hyphens, direction marks and their kin. A zero-width space does separate words.
-_INVISIBLE = regex.compile(r"(?![\u200b-\u200d])\p{Cf}")
+_INVISIBLE = regex.compile(r"[^\P{Cf}\u200b-\u200d]")
+_DOTTED_I = re.compile("i\u0307+")  # what lower-casing makes of the Turkish İ
 _LECTURE_WORD = re.compile(r"[^\W\d]+")
 
 _HEADER = re.compile(r"\A(?:[\w-]+:.*\n(?:.+\n)*)\n")
@@ -63,8 +64,7 @@ def whole_words(text: str) -> list[str]:
     >>> whole_words("Don’t split हिन्दी or Żółć_2!")
     ["don't", 'split', 'हिन्दी', 'or', 'żółć', '2']
     """
-    # Lower-casing the Turkish İ leaves a second dot on the i.
-    return WORD.findall(normalise(text.lower()).replace("i\u0307", "i"))
+    return _WORD.findall(_DOTTED_I.sub("i", normalise(text.lower())))
 
 
 def lecture_words(text: str) -> list[str]:

@@ -71,7 +71,7 @@ def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, spars
     counts = by_text.tocsc()  # a counting sort, which brings the repeats of a piece together
     counts.sum_duplicates()
 
-    is_word = pc.ascii_is_alnum(pieces.dictionary).to_numpy(zero_copy_only=False)
+    is_word = _is_word(pieces.dictionary, tokenise)
     plain, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
     inside = [tokenise(piece) for piece in pieces.dictionary.take(others).to_pylist()]
     words = pa.concat_arrays(
@@ -79,6 +79,14 @@ def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, spars
     )
     piece_of = np.concatenate([plain, others.repeat(np.fromiter(map(len, inside), np.intp))])
     return words, counts[:, piece_of]
+
+
+def _is_word(pieces: pa.Array, tokenise: Tokeniser) -> NDArray[np.bool_]:
+    """Return which pieces are sure to be one word, as they stand."""
+    foreign = pieces.filter(pc.invert(pc.string_is_ascii(pieces)))
+    # In other alphabets too most pieces are words, and one call for them all is quick.
+    found = pa.array(tokenise(" ".join(foreign.to_numpy(zero_copy_only=False))), pa.string())
+    return pc.or_(pc.ascii_is_alnum(pieces), pc.is_in(pieces, found)).to_numpy(zero_copy_only=False)
 
 
 @cache
