@@ -149,6 +149,16 @@ def test_ridge_agrees_with_scikit_learn(form, features, intercept):
         ours.confidence_band(X)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+def test_ridge_on_text_sized_input_agrees_with_a_direct_solve(intercept):
+    X = sparse.random_array((200, 12_000), density=0.01, format="csr", rng=0)
+    _, y, w = sample(6, rows=200)
+    ours = LinearModel(l2=0.1, fit_intercept=intercept).fit(X, y + 100, w)
+    theirs = Ridge(0.1, fit_intercept=intercept).fit(X.toarray(), y + 100, w)
+    assert_allclose(ours.params_[intercept:], theirs.coef_, atol=1e-5)
+    assert_allclose(ours.predict(X), theirs.predict(X.toarray()), rtol=1e-6)
+
+
 def test_ridge_on_powers_penalises_the_users_parameters():
     X, y, _ = sample(7, features=1)
     theirs = Ridge(2.0).fit(np.hstack([X, X**2]), y)

@@ -98,7 +98,7 @@ def test_row_order_batch_and_saving_change_nothing(model, tmp_path):
     assert (load_model(tmp_path / "model").weights(X) == fitted.weights(X)).all()
 
 
-@pytest.mark.parametrize(("offset", "unit"), [(1.7e9, 86400), (0, 1e-30), (5, -1e12)])
+@pytest.mark.parametrize(("offset", "unit"), [(1.7e9, 86400), (0, 1e-150), (5, -1e12)])
 @pytest.mark.parametrize("model", SELF_TUNING, ids=repr)
 def test_chosen_smoothness_ignores_unit_and_offset(model, offset, unit):
     X, y = wave(2)
@@ -176,6 +176,21 @@ def test_many_rows_need_no_square_matrix(model):
 )
 def test_tiny_and_flat_samples_stay_finite(model, x, y):
     assert np.isfinite(clone(model).fit(np.c_[x], y).predict([[0.5], [7]])).all()
+
+
+def test_extreme_settings_reach_their_limits():
+    X, y = wave(8)
+    line = LeastSquaresSmoother().fit(X, y).predict(X)
+    for kind, widest in [(KernelSmoother, y.mean()), (SplineSmoother, line)]:
+        assert_allclose(kind(1e-300).fit(X, y).predict(X), y)
+        assert_allclose(kind(1e300).fit(X, y).predict(X), widest)
+
+
+def test_the_chosen_setting_gives_the_same_fit_when_passed_in():
+    X, y = wave(9)
+    kernel, spline = KernelSmoother().fit(X, y), SplineSmoother().fit(X, y)
+    assert_allclose(KernelSmoother(kernel.bandwidth_[0]).fit(X, y).predict(X), kernel.predict(X))
+    assert_allclose(SplineSmoother(spline.penalty_).fit(X, y).predict(X), spline.predict(X))
 
 
 def test_refusals():

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
 from sklearn import model_selection
-from sklearn.base import is_classifier
+from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 
 from chalklab.errors import ChalklabError
@@ -24,6 +24,7 @@ from chalklab.models import linear_refits
 from chalklab.models.base import Floats, Indices
 from chalklab.models.linear import Band, check, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
+from chalklab.models.numerics import one_blas_thread
 from chalklab.models.smoothers import Smoother
 from chalklab.rules import FRACTION, whole
 
@@ -85,7 +86,7 @@ def hold_out(
     tested = min(max(round(test_share * len(y)), 1), len(y) - 1)
     strata = _strata(model, y)
     sizes = np.bincount(strata)
-    stratified = sizes.min() > 1 and len(sizes) <= min(tested, len(y) - tested)
+    stratified = sizes.min() > 1 and 1 < len(sizes) <= min(tested, len(y) - tested)
     kind = model_selection.StratifiedShuffleSplit if stratified else model_selection.ShuffleSplit
     return _validate(
         model, X, y, kind(1, test_size=tested, random_state=random_state).split(y, strata)
@@ -99,7 +100,7 @@ def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0)
     if folds > len(y):
         raise ChalklabError(f"{len(y)} rows cannot fill {folds} folds.")
     strata = _strata(model, y)
-    stratified = np.bincount(strata).max() >= folds
+    stratified = strata.any() and np.bincount(strata).max() >= folds
     kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")  # scores are pooled
@@ -142,13 +143,12 @@ def jackknife(subject: Any, *data: Any, at: Any = None) -> Resampled:
     """
     statistic = _Statistic(subject, data, at)
     rows = statistic.rows
-    samples = (np.delete(np.arange(rows), row) for row in range(rows))
     if statistic.is_linear:
         replicates, doubtful = statistic.shortcut(linear_refits.leave_one_out_steps)
         for row in np.flatnonzero(doubtful):
             replicates[row] = statistic(np.delete(np.arange(rows), row))
     else:
-        replicates = np.array([statistic(sample) for sample in samples])
+        replicates = np.array([statistic(np.delete(np.arange(rows), row)) for row in range(rows)])
     bias = (rows - 1) * np.mean(replicates - statistic.estimate, axis=0)
     stderr = (rows - 1) ** 0.5 * replicates.std(axis=0)
     return Resampled("jackknife", statistic.estimate, replicates, bias, stderr)
@@ -179,8 +179,9 @@ def bootstrap(
                 replicates[place] = statistic(sample)
     else:
         replicates = np.array([statistic(sample) for sample in samples])
-    bias = np.nanmean(replicates - statistic.estimate, axis=0)
-    stderr = np.nanstd(replicates, axis=0, ddof=1)
+    with warnings.catch_warnings(action="ignore"):  # what is never defined stays NaN
+        bias = np.nanmean(replicates - statistic.estimate, axis=0)
+        stderr = np.nanstd(replicates, axis=0, ddof=1)
     return Resampled("bootstrap", statistic.estimate, replicates, bias, stderr)
 
 
@@ -193,9 +194,12 @@ class _Statistic:
             raise ChalklabError("Give a function and its arrays, or a model, X, y and perhaps at.")
         self.subject, self.at, self.data = subject, at, _same_rows(*data)
         self.rows = self.data[0].shape[0]
-        self.is_linear = is_plain_linear(subject)
-        self.fitted: Any = _fit(subject, *self.data) if is_model else None
+        self.fitted: Any = clone(subject).fit(*self.data) if is_model else None
         self.estimate = self._read(self.fitted) if is_model else self(np.arange(self.rows))
+        # Away from its rows, a collinear fit is one choice among many, and each refit has its own.
+        self.is_linear = is_plain_linear(subject) and (
+            at is None or not self.fitted.collinear_.any()
+        )
 
     def __call__(self, rows: Indices) -> Floats:
         sample = [_take(array, rows) for array in self.data]
@@ -206,7 +210,8 @@ class _Statistic:
     def shortcut(self, find_steps: Callable[..., Any], *more: Any) -> tuple[Floats, NDArray[Any]]:
         """Return a linear model's replicates by a formula, and mark those that need a refit."""
         model, (X, y) = self.fitted, self.data
-        steps, doubtful = find_steps(model, X, numeric_target(y), *more)
+        with one_blas_thread():
+            steps, doubtful = find_steps(model, X, numeric_target(y), *more)
         effects = model.unit_effects() if self.at is None else model.orthonormal_columns(self.at)
         return self.estimate + np.einsum("sr,er->se", steps, effects), doubtful
 

@@ -9,6 +9,7 @@ from scipy import special
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import fit_quietly
+from chalklab.models.numerics import one_blas_thread
 
 
 class Significance(NamedTuple):
@@ -100,10 +101,14 @@ def _nested(
     if len(X_small) != len(X):
         raise ChalklabError(f"The models have different rows: {len(X_small)} and {len(X)}.")
     small, large = _refit(small, X_small, y, weights), _refit(large, X, y, weights)
-    w = np.ones((len(X), 1)) if weights is None else np.asarray(weights, dtype=np.float64)[:, None]
-    inner = small.orthonormal_columns(X_small) * np.sqrt(w)
-    outer = large.orthonormal_columns(X) * np.sqrt(w)
-    if np.linalg.norm(inner - outer @ (outer.T @ inner)) > 1e-6:
+    roots = np.sqrt(np.ones(len(X)) if weights is None else np.asarray(weights, dtype=np.float64))
+    inner = small.orthonormal_columns(X_small) * roots[:, None]
+    outer = large.orthonormal_columns(X) * roots[:, None]
+    with one_blas_thread():
+        # The part of the smaller model's residuals that the larger one fits: no RSS is subtracted.
+        gain = np.square((roots * (np.ravel(y) - small.predict(X_small))) @ outer).sum()
+        outside = np.linalg.norm(inner - outer @ (outer.T @ inner))
+    if outside > 1e-6:
         raise ChalklabError(
             "The models are not nested: the second cannot give every fit that the first can."
         )
@@ -112,7 +117,7 @@ def _nested(
         raise ChalklabError("The second model adds nothing: both have the same possible fits.")
     if large.exact_ and small.exact_ and large.df_resid_:
         raise ChalklabError("Both models fit exactly, so there is no noise to test against.")
-    return large, max(small.rss_ - large.rss_, 0.0), extra
+    return large, float(gain), extra
 
 
 def _refit(model: LinearModel, X: Any, y: Any, weights: Any) -> LinearModel:

@@ -95,7 +95,9 @@ class Basis:
         """Return what rounding took from the polynomial columns of Z."""
         lost = np.zeros_like(Z)
         if self.degree:
-            self._linear(lost)[:] = twofold.add(X, -self.shift)[1] / self.scale
+            np.divide(
+                twofold.add(np.asfortranarray(X), -self.shift)[1], self.scale, self._linear(lost)
+            )
         for column, left, right in self._layout.products:
             inherited = Z[:, left] * lost[:, right] + lost[:, left] * Z[:, right]
             lost[:, column] = twofold.multiply(Z[:, left], Z[:, right])[1] + inherited
@@ -110,7 +112,7 @@ class Basis:
 
     def convert_precisely(self, coefficients: Floats, remainders: Floats) -> Floats:
         """Return T @ (coefficients + remainders), whose terms may cancel to many digits."""
-        decimals = np.frompyfunc(Decimal, 1, 1)
+        decimals: Any = np.frompyfunc(Decimal, 1, 1)
         layout = self._layout
         with localcontext(Context(prec=60)):
             params = decimals(coefficients) + decimals(remainders)

@@ -25,6 +25,7 @@ def map_kernel(
     Without `queries`, the rows of X are the queries and each is blind to itself.
     """
     centre = X.min(axis=0)
+    bandwidths = np.maximum(bandwidths, 1e-100 * (X.max(axis=0) - centre))  # squares stay finite
     points = (X - centre) / bandwidths
     targets = points if queries is None else (queries - centre) / bandwidths
 

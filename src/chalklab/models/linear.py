@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse, special
@@ -67,7 +67,8 @@ class LinearModel(RegressorMixin, Estimator):
     (array([0.9, 1.9]), array([0.495, 0.265]))
     """
 
-    _rules = {  # noqa: RUF012
+    root_: Floats | None
+    _rules: ClassVar = {
         "degree": whole(0),
         "fit_intercept": BOOLEAN,
         "sine": POSITIVE | NONE,

@@ -16,6 +16,7 @@ from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats, Indices
 from chalklab.models.linear import LinearModel, UndefinedWarning
 from chalklab.models.linear_solver import row_norms
+from chalklab.models.numerics import one_blas_thread
 
 MAX_INFLATION = 1e3  # of a variance over the careful fit's, before a shortcut loses digits
 
@@ -42,6 +43,11 @@ def fit_many(model: LinearModel, X: Any, y: Any) -> Fits:
         raise ChalklabError(
             f"X must be (samples, rows, features) and y (samples, rows), not {X.shape}, {y.shape}."
         )
+    with one_blas_thread():
+        return _fit_many(model, X, y)
+
+
+def _fit_many(model: LinearModel, X: Floats, y: Floats) -> Fits:
     samples, rows, features = X.shape
     all_X, all_y = X.reshape(-1, features), y.ravel()
     pooled = fit_quietly(model, all_X, all_y)
@@ -133,5 +139,5 @@ def is_plain_linear(model: Any) -> bool:
 def _invert(gram: Floats) -> tuple[Floats, NDArray[np.bool_]]:
     """Invert a stack of matrices near the identity, and mark those that are nearly singular."""
     # Just above rounding error, so that a singular matrix is marked where it would have raised.
-    inverse = np.linalg.inv(gram + 1e-14 * np.eye(gram.shape[-1]))
+    inverse: Any = np.linalg.inv(gram + 1e-14 * np.eye(gram.shape[-1]))
     return inverse, np.abs(inverse).max(axis=(1, 2), initial=0) > MAX_INFLATION

@@ -64,7 +64,7 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
     gradient, squares = rows.total(lambda *block: _residual_sums(coefficients, *block))
     step = gradient @ root
     coefficients = coefficients + root @ step
-    residual_norm = math.sqrt(max(squares - step @ step, 0))
+    residual_norm = math.sqrt(max(squares - float(step @ step), 0))
     T = basis.conversion()
     params = T @ coefficients
     unit_errors = row_norms(T @ root)
@@ -78,10 +78,10 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
     if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * np.abs(params)):
         parts = np.vstack(rows.each(lambda *block: _precise_sums(basis, coefficients, *block)))
         *sums, squares = map(math.fsum, parts.T.tolist())
-        step = sums @ root
+        step = np.array(sums) @ root
         params = basis.convert_precisely(coefficients, root @ step)
         coefficients = coefficients + root @ step
-        residual_norm = math.sqrt(max(squares - step @ step, 0))
+        residual_norm = math.sqrt(max(squares - float(step @ step), 0))
 
     if free_directions is not None:
         unit_errors[_undecided(T / lengths, free_directions)] = np.nan
@@ -173,7 +173,7 @@ def _precise_sums(
         weighted, rounding = twofold.multiply(weights, residuals)
         lost = weights * lost + rounding
     gradient = matrix.dot(weighted, lost, transposed=True)
-    return np.column_stack([gradient, (weighted @ residuals, 0)])
+    return np.column_stack([gradient, np.array([weighted @ residuals, 0])])
 
 
 def _undecided(conversion: Floats, free_directions: Floats) -> NDArray[np.bool_]:

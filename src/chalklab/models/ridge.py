@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from chalklab.models.base import Floats
-from chalklab.models.design import DenseDesign, Design, factorise, make_design
+from chalklab.models.design import MAX_DENSE_COPY, DenseDesign, Design, factorise, make_design
 from chalklab.models.numerics import conjugate_gradients, one_blas_thread
-from chalklab.models.polynomial import multiply_out
+from chalklab.models.polynomial import MAX_TERMS, multiply_out
+from chalklab.models.scoring import dense
 
 MAX_CONDITION = 1e6  # the normal equations then keep ten digits
 ACCURACY = 1e-8  # of the iterative solution, relative
@@ -23,18 +25,14 @@ def ridge(X: Any, y: Floats, weights: Floats | None, l2: float, intercept: bool)
     >>> ridge(np.array([[-1.0], [1.0]]), np.array([3.0, 7.0]), None, l2=2, intercept=True).round(9)
     array([5., 1.])
     """
-    if not intercept:  # with each row mirrored through the origin, the best intercept is 0
-        mirrored = (sparse.vstack if sparse.issparse(X) else np.vstack)([X, -X])
-        both = None if weights is None else np.tile(weights, 2)
-        return ridge(mirrored, np.append(y, -y), both, 2 * l2, True)[1:]
-    theta = np.array([np.average(y, weights=weights)])
     if not X.shape[1]:
-        return theta
+        return np.array([np.average(y, weights=weights)])
     with one_blas_thread():
-        design = make_design(X, 1, l2, MAX_CONDITION)
-        centred = design.centred_theta(solve_design(design, (y - theta)[None], weights))
-    centred[0, 0] += theta[0]
-    return multiply_out(centred, design.origin, 1)[0]
+        if X.shape[0] * X.shape[1] > MAX_DENSE_COPY and (
+            sparse.issparse(X) or min(X.shape) > MAX_TERMS
+        ):
+            return _iterate(X, y, np.ones(len(y)) if weights is None else weights, l2, intercept)
+        return _solve(dense(X), y, weights, l2, intercept)
 
 
 def solve_design(design: Design, targets: Floats, weights: Floats | None = None) -> Floats:
@@ -56,3 +54,38 @@ def solve_design(design: Design, targets: Floats, weights: Floats | None = None)
     if not solved:
         warnings.warn(f"Ridge stopped after {MAX_STEPS:,} steps. Raise l2.", ConvergenceWarning, 4)
     return solution
+
+
+def _solve(X: Floats, y: Floats, weights: Floats | None, l2: float, intercept: bool) -> Floats:
+    if not intercept:  # with each row mirrored through the origin, the best intercept is 0
+        both = None if weights is None else np.tile(weights, 2)
+        return ridge(np.vstack([X, -X]), np.append(y, -y), both, 2 * l2, True)[1:]
+    design, level = make_design(X, 1, l2, MAX_CONDITION), y.mean()
+    centred = design.centred_theta(solve_design(design, (y - level)[None], weights))
+    centred[0, 0] += level
+    return multiply_out(centred, design.origin, 1)[0]
+
+
+def _iterate(X: Any, y: Floats, weights: Floats, l2: float, intercept: bool) -> Floats:
+    """Solve by LSQR, centring each product, since centring X itself would fill it in.
+
+    For a single target this is several times quicker than `solve_design`.
+    """
+    shares, roots = weights / weights.sum() * intercept, np.sqrt(weights)
+    transposed = X.T
+    means = transposed @ shares
+
+    def forward(theta: Floats) -> Floats:
+        return roots * (X @ theta - means @ theta)
+
+    def backward(residuals: Floats) -> Floats:
+        return transposed @ (roots * residuals - shares * (roots @ residuals))
+
+    operator = linalg.LinearOperator(X.shape, forward, backward, dtype=np.float64)
+    slopes, _, steps, *_ = linalg.lsqr(
+        operator, roots * (y - shares @ y), l2**0.5, ACCURACY, ACCURACY, 0, MAX_STEPS
+    )
+    if steps == MAX_STEPS:
+        message = f"Ridge did not converge in {MAX_STEPS:,} steps. Raise l2 or scale the columns."
+        warnings.warn(message, ConvergenceWarning, stacklevel=5)
+    return np.append(shares @ y - means @ slopes, slopes) if intercept else slopes

@@ -8,7 +8,7 @@ leverages add up to the effective degrees of freedom.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -22,6 +22,7 @@ from chalklab.models.knn import KNNRegressor
 from chalklab.models.linear import LinearModel, numeric_target
 from chalklab.models.linear_refits import leave_one_out_residuals
 from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.models.numerics import one_blas_thread
 from chalklab.rules import NONE, POSITIVE, whole
 
 MAX_WEIGHTS = 2**27  # one gigabyte
@@ -47,7 +48,8 @@ class Smoother(RegressorMixin, Estimator, ABC):
             raise ChalklabError(
                 f"{len(X):,} × {len(self.y_):,} weights exceed 1 GB. Ask for fewer queries at once."
             )
-        return self._weights(X)
+        with one_blas_thread():
+            return self._weights(X)
 
     def leverages(self) -> Floats:
         """Return hᵢ = w(xᵢ, xᵢ) for each training row."""
@@ -92,7 +94,7 @@ class LeastSquaresSmoother(Smoother):
     (array([[-0.167,  0.333,  0.833]]), 2.0)
     """
 
-    _rules = {"degree": whole(0)}  # noqa: RUF012
+    _rules: ClassVar = {"degree": whole(0)}
 
     def __init__(self, degree: int = 1) -> None:
         self.degree = degree
@@ -159,7 +161,7 @@ class NeighbourSmoother(Smoother):
     array([[0.25, 0.5 , 0.25]])
     """
 
-    _rules = {"k": whole(1)}  # noqa: RUF012
+    _rules: ClassVar = {"k": whole(1)}
 
     def __init__(self, k: int = 5) -> None:
         self.k = k
@@ -204,7 +206,7 @@ class KernelSmoother(Smoother):
     array([[0.274, 0.452, 0.274]])
     """
 
-    _rules = {"bandwidth": POSITIVE | NONE}  # noqa: RUF012
+    _rules: ClassVar = {"bandwidth": POSITIVE | NONE}
 
     def __init__(self, bandwidth: float | None = None) -> None:
         self.bandwidth = bandwidth

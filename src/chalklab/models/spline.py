@@ -1,6 +1,6 @@
 """The cubic smoothing spline."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
@@ -29,7 +29,7 @@ class SplineSmoother(Smoother):
     array([0.4, 0.6])
     """
 
-    _rules = {"penalty": POSITIVE | NONE}  # noqa: RUF012
+    _rules: ClassVar = {"penalty": POSITIVE | NONE}
 
     def __init__(self, penalty: float | None = None) -> None:
         self.penalty = penalty
@@ -37,6 +37,11 @@ class SplineSmoother(Smoother):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit x, of shape (rows,) or (rows, 1), to y of shape (rows,)."""
         return super().fit(_as_column(X), y)
+
+    @property
+    def penalty_(self) -> float:
+        """λ in the unit of x. `unit_penalty_` is the same for x mapped to [0, 1]."""
+        return self.penalty or self.unit_penalty_ * self._span * self._span * self._span
 
     @property
     def tunes_itself(self) -> bool:
@@ -62,10 +67,11 @@ class SplineSmoother(Smoother):
             )
         knots = self._unit(self.knots_)
         if self.penalty is None:
-            self.penalty_ = _best_penalty(knots, places, self.y_) * self._span**3
-        else:
-            self.penalty_ = float(self.penalty)
-        fit = _smooth_rows(knots, places, self.y_ - self.y_.mean(), self._unit_penalty)
+            self.unit_penalty_ = _best_penalty(knots, places, self.y_)
+        else:  # beyond these bounds only overflow would change
+            scaled = self.penalty / self._span / self._span / self._span
+            self.unit_penalty_ = min(max(float(scaled), 1e-100), 1e100)
+        fit = _smooth_rows(knots, places, self.y_ - self.y_.mean(), self.unit_penalty_)
         self.values_, self.slopes_ = fit.values + self.y_.mean(), fit.slopes / self._span
         self.precisions_ = fit.precision
 
@@ -86,9 +92,9 @@ class SplineSmoother(Smoother):
         knots, places = np.unique(np.append(self.X_, X), return_inverse=True)
         counts = np.bincount(places[:rows], minlength=len(knots))
         parts = []
-        for queries in np.array_split(places[rows:], 1 + len(X) * len(knots) // 2**19):
+        for queries in np.array_split(places[rows:], min(len(X), 1 + len(X) * len(knots) // 2**19)):
             pulls = (np.arange(len(knots))[:, None] == queries).astype(np.float64)
-            moved = smooth(self._unit(knots), counts, pulls, self._unit_penalty).values
+            moved = smooth(self._unit(knots), counts, pulls, self.unit_penalty_).values
             parts.append(moved[places[:rows]].T)
         return np.concatenate(parts)
 
@@ -99,7 +105,7 @@ class SplineSmoother(Smoother):
         if not _can_leave_out(self._places):
             raise ChalklabError("Leaving a row out of a spline must leave two distinct x.")
         y = self.y_ - self.y_.mean()
-        fit = _smooth_rows(self._unit(self.knots_), self._places, y, self._unit_penalty)
+        fit = _smooth_rows(self._unit(self.knots_), self._places, y, self.unit_penalty_)
         pull, precision = fit.pull[self._places], fit.precision[self._places]
         tied_sum = np.bincount(self._places, y)[self._places] - y
         return y - (pull + tied_sum) / (precision + (np.bincount(self._places)[self._places] - 1))
@@ -111,10 +117,6 @@ class SplineSmoother(Smoother):
     @property
     def _span(self) -> float:
         return float(self.knots_[-1] - self.knots_[0])
-
-    @property
-    def _unit_penalty(self) -> float:
-        return self.penalty_ / self._span**3
 
     def _unit(self, x: Floats) -> Floats:
         """Map the training range to [0, 1]."""

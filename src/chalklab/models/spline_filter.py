@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chalklab.models.base import Floats
 
@@ -26,7 +27,7 @@ class Smoothed(NamedTuple):
     precision: Floats
 
 
-def smooth(knots: Floats, counts: Floats, sums: Floats, penalty: Any) -> Smoothed:
+def smooth(knots: Floats, counts: NDArray[Any], sums: NDArray[Any], penalty: Any) -> Smoothed:
     """Minimise Σ (y − f(x))² + penalty · ∫f″², given the count and the sum of y at each knot.
 
     To smooth many at once, give either `sums` a second axis or `penalty` a first.
