@@ -1,0 +1,346 @@
+"""k nearest neighbours: a query takes the vote, or the mean, of the training rows nearest to it."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.models import votes
+from chalklab.models.base import Estimator, Floats, Indices, encode_labels
+from chalklab.models.distances import Custom, Distance, Hamming, Minkowski
+from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
+from chalklab.seeds import derive_seed
+
+DistanceSetting = str | Callable[[Floats, Floats], float]
+
+
+class _NearestNeighbours(Estimator):
+    """What classification and regression share: the training rows and the search among them."""
+
+    _rules: ClassVar[Mapping[str, Rule]] = {
+        "k": whole(1),
+        "distance": one_of("minkowski", "hamming") | CALLABLE,
+        "p": POSITIVE | one_of(math.inf),
+    }
+
+    def __init__(self, k: int = 5, distance: DistanceSetting = "minkowski", p: float = 2.0) -> None:
+        self.k = k
+        self.distance = distance
+        self.p = p
+
+    def kneighbors(self, X: ArrayLike) -> tuple[Floats, Indices]:
+        """Return the distances to the k nearest training rows, and their row numbers.
+
+        Both have shape (queries, k), nearest first. Of rows that tie for the last place only some
+        fit in, though predictions count them all.
+        """
+        queries, (k,) = self._query_data(X), self._checked([self.k])
+        rows_by_point = np.argsort(self.point_of_row_, kind="stable")
+        first_row = np.cumsum(self._index.rows) - self._index.rows
+        distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.intp)
+
+        def record(positions: Indices, near: Neighbours) -> None:
+            earlier = np.cumsum(near.rows, axis=0) - near.rows
+            places = np.clip(k - earlier, 0, near.rows).astype(np.intp).T.ravel()
+            values, starts = (
+                np.repeat(array.T, places).reshape(-1, k)
+                for array in (near.values, first_row[near.points] - earlier)
+            )
+            distances[positions] = self._index.distance.reported(values)
+            rows[positions] = rows_by_point[starts.astype(np.intp) + np.arange(k)]
+
+        self._index.visit(queries, k, record, k)
+        return distances, rows
+
+    def _remember(self, X: Floats, targets: NDArray[Any], labels: Indices | None = None) -> Self:
+        self._checked([self.k], len(X))
+        self.points_, self.point_of_row_ = distinct_rows(X, labels)
+        self.targets_ = targets
+        self._prepare()
+        return self
+
+    def _prepare(self) -> None:
+        """Build from the fitted attributes what is not saved with them."""
+        distance: Distance = Minkowski(float(self.p))
+        if callable(self.distance):
+            distance = Custom(self.distance)
+        elif self.distance == "hamming":
+            distance = Hamming()
+        self._index = NeighbourIndex(self.points_, np.bincount(self.point_of_row_), distance)
+
+    def _checked(self, ks: Iterable[int], rows: int | None = None) -> list[int]:
+        ks, rows = list(ks), rows or len(self.targets_)
+        if not ks or not all(map(self._rules["k"].holds, ks)):
+            raise SettingError("k", f"must be one or more whole numbers of at least 1, not {ks}")
+        if max(ks) > rows:
+            raise SettingError(
+                "k",
+                f"must be at most the number of training rows (n_samples={rows}), not {max(ks)}",
+            )
+        return [int(k) for k in ks]
+
+    def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, NDArray[Any]]:
+        X, y = super()._training_data(X, y, ensure_all_finite=False, **options)
+        return _complete(X), y
+
+    def _query_data(self, X: Any, **options: Any) -> Floats:
+        return _complete(super()._query_data(X, ensure_all_finite=False, **options))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "points_" in state:
+            self._prepare()
+
+
+_DERIVED = {"_index", "_labels", "_sizes", "_precedence", "_means"}
+
+
+class KNNClassifier(ClassifierMixin, _NearestNeighbours):
+    """Predict the class that most of the k nearest training rows have.
+
+        P(c | x) = (1/k) Σᵢ wᵢ(x) [yᵢ = c]
+
+    wᵢ is 1 for the k nearest rows and 0 for the rest. Rows that tie for the last places share them
+    equally, so the order of the rows never matters.
+
+    Parameters
+    ----------
+    k : the number of neighbours.
+    distance : "minkowski", (Σ|aⱼ − bⱼ|ᵖ)^(1/p); "hamming", the number of features that differ; or
+        a function of two rows.
+    p : any number above 0. 1 is Manhattan, 2 Euclidean and infinity the largest difference.
+    ties : who wins a tied vote: the "nearest" of the tied classes, the one with the higher
+        "prior", or a "random" one.
+    random_state : the seed of the "random" rule.
+
+    Attributes
+    ----------
+    classes_ : (classes,) the sorted labels.
+    points_ : (points, features) the distinct training rows of each class.
+    point_of_row_ : (rows,) each training row's position in `points_`.
+    targets_ : (rows,) each training row's position in `classes_`.
+
+    Examples
+    --------
+    >>> model = KNNClassifier(k=2).fit([[1], [5], [9]], ["pear", "fig", "fig"])
+    >>> model.predict([[0], [8]]).tolist()  # at 0 the vote is tied, and the pear is nearer
+    ['pear', 'fig']
+    >>> model.predict_proba([[5]]).tolist()  # the rows at 1 and 9 share the second place
+    [[0.75, 0.25]]
+    """
+
+    _rules: ClassVar[Mapping[str, Rule]] = {
+        **_NearestNeighbours._rules,
+        "ties": one_of("nearest", "prior", "random"),
+        "random_state": whole(0),
+    }
+
+    def __init__(
+        self,
+        k: int = 5,
+        distance: DistanceSetting = "minkowski",
+        p: float = 2.0,
+        ties: str = "nearest",
+        random_state: int = 0,
+    ) -> None:
+        super().__init__(k, distance, p)
+        self.ties = ties
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Remember X of shape (rows, features) and its labels."""
+        X, y = self._training_data(X, y)
+        classes, labels = encode_labels(y)
+        self._remember(X, labels, labels).classes_ = classes
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """Return each query's class."""
+        return self.predict_each_k(X, [self.k])[0]
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return each class's share of the vote, with shape (queries, classes).
+
+        The winner of a tied vote gets the next larger float, so that the largest share always
+        belongs to the class that `predict` gives.
+        """
+        return self.predict_proba_each_k(X, [self.k])[0]
+
+    def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> NDArray[Any]:
+        """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""
+        queries, ks = self._query_data(X), self._checked(ks)
+        winners = np.empty((len(ks), len(queries)), np.intp)
+
+        def record(positions: Indices, near: Neighbours) -> None:
+            labels = self._labels.take(near.points)
+            for row, k in zip(winners, ks, strict=True):
+                row[positions] = self._vote(near, labels, k, queries, positions)[1]
+
+        self._index.visit(queries, max(ks), record, len(self.classes_))
+        return self.classes_.take(winners)
+
+    def predict_proba_each_k(self, X: ArrayLike, ks: Iterable[int]) -> Floats:
+        """`predict_proba` for every k in `ks`, from one search: (ks, queries, classes)."""
+        queries, ks = self._query_data(X), self._checked(ks)
+        probabilities = np.empty((len(ks), len(queries), len(self.classes_)))
+
+        def record(positions: Indices, near: Neighbours) -> None:
+            labels = self._labels.take(near.points)
+            for table, k in zip(probabilities, ks, strict=True):
+                shares, winners, tied = self._vote(near, labels, k, queries, positions)
+                shares[winners[tied], tied] = np.nextafter(shares[winners[tied], tied], 1)
+                table[positions] = shares.T
+
+        self._index.visit(queries, max(ks), record, len(self.classes_))
+        return probabilities
+
+    def _vote(
+        self, near: Neighbours, labels: Indices, k: int, queries: Floats, positions: Indices
+    ) -> tuple[Floats, Indices, Indices]:
+        """Return the shares, of shape (classes, queries), the winners, and which votes tied."""
+        weights, total = near.weights(k)
+        shares = votes.tally(labels, weights, len(self.classes_)) / total
+        leaders = shares == shares.max(axis=0)
+        tied = np.flatnonzero(leaders.sum(axis=0) > 1)
+        if len(tied):
+            rivals = leaders.take(tied, axis=1)
+            if self.ties == "random":
+                seed = derive_seed(self.random_state, "tied votes")
+                rivals = votes.keep_random(rivals, queries[positions[tied]], self._precedence, seed)
+            if self.ties == "prior":
+                rivals = votes.keep_best(rivals, self._sizes[:, None])
+            rivals = votes.keep_nearest(rivals, near.of(tied), labels.take(tied, axis=1), k)
+            leaders[:, tied] = votes.keep_best(rivals, self._precedence[:, None])
+        winners = (leaders * np.arange(len(leaders))[:, None]).sum(axis=0)
+        return shares, winners, tied
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        self._labels = np.empty(len(self.points_), np.intp)
+        self._labels[self.point_of_row_] = self.targets_
+        self._sizes = np.bincount(self.targets_)
+        self._precedence = votes.class_precedence(self.points_, self.point_of_row_, self.targets_)
+
+
+class KNNRegressor(RegressorMixin, _NearestNeighbours):
+    """Predict the mean target of the k nearest training rows.
+
+        f(x) = (1/k) Σᵢ wᵢ(x) yᵢ
+
+    The weights wᵢ and the settings `k`, `distance` and `p` are those of `KNNClassifier`.
+
+    Attributes
+    ----------
+    points_ : (points, features) the distinct training rows.
+    point_of_row_ : (rows,) each training row's position in `points_`.
+    targets_ : (rows,) each training row's target.
+
+    Examples
+    --------
+    >>> KNNRegressor(k=1).fit([[-1], [1]], [10, 20]).predict([[0], [0.5]]).tolist()
+    [15.0, 20.0]
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Remember X of shape (rows, features) and its targets."""
+        X, y = self._training_data(X, y, y_numeric=True)
+        return self._remember(X, y.astype(float))
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Return the mean target around each query."""
+        return self.predict_each_k(X, [self.k])[0]
+
+    def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> Floats:
+        """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""
+        queries, ks = self._query_data(X), self._checked(ks)
+        predictions = np.empty((len(ks), len(queries)))
+
+        def record(positions: Indices, near: Neighbours) -> None:
+            means = self._means.take(near.points)
+            for row, k in zip(predictions, ks, strict=True):
+                weights, total = near.weights(k)
+                # A running sum, because `sum` would round differently for a lone query.
+                row[positions] = np.cumsum(weights / total * means[: len(weights)], axis=0)[-1]
+
+        self._index.visit(queries, max(ks), record)
+        return predictions
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        order = np.argsort(self.targets_)  # so that sums round alike in any row order
+        points = self.point_of_row_[order]
+        self._means = np.bincount(points, self.targets_[order] / self._index.rows[points])
+
+
+@dataclass(frozen=True)
+class KChoice:
+    """Errors for each k, averaged over the folds: the share misclassified, or the mean square."""
+
+    best_k: int
+    ks: Indices
+    training_error: Floats | None
+    validation_error: Floats
+
+
+def choose_k(
+    estimator: KNNClassifier | KNNRegressor,
+    X: ArrayLike,
+    y: ArrayLike,
+    ks: Iterable[int],
+    cv: Any,
+    *,
+    training_error: bool = True,
+) -> KChoice:
+    """Find the k with the least validation error, from one neighbour search per fold.
+
+    `cv` is as in scikit-learn: a number of folds, a splitter, or (training, validation) row
+    numbers. Of equally good ks the smallest wins. The training error takes most of the time, and
+    `training_error=False` leaves it out.
+
+    >>> X, y = [[0], [1], [2], [10], [11], [12]], [0, 0, 0, 1, 1, 1]
+    >>> choice = choose_k(KNNClassifier(), X, y, ks=[1, 3], cv=3)
+    >>> choice.best_k, choice.validation_error.tolist()
+    (1, [0.0, 0.0])
+    """
+    from sklearn.model_selection import check_cv  # slow to import, and predicting never needs it
+
+    model, classifying = clone(estimator), is_classifier(estimator)
+    X, y = model._training_data(X, y, y_numeric=not classifying)
+    ks = model._checked(ks, len(X))
+    y = encode_labels(y)[1] if classifying else y.astype(float)
+    model.set_params(k=max(ks))
+    vars(model).pop("feature_names_in_", None)
+    training, validation = [], []
+    for fitted, held_out in check_cv(cv, y, classifier=classifying).split(X, y):
+        X_out, y_out, X_in, y_in = X[held_out], y[held_out], X[fitted], y[fitted]
+        queries = np.concatenate([X_out, X_in]) if training_error else X_out
+        truth = np.concatenate([y_out, y_in])[: len(queries)]
+        predicted = model.fit(X_in, y_in).predict_each_k(queries, ks)
+        losses = predicted != truth if classifying else (predicted - truth) ** 2
+        validation.append(losses[:, : len(y_out)].mean(axis=1))
+        if training_error:
+            training.append(losses[:, len(y_out) :].mean(axis=1))
+    if not validation:
+        raise SettingError("cv", "must give at least one fold")
+    errors = np.mean(validation, axis=0)
+    best = np.array(ks)[errors <= errors.min() * (1 + 1e-12)].min()
+    return KChoice(int(best), np.array(ks), np.mean(training, axis=0) if training else None, errors)
+
+
+def _complete(X: Floats) -> Floats:
+    if not (finite := np.isfinite(X)).all():
+        row, column = np.argwhere(~finite)[0]
+        raise ChalklabError(
+            f"k-NN cannot measure distances with missing (NaN) or infinite values, and "
+            f"X[{row}, {column}] is {X[row, column]}. Fill such values in or leave their rows out."
+        )
+    return X

@@ -1,0 +1,182 @@
+"""Each query's neighbourhood, complete with every point that ties for its last place."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalklab.models.base import Floats, Indices
+from chalklab.models.blocks import map_blocks, thread_count
+from chalklab.models.distances import Custom, Distance
+from chalklab.models.search import Tree, choose_search
+
+BLOCK_NUMBERS = 2**17
+THREAD_WORTHY = 2**21  # multiplications; a smaller job ends before a thread has started
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """The points around some queries, nearest first. Each array has shape (points, queries).
+
+    Equidistant points form a shell. `before` counts the training rows in nearer shells, and
+    `shell` those in the point's own.
+    """
+
+    points: Indices
+    values: Floats  # what the distance measured
+    rows: Floats  # training rows at the point
+    before: Floats
+    shell: Floats
+    plain: bool  # every shell is a single row
+
+    def weights(self, k: int) -> tuple[Floats, Floats]:
+        """Share k places among the nearest points. Return the weights and each query's total.
+
+        A shell of s rows that is left r < s places gives r/s to each row. Weights are multiplied
+        by the last shell's s, which makes them whole numbers and their sums exact. Trailing points
+        that no query uses are left off.
+        """
+        if self.plain:
+            return self.rows[:k], np.full(self.rows.shape[1], float(k))
+        used = np.count_nonzero(self.before.min(axis=1) < k)
+        left, shell = k - self.before[:used], self.shell[:used]
+        last = (shell * ((left > 0) & (left <= shell))).max(axis=0)
+        return np.clip(left, 0, shell) * last / shell * self.rows[:used], k * last
+
+    def of(self, queries: Indices) -> "Neighbours":
+        """Keep only some of the queries."""
+        arrays = self.points, self.values, self.rows, self.before, self.shell
+        points, values, rows, before, shell = (array.take(queries, axis=1) for array in arrays)
+        return Neighbours(points, values, rows, before, shell, self.plain)
+
+
+Visitor = Callable[[Indices, Neighbours], None]
+
+
+class NeighbourIndex:
+    """Distinct training points, each standing for `rows` rows, ready to be searched."""
+
+    def __init__(self, points: Floats, rows: Indices, distance: Distance) -> None:
+        self.points = points
+        self.rows = rows.astype(float)
+        self.distance = distance
+        self._has_copies = bool(rows.max() > 1)
+        with np.errstate(over="ignore"):
+            self._search = choose_search(points, distance)
+
+    def visit(self, queries: Floats, k: int, visitor: Visitor, numbers_per_query: int = 1) -> None:
+        """Call `visitor(positions, neighbours)`, from several threads, until all queries are met.
+
+        `numbers_per_query` is the room that the visitor needs, which limits a block's size.
+        """
+        width = min(self._search.first_width(k), len(self.points))
+        block = max(1, BLOCK_NUMBERS // max(width, numbers_per_query))
+        order = np.arange(len(queries))
+        if isinstance(self._search, Tree) and len(self.points) > 2**12 and len(queries) > 2**12:
+            order = _local_order(queries)
+
+        def work(part: slice) -> None:
+            # A distance may overflow, and the search then finds it in another way.
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._settle(queries, order[part], k, width, block, visitor)
+
+        small = len(queries) * (self.points.size + 1000) < THREAD_WORTHY
+        if small or isinstance(self.distance, Custom):  # a user's function may not be thread-safe
+            work(slice(None))
+        else:
+            map_blocks(work, len(queries), min(block, -(-len(queries) // thread_count())))
+
+    def _settle(
+        self, queries: Floats, todo: Indices, k: int, width: int, block: int, visitor: Visitor
+    ) -> None:
+        """Search, and search wider for the queries whose last shell may have been cut short."""
+        step = max(1, min(block, BLOCK_NUMBERS // width))
+        for start in range(0, len(todo), step):
+            positions = todo[start : start + step]
+            near = self._neighbours(queries.take(positions, axis=0), width)
+            cut = near.before[-1] < k
+            if width == len(self.points) or not cut.any():
+                visitor(positions, near)
+                continue
+            if not cut.all():
+                visitor(positions[~cut], near.of(np.flatnonzero(~cut)))
+            wider = min(4 * width, len(self.points))
+            self._settle(queries, positions[cut], k, wider, block, visitor)
+
+    def _neighbours(self, queries: Floats, width: int) -> Neighbours:
+        by_query = self._search.nearest(queries, width)
+        # With queries along the last axis, NumPy's inner loops are long.
+        values, found = by_query[0].T.copy(), by_query[1].T.copy()
+        tied = self.distance.ties(queries, self.points, found, values)
+        with_ties = np.flatnonzero(tied.any(axis=0))
+        if not (self._has_copies or len(with_ties)):
+            ones = np.ones(found.shape)
+            return Neighbours(found, values, ones, ones * np.arange(width)[:, None], ones, True)
+        rows = self.rows.take(found)
+        before, shell = np.cumsum(rows, axis=0) - rows, rows.copy()
+        if len(with_ties):
+            points, before[:, with_ties], shell[:, with_ties] = self._shells(
+                found[:, with_ties].T, tied[:, with_ties].T
+            )
+            found[:, with_ties], rows[:, with_ties] = points, self.rows[points]
+        return Neighbours(found, values, rows, before, shell, False)
+
+    def _shells(self, found: Indices, tied: NDArray[np.bool_]) -> tuple[Indices, Floats, Floats]:
+        """Return `points`, `before` and `shell`, given arrays with one query in each row."""
+        opens = np.ones(found.shape, bool)
+        opens[:, 1:] = ~tied
+        number = np.cumsum(opens).reshape(found.shape) - 1
+        sizes = np.bincount(number.ravel(), self.rows[found].ravel())
+        before = (np.cumsum(sizes) - sizes)[number]
+        # A fixed order within a shell makes sums round alike however the points were found.
+        offset = number * len(self.points)
+        points = np.sort(offset + found, axis=1) - offset
+        return points.T, (before - before[:, :1]).T, sizes[number].T
+
+
+def _local_order(queries: Floats) -> Indices:
+    """Order queries by the cells of a coarse grid, since a tree answers similar queries faster."""
+    columns = queries.T[:4]
+    bits = 16 // len(columns)
+    cell = np.zeros(len(queries), np.uint16)
+    for column in columns:
+        low, high = np.quantile(column[:: len(column) // 256], [0.01, 0.99], method="nearest")
+        with np.errstate(all="ignore"):  # any order is correct
+            step = np.clip((column - low) * (2**bits / (high - low)), 0, 2**bits - 1)
+            cell = cell << bits | step.astype(np.uint16)
+    return np.argsort(cell, kind="stable")
+
+
+def distinct_rows(X: Floats, labels: Indices | None = None) -> tuple[Floats, Indices]:
+    """Return the distinct rows in lexicographic order, and each row's position among them.
+
+    Rows with different `labels` stay apart. This is `np.unique(axis=0)`, many times faster.
+    """
+    order = np.argsort(X[:, 0])
+    first = X[order, 0]
+    same = first[1:] == first[:-1]
+    opens = np.ones(len(X), bool)
+    if same.any():
+        unsettled = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        rows = order[unsettled]
+        keys = _sort_keys(X, labels, rows)
+        by_key = np.argsort(keys)
+        order[unsettled], keys = rows[by_key], keys[by_key]
+        opens[unsettled[1:]] = keys[1:] != keys[:-1]
+        del keys
+    position = np.empty(len(X), np.intp)
+    position[order] = np.cumsum(opens) - 1
+    points = X.take(order[opens], axis=0)
+    points += 0.0  # −0 becomes 0
+    return points, position
+
+
+def _sort_keys(X: Floats, labels: Indices | None, rows: Indices) -> NDArray[np.bytes_]:
+    """Spell rows as byte strings that sort as their numbers do."""
+    numbers = np.empty((len(rows), X.shape[1] + 1))
+    np.add(X[rows], 0.0, out=numbers[:, :-1])
+    numbers[:, -1] = 0 if labels is None else labels[rows]
+    bits = numbers.view(np.int64)
+    bits ^= bits >> 63 | np.iinfo(np.int64).min  # flip the sign, and all of a negative number
+    return bits.astype(">i8").view(f"S{8 * bits.shape[1]}").ravel()

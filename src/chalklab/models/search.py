@@ -1,0 +1,200 @@
+"""Three exact ways to find the points nearest to a query, each the fastest somewhere.
+
+`nearest(queries, width)` returns the measured values and the points' positions, both of shape
+(queries, width) and nearest first. None of them holds more than a fixed block of distances.
+"""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from chalklab.models.base import Floats, Indices
+from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
+
+Found = tuple[Floats, Indices]
+
+TABLE_NUMBERS = 2**18
+TILE_QUERIES = 256
+TILE_POINTS = 2048
+MOST_CANDIDATES = 2**19
+
+
+def choose_search(points: Floats, distance: Distance) -> "Scan":
+    """Pick by shape. A tree prunes well only while points far outnumber its 2ᵈ corners."""
+    count, features = points.shape
+    if not isinstance(distance, Minkowski) or distance.p < 1:
+        return Scan(points, distance)
+    if distance.p == 2 and features > max(4, np.log2(count) - 8):
+        return Screen(points, distance, np.float32)
+    if distance.p != 2 and features > max(4, np.log2(count) - 2):
+        return Scan(points, distance)
+    return Tree(points, distance)
+
+
+class Scan:
+    """Measures the distance to every point. It works for any distance and any magnitude."""
+
+    def __init__(self, points: Floats, distance: Distance) -> None:
+        self.points = points
+        self.distance = distance
+
+    def first_width(self, k: int) -> int:
+        """How many points to ask for. Here spare ones are cheap, and asking again is not."""
+        return 4 * k + 32
+
+    def nearest(self, queries: Floats, width: int) -> Found:
+        step = max(1, TABLE_NUMBERS // len(self.points))
+        return _joined([self._scan(part, width) for part in _parts(queries, step)])
+
+    def _scan(self, queries: Floats, width: int) -> Found:
+        table = self.distance.table(queries, self.points)
+        found = np.argpartition(table, width - 1, axis=1)[:, :width]
+        return _nearest_first(np.take_along_axis(table, found, axis=1), found, width)
+
+    def _mended(self, queries: Floats, values: Floats, found: Indices, p: float) -> Found:
+        """Scan for the queries whose p-th powers overflowed or underflowed in a faster search."""
+        wrong = ~np.isfinite(values[:, -1])
+        least = 1e-290 ** (1 / p) if p < np.inf else 0
+        if values[:, 0].min() < least:
+            query, place = np.nonzero(values < least)
+            wrong[query[(queries[query] != self.points[found[query, place]]).any(axis=1)]] = True
+        if wrong.any():
+            values[wrong], found[wrong] = Scan.nearest(self, queries[wrong], values.shape[1])
+        return values, found
+
+
+class Tree(Scan):
+    """SciPy's k-d tree, for few features and p ≥ 1."""
+
+    def __init__(self, points: Floats, distance: Minkowski) -> None:
+        super().__init__(points, distance)
+        self.p = distance.p
+        self.tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+
+    def first_width(self, k: int) -> int:
+        return k + 1  # the extra one shows whether the last place is shared
+
+    def nearest(self, queries: Floats, width: int) -> Found:
+        values, found = self.tree.query(queries, width, p=self.p)
+        return self._mended(queries, values.reshape(-1, width), found.reshape(-1, width), self.p)
+
+
+class Screen(Scan):
+    """Euclidean search in many dimensions: a matrix product screens, and differences settle.
+
+    The score |x|² − 2q·x orders points as |q − x|² does and takes one fast product, but it loses
+    digits to cancellation. So it only rules out the points that are too far even at its worst
+    error, and the few that remain are measured properly.
+    """
+
+    def __init__(self, points: Floats, distance: Minkowski, precision: type) -> None:
+        super().__init__(points, distance)
+        count, features = points.shape
+        self.centre = np.median(points[:: max(1, count // 64)], axis=0)
+        self.unit = max(points.max() / 2 - points.min() / 2, np.finfo(float).tiny)
+        # Shuffled, so that the first tile is a fair sample and sets a tight limit for the rest.
+        self.order = np.arange(count)
+        if count > TILE_POINTS:
+            np.random.default_rng(0).shuffle(self.order)
+        self.rows: np.ndarray = np.empty((count, features + 1), precision)  # x, then |x|²
+        step = max(1, CACHED_NUMBERS // features)
+        for rows, order in zip(_parts(self.rows, step), _parts(self.order, step), strict=True):
+            rows[:, :-1], rows[:, -1] = self._centred(points[order])
+
+    def first_width(self, k: int) -> int:
+        return k + 2
+
+    def nearest(self, queries: Floats, width: int) -> Found:
+        step = min(TILE_QUERIES, max(1, MOST_CANDIDATES // (16 * width)))
+        return _joined([self._screen(part, width) for part in _parts(queries, step)])
+
+    @cached_property
+    def _finer(self) -> Scan:
+        """The search for data that this precision cannot resolve, such as far-apart clusters."""
+        if self.rows.dtype == np.float32:
+            return Screen(self.points, Minkowski(2), np.float64)
+        return Scan(self.points, self.distance)
+
+    def _centred(self, rows: Floats) -> tuple[Floats, Floats]:
+        centred = (rows - self.centre) / self.unit
+        return centred, np.einsum("ij,ij->i", centred, centred)
+
+    def _screen(self, queries: Floats, width: int) -> Found:
+        candidates = self._candidates(queries, width)
+        if candidates is None:
+            return self._finer.nearest(queries, width)
+        query, point = candidates
+        step = max(1, CACHED_NUMBERS // queries.shape[1])
+        squares = []
+        for some_queries, some_points in zip(_parts(query, step), _parts(point, step), strict=True):
+            gaps = self.points.take(some_points, axis=0) - queries.take(some_queries, axis=0)
+            squares.append(np.einsum("ij,ij->i", gaps, gaps))
+        counts = np.bincount(query)
+        filled = np.arange(counts.max()) < counts[:, None]
+        values, found = np.full(filled.shape, np.inf), np.zeros(filled.shape, np.intp)
+        values[filled], found[filled] = np.sqrt(np.concatenate(squares)), point
+        return self._mended(queries, *_nearest_first(values, found, width), p=2)
+
+    def _candidates(self, queries: Floats, width: int) -> tuple[Indices, Indices] | None:
+        """Return (query, point) pairs that include the nearest, or None if there are too many.
+
+        Points are dealt into buckets. The `width` best buckets hold `width` different points, so
+        the worst of their best scores limits the score of any point that is wanted.
+        """
+        centred, norms = self._centred(queries)
+        if not norms.max() < np.finfo(self.rows.dtype).max / 16:
+            return None
+        factors = np.ones((len(queries), self.rows.shape[1]), self.rows.dtype)
+        factors[:, :-1] = -2 * centred
+        buckets = min(max(128, 4 * width), len(self.rows))
+        tile = max(1, TILE_POINTS // buckets) * buckets
+        kept, total = [], 0
+        for number, rows in enumerate(_parts(self.rows, tile)):
+            scores = factors @ rows.T
+            if number == 0:
+                dealt = scores[:, : len(rows) // buckets * buckets]
+                best = dealt.reshape(len(queries), -1, buckets).min(axis=1)
+            if number.bit_count() <= 1:  # the limit tightens ever more slowly
+                limit = self._limit(best, norms, width)
+            passed = np.flatnonzero(scores <= limit[:, None])
+            if (total := total + len(passed)) > MOST_CANDIDATES:
+                return None
+            query = passed // len(rows)
+            column, score = passed - query * len(rows), scores.take(passed)
+            if number > 0:
+                np.minimum.at(best.ravel(), query * buckets + column % buckets, score)
+            kept.append((query, column + number * tile, score))
+        query, row, score = map(np.concatenate, zip(*kept, strict=True))
+        if len(kept) > 1:
+            passed = np.flatnonzero(score <= self._limit(best, norms, width)[query])
+            passed = passed[np.argsort(query[passed].astype(np.uint16), kind="stable")]
+            query, row = query[passed], row[passed]
+        return query, self.order[row]
+
+    def _limit(self, best: np.ndarray, norms: Floats, width: int) -> np.ndarray:
+        """Return the highest score that one of a query's `width` nearest points can have.
+
+        At distance D a score is off by at most γ(|q| + |x|)² ≤ γ(8|q|² + 2D²), where γ is the
+        relative error of a dot product. That counts twice: for the limit and for the point.
+        """
+        precision = np.finfo(best.dtype)
+        gamma = (self.rows.shape[1] + 8) * float(precision.eps) / 2
+        score = np.partition(best, width - 1, axis=1)[:, width - 1]
+        error = gamma * (8 * norms + 2 * np.abs(score + norms) + precision.tiny / precision.eps**2)
+        return (score + 2 * error / max(1 - 2 * gamma, gamma)).astype(best.dtype)
+
+
+def _parts(array: np.ndarray, rows: int) -> list[np.ndarray]:
+    return [array[start : start + rows] for start in range(0, len(array), rows)]
+
+
+def _joined(parts: list[Found]) -> Found:
+    values, found = zip(*parts, strict=True)
+    return np.concatenate(values), np.concatenate(found)
+
+
+def _nearest_first(values: Floats, found: Indices, width: int) -> Found:
+    order = np.argsort(values, axis=1)[:, :width]
+    order += np.arange(0, values.size, values.shape[1])[:, None]
+    return values.take(order), found.take(order)

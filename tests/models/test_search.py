@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+from chalklab.models import search
+from chalklab.models.distances import Minkowski
+from chalklab.models.neighbours import distinct_rows
+
+SHAPES = {
+    "normal": lambda X, rng: X,
+    "offset": lambda X, rng: X + 1.7e9,
+    "mixed scales": lambda X, rng: X * np.logspace(-6, 6, X.shape[1]),
+    "heavy tails": lambda X, rng: X / rng.normal(size=(len(X), 1)) ** 4,
+    "clusters beyond float32": lambda X, rng: X + 1e5 * rng.integers(2, size=(len(X), 1)),
+    "clusters beyond float64": lambda X, rng: X + 1e10 * rng.integers(2, size=(len(X), 1)),
+    "thin sphere": lambda X, rng: X / np.linalg.norm(X, axis=1, keepdims=True) + X * 1e-9,
+    "one wild point": lambda X, rng: np.vstack([X[:-1], X[-1] * 1e25]),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 6, 700])
+def test_screen_loses_no_neighbour(shape, width, monkeypatch):
+    monkeypatch.setattr(search, "MOST_CANDIDATES", 2**15)  # so that every fallback is reached
+    rng = np.random.default_rng(width)
+    queries, points = np.split(SHAPES[shape](rng.normal(size=(5030, 10)), rng), [30])
+    queries[0], queries[1] = 0, points[0]
+    values, found = search.Screen(points, Minkowski(2), np.float32).nearest(queries, width)
+    table = cdist(queries, points)
+    np.testing.assert_allclose(values, np.sort(table, axis=1)[:, :width], rtol=1e-14)
+    np.testing.assert_allclose(values, np.take_along_axis(table, found, axis=1), rtol=1e-14)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_distinct_rows_agrees_with_numpy(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.choice([-1e300, -2.5, -0.0, 0.0, 5e-324, 1, 256], size=(200, 3))
+    X[:50, 0] = rng.normal(size=50)
+    expected_points, expected_positions = np.unique(X, axis=0, return_inverse=True)
+    points, positions = distinct_rows(X)
+    np.testing.assert_array_equal(points, expected_points)
+    np.testing.assert_array_equal(positions, expected_positions.ravel())
