@@ -127,6 +127,13 @@ def test_a_constant_feature_gives_the_mean():
     assert_allclose(model.predict([[0.1], [7]]), 3)
 
 
+def test_a_sine_that_vanishes_at_every_row_is_not_fitted_to_rounding():
+    x, y = np.arange(60.0)[:, None], sample(4)[1]
+    with pytest.warns(UndefinedWarning, match="leave sin"):
+        model = LinearModel(sine=np.pi).fit(x, y)
+    assert_allclose(model.predict(x + 0.5), LinearModel().fit(x, y).predict(x + 0.5))
+
+
 def test_zero_weight_drops_its_row():
     X, y, w = sample(5)
     w[:5], y[:5], X[0] = 0, 1e30, 1e30

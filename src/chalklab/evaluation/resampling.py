@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -194,7 +194,7 @@ class _Statistic:
             raise ChalklabError("Give a function and its arrays, or a model, X, y and perhaps at.")
         self.subject, self.at, self.data = subject, at, _same_rows(*data)
         self.rows = self.data[0].shape[0]
-        self.fitted: Any = clone(subject).fit(*self.data) if is_model else None
+        self.fitted = cast(Any, clone(subject).fit(*self.data) if is_model else None)
         self.estimate = self._read(self.fitted) if is_model else self(np.arange(self.rows))
         # Away from its rows, a collinear fit is one choice among many, and each refit has its own.
         self.is_linear = is_plain_linear(subject) and (

@@ -81,7 +81,10 @@ class Basis:
         for column, left, right in self._layout.products:
             np.multiply(Z[:, left], Z[:, right], out=Z[:, column])
         if self.sine is not None:
-            Z[:, -X.shape[1] :] = np.sin(self.sine * X)
+            angles = self.sine * X
+            sines = np.sin(angles)
+            # At a multiple of π only rounding is left, which a fit would scale up into a signal.
+            Z[:, -X.shape[1] :] = np.where(abs(sines) > 2**-51 * abs(angles), sines, 0)
         return Z
 
     def evaluator(self, coefficients: Floats, params: Floats) -> Callable[[Floats], Floats]:
