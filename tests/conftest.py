@@ -1,7 +1,15 @@
+import json
 import os
+import subprocess
+import sys
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+import yaml
+
+from chalklab.pipeline.commands import init
+from chalklab.pipeline.project import Project
 
 os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="", DVC_NO_ANALYTICS="1"
@@ -27,3 +35,96 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"skipped where no test may skip: {report.longrepr}"
     return report
+
+
+class Sandbox:
+    """A project in a temporary folder, driven as a user would drive it."""
+
+    def __init__(self, root):
+        self.root = root
+        self.environment = os.environ | {
+            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "DVC_SITE_CACHE_DIR": str(root.parent / "dvc-site"),
+        }
+
+    def run(self, *command, status=0, **environment):
+        """Run a command and return all that it printed. `status=None` accepts any."""
+        done = subprocess.run(
+            [str(part) for part in command],
+            cwd=self.root,
+            env=self.environment | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=600,
+        )
+        assert status in (None, done.returncode), done.stdout
+        assert "Traceback" not in done.stdout, done.stdout
+        return done.stdout
+
+    def json(self, name):
+        return json.loads((self.root / name).read_bytes())
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text, "utf-8")
+
+    def replace(self, name, old, new):
+        text = (self.root / name).read_text("utf-8")
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+    def update_yaml(self, name, changes):
+        content = yaml.safe_load((self.root / name).read_bytes()) | changes
+        self.write(name, yaml.safe_dump(content, sort_keys=False))
+
+    def set_params(self, sections):
+        self.update_yaml("params.yaml", sections)
+
+    def commit(self):
+        self.run("git", "config", "user.name", "test")
+        self.run("git", "config", "user.email", "test@localhost")
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--quiet", "--allow-empty", "--message", "Test")
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory):
+    """Make a project of the lectures, cut down to some `chapters`, or to some `experiments`.
+
+    The latter go into a chapter of their own with no lecture, which is far quicker to run.
+    """
+
+    def make(chapters=None, experiments=None):
+        root = tmp_path_factory.mktemp("project") / "project"
+        init.main(root, data=None)
+        project = Sandbox(root)
+        places = yaml.safe_load((root / "conf/pipeline.yaml").read_bytes())["experiments"]
+        if chapters is not None:
+            places = {name: place for name, place in places.items() if place["chapter"] in chapters}
+        if experiments is not None:
+            places = {name: places[name] | {"chapter": "mine"} for name in experiments}
+        used = {
+            f"{kind}s": list(dict.fromkeys(place[kind] for place in places.values()))
+            for kind in ("dataset", "chapter")
+        }
+        project.update_yaml("conf/pipeline.yaml", used | {"experiments": places})
+        return project
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def run_stages():
+    """Call the stages up to the book in this process, which saves DVC's and Python's start-up."""
+
+    def run(root):
+        project = Project(root)
+        layout = yaml.safe_load((root / "conf/pipeline.yaml").read_bytes())
+        items = {"prepare": "datasets", "train": "experiments", "evaluate": "chapters"}
+        for name in ["fingerprint", "configure", *items, "plot", "check", "book"]:
+            stage = import_module(f"chalklab.pipeline.stages.{name}")
+            for item in [[each] for each in layout[items[name]]] if name in items else [[]]:
+                assert not stage.main(project, *item), f"the stage {name} failed"
+
+    return run

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from chalklab.data.options import ReadOptions
 
@@ -20,7 +21,7 @@ ORIGINAL_OF = {
 
 @dataclass
 class Source:
-    """One of the lectures' datasets (`builtin`), or a `path` under data/raw/ with how to read it."""
+    """One of the lectures' datasets (`builtin`), or a `path` in data/raw/ and how to read it."""
 
     builtin: str | None = None
     path: str | None = None
@@ -36,6 +37,9 @@ class Source:
     @property
     def read_options(self) -> ReadOptions:
         return ReadOptions(**{each.name: getattr(self, each.name) for each in fields(ReadOptions)})
+
+    def given(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if value is not None}
 
     def location(self, raw_folder: Path) -> Path | None:
         """Return the file or folder to read, or None where the embedded form is used."""

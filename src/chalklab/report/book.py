@@ -8,6 +8,7 @@ from typing import Any
 
 from chalklab.evaluation.claims import STATUSES
 from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.report.math_font import math_font_address
 from chalklab.report.pages import render
 
 # A setting worth varying, for the command under each figure.
@@ -38,6 +39,10 @@ class Book:
 
     def html(self) -> str:
         return render("book/book.html", book=self, metric_titles=TITLES, rows_titles=ROWS_TITLES)
+
+    @property
+    def math_font(self) -> str:
+        return math_font_address()
 
     @property
     def tally(self) -> dict[str, int]:

@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.evaluation.resampling import k_fold
 from chalklab.evaluation.scores import confusion, score
 from chalklab.figures.standard import thinned_updates
 from chalklab.runs.rows import Rows
 from chalklab.runs.run import Run
+from chalklab.seeds import derive_seed
 
 
 def assess(run: Run) -> dict[str, Any]:
@@ -26,6 +28,16 @@ def assess(run: Run) -> dict[str, Any]:
         "updates": list(getattr(run.estimator, "n_updates_", [])),
         "cost": _cost_curve(run.estimator),
     }
+
+
+def cross_validate(run: Run, folds: int) -> dict[str, Any]:
+    """Score the run's settings on folds of its training rows. Held-out rows play no part."""
+    model, X = run.model, run.train.X
+    if run.settings.data.kind == "numbers":  # nothing is learnt from the columns, so skip them
+        model, X = run.estimator, run.model[:-1].transform(X)
+    seed = derive_seed(run.settings.seed, "validation")
+    found = k_fold(model, X, run.train.y, folds=folds, random_state=seed)
+    return {"rows": len(found.truth), "scores": found.scores}
 
 
 def headline(result: dict[str, Any]) -> str:
@@ -61,7 +73,7 @@ def _score(estimator: Any, matrix: Any, truth: Any, predicted: Any) -> dict[str,
 
 
 def _cost_curve(estimator: Any) -> list[tuple[int, float]]:
-    """Return the cost by update. Of one-against-rest models it is the mean, each held at its end."""
+    """Return the cost by update. For several models it is the mean, each held at its end."""
     histories = getattr(estimator, "cost_history_", None)
     if not histories:
         return []

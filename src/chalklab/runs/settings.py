@@ -1,6 +1,6 @@
 """The structured configs: every key that a run has, with its type, default and rule."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from chalklab.data.sources import ORIGINAL_OF, Source
@@ -82,9 +82,8 @@ class RunSettings:
 
     def flat(self) -> dict[str, Any]:
         """Return the settings under the keys that the command line uses, such as `model.k`."""
-        data = asdict(self.data)
-        source = {key: value for key, value in data.pop("source").items() if value is not None}
-        del data["units"]
+        data = {k: v for k, v in vars(self.data).items() if k not in ("source", "units")}
+        source = self.data.source.given()
         sections = {"data": data, "data.source": source, "model": self.model, "text": self.text}
         return {"data": self.data_name, "model": self.model_name, "seed": self.seed} | {
             f"{section}.{key}": value

@@ -1,4 +1,4 @@
-"""The project's own store, mlflow.db and mlruns/, read without the seconds that MLflow takes to load."""
+"""The project's own store, mlflow.db and mlruns/, read without loading MLflow, which is slow."""
 
 import sqlite3
 from contextlib import closing

@@ -26,7 +26,7 @@ def publish(records: Sequence[RunRecord], root: Path) -> None:
     store = None if server else LocalStore(root)
     where = _without_secrets(server) if server else "mlflow.db"
     # An outbox per destination: what was meant for one never goes to another.
-    outbox = Outbox(root / "outputs" / "unpublished" / digest_of(where)[:12], root)
+    outbox = Outbox(root / "mlruns" / ".outbox" / digest_of(where)[:12], root)
     outbox.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(outbox.folder.parent / "lock"):
         finished = _finished_in(store) if store else set()

@@ -1,6 +1,7 @@
 """Put one dataset through every suitable model, as `chalklab compare` does."""
 
 from chalklab.data.dataset import Dataset
+from chalklab.data.sources import Source
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, read_json
 from chalklab.pipeline.compare import compare
@@ -10,14 +11,13 @@ from chalklab.pipeline.results import comparison_folder, comparison_record
 
 def main(project: Project, name: str) -> None:
     settings = ComparisonSettings(**read_json(project.config / "comparisons" / f"{name}.json"))
-    source = read_json(project.config / "data" / f"{name}.json")["source"]
+    source = Source(**read_json(project.config / "data" / f"{name}.json")["source"])
     path = project.dataset(name)
-    about = {key: value for key, value in source.items() if value is not None}
     record = compare(
         Dataset.load(path),
         settings,
         comparison_folder(project, name),
         name=name,
-        source=about | {"digest": digest_path(path)},
+        source=source.given() | {"digest": digest_path(path)},
     )
     record.save(comparison_record(project, name), project.root)

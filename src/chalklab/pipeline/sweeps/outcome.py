@@ -1,0 +1,145 @@
+"""What a finished run or sweep prints, saves and hands to MLflow."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from chalklab.data.writing import write_csv
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.figures.drawing import draw
+from chalklab.files import digest_of, write_bytes
+from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, naming, read_yaml, structured
+from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.results import chapter_title
+from chalklab.pipeline.sweeps.keeping import how_to_keep
+from chalklab.pipeline.sweeps.picture import sweep_figure
+from chalklab.pipeline.sweeps.points import MODEL, RESULT, Point
+from chalklab.pipeline.sweeps.ranking import Ranking, rank
+from chalklab.runs.records import record_of
+from chalklab.runs.run import STAND_IN_STAMP
+from chalklab.tracking.record import RunRecord
+
+MOST_ROWS_SHOWN = 15
+
+
+def report_point(composer: Composer, point: Point) -> RunRecord:
+    if not point.done:
+        raise ChalklabError(point.error)
+    result = point.result()
+    rows = {}
+    for part, found in result["parts"].items():
+        rows[f"{found['rows']:,} {ROWS_TITLES[part]}"] = found["scores"]
+        if "baseline" in found:
+            rows[f"  baseline on {ROWS_TITLES[part]}"] = found["baseline"]
+    print(_text(pd.DataFrame(rows).T.rename(columns=TITLES)))
+    if result["stopped"]:
+        print(f"The solver stopped with: {', '.join(result['stopped'])}.")
+    if result["origin"] == "stand-in":
+        print(f"{STAND_IN_STAMP}.")
+    print(f"The model and its pictures are in {_shown(composer, point.folder)}.")
+    given = {key: value for key, value in point.overrides.items() if key != "experiment"}
+    name = " ".join([*_experiment_names([point]), *(f"{k}={v}" for k, v in given.items())])
+    return _record(point, _mlflow_experiment(_layout(composer), [point]), name)
+
+
+def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Point]) -> RunRecord:
+    layout = _layout(composer)
+    swept = " × ".join(points[0].varied)
+    key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
+    stem = "-".join([*_experiment_names(points)[:1], key[:8]])
+    folder = composer.project.outputs / "sweeps" / stem
+    experiment = _mlflow_experiment(layout, points)
+    parent = RunRecord(
+        experiment,
+        " ".join(["sweep", *_experiment_names(points), f"over {swept}"]),
+        params={f"sweep.{key}": values for key, values in axes.items()},
+        failed=not all(point.done for point in points),
+        children=[_record(point, experiment, point.label) for point in points],
+    )
+    rankings = rank(points)
+    for number, ranking in enumerate(rankings, start=1):
+        table = _table(ranking)
+        stand_in = f" {STAND_IN_STAMP}." * ranking.stand_in
+        print(f"\n{ranking.question}. Ranked on validation {TITLES[ranking.metric]}.{stand_in}")
+        print(_text(table.drop(columns="folder").head(MOST_ROWS_SHOWN).set_index("rank")))
+        if len(table) > MOST_ROWS_SHOWN:
+            print(f"… and {len(table) - MOST_ROWS_SHOWN} more.")
+        winner = ranking.entries[0].points[0]
+        if list(winner.varied) != ["seed"]:
+            assert winner.settings is not None
+            print(
+                f"\n{how_to_keep(composer, winner, winner.settings.experiment in layout.experiments)}"
+            )
+        suffix = f"-{number}" * (len(rankings) > 1)
+        files = {name: folder / name for name in (f"ranking{suffix}.csv", f"sweep{suffix}.png")}
+        table_path, picture_path = files.values()
+        write_csv(table.assign(stand_in=ranking.stand_in), table_path)
+        write_bytes(picture_path, draw(sweep_figure(ranking, axes), "png"))
+        parent.artifacts |= files
+    if len(rankings) == 1:
+        [ranking] = rankings
+        best = ranking.entries[0]
+        parent.metrics[f"best.validation.{ranking.metric}"] = best.scores[ranking.metric]
+        parent.tags["best"] = " ".join(f"{key}={value}" for key, value in best.varied.items())
+    if rankings:
+        print(f"\nThe full table and the picture are in {_shown(composer, folder)}.")
+    for point in points:
+        if not point.done:
+            print(f"FAILED {point.label}: {point.error}")
+    return parent
+
+
+def _table(ranking: Ranking) -> pd.DataFrame:
+    rows = []
+    for place, entry in enumerate(ranking.entries, start=1):
+        scores = {ranking.metric: None} | entry.scores
+        for spare in {"precision", "recall"} - {ranking.metric}:
+            scores.pop(spare, None)
+        seeds = (
+            {"seeds": len(entry.points)}
+            if "seed" in entry.points[0].varied.keys() - entry.varied
+            else {}
+        )
+        settings = {key: str(value) for key, value in entry.varied.items()}
+        folder = f"outputs/points/{Path(str(entry.points[0].folder)).name}"
+        rows.append({"rank": place} | settings | seeds | scores | {"folder": folder})
+    return pd.DataFrame(rows)
+
+
+def _record(point: Point, experiment: str, name: str) -> RunRecord:
+    if point.folder is None or not point.done:
+        params = point.settings.flat() if point.settings else point.overrides
+        return RunRecord(experiment, name, params, tags={"error": point.error}, failed=True)
+    files = {path.name: path for path in sorted(point.folder.glob("*.png"))}
+    files[RESULT] = point.folder / RESULT
+    return record_of(point.result(), experiment, name, point.folder / MODEL, files)
+
+
+def _layout(composer: Composer) -> Layout:
+    with naming("conf/pipeline.yaml: "):
+        return structured(Layout, read_yaml(composer.project.conf / "pipeline.yaml"))
+
+
+def _experiment_names(points: list[Point]) -> list[str]:
+    names = dict.fromkeys(point.settings.experiment for point in points if point.settings)
+    return [name for name in names if name != NO_EXPERIMENT]
+
+
+def _mlflow_experiment(layout: Layout, points: list[Point]) -> str:
+    """File runs beside the pipeline's run of the same experiment, or else under their dataset."""
+    homes = {}
+    for settings in (point.settings for point in points if point.settings):
+        place = layout.experiments.get(settings.experiment)
+        same_data = place is not None and place.dataset == settings.data_name
+        homes[chapter_title(place.chapter) if place and same_data else settings.data_name] = None
+    return " + ".join(homes)
+
+
+def _text(table: pd.DataFrame) -> str:
+    return str(table.to_string(float_format="{:.4g}".format, na_rep="-", index_names=False))
+
+
+def _shown(composer: Composer, path: Path | None) -> str:
+    return f"{Path(str(path)).relative_to(composer.project.root)}/"

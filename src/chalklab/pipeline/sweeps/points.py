@@ -1,0 +1,110 @@
+"""The points of a sweep: their settings, their data and where their results are kept."""
+
+import itertools
+import math
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+
+from chalklab.data.loading import load_dataset
+from chalklab.data.sources import Source
+from chalklab.errors import ChalklabError
+from chalklab.files import digest_of, digest_path, read_json
+from chalklab.pipeline.composition import Composer
+from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.project import Project
+from chalklab.runs.settings import RunSettings, Validation
+
+MOST_POINTS = 10_000
+RESULT, MODEL = "result.json", "model.chalk"
+_digest = cache(digest_path)
+
+
+@dataclass
+class Point:
+    """One combination of overrides. Its folder appears, whole, once it has been computed."""
+
+    overrides: dict[str, Any]
+    varied: dict[str, Any]
+    settings: RunSettings | None = None
+    validation: Validation | None = None
+    data: Path | None = None
+    folder: Path | None = None
+    error: str = ""
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.varied.items())
+
+    @property
+    def done(self) -> bool:
+        return self.folder is not None and self.folder.is_dir()
+
+    def result(self) -> dict[str, Any]:
+        assert self.folder is not None
+        return dict(read_json(self.folder / RESULT))
+
+
+def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[Any]]:
+    """Return the values that each key takes. A later argument replaces an earlier one."""
+    axes = {}
+    for override in parser.parse_overrides(arguments):
+        key = override.key_or_group
+        if override.is_delete() or override.is_interval_sweep():
+            raise ChalklabError(f"{override.input_line}: give values, as in {key}=1,2,3.")
+        if not override.is_sweep_override():
+            axes[key] = [override.value()]
+            continue
+        texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1))
+        axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
+    axes.pop("sweep", None)
+    if not 0 < math.prod(map(len, axes.values())) <= MOST_POINTS:
+        raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
+    return axes
+
+
+def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
+    """Check every point's settings, then prepare the data of those that can run."""
+    points = []
+    for values in itertools.product(*axes.values()):
+        overrides = dict(zip(axes, values, strict=True))
+        point = Point(overrides, {key: overrides[key] for key in axes if len(axes[key]) > 1})
+        try:
+            point.settings, point.validation = composer.settings(overrides)
+        except ChalklabError as error:
+            point.error = str(error)
+        points.append(point)
+    for point in points:
+        try:
+            _locate(composer.project, point)
+        except ChalklabError as error:
+            point.error = str(error)
+    if all(point.error for point in points):
+        raise ChalklabError(points[0].error)
+    return points
+
+
+def _locate(project: Project, point: Point) -> None:
+    """Name a point's folder by all that decides its result, so that nothing stale is found."""
+    if (settings := point.settings) is None or point.validation is None:
+        return
+    point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
+    code = _code(project, "chalklab.pipeline.sweeps.worker", *settings.targets)
+    key = digest_of(asdict(settings), point.validation.folds, _digest(point.data), code)
+    point.folder = project.outputs / "points" / key[:16]
+
+
+def _prepared(project: Project, source: Source, target: str | None, seed: int) -> Path:
+    raw = source.location(project.raw)
+    content = seed if raw is None else raw.exists() and _digest(raw)
+    key = digest_of(asdict(source), target, content, _code(project, load_dataset.__module__))
+    path = project.outputs / "data" / f"{key[:16]}.parquet"
+    if not path.exists():
+        load_dataset(source, target, project.raw, seed).save(path)
+    return path
+
+
+_code = cache(code_digest)
