@@ -19,3 +19,8 @@ iris_sgd:
   model: {step: 0.001, batch_size: 10}
 iris_softmax:
   model: {step: 0.1}
+
+sine_linear:
+  model: {degree: 1, sigma: 1.0}
+quartic_polynomial:
+  model: {degree: 4}

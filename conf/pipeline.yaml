@@ -5,11 +5,14 @@ datasets:
   - iris
   - bayes_nasty
   - classification
+  - sine
+  - quartic
 
 # Experiments are evaluated a chapter at a time. A to D are the lectures; add any other name.
 chapters:
   - A
   - B
+  - D
 
 # Files in conf/experiment/.
 experiments:
@@ -25,6 +28,9 @@ experiments:
   iris_sgd: {chapter: B, dataset: iris}
   iris_softmax: {chapter: B, dataset: iris}
   iris_least_squares: {chapter: B, dataset: iris}
+
+  sine_linear: {chapter: D, dataset: sine}
+  quartic_polynomial: {chapter: D, dataset: quartic}
 
 # Datasets to put through every suitable model, as `chalklab compare` does.
 comparisons: []

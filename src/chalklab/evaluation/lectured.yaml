@@ -51,3 +51,35 @@
 - run: nasty_logistic
   claims: [nasty.theta]
   settings: {<<: [*nasty, *descent], model.step: 0.05}
+
+- run: sine_linear
+  claims: [sine.full_parameters, sine.full_rss, sine.full_correlations]
+  settings: &sine_full
+    <<: *all_columns
+    data.source.builtin: sine
+    data.target: "y"
+    model._target_: chalklab.models.LinearModel
+    model.l2: 0
+    model.fit_intercept: true
+    model.degree: 1
+    model.sine: 100
+
+- run: sine_linear
+  claims: [sine.full_errors]
+  settings: {<<: *sine_full, model.sigma: 1}
+
+- run: sine_linear.line
+  claims: [sine.line_parameters, sine.line_rss]
+  settings: &sine_line {<<: *sine_full, model.sine: null}
+
+- run: sine_linear.line
+  claims: [sine.line_errors]
+  settings: {<<: *sine_line, model.sigma: 1}
+
+- run: sine_linear.constant
+  claims: [sine.constant_parameter, sine.constant_rss]
+  settings: &sine_constant {<<: *sine_line, model.degree: 0}
+
+- run: sine_linear.constant
+  claims: [sine.constant_error]
+  settings: {<<: *sine_constant, model.sigma: 1}
