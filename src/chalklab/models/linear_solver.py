@@ -29,6 +29,7 @@ ROUNDING = 2.0**-53
 AFFORDABLE = 1e-13 / ROUNDING  # how far rounding may grow before it reaches the 13th digit
 ONE_CHOLESKY = 1e3  # variance inflation up to which the Gram matrix's rounding does not show
 TWO_CHOLESKYS = 1e12
+LARGE = 2**21  # rows × terms
 COLLINEAR = 1e-11  # a direction this much weaker than the strongest is rounding noise
 
 
@@ -75,7 +76,10 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
         y
     ) ** 0.5
     doubt = noise * unit_errors + np.abs(T) @ sizes
-    if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * np.abs(params)):
+    yardsticks = np.abs(params)
+    if len(y) * len(params) > LARGE:  # another pass is dear: an error far inside stderr may stay
+        yardsticks += 1e3 * unit_errors * residual_norm / len(y) ** 0.5
+    if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * yardsticks):
         parts = np.vstack(rows.each(lambda *block: _precise_sums(basis, coefficients, *block)))
         *sums, squares = map(math.fsum, parts.T.tolist())
         step = np.array(sums) @ root
