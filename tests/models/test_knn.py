@@ -70,13 +70,13 @@ class TestSharedPlaces:
         np.testing.assert_allclose(predicted, weights @ y, rtol=1e-11)
 
     @pytest.mark.parametrize("setting", DISTANCES, ids=str)
-    @pytest.mark.parametrize("features", [2, 16])
+    @pytest.mark.parametrize(("features", "levels"), [(2, 3), (2, 20), (16, 3)])
     @pytest.mark.parametrize(
         ("unit", "offset"),
         [(0.1, 0), (0.1, -1e3), (0.1, 1.7e9), (1, 1.7e15), (1e-200, 0), (1e200, 0), (1e-9, 1)],
     )
-    def test_offset_and_unit_change_nothing(self, setting, features, unit, offset):
-        X, y, queries = lattice(1, features=features, levels=3)
+    def test_offset_and_unit_change_nothing(self, setting, features, levels, unit, offset):
+        X, y, queries = lattice(1, rows=200, features=features, levels=levels)
         expected = KNNClassifier(k=4, **setting).fit(X, y).predict_proba(queries)
         moved = KNNClassifier(k=4, **setting).fit(X * unit + offset, y)
         np.testing.assert_array_equal(moved.predict_proba(queries * unit + offset), expected)
@@ -115,7 +115,7 @@ class TestSharedPlaces:
         X = [[0, 0, 900], [20, 20, 20], [30, 1, 1], [0, 1000, 1000]]
         assert KNNRegressor(k=1, p=p).fit(X, range(4)).predict([[0, 0, 0]]) == nearest
 
-    @pytest.mark.parametrize("features", [1, 8])
+    @pytest.mark.parametrize("features", [1, 40])
     def test_largest_numbers_give_a_finite_answer(self, features):
         X = np.tile([[-1e308], [0], [1e308]], features)
         model = KNNRegressor(k=1).fit(X, [1, 2, 1.5e308])

@@ -96,7 +96,7 @@ class _NearestNeighbours(Estimator):
         return {name: value for name, value in vars(self).items() if name not in _DERIVED}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        super().__setstate__(state)
         if "points_" in state:
             self._prepare()
 
@@ -293,8 +293,8 @@ class KChoice:
 
 def choose_k(
     estimator: KNNClassifier | KNNRegressor,
-    X: ArrayLike,
-    y: ArrayLike,
+    X: Any,
+    y: Any,
     ks: Iterable[int],
     cv: Any,
     *,

@@ -46,7 +46,7 @@ class Neighbours:
 
     def of(self, queries: Indices) -> "Neighbours":
         """Keep only some of the queries."""
-        arrays = self.points, self.values, self.rows, self.before, self.shell
+        arrays: tuple[NDArray, ...] = self.points, self.values, self.rows, self.before, self.shell
         points, values, rows, before, shell = (array.take(queries, axis=1) for array in arrays)
         return Neighbours(points, values, rows, before, shell, self.plain)
 

@@ -1,4 +1,4 @@
-"""Three exact ways to find the points nearest to a query, each the fastest somewhere.
+"""Four exact ways to find the points nearest to a query, each the fastest somewhere.
 
 `nearest(queries, width)` returns the measured values and the points' positions, both of shape
 (queries, width) and nearest first. None of them holds more than a fixed block of distances.
@@ -8,12 +8,14 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from chalklab.models.base import Floats, Indices
 from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
 
 Found = tuple[Floats, Indices]
 
+FEW_POINTS = 2**7
 TABLE_NUMBERS = 2**18
 TILE_QUERIES = 256
 TILE_POINTS = 2048
@@ -25,6 +27,8 @@ def choose_search(points: Floats, distance: Distance) -> "Scan":
     count, features = points.shape
     if not isinstance(distance, Minkowski) or distance.p < 1:
         return Scan(points, distance)
+    if distance.p == 2 and count <= FEW_POINTS and features <= 32:
+        return Sort(points, distance)
     if distance.p == 2 and features > max(4, np.log2(count) - 8):
         return Screen(points, distance, np.float32)
     if distance.p != 2 and features > max(4, np.log2(count) - 2):
@@ -50,7 +54,7 @@ class Scan:
     def _scan(self, queries: Floats, width: int) -> Found:
         table = self.distance.table(queries, self.points)
         found = np.argpartition(table, width - 1, axis=1)[:, :width]
-        return _nearest_first(np.take_along_axis(table, found, axis=1), found, width)
+        return _nearest_first(_pick(table, found), found, width)
 
     def _mended(self, queries: Floats, values: Floats, found: Indices, p: float) -> Found:
         """Scan for the queries whose p-th powers overflowed or underflowed in a faster search."""
@@ -64,6 +68,28 @@ class Scan:
         return values, found
 
 
+class Sort(Scan):
+    """Euclidean search among few points, where sorting them all beats any pruning."""
+
+    def first_width(self, k: int) -> int:
+        return k + 1  # the extra one shows whether the last place is shared
+
+    def nearest(self, queries: Floats, width: int) -> Found:
+        step = CACHED_NUMBERS // len(self.points)
+        values, found = _joined([self._sort(part, width) for part in _parts(queries, step)])
+        return self._mended(queries, values, found, p=2)
+
+    def _sort(self, queries: Floats, width: int) -> Found:
+        squares = cdist(queries, self.points, "sqeuclidean")
+        # Sorting is far faster than argsort, so each position rides in its square's last bits.
+        # Those bits are well below the tolerance for ties.
+        keys = squares.view(np.int64) & -FEW_POINTS
+        keys |= np.arange(len(self.points))
+        keys.sort(axis=1)
+        found = keys[:, :width] & (FEW_POINTS - 1)
+        return np.sqrt(_pick(squares, found)), found
+
+
 class Tree(Scan):
     """SciPy's k-d tree, for few features and p ≥ 1."""
 
@@ -73,7 +99,7 @@ class Tree(Scan):
         self.tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
 
     def first_width(self, k: int) -> int:
-        return k + 1  # the extra one shows whether the last place is shared
+        return k + 1
 
     def nearest(self, queries: Floats, width: int) -> Found:
         values, found = self.tree.query(queries, width, p=self.p)
@@ -196,5 +222,9 @@ def _joined(parts: list[Found]) -> Found:
 
 def _nearest_first(values: Floats, found: Indices, width: int) -> Found:
     order = np.argsort(values, axis=1)[:, :width]
-    order += np.arange(0, values.size, values.shape[1])[:, None]
-    return values.take(order), found.take(order)
+    return _pick(values, order), _pick(found, order)
+
+
+def _pick(table: np.ndarray, columns: Indices) -> np.ndarray:
+    """`np.take_along_axis(table, columns, axis=1)`, by a faster flat index."""
+    return table.take(columns + np.arange(0, table.size, table.shape[1])[:, None])

@@ -194,8 +194,8 @@ class Decoder:
         if hasattr(instance, "__setstate__"):
             instance.__setstate__(state)
             return instance
-        attributes, slots = state if isinstance(state, tuple) else (state, {})
-        for name, value in ((attributes or {}) | slots).items():
+        attributes, slots = state if isinstance(state, tuple) else (state, None)
+        for name, value in ((attributes or {}) | (slots or {})).items():
             object.__setattr__(instance, name, value)  # a frozen dataclass refuses setattr
         return instance
 

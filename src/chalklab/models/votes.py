@@ -10,7 +10,7 @@ from chalklab.models.neighbours import Neighbours
 Leaders = NDArray[np.bool_]  # (classes, queries): the classes that can still win
 
 
-def tally(labels: Indices, weights: Floats, classes: int) -> Floats:
+def tally(labels: Indices, weights: Floats, classes: int) -> NDArray:
     """Add up weights of shape (points, queries) by label. The result is (classes, queries)."""
     queries = weights.shape[1]
     cells = labels[: len(weights)] * queries + np.arange(queries)
