@@ -53,14 +53,16 @@ def fit_and_predict(name, ours, theirs, X, y, *, method, atol, agree=None, targe
     def close(a, b):
         return np.allclose(a, b, rtol=0, atol=atol)
 
+    def answer(model):
+        fitted = model if hasattr(model, "classes_") else model.fit(X, y)  # if -k left out the fit
+        return getattr(fitted, method)(X)
+
     def same_answers(a, b):
-        return close(getattr(a, method)(X), getattr(b, method)(X))
+        return close(answer(a), answer(b))
 
     fits = partial(ours.fit, X, y), partial(theirs.fit, X, y)
     yield Case(f"{name}, fit, {shape}", peer, *fits, agree or same_answers, target, size_of(X))
-    if not hasattr(ours, "classes_"):  # the fit was filtered out
-        return
-    calls = partial(getattr(ours, method), X), partial(getattr(theirs, method), X)
+    calls = partial(answer, ours), partial(answer, theirs)
     yield Case(f"{name}, {method}, {shape}", peer, *calls, close, input_bytes=size_of(X))
 
 
@@ -137,6 +139,8 @@ def sparse_cases() -> Iterator[Case]:
     X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="sparse_cg")
     yield from fit_and_predict("Least squares", *models, X, y, method="predict", atol=0)
+    counts, y = counts_of(4_000, 50_000, 10)  # at full size the peer takes half a minute
+    X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     yield from logistic(X, y, 0.01, "newton-cg", tol=1e-7)
 
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, sparse
 from scipy.special import expit, softmax
 from sklearn import linear_model
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 
 from chalklab.errors import ChalklabError
@@ -123,6 +123,16 @@ def test_a_rare_category_of_one_class_is_noticed_among_many_rows(layout, l2, rea
     assert LogisticRegression(l2).fit(layout(X), y).stop_reasons_ == [reason]
 
 
+@quiet
+@pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
+def test_a_category_that_lacks_one_class_is_separation(layout):
+    random = np.random.default_rng(0)
+    X, y = np.eye(90)[random.integers(90, size=24_000)], np.arange(24_000) % 3
+    assert LogisticRegression().fit(layout(X), y).converged_
+    y[(X[:, 7] == 1) & (y == 2)] = 0
+    assert LogisticRegression().fit(layout(X), y).stop_reasons_ == ["separation"]
+
+
 @pytest.mark.parametrize("l2", [0, 1])
 @pytest.mark.parametrize("far", [1e4, 1e9])
 def test_a_far_outlier_on_its_own_side_changes_nothing(far, l2):
@@ -130,6 +140,13 @@ def test_a_far_outlier_on_its_own_side_changes_nothing(far, l2):
     model = LogisticRegression(l2).fit([*x, [far]], [*y, 1])
     assert model.converged_
     assert_allclose(model.predict_proba(x), peer(l2).fit(x, y).predict_proba(x), atol=1e-7)
+
+
+def test_a_tiny_optimal_cost_on_unscaled_cubic_terms_is_reached():
+    X, y = load_wine(return_X_y=True)
+    model = LogisticRegression(l2=1, degree=3).fit(X[:, 5:], y)
+    assert model.converged_
+    assert model.score(X[:, 5:], y) == 1
 
 
 def test_timestamps():

@@ -56,8 +56,8 @@ class DenseDesign:
         return W @ self.penalty
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
-        """Return a rough inverse of the Hessian: as if all rows had the mean curvature."""
-        inverse = factorise(curvatures.mean() * self.gram + self.penalty)
+        """Return a rough inverse of the Hessian: as if the models were separate and alike."""
+        inverse = factorise(weighted_gram(self.Z, np.sqrt(curvatures)) + self.penalty)
         return lambda W: inverse(W.T).T
 
 
@@ -104,13 +104,14 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
         # Row i of `root` is √λ times the θ, less its intercept, that coordinate i stands for.
         root = multiply_out(np.diag(np.sqrt(l2) / units), origin, degree)[:, 1:]
         penalty = root @ root.T
-    if not np.isfinite(gram.sum() + penalty.sum() + units.sum()):
+    if not (np.isfinite(gram).all() and np.isfinite(penalty).all() and np.isfinite(units).all()):
         check_finite(X)
         raise ChalklabError(
             f"The features are too large or small for degree {degree}: rescale them."
         )
     design = DenseDesign(Z, gram, penalty, origin, lambda W: W / units)
-    if condition(gram + penalty) <= max_condition:
+    # The penalty on a polynomial cancels heavily, which no solver can mend.
+    if condition(gram + penalty) <= (max_condition if degree == 1 else min(max_condition, 1e5)):
         return design
     offsets = [np.abs(origin / unit)[list(term)].sum() for term in terms]
     return _rotated(design, root, np.array(offsets), degree)
@@ -137,12 +138,16 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
     kept = spreads > np.clip(4 * np.abs(axes) @ lost, NOISE * spreads[0], 1e-4)
     basis = axes[kept] / spreads[kept, None] / lengths
     basis[:, design.gram.diagonal() + design.penalty.diagonal() == 0] = 0
+    penalties = np.zeros(len(basis))
+    if root.any():  # turn once more, so that the penalty is a plain sum of squares
+        turn, roots, _ = np.linalg.svd(basis @ root)
+        basis, penalties[: len(roots)] = turn.T @ basis, roots**2
 
     def rotate(part: slice) -> Floats:
         Z[: len(basis), part] = rotated = basis @ Z[:, part]
         return rotated @ rotated.T
 
-    gram, root = sum_blocks(rotate, rows, block), basis @ root
+    gram = sum_blocks(rotate, rows, block)
 
     def centred_theta(W: Floats) -> Floats:
         return design.centred_theta(multiply_out(W, means[1:], 1))
@@ -153,7 +158,7 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
     return DenseDesign(
         Z[: len(basis)],
         gram,
-        root @ root.T,
+        np.diag(penalties),
         design.origin,
         lambda W: centred_theta(W @ basis),
         (np.abs(changes) > 1e-6 * sizes).any(axis=0),
@@ -186,6 +191,18 @@ def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
         return np.column_stack([theta[:, 0], theta[:, 1:] @ mix @ spanning / unit])
 
     return replace(inner, origin=X[0] + shift, centred_theta=centred_theta)
+
+
+def weighted_gram(Z: Floats, factors: Floats) -> Floats:
+    """Return M·Mᵀ, where M stacks a copy of Z scaled by each row of `factors`, (copies, rows)."""
+    size = len(factors) * len(Z)
+
+    def products(rows: slice) -> Floats:
+        block = Z[:, rows] if len(factors) == 1 else np.ascontiguousarray(Z[:, rows])
+        scaled = (factors[:, None, rows] * block).reshape(size, -1)
+        return scaled @ scaled.T
+
+    return sum_blocks(products, Z.shape[1], max(512, block_rows(size)))
 
 
 def condition(matrix: Floats) -> float:

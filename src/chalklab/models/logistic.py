@@ -181,14 +181,14 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
             raise ChalklabError(f"Standard errors are limited to {MAX_COVARIANCE:,} parameters.")
         scores = self.decision_function(X).T.reshape(len(self.stop_reasons_), models, -1)
         with one_blas_thread():
-            design = dense_design(X, self.degree, self.l2, newton.MAX_CONDITION)
+            design = dense_design(X, self.degree, self.l2, newton.max_condition(0))
             size = design.shape[0]
             # Row i is the θ that coordinate i stands for.
             basis = design.centred_theta(np.eye(size))
             basis = polynomial.multiply_out(basis, design.origin, self.degree)
             errors = []
             for own, reason in zip(scores, self.stop_reasons_, strict=True):
-                solve = inverse(hessian(design.Z, softmax(class_scores(own))), design.penalty)
+                solve = inverse(hessian(design.Z, softmax(class_scores(own)), design.penalty))
                 # Multinomial rows are defined to sum to zero, so each is a contrast with the mean.
                 for contrast in np.eye(models) - (models > 1) / models:
                     loadings = contrast[:, None] * basis.T[:, None]
@@ -205,7 +205,7 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         return log_expit(scores) if self._against_rest and self.combine == "normalise" else scores
 
     def _design(self, X: Any) -> Design:
-        return make_design(X, self.degree, self.l2, newton.MAX_CONDITION)
+        return make_design(X, self.degree, self.l2, newton.max_condition(self.l2))
 
     def _descend(self, X: Any, problems: list[Truth], tol: float, cap: int) -> list[Fit]:
         """Run the lectures' descent on each problem, in the features' own units."""

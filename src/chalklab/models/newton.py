@@ -4,7 +4,9 @@ Costs here are sums over rows. `truth` is (classes, rows), true at each row's cl
 for each class, and these sum to zero; for two classes it has one row, that of the second.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,8 @@ from chalklab.models.scoring import class_scores
 
 Truth = NDArray[np.bool_]
 
-MAX_CONDITION = 1e10  # of the design: each step mends the rounding error of the last
+FLOOR = 0.03  # see `_evaluate`
+FLAT = 1e-13  # a change in cost below this share is rounding
 
 
 class Fit(NamedTuple):
@@ -32,30 +35,40 @@ class Point(NamedTuple):
     weights: Floats
     cost: float
     gradient: Floats
-    probabilities: Floats  # (classes, rows)
+
+
+Evaluate = Callable[[Floats, float], Point]
 
 
 def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_updates: int) -> Fit:
     """Minimise the cost, until a step promises under `tol` of it and barely moves any score."""
-    point = _start(design, truth)
+    probabilities = np.empty(truth.shape)  # always those of the last point evaluated
+    evaluate = partial(_evaluate, design, truth, probabilities)
+    point = _start(design, truth, evaluate)
     steps = NewtonSteps(design, len(point.weights), tol)
     costs, reason, rows = [point.cost], "cap", truth.shape[1]
     while len(costs) <= max_updates:
-        step, gain, solved = steps.at(point.cost, point.gradient, point.probabilities)
+        step, gain, solved = steps.at(point.cost, point.gradient, probabilities)
         if gain <= tol * point.cost and tol > 0:
-            moves = class_scores(design.scores(step))
-            settled = np.ptp(moves, axis=0).max() < 0.5
+            # If a Newton step moves no log odds by 1, the probabilities that it predicts are all
+            # positive and balance the gradient, which proves that a finite optimum exists.
+            settled = _largest_move(design, step) < 0.5
             # An approximate step can overlook the one direction that separates.
-            if not (penalised and settled and solved) and steps.become_exact():
+            if not (penalised and settled) and steps.become_exact():
                 continue
+            flat = gain <= FLAT * point.cost
+            if not penalised and (
+                steps.is_singular() if settled else _separates(design, truth, step, flat)
+            ):
+                reason = "separation"
+                break
             if settled and solved:
                 costs.append(point.cost - gain)
                 return Fit(point.weights + step, np.array(costs) / rows, "converged")
-            flat = gain <= 1e-13 * point.cost
-            if not (penalised or settled) and _separates(design, truth, moves, flat):
-                reason = "separation"
+            if flat and not solved:
+                reason = "stalled"
                 break
-        better = _line_search(design, truth, point, step, gain)
+        better = _line_search(evaluate, point, step, gain, rows)
         if better is None:
             reason = "stalled"
             break
@@ -67,8 +80,21 @@ def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_update
     return Fit(point.weights, np.array(costs) / rows, reason)
 
 
-def _evaluate(design: Design, truth: Truth, weights: Floats) -> Point:
-    probabilities, losses = np.empty(truth.shape), np.empty(truth.shape[1])
+def max_condition(l2: float) -> float:
+    """Each step mends the last one's rounding, but telling separation needs digits to spare."""
+    return 1e10 if l2 else 1e6
+
+
+def _evaluate(
+    design: Design, truth: Truth, probabilities: Floats, weights: Floats, gain: float
+) -> Point:
+    """Return the cost and gradient at `weights`, and fill in `probabilities` for the Hessian.
+
+    A row that is badly wrong has a slope but no curvature, and would fling the next step far
+    away. So the Hessian sees a floor under its probability, which fades with the last `gain`.
+    """
+    floor = FLOOR * min(gain, 1)
+    losses = np.empty(truth.shape[1])
 
     def residuals(scores: Floats, rows: slice) -> Floats:
         scores, own = class_scores(scores), truth[:, rows].astype(float)
@@ -76,51 +102,62 @@ def _evaluate(design: Design, truth: Truth, weights: Floats) -> Point:
         powers = np.exp(scores)
         totals = powers.sum(axis=0)
         losses[rows] = np.log(totals) - np.einsum("kr,kr->r", scores, own)
-        wrong = np.divide(powers, totals, out=probabilities[:, rows]) * (1 - own)
+        powers /= totals
+        floored = np.maximum(powers, floor * own)
+        np.divide(floored, floored.sum(axis=0), out=probabilities[:, rows])
+        wrong = powers * (1 - own)
         return (wrong - own * wrong.sum(axis=0))[-len(weights) :]  # p − y, exact near p = 1
 
     pull = design.penalise(weights)
     gradient = design.sweep(weights, residuals)
     gradient += pull
     cost = losses.sum() + np.einsum("ij,ij->", weights, pull) / 2
-    return Point(weights, cost, gradient, probabilities)
+    return Point(weights, cost, gradient)
 
 
-def _start(design: Design, truth: Truth) -> Point:
+def _start(design: Design, truth: Truth, evaluate: Evaluate) -> Point:
     """Start from zero or, given many rows, from a rough fit to a few of them."""
     (classes, rows), stride = truth.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
     if isinstance(design, DenseDesign) and rows > stride * max(500, 10 * weights.size):
-        # One average row's worth of extra penalty keeps the sample's fit finite.
-        penalty = design.penalty / stride + design.gram / rows / 10
         Z = design.Z[:, ::stride].copy(order="K")
+        # A few rows' worth of extra penalty keeps the sample from overfitting rare features.
+        reach = np.maximum(Z.max(axis=1), -Z.min(axis=1))
+        penalty = design.penalty / stride + design.gram / rows + np.diag(reach**2 / 4)
         sample = replace(design, Z=Z, gram=design.gram / stride, penalty=penalty)
         rough = newton(sample, truth[:, ::stride].copy(), True, 1e-3, max_updates=10)
-        point = _evaluate(design, truth, rough.weights)
+        point = evaluate(rough.weights, 1)
         if point.cost < rows * np.log(classes):
             return point
-    return _evaluate(design, truth, weights)
+    return evaluate(weights, 1)
 
 
 def _line_search(
-    design: Design, truth: Truth, point: Point, step: Floats, gain: float
+    evaluate: Evaluate, point: Point, step: Floats, gain: float, rows: int
 ) -> Point | None:
     """Halve the step until the cost falls, or at least rises by no more than rounding."""
-    rounding = 1e-13 * point.cost + 1e-16 * truth.shape[1]
+    rounding = FLAT * point.cost + 1e-16 * rows
     for halvings in range(40):
         length = 0.5**halvings
-        trial = _evaluate(design, truth, point.weights + length * step)
+        trial = evaluate(point.weights + length * step, gain)
         if trial.cost <= point.cost - 1e-4 * length * gain + rounding:
             return trial
     return None
 
 
-def _separates(design: Design, truth: Truth, moves: Floats, flat: bool) -> bool:
+def _largest_move(design: Design, step: Floats) -> float:
+    """Return the most that `step` changes the log odds of any two classes in any row."""
+    moves = design.scores(step)
+    return (np.abs(moves, out=moves) if len(step) == 1 else np.ptp(moves, axis=0)).max()
+
+
+def _separates(design: Design, truth: Truth, step: Floats, flat: bool) -> bool:
     """Say whether a step that gains nothing, yet still moves scores, could be repeated for ever.
 
     That is so if it harms no row, or if the cost is `flat` to rounding. One far outlier looks
     the same for a while, but then the rows that stay put are enough to pin down every weight.
     """
+    moves = class_scores(design.scores(step))
     margins = np.einsum("kr,kr->r", moves, truth) - moves
     negligible = 1e-4 * margins.max()
     if margins.min() < -negligible and not flat:
