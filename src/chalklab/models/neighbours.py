@@ -11,7 +11,7 @@ from chalklab.models.blocks import map_blocks, thread_count
 from chalklab.models.distances import Custom, Distance
 from chalklab.models.search import Tree, choose_search
 
-BLOCK_NUMBERS = 2**17
+BLOCK_NUMBERS = 2**15  # small enough for a block's arrays to stay in the cache
 THREAD_WORTHY = 2**21  # multiplications; a smaller job ends before a thread has started
 
 
