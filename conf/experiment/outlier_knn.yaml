@@ -13,3 +13,5 @@ data:
 variants:
   clean:
     data: {extra_rows: []}
+  species:  # a task hard enough for the choice of k to matter
+    data: {extra_rows: [], positive: null}

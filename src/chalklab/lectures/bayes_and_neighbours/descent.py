@@ -1,10 +1,133 @@
-"""Logistic regression by gradient descent."""
+"""Logistic regression by gradient descent (A3): where it ends, how it gets there, how it fails."""
 
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from chalklab.errors import ChalklabError
+from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
+from chalklab.figures.standard import thinned_updates
+from chalklab.lectures.bayes_and_neighbours.view import View
 from chalklab.lectures.item import Item
+from chalklab.lectures.numeric import numeric_run, refitted
 from chalklab.models import LogisticRegression
+from chalklab.models.logistic import STOP_REASONS
+from chalklab.runs.run import Run
+
+EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
+CHECKPOINTS = [1, 3, 10, 30, 100, 1000]  # updates, besides the last
+LAST_UPDATES = 40
 
 
 def coefficients(item: Item) -> None:
-    for topic in "setosa", "versicolor", "nasty":
-        run = item.run(f"{topic}_logistic", LogisticRegression)
-        item.claim(f"{topic}.theta", run.estimator.theta_[0])
+    item.values["fits"] = fits = {}
+    for topic, title in EXAMPLES.items():
+        # One example's new settings must not cost the others their claims.
+        with suppress(ChalklabError):
+            run = _two_class_run(item, f"{topic}_logistic")
+            item.claim(f"{topic}.theta", run.estimator.theta_[0])
+            fits[title] = _summary(run.estimator) | {
+                "theta": run.estimator.theta_[0],
+                "terms": run.estimator.term_names(list("abcdefgh")[: run.train.X.shape[1]]),
+                "features": dict(zip("abcdefgh", run.train.X.columns, strict=False)),
+            }
+    if not fits:
+        raise ChalklabError("it needs a logistic regression on two classes")
+
+
+def moving_boundary(item: Item) -> None:
+    run = _two_class_run(item, "setosa_logistic")
+    view = View.of(item, "setosa_logistic", LogisticRegression)
+    (costs,) = run.estimator.cost_history_
+    last = len(costs) - 1
+    item.values |= _summary(run.estimator) | {"frames": []}
+    for update in [*(each for each in CHECKPOINTS if each < last), last]:
+        model = run.estimator if update == last else refitted(run, tol=0, max_updates=update)
+        after = f"after {update:,} update{'s' * (update != 1)}"
+        layers = [*view.regions(model.predict(view.grid)), view.boundary(model, "boundary")]
+        figure = view.figure(f"The boundary {after}", f"over the regions {after}", *layers)
+        item.figure(f"descent-boundary-{update}", figure, run)
+        now = Points([update], [costs[update]], f"update {update:,}", INK)
+        figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)
+        item.figure(f"descent-cost-{update}", figure, run)
+        wrong = np.sum(model.predict(view.for_model(view.points)) != run.train.y)
+        length = np.linalg.norm(model.theta_)
+        item.values["frames"].append(
+            {"update": update, "cost": costs[update], "wrong": wrong, "length": length}
+        )
+
+
+def oscillation(item: Item) -> None:
+    """Erratum 3."""
+    lectured = _two_class_run(item, "versicolor_logistic")
+    corrected = _two_class_run(item, "versicolor_logistic.corrected")
+    least = corrected.estimator.cost_history_[0][-1]
+    optimum = Guide("y", least, "cost of the corrected fit")
+    figure = _cost_figure("Versicolor: the whole descent", {"cost": lectured.estimator}, optimum)
+    item.figure("versicolor-cost", figure, lectured)
+
+    runs = {"lectured": lectured, "corrected": corrected}
+    tails = {side: run.estimator.cost_history_[0][-LAST_UPDATES:] for side, run in runs.items()}
+    costs = Axis("cost", (0, 1.05 * max(tail.max() for tail in tails.values())))
+    for side, run in runs.items():
+        tail, found = tails[side], _summary(run.estimator)
+        updates = np.arange(found["updates"] + 1)[-len(tail) :]
+        line = Line(updates, tail, "cost", markers=True)
+        figure = Figure(
+            f"Versicolor: the last updates of {found['method']}",
+            f"The cost at each of the last {len(tail)} updates, ending at {tail[-1]:.3g}.",
+            [Chart(Axis("update"), costs, [line, optimum])],
+        )
+        item.figure(f"oscillation-{side}", figure, run)
+        item.values[side] = found | {"rises": np.sum(np.diff(tail) > 0), "seen": len(tail) - 1}
+
+
+def unfinished_descents(item: Item) -> None:
+    """Erratum 4."""
+    for side, variant in {"lectured": "", "corrected": ".corrected"}.items():
+        runs = {
+            EXAMPLES[topic]: _two_class_run(item, f"{topic}_logistic{variant}")
+            for topic in ("setosa", "nasty")
+        }
+        models = {title: run.estimator for title, run in runs.items()}
+        item.values[side] = {title: _summary(model) for title, model in models.items()}
+        figure = _cost_figure(f"The cost, {'corrected' if variant else 'as lectured'}", models)
+        item.figure(f"unfinished-{side}", figure, *runs.values())
+
+
+def _two_class_run(item: Item, name: str) -> Run:
+    run = numeric_run(item, name, LogisticRegression)
+    if len(run.estimator.classes_) != 2 or run.estimator.n_updates_ == [0]:
+        raise ChalklabError(f"it needs {name} to have two classes and to make an update")
+    return run
+
+
+def _summary(model: LogisticRegression) -> dict[str, Any]:
+    methods = {
+        "batch": "gradient descent",
+        "sgd": "mini-batch descent",
+        "newton": "Newton's method",
+    }
+    (reason,) = model.stop_reasons_
+    return {
+        "method": methods[model.solver],
+        "step": None if model.solver == "newton" else model.step,
+        "l2": model.l2,
+        "updates": model.n_updates_[0],
+        "cost": model.cost_history_[0][-1],
+        "length": np.linalg.norm(model.theta_),
+        "reason": reason,
+        "why": STOP_REASONS[reason],
+    }
+
+
+def _cost_figure(title: str, models: dict[str, Any], *marks: Layer) -> Figure:
+    lines, endings = [], []
+    for style, (name, model) in enumerate(models.items()):
+        (costs,) = model.cost_history_
+        updates = thinned_updates(len(costs) - 1) + 1
+        lines.append(Line(updates, costs[updates], name, style, ("solid", "dashed")[style]))
+        endings.append(f"{name}: from {costs[0]:.3g} to {costs[-1]:.3g} in {updates[-1]:,} updates")
+    chart = Chart(Axis("update", log=True), Axis("cost", log=True), [*lines, *marks])
+    return Figure(title, f"On logarithmic axes, {'; '.join(endings)}.", [chart])

@@ -1,0 +1,105 @@
+"""Three two-class problems, each with the boundaries of naive Bayes and logistic regression (A2)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from chalklab.figures.chart import GREY, Guide, Layer, Paths
+from chalklab.lectures.bayes_and_neighbours.view import View, rings
+from chalklab.lectures.item import Item
+from chalklab.models import GaussianNaiveBayes, LogisticRegression
+
+DEVIATIONS = np.array([1, 2, 3])  # from the mean, at which density contours are drawn
+
+
+def setosa_boundaries(item: Item) -> None:
+    _five_figures(item, "setosa", "setosa_naive_bayes")
+
+
+def versicolor_boundaries(item: Item) -> None:
+    corrected, _, logistic = _five_figures(item, "versicolor", "versicolor_naive_bayes.corrected")
+    lectured = View.of(item, "versicolor_naive_bayes", GaussianNaiveBayes).beside(corrected)
+    for side, view in {"lectured": lectured, "corrected": corrected}.items():
+        model = view.run.estimator
+        item.values[side] = {"classes": view.names, "means": model.means_}
+        figure = view.figure(
+            f"Naive Bayes fitted to {' and '.join(reversed(view.names))}",
+            "with the boundaries of naive Bayes and of logistic regression",
+            _bayes_boundary(view),
+            logistic,
+        )
+        item.figure(f"labels-{side}", figure, view.run)
+    item.values["features"] = [corrected.run.axis_label(name) for name in corrected.run.train.X]
+
+
+def nasty_boundaries(item: Item) -> None:
+    _, view, boundary = _five_figures(item, "nasty", "nasty_naive_bayes")
+    swapped = replace(boundary, paths=[path[:, ::-1] for path in boundary.paths])
+    sides = {
+        "lectured": ("Boundary with its axes swapped", swapped, view.points[:, ::-1]),
+        "corrected": ("Boundary on the axes of the points", boundary, view.points),
+    }
+    for side, (title, line, points) in sides.items():
+        wrong = view.run.estimator.predict(view.for_model(points)) != view.run.train.y
+        item.values[f"{side}_wrong"] = wrong.sum()
+        misplaced = rings(view.points[wrong], "on the wrong side")
+        shows = f"with {wrong.sum()} on the wrong side of the logistic boundary"
+        item.figure(f"axes-{side}", view.figure(title, shows, line, misplaced), view.run)
+
+
+def _five_figures(item: Item, topic: str, bayes_run: str) -> tuple[View, View, Paths]:
+    """Return the views of the two runs, and the logistic boundary."""
+    bayes = View.of(item, bayes_run, GaussianNaiveBayes)
+    logistic = View.of(item, f"{topic}_logistic", LogisticRegression).beside(bayes)
+    dashed = _bayes_boundary(bayes)
+    solid = logistic.boundary(logistic.run.estimator, "logistic boundary")
+    name = bayes.run.settings.data.positive or bayes.run.settings.data_name
+    name = f"{name} against the rest".capitalize() if bayes.run.settings.data.positive else name
+
+    def draw(key: str, view: View, title: str, shows: str, *layers: Layer) -> None:
+        runs = [bayes.run, logistic.run] if key == "both" else [view.run]
+        item.figure(f"{topic}-{key}", view.figure(f"{name}: {title}", shows, *layers), *runs)
+
+    draw("data", bayes, "the data", "")
+    draw("densities", bayes, "class densities", "with each class's mean and density", *_fit(bayes))
+    for key, title, view, line in (
+        ("bayes", "naive Bayes", bayes, dashed),
+        ("logistic", "logistic regression", logistic, solid),
+    ):
+        regions = view.regions(view.run.estimator.predict(view.grid))
+        draw(key, view, title, f"over the regions of {title}", *regions, line)
+        counts = np.array(item.scores(view.run, "train")["confusion"]["counts"])
+        item.values[key] = {"right": counts.trace(), "rows": counts.sum(), "seen": bool(line.paths)}
+    draw("both", bayes, "both boundaries", "with both models' boundaries", dashed, solid)
+
+    answers = [
+        view.run.estimator.predict(view.for_model(bayes.points)) for view in (bayes, logistic)
+    ]
+    item.values |= {
+        "classes": bayes.names,
+        "counts": bayes.run.estimator.class_counts_,
+        "deviations": DEVIATIONS,
+        "degree": logistic.run.estimator.degree,
+        "disagreements": np.sum(answers[0].astype(str) != answers[1].astype(str)),
+    }
+    return bayes, logistic, solid
+
+
+def _bayes_boundary(view: View) -> Paths:
+    return view.boundary(view.run.estimator, "naive Bayes boundary", "dashed")
+
+
+def _fit(view: View) -> list[Layer]:
+    """Return each class's mean as dashed lines, and the contours of its density."""
+    model = view.run.estimator
+    densities, peaks = model.log_densities(view.grid), model.log_densities(model.means_).diagonal()
+    layers: list[Layer] = [
+        Paths([], "mean", GREY, "dashed"),
+        Paths([], "density", GREY, thin=True),
+    ]
+    for style, (density, peak) in enumerate(zip(densities.T, peaks, strict=True)):
+        x, y = view.points[view.run.train.y == view.classes[style]].mean(axis=0)
+        contours = view.plane.contours(density, *(peak - DEVIATIONS**2 / 2))
+        layers += [Guide("x", x, style=style), Guide("y", y, style=style)]
+        layers.append(Paths(contours, style=style, thin=True))
+    return layers

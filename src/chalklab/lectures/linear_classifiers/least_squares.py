@@ -1,0 +1,72 @@
+"""Least squares on the indicator matrix, and how it masks a class between two others (B6)."""
+
+import numpy as np
+from sklearn.base import clone
+
+from chalklab.errors import ChalklabError
+from chalklab.figures.chart import Axis, Chart, Figure, Layer, Line, Points
+from chalklab.figures.standard import regions_figure
+from chalklab.lectures.item import Item
+from chalklab.lectures.numeric import matrix, numeric_run
+from chalklab.models import LeastSquaresClassifier
+
+PETALS = ["petal length", "petal width"]
+
+
+def one_solve(item: Item) -> None:
+    run = numeric_run(item, "iris_least_squares", LeastSquaresClassifier)
+    model, X = run.estimator, matrix(run.train)
+    alone = [clone(model).fit(X, run.train.y == label).theta_[1] for label in model.classes_]
+    part = "test" if run.test else "train"
+    item.values |= {
+        "classes": model.classes_,
+        "terms": ["1", *run.train.X],
+        "theta": model.theta_,
+        "same_alone": np.allclose(alone, model.theta_, rtol=1e-9, atol=1e-12),
+        "part": part,
+    }
+
+
+def masking(item: Item) -> None:
+    """Refit on one feature and on two, where the scores can be drawn."""
+    run = numeric_run(item, "iris_least_squares", LeastSquaresClassifier)
+    classes, y = run.estimator.classes_, run.train.y
+    if len(classes) != 3 or not set(PETALS) <= set(run.train.X):
+        raise ChalklabError(
+            "it needs iris_least_squares to have three classes and both petal sizes"
+        )
+    petals = run.train.X[PETALS].to_numpy(dtype=float)
+    length = petals[:, :1]
+    on_length, on_petals = (clone(run.estimator).fit(X, y) for X in (length, petals))
+    middle = classes[np.argsort([length[y == label].mean() for label in classes])[1]]
+    item.values |= {
+        "middle": middle,
+        "rows": np.sum(y == middle),
+        "found": [
+            np.sum(model.predict(X[y == middle]) == middle)
+            for model, X in (
+                (on_length, length),
+                (on_petals, petals),
+                (run.estimator, matrix(run.train)),
+            )
+        ],
+        "features": run.train.X.shape[1],
+    }
+
+    ends = np.array([[length.min()], [length.max()]])
+    layers: list[Layer] = []
+    for style, (label, scores) in enumerate(
+        zip(classes, on_length.decision_function(ends).T, strict=True)
+    ):
+        own = length[y == label, 0]
+        layers.append(Points(own, np.ones(len(own)), str(label), style))
+        dash = "solid" if label == middle else "dashed"
+        layers.append(Line(ends[:, 0], scores, f"score of {label}", style, dash))  # type: ignore[arg-type]
+    labels = [run.axis_label(name) for name in PETALS]
+    chart = Chart(Axis(labels[0]), Axis("indicator and fitted score"), layers)
+    alt = f"A straight line of scores for each class against petal length; {middle}'s is solid."
+    item.figure("masking-scores", Figure("Least squares on petal length", alt, [chart]), run)
+    figure = regions_figure(
+        "Least squares on both petal sizes", on_petals.predict, petals, y, labels
+    )
+    item.figure("masking-regions", figure, run)

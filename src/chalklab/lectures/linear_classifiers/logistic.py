@@ -1,0 +1,79 @@
+"""Logistic regression for each class against the rest: its first step (B2) and its last (B3)."""
+
+import numpy as np
+from scipy.special import expit
+
+from chalklab.errors import ChalklabError
+from chalklab.figures.chart import Axis, Chart, Figure, Guide, Line
+from chalklab.figures.plane import class_points
+from chalklab.figures.standard import thinned_updates
+from chalklab.lectures.item import Item
+from chalklab.lectures.numeric import matrix, numeric_run
+from chalklab.models import LogisticRegression
+from chalklab.models.logistic import cost, gradient
+from chalklab.models.polynomial import expand
+
+
+def at_zero(item: Item) -> None:
+    run = numeric_run(item, "iris_sgd", LogisticRegression)
+    model = run.estimator
+    terms = expand(matrix(run.train), model.degree)
+    zero = np.zeros(terms.shape[1])
+    indicators = (run.train.y == model.classes_[:, None]).astype(float)
+    item.values |= {
+        "rows": len(terms),
+        "classes": model.classes_,
+        "terms": model.term_names(run.train.X.columns),
+        "shares": indicators.mean(axis=1),
+        "costs": [cost(zero, terms, y) for y in indicators],
+        "gradients": [gradient(zero, terms, y) for y in indicators],
+    }
+
+
+def mini_batches(item: Item) -> None:
+    run = numeric_run(item, "iris_sgd", LogisticRegression)
+    model, classes = run.estimator, run.estimator.classes_
+    if run.test is None or len(model.cost_history_) != len(classes):
+        raise ChalklabError(
+            "it needs iris_sgd to fit each class against the rest and hold out rows"
+        )
+    probabilities = expit(model.decision_function(matrix(run.test)))
+    truth = run.test.y[:, None] == classes
+    usual = np.mean(run.train.y[:, None] == classes, axis=0) > 0.5
+    means = np.array([run.train.X[run.train.y == label].mean() for label in classes])
+    item.values |= {
+        "settings": model.get_params(),
+        "updates": max(model.n_updates_),
+        "converged": model.converged_,
+        "classes": classes,
+        "terms": model.term_names(run.train.X.columns),
+        "theta": model.theta_,
+        "truth": run.test.y,
+        "probabilities": probabilities,
+        "accuracies": np.mean((probabilities > 0.5) == truth, axis=0),
+        "baselines": np.mean(usual == truth, axis=0),
+        "in_between": np.sum((means > means.min(axis=0)) & (means < means.max(axis=0)), axis=1),
+        "features": means.shape[1],
+    }
+
+    lines = []
+    for style, (label, costs) in enumerate(zip(classes, model.cost_history_, strict=True)):
+        updates = thinned_updates(len(costs))
+        dash = ("solid", "dashed", "dashdot")[style % 3]
+        lines.append(Line(updates, costs[updates], str(label), style, dash))  # type: ignore[arg-type]
+    chart = Chart(Axis("update"), Axis("cost on the training rows"), lines)
+    alt = f"The cost of each of {len(classes)} models over {max(model.n_updates_):,} updates."
+    item.figure("sgd-cost", Figure("Each class against the rest: the cost", alt, [chart]), run)
+
+    rows = np.arange(1, len(truth) + 1)
+    charts = [
+        Chart(
+            Axis("held-out row"),
+            Axis(f"P({label})", (-0.04, 1.04)),
+            [Guide("y", 0.5), *class_points(np.column_stack([rows, own]), run.test.y, classes)],
+        )
+        for label, own in zip(classes, probabilities.T, strict=True)
+    ]
+    alt = "For each model, the probability that it gives each held-out row, marked by true class."
+    title = "Each model's probabilities, marked by the true class"
+    item.figure("sgd-probabilities", Figure(title, alt, charts, columns=3), run)

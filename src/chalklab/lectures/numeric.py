@@ -1,0 +1,29 @@
+"""Runs whose features reach the model as they are, so that parameters are in the data's units."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sklearn.base import clone
+
+from chalklab.errors import ChalklabError
+from chalklab.lectures.item import Item
+from chalklab.models.base import Floats
+from chalklab.runs.rows import Rows
+from chalklab.runs.run import Run
+
+
+def numeric_run(item: Item, name: str, model: type, features: Sequence[str] = ()) -> Run:
+    """As `Item.run`, for an item that calls the estimator itself."""
+    run = item.run(name, model, features)
+    if run.settings.data.kind != "numbers":
+        raise ChalklabError(f"it needs data.kind of {name} to be numbers")
+    return run
+
+
+def matrix(rows: Rows) -> Floats:
+    return rows.X.to_numpy(dtype=float)
+
+
+def refitted(run: Run, **changes: Any) -> Any:
+    """Fit the run's estimator to its rows again, with some settings changed."""
+    return clone(run.estimator).set_params(**changes).fit(matrix(run.train), run.train.y)
