@@ -3,8 +3,9 @@
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -12,25 +13,54 @@ from typing import Any, NoReturn
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 
-STAGES = "fingerprint configure prepare train evaluate compare plot check book publish".split()  # noqa: SIM905
+STAGES = ["fingerprint", "configure", "plot", "check", "book", "publish"]
+STAGE_FOR_EACH = {
+    "prepare": "dataset",
+    "train": "experiment",
+    "evaluate": "chapter",
+    "compare": "dataset",
+}
 INTERRUPTED = 130
 
-# BLAS rounds differently on each number of threads, so it gets one, and `map_blocks` uses the
-# cores. These must be set before NumPy loads.
-ONE_BLAS_THREAD = dict.fromkeys(
-    ["OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
-)
+# Set before any library loads. BLAS rounds differently on each number of threads, so it gets one,
+# and `map_blocks` uses the cores.
+ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    os.environ.update(ONE_BLAS_THREAD)
+    os.environ.update(ENVIRONMENT)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    return _reporting_errors(_dispatch, arguments)
+
+
+def _dispatch(arguments: list[str]) -> int:
+    if arguments[:1] == ["run"]:  # the rest is Hydra's to parse
+        return int(import_module("chalklab.pipeline.sweeps.command").run(arguments[1:]))
+    options = vars(_parser().parse_args(arguments))
+    command = options.pop("command")
+    if command == "stage":
+        warm = import_module("chalklab.pipeline.warm")
+        return int(warm.run_stage(partial(_reporting_errors, _run_stage), arguments))
+    return int(import_module(f"chalklab.pipeline.commands.{command}").main(**options) or 0)
+
+
+def _run_stage(arguments: list[str]) -> int:
+    _, name, *item = arguments
+    project = import_module("chalklab.pipeline.project").Project.find()
+    return int(import_module(f"chalklab.pipeline.stages.{name}").main(project, *item) or 0)
+
+
+def _reporting_errors(command: Callable[[list[str]], int], arguments: list[str]) -> int:
     try:
-        if arguments[:1] == ["run"]:  # the rest is Hydra's to parse
-            return int(import_module("chalklab.pipeline.sweeps.command").run(arguments[1:]))
-        return _dispatch(vars(_parser().parse_args(arguments)))
+        return command(arguments)
     except BrokenPipeError:  # the reader, such as `head`, has what it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
@@ -40,15 +70,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("chalklab: interrupted. Run the same command again to go on.", file=sys.stderr)
         return INTERRUPTED
-
-
-def _dispatch(options: dict[str, Any]) -> int:
-    command = options.pop("command")
-    if command == "stage":
-        stage = import_module(f"chalklab.pipeline.stages.{options['stage']}")
-        project = import_module("chalklab.pipeline.project").Project.find()
-        return int(stage.main(project, *options["item"]) or 0)
-    return int(import_module(f"chalklab.pipeline.commands.{command}").main(**options) or 0)
 
 
 def _message(error: Exception, command: str) -> str:
@@ -103,8 +124,11 @@ def _parser() -> argparse.ArgumentParser:
     command("verify", "run the pipeline twice from nothing, and name any file that differs")
 
     stage = command("stage", "one stage of the pipeline, as dvc.yaml calls it")
-    stage.add_argument("stage", choices=STAGES, metavar="STAGE")
-    stage.add_argument("item", nargs="*", help="the dataset, experiment or chapter")
+    stages = stage.add_subparsers(required=True, dest="stage")
+    for name in STAGES:
+        stages.add_parser(name)
+    for name, item in STAGE_FOR_EACH.items():
+        stages.add_parser(name).add_argument(item)
     return parser
 
 

@@ -54,7 +54,11 @@ def _compose(figure: Figure) -> Canvas:
 
     canvas.text(0.015, 1 - 0.08 / height, title, va="top", size=13, weight="bold")
     if labels:
-        place = {"loc": "lower center", "bbox_to_anchor": (0.5, stamp / height), "borderpad": 0}
+        place: dict[str, Any] = {
+            "loc": "lower center",
+            "bbox_to_anchor": (0.5, stamp / height),
+            "borderpad": 0,
+        }
         canvas.legend(legend.values(), labels, ncols=legend_columns, borderaxespad=0, **place)
     if figure.stamp:
         canvas.text(0.985, 0.06 / height, figure.stamp, ha="right", size=10, style="italic")

@@ -138,7 +138,7 @@ def _heatmap(axes: Axes, layer: chart.Heatmap) -> None:
     if max(height, width) <= MOST_NUMBERED_CELLS:
         for (row, column), value in np.ndenumerate(values):
             text = "–" if np.isnan(value) else format(value, layer.number_format)
-            ink = "white" if cells.norm(value) > 0.6 else colour(chart.INK)
+            ink = "white" if float(cells.norm(value)) > 0.6 else colour(chart.INK)
             size = 12 if width <= 5 else 9
             axes.text(column, row, text, ha="center", va="center", color=ink, size=size)
 

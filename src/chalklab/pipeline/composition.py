@@ -178,7 +178,7 @@ def _culprit(schema: type, values: Mapping[str, Any]) -> str:
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
     """Turn `{"model": {"k": 3}}` into `{"model.k": 3}`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
         nested = isinstance(value, dict) and value
         flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}

@@ -15,7 +15,6 @@ from chalklab.tracking.local_store import LocalStore
 from chalklab.tracking.outbox import Outbox
 from chalklab.tracking.record import RunRecord
 
-NO_TELEMETRY = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 # MLflow's own defaults retry a dead server for minutes.
 QUICK_FAILURE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
 
@@ -60,7 +59,6 @@ def _finished_in(store: LocalStore) -> set[str]:
 
 
 def _send(outbox: Outbox, server: str | None, store: LocalStore | None) -> int:
-    os.environ.update(NO_TELEMETRY)
     for name, value in QUICK_FAILURE.items():
         os.environ.setdefault(name, value)
     from chalklab.tracking.writer import Writer

@@ -75,7 +75,9 @@ class Writer:
         if name not in self._experiments:
             found = self.client.get_experiment_by_name(name)
             if found is None:
-                folder = self.store and (self.store.artifacts / digest_of(name)[:12]).as_uri()
+                folder = (
+                    (self.store.artifacts / digest_of(name)[:12]).as_uri() if self.store else None
+                )
                 tags = {OURS_TAG: "true", "mlflow.experimentKind": "custom_model_development"}
                 self._experiments[name] = self.client.create_experiment(name, folder, tags)
             else:

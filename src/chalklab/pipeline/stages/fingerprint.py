@@ -4,7 +4,7 @@ import re
 import shutil
 
 from chalklab.errors import ChalklabError
-from chalklab.files import write_text
+from chalklab.files import PARTIAL_SUFFIX, remove, write_text
 from chalklab.lectures import LECTURES
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.project import Project
@@ -15,6 +15,9 @@ STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check
 
 def main(project: Project) -> None:
     _bring_raw_data(project)
+    for folder in (project.build, project.reports):
+        for leftover in list(folder.rglob(f".*{PARTIAL_SUFFIX}")):  # of a run that was killed
+            remove(leftover)
     for stage in STAGES:
         names = [f"{__package__}.{stage}"]
         if stage == "configure":  # it hands these hashes on, each to the stage that needs it

@@ -69,9 +69,8 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         winner = ranking.entries[0].points[0]
         if list(winner.varied) != ["seed"]:
             assert winner.settings is not None
-            print(
-                f"\n{how_to_keep(composer, winner, winner.settings.experiment in layout.experiments)}"
-            )
+            in_pipeline = winner.settings.experiment in layout.experiments
+            print(f"\n{how_to_keep(composer, winner, in_pipeline)}")
         suffix = f"-{number}" * (len(rankings) > 1)
         files = {name: folder / name for name in (f"ranking{suffix}.csv", f"sweep{suffix}.png")}
         table_path, picture_path = files.values()
@@ -129,7 +128,7 @@ def _experiment_names(points: list[Point]) -> list[str]:
 
 def _mlflow_experiment(layout: Layout, points: list[Point]) -> str:
     """File runs beside the pipeline's run of the same experiment, or else under their dataset."""
-    homes = {}
+    homes: dict[str, None] = {}
     for settings in (point.settings for point in points if point.settings):
         place = layout.experiments.get(settings.experiment)
         same_data = place is not None and place.dataset == settings.data_name

@@ -47,7 +47,7 @@ def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> Non
     run = Run.fit(settings, dataset)
     title = settings.name if settings.experiment != "custom" else settings.model_name
     with fitting(settings.name):
-        result = assess(run) | {"data_digest": digest}
+        result: dict[str, Any] = assess(run) | {"data_digest": digest}
         result["parts"]["validation"] = cross_validate(run, folds)
         pictures = pictures_of(run, result, title)
     with replacing(folder, first_wins=True) as partial:

@@ -1,0 +1,123 @@
+"""Loading the libraries once for a whole `dvc repro`.
+
+Importing scikit-learn takes longer than most stages' work. So the first stage that needs it
+leaves a process that has the libraries loaded, and each stage runs in a fresh fork of that. Stages
+still share no state, and the process ends with DVC. `CHALKLAB_WARM=0` turns this off.
+"""
+
+import os
+import signal
+import socket
+import struct
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from importlib import import_module
+from typing import NoReturn
+
+from chalklab.errors import ChalklabError
+from chalklab.files import digest_of
+
+Command = Callable[[list[str]], int]
+
+# One group is loaded at first, and the others while stages run.
+LIBRARIES = [
+    ["pandas", "pyarrow.parquet", "sklearn.model_selection", "sklearn.pipeline", "sklearn.dummy"],
+    ["matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
+    ["sklearn.decomposition", "sklearn.feature_extraction.text", "jinja2", "fontTools.subset"],
+    ["mlflow.tracking", "mlflow.store.tracking.sqlalchemy_store"],
+]
+ALWAYS_RUN = ("fingerprint", "publish")  # an unchanged pipeline should start nothing
+IDLE_SECONDS = 30
+
+
+def run_stage(command: Command, arguments: list[str]) -> int:
+    """Return the exit status of `command(arguments)`, run in a warm fork where that is possible."""
+    under_dvc = "DVC_STAGE" in os.environ and os.environ.get("CHALKLAB_WARM") != "0"
+    if sys.platform != "linux" or not under_dvc:  # elsewhere, system libraries break in a fork
+        return command(arguments)
+    dvc = os.getppid()
+    environment = {key: value for key, value in os.environ.items() if key != "DVC_STAGE"}
+    address = f"\0chalklab-{digest_of(dvc, os.path.realpath('.'), sys.executable, environment)}"
+    with socket.socket(socket.AF_UNIX) as connection:
+        if connection.connect_ex(address) != 0:
+            if arguments[1] in ALWAYS_RUN:
+                return command(arguments)
+            _start(address, dvc, command)
+            connection.connect(address)
+        if not _is_same_user(connection):
+            return command(arguments)
+        socket.send_fds(connection, ["\0".join(arguments).encode()], [1, 2])
+        if not (status := connection.recv(1)):
+            raise ChalklabError("The stage was killed before it finished. Is memory short?")
+        return status[0]
+
+
+def _start(address: str, dvc: int, command: Command) -> None:
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address)
+        listener.listen()
+        if os.fork() == 0:
+            try:
+                _serve(listener, dvc, command)
+            finally:
+                os._exit(0)
+
+
+def _serve(listener: socket.socket, dvc: int, command: Command) -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (0, 1, 2):  # or whoever reads DVC's output would wait for this process
+        os.dup2(nowhere, stream)
+    os.closerange(3, listener.fileno())  # among them, the starting stage's own connection
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the stage's client, and so its fork
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
+    groups = iter(LIBRARIES)
+    _load(next(groups))
+    listener.settimeout(0.1)
+    last_used = time.monotonic()
+    while time.monotonic() - last_used < IDLE_SECONDS:
+        os.kill(dvc, 0)  # raises once DVC has ended
+        with suppress(TimeoutError), listener.accept()[0] as connection:
+            if _is_same_user(connection) and os.fork() == 0:
+                listener.close()
+                _work(connection, command)
+            connection.close()
+            _load(next(groups, []))
+            last_used = time.monotonic()
+
+
+def _load(libraries: list[str]) -> None:
+    for name in libraries:
+        import_module(name)
+
+
+def _work(connection: socket.socket, command: Command) -> NoReturn:
+    def end_with_client() -> None:
+        connection.recv(1)
+        os._exit(1)
+
+    status = 1
+    try:
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        message, (output, errors), *_ = socket.recv_fds(connection, 4096, 2)
+        os.dup2(output, 1)
+        os.dup2(errors, 2)
+        threading.Thread(target=end_with_client, daemon=True).start()
+        status = command(message.decode().split("\0"))
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        with suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+            connection.send(bytes([status]))
+        os._exit(status)
+
+
+def _is_same_user(connection: socket.socket) -> bool:
+    """An abstract socket has no file, and so no permissions of its own."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    return bool(struct.unpack("iII", credentials)[1] == os.getuid())
