@@ -20,6 +20,11 @@ iris_sgd:
 iris_softmax:
   model: {step: 0.1}
 
+newsgroups_naive_bayes:
+  model: {alpha: 0.3}
+newsgroups_least_squares:
+  model: {l2: 0.3}
+
 sine_linear:
   model: {degree: 1, sigma: 1.0}
 quartic_polynomial:

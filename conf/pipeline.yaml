@@ -5,6 +5,9 @@ datasets:
   - iris
   - bayes_nasty
   - classification
+  - kleister
+  - sport
+  - newsgroups
   - sine
   - quartic
 
@@ -12,6 +15,7 @@ datasets:
 chapters:
   - A
   - B
+  - C
   - D
 
 # Files in conf/experiment/.
@@ -28,6 +32,11 @@ experiments:
   iris_sgd: {chapter: B, dataset: iris}
   iris_softmax: {chapter: B, dataset: iris}
   iris_least_squares: {chapter: B, dataset: iris}
+
+  kleister_mentions: {chapter: C, dataset: kleister}
+  sport_naive_bayes: {chapter: C, dataset: sport}
+  newsgroups_naive_bayes: {chapter: C, dataset: newsgroups}
+  newsgroups_least_squares: {chapter: C, dataset: newsgroups}
 
   sine_linear: {chapter: D, dataset: sine}
   quartic_polynomial: {chapter: D, dataset: quartic}

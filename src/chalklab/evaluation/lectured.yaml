@@ -52,6 +52,47 @@
   claims: [nasty.theta]
   settings: {<<: [*nasty, *descent], model.step: 0.05}
 
+- run: kleister_mentions
+  claims:
+    - kleister.train_size
+    - kleister.train_has_none
+    - kleister.classes
+    - kleister.counts
+    - kleister.majority
+    - kleister.baseline_accuracy
+  settings:
+    <<: &corpus {data.skip_rows: 0, data.extra_rows: [], data.positive: null}
+    data.source.builtin: kleister
+    data.source.label_key: jurisdiction
+
+- run: newsgroups_naive_bayes.lecture
+  claims: [newsgroups.guns_documents, newsgroups.prior]
+  settings: &posts
+    <<: *corpus
+    data.source.builtin: newsgroups
+    model._target_: chalklab.models.TextNaiveBayes
+
+- run: newsgroups_naive_bayes.lecture
+  claims: [newsgroups.tokens]
+  settings: &tokens {<<: *posts, data.source.encoding: null, text.tokens: lecture, text.strip: false}
+
+- run: newsgroups_naive_bayes.lecture
+  claims: [newsgroups.guns_with_gun]
+  settings: &presence
+    <<: *tokens
+    text.min_documents: 1
+    text.max_words: null
+    model.variant: presence
+
+- run: newsgroups_naive_bayes.lecture
+  claims:
+    - newsgroups.likelihood
+    - newsgroups.evidence
+    - newsgroups.posterior
+    - newsgroups.gun_table
+    - newsgroups.god_table
+  settings: {<<: *presence, model.alpha: 0}
+
 - run: sine_linear
   claims: [sine.full_parameters, sine.full_rss, sine.full_correlations]
   settings: &sine_full

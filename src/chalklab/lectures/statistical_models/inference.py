@@ -8,6 +8,7 @@ from chalklab.evaluation.significance import f_test, likelihood_ratio_test, t_te
 from chalklab.figures.chart import Band, Figure, Layer, Line
 from chalklab.lectures.item import Item
 from chalklab.lectures.statistical_models.samples import LEVEL, NOISE, Sample, sine, xy_chart
+from chalklab.models.linear_refits import fit_quietly
 
 WAVE_POINTS = 800  # enough to draw each of the sine's 32 waves
 
@@ -44,7 +45,13 @@ def sine_fits(item: Item) -> None:
 def term_tests(item: Item) -> None:
     full, line, constant = sine(item), sine(item, "line"), sine(item, "constant")
     estimated = sine(item, "estimated").model
-    terms = [{"term": term, **t_test(estimated, term)._asdict()} for term in estimated.term_names()]
+    noiseless = fit_quietly(estimated, full.X, full.truth(full.X)).params_.round(9)
+    terms = [
+        {"term": term, "estimate": estimate, "truth": truth, **t_test(estimated, term)._asdict()}
+        for term, estimate, truth in zip(
+            estimated.term_names(), estimated.params_, noiseless, strict=True
+        )
+    ]
     nested = [
         {
             "small": small.basis,

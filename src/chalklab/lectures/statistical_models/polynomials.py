@@ -1,5 +1,7 @@
 """D5 to D7: polynomials of rising degree, their errors, and the parts of the expected error."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from chalklab.evaluation.bias_variance import Decomposition, closed_form, simulate
@@ -32,6 +34,7 @@ from chalklab.lectures.statistical_models.samples import (
 from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel
 
+TRUE_DEGREE = 4
 REPLICATIONS = 2_000
 DRAWN_REFITS = 15
 NO_BIAS = 1e-12  # a smaller bias² is rounding error
@@ -91,16 +94,23 @@ def errors_by_degree(item: Item) -> None:
         inflation=rows / freedom,
         lectured_fresh=fresh_error * rows / freedom,
     )
-    layers: list[Layer] = [
+    lines = [
         Line(DEGREES, rss / rows, "RSS / n", 0, markers=True),
         Line(DEGREES, rss / freedom, "RSS / (n − d − 1)", 1, "dashed", markers=True),
         Line(DEGREES, distance, "distance from the true curve", 2, "dashdot", markers=True),
         Line(DEGREES, fresh_error, "error on a fresh sample", 3, "dotted", markers=True),
-        Guide("y", NOISE**2, "σ²"),
     ]
+    noise = Guide("y", NOISE**2, "σ²")
     alt = "Four measures of squared error against the degree, on a logarithmic axis."
-    figure = Figure("Four errors against the degree", alt, [degree_chart(layers)])
+    figure = Figure("Four errors against the degree", alt, [degree_chart([*lines, noise])])
     item.figure("errors_by_degree", figure, sample.run)
+
+    enough = slice(DEGREES.index(TRUE_DEGREE), None)
+    close_up = [replace(line, x=line.x[enough], y=line.y[enough]) for line in lines]
+    axes = Axis("degree d", ticks=DEGREES[enough]), Axis("mean squared error")
+    title = f"The same from degree {TRUE_DEGREE} on"
+    figure = Figure(title, f"{title}, on a linear axis.", [Chart(*axes, [*close_up, noise])])
+    item.figure("errors_close_up", figure, sample.run)
 
 
 def bias_and_variance(item: Item) -> None:
