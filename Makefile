@@ -11,7 +11,7 @@ all: .venv/installed | .git  ## Regenerate and check everything
 	"$(BIN)/dvc" repro
 
 test: .venv/installed  ## Run the tests
-	"$(BIN)/pytest" -n auto
+	"$(BIN)/pytest" -n auto --dist loadfile
 
 originals: .venv/installed | .git  ## Download the original data, then regenerate and check
 	"$(BIN)/chalklab" fetch

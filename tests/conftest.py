@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
 from importlib import import_module
@@ -128,3 +129,18 @@ def run_stages():
                 assert not stage.main(project, *item), f"the stage {name} failed"
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, with its own traffic switched off."""
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("needs Chromium on the PATH")
+    quiet = ["background-networking", "component-update", "sync", "quic", "gpu"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--no-first-run", *(f"--disable-{x}" for x in quiet)]
+        )
