@@ -62,6 +62,14 @@ def test_offsets(model, data):
     assert_allclose(shifted, answers(model, *data), atol=1e-5)
 
 
+@pytest.mark.parametrize("model", PENALISED, ids=str)
+def test_an_offset_among_sparse_features(model):
+    words, y = sparse.random_array((300, 9_000), density=0.01, rng=0), np.arange(300) % 3
+    seconds = np.random.default_rng(0).poisson(4.0 + y)[:, None]
+    near, far = (sparse.hstack([words, seconds + start], format="csr") for start in (0, 1.7e9))
+    assert_allclose(answers(model, far, y, far), answers(model, near, y, near), atol=1e-4)
+
+
 @pytest.mark.parametrize("model", UNIT_FREE, ids=str)
 def test_units(model, data):
     X, y, queries = data

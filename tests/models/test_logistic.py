@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
@@ -187,6 +188,16 @@ def test_standard_errors_of_several_classes_agree_with_statsmodels():
     assert_allclose(errors[2], sm.Logit(y == 2, expand(X, 1)).fit(disp=0).bse, rtol=1e-6)
 
 
+@pytest.mark.filterwarnings("error")
+def test_standard_errors_include_the_penalty_and_take_a_data_frame():
+    X, y = sample(20, 40, 2)
+    frame = pd.DataFrame(X).add_prefix("x")
+    model = LogisticRegression(l2=3).fit(frame, y)
+    terms, variances = expand(X, 1), model.predict_proba(frame).prod(axis=1)
+    covariance = np.linalg.inv(terms.T * variances @ terms + np.diag([0] + [3] * 40))
+    assert_allclose(model.standard_errors(frame, y), [np.sqrt(covariance.diagonal())])
+
+
 @quiet
 def test_standard_errors_under_separation_are_infinite():
     X, y = [[0], [1]], [0, 1]
@@ -198,6 +209,13 @@ def test_the_cap_is_not_convergence(settings):
     with pytest.warns(ConvergenceWarning, match="cap"):
         model = LogisticRegression(**settings).fit(*sample(100, 2, 2))
     assert (model.n_updates_, model.stop_reasons_) == ([settings["max_updates"]], ["cap"])
+
+
+def test_two_timestamps_whose_difference_matters_lose_no_digits():
+    X, y = sample(200, 2, 2)
+    X = np.round(10 * X).cumsum(axis=1)
+    near, far = (LogisticRegression().fit(X + t, y).predict_proba(X + t) for t in (0, 1.7e12))
+    assert_allclose(far, near, atol=1e-12)
 
 
 def test_one_class_is_refused():

@@ -34,7 +34,7 @@ class Estimator(BaseEstimator):
         self.check_settings()
         if _is_table(X, options) and _is_target(y, rows=X.shape[0]):
             self.n_features_in_ = X.shape[1]
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             return X, y
         return validate_data(self, X, y, dtype=np.float64, **options)
 

@@ -42,7 +42,8 @@ class DenseDesign:
         return self.Z.shape
 
     def scores(self, W: Floats) -> Floats:
-        return W @ self.Z
+        size = 4 * block_rows(len(self.Z))
+        return np.hstack(map_blocks(lambda rows: W @ self.Z[:, rows], self.shape[1], size))
 
     def sweep(self, W: Floats, respond: Response) -> Floats:
         """Return respond(W·Z)·Zᵀ, reading each block of Z from memory once."""
@@ -152,6 +153,7 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
     def centred_theta(W: Floats) -> Floats:
         return design.centred_theta(multiply_out(W, means[1:], 1))
 
+    # A term is undetermined if a dropped axis changes its θ, other than by parts that cancel.
     open_axes = np.where(np.abs(axes[~kept]) > 1e-6, axes[~kept], 0) / lengths
     changes = multiply_out(centred_theta(open_axes), design.origin, degree)
     sizes = multiply_out(np.abs(centred_theta(open_axes)), -np.abs(design.origin), degree)

@@ -1,7 +1,9 @@
 """The arithmetic of Gaussian naive Bayes, arranged as matrix products over blocks of rows."""
 
 import numpy as np
+from numpy.typing import NDArray
 
+from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats, Indices
 from chalklab.models.numerics import block_rows, check_finite, rough_scale, sum_blocks
 from chalklab.models.scoring import Scorer
@@ -41,6 +43,10 @@ def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, F
     if (np.abs(shifts) > 10 * stds).any():  # that row was an outlier, and has cost digits
         shifts, stds = about(means)
         means += shifts
+    if not np.isfinite(stds).all():
+        raise ChalklabError(
+            "A feature has a value so far from the rest that its variance overflows."
+        )
     return means, stds
 
 
@@ -81,5 +87,5 @@ def squared_distances(X: Floats, means: Floats, stds: Floats) -> Floats:
     return distances
 
 
-def _is_extreme(unit: Floats) -> Floats:
+def _is_extreme(unit: Floats) -> NDArray[np.bool_]:
     return (unit > EXTREME) | (unit < 1 / EXTREME)

@@ -173,13 +173,14 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         They come from the inverse Hessian of the cost, penalty included. They are infinite where
         the rows do not determine θ: under separation, and for collinear terms with no penalty.
         """
-        X = dense(self._query_data(X, accept_sparse="csr"))
-        if len(y) != len(X):
-            raise ChalklabError(f"X has {len(X):,} rows but y has {len(y):,}.")
+        scores = self.decision_function(X)
+        if len(y) != len(scores):
+            raise ChalklabError(f"X has {len(scores):,} rows but y has {len(y):,}.")
         models = 1 if self._against_rest else len(self.centred_theta_)
         if models * self.centred_theta_.shape[1] > MAX_COVARIANCE:
             raise ChalklabError(f"Standard errors are limited to {MAX_COVARIANCE:,} parameters.")
-        scores = self.decision_function(X).T.reshape(len(self.stop_reasons_), models, -1)
+        X = dense(self._query_data(X, accept_sparse="csr"))
+        scores = scores.T.reshape(len(self.stop_reasons_), models, -1)
         with one_blas_thread():
             design = dense_design(X, self.degree, self.l2, newton.max_condition(0))
             size = design.shape[0]

@@ -1,4 +1,4 @@
-"""Designs that use the rows as they are: for sparse data, and for data too large to rotate.
+"""Designs that keep the features as they are: for sparse data, and for data too large to rotate.
 
 They offer what `DenseDesign` does, except its matrices, and centre the features only implicitly.
 """
@@ -24,10 +24,11 @@ class Columns:
     def __init__(self, X: Any) -> None:
         self.rows, self.features = X.shape
         self._size = max(1024, -(-self.features // 16))
-        columns = sparse.csr_array(X.T) if sparse.issparse(X) else X.T
+        columns, offsets = _without_offsets(X)
         starts = range(0, self.features, self._size)
         self._groups = {start: columns[start : start + self._size] for start in starts}
         self.means = self.weighted_sums(np.full(self.rows, 1 / self.rows))
+        self.origin = offsets + self.means
 
     def map(self, work: Callable[[Any, slice], Floats]) -> list[Floats]:
         """Call `work` with each group, (features, rows), and the slice of features that it is."""
@@ -44,7 +45,7 @@ class PrimalDesign:
     """W is θ itself, for centred features."""
 
     def __init__(self, columns: Columns, l2: float) -> None:
-        self.columns, self.l2, self.origin = columns, l2, columns.means
+        self.columns, self.l2, self.origin = columns, l2, columns.origin
         self.shape = (1 + columns.features, columns.rows)
 
     def centred_theta(self, W: Floats) -> Floats:
@@ -53,7 +54,7 @@ class PrimalDesign:
     def scores(self, W: Floats) -> Floats:
         slopes = W[:, 1:]
         total = sum(self.columns.map(lambda group, at: group.T @ slopes[:, at].T), np.zeros(()))
-        return np.add(total.T, (W[:, 0] - slopes @ self.origin)[:, None], order="C")
+        return np.add(total.T, (W[:, 0] - slopes @ self.columns.means)[:, None], order="C")
 
     def sweep(self, W: Floats, respond: Response) -> Floats:
         responses = respond(self.scores(W), slice(None))
@@ -67,7 +68,7 @@ class PrimalDesign:
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
         """Return a rough inverse of the Hessian, from its diagonal."""
-        weights, means = curvatures.mean(axis=0), self.origin
+        weights, means = curvatures.mean(axis=0), self.columns.means
         squares, sums = self.columns.weighted_squares(weights), self.columns.weighted_sums(weights)
         spreads = squares - means * (2 * sums - means * weights.sum())
         varies = spreads > 1e-14 * squares
@@ -85,7 +86,7 @@ class DualDesign:
     """
 
     def __init__(self, columns: Columns, l2: float) -> None:
-        self.columns, self.l2, self.origin = columns, l2, columns.means
+        self.columns, self.l2, self.origin = columns, l2, columns.origin
         self.shape = (1 + 2 * columns.rows, columns.rows)
         self._mix, self._scores = slice(1, 1 + columns.rows), slice(1 + columns.rows, None)
 
@@ -125,6 +126,22 @@ def matrix_free_design(X: Any, l2: float) -> PrimalDesign | DualDesign:
         if largest < MAX_DUAL_STIFFNESS * l2:
             return DualDesign(columns, l2)
     return PrimalDesign(columns, l2)
+
+
+def _without_offsets(X: Any) -> tuple[Any, Floats]:
+    """Return Xᵀ with each feature's first value taken off where that fills nothing in, and those.
+
+    Implicit centring would lose a timestamp's digits, but such a feature has no zeros to keep.
+    """
+    if not sparse.issparse(X):
+        return (X - X[0]).T, X[0]
+    columns, offsets = sparse.csr_array(X.T, copy=True), np.zeros(X.shape[1])
+    columns.sum_duplicates()
+    for feature in np.flatnonzero(np.diff(columns.indptr) == X.shape[0]):
+        values = columns.data[columns.indptr[feature] : columns.indptr[feature + 1]]
+        offsets[feature] = values[0]
+        values -= offsets[feature]
+    return columns, offsets
 
 
 def _centred(by_row: Floats) -> Floats:

@@ -6,13 +6,16 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from scipy import sparse
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, check_non_negative
+from sklearn.utils.validation import check_is_fitted
 
+from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats, Indices, encode_labels
 from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
 from chalklab.models.numerics import one_blas_thread
 from chalklab.models.scoring import ProbabilisticClassifier, Scorer
 from chalklab.rules import NOT_NEGATIVE, one_of
+
+Logarithm = Callable[[Any], Floats]
 
 # A feature that is constant within a class gets this share of its overall deviation there.
 DEVIATION_FLOOR = 1e-3
@@ -132,7 +135,11 @@ class TextNaiveBayes(NaiveBayes):
         return self.sparse_counts_.toarray()
 
     def word_weights(self) -> Floats:
-        """Return the log factor that each word gives each class, (classes, words)."""
+        """Return the log factor that each word gives each class, (classes, words).
+
+        With α = 0 it is −∞ for a word that the class never used; for "bernoulli" also +∞, for one
+        that it always used. `predict` and its kin never add such infinities.
+        """
         return self._with_infinities(self._weights)
 
     def class_offsets(self) -> Floats:
@@ -140,12 +147,16 @@ class TextNaiveBayes(NaiveBayes):
         return self._with_infinities(self._offsets)
 
     def _evidence(self, X: Any) -> Any:
-        check_non_negative(X, "TextNaiveBayes")
+        if (X.data if sparse.issparse(X) else X).min(initial=0) < 0:
+            raise ChalklabError("Negative values in data: word counts must be at least 0.")
         return X if self.variant in ("multinomial", "complement") else X > 0
 
-    def _weights(self, log: Callable[[Any], Floats]) -> Floats:
-        counts, alpha, words = self.sparse_counts_, self.alpha, self.n_features_in_
-        documents, totals = self.class_counts_, counts.sum(axis=1)
+    def _weights(self, log: Logarithm) -> Floats:
+        """Return the word weights. `log` is a parameter so that α = 0 can take two in turn."""
+        documents, alpha, words = self.class_counts_, self.alpha, self.n_features_in_
+        classes, seen, seen_counts = self._entries()
+        totals = np.bincount(classes, seen_counts, len(documents))
+        word_totals = np.bincount(seen, seen_counts, words)
 
         def weight(n: Any, c: Indices, word: Any) -> Floats:
             if self.variant == "presence":
@@ -155,16 +166,15 @@ class TextNaiveBayes(NaiveBayes):
             if self.variant == "multinomial":
                 return log(n + alpha) - (log(totals / words + alpha) + log(words))[c]
             elsewhere = log((totals.sum() - totals) / words + alpha) + log(words)
-            return elsewhere[c] - log(counts.sum(axis=0)[word] - n + alpha)
+            return elsewhere[c] - log(word_totals[word] - n + alpha)
 
         # Most counts are zero: fill those in at one stroke, then put the others right.
-        weights = np.empty(counts.shape, order="F")
+        weights = np.empty((len(documents), words), order="F")
         weights[:] = weight(0, np.arange(len(documents))[:, None], slice(None))
-        classes, seen, n = self._entries()
-        weights[classes, seen] = weight(n, classes, seen)
+        weights[classes, seen] = weight(seen_counts, classes, seen)
         return weights
 
-    def _offsets(self, log: Callable[[Any], Floats]) -> Floats:
+    def _offsets(self, log: Logarithm) -> Floats:
         if self.variant == "complement":
             return np.zeros(len(self.classes_))
         if self.variant != "bernoulli":
@@ -182,7 +192,7 @@ class TextNaiveBayes(NaiveBayes):
         classes = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
         return classes, counts.indices, counts.data
 
-    def _with_infinities(self, part: Callable[[Callable[[Any], Floats]], Floats]) -> Floats:
+    def _with_infinities(self, part: Callable[[Logarithm], Floats]) -> Floats:
         check_is_fitted(self)
         values = part(_log_unless_zero)
         if self.alpha == 0:
@@ -191,15 +201,14 @@ class TextNaiveBayes(NaiveBayes):
         return values
 
     def _scorer(self) -> Scorer:
-        def linear(log: Callable[[Any], Floats]) -> Scorer:
+        def linear(log: Logarithm) -> Scorer:
             weights, offsets = self._weights(log).T, self._offsets(log)[:, None]
             return lambda X: (self._evidence(X) @ weights).T + offsets
 
-        finite_part = linear(_log_unless_zero)
         if self.alpha > 0:
-            return finite_part
+            return linear(np.log)
         # A score is a sum of logarithms, so the same sum can count its zero factors.
-        count_zeros = linear(_is_zero)
+        finite_part, count_zeros = linear(_log_unless_zero), linear(_is_zero)
 
         def score(X: Any) -> Floats:
             zeros = count_zeros(X)

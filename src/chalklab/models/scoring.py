@@ -1,6 +1,7 @@
 """Classifiers that give each class a score and predict the largest."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -34,7 +35,7 @@ class ScoringClassifier(ClassifierMixin, Estimator):
 
     def _width(self, X: Any) -> int:
         """Return how many numbers are held for each row while it is scored."""
-        return len(self.classes_) + (0 if sparse.issparse(X) else X.shape[1])
+        return len(self.classes_) + (X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1])
 
     def _from_scores(self, X: Any, finish: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
         """Score `X` block by block, and join what `finish` makes of each block's scores."""
@@ -108,20 +109,19 @@ class LinearClassifier(ScoringClassifier):
 
     def _scorer(self) -> Scorer:
         theta, origin = self.centred_theta_, self.origin_
+        if self.degree > 1:
+            return lambda X: class_scores(theta @ expand(dense(X) - origin, self.degree).T)
         slopes = np.ascontiguousarray(theta[:, 1:].T)
-        shift = origin @ slopes if self.degree == 1 else np.inf
-        near_zero = np.abs(shift).max() < 1e3  # then skipping the subtraction costs under 1e-12
+        intercepts = theta[:, :1] - (origin @ slopes)[:, None]
+        near_zero = cache(lambda: (np.abs(origin) @ np.abs(slopes)).max() < 1e3)
 
         def score(X: Any) -> Floats:
-            if self.degree > 1:
-                scores = theta @ expand(dense(X) - origin, self.degree).T
-            elif near_zero or sparse.issparse(X):
-                scores = (X @ slopes).T + (theta[:, 0] - shift)[:, None]
-            else:
-                scores = slopes.T @ (X - origin).T + theta[:, :1]
-            return class_scores(scores) if len(self.classes_) == 2 else scores
+            # Near zero, not subtracting first costs under 1e-12. Sparse rows would fill up.
+            if sparse.issparse(X) or near_zero():
+                return (X @ slopes).T + intercepts
+            return slopes.T @ (X - origin).T + theta[:, :1]
 
-        return score
+        return (lambda X: class_scores(score(X))) if len(self.classes_) == 2 else score
 
 
 def class_scores(scores: Floats) -> Floats:
