@@ -63,6 +63,10 @@ def _compose(figure: Figure) -> Canvas:
     if figure.stamp:
         canvas.text(0.985, 0.06 / height, figure.stamp, ha="right", size=10, style="italic")
     _fit_margins(canvas, bottom / height, 1 - top / height)
+    # Only now: margins measured around axes that have already shrunk come out too small.
+    for axes, chart in zip(canvas.axes, figure.charts, strict=False):
+        if chart.square:
+            axes.set_aspect("equal")
     return canvas
 
 
@@ -107,8 +111,6 @@ def _draw_chart(axes: Axes, chart: Chart, letters: int) -> dict[str, Any]:
         axes.set_xlim(*chart.x.limits)
     if chart.y.limits:
         axes.set_ylim(*chart.y.limits)
-    if chart.square:
-        axes.set_aspect("equal")
     # A fixed y spares matplotlib from measuring the ticks to place the title.
     axes.set_title(wrapped(chart.title, letters), y=1)
     return legend
