@@ -1,4 +1,4 @@
-"""Three two-class problems, each with the boundaries of naive Bayes and logistic regression (A2)."""
+"""The boundaries of naive Bayes and of logistic regression on three problems (A2)."""
 
 from dataclasses import replace
 
@@ -34,13 +34,15 @@ def versicolor_boundaries(item: Item) -> None:
 
 def nasty_boundaries(item: Item) -> None:
     _, view, boundary = _five_figures(item, "nasty", "nasty_naive_bayes")
-    swapped = replace(boundary, paths=[path[:, ::-1] for path in boundary.paths])
+    swapped = replace(view, columns=view.columns[::-1])
     sides = {
-        "lectured": ("Boundary with its axes swapped", swapped, view.points[:, ::-1]),
-        "corrected": ("Boundary on the axes of the points", boundary, view.points),
+        "lectured": ("Boundary with its axes swapped", swapped),
+        "corrected": ("Boundary on the axes of the points", view),
     }
-    for side, (title, line, points) in sides.items():
-        wrong = view.run.estimator.predict(view.for_model(points)) != view.run.train.y
+    model = view.run.estimator
+    for side, (title, seen) in sides.items():
+        line = seen.boundary(model, boundary.label)
+        wrong = model.predict(seen.for_model(view.points)) != view.run.train.y
         item.values[f"{side}_wrong"] = wrong.sum()
         misplaced = rings(view.points[wrong], "on the wrong side")
         shows = f"with {wrong.sum()} on the wrong side of the logistic boundary"
@@ -53,8 +55,9 @@ def _five_figures(item: Item, topic: str, bayes_run: str) -> tuple[View, View, P
     logistic = View.of(item, f"{topic}_logistic", LogisticRegression).beside(bayes)
     dashed = _bayes_boundary(bayes)
     solid = logistic.boundary(logistic.run.estimator, "logistic boundary")
-    name = bayes.run.settings.data.positive or bayes.run.settings.data_name
-    name = f"{name} against the rest".capitalize() if bayes.run.settings.data.positive else name
+    settings = bayes.run.settings
+    positive = settings.data.positive
+    name = settings.data_name if positive is None else f"{positive} against the rest".capitalize()
 
     def draw(key: str, view: View, title: str, shows: str, *layers: Layer) -> None:
         runs = [bayes.run, logistic.run] if key == "both" else [view.run]

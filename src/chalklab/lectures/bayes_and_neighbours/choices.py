@@ -16,7 +16,7 @@ from chalklab.models import KNNClassifier, KNNRegressor
 from chalklab.models.knn import choose_k
 
 FOLDS = 5
-KS = [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100]
+KS = [1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70]
 DISTANCES: dict[str, dict[str, Any]] = {
     "p = ½": {"distance": "minkowski", "p": 0.5},
     "Manhattan": {"distance": "minkowski", "p": 1},
@@ -31,7 +31,7 @@ SPECKLE_STEPS = 70  # random picks differ from one grid point to the next, which
 
 def error_by_k(item: Item) -> None:
     run = numeric_run(item, "outlier_knn.species", KNNClassifier)
-    errors = Axis("rows misclassified", percent=True)
+    errors = Axis("share of rows misclassified", percent=True)
     figure = _choose_k(item, run.estimator, matrix(run.train), run.train.y, errors)
     item.figure("error-by-k", figure, run)
     item.values |= {"classes": len(run.estimator.classes_), "features": list(run.train.X)}
@@ -122,7 +122,7 @@ def _choose_k(item: Item, model: Any, X: Any, y: Any, errors: Axis) -> Figure:
     task = "Regression" if isinstance(model, KNNRegressor) else "Classification"
     alt = f"Training and validation error against k. The latter is least at k = {choice.best_k}."
     chart = Chart(
-        Axis("k", log=True, ticks=[k for k in (1, 2, 5, 10, 20, 50, 100) if k in ks]),
+        Axis("k", log=True, ticks=ks),
         errors,
         layers,
     )

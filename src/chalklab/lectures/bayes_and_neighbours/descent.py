@@ -1,23 +1,26 @@
 """Logistic regression by gradient descent (A3): where it ends, how it gets there, how it fails."""
 
 from contextlib import suppress
+from itertools import pairwise
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
 
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
-from chalklab.figures.standard import thinned_updates
 from chalklab.lectures.bayes_and_neighbours.view import View
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run, refitted
 from chalklab.models import LogisticRegression
+from chalklab.models.base import Floats, Indices
 from chalklab.models.logistic import STOP_REASONS
 from chalklab.runs.run import Run
 
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
 CHECKPOINTS = [1, 3, 10, 30, 100, 1000]  # updates, besides the last
 LAST_UPDATES = 40
+STRETCHES = 150  # into which a long history is cut for drawing
 
 
 def coefficients(item: Item) -> None:
@@ -27,10 +30,11 @@ def coefficients(item: Item) -> None:
         with suppress(ChalklabError):
             run = _two_class_run(item, f"{topic}_logistic")
             item.claim(f"{topic}.theta", run.estimator.theta_[0])
+            features = dict(zip(ascii_lowercase, run.train.X.columns, strict=False))
             fits[title] = _summary(run.estimator) | {
                 "theta": run.estimator.theta_[0],
-                "terms": run.estimator.term_names(list("abcdefgh")[: run.train.X.shape[1]]),
-                "features": dict(zip("abcdefgh", run.train.X.columns, strict=False)),
+                "terms": run.estimator.term_names(list(features)),
+                "features": features,
             }
     if not fits:
         raise ChalklabError("it needs a logistic regression on two classes")
@@ -52,7 +56,7 @@ def moving_boundary(item: Item) -> None:
         figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)
         item.figure(f"descent-cost-{update}", figure, run)
         wrong = np.sum(model.predict(view.for_model(view.points)) != run.train.y)
-        length = np.linalg.norm(model.theta_)
+        length = np.linalg.norm(model.coef_)
         item.values["frames"].append(
             {"update": update, "cost": costs[update], "wrong": wrong, "length": length}
         )
@@ -67,17 +71,14 @@ def oscillation(item: Item) -> None:
     figure = _cost_figure("Versicolor: the whole descent", {"cost": lectured.estimator}, optimum)
     item.figure("versicolor-cost", figure, lectured)
 
-    runs = {"lectured": lectured, "corrected": corrected}
-    tails = {side: run.estimator.cost_history_[0][-LAST_UPDATES:] for side, run in runs.items()}
-    costs = Axis("cost", (0, 1.05 * max(tail.max() for tail in tails.values())))
-    for side, run in runs.items():
-        tail, found = tails[side], _summary(run.estimator)
+    for side, run in {"lectured": lectured, "corrected": corrected}.items():
+        tail, found = run.estimator.cost_history_[0][-LAST_UPDATES:], _summary(run.estimator)
         updates = np.arange(found["updates"] + 1)[-len(tail) :]
-        line = Line(updates, tail, "cost", markers=True)
+        line = Line(updates, tail, markers=True)
         figure = Figure(
             f"Versicolor: the last updates of {found['method']}",
             f"The cost at each of the last {len(tail)} updates, ending at {tail[-1]:.3g}.",
-            [Chart(Axis("update"), costs, [line, optimum])],
+            [Chart(Axis("update"), Axis("cost"), [line])],
         )
         item.figure(f"oscillation-{side}", figure, run)
         item.values[side] = found | {"rises": np.sum(np.diff(tail) > 0), "seen": len(tail) - 1}
@@ -116,17 +117,28 @@ def _summary(model: LogisticRegression) -> dict[str, Any]:
         "l2": model.l2,
         "updates": model.n_updates_[0],
         "cost": model.cost_history_[0][-1],
-        "length": np.linalg.norm(model.theta_),
+        "length": np.linalg.norm(model.coef_),
         "reason": reason,
         "why": STOP_REASONS[reason],
     }
+
+
+def _extremes(costs: Floats) -> Indices:
+    """Pick the updates with the least and greatest cost in each stretch, so that no swing is lost."""
+    ends = np.unique(np.geomspace(1, len(costs), STRETCHES).round().astype(int))
+    picks = [
+        start + pick(costs[start:end])
+        for start, end in pairwise(ends)
+        for pick in (np.argmin, np.argmax)
+    ]
+    return np.unique([*picks, len(costs) - 1])
 
 
 def _cost_figure(title: str, models: dict[str, Any], *marks: Layer) -> Figure:
     lines, endings = [], []
     for style, (name, model) in enumerate(models.items()):
         (costs,) = model.cost_history_
-        updates = thinned_updates(len(costs) - 1) + 1
+        updates = _extremes(costs)
         lines.append(Line(updates, costs[updates], name, style, ("solid", "dashed")[style]))
         endings.append(f"{name}: from {costs[0]:.3g} to {costs[-1]:.3g} in {updates[-1]:,} updates")
     chart = Chart(Axis("update", log=True), Axis("cost", log=True), [*lines, *marks])

@@ -28,11 +28,13 @@ def nearest_flower(item: Item) -> None:
         item.figure(name, view.figure(title, shows, *layers, square=True), view.run)
 
     bounded = _edges(view, unbounded=False)  # erratum 7
+    drawn = {edge.tobytes() for edge in bounded.paths}
+    missing = Paths([edge for edge in edges.paths if edge.tobytes() not in drawn], "unbounded edge")
     for side, title, lines in (
-        ("lectured", "Bounded edges only", bounded),
-        ("corrected", "Every edge", edges),
+        ("lectured", "Bounded edges only", [bounded]),
+        ("corrected", "Every edge", [bounded, missing]),
     ):
-        figure = view.figure(title, f"with {title.lower()} of their cells", lines, square=True)
+        figure = view.figure(title, f"with {title.lower()} of their cells", *lines, square=True)
         item.figure(f"edges-{side}", figure, view.run)
     item.values |= _settings(model) | {
         "query": QUERY,
@@ -40,7 +42,7 @@ def nearest_flower(item: Item) -> None:
         "distance": distances[0],
         "predicted": class_name(model.predict(query)[0]),
         "rows": len(view.points),
-        "edges": len(edges.paths),
+        "unbounded": len(missing.paths),
         "bounded": len(bounded.paths),
         "distinct": len(np.unique(view.points, axis=0)),
     }
@@ -72,7 +74,7 @@ def regions_by_k(item: Item) -> None:
         "outlier": View.of(item, "outlier_knn", KNNClassifier),
         "classification": View.of(item, "classification_knn", KNNClassifier),
     }
-    titles = {"outlier": "Setosa with the outlier", "classification": "classification.tsv"}
+    titles = {"outlier": "The outlier set", "classification": "The classification set"}
     ks = range(1, min(MOST_NEIGHBOURS, *(len(view.points) for view in views.values())) + 1)
     item.values["ks"] = list(ks)
     for name, view in views.items():
@@ -87,6 +89,8 @@ def regions_by_k(item: Item) -> None:
         smallest = np.bincount(model.targets_).argmin()
         item.values[name] = {
             "rows": len(view.points),
+            "outliers": len(_extra_rows(view)),
+            "second_repeats_first": np.array_equal(answers[0], answers[1]),
             "wrong": wrong.sum(axis=1),
             "smallest": view.names[smallest],
             "its_rows": np.sum(model.targets_ == smallest),

@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.base import clone
 
 from chalklab.errors import ChalklabError
-from chalklab.figures.chart import Axis, Chart, Figure, Layer, Line, Points
+from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
 from chalklab.figures.standard import regions_figure
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix, numeric_run
-from chalklab.models import LeastSquaresClassifier
+from chalklab.models import LeastSquaresClassifier, LogisticRegression
 
 PETALS = ["petal length", "petal width"]
 
@@ -48,20 +48,22 @@ def masking(item: Item) -> None:
                 (on_length, length),
                 (on_petals, petals),
                 (run.estimator, matrix(run.train)),
+                (LogisticRegression().fit(length, y), length),
             )
         ],
         "features": run.train.X.shape[1],
     }
 
-    ends = np.array([[length.min()], [length.max()]])
+    grid = np.linspace(length.min(), length.max(), 1000)
+    scores = on_length.decision_function(grid[[0, -1], None]).T
     layers: list[Layer] = []
-    for style, (label, scores) in enumerate(
-        zip(classes, on_length.decision_function(ends).T, strict=True)
-    ):
+    for style, label in enumerate(classes):
         own = length[y == label, 0]
+        dash: Dash = "solid" if label == middle else "dashed"
         layers.append(Points(own, np.ones(len(own)), str(label), style))
-        dash = "solid" if label == middle else "dashed"
-        layers.append(Line(ends[:, 0], scores, f"score of {label}", style, dash))  # type: ignore[arg-type]
+        layers.append(Line(grid[[0, -1]], scores[style], style=style, dash=dash))
+    if (wins := grid[on_length.predict(grid[:, None]) == middle]).size:
+        layers += [Guide("x", end, f"where {middle} wins", dash="dotted") for end in wins[[0, -1]]]
     labels = [run.axis_label(name) for name in PETALS]
     chart = Chart(Axis(labels[0]), Axis("indicator and fitted score"), layers)
     alt = f"A straight line of scores for each class against petal length; {middle}'s is solid."

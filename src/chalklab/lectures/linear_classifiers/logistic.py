@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from chalklab.errors import ChalklabError
-from chalklab.figures.chart import Axis, Chart, Figure, Guide, Line
+from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Line
 from chalklab.figures.plane import class_points
 from chalklab.figures.standard import thinned_updates
 from chalklab.lectures.item import Item
@@ -12,6 +12,8 @@ from chalklab.lectures.numeric import matrix, numeric_run
 from chalklab.models import LogisticRegression
 from chalklab.models.logistic import cost, gradient
 from chalklab.models.polynomial import expand
+
+DASHES: list[Dash] = ["solid", "dashed", "dashdot"]
 
 
 def at_zero(item: Item) -> None:
@@ -59,8 +61,7 @@ def mini_batches(item: Item) -> None:
     lines = []
     for style, (label, costs) in enumerate(zip(classes, model.cost_history_, strict=True)):
         updates = thinned_updates(len(costs))
-        dash = ("solid", "dashed", "dashdot")[style % 3]
-        lines.append(Line(updates, costs[updates], str(label), style, dash))  # type: ignore[arg-type]
+        lines.append(Line(updates, costs[updates], str(label), style, DASHES[style % len(DASHES)]))
     chart = Chart(Axis("update"), Axis("cost on the training rows"), lines)
     alt = f"The cost of each of {len(classes)} models over {max(model.n_updates_):,} updates."
     item.figure("sgd-cost", Figure("Each class against the rest: the cost", alt, [chart]), run)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from chalklab.errors import ChalklabError
-from chalklab.figures.chart import Axis, Chart, Figure, Guide, Line
+from chalklab.figures.chart import Axis, Chart, Figure, Guide, Layer, Line
 from chalklab.figures.plane import class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run
@@ -37,8 +37,12 @@ def pair_plots(item: Item) -> None:
 
 def logistic_curve(item: Item) -> None:
     scores = np.linspace(-CURVE_END, CURVE_END, 201)
-    layers = [Guide("y", 0.5, "even odds"), Guide("x", 0), Line(scores, expit(scores), "g(z)")]
-    chart = Chart(Axis("score z"), Axis("probability", (0, 1)), layers)  # type: ignore[arg-type]
+    layers: list[Layer] = [
+        Guide("y", 0.5, "even odds"),
+        Guide("x", 0),
+        Line(scores, expit(scores), "g(z)"),
+    ]
+    chart = Chart(Axis("score z"), Axis("probability", (0, 1)), layers)
     alt = "An S-shaped curve that rises from nearly 0 to nearly 1, through one half at z = 0."
     item.figure("logistic-curve", Figure("The logistic curve", alt, [chart]))
     item.values |= {"end": CURVE_END, "low": expit(-CURVE_END), "high": expit(CURVE_END)}
