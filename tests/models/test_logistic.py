@@ -126,12 +126,22 @@ def test_a_rare_category_of_one_class_is_noticed_among_many_rows(layout, l2, rea
 
 @quiet
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
-def test_a_category_that_lacks_one_class_is_separation(layout):
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_category_that_lacks_one_class_is_separation(layout, sign):
     random = np.random.default_rng(0)
-    X, y = np.eye(90)[random.integers(90, size=24_000)], np.arange(24_000) % 3
+    X, y = sign * np.eye(90)[random.integers(90, size=24_000)], np.arange(24_000) % 3
     assert LogisticRegression().fit(layout(X), y).converged_
-    y[(X[:, 7] == 1) & (y == 2)] = 0
+    y[(X[:, 7] != 0) & (y == 2)] = 0
     assert LogisticRegression().fit(layout(X), y).stop_reasons_ == ["separation"]
+
+
+@quiet
+def test_text_with_no_penalty_is_called_separable_and_still_classifies():
+    X = sparse.random_array((300, 9_000), density=0.01, format="csr", rng=0)
+    X, y = sparse.vstack([X, X[:1]]), np.append(np.arange(300) % 3, 1)  # one text has two labels
+    model = LogisticRegression().fit(X, y)
+    assert model.stop_reasons_ == ["separation"]
+    assert model.score(X, y) == 300 / 301
 
 
 @pytest.mark.parametrize("l2", [0, 1])

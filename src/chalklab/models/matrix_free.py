@@ -40,6 +40,16 @@ class Columns:
     def weighted_squares(self, weights: Floats) -> Floats:
         return np.concatenate(self.map(lambda group, _: group**2 @ weights))
 
+    def some_class_lacks_a_feature(self, members: Any) -> bool:
+        """Say whether a feature, never negative and not all zero, is zero throughout a class."""
+
+        def lacking(group: Any, _: slice) -> Floats:
+            unsigned = (group < 0).sum(axis=1) == 0
+            absent = group @ members.T.astype(float) == 0
+            return unsigned & absent.any(axis=1) & ~absent.all(axis=1)
+
+        return bool(np.concatenate(self.map(lacking)).any())
+
 
 class PrimalDesign:
     """W is θ itself, for centred features."""

@@ -47,6 +47,10 @@ def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_update
     point = _start(design, truth, evaluate)
     steps = NewtonSteps(design, len(point.weights), tol)
     costs, reason, rows = [point.cost], "cap", truth.shape[1]
+    # In text, a word that one class never uses shows separation long before the steps could.
+    evident = not (penalised or isinstance(design, DenseDesign)) and (
+        design.columns.some_class_lacks_a_feature(truth)
+    )
     while len(costs) <= max_updates:
         step, gain, solved = steps.at(point.cost, point.gradient, probabilities)
         if gain <= tol * point.cost and tol > 0:
@@ -74,7 +78,8 @@ def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_update
             break
         point = better
         costs.append(point.cost)
-        if not penalised and point.cost < 1e-3 and tol > 0:  # under ln 2, every row is right
+        complete = not penalised and point.cost < 1e-3  # under ln 2, every row is right
+        if tol > 0 and (complete or (evident and gain < 1e-4 * rows)):
             reason = "separation"
             break
     return Fit(point.weights, np.array(costs) / rows, reason)
