@@ -85,6 +85,14 @@ def test_batch_size(model, data):
     assert_allclose(together[-1:], answers(model, X, y, queries[-1:]), atol=1e-12)
 
 
+@pytest.mark.parametrize("model", [*PENALISED, TextNaiveBayes("presence")], ids=str)
+def test_many_sparse_queries_get_the_dense_answers(model):
+    queries = sparse.random_array((40_000, 30), density=0.5, format="csr", rng=0)
+    training = queries[:90], np.arange(90) % 3
+    expected = answers(model, *training, queries.toarray())
+    assert_allclose(answers(model, *training, queries), expected, atol=1e-12)
+
+
 @pytest.mark.parametrize("model", ALL, ids=str)
 def test_saving_and_loading(model, data, tmp_path):
     X, y, queries = data

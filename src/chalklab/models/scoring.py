@@ -50,7 +50,9 @@ class ScoringClassifier(ClassifierMixin, Estimator):
             score = self._scorer()
             if rows <= 4 * size:  # too few to pay for starting threads
                 return answer(X)
-            return np.concatenate(map_blocks(lambda block: answer(X[block]), rows, 2 * size))
+            return np.concatenate(
+                map_blocks(lambda block: answer(_rows_of(X, block)), rows, 2 * size)
+            )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -127,6 +129,15 @@ class LinearClassifier(ScoringClassifier):
 def class_scores(scores: Floats) -> Floats:
     """Return a row of scores for each class. A lone model scores class 1 against 0 for class 0."""
     return np.concatenate([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
+
+
+def _rows_of(X: Any, rows: slice) -> Any:
+    if not sparse.issparse(X):
+        return X[rows]
+    ends = X.indptr[rows.start : rows.stop + 1]  # SciPy's slicing would test every entry's column
+    entries = slice(ends[0], ends[-1])
+    parts = X.data[entries], X.indices[entries], ends - ends[0]
+    return sparse.csr_array(parts, shape=(len(ends) - 1, X.shape[1]))
 
 
 def dense(X: Any) -> Floats:
