@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats, Indices
 
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
 CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
+LARGEST = 1e60  # so that even the variance of squared errors is finite
 _VALUES_READ = 1000  # enough to tell phrases from names of categories
 
 
@@ -38,8 +40,9 @@ def as_numbers(table: pd.DataFrame) -> Floats:
     if any(dtype.kind not in "fiub" for dtype in set(table.dtypes)):
         table = table.apply(lambda column: _converted(column, pd.to_numeric, "a number"))
     values = table.to_numpy(np.float64, na_value=np.nan)
-    if (infinite := np.isinf(values).any(axis=0)).any():
-        raise ChalklabError(f"Column {table.columns[infinite.argmax()]!r} holds an infinity.")
+    if (beyond := ((values > LARGEST) | (values < -LARGEST)).any(axis=0)).any():
+        name = table.columns[beyond.argmax()]
+        raise ChalklabError(f"Column {name!r} holds an infinity, or a number beyond ±{LARGEST}.")
     return values
 
 
@@ -84,7 +87,7 @@ def date_feature_names(name: str, cycles: list[str]) -> list[str]:
     return [str(name), *waves]
 
 
-def commonest_categories(column: pd.Series, most: int) -> list[str]:
+def commonest_categories(column: pd.Series, most: int | None) -> list[str]:
     """Return, sorted, the commonest values that occur twice or more. "" stands for missing."""
     codes, names = _spelt(column)
     distinct, merged = np.unique(np.array(names, dtype=object), return_inverse=True)
@@ -99,6 +102,14 @@ def category_places(column: pd.Series, categories: list[str]) -> Indices:
     place_of |= {name: place for place, name in enumerate(categories)}
     codes, names = _spelt(column)
     return np.array([place_of.get(name, place_of.get(_folded(name), -1)) for name in names])[codes]
+
+
+def one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
+    """Return a 0/1 matrix of shape (rows, categories)."""
+    places = category_places(column, categories)
+    known = places >= 0
+    entries = np.ones(known.sum()), places[known], np.append(0, known.cumsum())
+    return sparse.csr_array(entries, shape=(len(column), len(categories)))
 
 
 def _spelt(column: pd.Series) -> tuple[Indices, list[str]]:

@@ -27,6 +27,7 @@ from chalklab.models.columns import (
     cycles_in,
     date_feature_names,
     date_features,
+    one_hot,
     roles_of,
 )
 from chalklab.models.vectorizer import TextVectorizer
@@ -54,11 +55,9 @@ class TableEncoder(TransformerMixin, Estimator):
     roles : dict or None
         The columns to use, each as "number", "date", "category" or "text". None uses all, in the
         roles that their values suggest.
-    max_categories : int
-        The most categories to tell apart in one column.
-    max_words : int or None
-        The most words to keep of one column. None keeps all, and if there is free text the matrix
-        is then sparse.
+    max_categories, max_words : int or None
+        The most categories, and the most words, to keep of one column. None keeps all, and if
+        there is such a column the matrix is then sparse.
     mark_missing : bool
         Whether to add the 0/1 columns for missing numbers and dates.
 
@@ -73,7 +72,7 @@ class TableEncoder(TransformerMixin, Estimator):
 
     _rules: ClassVar[Mapping[str, Rule]] = {
         "roles": _ROLES | NONE,
-        "max_categories": whole(1),
+        "max_categories": whole(1) | NONE,
         "max_words": whole(1) | NONE,
         "mark_missing": BOOLEAN,
     }
@@ -81,7 +80,7 @@ class TableEncoder(TransformerMixin, Estimator):
     def __init__(
         self,
         roles: dict[str, str] | None = None,
-        max_categories: int = 100,
+        max_categories: int | None = 100,
         max_words: int | None = 500,
         mark_missing: bool = True,
     ) -> None:
@@ -179,12 +178,12 @@ class TableEncoder(TransformerMixin, Estimator):
     def _assemble(
         self, table: pd.DataFrame, values: Floats, gaps: NDArray[np.bool_], words: list[Any]
     ) -> Any:
-        stays_sparse = bool(words) and self.max_words is None
-        dense_words = [] if stays_sparse else words
-        widths = [values.shape[1], len(self.gappy_), *map(len, self.categories_.values())]
-        widths += [block.shape[1] for block in dense_words]
+        blocks = [one_hot(table[name], known) for name, known in self.categories_.items()] + words
+        limits = [self.max_words] * len(words) + [self.max_categories] * len(self.categories_)
+        dense_blocks = [] if None in limits else blocks
+        widths = [values.shape[1], len(self.gappy_), *(block.shape[1] for block in dense_blocks)]
         matrix = np.zeros((len(table), sum(widths)))
-        scaled, flags, *blocks = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
+        scaled, flags, *places = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
         if self.scaler_ is not None:
             # The scaler's own transform would copy and check every value again.
             np.subtract(values, self.scaler_.mean_, out=scaled)
@@ -193,14 +192,10 @@ class TableEncoder(TransformerMixin, Estimator):
             if gaps.any() or np.isnan(self.scaler_.mean_).any():
                 scaled[np.isnan(scaled)] = 0
         flags[:] = gaps[:, self.gappy_]
-        for (name, categories), block in zip(self.categories_.items(), blocks, strict=False):
-            places = category_places(table[name], categories)
-            known = np.flatnonzero(places >= 0)
-            block[known, places[known]] = 1
-        for counts, block in zip(dense_words, blocks[len(self.categories_) :], strict=True):
-            block[:] = counts.toarray()
-        if stays_sparse:
-            return sparse.hstack([sparse.csr_array(matrix), *words], format="csr")
+        for block, place in zip(map(sparse.coo_array, dense_blocks), places, strict=True):
+            place[block.coords] = block.data
+        if None in limits:
+            matrix = sparse.hstack([sparse.csr_array(matrix), *blocks], format="csr")
         return matrix if matrix.shape[1] else np.zeros((len(table), 1))
 
     def __sklearn_tags__(self) -> Tags:

@@ -89,7 +89,7 @@ def _calibration(bins: Calibration, target: str, classifies: bool) -> Figure:
     both = np.concatenate([bins.promised, bins.observed, [0, 1] if classifies else []])
     ends = [both.min(), both.max()]
     layers = [
-        Line(ends, ends, "perfect", GREY, "dashed", thin=True),
+        Line(ends, ends, "perfect", GREY, "dashed"),
         Line(bins.promised, bins.observed, bins.title.removeprefix("the "), markers=True),
     ]
     alt = (
@@ -112,7 +112,7 @@ def _learning_curve(curve: LearningCurve, metric: str) -> Figure:
 
 
 def _coefficients(found: Coefficients, target: str, task: str) -> Figure:
-    names, values, reach = _distinct(found.names), found.values, NORMAL_REACH * found.errors
+    names, values, reach = found.names, found.values, NORMAL_REACH * found.errors
     layer: Bars | Intervals = Intervals(names, values, values - reach, values + reach)
     if np.isnan(reach).all():
         layer = Bars(names, values)
@@ -122,8 +122,3 @@ def _coefficients(found: Coefficients, target: str, task: str) -> Figure:
     alt = f"Coefficients of a linear model. The largest is that of {found.names[0]}."
     chart = Chart(Axis(f"change in {effect}"), Axis(), [Guide("x", 0), layer])
     return Figure("Coefficients", alt, [chart])
-
-
-def _distinct(names: list[str]) -> list[str]:
-    """A chart gives one line to equal names, so set repeats apart with spaces."""
-    return [name + " " * names[:place].count(name) for place, name in enumerate(names)]

@@ -17,11 +17,17 @@ def short_title(model: Standing) -> str:
 def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     """Return the columns and rows of the table that the verdict rests on."""
     metric = found.settings.metric
-    columns = ["model", TITLES[metric], "95% interval", "beats the baseline", "against the best"]
+    columns = [
+        "model",
+        TITLES[metric],
+        "95% interval",
+        "beats the baseline",
+        "differs from the best",
+    ]
     rows = []
     for model in found.verdict.standings:
         beats = f"{'yes' if model.beats_baseline else 'no'} ({_p(model.p_baseline)})"
-        against = f"{'alike' if model.rivals_best else 'differs'} ({_p(model.p_best)})"
+        against = f"{'no' if model.rivals_best else 'yes'} ({_p(model.p_best)})"
         rows.append(
             [
                 short_title(model),

@@ -84,22 +84,28 @@ def candidates_for(problem: Problem) -> list[Candidate]:
 
 
 class _Views:
-    """`table` is dense, with few words if any; `whole` has every word; `words` has nothing else."""
+    """The ways to encode a problem's table, which are one and the same for most tables.
+
+    `table` is dense, with only the commonest words and categories. `whole` has them all, and is
+    sparse if they are many. `words` has nothing but the free text.
+    """
 
     def __init__(self, problem: Problem) -> None:
-        roles = problem.roles
+        roles, defaults = problem.roles, TableEncoder()
         self.texts = {name: role for name, role in roles.items() if role == TEXT}
         self.only_text = len(self.texts) == len(roles)
-        self.width = 0 if self.only_text else _width_without_words(problem)
-        classes = 1 if problem.classes is None else len(problem.classes)
-        rows = limits.MATRIX_CELLS // max(self.width, classes)
-        self.table = self.whole = self.words = View(partial(TableEncoder, roles), rows)
-        if self.texts:
-            self.width += len(self.texts) * TableEncoder().max_words
-            self.table = replace(self.table, most_rows=limits.MATRIX_CELLS // self.width)
-            self.whole = self.words = View(partial(TableEncoder, roles, max_words=None), rows)
-        if self.texts and not self.only_text:
-            self.words = View(partial(TableEncoder, self.texts, max_words=None), rows)
+        self.width = _width_without_words(problem) + len(self.texts) * defaults.max_words
+        crowded = _crowded_columns(problem, defaults.max_categories)
+
+        def view(width: int, used: dict[str, str], **options: Any) -> View:
+            classes = 1 if problem.classes is None else len(problem.classes)
+            rows = limits.MATRIX_CELLS // max(width, classes)
+            return View(partial(TableEncoder, used, **options), rows)
+
+        self.table = self.whole = view(self.width, roles)
+        if self.texts or crowded:
+            self.whole = view(2 * len(roles), roles, max_words=None, max_categories=None)
+        self.words = self.whole if self.only_text else view(1, self.texts, max_words=None)
         few = self.width <= limits.TREE_FEATURES
         self.neighbour_rows = limits.TREE_ROWS if few else limits.NEIGHBOUR_ROWS
         self.penalties = WORD_PENALTIES + (() if self.only_text else (30.0,))
@@ -115,7 +121,8 @@ class _Views:
 
 
 def _width_without_words(problem: Problem) -> int:
-    roles = {name: role for name, role in problem.roles.items() if role != TEXT}
+    if not (roles := {name: role for name, role in problem.roles.items() if role != TEXT}):
+        return 0
     most = min(limits.TUNING_ROWS, limits.MATRIX_CELLS // (100 * len(roles)) + 200)
     encoder = TableEncoder(roles).fit(problem.table.iloc[problem.sample(problem.training, most)])
     if (width := len(encoder.features())) > limits.MOST_FEATURES:
@@ -123,16 +130,22 @@ def _width_without_words(problem: Problem) -> int:
             f"The columns make {width:,} features, and the limit is {limits.MOST_FEATURES:,}. "
             "Leave some out with --drop."
         )
+    return max(width, 1)
+
+
+def _crowded_columns(problem: Problem, most: int) -> list[str]:
+    """Return, and note, the columns with more categories than a dense matrix can hold."""
     crowded = [
         f"{name!r} ({count:,})"
-        for name, role in roles.items()
-        if role == CATEGORY and (count := problem.table[name].nunique()) > encoder.max_categories
+        for name, role in problem.roles.items()
+        if role == CATEGORY and (count := problem.table[name].nunique()) > most
     ]
     if crowded:
         problem.findings.notes.append(
-            f"Told apart only the {encoder.max_categories} commonest values of {listed(crowded)}."
+            f"Only the linear models tell apart more than the {most} commonest values of "
+            f"{listed(crowded)}."
         )
-    return max(width, 1)
+    return crowded
 
 
 def _grid(**choices: Any) -> list[Setting]:
@@ -231,8 +244,9 @@ def _measured(problem: Problem, table: View) -> View:
     if not roles or (roles == problem.roles and not problem.table.isna().any(axis=None)):
         return table
     if others := len(problem.roles) - len(roles):
+        ignored = counted(others, "column")
         problem.findings.notes.append(
-            f"Gaussian naive Bayes sees only measurements, and so ignores {counted(others, 'column')}."
+            f"Gaussian naive Bayes needs measurements: it skips {ignored}."
         )
     return replace(table, encoder=partial(TableEncoder, roles, mark_missing=False))
 

@@ -27,7 +27,7 @@ from chalklab.models.columns import TEXT, spelling
 NO_CLASS = "(another answer)"
 MISTAKES, SHOWN_COLUMNS, SHOWN_LETTERS = 10, 6, 160
 CURVE_POINTS, CURVE_SCORED_ROWS = 5, 2_000
-MOST_BINS, BIN_ROWS = 10, 25
+BINS, BIN_ROWS = 10, 20
 
 
 def diagnose(validation: Validation, verdict: Verdict, models: dict[str, Any]) -> Diagnostics:
@@ -71,11 +71,17 @@ def _calibration(validation: Validation, name: str) -> Calibration:
 
 
 def _binned(promised: Values, observed: Values) -> tuple[Values, Values]:
-    """Return the means of both, in bins of about equally many rows. Equal promises share one."""
-    bins = np.clip(len(promised) // BIN_ROWS, 2, MOST_BINS)
-    edges = np.quantile(promised, np.arange(1, bins) / bins)
+    """Return the means of both in bins, narrow where rows crowd and joined where they are few."""
+    steps = np.linspace(0, 1, BINS + 1)
+    even = promised.min() + np.ptp(promised) * steps
+    edges = np.unique([*even[1:-1], *np.quantile(promised, steps[2:-1:2])])
+    below, kept = np.searchsorted(np.sort(promised), edges, side="right"), {0: -np.inf}
+    least = min(BIN_ROWS, len(promised) // 3)
+    for count, edge in zip(below.tolist(), edges, strict=True):
+        if min(count - max(kept), len(promised) - count) >= least:
+            kept[count] = edge
     pairs = pd.DataFrame({"promised": promised, "observed": observed})
-    means = pairs.groupby(np.searchsorted(edges, promised)).mean()
+    means = pairs.groupby(np.searchsorted(list(kept.values()), promised)).mean()
     return means["promised"].to_numpy(), means["observed"].to_numpy()
 
 

@@ -80,12 +80,18 @@ class Design:
 
     def p_value(self, model: Estimate, rival: Estimate) -> float:
         """Test, one-sided, that `model` has no smaller a loss than `rival`."""
-        gain = rival.mean - model.mean
-        if self._freedom < 1 or abs(gain) <= 1e-9 * rival.mean:  # rounding is no evidence
+        if self._freedom < 1 or model.mean >= rival.mean * (1 - 1e-9):  # rounding is no evidence
             return 1.0
-        variance = self._variance(model.deviations - rival.deviations) + self._variance_floor
-        with np.errstate(divide="ignore"):
-            return float(special.stdtr(self._freedom, -gain / np.sqrt(variance)))
+        if self.metric in ERROR_RATES:
+            gain, deviations = rival.mean - model.mean, model.deviations - rival.deviations
+        else:
+            # Compare logarithms. The plain difference is as uncertain as the larger loss, and
+            # on 20 rows not even an exact fit could then beat the baseline.
+            least = max(model.mean, 1e-30 * rival.mean)
+            gain = np.log(rival.mean / least)
+            deviations = model.deviations / least - rival.deviations / rival.mean
+        error = np.sqrt(self._variance(deviations) + self._variance_floor)
+        return float(special.stdtr(self._freedom, -gain / error)) if error else 0.0
 
     def interval(self, model: Estimate) -> tuple[float, float]:
         """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
@@ -103,18 +109,27 @@ class Design:
         return as_score(self.metric, ends[0]), as_score(self.metric, ends[1])
 
     def _variance(self, deviations: Floats) -> float:
+        return self._inflation * np.square(deviations).sum()
+
+    @cached_property
+    def _inflation(self) -> float:
         overlap = 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
-        return overlap * len(deviations) / max(self._freedom, 1) * np.square(deviations).sum()
+        return overlap * (self._freedom + 1) / max(self._freedom, 1)
 
     @cached_property
     def _variance_floor(self) -> float:
-        """One more disagreement in each class: three hits out of three are no certainty."""
+        """One more disagreement in each class: three hits out of three are no certainty.
+
+        It is the size of a row or, as far as clusters hold a single class, of a cluster.
+        """
         if self.metric not in ERROR_RATES:
             return 0.0
         classes = self.y.max() + 1
-        clusters_per_class = np.bincount(np.unique(self.clusters * classes + self.y) % classes)
-        typical = np.bincount(self.y, self._weights) / clusters_per_class.clip(1)
-        return self._variance(np.ones(1)) * np.square(typical).sum() * max(self._freedom, 1)
+        cluster_of, class_of = np.divmod(np.unique(self.clusters * classes + self.y), classes)
+        is_pure = np.bincount(cluster_of)[self.clusters] == 1
+        a_row = np.bincount(self.y, self._weights) / np.bincount(self.y).clip(1)
+        a_cluster = np.bincount(self.y, self._weights * is_pure) / np.bincount(class_of).clip(1)
+        return self._variance(np.maximum(a_row, a_cluster))
 
     @cached_property
     def _weights(self) -> Floats:

@@ -7,24 +7,22 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.decomposition import PCA
+from sklearn.decomposition import TruncatedSVD
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chalklab import models
 from chalklab.evaluation.comparison import limits
 from chalklab.evaluation.comparison.candidates import Candidate
-from chalklab.evaluation.comparison.problem import Problem
 from chalklab.evaluation.comparison.repeats import first_rows
-from chalklab.evaluation.comparison.results import Coefficients, Regions, Values, Verdict
-from chalklab.evaluation.comparison.training import Encoded
+from chalklab.evaluation.comparison.results import BASELINE, Coefficients, Regions, Values, Verdict
 from chalklab.evaluation.comparison.validation import Validation
 from chalklab.models.columns import CATEGORY, NUMBER, TEXT, as_numbers
 from chalklab.models.explain import telling_words
 
 SHOWN_COEFFICIENTS, MOST_ERRORS = 15, 1_000
 SHOWN_WORDS = 10
-PLANE_ROWS, PLANE_CLASSES, PLANE_COLUMNS = 1_500, 6, 50
+PLANE_ROWS, PLANE_CLASSES, PLANE_COLUMNS, PLANE_COMPONENTS = 1_500, 6, 50, 20
 
 
 def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | None:
@@ -34,7 +32,7 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     linear = next((each for each in verdict.standings if each.name in ("logistic", "linear")), None)
     if not roles or linear is None:
         return None
-    most = min(limits.CURVED_ROWS, validation.candidate(linear.name).most_rows)
+    most = min(limits.CURVED_ROWS, validation.candidate("knn").view.most_rows)  # the dense view
     rows = problem.sample(first_rows(problem.patterns[: problem.training_rows]), most)
     encoder = models.TableEncoder(roles)
     X, y = encoder.fit_transform(problem.table.iloc[rows]), problem.y[rows]
@@ -56,10 +54,10 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
             favoured = str(labels[1])
         else:
             names = [f"{name} → {label}" for label in labels for name in names]
-    # By the nearer end of the interval, so that a rare category's wild estimate does not lead.
     errors = np.where(np.isfinite(errors), errors, np.nan)
-    certain = np.abs(values) - 2 * np.nan_to_num(errors)
-    shown = np.argsort(-certain, kind="stable")[:SHOWN_COEFFICIENTS]
+    # By size against error first, so that a rare category's wild estimate does not lead.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        shown = np.lexsort([-np.abs(values), -np.abs(values) / errors])[:SHOWN_COEFFICIENTS]
     shown = shown[np.argsort(-np.abs(values[shown]), kind="stable")]
     names = [names[place] for place in shown]
     return Coefficients(names, values[shown], errors[shown], len(values), penalised, favoured)
@@ -107,52 +105,58 @@ def regions(validation: Validation, leader: Candidate) -> Regions | None:
     training_y, classes = problem.y[: problem.training_rows], np.asarray(problem.classes)
     largest = np.argsort(-np.bincount(training_y), kind="stable")[:PLANE_CLASSES]
     rows = problem.sample(np.flatnonzero(np.isin(training_y, largest)), PLANE_ROWS)
-    if plane := _column_plane(problem, rows):
-        rows, points, axes = plane
-    else:
-        X = Encoded.of(problem, validation.candidate("baseline").view, rows).matrix
-        if min(X.shape) <= 2 or len(rows) != X.shape[0]:
-            return None
-        solver = "arpack" if sparse.issparse(X) else "auto"
-        points = PCA(2, svd_solver=solver, random_state=0).fit_transform(X)
-        axes = ["first principal component", "second principal component"]
-    y = problem.y[rows]
-    if y.min() == y.max() or not np.ptp(points, axis=0).all():
+    names = [name for name, role in problem.roles.items() if role == NUMBER]
+    numbers = pd.DataFrame(as_numbers(problem.table.iloc[rows][names]), rows, names)
+    points = _best_plane(numbers, problem.y[rows])
+    if not (are_columns := points is not None):
+        points = _best_plane(_components(validation, rows), problem.y[rows])
+    if points is None or len(set(y := problem.y[points.index])) < 2:
         return None
     if leader.reads_labels or leader.name.endswith("_naive_bayes"):  # these take only words
         leader = validation.candidate("logistic")
     setting = validation.choices[-1][leader.name].setting
     if "k" in setting:
         setting = {"k": min(setting["k"], len(y))}
-    scaler = StandardScaler().fit(points)
-    model = leader.build(setting).fit(scaler.transform(points), classes[y])
-
-    def predict(grid: Values) -> Values:
-        return model.predict(scaler.transform(grid))
-
-    return Regions(leader.title, predict, points, classes[y], axes, are_columns=bool(plane))
+    model = make_pipeline(StandardScaler(), leader.build(setting))
+    model.fit(points.to_numpy(), classes[y])
+    axes = list(points.columns)
+    return Regions(leader.title, model.predict, points.to_numpy(), classes[y], axes, are_columns)
 
 
-def _column_plane(problem: Problem, rows: Values) -> tuple[Values, Values, list[str]] | None:
-    """Find the pair of measurements with the least scatter within classes, against in all."""
-    names = np.array([name for name, role in problem.roles.items() if role == NUMBER], object)
-    numbers = pd.DataFrame(as_numbers(problem.table.iloc[rows][names]))
-    numbers = numbers.loc[:, (numbers.nunique() > 2) & (numbers.count() > len(rows) / 2)]
+def _components(validation: Validation, rows: Values) -> pd.DataFrame:
+    X = (
+        validation.candidate(BASELINE)
+        .view.encoder()
+        .fit_transform(validation.problem.table.iloc[rows])
+    )
+    count = min(PLANE_COMPONENTS, *X.shape)
+    if count < 2:
+        return pd.DataFrame(index=rows)
+    with np.errstate(invalid="ignore"):  # rows that are all equal have no variance to explain
+        scores = TruncatedSVD(count, random_state=0).fit_transform(X)
+    names = [f"component {number + 1}" for number in range(count)]
+    return pd.DataFrame(scores.round(9), rows, names)
+
+
+def _best_plane(numbers: pd.DataFrame, y: Values) -> pd.DataFrame | None:
+    """Return the pair of columns with the least Wilks's Λ: scatter within classes over in all."""
+    numbers = numbers.loc[:, (numbers.nunique() > 2) & (numbers.count() > len(y) / 2)]
     if numbers.shape[1] < 2:
         return None
-    total = ((numbers - numbers.mean()) / numbers.std()).fillna(0)
-    within = total - total.groupby(problem.y[rows]).transform("mean")
-    leading = (within**2).sum().div((total**2).sum()).nsmallest(PLANE_COLUMNS).index
+    values = numbers.to_numpy()
+    total = np.nan_to_num((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0))
+    within = total - pd.DataFrame(total).groupby(y).transform("mean").to_numpy()
+    alone = np.square(within).sum(axis=0) / np.square(total).sum(axis=0)
+    leading = np.sort(np.argsort(alone, kind="stable")[:PLANE_COLUMNS])
 
-    def determinants(deviations: pd.DataFrame) -> Values:
-        scatter = deviations[leading].T.to_numpy() @ deviations[leading].to_numpy()
+    def determinants(deviations: Values) -> Values:
+        scatter = deviations[:, leading].T @ deviations[:, leading]
         return np.outer(scatter.diagonal(), scatter.diagonal()) - scatter**2
 
     spread = determinants(total)
-    usable = spread > 1e-6 * len(rows) ** 2  # two columns that say the same make no plane
+    usable = spread > 1e-6 * len(y) ** 2  # two columns that say the same make no plane
     if not usable.any():
         return None
     wilks = np.divide(determinants(within), spread, out=np.full_like(spread, np.inf), where=usable)
-    pair = np.sort(leading[list(np.unravel_index(wilks.argmin(), wilks.shape))])
-    points = numbers[pair].dropna()
-    return (rows[points.index], points.to_numpy(), names[pair].tolist()) if len(points) else None
+    pair = np.unravel_index(wilks.argmin(), wilks.shape)
+    return numbers.iloc[:, leading[list(pair)]].dropna()

@@ -80,8 +80,7 @@ def _test_against_baseline(
 ) -> None:
     bar = design.to_beat(estimates[BASELINE])
     names = [name for name in standings if name != BASELINE]
-    # Doubled, as for a two-sided test: by luck, scores stray further upwards than t allows for.
-    raw = [2 * design.p_value(estimates[name], bar) for name in names]
+    raw = [design.p_value(estimates[name], bar) for name in names]
     for name, p in zip(names, holm(raw), strict=True):
         standings[name].p_baseline, standings[name].beats_baseline = p, p < LEVEL
 
@@ -156,7 +155,7 @@ def _words(
     if better := [each.title for each in ahead if not each.rivals_best]:
         words.append(f"On the test set, {listed(better)} did clearly better.")
     if rivals := [each.title for each in others if each.rivals_best]:
-        words.append(f"It cannot be told from {listed(rivals)}.")
+        words.append(f"The best cannot be told from {listed(rivals)}.")
     elif others and not better:
-        words.append("It is clearly better than every other model.")
+        words.append("Every other model is clearly worse.")
     return [*words, basis]

@@ -1,0 +1,245 @@
+"""`compare` and `predict`, from a file to files."""
+
+import io
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from chalklab.data.corpora import read_corpus
+from chalklab.data.dataset import Dataset
+from chalklab.data.tables import ReadOptions, read_table
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.files import digest_path, files_below, read_json
+from chalklab.models import load_model
+from chalklab.pipeline import compare as compare_module
+from chalklab.pipeline.compare import compare
+from chalklab.pipeline.output_folder import check_folder, replacing_folder
+from chalklab.pipeline.predict import predict
+
+ROWS = 90
+ODD_NAME, ODD_LABEL = "<b>$x_$</b>", "=<script>"
+WORDS = ["good", "bad", "phone", "screen", "the", "very", "case", "sound"]
+
+
+def run(path, out, **settings):
+    dataset = read_corpus(path) if path.is_dir() else read_table(path, target="y")
+    settings = ComparisonSettings(**{"target": "y", "folds": 3} | settings)
+    return compare(dataset, settings, out, name=path.name, source={"file": path.name})
+
+
+def predicted(model, path, capsys):
+    capsys.readouterr()
+    predict(model, path, None, ReadOptions())
+    written, remarks = capsys.readouterr()
+    return pd.read_csv(io.StringIO(written)), remarks
+
+
+def figures_in(folder):
+    return re.findall(r'<figure id="(\w+)"', (folder / "report.html").read_text())
+
+
+@pytest.fixture(scope="module")
+def table():
+    random = np.random.default_rng(0)
+    is_odd = random.random(ROWS) < 0.5
+    return pd.DataFrame(
+        {
+            "id": range(ROWS),
+            ODD_NAME: random.normal(size=ROWS) + 2.5 * is_odd,
+            "size": np.where(random.random(ROWS) < 0.1, np.nan, random.normal(size=ROWS)),
+            "town": random.choice(["Brno", "Łódź"], ROWS),
+            "member": random.random(ROWS) < 0.5,
+            "joined": pd.date_range("2020-01-01", periods=ROWS, freq="9D"),
+            "note": [" ".join(random.choice(WORDS, 6)) for _ in range(ROWS)],
+            "y": np.where(is_odd, ODD_LABEL, "NA"),
+        }
+    )
+
+
+@pytest.fixture(scope="module")
+def done(table, tmp_path_factory):
+    """The file, the results' folder and the record of one comparison."""
+    path = tmp_path_factory.mktemp("compared") / "rows.csv"
+    table.to_csv(path, index=False)
+    return path, path.with_name("out"), run(path, path.with_name("out"))
+
+
+def test_the_outputs(done):
+    _, out, record = done
+    metrics = read_json(out / "metrics.json")
+    assert (metrics["rows"], metrics["beats_baseline"]) == (ROWS, True)
+    assert {"baseline", "naive_bayes", "logistic", "least_squares", "knn"} < set(metrics["models"])
+    best = metrics["models"][metrics["best"]]
+    assert best["low"] < best["accuracy"] < best["high"]
+    assert best["accuracy"] == max(each["accuracy"] for each in metrics["models"].values())
+    assert files_below(out / "models") == sorted(f"{n}.chalk" for n in [*metrics["models"], "best"])
+    assert digest_path(out / "models/best.chalk") == digest_path(record.children[0].model)
+    assert [child.name for child in record.children] == list(metrics["models"])
+    assert record.metrics["validation.accuracy"] == best["accuracy"]
+    config = yaml.safe_load((out / "config.yaml").read_bytes())
+    assert (config["task"], config["metric"]) == ("classification", "accuracy")
+    assert list(config["columns"].values()) == [
+        "number",
+        "number",
+        "category",
+        "number",
+        "date",
+        "text",
+    ]
+
+
+def test_the_report_is_whole_and_users_text_stays_text(done):
+    _, out, _ = done
+    page = (out / "report.html").read_text()
+    assert figures_in(out) == [
+        "scores",
+        "confusion",
+        "calibration",
+        "learning",
+        "regions",
+        "coefficients",
+    ]
+    assert "worst held-out mistakes" in page
+    assert "most telling words" in page
+    outside_pictures = re.sub(r"src='[^']*'", "", page)
+    assert "=&lt;script&gt;" in outside_pictures
+    assert ODD_LABEL not in page
+    assert ODD_NAME not in page
+    assert not re.search(r"(src|href)=.(?!data:|#)", outside_pictures)
+
+
+def test_another_process_with_other_threads_writes_the_same_bytes(done, tmp_path):
+    path, out, _ = done
+    script = f"import sys, runpy, pathlib; runpy.run_path({__file__!r})['run'](*map(pathlib.Path, sys.argv[1:]))"  # noqa: E501
+    changed = {"OMP_NUM_THREADS": "3", "PYTHONHASHSEED": "7", "TZ": "Asia/Tokyo"}
+    command = [sys.executable, "-c", script, path, tmp_path / "again"]
+    finished = subprocess.run(command, env=os.environ | changed, capture_output=True, text=True)
+    assert "beats the baseline" in finished.stdout, finished.stderr
+    assert "Comparing" in finished.stderr
+    assert digest_path(tmp_path / "again") == digest_path(out)
+
+
+def test_predictions_are_row_for_row_whatever_the_columns_order(done, table, tmp_path, capsys):
+    path, out, _ = done
+    answers, _ = predicted(out / "models/logistic.chalk", path, capsys)
+    model = load_model(out / "models/logistic.chalk")
+    np.testing.assert_allclose(answers.iloc[:, 1:], model.predict_proba(table), atol=1e-12)
+    assert set(answers["prediction"].dropna()) == {f"'{ODD_LABEL}"}  # pandas reads "NA" as missing
+
+    new = table.iloc[::-1, ::-1].drop(columns=["y", "id"]).rename(columns={"town": " TOWN"})
+    new.loc[0, [" TOWN", "size", "note", "joined"]] = ["Oslo", None, None, None]
+    new.to_csv(tmp_path / "new.csv", index=False)
+    again, remarks = predicted(out / "models/logistic.chalk", tmp_path / "new.csv", capsys)
+    np.testing.assert_allclose(again.iloc[-2::-1, 1:], answers.iloc[1:, 1:], atol=1e-12)
+    assert again.iloc[-1, 1:].sum() == pytest.approx(1)
+    assert "'town' (1)" in remarks
+
+
+def test_predict_refuses_clearly(done, table, tmp_path):
+    path, out, _ = done
+    before = digest_path(path)
+    table.drop(columns="town").to_csv(tmp_path / "short.csv", index=False)
+    (tmp_path / "cut.chalk").write_bytes((out / "models/best.chalk").read_bytes()[:-99])
+    (tmp_path / "link.csv").symlink_to(path)
+    for model, data, destination, message in [
+        (out, tmp_path / "short.csv", None, "no column 'town'"),
+        (out, tmp_path / "absent.csv", None, "does not exist"),
+        (tmp_path / "cut.chalk", path, None, "damaged"),
+        (out, path, path, "would change the input"),
+        (out, path, tmp_path / "link.csv", "would change the input"),
+        (out, path, out / "models/best.chalk", "would change the input"),
+        (out, path, tmp_path, "is a folder"),
+    ]:
+        with pytest.raises(ChalklabError, match=message):
+            predict(model, data, destination, ReadOptions())
+    assert digest_path(path) == before
+
+
+def test_a_regression_with_no_signal(table, tmp_path, capsys):
+    y = np.random.default_rng(1).normal(size=ROWS)
+    table[["size", "town"]].assign(y=y).to_csv(path := tmp_path / "rows.csv", index=False)
+    run(path, tmp_path / "out")
+    assert "No model beats the baseline" in capsys.readouterr().out
+    assert figures_in(tmp_path / "out") == [
+        "scores",
+        "residuals",
+        "calibration",
+        "learning",
+        "coefficients",
+    ]
+    answers, remarks = predicted(tmp_path / "out", path, capsys)
+    assert answers.shape == (ROWS, 1)
+    assert "did not beat the baseline" in remarks
+
+
+def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
+    random, states = np.random.default_rng(0), ["Ohio", "Utah", "Texas", "Maine"]
+    for split, count in {"train": 40, "dev-0": 30, "test-A": 5}.items():
+        pairs = [random.choice(states, 2, replace=False) for _ in range(count)]
+        lines = [f"{split} {n}: signed in {a} under {b} law\n" for n, (a, b) in enumerate(pairs)]
+        (folder := tmp_path / "laws" / split).mkdir(parents=True)
+        (folder / "in.tsv").write_text("".join(lines))
+        expected = "".join(f"{law}\n" for _, law in pairs)
+        if split != "test-A":
+            (folder / "expected.tsv").write_text(expected)
+    record = run(tmp_path / "laws", tmp_path / "out")
+    metrics = read_json(tmp_path / "out/metrics.json")
+    assert (metrics["rows"], metrics["scored_rows"], metrics["best"]) == (40, 30, "mentions")
+    assert record.metrics["test.accuracy"] == 1
+    assert (tmp_path / "out/test-A/out.tsv").read_text() == expected
+    answers, _ = predicted(tmp_path / "out", tmp_path / "laws/test-A", capsys)
+    assert answers["prediction"].tolist() == expected.split()
+    assert list(answers) == ["id", "prediction"]
+
+
+def test_a_foreign_folder_is_refused_before_any_work(tmp_path, monkeypatch):
+    (tmp_path / "report.html").write_text("mine")
+    monkeypatch.delattr(compare_module, "pose")
+    for out, message in [(tmp_path, "did not make it"), (tmp_path / "report.html", "is a file")]:
+        with pytest.raises(ChalklabError, match=message):
+            compare(Dataset(pd.DataFrame()), ComparisonSettings(), out, name="", source={})
+    assert files_below(tmp_path) == ["report.html"]
+
+
+def fill(out, *names):
+    with replacing_folder(out) as folder:
+        for name in names:
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text("ours")
+
+
+def test_a_second_run_drops_its_stale_files_and_keeps_the_users(tmp_path):
+    fill(out := tmp_path / "out", "a", "models/stale")
+    (out / "models/notes").write_text("mine")
+    for _ in range(2):
+        fill(out, "a", "b")
+    assert files_below(out) == [".chalklab-files.json", "a", "b", "models/notes"]
+    before = digest_path(tmp_path)
+    with pytest.raises(ChalklabError, match="not Chalklab's to replace"):
+        fill(out, "models/notes")
+    assert digest_path(tmp_path) == before
+
+
+def test_an_interrupted_run_leaves_the_last_results(tmp_path):
+    fill(out := tmp_path / "out", "a")
+    before = digest_path(tmp_path)
+    with pytest.raises(KeyboardInterrupt), replacing_folder(out):
+        raise KeyboardInterrupt
+    assert digest_path(tmp_path) == before
+
+
+def test_a_linked_folder_stays_linked_and_the_working_directory_stays_put(tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to(tmp_path / "real")
+    fill(tmp_path / "link", "a")
+    assert (tmp_path / "real/a").exists()
+    monkeypatch.chdir(tmp_path / "real")
+    with pytest.raises(ChalklabError, match="working directory"):
+        check_folder(tmp_path / "link")
