@@ -41,7 +41,7 @@ def regression(item: Item) -> None:
     run = numeric_run(item, "outlier_knn.species", KNNClassifier, PETALS)
     x, y = run.train.X[PETALS].to_numpy(dtype=float).T
     model = KNNRegressor(distance=run.estimator.distance, p=run.estimator.p)
-    errors = Axis("mean squared error (cm²)", log=True)
+    errors = Axis("mean squared error (cm²)")
     item.figure("regression-error", _choose_k(item, model, x[:, None], y, errors), run)
 
     ks = sorted({1, item.values["best_k"], item.values["ks"][-1]})

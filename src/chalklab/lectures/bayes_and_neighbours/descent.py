@@ -1,6 +1,5 @@
 """Logistic regression by gradient descent (A3): where it ends, how it gets there, how it fails."""
 
-from contextlib import suppress
 from itertools import pairwise
 from string import ascii_lowercase
 from typing import Any
@@ -18,26 +17,27 @@ from chalklab.models.logistic import STOP_REASONS
 from chalklab.runs.run import Run
 
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
-CHECKPOINTS = [1, 3, 10, 30, 100, 1000]  # updates, besides the last
+CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
 LAST_UPDATES = 40
 STRETCHES = 150  # into which a long history is cut for drawing
 
 
 def coefficients(item: Item) -> None:
-    item.values["fits"] = fits = {}
+    item.values |= {"fits": {}, "omitted": {}}
     for topic, title in EXAMPLES.items():
-        # One example's new settings must not cost the others their claims.
-        with suppress(ChalklabError):
+        try:
             run = _two_class_run(item, f"{topic}_logistic")
-            item.claim(f"{topic}.theta", run.estimator.theta_[0])
-            features = dict(zip(ascii_lowercase, run.train.X.columns, strict=False))
-            fits[title] = _summary(run.estimator) | {
-                "theta": run.estimator.theta_[0],
-                "terms": run.estimator.term_names(list(features)),
-                "features": features,
-            }
-    if not fits:
-        raise ChalklabError("it needs a logistic regression on two classes")
+        except ChalklabError as reason:
+            # One example's new settings must not cost the others their claims.
+            item.values["omitted"][title] = str(reason)
+            continue
+        item.claim(f"{topic}.theta", run.estimator.theta_[0])
+        features = dict(zip(ascii_lowercase, run.train.X.columns, strict=False))
+        item.values["fits"][title] = _summary(run.estimator) | {
+            "theta": run.estimator.theta_[0],
+            "terms": run.estimator.term_names(list(features)),
+            "features": features,
+        }
 
 
 def moving_boundary(item: Item) -> None:
@@ -72,16 +72,17 @@ def oscillation(item: Item) -> None:
     item.figure("versicolor-cost", figure, lectured)
 
     for side, run in {"lectured": lectured, "corrected": corrected}.items():
-        tail, found = run.estimator.cost_history_[0][-LAST_UPDATES:], _summary(run.estimator)
-        updates = np.arange(found["updates"] + 1)[-len(tail) :]
-        line = Line(updates, tail, markers=True)
+        found = _summary(run.estimator)
+        changes = np.diff(run.estimator.cost_history_[0])[-LAST_UPDATES:]
+        updates = np.arange(found["updates"] + 1)[-len(changes) :]
+        layers: list[Layer] = [Guide("y", 0, "no change"), Line(updates, changes, markers=True)]
         figure = Figure(
-            f"Versicolor: the last updates of {found['method']}",
-            f"The cost at each of the last {len(tail)} updates, ending at {tail[-1]:.3g}.",
-            [Chart(Axis("update"), Axis("cost"), [line])],
+            f"The last updates of {found['method']}",
+            f"The change in cost at each of the last {len(changes)} updates for versicolor.",
+            [Chart(Axis("update"), Axis("change in cost"), layers)],
         )
         item.figure(f"oscillation-{side}", figure, run)
-        item.values[side] = found | {"rises": np.sum(np.diff(tail) > 0), "seen": len(tail) - 1}
+        item.values[side] = found
 
 
 def unfinished_descents(item: Item) -> None:
@@ -124,7 +125,7 @@ def _summary(model: LogisticRegression) -> dict[str, Any]:
 
 
 def _extremes(costs: Floats) -> Indices:
-    """Pick the updates with the least and greatest cost in each stretch, so that no swing is lost."""
+    """Pick the updates of least and greatest cost in each stretch, so that no swing is lost."""
     ends = np.unique(np.geomspace(1, len(costs), STRETCHES).round().astype(int))
     picks = [
         start + pick(costs[start:end])

@@ -23,6 +23,7 @@ def one_solve(item: Item) -> None:
         "terms": ["1", *run.train.X],
         "theta": model.theta_,
         "same_alone": np.allclose(alone, model.theta_, rtol=1e-9, atol=1e-12),
+        "l2": model.l2,
         "part": part,
     }
 

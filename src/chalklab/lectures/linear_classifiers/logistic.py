@@ -66,15 +66,16 @@ def mini_batches(item: Item) -> None:
     alt = f"The cost of each of {len(classes)} models over {max(model.n_updates_):,} updates."
     item.figure("sgd-cost", Figure("Each class against the rest: the cost", alt, [chart]), run)
 
-    rows = np.arange(1, len(truth) + 1)
-    charts = [
-        Chart(
-            Axis("held-out row"),
-            Axis(f"P({label})", (-0.04, 1.04)),
-            [Guide("y", 0.5), *class_points(np.column_stack([rows, own]), run.test.y, classes)],
-        )
-        for label, own in zip(classes, probabilities.T, strict=True)
-    ]
+    # A strip for each model, across which the rows are spread so that they do not hide each other.
+    strips = np.arange(len(classes))
+    heights = strips + np.linspace(-0.3, 0.3, len(truth))[:, None]
+    points = np.column_stack([probabilities.ravel(), heights.ravel()])
+    names = [str(label) for label in classes]
+    chart = Chart(
+        Axis("probability of the model's own class", (-0.03, 1.03)),
+        Axis("model", (len(classes) - 0.5, -0.5), ticks=strips.tolist(), tick_labels=names),
+        [Guide("x", 0.5), *class_points(points, run.test.y.repeat(len(classes)), classes)],
+    )
     alt = "For each model, the probability that it gives each held-out row, marked by true class."
-    title = "Each model's probabilities, marked by the true class"
-    item.figure("sgd-probabilities", Figure(title, alt, charts, columns=3), run)
+    title = "The held-out rows, marked by their true class"
+    item.figure("sgd-probabilities", Figure(title, alt, [chart]), run)
