@@ -67,7 +67,8 @@ stages:
     deps: [build/results, build/config/pipeline.json, build/code/plot]
     outs:
       - reports/figures: {persist: true}  # only the figures that changed are drawn again
-      - reports/plots
+      - reports/cost.csv
+      - reports/scores: {cache: false}
       - reports/metrics.json: {cache: false}
 
   check:
@@ -93,11 +94,11 @@ params:
   - reports/settings.json
 
 metrics:
-  - reports/metrics.json
+  - reports/scores  # a row for each run; reports/metrics.json has every score
 
 plots:
   - Cost by update:
       template: conf/cost_plot.json
       x: update
-      y: {reports/plots/cost.csv: cost}
+      y: {reports/cost.csv: cost}
   - reports/figures/runs

@@ -63,6 +63,12 @@ class Sandbox:
         assert "Traceback" not in done.stdout, done.stdout
         return done.stdout
 
+    def copy(self, root):
+        shutil.copytree(self.root, root, symlinks=True)
+        twin = Sandbox(root)
+        twin.environment = self.environment | {"DVC_SITE_CACHE_DIR": str(root.parent / "dvc-site")}
+        return twin
+
     def json(self, name):
         return json.loads((self.root / name).read_bytes())
 
@@ -144,3 +150,10 @@ def browser():
         yield playwright.chromium.launch(
             executable_path=program, args=["--no-first-run", *(f"--disable-{x}" for x in quiet)]
         )
+
+
+@pytest.fixture
+def sandbox(tmp_path):
+    """An empty folder to run commands in."""
+    (tmp_path / "work").mkdir()
+    return Sandbox(tmp_path / "work")

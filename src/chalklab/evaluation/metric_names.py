@@ -13,3 +13,4 @@ TITLES = {
 }
 LOWER_IS_BETTER = frozenset({"log_loss", "rmse", "mae"})
 ROWS_TITLES = {"train": "training rows", "validation": "validation rows", "test": "held-out rows"}
+HEADLINE = {"classification": "accuracy", "regression": "rmse"}

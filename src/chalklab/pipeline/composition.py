@@ -55,7 +55,7 @@ class Composer:
             section = params.get(name) or {}
             if not isinstance(section, dict):
                 raise ChalklabError(f"params.yaml: {name} must hold settings, such as `model:`")
-            for key in sorted(flatten(section).keys() & self.set_by(name) if section else []):
+            for key in sorted(flatten(section).keys() & self.set_by(name)):
                 raise ChalklabError(
                     f"{name}.{key} is set in both params.yaml and conf/experiment/{name}.yaml. "
                     "Keep one."
@@ -67,7 +67,10 @@ class Composer:
 
     def set_by(self, experiment: str) -> set[str]:
         """Return the keys that an experiment's own file sets."""
-        return set(flatten(read_yaml(self.project.conf / "experiment" / f"{experiment}.yaml")))
+        path = self.project.conf / "experiment" / f"{experiment}.yaml"
+        if b"@package _global_" not in path.read_bytes():  # Hydra's own complaint is obscure
+            raise ChalklabError(f"{path.name} must begin with the line `# @package _global_`.")
+        return set(flatten(read_yaml(path)))
 
     def variants(self, experiment: str) -> list[str]:
         return list(self._compose(experiment=experiment)[0].get("variants") or {})

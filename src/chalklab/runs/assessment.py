@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.evaluation.metric_names import HEADLINE, ROWS_TITLES, TITLES
 from chalklab.evaluation.resampling import k_fold
 from chalklab.evaluation.scores import confusion, score
 from chalklab.figures.standard import thinned_updates
@@ -21,6 +21,7 @@ def assess(run: Run) -> dict[str, Any]:
     return {
         "settings": asdict(run.settings),
         "origin": run.dataset.origin,
+        "features": list(run.train.X.columns),
         "notes": run.dataset.notes,
         "task": "classification" if run.classifies else "regression",
         "parts": {name: _assess_rows(run, rows) for name, rows in parts.items()},
@@ -44,7 +45,7 @@ def headline(result: dict[str, Any]) -> str:
     """Sum up a result in a line that says which rows it is on."""
     part = "test" if "test" in result["parts"] else "train"
     found = result["parts"][part]
-    metric = "accuracy" if result["task"] == "classification" else "rmse"
+    metric = HEADLINE[result["task"]]
     remarks = [f"baseline {found['baseline'][metric]:.3g}"]
     remarks += [f"stopped: {', '.join(dict.fromkeys(result['stopped']))}"] * bool(result["stopped"])
     remarks += ["stand-in data"] * (result["origin"] == "stand-in")

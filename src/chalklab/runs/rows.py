@@ -11,6 +11,8 @@ from sklearn.model_selection import train_test_split
 
 from chalklab.data.dataset import LABEL, SPLIT, TEXT, TRAIN, Dataset
 from chalklab.errors import SettingError, suggestion
+from chalklab.evaluation.comparison.screening import useless_columns
+from chalklab.models.columns import roles_of
 from chalklab.runs.settings import DataSettings
 from chalklab.seeds import derive_seed
 
@@ -62,12 +64,24 @@ def _column(table: pd.DataFrame, name: str, key: str) -> str:
 def _features(table: pd.DataFrame, data: DataSettings, target: str) -> list[str]:
     if data.kind == "corpus":
         return [TEXT]
-    named = data.features or [column for column in table.columns if column != target]
+    named = data.features or _usable_columns(table.drop(columns=target), data)
     features = [_column(table, name, "data.features") for name in named]
+    if target in features:
+        raise SettingError("data.features", f"includes {target!r}, which is the target")
     for name in features:
         if data.kind == "numbers" and table[name].dtype.kind not in "iuf":
             raise SettingError("data.kind", f"is 'numbers', but column {name!r} is not numeric")
     return features
+
+
+def _usable_columns(offered: pd.DataFrame, data: DataSettings) -> list[str]:
+    """Return the columns, but for a table's identifiers: a sorted file's would leak the target."""
+    useless = {}
+    if data.kind == "table":
+        useless = useless_columns(offered, roles_of(offered), len(offered.drop_duplicates()))
+    if len(useless) == offered.shape[1]:
+        raise SettingError("data.features", "must name columns, since none is fit to use unasked")
+    return [column for column in offered.columns if column not in useless]
 
 
 def _with_extra_rows(table: pd.DataFrame, data: DataSettings, needed: list[str]) -> pd.DataFrame:

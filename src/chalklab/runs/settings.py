@@ -23,7 +23,7 @@ class DataSettings:
     # "table" is imputed, scaled and encoded; "numbers" reach the model as they are.
     kind: str = "table"
     target: str | None = None
-    features: list[str] | None = None  # None is every other column
+    features: list[str] | None = None  # None is every other column, but for identifiers
     positive: Any = None  # a class to set against the rest
     skip_rows: int = 0
     extra_rows: list[Any] = field(default_factory=list)
@@ -40,8 +40,8 @@ class DataSettings:
             raise SettingError("source.builtin", f"must be one of {', '.join(ORIGINAL_OF)}")
         if self.target is None and self.kind != "corpus":
             raise SettingError("target", "must name the column to predict")
-        if self.features is not None and (not self.features or self.target in self.features):
-            raise SettingError("features", "must name some columns, and not the target")
+        if self.features == []:
+            raise SettingError("features", "must name some columns, or be null for all")
         if not all(isinstance(row, dict) for row in self.extra_rows):
             raise SettingError("extra_rows", "must be a list of rows, each as {column: value}")
 

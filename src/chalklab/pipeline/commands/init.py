@@ -12,10 +12,10 @@ import yaml
 
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
-from chalklab.data.tables import find_column
 from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
-from chalklab.files import remove, replacing, write_text
+from chalklab.files import write_text
 from chalklab.pipeline.commands.options import picked
 from chalklab.pipeline.fingerprints import PACKAGE
 
@@ -32,14 +32,15 @@ FILES = [
     ".gitattributes",
     ".gitignore",
 ]
+LECTURE_FILES = ["conf/data/*", "conf/experiment/*", "conf/sweep/*"]
 PIPELINE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
 
 # Files in conf/data/.
-datasets: ["{name}"]
+datasets: [{name}]
 
 # Datasets to put through every suitable model, with their settings in conf/comparison/.
-comparisons: ["{name}"]
+comparisons: [{name}]
 
 # To train one model, add a file to conf/experiment/ and list it here:
 #   chapters: [mine]
@@ -59,50 +60,44 @@ def main(folder: Path, data: Path | None, **options: Any) -> None:
     comparison.check_settings()
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
-    # Built aside and then moved in, so that bad input leaves nothing behind.
-    with replacing(folder.resolve() / ".chalklab") as draft:
-        for name in FILES:
-            _copy(TEMPLATE / name, draft / name)
-        if data is not None:
-            _around_file(draft, data, source, comparison)
-    for entry in (folder / ".chalklab").iterdir():
-        entry.rename(folder / entry.name)
-    (folder / ".chalklab").rmdir()
+    own_files = {} if data is None else _describing(data, source, comparison)
+    for name in FILES:
+        _copy(TEMPLATE / name, folder / name)
+    if data is not None:
+        _copy(data, folder / "data" / "raw" / data.resolve().name)
+        for path in [each for pattern in LECTURE_FILES for each in folder.glob(pattern)]:
+            if path.name != "custom.yaml":
+                path.unlink()
+    for name, text in own_files.items():
+        write_text(folder / name, text)
     if not (folder / ".git").exists():
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     print(f"Made a project in {folder}. Go there and run `dvc repro`.")
 
 
-def _around_file(root: Path, data: Path, source: Source, comparison: ComparisonSettings) -> None:
+def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:
+    """Return the config files for a user's data, once it is known to be fit for comparing."""
     dataset = read_dataset(data, source, comparison.target)
-    if dataset.kind == "table" and comparison.target is None:
-        raise SettingError("target", "must name the column to predict")
+    target = pose(dataset, comparison).settings.target
     source.path = data.resolve().name
-    _copy(data, root / "data" / "raw" / source.path)
-    for lecture_part in [
-        *root.glob("conf/data/*"),
-        *root.glob("conf/experiment/*"),
-        *root.glob("conf/sweep/*"),
-    ]:
-        if lecture_part.name != "custom.yaml":
-            remove(lecture_part)
-    ascii_name = unicodedata.normalize("NFKD", source.path.partition(".")[0]).encode(
-        "ascii", "ignore"
-    )
-    name = "_".join(re.findall(r"[a-z0-9]+", ascii_name.decode().lower()))
-    if not name[:1].isalpha() or yaml.safe_load(name) != name:
-        name = f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
-    described: dict[str, Any] = {
-        "source": source.given(),
-        "kind": dataset.kind,
-    }
-    if dataset.kind == "table":
-        described["target"] = find_column(dataset.table, str(comparison.target))
+    name = _dataset_name(source.path)
+    described = {"source": source.given(), "kind": dataset.kind}
+    described |= {"target": target} if dataset.kind == "table" else {}
     settings = {k: v for k, v in asdict(comparison).items() if k not in ("target", "seed")}
-    write_text(root / "conf" / "data" / f"{name}.yaml", _yaml(described))
-    write_text(root / "conf" / "comparison" / f"{name}.yaml", _yaml(settings))
-    write_text(root / "conf" / "pipeline.yaml", PIPELINE.format(name=name))
-    write_text(root / "params.yaml", f"seed: {comparison.seed}\n")
+    return {
+        f"conf/data/{name}.yaml": _yaml(described),
+        f"conf/comparison/{name}.yaml": _yaml(settings),
+        "conf/pipeline.yaml": PIPELINE.format(name=name),
+        "params.yaml": f"seed: {comparison.seed}\n",
+    }
+
+
+def _dataset_name(file_name: str) -> str:
+    letters = unicodedata.normalize("NFKD", file_name.partition(".")[0]).encode("ascii", "ignore")
+    name = "_".join(re.findall(r"[a-z0-9]+", letters.decode().lower()))
+    if name[:1].isalpha() and yaml.safe_load(name) == name:
+        return name
+    return f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
 
 
 def _copy(source: Path, target: Path) -> None:
@@ -114,9 +109,7 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _yaml(content: dict[str, Any]) -> str:
-    return yaml.safe_dump(
-        _literal(content), sort_keys=False, allow_unicode=True, default_style=None
-    )
+    return yaml.safe_dump(_literal(content), sort_keys=False, allow_unicode=True)
 
 
 def _literal(value: Any) -> Any:

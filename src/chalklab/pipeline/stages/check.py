@@ -21,10 +21,10 @@ def main(project: Project) -> int:
     }
     verdicts = check_claims(computed, runs) if lectures else []
     write_json(project.reports / "claims.json", verdicts)
-    table = summary(verdicts) + "\n" if verdicts else ""
+    table = summary(verdicts) if verdicts else "No lecture is in the pipeline: nothing to check."
     if any(verdict["status"] == FAILED for verdict in verdicts):
         remove(project.reports / "index.html")  # it would go on saying that all is well
         print(table)
         return 1
-    write_text(project.build / "claims.txt", table)
+    write_text(project.build / "claims.txt", table + "\n")
     return 0

@@ -4,8 +4,6 @@ import json
 import signal
 from collections.abc import Iterable
 from multiprocessing import Pool
-from pathlib import Path
-from typing import Any
 
 from joblib import cpu_count
 
@@ -16,14 +14,13 @@ from chalklab.files import (
     files_below,
     read_json,
     remove,
-    replacing,
     write_bytes,
     write_json,
-    write_text,
 )
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import FIGURES, comparison_metrics, run_results
+from chalklab.pipeline.results import FIGURES
+from chalklab.pipeline.summaries import write_summaries
 
 DRAWN = "drawn.json"  # file name -> hashes of its description and of its bytes
 FEW_FIGURES = 4  # not worth starting processes for
@@ -31,12 +28,7 @@ FEW_FIGURES = 4  # not worth starting processes for
 
 def main(project: Project) -> None:
     _draw_changed(project)
-    results = run_results(project)
-    with replacing(project.reports / "plots") as folder:
-        _write_plot_data(folder, results)
-    metrics = {name: _metrics(result) for name, result in results.items()}
-    metrics |= {f"compare.{name}": each for name, each in comparison_metrics(project).items()}
-    write_json(project.reports / "metrics.json", metrics)
+    write_summaries(project)
 
 
 def _draw_changed(project: Project) -> None:
@@ -76,19 +68,3 @@ def _draw(job: tuple[str, str]) -> bytes:
     return draw(
         Figure.from_plain(json.loads(description)), "png" if name.endswith("png") else "svg"
     )
-
-
-def _metrics(result: dict[str, Any]) -> dict[str, Any]:
-    metrics = {"data": result["origin"]}
-    for part, found in result["parts"].items():
-        metrics[part] = {"rows": found["rows"], **found["scores"], "baseline": found["baseline"]}
-    return metrics
-
-
-def _write_plot_data(folder: Path, results: dict[str, Any]) -> None:
-    costs = [
-        f"{name},{update},{cost!r}\n"
-        for name, result in results.items()
-        for update, cost in result["cost"]
-    ]
-    write_text(folder / "cost.csv", "run,update,cost\n" + "".join(costs))

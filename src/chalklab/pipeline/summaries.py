@@ -1,0 +1,56 @@
+"""The small files that git tracks and that `dvc metrics` and `dvc plots` read."""
+
+from typing import Any
+
+from chalklab.evaluation.metric_names import HEADLINE, ROWS_TITLES
+from chalklab.files import replacing, write_json, write_text
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.results import comparison_metrics, run_results
+
+
+def write_summaries(project: Project) -> None:
+    results, comparisons = run_results(project), comparison_metrics(project)
+    metrics = {name: _every_score(result) for name, result in results.items()}
+    metrics |= {f"compare.{name}": found for name, found in comparisons.items()}
+    write_json(project.reports / "metrics.json", metrics)
+
+    # DVC gives each file a row and each key a column, so these are many and narrow.
+    with replacing(project.reports / "scores") as folder:
+        for name, result in results.items():
+            write_json(folder / f"{name}.json", _run_row(result))
+        for name, found in comparisons.items():
+            for model in found["models"]:
+                write_json(folder / f"compare.{name}.{model}.json", _comparison_row(found, model))
+
+    costs = [
+        f"{name},{update},{cost!r}\n"
+        for name, result in results.items()
+        for update, cost in result["cost"]
+    ]
+    write_text(project.reports / "cost.csv", "run,update,cost\n" + "".join(costs))
+
+
+def _every_score(result: dict[str, Any]) -> dict[str, Any]:
+    metrics = {"data": result["origin"]}
+    if result["stopped"]:
+        metrics["stopped"] = ", ".join(result["stopped"])
+    for part, found in result["parts"].items():
+        metrics[part] = {"rows": found["rows"], **found["scores"], "baseline": found["baseline"]}
+    return metrics
+
+
+def _run_row(result: dict[str, Any]) -> dict[str, Any]:
+    part = "test" if "test" in result["parts"] else "train"
+    found = result["parts"][part]
+    row = _row(found["scores"], found["baseline"], HEADLINE[result["task"]])
+    return row | {"scored_on": f"{found['rows']} {ROWS_TITLES[part]}", "data": result["origin"]}
+
+
+def _comparison_row(found: dict[str, Any], model: str) -> dict[str, Any]:
+    row = _row(found["models"][model], found["models"]["baseline"], found["metric"])
+    return row | {"scored_on": f"{found['scored_rows']} {ROWS_TITLES['test']}"}
+
+
+def _row(scores: dict[str, float], baseline: dict[str, float], metric: str) -> dict[str, Any]:
+    others = {name: scores[name] for name in ("f1", "log_loss") if name in scores}
+    return {metric: scores.get(metric), "baseline": baseline[metric]} | others

@@ -1,0 +1,73 @@
+import json
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import numpy as np
+import pytest
+from matplotlib.path import Path
+
+from chalklab.figures.chart import Axis, Bars, Chart, Figure, Heatmap, Line, Points
+from chalklab.figures.drawing import draw
+from chalklab.figures.plane import Plane
+from chalklab.figures.style import colour, marker
+from chalklab.report.pages import number, svg_address
+
+AWKWARD = ["$5 to $10", "_hidden", "<b>&amp;'\"", "a\\frac{b}", "żółć 日本"]
+
+
+def figure_of(*layers):
+    return Figure("Title", "Alt", [Chart(Axis("x"), Axis("y"), layers)])
+
+
+def texts(svg):
+    return [each.text for each in ElementTree.fromstring(svg).iterfind(".//{*}text")]
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        [Points([1], [2], label=name, style=n) for n, name in enumerate(AWKWARD)],
+        [Bars(AWKWARD, range(5))],
+        [Heatmap(np.eye(5), AWKWARD, AWKWARD)],
+    ],
+)
+def test_users_labels_stay_text(layers):
+    assert set(AWKWARD) <= set(texts(draw(figure_of(*layers))))
+
+
+def test_a_control_character_does_not_break_the_file():
+    assert "a b" in texts(draw(figure_of(Points([1], [2], label="a\x01b"))))
+
+
+@pytest.mark.parametrize("kind", ["svg", "png"])
+def test_bytes_depend_on_the_description_alone(kind):
+    figure = figure_of(Line(np.arange(3), np.array([0.1, np.nan, 2]), label="line"))
+    stored = json.dumps(figure.to_plain(), default=lambda array: array.tolist())
+    with mpl.rc_context({"font.size": 30, "axes.grid": True, "savefig.facecolor": "red"}):
+        again = draw(Figure.from_plain(json.loads(stored)), kind)
+    assert again == draw(figure, kind)
+
+
+def test_classes_differ_in_more_than_colour():
+    assert len({marker(style) for style in range(8)}) == 8
+    assert len({(colour(style), marker(style)) for style in range(50)}) == 50
+
+
+def test_a_region_covers_the_points_of_its_class():
+    plane = Plane.around([[-1, -1], [1, 1]], ["x", "y"])
+    inside, _ = plane.regions(np.hypot(*plane.grid.T) < 0.5, [True, False])
+    [ring] = inside.rings
+    assert Path(ring).contains_points([[0, 0.47], [0.53, 0]]).tolist() == [True, False]
+
+
+def test_an_embedded_picture_cannot_leave_its_attribute():
+    address = svg_address(draw(figure_of(Points([1], [2], label="' onload='x' & #"))))
+    assert not set("'&#") & set(address)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [(0.5, "0.500"), (-12345.6, "−12,346"), (999.7, "1,000"), (1.6e-23, "1.60e−23"), (None, "–")],
+)
+def test_numbers_in_prose(value, text):
+    assert number(value) == text

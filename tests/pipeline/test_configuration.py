@@ -1,0 +1,111 @@
+import inspect
+
+import pytest
+from hydra import initialize_config_dir
+
+from chalklab.errors import ChalklabError
+from chalklab.pipeline.composition import Composer, read_yaml
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.stages import configure
+from chalklab.runs.building import build, class_named
+
+
+@pytest.fixture(scope="module")
+def lectures(new_project):
+    return Project(new_project().root)
+
+
+@pytest.fixture
+def composer(lectures):
+    with initialize_config_dir(str(lectures.conf), version_base="1.3"):
+        yield Composer(lectures)
+
+
+def test_every_model_file_gives_its_classs_own_defaults(composer):
+    for name in composer.options("model"):
+        settings, _ = composer.settings({"data": "iris", "model": name})
+        kind = class_named(settings.model["_target_"])
+        assert build(settings.model, 0).get_params() | {"random_state": 0} == (
+            kind().get_params() | {"random_state": 0}
+        )
+        written = read_yaml(composer.project.conf / "model" / f"{name}.yaml").keys()
+        assert written >= inspect.signature(kind).parameters.keys() - {"random_state"}, name
+
+
+def test_later_layers_win(composer):
+    def solver_and_step(**overrides):
+        model = composer.settings({"experiment": "nasty_logistic", **overrides})[0].model
+        return model["solver"], model["step"]
+
+    assert solver_and_step() == ("batch", 0.05)  # from the experiment, and from params.yaml
+    assert solver_and_step(variant="corrected") == ("newton", 0.05)
+    assert solver_and_step(**{"variant": "corrected", "model.solver": "sgd"}) == ("sgd", 0.05)
+
+
+def test_another_model_or_dataset_drops_the_experiments_settings_for_its_own(composer):
+    settings, _ = composer.settings({"experiment": "outlier_knn", "model": "naive_bayes"})
+    assert settings.model == {"_target_": "chalklab.models.GaussianNaiveBayes"}
+    assert settings.data.positive == "setosa"
+    settings, _ = composer.settings({"experiment": "outlier_knn", "data": "bayes_nasty"})
+    assert (settings.data.positive, settings.model["k"]) == (None, 1)
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("model.k", 0, "model.k must be a whole number of at least 1, not 0"),
+        ("model.k", True, "model.k must be a whole number"),
+        ("model.p", -1, "model.p must be"),
+        ("model.ties", "first", "model.ties must be 'nearest' or"),
+        ("model._target_", "no.such.Class", "model._target_ cannot be imported"),
+        ("model._target_", "os.system", "model._target_ must be a scikit-learn estimator"),
+        ("model", "knnn", "model cannot be 'knnn'. Did you mean 'knn'?"),
+        ("modle.k", 1, "modle is not a setting. Did you mean 'model'?"),
+        ("data.skip_row", 1, "data.skip_row is not a setting. Did you mean 'skip_rows'?"),
+        ("data.skip_rows", "many", "data.skip_rows has the wrong type"),
+        ("data.features", 3, "data.features has the wrong type"),
+        ("data.holdout", 1.5, "data.holdout must be"),
+        ("data.source.bultin", "iris", "data.source.bultin is not a setting"),
+        ("text.token", "words", "text.token is not a setting"),
+        ("validation.folds", 1, "validation.folds must be a whole number of at least 2"),
+        ("variant", "fixed", "variant cannot be 'fixed'"),
+        ("seed", -1, "seed must be a whole number"),
+        ("seed.x", 1, "seed.x is not a setting"),
+    ],
+)
+def test_a_bad_override_is_named(composer, key, value, message):
+    with pytest.raises(ChalklabError) as refusal:
+        composer.settings({"experiment": "classification_knn", key: value})
+    assert message in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+
+
+EXPERIMENT = "conf/experiment/classification_knn.yaml"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        ("params.yaml", "classification_knn", "clasification_knn", "Did you mean 'classification_"),
+        ("params.yaml", "seed: 0", "seed: [0", "params.yaml: while parsing"),
+        ("params.yaml", "seed: 0", "seed: x", "params.yaml: seed must be a whole number"),
+        (EXPERIMENT, "variants:", "model: {k: 2}\nvariants:", "model.k is set in both"),
+        (EXPERIMENT, "/model: knn", "/model: nn", "Could not find 'model/nn'"),
+        (EXPERIMENT, "/data: classification", "/data: iris", "conf/pipeline.yaml says"),
+        (EXPERIMENT, "{skip_rows: 0}", "{skip_rows: -1}", "data.skip_rows must be"),
+        (EXPERIMENT, "# @package _global_\n", "", "@package _global_"),
+        ("conf/data/classification.yaml", "builtin: classification", "path: ../a.csv", "data/raw"),
+        ("conf/data/classification.yaml", "target:", "targte:", "targte is not a setting"),
+        ("conf/pipeline.yaml", "chapter: mine", "chapter: A", "not listed in chapters"),
+        ("conf/pipeline.yaml", "classification_knn", "a;b", "names take letters"),
+        ("conf/pipeline.yaml", "classification_knn", "absent", "cannot be 'absent'"),
+    ],
+)
+def test_a_bad_file_is_named_and_nothing_is_written(new_project, file, old, new, message):
+    project = new_project(experiments=["classification_knn"])
+    project.replace(file, old, new)
+    with pytest.raises(ChalklabError) as refusal:
+        configure.main(Project(project.root))
+    assert message in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+    assert not (project.root / "build").exists()

@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from chalklab.data import embedded
+from chalklab.data.dataset import Dataset
+from chalklab.errors import ChalklabError
+from chalklab.runs.rows import select_rows
+from chalklab.runs.settings import DataSettings
+
+IRIS = embedded.iris(0)
+
+
+def rows(dataset=IRIS, seed=0, classify=True, **settings):
+    data = DataSettings(**{"kind": "numbers", "target": "species"} | settings)
+    return select_rows(dataset, data, seed, classify=classify)
+
+
+def test_embedded_iris_is_the_lectures_file_in_another_order(shared_data):
+    original = pd.read_csv(shared_data / "lectures/iris.csv")
+    ours = IRIS.table.assign(species="Iris-" + IRIS.table["species"])
+    assert sorted(ours.itertuples(index=False, name=None)) == sorted(
+        original.itertuples(index=False, name=None)
+    )
+
+
+def test_without_shuffling_the_last_rows_are_held_out():
+    train, test = rows(holdout=50, shuffle=False)
+    assert (list(train.X.index), list(test.X.index)) == (list(range(100)), list(range(100, 150)))
+
+
+def test_a_shuffled_holdout_is_stratified_seeded_and_apart_from_training():
+    train, test = rows(holdout=0.2)
+    assert np.unique(test.y, return_counts=True)[1].tolist() == [10, 10, 10]
+    assert sorted([*train.X.index, *test.X.index]) == list(range(150))
+    assert rows(holdout=0.2)[1].X.equals(test.X)
+    assert not rows(holdout=0.2, seed=1)[1].X.equals(test.X)
+
+
+def test_one_class_against_the_rest_takes_in_extra_rows():
+    extra = {"petal length": 3.9, "species": "setosa"}
+    train, test = rows(features=["Petal Length"], positive="setosa", extra_rows=[extra])
+    assert test is None
+    assert dict(zip(*np.unique(train.y, return_counts=True), strict=True)) == {
+        "not setosa": 100,
+        "setosa": 51,
+    }
+
+
+def test_a_tables_identifier_is_used_only_when_named():
+    table = Dataset(IRIS.table.assign(id=range(150)))
+    assert "id" not in rows(table, kind="table")[0].X
+    assert "id" in rows(table, kind="table", features=["id"])[0].X
+
+
+def test_rows_without_a_label_go_and_class_numbers_stay_whole():
+    table = pd.DataFrame({"x": [1.0, 2, 3, 4], "species": [0, np.nan, 1, 1]})
+    train, _ = rows(Dataset(table))
+    assert (train.y.tolist(), train.y.dtype.kind) == ([0, 1, 1], "i")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"target": "specie"}, "data.target names 'specie'.*Did you mean 'species'"),
+        ({"positive": "setsoa"}, "data.positive .*Did you mean 'setosa'"),
+        ({"features": ["Species"]}, "data.features .*target"),
+        ({"holdout": 149}, "data.holdout leaves too few"),
+        ({"skip_rows": 150}, "0 labelled rows"),
+        ({"kind": "corpus"}, "data.kind is 'corpus', but the data is a table"),
+        ({"target": "petal width"}, "column 'species' is not numeric"),
+        ({"extra_rows": [{"species": "setosa"}]}, "needs a value for 'sepal length'"),
+        ({"classify": False}, "predicts a number, but 'species' holds labels"),
+    ],
+)
+def test_settings_that_do_not_fit_the_data_are_named(settings, message):
+    with pytest.raises(ChalklabError, match=message):
+        rows(**settings)
