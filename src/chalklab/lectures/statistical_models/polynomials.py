@@ -108,7 +108,7 @@ def errors_by_degree(item: Item) -> None:
     enough = slice(DEGREES.index(TRUE_DEGREE), None)
     close_up = [replace(line, x=line.x[enough], y=line.y[enough]) for line in lines]
     axes = Axis("degree d", ticks=DEGREES[enough]), Axis("mean squared error")
-    title = f"The same from degree {TRUE_DEGREE} on"
+    title = f"Four errors from degree {TRUE_DEGREE} on"
     figure = Figure(title, f"{title}, on a linear axis.", [Chart(*axes, [*close_up, noise])])
     item.figure("errors_close_up", figure, sample.run)
 
@@ -116,10 +116,13 @@ def errors_by_degree(item: Item) -> None:
 def bias_and_variance(item: Item) -> None:
     sample = quartic(item)
     fits = _fits(sample)
-    setting = sample.X, sample.truth, NOISE
-    draws = {"replications": REPLICATIONS, "random_state": item.seed()}
     exact = np.array([_means(_exact(sample, fit)) for fit in fits])
-    simulations = [simulate(fit, *setting, **draws) for fit in fits]
+    simulations = [
+        simulate(
+            fit, sample.X, sample.truth, NOISE, replications=REPLICATIONS, random_state=item.seed()
+        )
+        for fit in fits
+    ]
     simulated = np.array([_means(each) for each in simulations])
     bias, variance, expected = exact.T
     bias[bias < NO_BIAS] = 0

@@ -1,7 +1,6 @@
 """The sine experiment run again: thousands of times for the printed values, and larger for D10."""
 
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from chalklab.figures.chart import GREY, INK, Axis, Band, Chart, Figure, Guide, 
 from chalklab.lectures.item import Item
 from chalklab.lectures.statistical_models.samples import LEVEL, NOISE, Sample, sine
 from chalklab.models.base import Floats
-from chalklab.models.linear_refits import fit_many, fit_quietly
+from chalklab.models.linear_refits import Fits, fit_many, fit_quietly
 
 REPLICATIONS = 4_000
 SIZES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
@@ -31,24 +30,24 @@ def printed_values(item: Item) -> None:
     )
 
 
-def _claim_full(item: Item, sample: Sample, fits: Any) -> None:
+def _claim_full(item: Item, sample: Sample, fits: Fits) -> None:
     _claim_fit(item, "sine.full", sample, fits)
     rows, columns = np.triu_indices(len(sample.model.params_), 1)
     ours = sample.model.correlation_[rows, columns]
     item.claim("sine.full_correlations", ours, fits.correlation[:, rows, columns])
 
 
-def _claim_line(item: Item, sample: Sample, fits: Any) -> None:
+def _claim_line(item: Item, sample: Sample, fits: Fits) -> None:
     _claim_fit(item, "sine.line", sample, fits)
 
 
-def _claim_constant(item: Item, sample: Sample, fits: Any) -> None:
+def _claim_constant(item: Item, sample: Sample, fits: Fits) -> None:
     item.claim("sine.constant_error", sample.model.stderr_[0])
     item.claim("sine.constant_parameter", sample.model.params_[0], fits.params[:, 0])
     item.claim("sine.constant_rss", sample.model.rss_, fits.rss)
 
 
-def _claim_fit(item: Item, prefix: str, sample: Sample, fits: Any) -> None:
+def _claim_fit(item: Item, prefix: str, sample: Sample, fits: Fits) -> None:
     item.claim(f"{prefix}_parameters", sample.model.params_, fits.params)
     item.claim(f"{prefix}_errors", sample.model.stderr_, fits.stderr)
     item.claim(f"{prefix}_rss", sample.model.rss_, fits.rss)

@@ -65,6 +65,8 @@ def _autocorrelations(found: Diagnostics) -> Figure:
         Guide("y", 0),
         Points(lags, found.autocorrelations, "residuals of the sine fit"),
     ]
-    chart = Chart(Axis("lag, in rows sorted by x", ticks=lags), Axis("correlation"), layers)
+    chart = Chart(
+        Axis("lag, in rows sorted by x", ticks=lags.tolist()), Axis("correlation"), layers
+    )
     alt = "The residuals' autocorrelation at each lag, over the band that white noise keeps to."
     return Figure("Are neighbours independent?", alt, [chart])

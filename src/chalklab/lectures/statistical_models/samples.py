@@ -40,7 +40,7 @@ class Sample:
 
     @property
     def model(self) -> LinearModel:
-        return self.run.estimator
+        return _decided(self.run.estimator)
 
     @property
     def basis(self) -> str:
@@ -54,7 +54,7 @@ class Sample:
         return np.linspace(self.x.min(), self.x.max(), points)[:, None]
 
     def refit(self, **changes: Any) -> LinearModel:
-        return fit_quietly(clone(self.model).set_params(**changes), self.X, self.y)
+        return _decided(fit_quietly(clone(self.model).set_params(**changes), self.X, self.y))
 
     def points(self) -> Points:
         return Points(self.x, self.y, "sample", GREY)
@@ -86,6 +86,12 @@ def best_degree(errors: Any) -> int:
 
 def mean_square(differences: Floats) -> float:
     return float(np.mean(differences**2))
+
+
+def _decided(model: LinearModel) -> LinearModel:
+    if model.collinear_.any():
+        raise ChalklabError(model.caveats()[0])
+    return model
 
 
 def _sample(item: Item, name: str, dataset: str) -> Sample:

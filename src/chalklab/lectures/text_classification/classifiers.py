@@ -4,31 +4,51 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.data.dataset import ID, TEXT
 from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide
 from chalklab.figures.standard import confusion_figure
 from chalklab.lectures.item import Item
 from chalklab.lectures.text_classification.words import (
-    CORRECTED,
     LECTURE,
     NAIVE_BAYES,
+    SHOWN_GROUPS,
     require_presence,
 )
+from chalklab.models.base import Floats
+from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 from chalklab.runs.run import Run
 
-BEST = "newsgroups_least_squares"
+CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
 
 
 def zero_products(item: Item) -> None:
-    for side, name in {"lectured": LECTURE, "corrected": CORRECTED}.items():
-        run = item.run(name, TextNaiveBayes)
-        require_presence(run)
+    runs = {"lectured": item.run(LECTURE, TextNaiveBayes)}
+    runs["corrected"] = item.run(CORRECTED, TextNaiveBayes)
+    own_logarithm, is_right = {}, {}
+    for side, run in runs.items():
         held_out = item.scores(run, "test")
-        item.values[side] = _plain_products(run) | {
+        assert run.test is not None
+        logarithms, truth = _log_products(run), run.test.y
+        answered, possible = np.exp(logarithms).any(axis=1), np.isfinite(logarithms).any(axis=1)
+        is_own = truth[:, None] == run.estimator.classes_
+        own_logarithm[side] = np.where(is_own, logarithms, -np.inf).max(axis=1)
+        is_right[side] = run.estimator.classes_[logarithms.argmax(axis=1)] == truth
+        item.values[side] = {
             "alpha": run.estimator.alpha,
             "rows": held_out["rows"],
+            "own_zeroed": np.isinf(own_logarithm[side]).sum(),
+            "all_zeroed": (~possible).sum(),
+            "underflows": (possible & ~answered).sum(),
+            "accuracy": _literal_accuracy(run, logarithms),
             "in_logarithms": held_out["scores"]["accuracy"],
         }
+    item.values["example"] = None
+    rescued = np.isinf(own_logarithm["lectured"]) & is_right["corrected"]
+    if rescued.any() and runs["corrected"].estimator.alpha:
+        # The largest product belongs to a short post with few unseen words.
+        row = np.where(rescued, own_logarithm["corrected"], -np.inf).argmax()
+        item.values["example"] = _example(runs["lectured"], runs["corrected"], int(row))
 
 
 def whole_posts(item: Item) -> None:
@@ -53,31 +73,54 @@ def whole_posts(item: Item) -> None:
         leader=leader,
         confused=_most_confused(held_out["confusion"]),
     )
+    lecture = item.run(LECTURE, TextNaiveBayes)
+    literal = _literal_accuracy(lecture, _log_products(lecture))
     layers: list[Any] = [
-        Bars(titles, accuracies[:, 0], "whole posts", 0, ".1%"),
+        Bars(
+            ["The lecture's, literally", *titles], [literal, *accuracies[:, 0]], "whole", 0, ".1%"
+        ),
         Bars(titles, accuracies[:, 1], "stripped", 1, ".1%"),
         Guide("x", held_out["baseline"]["accuracy"], "majority class", INK),
     ]
     chart = Chart(Axis("accuracy", [0, 1.15], percent=True, ticks=[0, 0.5, 1]), Axis(), layers)
-    alt = "The test accuracy of three classifiers, on whole posts and on stripped ones."
-    item.figure("accuracies", Figure("Accuracy on the test posts", alt, [chart]), *runs)
+    alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
+    item.figure("accuracies", Figure("Accuracy on the test posts", alt, [chart]), *runs, lecture)
     figure = confusion_figure(f"{titles[leader]}: whole test posts", held_out["confusion"])
     item.figure("confused_groups", figure, whole[leader])
 
 
-def _plain_products(run: Run) -> dict[str, Any]:
-    """Classify as the lecture does, by the products themselves, which may all be zero."""
+def _log_products(run: Run) -> Floats:
+    """Return ln(prior × likelihoods), (test posts, groups): −∞ where a factor is 0."""
+    require_presence(run)
     assert run.test is not None
-    model, present = run.estimator, run.model[0].transform(run.test.X) > 0
-    logarithms = present @ model.word_weights().T + model.class_offsets()
+    present = run.model[0].transform(run.test.X) > 0
+    return present @ run.estimator.word_weights().T + run.estimator.class_offsets()
+
+
+def _literal_accuracy(run: Run, logarithms: Floats) -> float:
+    """Classify as the lecture does, by the products themselves. If all are 0, that is a miss."""
+    assert run.test is not None
     products = np.exp(logarithms)
-    is_own = run.test.y[:, None] == model.classes_
-    answered, possible = products.max(axis=1) > 0, np.isfinite(logarithms).any(axis=1)
+    answers = run.estimator.classes_[products.argmax(axis=1)]
+    return float(np.mean(products.any(axis=1) & (answers == run.test.y)))
+
+
+def _example(lectured: Run, corrected: Run, row: int) -> dict[str, Any]:
+    """Take apart one test post whose own group only smoothing keeps in the running."""
+    assert lectured.test is not None
+    text = lectured.test.X[TEXT].iloc[row]
+    before, after = explain_words(lectured.model, text), explain_words(corrected.model, text)
+    groups = after.classes[:SHOWN_GROUPS]
+    places = [before.classes.index(group) for group in groups]
+    unseen = [[word for word, scores in before.factors if np.isinf(scores[at])] for at in places]
     return {
-        "own_zeroed": np.isinf(logarithms[is_own]).sum(),
-        "all_zeroed": (~possible).sum(),
-        "underflows": (possible & ~answered).sum(),
-        "accuracy": np.mean(answered & (model.classes_[products.argmax(axis=1)] == run.test.y)),
+        "id": lectured.dataset.table[ID][lectured.test.X.index[row]],
+        "words": len(before.factors) - 1,
+        "groups": groups,
+        "unseen": unseen,
+        "products": np.exp(before.scores)[places],
+        "logarithms": after.scores,
+        "probabilities": after.probabilities,
     }
 
 

@@ -15,7 +15,7 @@ from chalklab.models.naive_bayes import TextNaiveBayes
 from chalklab.runs.run import Run
 
 NAIVE_BAYES = "newsgroups_naive_bayes"
-LECTURE, CORRECTED = f"{NAIVE_BAYES}.lecture", f"{NAIVE_BAYES}.corrected"
+LECTURE = f"{NAIVE_BAYES}.lecture"
 
 # The lecture's examples.
 POST, GROUP, WORD, OTHER_WORD = "rec.autos/102994", "talk.politics.guns", "gun", "god"
@@ -72,8 +72,8 @@ def one_word(item: Item) -> None:
 def word_box(item: Item) -> None:
     run = item.run(LECTURE, TextNaiveBayes)
     require_presence(run)
-    columns, posts = _commonest(run)
-    columns = columns[:BOX_WORDS]
+    posts = run.estimator.sparse_counts_.sum(axis=0)
+    columns = np.argsort(-posts, kind="stable")[:BOX_WORDS]
     thousandths = np.rint(1000 * _posteriors(run.estimator, columns)).astype(int)
     words = run.model[0].get_feature_names_out()[columns].tolist()
     item.values.update(
@@ -83,25 +83,19 @@ def word_box(item: Item) -> None:
         posts=posts[columns].astype(int),
         thousandths=thousandths,
         start=WORD if WORD in words else words[0],
-        commonest=words[0],
     )
 
 
 def several_words(item: Item) -> None:
-    lecture, corrected = item.run(LECTURE, TextNaiveBayes), item.run(CORRECTED, TextNaiveBayes)
-    require_presence(lecture)
-    require_presence(corrected)
-    example = _factors(lecture, SEVERAL_WORDS)
-    # For erratum 9: the commonest word that the favoured group never used.
-    model, (columns, _) = lecture.estimator, _commonest(lecture)
-    of_leader = model.word_counts_[model.classes_.tolist().index(example["groups"][0]), columns]
-    strays = lecture.model[0].get_feature_names_out()[columns[of_leader == 0][:1]].tolist()
+    run = item.run(LECTURE, TextNaiveBayes)
+    require_presence(run)
+    answer = explain_words(run.model, SEVERAL_WORDS)
     item.values.update(
-        words=SEVERAL_WORDS,
-        example=example,
-        strays=strays,
-        lectured=_factors(lecture, SEVERAL_WORDS + strays, example["groups"]),
-        corrected=_factors(corrected, SEVERAL_WORDS + strays, example["groups"]),
+        words=[factor.name for factor in answer.factors[1:]],
+        groups=answer.classes[:SHOWN_GROUPS],
+        factors=np.exp([factor.scores for factor in answer.factors]).T,
+        products=np.exp(answer.scores),
+        probabilities=answer.probabilities,
     )
 
 
@@ -132,28 +126,6 @@ def _column(run: Run, word: str) -> int:
     return run.model[0].vocabulary_[word]
 
 
-def _commonest(run: Run) -> tuple[Any, Floats]:
-    """Return the columns from the commonest word down, and each column's number of posts."""
-    posts = run.estimator.sparse_counts_.sum(axis=0)
-    return np.argsort(-posts, kind="stable"), posts
-
-
 def _posteriors(model: TextNaiveBayes, columns: Any) -> Floats:
     """Return P(group | word), (words, groups): the model's answer for texts of one word each."""
     return model.predict_proba(sparse.eye_array(model.n_features_in_, format="csr")[columns])
-
-
-def _factors(run: Run, words: list[str], groups: list[str] | None = None) -> dict[str, Any]:
-    """Return the factors of Bayes' rule for some groups, by default the leading ones."""
-    answer = explain_words(run.model, words)
-    groups = [group for group in groups or answer.classes if group in answer.classes][:SHOWN_GROUPS]
-    places = [answer.classes.index(group) for group in groups]
-    return {
-        "groups": groups,
-        "answer": answer.prediction,
-        "alpha": run.estimator.alpha,
-        "names": [factor.name for factor in answer.factors],
-        "factors": np.exp([factor.scores for factor in answer.factors]).T[places],
-        "products": np.exp(answer.scores)[places],
-        "probabilities": np.array(answer.probabilities)[places],
-    }
