@@ -1,6 +1,7 @@
 """Lecture A's numbers against independent references, and its prose against changed settings."""
 
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -21,6 +22,13 @@ PETALS = IRIS[["petal length", "petal width"]].to_numpy()
 SPECIES = IRIS["species"].to_numpy(dtype=str)
 LENGTH, WIDTH = PETALS.T
 TERMS = np.column_stack([LENGTH**0, LENGTH, WIDTH, LENGTH**2, LENGTH * WIDTH, WIDTH**2])
+
+
+@pytest.fixture(scope="module", autouse=True)
+def blank_pictures():
+    """Drawing takes most of a chapter's time, and no test here looks at a picture."""
+    with patch("chalklab.figures.drawing.draw", return_value=b"<svg/>"):
+        yield
 
 
 @pytest.fixture(scope="module")

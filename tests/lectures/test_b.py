@@ -99,5 +99,6 @@ def test_the_prose_follows_the_settings(embedded, chapter):
     assert "step 0.001, on batches of 10 taken in file order" in embedded.html
     assert "step 0.01, on batches of 25" in changed.html
     assert "under the penalty λ = 5" in changed.html
+    assert "which does no better than always" in embedded.html
     assert "which does no better than always" not in changed.html
     assert "three classes" in changed.findings["masking"]["left_out"]

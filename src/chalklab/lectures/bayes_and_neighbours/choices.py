@@ -49,11 +49,10 @@ def regression(item: Item) -> None:
     curves = model.set_params(k=1).fit(x[:, None], y).predict_each_k(grid[:, None], ks)
     axes = [Axis(run.axis_label(name)) for name in PETALS]
     lines = [
-        Line(grid, curve, f"k = {k}", style, dash, thin=k == 1)
-        for k, curve, style, dash in zip(
-            ks, curves, (INK, 1, 2), ("solid", "solid", "dashed"), strict=False
-        )
+        Line(grid, curve, f"k = {k}", INK if k == 1 else style, thin=k == 1)
+        for style, (k, curve) in enumerate(zip(ks, curves, strict=True))
     ]
+    lines[-1].dash = "dashed"
     alt = f"Petal width against length, with the mean of the k nearest flowers for k in {ks}."
     chart = Chart(axes[0], axes[1], [Points(x, y, "flowers"), *lines])
     item.figure("regression", Figure("k-NN regression", alt, [chart]), run)
@@ -93,7 +92,7 @@ def tie_rules(item: Item) -> None:
         model = refitted(view.run, k=TYING_K, ties=rule)
         answers = model.predict(view.grid)
         areas = coarse.regions(model.predict(coarse.grid)) if rule == "random" else None
-        layers = [*(areas or view.regions(answers)), outline]
+        layers: list[Layer] = [*(areas or view.regions(answers)), outline]
         title = f"{TYING_K}-NN, with ties going to {words}"
         figure = view.figure(title, f"over the regions of {title}", *layers, square=True)
         item.figure(f"ties-{rule}", figure, view.run)

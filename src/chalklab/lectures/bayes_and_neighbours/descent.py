@@ -49,8 +49,8 @@ def moving_boundary(item: Item) -> None:
     for update in [*(each for each in CHECKPOINTS if each < last), last]:
         model = run.estimator if update == last else refitted(run, tol=0, max_updates=update)
         after = f"after {update:,} update{'s' * (update != 1)}"
-        layers = [*view.regions(model.predict(view.grid)), view.boundary(model, "boundary")]
-        figure = view.figure(f"The boundary {after}", f"over the regions {after}", *layers)
+        regions, line = view.regions(model.predict(view.grid)), view.boundary(model, "boundary")
+        figure = view.figure(f"The boundary {after}", f"over the regions {after}", *regions, line)
         item.figure(f"descent-boundary-{update}", figure, run)
         now = Points([update], [costs[update]], f"update {update:,}", INK)
         figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)

@@ -106,7 +106,7 @@ def lost_rows(item: Item) -> None:
     for side, view in {"lectured": short, "corrected": whole}.items():
         variant = ".corrected" * (side == "corrected")
         model = view.run.estimator
-        layers = [*view.regions(model.predict(view.grid)), rings(lost, "first row")]
+        layers: list[Layer] = [*view.regions(model.predict(view.grid)), rings(lost, "first row")]
         title = f"{model.k}-NN on {len(view.points)} rows"
         figure = view.figure(title, "over the regions of k-NN", *layers, square=True)
         item.figure(f"header-{side}", figure, view.run)

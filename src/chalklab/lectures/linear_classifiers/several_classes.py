@@ -6,7 +6,7 @@ import numpy as np
 
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.scores import score
-from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Line
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Layer, Line
 from chalklab.figures.plane import class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix, numeric_run, refitted
@@ -56,7 +56,7 @@ def one_against_rest(item: Item) -> None:
 
     item.values["surer"] = np.sum(of_truth[1] > of_truth[0])
     limits = (-0.03, 1.03)
-    layers = [
+    layers: list[Layer] = [
         Line(limits, limits, "equal", GREY, "dashed", thin=True),
         *class_points(np.transpose(of_truth), test.y, classes),
     ]
