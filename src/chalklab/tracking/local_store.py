@@ -4,7 +4,6 @@ import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import quote
 
 KEY_TAG = "chalklab.key"  # a run's content hash
 OURS_TAG = "chalklab"  # on the experiments that we made
@@ -60,7 +59,3 @@ class LocalStore:
                         WHERE substr({column}, 1, length(:old)) = :old""",
                         {"old": f"{old}/", "new": f"{here}/"},
                     )
-
-
-def sqlite_uri(database: Path) -> str:
-    return f"sqlite:///{quote(database.as_posix())}"

@@ -1,11 +1,13 @@
 """Getting finished runs into MLflow exactly once, whatever interrupts it."""
 
 import os
+import re
 import sqlite3
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from filelock import FileLock
 
@@ -15,8 +17,12 @@ from chalklab.tracking.local_store import LocalStore
 from chalklab.tracking.outbox import Outbox
 from chalklab.tracking.record import RunRecord
 
-# MLflow's own defaults retry a dead server for minutes.
-QUICK_FAILURE = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0", "MLFLOW_HTTP_REQUEST_TIMEOUT": "5"}
+# MLflow's own defaults retry a dead server for minutes, and print two links for each run.
+CLIENT_DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
+    "MLFLOW_HTTP_REQUEST_TIMEOUT": "5",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
 
 
 def publish(records: Sequence[RunRecord], root: Path) -> None:
@@ -59,32 +65,46 @@ def _finished_in(store: LocalStore) -> set[str]:
 
 
 def _send(outbox: Outbox, server: str | None, store: LocalStore | None) -> int:
-    for name, value in QUICK_FAILURE.items():
+    for name, value in CLIENT_DEFAULTS.items():
         os.environ.setdefault(name, value)
+    from mlflow import MlflowClient
+
+    from chalklab.tracking.database import local_client
     from chalklab.tracking.writer import Writer
 
-    writer = Writer.local(store) if store else Writer.remote(_log_in(str(server)))
     added = 0
-    for entry, record, tags in outbox.waiting():
-        added += writer.write(entry.name, record, tags)
-        discard(entry)
+    with (
+        local_client(store) if store else nullcontext(MlflowClient(_log_in(str(server)))) as client
+    ):
+        writer = Writer(client, store)
+        for entry, record, tags in outbox.waiting():
+            added += writer.write(entry.name, record, tags)
+            discard(entry)
     return added
 
 
 def _log_in(server: str) -> str:
     """Move a web address's credentials to the variables that MLflow reads and never prints."""
-    parts = urlsplit(server)
-    if parts.scheme not in ("http", "https") or parts.username is None:
+    scheme, credentials, _ = _parts(server)
+    if scheme not in ("http://", "https://") or not credentials:
         return server
-    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(parts.username)
-    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(parts.password or "")
+    user, _, password = credentials.partition(":")
+    os.environ["MLFLOW_TRACKING_USERNAME"] = unquote(user)
+    os.environ["MLFLOW_TRACKING_PASSWORD"] = unquote(password)
     os.environ["MLFLOW_TRACKING_URI"] = address = _without_secrets(server)
     return address
 
 
 def _without_secrets(server: str) -> str:
-    scheme, separator, rest = server.rpartition("://")
-    return scheme + separator + rest.rpartition("@")[2].partition("?")[0]
+    scheme, _, place = _parts(server)
+    return scheme + place.partition("?")[0]
+
+
+def _parts(server: str) -> tuple[str, str, str]:
+    """Split an address at its last @. `urlsplit` takes a password with / or # for the host."""
+    scheme = re.match(r"([\w+]+://)?", server)[0]  # type: ignore[index]
+    credentials, _, place = server.removeprefix(scheme).rpartition("@")
+    return scheme, credentials, place
 
 
 def _cause(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import platform
 import shutil
 import tempfile
 from dataclasses import dataclass, field
@@ -12,15 +13,30 @@ import yaml
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run
 
-from chalklab.files import digest_of, remove, replacing
-from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, LocalStore, sqlite_uri
+from chalklab.files import digest_of
+from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, LocalStore
 from chalklab.tracking.record import RunRecord
 
 FAMILY_TAG = "chalklab.family"  # the key of a run's top ancestor
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
 PAGE = 1000
+MODEL = {
+    "artifact_path": "model",
+    "flavors": {
+        "python_function": {
+            "loader_module": "chalklab.runs.pyfunc",
+            "data": "model.chalk",
+            "python_version": platform.python_version(),
+        }
+    },
+}
+EXPERIMENT_TAGS = {
+    OURS_TAG: "true",
+    "mlflow.experimentKind": "custom_model_development",
+    "mlflow.note.content": "Choose “Model training” (top left) to see the runs.",
+}
 
-logging.getLogger("mlflow").setLevel(logging.ERROR)
+logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # `publish` reports failures, in one line
 
 
 @dataclass
@@ -28,16 +44,6 @@ class Writer:
     client: MlflowClient
     store: LocalStore | None = None
     _experiments: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def remote(cls, address: str) -> "Writer":
-        return cls(MlflowClient(address))
-
-    @classmethod
-    def local(cls, store: LocalStore) -> "Writer":
-        if not store.database.exists():
-            _create_database(store)
-        return cls(MlflowClient(sqlite_uri(store.database)), store)
 
     def write(self, key: str, record: RunRecord, tags: dict[str, str]) -> int:
         """Write what is missing of a run and its children, and return how many runs that was."""
@@ -50,6 +56,8 @@ class Writer:
                 return 0
             if run is None:
                 own = {name: value[:LONGEST_VALUE] for name, value in record.tags.items()}
+                if record.model:  # fills the Models column
+                    own["mlflow.log-model.history"] = json.dumps([MODEL])
                 run = self.client.create_run(
                     experiment,
                     run_name=record.name[:LONGEST_NAME],
@@ -78,8 +86,9 @@ class Writer:
                 folder = (
                     (self.store.artifacts / digest_of(name)[:12]).as_uri() if self.store else None
                 )
-                tags = {OURS_TAG: "true", "mlflow.experimentKind": "custom_model_development"}
-                self._experiments[name] = self.client.create_experiment(name, folder, tags)
+                self._experiments[name] = self.client.create_experiment(
+                    name, folder, EXPERIMENT_TAGS
+                )
             else:
                 if found.lifecycle_stage == "deleted":
                     self.client.restore_experiment(found.experiment_id)
@@ -119,28 +128,17 @@ class Writer:
             self.client.log_artifacts(run_id, scratch)
 
 
-def _create_database(store: LocalStore) -> None:
-    """Migrate under another name, since a database that was killed halfway never opens again."""
-    for leftover in store.root.glob(f".{store.database.name}.*"):
-        remove(leftover)
-    with replacing(store.database) as scratch:
-        MlflowClient(sqlite_uri(scratch)).search_experiments(max_results=1)
-
-
 def _gather_files(record: RunRecord, folder: Path) -> None:
     for name, path in record.artifacts.items():
         shutil.copyfile(path, folder / name)
     if record.model:
         (folder / "model").mkdir()
         shutil.copyfile(record.model, folder / "model" / "model.chalk")
-        flavour = {"loader_module": "chalklab.models.pyfunc", "data": "model.chalk"}
-        description = {"flavors": {"python_function": flavour}}
         if target := record.params.get("model._target_"):
             (folder / "model" / "class.txt").write_text(target, "utf-8")
-        (folder / "model" / "MLmodel").write_text(yaml.safe_dump(description), "utf-8")
+        (folder / "model" / "MLmodel").write_text(yaml.safe_dump(MODEL), "utf-8")
 
 
 def _text(value: Any) -> str:
-    return (value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))[
-        :LONGEST_VALUE
-    ]
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text[:LONGEST_VALUE]

@@ -4,10 +4,12 @@ import os
 import sys
 import uuid
 from collections.abc import Sequence
+from importlib.util import find_spec
 
 import hydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
+from chalklab.errors import ChalklabError
 from chalklab.pipeline.composition import Composer, config_errors
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.worker import work
@@ -16,6 +18,7 @@ _ONLY_SHOWS = ("-c", "--cfg", "-i", "--info", "-h", "--help", "--hydra-help", "-
 
 
 def run(arguments: Sequence[str]) -> int:
+    _require_launcher(arguments)
     project = Project.find()
     Composer(project)  # puts params.yaml where Hydra finds it
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, and prints no traceback
@@ -29,6 +32,14 @@ def run(arguments: Sequence[str]) -> int:
         sys.argv = ["chalklab run", *arguments]
         hydra.main(str(project.conf), "config", version_base="1.3")(work)()
     return 0
+
+
+def _require_launcher(arguments: Sequence[str]) -> None:
+    wanted = any(each.startswith("hydra/launcher=submitit") for each in arguments)
+    if wanted and find_spec("hydra_plugins.hydra_submitit_launcher") is None:
+        raise ChalklabError(
+            "Slurm needs Chalklab's `slurm` extra. Run `pip install hydra-submitit-launcher`."
+        )
 
 
 def _for_the_sweeper(argument: str) -> str:

@@ -15,7 +15,7 @@ from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.outcome import report_point, report_sweep
-from chalklab.pipeline.sweeps.points import Point, parse_axes, plan_points
+from chalklab.pipeline.sweeps.points import Point, code_of, parse_axes, plan_points
 from chalklab.pipeline.sweeps.worker import PLAN, failure_note
 from chalklab.rules import enforce, whole
 from chalklab.tracking.publishing import publish
@@ -45,7 +45,7 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     if not missing:
         return
     scratch = Path(sweeper.config.hydra.sweep.dir)
-    tasks = [_task(point) for point in missing.values()]
+    tasks = [_task(project, point) for point in missing.values()]
     jobs = [tasks[start :: sweeper.max_jobs] for start in range(min(sweeper.max_jobs, len(tasks)))]
     write_json(scratch / PLAN, {"project": str(project.root), "jobs": jobs})
     lost = "its job ended early"
@@ -56,7 +56,8 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     except OSError:
         raise
     except Exception as error:  # a worker was killed, or the cluster refused the job
-        lost = f"{type(error).__name__}: {str(error).strip().splitlines()[0]} (logs: {scratch})"
+        lost = f"{type(error).__name__}: {error}".splitlines()[0]
+        print(f"A job did not finish. Its logs, if any, are in {scratch}.")
     finally:
         for pickled in scratch.rglob("*.pkl"):  # how submitit hands jobs over
             remove(pickled)
@@ -68,11 +69,16 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
         remove(scratch)
 
 
-def _task(point: Point) -> dict[str, Any]:
+def _task(project: Project, point: Point) -> dict[str, Any]:
     assert point.settings is not None
     assert point.validation is not None
-    places = {"data": str(point.data), "folder": str(point.folder)}
-    return {"settings": asdict(point.settings), "folds": point.validation.folds} | places
+    return {
+        "settings": asdict(point.settings),
+        "folds": point.validation.folds,
+        "code": code_of(project, point.settings),
+        "data": str(point.data),
+        "folder": str(point.folder),
+    }
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
 from chalklab.figures.drawing import draw
-from chalklab.files import digest_of, write_bytes
+from chalklab.files import digest_of, plain, write_bytes
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, naming, read_yaml, structured
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.results import chapter_title
@@ -39,8 +39,8 @@ def report_point(composer: Composer, point: Point) -> RunRecord:
     if result["origin"] == "stand-in":
         print(f"{STAND_IN_STAMP}.")
     print(f"The model and its pictures are in {_shown(composer, point.folder)}.")
-    given = {key: value for key, value in point.overrides.items() if key != "experiment"}
-    name = " ".join([*_experiment_names([point]), *(f"{k}={v}" for k, v in given.items())])
+    given = [f"{key}={value}" for key, value in point.overrides.items()]
+    name = " ".join(given).replace("experiment=", "")
     return _record(point, _mlflow_experiment(_layout(composer), [point]), name)
 
 
@@ -48,13 +48,13 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
     layout = _layout(composer)
     swept = " × ".join(points[0].varied)
     key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
-    stem = "-".join([*_experiment_names(points)[:1], key[:8]])
-    folder = composer.project.outputs / "sweeps" / stem
+    subjects = _subjects(points)
+    folder = composer.project.outputs / "sweeps" / f"{subjects[0]}-{key[:8]}"
     experiment = _mlflow_experiment(layout, points)
     parent = RunRecord(
         experiment,
-        " ".join(["sweep", *_experiment_names(points), f"over {swept}"]),
-        params={f"sweep.{key}": values for key, values in axes.items()},
+        f"{', '.join(subjects)}: sweep over {swept}",
+        tags={"sweep": " ".join(f"{k}={','.join(map(str, v))}" for k, v in axes.items())},
         failed=not all(point.done for point in points),
         children=[_record(point, experiment, point.label) for point in points],
     )
@@ -68,9 +68,7 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
             print(f"… and {len(table) - MOST_ROWS_SHOWN} more.")
         winner = ranking.entries[0].points[0]
         if list(winner.varied) != ["seed"]:
-            assert winner.settings is not None
-            in_pipeline = winner.settings.experiment in layout.experiments
-            print(f"\n{how_to_keep(composer, winner, in_pipeline)}")
+            print(f"\n{how_to_keep(composer, layout, winner)}")
         suffix = f"-{number}" * (len(rankings) > 1)
         files = {name: folder / name for name in (f"ranking{suffix}.csv", f"sweep{suffix}.png")}
         table_path, picture_path = files.values()
@@ -82,6 +80,10 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         best = ranking.entries[0]
         parent.metrics[f"best.validation.{ranking.metric}"] = best.scores[ranking.metric]
         parent.tags["best"] = " ".join(f"{key}={value}" for key, value in best.varied.items())
+        of_winner = parent.children[points.index(best.points[0])].tags
+        parent.tags |= {
+            name: value for name, value in of_winner.items() if name.startswith("data.")
+        }
     if rankings:
         print(f"\nThe full table and the picture are in {_shown(composer, folder)}.")
     for point in points:
@@ -96,11 +98,8 @@ def _table(ranking: Ranking) -> pd.DataFrame:
         scores = {ranking.metric: None} | entry.scores
         for spare in {"precision", "recall"} - {ranking.metric}:
             scores.pop(spare, None)
-        seeds = (
-            {"seeds": len(entry.points)}
-            if "seed" in entry.points[0].varied.keys() - entry.varied
-            else {}
-        )
+        averaged = "seed" in entry.points[0].varied.keys() - entry.varied
+        seeds = {"seeds": len(entry.points)} if averaged else {}
         settings = {key: str(value) for key, value in entry.varied.items()}
         folder = f"outputs/points/{Path(str(entry.points[0].folder)).name}"
         rows.append({"rank": place} | settings | seeds | scores | {"folder": folder})
@@ -109,7 +108,7 @@ def _table(ranking: Ranking) -> pd.DataFrame:
 
 def _record(point: Point, experiment: str, name: str) -> RunRecord:
     if point.folder is None or not point.done:
-        params = point.settings.flat() if point.settings else point.overrides
+        params = plain(point.settings.flat() if point.settings else point.overrides)
         return RunRecord(experiment, name, params, tags={"error": point.error}, failed=True)
     files = {path.name: path for path in sorted(point.folder.glob("*.png"))}
     files[RESULT] = point.folder / RESULT
@@ -121,9 +120,11 @@ def _layout(composer: Composer) -> Layout:
         return structured(Layout, read_yaml(composer.project.conf / "pipeline.yaml"))
 
 
-def _experiment_names(points: list[Point]) -> list[str]:
-    names = dict.fromkeys(point.settings.experiment for point in points if point.settings)
-    return [name for name in names if name != NO_EXPERIMENT]
+def _subjects(points: list[Point]) -> list[str]:
+    """Return the points' experiments or, for those that have none, their datasets."""
+    runs = [point.settings for point in points if point.settings]
+    names = [run.data_name if run.experiment == NO_EXPERIMENT else run.experiment for run in runs]
+    return list(dict.fromkeys(names))
 
 
 def _mlflow_experiment(layout: Layout, points: list[Point]) -> str:

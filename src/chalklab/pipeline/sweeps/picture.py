@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from chalklab.evaluation.metric_names import TITLES
-from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Heatmap, Line, Points
+from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Heatmap, Line, Paths, Points
 from chalklab.pipeline.sweeps.ranking import Ranking
 from chalklab.runs.run import STAND_IN_STAMP
 
@@ -18,32 +18,36 @@ def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
         cell = tuple(str(entry.varied[key]) for key in shown)
         best.setdefault(cell, entry.scores.get(ranking.metric, math.nan))
     label = f"validation {TITLES[ranking.metric]}"
-    names = [[str(value) for value in axes[key]] for key in shown]
     if len(shown) == 2:
-        cells = [[best.get((row, column), math.nan) for column in names[1]] for row in names[0]]
-        chart = Chart(
-            Axis(shown[1]), Axis(shown[0]), [Heatmap(cells, names[0], names[1], label, ".3g")]
-        )
+        chart = _heat_map({key: axes[key] for key in shown}, best, label)
     else:
-        scores = [best.get((name,), math.nan) for name in names[0]]
-        chart = _one_axis(shown[0], axes[shown[0]], scores, label, ranking)
+        values = {(str(value),): value for value in axes[shown[0]]}
+        chart = _one_axis(shown[0], [values[cell] for cell in best], [*best.values()], label)
     title = ranking.question + (f"; the best over {', '.join(hidden)}" if hidden else "")
     stamp = STAND_IN_STAMP if ranking.stand_in else ""
     return Figure(title, f"The {label} against {' and '.join(shown)}.", [chart], stamp=stamp)
 
 
-def _one_axis(
-    key: str, values: list[Any], scores: list[float], label: str, ranking: Ranking
-) -> Chart:
-    if key == "seed" or not all(
-        type(each) in (int, float) and math.isfinite(each) for each in values
-    ):
-        return Chart(
-            Axis(label), Axis(key), [Bars([*map(str, values)], scores, number_format=".3g")]
-        )
+def _heat_map(axes: dict[str, list[Any]], best: dict[tuple[str, ...], float], label: str) -> Chart:
+    """`best` starts with the winner. A cell that it lacks is left blank."""
+    rows, columns = ([*map(str, values)] for values in axes.values())
+    cells = [[best.get((row, column), math.nan) for column in columns] for row in rows]
+    best_row, best_column = next(iter(best))
+    x, y = columns.index(best_column), rows.index(best_row)
+    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
+    frame = Paths([[(x + 0.47 * dx, y + 0.47 * dy) for dx, dy in corners]], "best", style=1)
+    row_key, column_key = axes
+    return Chart(Axis(column_key), Axis(row_key), [Heatmap(cells, rows, columns, label), frame])
+
+
+def _one_axis(key: str, values: list[Any], scores: list[float], label: str) -> Chart:
+    """The values come best first."""
+    numeric = all(type(each) in (int, float) and math.isfinite(each) for each in values)
+    if key == "seed" or not numeric:
+        bars = Bars([*map(str, values)], scores, number_format=".3g")
+        return Chart(Axis(label), Axis(key), [bars])
     x, y = zip(*sorted(zip(values, scores, strict=True)), strict=True)
-    winner = ranking.entries[0]
-    best = Points([winner.varied[key]], [winner.scores[ranking.metric]], "best", INK, "ring")
+    best = Points(values[:1], scores[:1], "best", INK, "ring")
     evenly_spaced = len(x) > 2 and math.isclose(x[1] - x[0], x[-1] - x[-2])
     axis = Axis(key, log=x[0] > 0 and x[-1] >= 30 * x[0] and not evenly_spaced)
     if len(x) <= 10 and not axis.log and all(type(each) is int for each in x):

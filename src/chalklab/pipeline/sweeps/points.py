@@ -20,7 +20,7 @@ from chalklab.runs.settings import RunSettings, Validation
 
 MOST_POINTS = 10_000
 RESULT, MODEL = "result.json", "model.chalk"
-_digest = cache(digest_path)
+_digest, _code = cache(digest_path), cache(code_digest)
 
 
 @dataclass
@@ -60,7 +60,8 @@ def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[
             continue
         texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1))
         axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
-    axes.pop("sweep", None)
+    if len(axes.pop("sweep", [])) > 1:
+        raise ChalklabError("Name one ready sweep at a time.")
     if not 0 < math.prod(map(len, axes.values())) <= MOST_POINTS:
         raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
     return axes
@@ -87,12 +88,16 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
     return points
 
 
+def code_of(project: Project, settings: RunSettings) -> str:
+    return _code(project, "chalklab.pipeline.sweeps.worker", *settings.targets)
+
+
 def _locate(project: Project, point: Point) -> None:
     """Name a point's folder by all that decides its result, so that nothing stale is found."""
     if (settings := point.settings) is None or point.validation is None:
         return
     point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
-    code = _code(project, "chalklab.pipeline.sweeps.worker", *settings.targets)
+    code = code_of(project, settings)
     key = digest_of(asdict(settings), point.validation.folds, _digest(point.data), code)
     point.folder = project.outputs / "points" / key[:16]
 
@@ -105,6 +110,3 @@ def _prepared(project: Project, source: Source, target: str | None, seed: int) -
     if not path.exists():
         load_dataset(source, target, project.raw, seed).save(path)
     return path
-
-
-_code = cache(code_digest)

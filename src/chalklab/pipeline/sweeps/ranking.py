@@ -47,7 +47,7 @@ def _question(result: dict[str, Any]) -> str:
     data = settings["data"]
     target = data["target"] if data["positive"] is None else f"{data['positive']} against the rest"
     dataset = data["source"]["path"] or settings["data_name"]
-    return f"{result['task'].capitalize()} of {dataset}" + (f" ({target})" if target else "")
+    return f"Predicting {target or 'the label'} in the {dataset} data"
 
 
 def _ranking(question: str, groups: list[list[tuple[Point, dict[str, Any]]]]) -> Ranking:

@@ -1,5 +1,6 @@
 """What a launcher's job does. It writes files alone, and never talks to MLflow."""
 
+import errno
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -10,30 +11,35 @@ from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_path, read_json, replacing, write_json, write_text
+from chalklab.pipeline.composition import NO_EXPERIMENT
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.sweeps.points import MODEL, RESULT
+from chalklab.pipeline.sweeps.points import MODEL, RESULT, code_of
 from chalklab.runs.assessment import assess, cross_validate
 from chalklab.runs.pictures import pictures_of
 from chalklab.runs.run import Run, fitting
 from chalklab.runs.settings import RunSettings
 
 PLAN = "plan.json"
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def work(config: Any) -> None:
     """Compute this job's share of the plan. A point that fails leaves a note of why."""
     scratch = Path(HydraConfig.get().sweep.dir)
     plan = read_json(scratch / PLAN)
-    Project(Path(plan["project"])).allow_imports()
+    project = Project(Path(plan["project"]))
+    project.allow_imports()
     for task in plan["jobs"][config.job]:
         folder = Path(task["folder"])
         try:
             if not folder.is_dir():  # another sweep may have got there first
                 settings = RunSettings.from_plain(task["settings"])
+                if code_of(project, settings) != task["code"]:
+                    raise ChalklabError("The code changed while the job waited.")
                 _compute(settings, task["folds"], Path(task["data"]), folder)
-        except OSError:
-            raise  # a full disk would fail every other point too
         except Exception as error:  # a user's own class can raise anything
+            if getattr(error, "errno", None) in DISK_FULL:
+                raise  # every other point would fail too
             kind = "" if isinstance(error, ChalklabError) else f"{type(error).__name__}: "
             write_text(failure_note(scratch, folder), f"{kind}{error}".splitlines()[0])
 
@@ -45,7 +51,7 @@ def failure_note(scratch: Path, folder: Path) -> Path:
 def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> None:
     dataset, digest = _load(data)
     run = Run.fit(settings, dataset)
-    title = settings.name if settings.experiment != "custom" else settings.model_name
+    title = settings.name if settings.experiment != NO_EXPERIMENT else settings.model_name
     with fitting(settings.name):
         result: dict[str, Any] = assess(run) | {"data_digest": digest}
         result["parts"]["validation"] = cross_validate(run, folds)

@@ -1,0 +1,61 @@
+"""Opening mlflow.db through MLflow's client, without waiting for the disk after every write."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from mlflow import MlflowClient
+from sqlalchemy import URL, Engine, event
+
+from chalklab.files import remove, replacing
+from chalklab.tracking.local_store import LocalStore
+
+
+@contextmanager
+def local_client(store: LocalStore) -> Iterator[MlflowClient]:
+    if not store.database.exists():
+        _create(store)
+    # With a write-ahead log, a power cut can then lose the last runs but cannot damage the file.
+    with _client(store.database, "synchronous = NORMAL") as client:
+        yield client
+
+
+def _create(store: LocalStore) -> None:
+    """Migrate under another name, since a database that was killed halfway never opens again."""
+    name = store.database.name
+    for leftover in [*store.root.glob(f".{name}.*"), *store.root.glob(f"{name}-*")]:
+        remove(leftover)  # SQLite would replay a deleted database's log into the new one
+    with replacing(store.database) as scratch:
+        with _client(scratch, "synchronous = OFF", "journal_mode = MEMORY") as client:
+            client.search_experiments(max_results=1)
+        with closing(sqlite3.connect(scratch)) as connection:
+            with connection:  # MLflow put its Default experiment under the working directory
+                default = [(store.artifacts / "0").as_uri()]
+                connection.execute("UPDATE experiments SET artifact_location = ?", default)
+            connection.execute("PRAGMA journal_mode = WAL")
+
+
+@contextmanager
+def _client(database: Path, *pragmas: str) -> Iterator[MlflowClient]:
+    """Yield a client whose connections have these pragmas, and close them afterwards."""
+    engines: set[Engine] = set()
+
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        for pragma in pragmas:
+            connection.execute(f"PRAGMA {pragma}")
+
+    listeners: dict[str, Any] = {
+        "connect": configure,
+        "engine_connect": lambda connection: engines.add(connection.engine),
+    }
+    for name, listener in listeners.items():
+        event.listen(Engine, name, listener)
+    try:
+        yield MlflowClient(URL.create("sqlite", database=str(database)).render_as_string())
+    finally:
+        for name, listener in listeners.items():
+            event.remove(Engine, name, listener)
+        for engine in engines:
+            engine.dispose()
