@@ -220,6 +220,13 @@ def test_test_rows_seen_in_training_are_not_scored(table):
         posed(table, table[["a", "y"]])
 
 
+def test_a_test_set_may_spell_labels_differently_but_not_change_a_columns_kind(table):
+    train, test = table[:80], table[80:]
+    assert posed(train, test.assign(y=test["y"].str.upper())).classes.tolist() == ["no", "yes"]
+    with pytest.raises(ChalklabError, match="'b' is of kind number, but boolean"):
+        posed(train, test.assign(b=True))
+
+
 def test_imbalance_changes_the_metric_but_a_stray_label_does_not(table):
     assert posed(table.assign(y=np.arange(ROWS) < 12)).settings.metric == "balanced_accuracy"
     table.loc[0, "y"] = "typo"

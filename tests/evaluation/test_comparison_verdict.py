@@ -129,6 +129,14 @@ def test_a_rare_class_is_found_by_weighing_classes_equally():
     assert verdict.beats_baseline
 
 
+def test_stray_labels_do_not_hide_the_signal_among_imbalanced_classes():
+    _, table = noise(0, 400, 2)
+    y = np.repeat(["usual", "rare", "typo", "odd"], [347, 50, 1, 2])
+    best = judge(validated(table.assign(x0=table["x0"] + 3 * (y == "rare"), y=y), folds=3)).best
+    assert best.beats_baseline
+    assert best.scores["balanced_accuracy"] > 0.85
+
+
 def test_classes_of_four_four_and_two_give_finite_log_loss():
     table = noise(0, 10, 1)[1].assign(y=list("aaaabbbbcc"))
     standings = judge(validated(table, folds=4, metric="log_loss")).standings

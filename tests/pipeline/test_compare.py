@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, files_below, read_json
 from chalklab.models import load_model
 from chalklab.pipeline import compare as compare_module
+from chalklab.pipeline.commands import compare as compare_command
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.predict import predict
@@ -197,6 +199,19 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     answers, _ = predicted(tmp_path / "out", tmp_path / "laws/test-A", capsys)
     assert answers["prediction"].tolist() == expected.split()
     assert list(answers) == ["id", "prediction"]
+
+
+def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):
+    random = np.random.default_rng(0)
+    answers = np.array(["yes", "no"] * 40 + ["maybe"] * 20)
+    rows = pd.DataFrame({"said": answers, "x": random.normal(size=100), "y": answers == "yes"})
+    rows[40:].to_csv(tmp_path / "train.csv", index=False)
+    rows[:40].to_csv(tmp_path / "test.csv", index=False)  # alone, its answers look boolean
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(compare_command, "publish", lambda *_: None)
+    compare_command.main(Path("train.csv"), Path("out"), Path("test.csv"), target="y")
+    metrics = read_json(tmp_path / "out/metrics.json")
+    assert (metrics["scored_rows"], metrics["models"]["logistic"]["accuracy"]) == (40, 1)
 
 
 def test_a_foreign_folder_is_refused_before_any_work(tmp_path, monkeypatch):

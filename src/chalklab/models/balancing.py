@@ -11,6 +11,20 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.models.base import Estimator, Floats
 
+FEWEST_ROWS = 5
+
+
+def class_sizes(sizes: NDArray[Any]) -> NDArray[Any]:
+    """Return the sizes to balance by: a class of a few rows counts as the smallest proper one.
+
+    Otherwise one mistyped label would weigh as much as a whole class.
+
+    >>> class_sizes(np.array([500, 50, 1])), class_sizes(np.array([500, 3]))
+    (array([500,  50,  50]), array([500,   3]))
+    """
+    proper = sizes[sizes >= FEWEST_ROWS]
+    return np.maximum(sizes, proper.min()) if len(proper) >= 2 else sizes
+
 
 class BalancedClassifier(ClassifierMixin, Estimator):
     """Predict the class whose probability has risen most: the largest P(c | x) / P(c).
@@ -33,7 +47,7 @@ class BalancedClassifier(ClassifierMixin, Estimator):
         X, y = self._training_data(X, y, accept_sparse="csr")
         self.model_ = clone(self.model).fit(X, y)
         self.classes_, sizes = np.unique(y, return_counts=True)
-        self.shares_ = sizes / len(y)
+        self.shares_ = class_sizes(sizes) / len(y)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:

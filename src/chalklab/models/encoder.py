@@ -33,6 +33,8 @@ from chalklab.models.columns import (
 from chalklab.models.vectorizer import TextVectorizer
 from chalklab.rules import BOOLEAN, NONE, Rule, whole
 
+MOST_CATEGORIES, MOST_WORDS = 100, 500
+
 _ROLES = Rule(
     lambda v: isinstance(v, Mapping) and all(role in ROLES for role in v.values()),
     f"a mapping from column names to {', '.join(ROLES)}",
@@ -80,8 +82,8 @@ class TableEncoder(TransformerMixin, Estimator):
     def __init__(
         self,
         roles: dict[str, str] | None = None,
-        max_categories: int | None = 100,
-        max_words: int | None = 500,
+        max_categories: int | None = MOST_CATEGORIES,
+        max_words: int | None = MOST_WORDS,
         mark_missing: bool = True,
     ) -> None:
         self.roles = roles
@@ -139,7 +141,7 @@ class TableEncoder(TransformerMixin, Estimator):
                 for category in categories
             ]
         for name, vectorizer in self.vectorizers_.items():
-            prefix = f"{name}: " if len(self.roles_) > 1 else ""
+            prefix = f"{name}: " if len(self.vectorizers_) > 1 else ""
             features += [(name, prefix + word) for word in vectorizer.get_feature_names_out()]
         return features
 

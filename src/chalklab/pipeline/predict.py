@@ -15,6 +15,7 @@ from chalklab.data.tables import read_table
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
 from chalklab.models.applying import predict_table
+from chalklab.models.encoder import TableEncoder
 from chalklab.models.storage import SUFFIX, load_model, read_about
 
 BLOCK_ROWS = 20_000  # so that a long table is never held whole in its encoded form
@@ -87,8 +88,7 @@ def _remarks(model: Any, about: dict[str, Any], table: pd.DataFrame) -> list[str
     remarks = []
     if about.get("beats_baseline") is False:
         remarks.append("This model did not beat the baseline, so its answers may be guesses.")
-    unknown = getattr(model[0], "unknown_categories", lambda _: {})(table)
-    if unknown:
+    if isinstance(model[0], TableEncoder) and (unknown := model[0].unknown_categories(table)):
         where = ", ".join(f"{name!r} ({count:,})" for name, count in unknown.items())
         remarks.append(f"Categories that were rare or absent in training count as none: {where}.")
     return remarks

@@ -10,7 +10,7 @@ from chalklab.evaluation.comparison.results import (
     LearningCurve,
 )
 from chalklab.evaluation.metric_names import LOWER_IS_BETTER, TITLES
-from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Line
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Layer, Line
 from chalklab.figures.drawing import draw
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure
 from chalklab.report.comparison_text import all_scores, deciding_scores, short_title
@@ -70,7 +70,10 @@ def _scores(found: Comparison) -> Figure:
     low, high = zip(*(each.interval for each in standings), strict=True)
     values = {each.name: each.scores[metric] for each in standings}
     names = [short_title(each).replace("logistic regression", "logistic") for each in standings]
-    layers = [Guide("x", values[BASELINE]), Intervals(names, list(values.values()), low, high)]
+    layers: list[Layer] = [
+        Guide("x", values[BASELINE]),
+        Intervals(names, list(values.values()), low, high),
+    ]
     alt = f"Each model's {TITLES[metric]} with its interval, as in the table above."
     return Figure(
         "Held-out scores with 95% intervals", alt, [Chart(_score_axis(metric), Axis(), layers)]
@@ -86,7 +89,7 @@ def _calibration(bins: Calibration, target: str, classifies: bool) -> Figure:
         axes = Axis(f"predicted probability of {bins.subject}"), Axis("observed share")
     for axis in axes:
         axis.percent = classifies
-    both = np.concatenate([bins.promised, bins.observed, [0, 1] if classifies else []])
+    both = np.concatenate([bins.promised, bins.observed, [0] if classifies else []])
     ends = [both.min(), both.max()]
     layers = [
         Line(ends, ends, "perfect", GREY, "dashed"),

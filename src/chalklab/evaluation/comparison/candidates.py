@@ -17,7 +17,7 @@ from chalklab.evaluation.comparison.results import BASELINE
 from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
-from chalklab.models.encoder import OneColumn, TableEncoder
+from chalklab.models.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
 from chalklab.models.mention_search import name_of
 
 Setting = dict[str, Any]
@@ -91,11 +91,11 @@ class _Views:
     """
 
     def __init__(self, problem: Problem) -> None:
-        roles, defaults = problem.roles, TableEncoder()
+        roles = problem.roles
         self.texts = {name: role for name, role in roles.items() if role == TEXT}
         self.only_text = len(self.texts) == len(roles)
-        self.width = _width_without_words(problem) + len(self.texts) * defaults.max_words
-        crowded = _crowded_columns(problem, defaults.max_categories)
+        self.width = _width_without_words(problem) + len(self.texts) * MOST_WORDS
+        crowded = _crowded_columns(problem)
 
         def view(width: int, used: dict[str, str], **options: Any) -> View:
             classes = 1 if problem.classes is None else len(problem.classes)
@@ -123,7 +123,7 @@ class _Views:
 def _width_without_words(problem: Problem) -> int:
     if not (roles := {name: role for name, role in problem.roles.items() if role != TEXT}):
         return 0
-    most = min(limits.TUNING_ROWS, limits.MATRIX_CELLS // (100 * len(roles)) + 200)
+    most = min(limits.TUNING_ROWS, limits.MATRIX_CELLS // (MOST_CATEGORIES * len(roles)) + 200)
     encoder = TableEncoder(roles).fit(problem.table.iloc[problem.sample(problem.training, most)])
     if (width := len(encoder.features())) > limits.MOST_FEATURES:
         raise ChalklabError(
@@ -133,17 +133,17 @@ def _width_without_words(problem: Problem) -> int:
     return max(width, 1)
 
 
-def _crowded_columns(problem: Problem, most: int) -> list[str]:
+def _crowded_columns(problem: Problem) -> list[str]:
     """Return, and note, the columns with more categories than a dense matrix can hold."""
     crowded = [
         f"{name!r} ({count:,})"
         for name, role in problem.roles.items()
-        if role == CATEGORY and (count := problem.table[name].nunique()) > most
+        if role == CATEGORY and (count := problem.table[name].nunique()) > MOST_CATEGORIES
     ]
     if crowded:
         problem.findings.notes.append(
-            f"Only the linear models tell apart more than the {most} commonest values of "
-            f"{listed(crowded)}."
+            f"Only the linear models tell apart more than the {MOST_CATEGORIES} commonest values "
+            f"of {listed(crowded)}."
         )
     return crowded
 

@@ -26,7 +26,7 @@ from chalklab.models.columns import TEXT, spelling
 
 NO_CLASS = "(another answer)"
 MISTAKES, SHOWN_COLUMNS, SHOWN_LETTERS = 10, 6, 160
-CURVE_POINTS, CURVE_SCORED_ROWS = 5, 2_000
+CURVE_POINTS, CURVE_SCORED_ROWS = 5, 5_000
 BINS, BIN_ROWS = 10, 20
 
 
@@ -101,7 +101,7 @@ def _learning_curve(validation: Validation, candidate: Candidate) -> LearningCur
                 encoded = Encoded.of(problem, candidate.view, problem.sample(fold.train, size))
                 model = {"": encoded.fit(candidate, choices[candidate.name].setting)}
                 for side, rows in zip(sides, (encoded.rows, fold.test), strict=True):
-                    rows = problem.sample(rows, 5 * CURVE_SCORED_ROWS)
+                    rows = problem.sample(rows, 2 * CURVE_SCORED_ROWS)
                     side.append((encoded.answer(model, rows)[""], problem.y[rows]))
             curve.rows.append(size)
             for side, scores in zip(sides, (curve.training, curve.held_out), strict=True):

@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-Floats = NDArray[np.float64]
-Codes = NDArray[np.intp]
+from chalklab.models.balancing import class_sizes
+from chalklab.models.base import Floats, Indices
 
 LEVEL = 0.05
 ERROR_RATES = ("accuracy", "balanced_accuracy")  # whose loss is 0 or 1
@@ -36,8 +36,8 @@ def losses(metric: str, y: NDArray[Any], predicted: NDArray[Any], of_truth: Any)
 def weights_of(metric: str, y: NDArray[Any]) -> Floats:
     if metric != "balanced_accuracy":
         return np.full(len(y), 1 / len(y))
-    sizes = np.bincount(y)
-    return 1 / (sizes[y] * np.count_nonzero(sizes))
+    weights = 1 / class_sizes(np.bincount(y))[y]
+    return weights / weights.sum()
 
 
 def as_score(metric: str, mean_loss: float) -> float:
@@ -58,14 +58,14 @@ class Design:
 
     metric: str
     y: NDArray[Any]
-    clusters: Codes
+    clusters: Indices
     folds: int
 
     def estimate(self, row_losses: Floats) -> Estimate:
         class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
         centred = self._weights * (row_losses - class_means[self._strata])
         mean = float((self._weights * row_losses).sum())
-        return Estimate(mean, np.bincount(self.clusters, centred))
+        return Estimate(mean, self._by_cluster(centred))
 
     def to_beat(self, baseline: Estimate) -> Estimate:
         """Return the baseline, or the best constant answer if that has fewer errors.
@@ -98,7 +98,7 @@ class Design:
         reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
         mean, variance = model.mean, self._variance(model.deviations)
         if self.metric in ERROR_RATES:
-            independent = self._variance(np.bincount(self.clusters, self._weights))
+            independent = self._variance(self._by_cluster(self._weights))
             spread = max(mean * (1 - mean), 0)
             # 1/rows of a plain sample that would be as uncertain. It is not 0 at 100% either.
             z = reach**2 * max(independent, variance / spread if spread > 1e-12 else 0)
@@ -107,6 +107,9 @@ class Design:
         else:
             ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
         return as_score(self.metric, ends[0]), as_score(self.metric, ends[1])
+
+    def _by_cluster(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.clusters, values), float)
 
     def _variance(self, deviations: Floats) -> float:
         return self._inflation * np.square(deviations).sum()
@@ -136,7 +139,7 @@ class Design:
         return weights_of(self.metric, self.y)
 
     @cached_property
-    def _strata(self) -> Codes:
+    def _strata(self) -> Indices:
         return self.y if self.y.dtype.kind == "i" else np.zeros(len(self.y), np.intp)
 
     @cached_property

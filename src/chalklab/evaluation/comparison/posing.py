@@ -1,9 +1,11 @@
 """From a dataset to a `Problem`: every guard is applied here, and says what it did."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset
 from chalklab.data.tables import find_column, kinds
@@ -14,7 +16,7 @@ from chalklab.evaluation.comparison.problem import Findings, Problem, Rows
 from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
 from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.base import Floats
-from chalklab.models.columns import TEXT, as_days
+from chalklab.models.columns import TEXT, as_days, category_places, spelling
 
 
 def pose(dataset: Dataset, settings: ComparisonSettings, test: Dataset | None = None) -> Problem:
@@ -47,6 +49,7 @@ def pose(dataset: Dataset, settings: ComparisonSettings, test: Dataset | None = 
         roles = selection.select_columns(train, settings, findings)
     table = train if held is None else _with_test_rows(train, held, roles, settings, findings)
 
+    y: NDArray[Any]
     if task == REGRESSION:
         classes, y = None, targets.numbers_of(table[settings.target])
         metric = "rmse" if settings.metric == "auto" else settings.metric
@@ -137,10 +140,17 @@ def _with_test_rows(
         raise ChalklabError(f"The test set has no row with a value of {settings.target!r}.")
     ours, theirs = kinds(train[needed]), kinds(test)
     for name in needed:
-        if ours[name] not in (theirs[name], "text") and test[name].count():
+        are_labels = name == settings.target and ours[name] == "text"
+        if ours[name] != theirs[name] and test[name].count() and not are_labels:
             raise ChalklabError(
                 f"The column {name!r} is of kind {ours[name]}, but {theirs[name]} in the test set."
             )
+    if ours[target := str(settings.target)] == "text":  # "Yes" there is "yes" here
+        labels = train[target].drop_duplicates().tolist()
+        places = category_places(test[target], labels)
+        test[target] = np.where(
+            places >= 0, np.array(labels, object)[places], test[target].map(spelling)
+        )
     return pd.concat([train[needed], test])
 
 

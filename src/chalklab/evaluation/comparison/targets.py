@@ -10,6 +10,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import MOST_CLASSES
 from chalklab.evaluation.comparison.settings import CLASSIFICATION, REGRESSION, ComparisonSettings
 from chalklab.evaluation.comparison.wording import counted, listed
+from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 from chalklab.models.base import Floats, Indices
 from chalklab.models.columns import as_numbers, spelling
 
@@ -76,17 +77,17 @@ def class_metric(
         raise ChalklabError(
             "Fewer than two classes have two rows or more, so none can be both learnt and scored."
         )
-    if len(rare := np.flatnonzero(sizes < settings.folds)):
+    judged = class_sizes(sizes[sizes > 0])
+    if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):
         named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
         notes.append(
-            f"Kept {counted(len(rare), 'class')} with fewer training rows than there are folds, "
+            f"Kept {counted(len(rare), 'class')} with fewer than {FEWEST_ROWS} training rows, "
             f"which no model can learn well: {named}."
         )
+        if judged.min() >= FEWEST_ROWS:
+            notes[-1] += " In balanced accuracy, such a class weighs less than the others."
     if settings.metric != "auto":
         return settings.metric
-    # A stray label must not decide how all the others are judged.
-    common = sizes[sizes >= settings.folds]
-    judged = common if len(common) >= 2 else sizes[sizes > 0]
     if judged.max() < IMBALANCE * judged.min():
         return "accuracy"
     notes.append(

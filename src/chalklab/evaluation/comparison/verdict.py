@@ -70,6 +70,7 @@ def _scores(validation: Validation, answers: Answers, design: Design) -> dict[st
     if classes is None:
         return score(design.y, answers.predicted)
     scores = score(design.y, answers.predicted, classes=np.arange(len(classes)))
+    scores["balanced_accuracy"] = 1 - answers.mean_loss("balanced_accuracy", design.y)
     if answers.has_probabilities:
         scores["log_loss"] = answers.mean_loss("log_loss", design.y)
     return scores
