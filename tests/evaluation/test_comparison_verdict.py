@@ -156,6 +156,19 @@ def test_held_out_rows_have_no_say_in_what_is_learnt():
         np.testing.assert_array_equal(answers.predicted[:10], second.answers[name].predicted[:10])
 
 
+def test_the_verdict_says_when_the_test_set_disagrees_with_training():
+    _, table = noise(0, 400, 2)
+    table = table.assign(y=(table["x0"] > 0) ^ (table["x1"] > 0))
+    validation = validated(table[:200], table[200:])
+    for name, words in [("logistic", "does not clearly beat"), ("baseline", "baseline led")]:
+        choices = validation.choices[0]
+        choices[name] = choices[name]._replace(loss=min(c.loss for c in choices.values()) - 1)
+        verdict = judge(validation)
+        assert (verdict.best.name, verdict.beats_baseline) == (name, True)
+        assert words in verdict.headline
+        assert "k-NN" in " ".join(verdict.sentences)
+
+
 def test_units_and_label_spelling_change_nothing():
     table = datasets.load_wine(as_frame=True).frame.iloc[::2, [0, 1, 2, -1]]
     changed = table.assign(
@@ -171,6 +184,14 @@ def test_a_baseline_below_chance_is_not_the_bar():
     y = np.arange(100) % 2
     design = Design("accuracy", y, np.arange(100), folds=5)
     assert design.to_beat(design.estimate(np.ones(100))).mean == pytest.approx(0.5)
+
+
+def test_a_lucky_level_is_no_skill_but_following_a_trend_is():
+    y = np.random.default_rng(0).normal(size=100)
+    for in_time_order in (False, True):
+        design = Design("rmse", y, np.arange(100), 1, in_time_order)
+        model, baseline = (design.estimate((y - level) ** 2) for level in (0, 3))
+        assert (design.p_value(model, design.to_beat(baseline)) < 0.05) == in_time_order
 
 
 def test_overlapping_folds_widen_the_paired_test_as_nadeau_and_bengio_prescribe():

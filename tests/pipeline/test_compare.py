@@ -199,6 +199,11 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     answers, _ = predicted(tmp_path / "out", tmp_path / "laws/test-A", capsys)
     assert answers["prediction"].tolist() == expected.split()
     assert list(answers) == ["id", "prediction"]
+    (tmp_path / "new.txt").write_text(
+        "signed in Utah under Ohio law\r\n\r\nin Ohio under Maine law"
+    )
+    answers, _ = predicted(tmp_path / "out", tmp_path / "new.txt", capsys)
+    assert answers["prediction"].tolist() == ["Ohio", "NONE", "Maine"]
 
 
 def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):

@@ -1,5 +1,7 @@
 """`chalklab predict`: a saved model's answer for each row of a table or text of a corpus."""
 
+import io
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,8 +10,10 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from chalklab.data.cells import fold_name
 from chalklab.data.corpora import is_corpus, read_corpus
 from chalklab.data.dataset import ID, TEXT, Dataset
+from chalklab.data.file_tree import check_size, text_of
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.data.writing import write_csv
@@ -45,6 +49,8 @@ def predict(
 
     if is_corpus(data_path):
         dataset = _texts(data_path, columns, options, text_column)
+    elif data_path.suffix.lower() == ".txt" and list(columns.values()) == ["text"]:
+        dataset = _lines(data_path, columns, options)
     else:
         dataset = read_table(data_path, options, like=columns)
     answers = _answers(model, dataset.table[list(columns)])
@@ -76,6 +82,16 @@ def _texts(
     corpus = read_corpus(path, text_column=text_column, encoding=options.encoding)
     table = corpus.table.set_index(ID)[[TEXT]].set_axis(list(columns), axis=1)
     return Dataset(table, "corpus", notes=corpus.notes)
+
+
+def _lines(path: Path, columns: dict[str, str], options: ReadOptions) -> Dataset:
+    """Read a text from each line, unless the first names the column: then it is a table."""
+    check_size(path.stat().st_size, path)
+    lines = io.StringIO(text_of(path.read_bytes(), options.encoding, str(path)), newline=None)
+    texts, (name,) = [line.rstrip("\n") for line in lines], columns
+    if not texts or fold_name(name) in map(fold_name, re.split("[\t,;]", texts[0])):
+        return read_table(path, options, like=columns)
+    return Dataset(pd.DataFrame({name: texts}))
 
 
 def _answers(model: Any, table: pd.DataFrame) -> pd.DataFrame:

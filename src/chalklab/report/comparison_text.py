@@ -2,7 +2,7 @@
 
 import textwrap
 
-from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing
+from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.comparison.wording import written
 from chalklab.evaluation.metric_names import TITLES
 
@@ -33,8 +33,8 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
                 short_title(model),
                 written(metric, model.scores[metric]),
                 " to ".join(written(metric, end) for end in model.interval),
-                "–" if model.name == BASELINE else beats,
-                "–" if model is found.verdict.best else against,
+                "–" if model.p_baseline is None else beats,
+                "–" if model.p_best is None else against,
             ]
         )
     return columns, rows

@@ -24,7 +24,7 @@ LEVEL = 0.05
 ERROR_RATES = ("accuracy", "balanced_accuracy")  # whose loss is 0 or 1
 
 
-def losses(metric: str, y: NDArray[Any], predicted: NDArray[Any], of_truth: Any) -> Floats:
+def losses(metric: str, y: NDArray[Any], predicted: Any, of_truth: Any) -> Floats:
     """Return each row's loss. `of_truth` holds the probability given to each true class."""
     if metric == "log_loss":
         return -np.log(np.maximum(of_truth, np.finfo(float).eps))  # scikit-learn's floor
@@ -60,6 +60,7 @@ class Design:
     y: NDArray[Any]
     clusters: Indices
     folds: int
+    in_time_order: bool = False
 
     def estimate(self, row_losses: Floats) -> Estimate:
         class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
@@ -68,15 +69,20 @@ class Design:
         return Estimate(mean, self._by_cluster(centred))
 
     def to_beat(self, baseline: Estimate) -> Estimate:
-        """Return the baseline, or the best constant answer if that has fewer errors.
+        """Return the baseline, or the best constant answer for these rows if that does better.
 
-        The commonest class of the training rows is often the rarer one of the held-out rows. That
-        puts the baseline below chance, where guessing would beat it.
+        The training rows' commonest class or mean can suit the held-out rows badly, and a model
+        that only guesses would then beat it. Along time, though, following a drift is a skill.
         """
-        if self.metric not in ERROR_RATES:
+        if self.metric in ERROR_RATES:
+            errors = 1 - np.bincount(self.y, self._weights).max()
+            return Estimate(min(errors, baseline.mean), np.zeros_like(baseline.deviations))
+        if self.in_time_order:
             return baseline
-        errors = 1 - np.bincount(self.y, self._weights).max()
-        return Estimate(min(errors, baseline.mean), np.zeros_like(baseline.deviations))
+        centre = np.median(self.y) if self.metric == "mae" else self.y.mean()
+        shares = np.bincount(self._strata)[self._strata] / len(self.y)
+        constant = self.estimate(losses(self.metric, self.y, centre, shares))
+        return min(baseline, constant, key=lambda each: each.mean)
 
     def p_value(self, model: Estimate, rival: Estimate) -> float:
         """Test, one-sided, that `model` has no smaller a loss than `rival`."""

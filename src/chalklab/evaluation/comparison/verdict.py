@@ -7,10 +7,10 @@ import pandas as pd
 
 from chalklab.evaluation.comparison.folds import describe_folds
 from chalklab.evaluation.comparison.inference import (
-    ERROR_RATES,
     LEVEL,
     Design,
     Estimate,
+    as_score,
     holm,
 )
 from chalklab.evaluation.comparison.results import BASELINE, Standing, Verdict
@@ -53,7 +53,9 @@ def _design(validation: Validation) -> Design:
         earlier = pd.Series(problem.times[rows]).rank(method="min").to_numpy() - 1
         clusters = (earlier * PERIODS // len(rows)).astype(np.intp)
     metric, folds = problem.settings.metric, len(validation.folds)
-    return Design(metric, problem.y[rows], pd.factorize(clusters)[0], folds)
+    return Design(
+        metric, problem.y[rows], pd.factorize(clusters)[0], folds, problem.times is not None
+    )
 
 
 def _ranking(validation: Validation, estimates: dict[str, Estimate]) -> list[str]:
@@ -97,9 +99,8 @@ def _test_against_best(
     for (first, other), p in zip(pairs, holm(raw), strict=True):
         if first == best.name:
             standings[other].p_best = p
+    standings[BASELINE].p_best = best.p_baseline
     for each in standings.values():
-        if each is not best and BASELINE in (best.name, each.name):
-            each.p_best = each.p_baseline if best.name == BASELINE else best.p_baseline
         each.rivals_best = each.p_best is not None and each.p_best >= LEVEL
 
 
@@ -123,10 +124,10 @@ def _words(
         f"The baseline, which always answers {constant}, "
         f"has {written(metric, baseline.scores[metric])}."
     )
-    if metric in ERROR_RATES:
-        chance = 1 - design.to_beat(estimates[BASELINE]).mean
-        if chance > baseline.scores[metric] + 0.02:
-            against += f" Models must beat {chance:.1%}, which another constant answer reaches."
+    bar = design.to_beat(estimates[BASELINE]).mean
+    if bar < 0.95 * estimates[BASELINE].mean:
+        reached = written(metric, as_score(metric, bar))
+        against += f" Models must beat {reached}, which another constant answer reaches."
     basis = (
         f"Scores are on {counted(len(design.y), 'held-out row')}, "
         f"from {describe_folds(problem, validation.folds)}."
@@ -144,6 +145,14 @@ def _words(
             words.append(f"With {counted(cases, 'independent case')}, only a strong link can show.")
         return [*words, basis]
 
+    if best is baseline:
+        beaten = f"On the test set it is beaten by {listed(each.title for each in winners)}."
+        return [
+            "The baseline led on the training rows, but not on the test set.",
+            against,
+            beaten,
+            basis,
+        ]
     if best.beats_baseline:
         words = [f"The best model is {best.title}, and it beats the baseline."]
     else:
