@@ -39,6 +39,7 @@ lock:  ## After a change to the dependencies; needs uv
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	"$(BIN)/python" -m pip install --quiet --no-deps --requirement requirements.lock
 	"$(BIN)/python" -m pip install --quiet --no-deps --no-build-isolation --editable .
+	"$(BIN)/python" -m compileall -q src
 	touch $@
 
 # DVC needs a repository, and a ZIP download has none.

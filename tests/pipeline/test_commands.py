@@ -66,7 +66,9 @@ def test_an_unknown_option_is_one_line(here, capsys):
 def test_help_loads_no_library(sandbox):
     output = sandbox.run(sys.executable, "-X", "importtime", "-m", "chalklab", "--help")
     assert "usage: chalklab" in output
-    assert not any(name in output for name in ("numpy", "hydra", "yaml"))
+    imported = {line.rpartition("|")[2].strip() for line in output.splitlines()}
+    assert "argparse" in imported
+    assert not imported & {"numpy", "hydra", "yaml"}
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,7 @@ def _height(chart: Chart, columns: int) -> float:
     named = [layer for layer in chart.layers if isinstance(layer, Bars | Intervals)]
     if named:
         names = {name for layer in named for name in layer.names}
-        return 0.9 + max(len(names), 3) * (0.14 + 0.12 * len(named))
+        return 0.9 + max(len(names), 3) * (0.08 + 0.18 * len(named))
     if any(isinstance(layer, Heatmap) and len(layer.rows) > 8 for layer in chart.layers):
         return 5.6
     if columns > 2:

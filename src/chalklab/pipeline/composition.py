@@ -158,7 +158,7 @@ def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:
 def structured(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
     """Check values against a dataclass's keys, types and rules."""
     try:
-        settings: Any = OmegaConf.to_object(OmegaConf.merge(OmegaConf.structured(schema), values))
+        settings: Any = OmegaConf.to_object(_merged(schema, values))
     except OmegaConfBaseException as error:
         problem = f"has the wrong type: {str(error).splitlines()[0]}"
         if isinstance(error, ConfigKeyError) and is_dataclass(error.object_type):
@@ -169,11 +169,24 @@ def structured(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
     return settings
 
 
+def _merged(schema: type, values: Mapping[str, Any]) -> Any:
+    return OmegaConf.merge(OmegaConf.structured(schema), literal(values))
+
+
+def literal(value: Any) -> Any:
+    """Keep `${` in a column's name from being read as an interpolation."""
+    if isinstance(value, Mapping):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
 def _culprit(schema: type, values: Mapping[str, Any]) -> str:
     """Find the key at fault where OmegaConf names none, as for a number in place of a list."""
     for key, value in values.items():
         try:
-            OmegaConf.merge(OmegaConf.structured(schema), {key: value})
+            _merged(schema, {key: value})
         except OmegaConfBaseException:
             return key
     return ""
@@ -211,9 +224,9 @@ def _require_among(key: str, name: str, known: list[str]) -> None:
         raise SettingError(key, f"cannot be {name!r}. {hint}")
 
 
-def read_yaml(path: Path) -> dict[Any, Any]:
+def read_yaml(path: Path, *, resolve: bool = False) -> dict[Any, Any]:
     with config_errors(f"{path.name}: "):
-        content = OmegaConf.to_container(OmegaConf.load(path))
+        content = OmegaConf.to_container(OmegaConf.load(path), resolve=resolve)
     if not isinstance(content, dict):
         raise ChalklabError(f"{path.name} must hold keys and values.")
     return content

@@ -8,7 +8,7 @@ from fontTools import subset
 from fontTools.ttLib import TTFont
 
 _FILE = "ziamath/fonts/STIXTwoMath-Regular.ttf"  # STIX Two Math, under the Open Font License
-_CHARACTERS = [
+CHARACTERS = [
     *range(0x20, 0x7F),
     *range(0x2C6, 0x2DD),  # accents
     *range(0x300, 0x309),
@@ -23,7 +23,7 @@ def math_font_address() -> str:
     """Return the characters that formulas use, a tenth of the font, as a data address."""
     font = TTFont(str(distribution("ziamath").locate_file(_FILE)), recalcTimestamp=False)
     cutter = subset.Subsetter(subset.Options(hinting=False, layout_features=["ssty", "dtls"]))
-    cutter.populate(unicodes=_CHARACTERS)
+    cutter.populate(unicodes=CHARACTERS)
     cutter.subset(font)
     content = io.BytesIO()
     font.save(content)

@@ -21,8 +21,15 @@ def svg_address(svg: bytes) -> Markup:
     text = text[text.index("<svg") :]
     text = re.sub(r' d="[^"]*"| [xy]="[-\d.]+"', _two_decimals, text)
     text = re.sub(r"\s*\n\s*", " ", text)
-    escaped = quote(text, safe=' "<>=:;,/()!*+@[]{}|$')
-    return Markup(f"data:image/svg+xml,{escaped}")  # quote() leaves no ' or & to escape
+    for special in "%#&'":  # all that can end the address, or its single-quoted attribute
+        text = text.replace(special, quote(special))
+    return Markup(f"data:image/svg+xml,{text}")
+
+
+def is_wide(svg: bytes) -> bool:
+    """Return whether a picture has several charts across, and so needs the page's whole width."""
+    width = re.search(rb'width="(\d+)', svg)
+    return width is not None and int(width.group(1)) > 500
 
 
 def _two_decimals(coordinates: re.Match[str]) -> str:
@@ -51,7 +58,8 @@ def formula(latex: str, display: str = "inline") -> Markup:
     """Typeset our own LaTeX as MathML, which browsers draw without scripts or downloads."""
     from latex2mathml.converter import convert
 
-    return Markup(convert(latex, display=display))
+    mathml = convert(latex, display=display)
+    return Markup(mathml.replace("<mo>&#x0005E;", "<mo>&#x2C6;"))  # a hat, where it puts a caret
 
 
 @cache
@@ -65,5 +73,6 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(number=number, percent=percent, svg_address=svg_address)
+    environment.tests.update(wide=is_wide)
     environment.globals.update(formula=formula)
     return environment

@@ -36,7 +36,7 @@ def select_rows(
     target = _column(dataset.table, target_of(data), "data.target")
     features = _features(dataset.table, data, target)
     table = _with_extra_rows(dataset.table.iloc[data.skip_rows :], data, [*features, target])
-    table = table[table[target].notna()]
+    table = _taken(table, table[target].notna().to_numpy())
     if len(table) < 2:
         raise SettingError("data", f"leaves {len(table)} labelled rows, too few to learn from")
     y = _labels(table[target], data.positive)
@@ -47,8 +47,15 @@ def select_rows(
         held_out = (table[SPLIT] != TRAIN).to_numpy()
     else:
         held_out = _held_out(y, data, derive_seed(seed, "holdout"), stratify=classify)
-    train, test = (Rows(table.loc[part, features], y[part]) for part in (~held_out, held_out))
+    train, test = (Rows(_taken(table[features], part), y[part]) for part in (~held_out, held_out))
     return train, test if held_out.any() else None
+
+
+def _taken(table: pd.DataFrame, wanted: NDArray[np.bool_]) -> pd.DataFrame:
+    """Pick rows, by a slice where they are adjacent, so that runs share one copy of a corpus."""
+    places = np.flatnonzero(wanted)
+    adjacent = len(places) and places[-1] - places[0] + 1 == len(places)
+    return table.iloc[slice(places[0], places[-1] + 1) if adjacent else places]
 
 
 def _column(table: pd.DataFrame, name: str, key: str) -> str:

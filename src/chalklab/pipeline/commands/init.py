@@ -17,6 +17,7 @@ from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import write_text
 from chalklab.pipeline.commands.options import picked
+from chalklab.pipeline.composition import literal
 from chalklab.pipeline.fingerprints import PACKAGE
 
 # A wheel carries the project's files (see pyproject.toml); in a checkout they are at its root.
@@ -109,13 +110,4 @@ def _copy(source: Path, target: Path) -> None:
 
 
 def _yaml(content: dict[str, Any]) -> str:
-    return yaml.safe_dump(_literal(content), sort_keys=False, allow_unicode=True)
-
-
-def _literal(value: Any) -> Any:
-    """Keep `${` in a column's name from being read as one of Hydra's interpolations."""
-    if isinstance(value, dict):
-        return {key: _literal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_literal(item) for item in value]
-    return value.replace("${", "\\${") if isinstance(value, str) else value
+    return yaml.safe_dump(literal(content), sort_keys=False, allow_unicode=True)

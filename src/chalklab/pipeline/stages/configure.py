@@ -97,7 +97,7 @@ def _runs(composer: Composer, name: str, dataset: str, data: DataSettings) -> li
 def _comparison(composer: Composer, name: str, data: DataSettings) -> ComparisonSettings:
     path = composer.project.conf / "comparison" / f"{name}.yaml"
     with naming(f"conf/comparison/{name}.yaml: "):
-        given = read_yaml(path) if path.exists() else {}
+        given = read_yaml(path, resolve=True) if path.exists() else {}
         for key, home in {"target": f"conf/data/{name}.yaml", "seed": "params.yaml"}.items():
             if key in given:
                 raise SettingError(key, f"belongs in {home}")

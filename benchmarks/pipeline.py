@@ -1,0 +1,103 @@
+"""The pipeline and the command line on the embedded data, in the unit U.
+
+U is the time that Python takes to import the libraries, which a conventional pipeline pays in
+every stage.
+"""
+
+import itertools
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+IMPORTS = "import numpy, pandas, sklearn.linear_model, mlflow, matplotlib.pyplot, hydra"
+SWEEP = "experiment=outlier_knn model.k=range(1,26) model.p=1,2,3,inf"
+EXAMPLE = Path(__file__).parents[1] / "docs" / "example"
+REPEATS = 3
+
+
+def seconds(folder: Path, *command: str | Path) -> float:
+    environment = os.environ | {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+        "MLFLOW_MODEL_CATALOG_URI": "",
+        "MLFLOW_TRACKING_URI": "",
+    }
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def table() -> tuple[list[str], list[list[str]]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        numbers = itertools.count()
+        project = root
+
+        def in_new_project(*command: str) -> float:
+            nonlocal project
+            project = root / f"project{next(numbers)}"
+            seconds(root, "chalklab", "init", project)
+            return seconds(project, *command)
+
+        def after_changing(setting: str, values: list[str]) -> Callable[[], float]:
+            changes = itertools.pairwise(values)
+
+            def change() -> float:
+                old, new = (f"{setting}: {value}" for value in next(changes))
+                text = (project / "params.yaml").read_text("utf-8")
+                assert old in text
+                (project / "params.yaml").write_text(text.replace(old, new, 1), "utf-8")
+                return seconds(project, "dvc", "repro")
+
+            return change
+
+        compare = "compare", EXAMPLE / "seedlings.csv", "--target", "Outcome", "--out", "results"
+        predict = "predict", "results", EXAMPLE / "new_trays.csv"
+        actions: list[tuple[str, float | None, Callable[[], float]]] = [
+            (
+                "Cold `dvc repro`: four lectures, the book and MLflow",
+                20,
+                lambda: in_new_project("dvc", "repro"),
+            ),
+            ("`dvc repro` with nothing changed", 1.5, lambda: seconds(project, "dvc", "repro")),
+            (
+                "`dvc repro` after changing k of `classification_knn`",
+                4,
+                after_changing("k", ["3", "4", "5", "6"]),
+            ),
+            (
+                "`dvc repro` after changing the batch size of `iris_sgd`",
+                4,
+                after_changing("batch_size", ["10", "11", "12", "13"]),
+            ),
+            (
+                "A 100-point k-NN sweep, with plots and MLflow",
+                8,
+                lambda: in_new_project("chalklab", "run", "-m", *SWEEP.split()),
+            ),
+            ("`chalklab --help`", 0.1, lambda: seconds(root, "chalklab", "--help")),
+            (
+                "`chalklab compare` on 200 rows, with its report and MLflow",
+                None,
+                lambda: seconds(Path(tempfile.mkdtemp(dir=root)), "chalklab", *compare),
+            ),
+            (
+                "`chalklab predict` on 4 rows",
+                None,
+                lambda: seconds(next(root.glob("*/results")).parent, "chalklab", *predict),
+            ),
+        ]
+        unit = median(seconds(root, sys.executable, "-c", IMPORTS) for _ in range(5))
+        rows = [["U, the imports alone", f"{unit:.2f} s", "1 U", ""]]
+        for name, target, action in actions:
+            taken = median(action() for _ in range(REPEATS))
+            verdict = (
+                "" if target is None else f"{target:g} U" + " **missed**" * (taken > target * unit)
+            )
+            rows.append([name, f"{taken:.2f} s", f"{taken / unit:.2f} U", verdict])
+    return ["Action", "Time", "In U", "Target"], rows
