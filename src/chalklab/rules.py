@@ -44,9 +44,13 @@ CALLABLE = Rule(callable, "a function")
 NONE = one_of(None)
 
 
+def check(name: str, value: Any, rule: Rule) -> None:
+    """Raise a `SettingError` if `value` breaks its rule."""
+    if not rule.holds(value):
+        raise SettingError(name, f"must be {rule.wanted}, not {value!r}")
+
+
 def enforce(owner: object, rules: Mapping[str, Rule]) -> None:
     """Raise a `SettingError` for the first attribute of `owner` that breaks its rule."""
     for key, rule in rules.items():
-        value = getattr(owner, key)
-        if not rule.holds(value):
-            raise SettingError(key, f"must be {rule.wanted}, not {value!r}")
+        check(key, getattr(owner, key), rule)

@@ -11,10 +11,9 @@ import numpy as np
 
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats
-from chalklab.models.linear import check
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 from chalklab.models.smoothers import Smoother
-from chalklab.rules import NOT_NEGATIVE, whole
+from chalklab.rules import NOT_NEGATIVE, check, whole
 
 Truth = Callable[[Floats], Floats]  # (rows, features) -> (rows,)
 BLOCK_CELLS = 2**21

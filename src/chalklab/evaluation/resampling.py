@@ -22,11 +22,11 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.scores import score
 from chalklab.models import linear_refits
 from chalklab.models.base import Floats, Indices
-from chalklab.models.linear import Band, check, numeric_target
+from chalklab.models.blocks import one_blas_thread
+from chalklab.models.linear import Band, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
-from chalklab.models.numerics import one_blas_thread
 from chalklab.models.smoothers import Smoother
-from chalklab.rules import FRACTION, whole
+from chalklab.rules import FRACTION, check, whole
 
 BATCH_CELLS = 2**18  # row numbers drawn at once
 MAX_PRODUCT_CELLS = 2**24  # rows × terms² up to which the bootstrap's shortcut fits in memory

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
@@ -21,8 +22,13 @@ def map_blocks(work: Callable[[slice], Result], rows: int, block_rows: int) -> l
     blocks = [slice(start, min(start + block_rows, rows)) for start in range(0, rows, block_rows)]
     if len(blocks) <= 1:
         return [work(block) for block in blocks]
-    with _blas().limit(limits=1), ThreadPoolExecutor(thread_count()) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, blocks))
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """Hold BLAS to one thread, since it rounds differently on each number of them."""
+    return _blas().limit(limits=1)
 
 
 def thread_count() -> int:

@@ -3,7 +3,6 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from types import SimpleNamespace
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from chalklab.models.linear_solver import ROUNDING, row_norms, same_bits, solve
 from chalklab.models.numerics import BLOCK_NUMBERS, block_rows
 from chalklab.models.polynomial import MAX_TERMS
 from chalklab.models.ridge import ridge
-from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, Rule, enforce, whole
+from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, check, whole
 
 MAX_DEGREE = 30
 
@@ -290,11 +289,6 @@ class LinearModel(RegressorMixin, Estimator):
         rows = block_rows(max(len(self.params_), X.shape[1]))
         with same_bits(len(X) * len(self.params_)):
             return np.concatenate(map_blocks(lambda block: work(X[block]), len(X), rows))
-
-
-def check(name: str, value: Any, rule: Rule) -> None:
-    """Raise a `SettingError` if a function's argument breaks its rule."""
-    enforce(SimpleNamespace(**{name: value}), {name: rule})
 
 
 def numeric_target(y: Any) -> Floats:

@@ -20,8 +20,8 @@ from scipy.linalg import blas, lapack
 from chalklab.models import twofold
 from chalklab.models.base import Floats
 from chalklab.models.basis import Basis
-from chalklab.models.blocks import map_blocks
-from chalklab.models.numerics import block_rows, one_blas_thread
+from chalklab.models.blocks import map_blocks, one_blas_thread
+from chalklab.models.numerics import block_rows
 
 Result = TypeVar("Result")
 

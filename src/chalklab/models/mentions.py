@@ -11,11 +11,11 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
-from threadpoolctl import threadpool_limits
 
 from chalklab import rules
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator, Floats, Indices, encode_labels
+from chalklab.models.blocks import one_blas_thread
 from chalklab.models.mention_search import (
     PLACES,
     TRAITS,
@@ -116,7 +116,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         answers = [None if label == NONE else name_of(label) for _, label in rows]
         self.lexicon_ = Lexicon.of(tokenised)
         contests = self._contests(tokenised, answers)
-        with threadpool_limits(1):  # threads would round the long dot products differently
+        with one_blas_thread():
             start, penalties = np.zeros(contests.features.shape[1]), (self.l2, self.none_weight)
             weights = minimize(contests.cost, start, penalties, "L-BFGS-B", jac=True).x
         self.trait_weights_ = weights[: len(TRAITS)]

@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Floats, Indices, encode_labels
+from chalklab.models.blocks import one_blas_thread
 from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
-from chalklab.models.numerics import one_blas_thread
 from chalklab.models.scoring import ProbabilisticClassifier, Scorer
 from chalklab.rules import NOT_NEGATIVE, one_of
 

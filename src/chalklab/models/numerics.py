@@ -1,7 +1,6 @@
-"""Small numerical tools that the classifiers share."""
+"""Small numerical tools that the estimators share."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -9,14 +8,10 @@ from scipy import sparse
 from sklearn.utils import assert_all_finite
 
 from chalklab.models.base import Floats
-from chalklab.models.blocks import _blas, map_blocks
+from chalklab.models.blocks import map_blocks
 
 BLOCK_NUMBERS = 2**17  # a megabyte, which stays in a core's cache
 SAMPLE_ROWS = 256
-
-
-def one_blas_thread() -> AbstractContextManager[Any]:
-    return _blas().limit(limits=1)
 
 
 def block_rows(width: int) -> int:

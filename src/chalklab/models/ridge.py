@@ -9,8 +9,9 @@ from scipy.sparse import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from chalklab.models.base import Floats
+from chalklab.models.blocks import one_blas_thread
 from chalklab.models.design import MAX_DENSE_COPY, DenseDesign, Design, factorise, make_design
-from chalklab.models.numerics import conjugate_gradients, one_blas_thread
+from chalklab.models.numerics import conjugate_gradients
 from chalklab.models.polynomial import MAX_TERMS, multiply_out
 from chalklab.models.scoring import dense
 

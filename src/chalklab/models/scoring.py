@@ -11,8 +11,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from chalklab.models.base import Estimator, Floats
-from chalklab.models.blocks import map_blocks
-from chalklab.models.numerics import block_rows, check_finite, log_softmax, one_blas_thread, softmax
+from chalklab.models.blocks import map_blocks, one_blas_thread
+from chalklab.models.numerics import block_rows, check_finite, log_softmax, softmax
 from chalklab.models.polynomial import expand, multiply_out
 
 # Takes a block of rows and returns (classes, rows): NumPy is far quicker along the long axis.
