@@ -11,7 +11,7 @@ from chalklab.tracking.record import RunRecord
 def metrics_of(result: Mapping[str, Any]) -> dict[str, float]:
     """Return the scores under names that say which rows they are on, such as `test.accuracy`."""
     metrics = {}
-    for part, found in result["parts"].items():
+    for part, found in reversed(result["parts"].items()):  # MLflow's charts start with the first
         metrics |= {f"{part}.{name}": value for name, value in found["scores"].items()}
         baseline = found.get("baseline", {})
         metrics |= {f"baseline.{part}.{name}": value for name, value in baseline.items()}
@@ -28,7 +28,7 @@ def record_of(
         "data.origin": result["origin"],
     }
     if result["stopped"]:
-        tags["stopped"] = ", ".join(result["stopped"])
+        tags["stopped"] = ", ".join(dict.fromkeys(result["stopped"]))
     return RunRecord(
         experiment,
         name,

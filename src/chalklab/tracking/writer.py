@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import platform
 import shutil
 import tempfile
@@ -73,7 +74,8 @@ class Writer:
             self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
             return added + 1
 
-        return write_tree(key, record, tags | {FAMILY_TAG: key, "mlflow.source.name": "chalklab"})
+        author = {"mlflow.source.name": "chalklab", "mlflow.user": os.environ.get("USER", "")}
+        return write_tree(key, record, tags | author | {FAMILY_TAG: key})
 
     def _is_whole(self, run: Run) -> bool:
         has_files = self.store is None or self.store.holds(run.info.artifact_uri)
@@ -120,8 +122,10 @@ class Writer:
         )
         if "data.digest" in record.tags:
             name = record.tags.get("data.name", record.experiment)[:LONGEST_NAME]
-            source = json.dumps({"tags": {"origin": record.tags.get("data.origin")}})
-            dataset = Dataset(name, record.tags["data.digest"], "code", source)
+            origin = record.tags.get("data.origin")
+            name += " (stand-in)" * (origin == "stand-in")  # tags are hidden in the table of runs
+            source = json.dumps({"tags": {"origin": origin}})
+            dataset = Dataset(name, record.tags["data.digest"][:8], "code", source)
             self.client.log_inputs(run_id, [DatasetInput(dataset)])
         with tempfile.TemporaryDirectory() as scratch:
             _gather_files(record, Path(scratch))

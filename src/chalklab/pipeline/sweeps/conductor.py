@@ -1,5 +1,6 @@
 """A sweep from start to end: plan it, launch what is missing, report, and publish."""
 
+import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from tqdm import tqdm
 
 from chalklab.errors import ChalklabError
-from chalklab.files import remove, write_json
+from chalklab.files import PARTIAL_SUFFIX, remove, write_json
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.outcome import report_point, report_sweep
@@ -28,6 +29,7 @@ def conduct(sweeper: Any, arguments: list[str]) -> None:
     axes = parse_axes(arguments, OverridesParser.create(sweeper.hydra_context.config_loader))
     points = plan_points(composer, axes)
     _compute_missing(project, sweeper, points)
+    _remove_leftovers(project)
 
     if len(points) == 1:
         record = report_point(composer, points[0])
@@ -52,7 +54,8 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     try:
         with _progress(list(missing), scratch):
             for job in sweeper.launcher.launch([[f"+job={n}"] for n in range(len(jobs))], 0):
-                _ = job.return_value  # raises what the job raised
+                if disk_full := job.return_value:  # this raises whatever the job raised
+                    raise disk_full
     except OSError:
         raise
     except Exception as error:  # a worker was killed, or the cluster refused the job
@@ -67,6 +70,13 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
             point.error = note.read_text("utf-8") if note.exists() else lost
     if all(point.error != lost for point in points) and scratch.parent == project.outputs / "jobs":
         remove(scratch)
+
+
+def _remove_leftovers(project: Project) -> None:
+    """Delete what killed jobs left of points that are now done. Others may still be in work."""
+    for partial in project.outputs.glob(f"points/.*{PARTIAL_SUFFIX}"):
+        if partial.with_name(partial.name.split(".")[1]).is_dir():
+            shutil.rmtree(partial, ignore_errors=True)
 
 
 def _task(project: Project, point: Point) -> dict[str, Any]:

@@ -20,8 +20,8 @@ def how_to_keep(composer: Composer, layout: Layout, point: Point) -> str:
     assert winner is not None
     base = _in_pipeline(composer, layout, winner)
     plain = base or composer.settings({"data": winner.data_name, "model": winner.model_name})[0]
-    before = plain.flat()
-    changed = {k: v for k, v in winner.flat().items() if k != "seed" and before.get(k) != v}
+    before = plain.flat() | {"seed": winner.seed}  # a seed is never worth keeping
+    changed = {k: v for k, v in winner.flat().items() if repr(before.get(k)) != repr(v)}
     source = {k.removeprefix("data."): changed.pop(k) for k in [*changed] if "data.source." in k}
     edits: Edits = defaultdict(dict, {f"conf/data/{winner.data_name}.yaml": source})
     steps = []

@@ -1,5 +1,6 @@
 """What a finished run or sweep prints, saves and hands to MLflow."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,7 @@ def report_point(composer: Composer, point: Point) -> RunRecord:
         print(f"{STAND_IN_STAMP}.")
     print(f"The model and its pictures are in {_shown(composer, point.folder)}.")
     given = [f"{key}={value}" for key, value in point.overrides.items()]
-    name = " ".join(given).replace("experiment=", "")
+    name = _brief(" ".join(given))
     return _record(point, _mlflow_experiment(_layout(composer), [point]), name)
 
 
@@ -53,10 +54,10 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
     experiment = _mlflow_experiment(layout, points)
     parent = RunRecord(
         experiment,
-        f"{', '.join(subjects)}: sweep over {swept}",
+        _brief(f"sweep {swept} ({', '.join(subjects)})"),
         tags={"sweep": " ".join(f"{k}={','.join(map(str, v))}" for k, v in axes.items())},
         failed=not all(point.done for point in points),
-        children=[_record(point, experiment, point.label) for point in points],
+        children=[_record(point, experiment, _brief(point.label)) for point in points],
     )
     rankings = rank(points)
     for number, ranking in enumerate(rankings, start=1):
@@ -113,6 +114,11 @@ def _record(point: Point, experiment: str, name: str) -> RunRecord:
     files = {path.name: path for path in sorted(point.folder.glob("*.png"))}
     files[RESULT] = point.folder / RESULT
     return record_of(point.result(), experiment, name, point.folder / MODEL, files)
+
+
+def _brief(name: str) -> str:
+    """MLflow's table shows only the first twenty or so letters of a run's name."""
+    return re.sub(r"(?<!\S)(model\.|experiment=)", "", name)
 
 
 def _layout(composer: Composer) -> Layout:

@@ -23,8 +23,11 @@ PLAN = "plan.json"
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def work(config: Any) -> None:
-    """Compute this job's share of the plan. A point that fails leaves a note of why."""
+def work(config: Any) -> OSError | None:
+    """Compute this job's share of the plan. A point that fails leaves a note of why.
+
+    A full disk, which would fail every other point too, ends the job and is returned.
+    """
     scratch = Path(HydraConfig.get().sweep.dir)
     plan = read_json(scratch / PLAN)
     project = Project(Path(plan["project"]))
@@ -38,10 +41,11 @@ def work(config: Any) -> None:
                     raise ChalklabError("The code changed while the job waited.")
                 _compute(settings, task["folds"], Path(task["data"]), folder)
         except Exception as error:  # a user's own class can raise anything
-            if getattr(error, "errno", None) in DISK_FULL:
-                raise  # every other point would fail too
+            if isinstance(error, OSError) and error.errno in DISK_FULL:
+                return error
             kind = "" if isinstance(error, ChalklabError) else f"{type(error).__name__}: "
             write_text(failure_note(scratch, folder), f"{kind}{error}".splitlines()[0])
+    return None
 
 
 def failure_note(scratch: Path, folder: Path) -> Path:

@@ -1,0 +1,109 @@
+import os
+import signal
+import socket
+import sqlite3
+import subprocess
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import pytest
+
+from chalklab.files import digest_path, files_below
+
+
+@pytest.fixture(scope="session")
+def knn_built(new_project):
+    """A committed project of one experiment, after `dvc repro`. Change only copies of it."""
+    project = new_project(experiments=["classification_knn"])
+    project.commit()
+    project.run("dvc", "repro")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def knn_project(knn_built, tmp_path):
+    return knn_built.copy(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def probes():
+    """The variable that makes Python processes load probes/sitecustomize.py."""
+    return {"PYTHONPATH": str(Path(__file__).with_name("probes"))}
+
+
+@pytest.fixture(scope="session")
+def digests():
+    """Hash the files at or below some of a project's paths."""
+
+    def of(project, *tops):
+        names = [f"{top}/{name}" for top in tops for name in files_below(project.root / top)]
+        names += [top for top in tops if (project.root / top).is_file()]
+        return {name: digest_path(project.root / name) for name in names}
+
+    return of
+
+
+@pytest.fixture(scope="session")
+def stored_runs():
+    """List a project's MLflow runs as (name, status, parameters, metrics, files), sorted."""
+
+    def of(project):
+        with closing(sqlite3.connect(project.root / "mlflow.db")) as connection:
+            rows = connection.execute(
+                """SELECT name, status, artifact_uri,
+                (SELECT count(*) FROM params WHERE run_uuid = runs.run_uuid),
+                (SELECT count(*) FROM metrics WHERE run_uuid = runs.run_uuid) FROM runs"""
+            ).fetchall()
+        runs = []
+        for name, status, uri, *counts in rows:
+            folder = Path(unquote(urlsplit(uri).path))
+            assert folder.is_relative_to(project.root)
+            files = [(file, digest_path(folder / file)) for file in files_below(folder)]
+            runs.append((name, status, *counts, files))
+        return sorted(runs)
+
+    return of
+
+
+@pytest.fixture
+def port():
+    """A loopback port that is the test's own. It refuses connections until something listens."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture
+def mlflow_server(port):
+    """Run `mlflow ui` or `mlflow server` on `port`, in a project's root."""
+
+    @contextmanager
+    def serve(project, *command):
+        server = subprocess.Popen(
+            ["mlflow", *command, "--host=127.0.0.1", f"--port={port}", "--workers=1"],
+            cwd=project.root,
+            env=project.environment | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            deadline = time.monotonic() + 180
+            while not listens(port):
+                assert server.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+
+    return serve
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -1,0 +1,177 @@
+"""SIGKILL, Ctrl-C and a full disk at seeded moments. CHALKLAB_ALL_FAULTS=1 runs the full set.
+
+A moment is the n-th change that a run makes to the project, plus a few function calls. So it is
+the same on a busy machine, and it falls where a fault can do harm.
+"""
+
+import os
+import random
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+import pytest
+
+ALL = bool(os.environ.get("CHALKLAB_ALL_FAULTS"))
+COMMANDS = {
+    "pipeline": ["dvc", "repro"],
+    "sweep": ["chalklab", "run", "-m", "experiment=classification_knn", "model.k=1,2,4,5"],
+}
+RESULTS = ["data", "build", "reports", "outputs/data", "outputs/points", "outputs/sweeps"]
+WORKING, PUBLISHING = ".", "p"
+
+# Runs a command on a small file system that takes the project's place, and keeps what is left.
+ON_A_SMALL_DISK = """
+size=$1; shift; cd ..
+cp -a project before && mount -t tmpfs -o size=$size tmpfs project && cp -a before/. project || exit
+(cd project && "$@")
+cp -a project after
+"""
+OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
+
+
+@dataclass
+class Undisturbed:
+    start: Any
+    command: list[str]
+    writes: str
+    files: dict[str, str]
+    runs: list[Any]
+    growth: int
+
+
+def bytes_on_disk(project):
+    return sum(
+        -(-each.stat().st_size // 4096) * 4096 for each in project.root.rglob("*") if each.is_file()
+    )
+
+
+def watched(project, probes):
+    return probes | {"PROBE_ROOT": str(project.root), "PROBE_WRITES": f"{project.root}.writes"}
+
+
+@pytest.fixture(scope="module", params=COMMANDS)
+def undisturbed(request, new_project, tmp_path_factory, probes, digests, stored_runs):
+    """The pipeline starts from nothing; the sweep, beside the pipeline's results and store."""
+    if request.param == "pipeline":
+        start = new_project(experiments=["classification_knn"])
+        rows = [
+            f"{int(n % 3 == 0)}\t{n / 10 - 1:.1f}\t{n * 7 % 20 / 10 - 1:.1f}\n" for n in range(20)
+        ]
+        start.write("data/raw/classification.tsv", "".join(rows))
+    else:
+        start = request.getfixturevalue("knn_built")
+    project = start.copy(tmp_path_factory.mktemp("undisturbed") / "project")
+    project.run(*COMMANDS[request.param], **watched(project, probes))
+    return Undisturbed(
+        start,
+        COMMANDS[request.param],
+        project.root.with_suffix(".writes").read_text(),
+        digests(project, *RESULTS, "dvc.lock"),
+        stored_runs(project),
+        bytes_on_disk(project) - bytes_on_disk(start),
+    )
+
+
+@pytest.fixture
+def project(undisturbed, tmp_path):
+    return undisturbed.start.copy(tmp_path / "project")
+
+
+@pytest.fixture
+def strike(project, undisturbed, probes):
+    """Run the command in a process group of its own, which gets a signal at a seeded moment."""
+
+    def run(number, phase, seed):
+        rng = random.Random(f"{number} {phase} {seed}")
+        moments = [at for at, kind in enumerate(undisturbed.writes, start=1) if kind == phase]
+        moment = {
+            "AT": rng.choice(moments),
+            "CALLS": int(60 ** rng.random()),
+            "SIGNAL": int(number),
+        }
+        return subprocess.run(
+            undisturbed.command,
+            cwd=project.root,
+            env=project.environment
+            | watched(project, probes)
+            | {f"PROBE_{name}": str(value) for name, value in moment.items()},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+            timeout=600,
+        )
+
+    return run
+
+
+@pytest.fixture
+def assert_recovers(project, undisturbed, digests, stored_runs):
+    def results(*tops):
+        return {name: each for name, each in digests(project, *tops).items() if "/." not in name}
+
+    def check():
+        left = results(*RESULTS)
+        assert left.items() <= undisturbed.files.items()  # whatever has a result's name is whole
+        assert left.items() >= digests(undisturbed.start, *RESULTS).items()  # nothing is lost
+        points = {at: at.stat().st_ino for at in project.root.glob("outputs/points/[!.]*")}
+
+        project.run(*undisturbed.command)
+        assert results(*RESULTS, "dvc.lock") == undisturbed.files
+        assert stored_runs(project) == undisturbed.runs
+        assert not list(project.root.glob("outputs/points/.*"))
+        assert points == {at: at.stat().st_ino for at in points}  # and was not computed again
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("phase", "seed"),
+    [(WORKING, seed) for seed in range(14 if ALL else 1)]
+    + [(PUBLISHING, seed) for seed in range(8 if ALL else 1)],
+)
+def test_sigkill(strike, assert_recovers, phase, seed):
+    assert strike(signal.SIGKILL, phase, seed).returncode == -signal.SIGKILL
+    assert_recovers()
+
+
+@pytest.mark.parametrize(
+    ("phase", "seed"),
+    [(WORKING, 0), (WORKING, 1), (PUBLISHING, 0), (PUBLISHING, 1)][: None if ALL else 1],
+)
+def test_ctrl_c(strike, assert_recovers, phase, seed):
+    done = strike(signal.SIGINT, phase, seed)
+    assert done.returncode != 0
+    assert "interrupted" in done.stdout
+    assert "Traceback" not in done.stdout
+    assert_recovers()
+
+
+@pytest.mark.parametrize("share", [0.02, 0.05, 0.1, 0.2, 0.4, 0.7] if ALL else [0.2])
+def test_full_disk(project, undisturbed, assert_recovers, share):
+    if subprocess.run(["env", *OWN_MOUNTS, "true"], check=False).returncode:
+        pytest.skip("needs a mount namespace, for a small file system")
+    size = bytes_on_disk(project) + int(share * undisturbed.growth)
+    said = project.run(*OWN_MOUNTS, "sh", "-c", ON_A_SMALL_DISK, "sh", size, *undisturbed.command)
+    shutil.rmtree(project.root)
+    project.root.with_name("after").rename(project.root)
+    assert "No space left" in said or "FULL" in said
+    assert_recovers()
+
+
+def test_four_sweeps_at_once_on_a_fresh_project(new_project, digests, stored_runs):
+    together, in_turn = (new_project(experiments=["classification_knn"]) for _ in range(2))
+    sweeps = [[*COMMANDS["sweep"][:-1], f"model.k={ks}"] for ks in ("1,2,3", "3,2,4")]
+    with ThreadPoolExecutor() as pool:
+        said = list(pool.map(lambda command: together.run(*command), sweeps * 2))
+    for command in sweeps:
+        in_turn.run(*command)
+
+    assert "warning" not in "".join(said)
+    assert digests(together, "outputs") == digests(in_turn, "outputs")
+    assert stored_runs(together) == stored_runs(in_turn)
+    assert [run[1] for run in stored_runs(together)] == ["FINISHED"] * 8

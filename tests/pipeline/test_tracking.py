@@ -1,0 +1,197 @@
+"""What reaches MLflow, in the project's store and on a server."""
+
+import base64
+import shutil
+import socket
+import sqlite3
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+from mlflow import MlflowClient
+
+from chalklab.files import digest_path, files_below
+from chalklab.models.storage import load_model
+
+RUN = ["chalklab", "run", "-m", "experiment=classification_knn"]
+SECRET = "hunter2"
+
+
+def runs_at(address):
+    client = MlflowClient(address)
+    experiments = [each.experiment_id for each in client.search_experiments()]
+    runs = client.search_runs(experiments)
+    by_name = {run.info.run_name: run for run in runs}
+    assert len(by_name) == len(runs)
+    return client, by_name
+
+
+def local(project):
+    return f"sqlite:///{project.root}/mlflow.db"
+
+
+@pytest.fixture
+def pyfunc():
+    """Load a run's model as the docs say."""
+
+    def load(address, run):
+        mlflow.set_tracking_uri(address)
+        return mlflow.pyfunc.load_model(f"runs:/{run.info.run_id}/model")
+
+    yield load
+    mlflow.set_tracking_uri(None)
+
+
+def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
+    project = knn_project
+    project.run(*RUN, "model=knn,logistic")
+    client, runs = runs_at(local(project))
+    pipeline, knn, logistic = (
+        runs[name] for name in ("classification_knn", "model=knn", "model=logistic")
+    )
+
+    parent = runs["sweep model (classification_knn)"]
+    assert {run.data.tags["mlflow.parentRunId"] for run in (knn, logistic)} == {parent.info.run_id}
+    assert {run.info.experiment_id for run in runs.values()} == {pipeline.info.experiment_id}
+    assert pipeline.data.metrics.items() <= knn.data.metrics.items()
+    assert logistic.data.metrics.keys() == knn.data.metrics.keys() | {"cost"}
+    assert pipeline.data.params == knn.data.params
+    assert (knn.data.params["model.k"], logistic.data.params["model"]) == ("3", "logistic")
+    costs = sorted(
+        (each.step, each.value) for each in client.get_metric_history(logistic.info.run_id, "cost")
+    )
+    assert costs[0] == (0, pytest.approx(np.log(2)))  # zero weights give each class a half
+    assert costs[-1][1] < costs[0][1]
+
+    digest = digest_path(project.root / "build/data/classification.parquet")
+    commits = project.run("git", "rev-parse", "HEAD~", "HEAD").split()
+    for run, commit in [(pipeline, commits[0]), (parent, commits[1]), (knn, commits[1])]:
+        assert run.data.tags["mlflow.source.git.commit"] == commit
+        assert (run.data.tags["data.origin"], run.data.tags["data.digest"]) == ("stand-in", digest)
+        assert [each.dataset.digest for each in run.inputs.dataset_inputs] == [digest[:8]]
+    for run in (pipeline, knn, logistic):
+        assert "boundary.png" in [each.path for each in client.list_artifacts(run.info.run_id)]
+
+    rows = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (200, 2)), columns=["x1", "x2"])
+    ours = load_model(next(project.root.glob("build/models/*/*/classification_knn.chalk"))).predict(
+        rows
+    )
+    assert len(set(ours)) == 2
+    for run in (pipeline, knn):
+        model = pyfunc(local(project), run)
+        for given in (rows[["x2", "x1"]].assign(other="text"), rows.to_numpy()):
+            np.testing.assert_array_equal(model.predict(given), ours)
+
+
+def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc):
+    project, rng = knn_project, np.random.default_rng(0)
+    member, days = (
+        rng.random(60) < 0.5,
+        pd.Series(pd.date_range("2024-01-13", periods=60, freq="5D")),
+    )
+    table = {
+        " Size ": rng.choice(["1,5", "2,25", "3,75", "-"], 60),
+        "member": np.where(member, "yes", "no"),
+        "joined": days.dt.strftime("%d.%m.%Y"),
+        "town": rng.choice(["Łódź", "Brno", "?", ""], 60),
+        "stays": np.where(member ^ (rng.random(60) < 0.2), "stays", "leaves"),
+    }
+    pd.DataFrame(table).to_csv(project.root / "club.csv", sep=";", index=False)
+    project.run("chalklab", "compare", "club.csv", "--target=stays", "--out=club")
+    project.run("chalklab", "predict", "club", "club.csv", "--out=answers.csv")
+
+    best = runs_at(local(project))[1][project.json("club/metrics.json")["best"]]
+    model, rows = pyfunc(local(project), best), pd.read_csv(project.root / "club.csv", sep=";")
+    expected = pd.read_csv(project.root / "answers.csv")["prediction"]
+    assert expected.nunique() == 2
+    assert list(model.predict(rows)) == list(expected)
+    with pytest.raises(ValueError, match=r"^There is no column 'member'"):
+        model.predict(rows.drop(columns="member"))
+
+
+def assert_no_secret(project, *said):
+    assert SECRET not in "".join(said)
+    for name in files_below(project.root):
+        assert SECRET.encode() not in (project.root / name).read_bytes(), name
+
+
+def test_a_server_that_was_down_gets_the_runs_later(
+    knn_project, port, mlflow_server, pyfunc, tmp_path, digests
+):
+    project, team = knn_project, knn_project.copy(tmp_path / "team")
+    store = digests(project, "mlflow.db")
+    project.environment["MLFLOW_TRACKING_URI"] = f"http://ada:{SECRET}@127.0.0.1:{port}"
+    down = project.run(*RUN, "model.k=1,2")
+    assert f"could not publish to MLflow at http://127.0.0.1:{port} (Connection refused)" in down
+
+    with mlflow_server(team, "server", "--backend-store-uri=sqlite:///team.db") as address:
+        up = project.run("dvc", "repro")
+        again = project.run(*RUN, "model.k=1,2")
+        _, runs = runs_at(address)
+        assert [run.info.status for run in runs.values()] == ["FINISHED"] * 5
+        assert len(pyfunc(address, runs["k=2"]).predict(np.zeros((3, 2)))) == 3
+    assert "added 5 runs" in up
+    assert "added 0 runs" in again
+    assert digests(project, "mlflow.db") == store
+    assert_no_secret(project, down, up, again, *(str(run.to_dictionary()) for run in runs.values()))
+
+
+def test_a_hanging_server_is_asked_once_and_left(knn_project):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        said = knn_project.run(
+            "chalklab",
+            "stage",
+            "publish",
+            MLFLOW_TRACKING_URI=address,
+            MLFLOW_HTTP_REQUEST_TIMEOUT="1",
+        )
+        silent.setblocking(False)
+        silent.accept()[0].close()
+        with pytest.raises(BlockingIOError):
+            silent.accept()
+    assert "(TimeoutError). The results are on disk" in said
+
+
+def test_credentials_reach_the_server_alone(knn_project):
+    heard = []
+
+    class Refuser(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(base64.b64decode(self.headers["Authorization"].split()[1]).decode())
+            self.send_error(401, explain=heard[-1])
+
+    with HTTPServer(("127.0.0.1", 0), Refuser) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            address = f"http://ada:{SECRET}%20@x@127.0.0.1:{server.server_port}"
+            said = knn_project.run("chalklab", "stage", "publish", MLFLOW_TRACKING_URI=address)
+        finally:
+            server.shutdown()
+    assert heard == [f"ada:{SECRET} @x"]
+    assert "UNAUTHENTICATED" in said
+    assert_no_secret(knn_project, said)
+
+
+def test_a_moved_project_keeps_its_runs(knn_built, tmp_path, stored_runs):
+    """`stored_runs` also checks that each run's files are in the project's present folder."""
+    old, new = tmp_path / "50% done", tmp_path / "wykład %41 #2?"
+    project = knn_built.copy(old)
+    (old / "mlflow.db").unlink()
+    shutil.rmtree(old / "mlruns")
+    project.run("chalklab", "stage", "publish")
+    before = stored_runs(project)
+
+    project.root = old.rename(new)
+    project.run(*RUN, "model.k=1")
+    after = stored_runs(project)
+    assert [run for run in after if run not in before] == [after[1]]
+    assert after[1][0] == "classification_knn k=1"
+    assert all(files for *_, files in after)
+    assert [each.name for each in tmp_path.iterdir()] == [new.name]
+    with closing(sqlite3.connect(new / "mlflow.db")) as connection:
+        assert "done/mlruns" not in "".join(connection.iterdump())
