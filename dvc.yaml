@@ -60,7 +60,7 @@ stages:
         - build/code/compare
       outs:
         - reports/comparisons/${item}
-        - build/results/comparisons/${item}.json
+        - build/results/comparisons/${item}
 
   plot:
     cmd: chalklab stage plot
@@ -80,7 +80,12 @@ stages:
 
   book:
     cmd: chalklab stage book
-    deps: [build/results, reports/figures, reports/claims.json, build/code/book]
+    deps:
+      - build/results
+      - build/config/pipeline.json
+      - build/code/book
+      - reports/figures
+      - reports/claims.json
     outs: [reports/index.html]
 
   # Adds to MLflow whatever it lacks, then sums up.

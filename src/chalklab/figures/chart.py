@@ -9,7 +9,7 @@ has not changed need not be drawn again.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Values = Any  # a list or array of numbers; NaN leaves a gap
@@ -166,7 +166,7 @@ class Figure:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "Figure":
-        return cls(**plain | {"charts": [_chart_from_plain(chart) for chart in plain["charts"]]})
+        return replace(cls(**plain), charts=[_chart_from_plain(each) for each in plain["charts"]])
 
 
 def _chart_to_plain(chart: Chart) -> dict[str, Any]:
@@ -176,4 +176,4 @@ def _chart_to_plain(chart: Chart) -> dict[str, Any]:
 
 def _chart_from_plain(plain: dict[str, Any]) -> Chart:
     layers = [_LAYERS[kind](**settings) for kind, settings in plain["layers"]]
-    return Chart(**plain | {"x": Axis(**plain["x"]), "y": Axis(**plain["y"]), "layers": layers})
+    return replace(Chart(**plain), x=Axis(**plain["x"]), y=Axis(**plain["y"]), layers=layers)

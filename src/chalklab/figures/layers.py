@@ -136,9 +136,10 @@ def _heatmap(axes: Axes, layer: chart.Heatmap) -> None:
     axes.spines[:].set_visible(False)
     axes.figure.colorbar(cells, ax=axes, label=layer.scale_label).outline.set_visible(False)
     if max(height, width) <= MOST_NUMBERED_CELLS:
+        is_dark = np.asarray(cells.norm(values)) > 0.6
         for (row, column), value in np.ndenumerate(values):
             text = "–" if np.isnan(value) else format(value, layer.number_format)
-            ink = "white" if float(cells.norm(value)) > 0.6 else colour(chart.INK)
+            ink = "white" if is_dark[row, column] else colour(chart.INK)
             size = 12 if width <= 5 else 9
             axes.text(column, row, text, ha="center", va="center", color=ink, size=size)
 

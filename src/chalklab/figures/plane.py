@@ -25,7 +25,8 @@ class Plane:
     @classmethod
     def around(cls, points: ArrayLike, labels: Sequence[str], steps: int = 160) -> "Plane":
         """Return the plane that holds `points`, of shape (rows, 2), with a margin."""
-        low, high = np.min(points, axis=0), np.max(points, axis=0)
+        rows = np.asarray(points, dtype=float)
+        low, high = rows.min(axis=0), rows.max(axis=0)
         margin = MARGIN * np.where(high > low, high - low, 1.0)
         limits = np.column_stack([low - margin, high + margin]).tolist()
         return cls(Axis(labels[0], limits[0]), Axis(labels[1], limits[1]), steps)

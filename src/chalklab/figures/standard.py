@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Line, Points
+from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Points
 from chalklab.figures.plane import MOST_POINTS, Plane, class_points
 
 MOST_CONFUSED_CLASSES = 25
@@ -23,12 +23,13 @@ def regions_figure(
     """Show the class that `predict` gives each point of a plane, under the labelled rows."""
     plane = Plane.around(points, axis_labels)
     classes = np.unique(np.asarray(labels)).tolist()
-    layers = [*plane.regions(predict(plane.grid), classes), *class_points(points, labels, classes)]
+    regions = plane.regions(predict(plane.grid), classes)
+    chart = plane.chart([*regions, *class_points(points, labels, classes)])
     alt = (
         f"Rows of {len(classes)} classes by {axis_labels[0]} and {axis_labels[1]}, "
         "over regions tinted by the predicted class."
     )
-    return Figure(title, alt, [plane.chart(layers)])
+    return Figure(title, alt, [chart])
 
 
 def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
@@ -49,16 +50,6 @@ def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: 
     dots = Points(predicted[::stride], (truth - predicted)[::stride])
     chart = Chart(Axis(f"predicted {target}"), Axis("actual − predicted"), [Guide("y", 0), dots])
     return Figure(title, f"Residuals against the predicted {target}.", [chart])
-
-
-def cost_lines(histories: Mapping[str, ArrayLike]) -> list[Line]:
-    """Return each cost history as a line for a logarithmic axis of updates."""
-    lines = []
-    for style, (name, history) in enumerate(histories.items()):
-        costs = np.asarray(history)
-        updates = thinned_updates(len(costs))
-        lines.append(Line(updates + 1, costs[updates], label=name, style=style))
-    return lines
 
 
 def thinned_updates(count: int) -> Any:

@@ -44,6 +44,10 @@ class Layout:
             _require(f"experiments.{name}.dataset", place.dataset, "datasets", self.datasets)
         for name in self.comparisons:
             _require("comparisons", name, "datasets", self.datasets)
+        if "comparisons" in self.chapters:
+            raise SettingError(
+                "chapters", "cannot have 'comparisons', which names a folder of ours"
+            )
         for chapter in self.chapters:
             if not self.experiments_of(chapter):
                 raise SettingError("chapters", f"has {chapter!r}, which no experiment is in")

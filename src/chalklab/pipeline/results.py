@@ -8,7 +8,7 @@ from chalklab.lectures import LECTURES
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
 
-RUNS, FINDINGS, FIGURES = "runs.json", "findings.json", "figures.tsv"
+RUNS, FINDINGS, FIGURES, METRICS = "runs.json", "findings.json", "figures.tsv", "metrics.json"
 
 
 def run_results(project: Project) -> dict[str, dict[str, Any]]:
@@ -32,12 +32,12 @@ def comparison_folder(project: Project, name: str) -> Path:
 
 
 def comparison_record(project: Project, name: str) -> Path:
-    return project.results / "comparisons" / f"{name}.json"
+    return project.results / "comparisons" / name / "record.json"
 
 
 def comparison_metrics(project: Project) -> dict[str, Any]:
     names = Layout.configured(project).comparisons
-    return {name: read_json(comparison_folder(project, name) / "metrics.json") for name in names}
+    return {name: read_json(comparison_record(project, name).with_name(METRICS)) for name in names}
 
 
 def chapter_title(chapter: str) -> str:

@@ -36,7 +36,17 @@ def _every_score(result: dict[str, Any]) -> dict[str, Any]:
         metrics["stopped"] = ", ".join(result["stopped"])
     for part, found in result["parts"].items():
         metrics[part] = {"rows": found["rows"], **found["scores"], "baseline": found["baseline"]}
+        if found["confusion"]:
+            metrics[part]["confusion"] = _by_label(**found["confusion"])
     return metrics
+
+
+def _by_label(labels: list[Any], counts: list[list[int]]) -> dict[Any, dict[Any, int]]:
+    """Return the confusion matrix as true class -> predicted class -> rows, without the zeros."""
+    return {
+        truth: {label: count for label, count in zip(labels, row, strict=True) if count}
+        for truth, row in zip(labels, counts, strict=True)
+    }
 
 
 def _run_row(result: dict[str, Any]) -> dict[str, Any]:

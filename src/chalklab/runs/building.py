@@ -29,7 +29,7 @@ def defaults_of(target: Any) -> dict[str, Any]:
 def build(settings: Mapping[str, Any], seed: int) -> Any:
     """Make the estimator named by `_target_`, refusing unknown and impossible settings."""
     arguments = {key: math.inf if value == "inf" else value for key, value in settings.items()}
-    target = arguments.pop("_target_", None)
+    target: Any = arguments.pop("_target_", None)
     known = defaults_of(target)
     for key in arguments:
         if key not in known:

@@ -10,7 +10,7 @@ from chalklab.tracking.record import RunRecord
 
 def metrics_of(result: Mapping[str, Any]) -> dict[str, float]:
     """Return the scores under names that say which rows they are on, such as `test.accuracy`."""
-    metrics = {}
+    metrics: dict[str, Any] = {}
     for part, found in reversed(result["parts"].items()):  # MLflow's charts start with the first
         metrics |= {f"{part}.{name}": value for name, value in found["scores"].items()}
         baseline = found.get("baseline", {})

@@ -121,7 +121,7 @@ def _held_out(y: NDArray[Any], data: DataSettings, seed: int, stratify: bool) ->
     if count == 0 or not data.shuffle:
         return positions >= len(y) - count
     sizes = np.unique(y, return_counts=True)[1]
-    stratify = stratify and sizes.min() > 1 and len(sizes) <= min(count, len(y) - count)
+    stratify = stratify and int(sizes.min()) > 1 and len(sizes) <= min(count, len(y) - count)
     _, chosen = train_test_split(
         positions, test_size=count, random_state=seed, stratify=y if stratify else None
     )

@@ -1,6 +1,6 @@
 """The structured configs: every key that a run has, with its type, default and rule."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from chalklab.data.sources import ORIGINAL_OF, Source
@@ -93,5 +93,5 @@ class RunSettings:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> "RunSettings":
-        data = DataSettings(**plain["data"] | {"source": Source(**plain["data"]["source"])})
-        return cls(**plain | {"data": data})
+        data = replace(DataSettings(**plain["data"]), source=Source(**plain["data"]["source"]))
+        return replace(cls(**plain), data=data)

@@ -3,10 +3,10 @@
 from chalklab.data.dataset import Dataset
 from chalklab.data.sources import Source
 from chalklab.evaluation.comparison.settings import ComparisonSettings
-from chalklab.files import digest_path, read_json
+from chalklab.files import digest_path, read_json, write_bytes
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import comparison_folder, comparison_record
+from chalklab.pipeline.results import METRICS, comparison_folder, comparison_record
 
 
 def main(project: Project, name: str) -> None:
@@ -20,4 +20,7 @@ def main(project: Project, name: str) -> None:
         name=name,
         source=source.given() | {"digest": digest_path(path)},
     )
-    record.save(comparison_record(project, name), project.root)
+    # Later stages depend on build/results alone, so what they need goes there.
+    saved = comparison_record(project, name)
+    record.save(saved, project.root)
+    write_bytes(saved.with_name(METRICS), record.artifacts[METRICS].read_bytes())

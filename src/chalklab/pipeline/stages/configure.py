@@ -121,7 +121,9 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
             project.models(at.chapter, name) for name, at in layout.experiments.items()
         ],
         "build/results/*": [project.results / name for name in [*layout.chapters, "comparisons"]],
-        "build/results/comparisons/*": [comparison_record(project, name) for name in comparisons],
+        "build/results/comparisons/*": [
+            comparison_record(project, name).parent for name in comparisons
+        ],
         "reports/comparisons/*": [comparison_folder(project, name) for name in comparisons],
     }
     for pattern, paths in wanted.items():
