@@ -45,10 +45,10 @@ POLISH = CLEAN.replace(",", ";").replace(".", ",")
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, target=None, like=None, **options):
+    def read(content, target=None, like=None, habits=None, **options):
         path = tmp_path / "table"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), target=target, like=like)
+        return read_table(path, ReadOptions(**options), target=target, like=like, habits=habits)
 
     return read
 
@@ -143,7 +143,7 @@ def test_index_and_notes_give_lines(read):
     assert dataset.notes == [
         "Left out 1 row: above the table (first: line 1).",
         "Left out 1 row: blank (first: line 6).",
-        "Column 'a': 1 cell read as missing (first: 'NA', line 8).",
+        "Read 1 cell as missing: 'NA' (1).",
     ]
     assert list(read(SAVED_AS["offset xlsx"]).table.index) == [5, 6, 7, 8]
 
@@ -245,6 +245,8 @@ def test_ambiguity_is_settled_by_an_option_or_another_column(read, column):
     [
         ("NA|None|EU|", ["NA", "None", "EU", None]),
         ("NA|None", ["NA", "None"]),
+        ("male|female|male|female|NA|?", ["male", "female", "male", "female", None, None]),
+        ("EU|SA|EU|SA|AS|NA", ["EU", "SA", "EU", "SA", "AS", "NA"]),
         ("yes|no|Yes|yes", ["yes", "no", "yes", "yes"]),
         ("1.5|NA|2", [1.5, None, 2]),
         ("1 star|2 star", ["1 star", "2 star"]),
@@ -304,7 +306,48 @@ def test_new_rows_without_header_or_target(read):
 
 
 def test_title_above_new_rows_without_header(read):
-    assert list(read("Title,\n,\n1,2\n3,4\n", like={"column_1": "number"}).table.index) == [3, 4]
+    table = read("Title,\n,\n1,2\n3,4\n", like={"column_1": "number"}, habits={"width": 2}).table
+    assert list(table.index) == [3, 4]
+
+
+def test_columns_without_header_never_shift(read):
+    habits = read("0,1.5,2.5,101\n1,3.5,4.5,102\n", target="column_1").habits
+    like = {"column_2": "number", "column_3": "number"}  # the last one is an identifier
+    for row in ("0,1.5,2.5,101", ",1.5,2.5,101", "1.5,2.5,101", "1.5,2.5"):
+        assert read(row, like=like, habits=habits).table[list(like)].values.tolist() == [[1.5, 2.5]]
+    for row in ("0,1.5,2.5,", "9,0,1.5,2.5,101"):
+        with pytest.raises(ChalklabError, match="not clear which"):
+            read(row, like=like, habits=habits)
+    with pytest.raises(ChalklabError, match="no header to name"):
+        read("1.5,2.5", like={"a": "number"})
+
+
+def test_training_settles_what_one_new_row_leaves_open(read):
+    rows = "a;seen;town\n0,5;13/02/2024;Łódź\n1,5;14/02/2024;mężczyzna\n"
+    training = read(rows.encode("cp1250"))
+    known = {"like": kinds(training.table), "habits": training.habits}
+    table = read("a;seen;town\n1,234;01/02/2024;zł\n".encode("cp1250"), **known).table
+    assert table.values.tolist() == [[1.234, datetime(2024, 2, 1), "zł"]]
+    assert read("a;seen;town\n1;02/13/2024;x\n", **known).table["seen"].item().month == 2
+    with pytest.raises(ChalklabError, match="--day-first"):  # perhaps from another country
+        read("a,seen,town\n1,01/02/2024,x\n", **known)
+
+
+def test_serial_numbers_among_dates_are_dates(read, column):
+    noon = datetime(2024, 1, 15, 12)  # Excel shows 45306.5 as this
+    assert read("a,b\n45306.5,x\n", like={"a": "date"}).table["a"].item() == noon
+    assert column("2024-01-15 12:00|45306.5|2024-01-15 12:00") == [noon] * 3
+
+
+@pytest.mark.parametrize("cell", ["<0.5", "1O.5", "3..5", "5 lb"])
+def test_a_value_that_cannot_be_read_is_not_thrown_away(column, cell):
+    with pytest.raises(ChalklabError, match=r"Line 22, .* is not a number"):
+        column("|".join([f"{n}.5" for n in range(20)] + [cell, "not measured"]))
+
+
+def test_a_few_codes_with_letters_make_a_column_of_codes(column):
+    cells = [*map(str, range(500, 540)), "C541", "C542", "543A"]
+    assert column("|".join(cells)) == cells
 
 
 def test_find_column():

@@ -81,7 +81,7 @@ def test_the_task_can_be_overruled(table):
 @pytest.mark.parametrize(
     ("change", "settings", "message"),
     [
-        (lambda t: t.assign(y="a"), {}, "same 'y'"),
+        (lambda t: t.assign(y="a"), {}, "'y' has the same"),
         (lambda t: t.assign(y=t["a"].astype(str)), {}, "Fewer than two classes"),
         (lambda t: t.assign(y=pd.date_range("2020", periods=ROWS)), {}, "holds dates"),
         (lambda t: t[:9], {}, "from 10 to"),
@@ -233,6 +233,19 @@ def test_imbalance_changes_the_metric_but_a_stray_label_does_not(table):
     problem = posed(table)
     assert problem.settings.metric == "accuracy"
     assert "'typo' (1)" in said(problem)
+
+
+def test_a_new_time_stamp_does_not_hide_a_copy(table):
+    sent = pd.date_range("2024-01-01", periods=2 * ROWS, freq="min")
+    problem = posed(pd.concat([table, table], ignore_index=True).assign(sent=sent))
+    assert (problem.clusters[:ROWS] == problem.clusters[ROWS:]).all()
+    daily = pd.DataFrame({"day": sent, "heat": np.arange(2 * ROWS) % 47, "y": list("ab") * ROWS})
+    assert len(set(posed(daily).clusters)) == 2 * ROWS
+
+
+def test_a_year_is_no_identifier_but_a_customer_is(table):
+    problem = posed(table.assign(year=1900 + np.arange(ROWS), customer=np.arange(ROWS) ** 2))
+    assert list(problem.findings.left_out) == ["customer"]
 
 
 def test_missing_targets_and_values_are_counted(table):

@@ -134,7 +134,15 @@ def test_stray_labels_do_not_hide_the_signal_among_imbalanced_classes():
     y = np.repeat(["usual", "rare", "typo", "odd"], [347, 50, 1, 2])
     best = judge(validated(table.assign(x0=table["x0"] + 3 * (y == "rare"), y=y), folds=3)).best
     assert best.beats_baseline
-    assert best.scores["balanced_accuracy"] > 0.85
+    assert best.scores["tempered_recall"] > 0.85
+    assert best.scores["balanced_accuracy"] <= 0.5  # two of the four classes are never found
+
+
+def test_intervals_in_time_order_narrow_as_rows_grow():
+    random, table = noise(0, 2000, 1)
+    table = table.assign(y=table["x0"] + random.normal(size=2000) > 0, t=np.arange(2000))
+    low, high = judge(validated(table, time="t", folds=2)).best.interval
+    assert low < 0.75 < high < low + 0.15  # the best possible is 3/4
 
 
 def test_classes_of_four_four_and_two_give_finite_log_loss():

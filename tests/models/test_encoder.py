@@ -125,3 +125,8 @@ def test_survives_saving(table, tmp_path):
     save_model(encoder, tmp_path / "encoder.chalk")
     loaded = load_model(tmp_path / "encoder.chalk")
     np.testing.assert_array_equal(loaded.transform(table), encoder.transform(table))
+
+
+def test_categories_match_as_the_reader_merges_them():
+    encoder = TableEncoder().fit(pd.DataFrame({"said": ["Don't know", "yes"] * 2}))
+    assert encoder.transform(pd.DataFrame({"said": ["don’t know."]})).tolist() == [[1, 0]]

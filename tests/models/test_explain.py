@@ -8,13 +8,16 @@ from sklearn.pipeline import make_pipeline
 from chalklab.data.generated_corpora import contracts, newsgroups, sport
 from chalklab.errors import ChalklabError
 from chalklab.models import (
+    KNNClassifier,
     LeastSquaresClassifier,
+    LinearModel,
     LogisticRegression,
     MentionClassifier,
     TableEncoder,
     TextNaiveBayes,
     TextVectorizer,
 )
+from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.explain import explain_words, telling_words
 
 POSTS, NEWS = newsgroups(0).table, sport(0).table
@@ -86,7 +89,7 @@ def test_a_table_with_a_text_column():
     encoder = TableEncoder({"note": "text", "length": "number"})
     model = make_pipeline(encoder, LogisticRegression(l2=1)).fit(table, NEWS.label)
     explanation = explain_words(model, ["skoki"])
-    assert [factor.name for factor in explanation.factors] == ["intercept", "note: skoki"]
+    assert [factor.name for factor in explanation.factors] == ["intercept", "skoki"]
     assert explanation.prediction == "0"
 
 
@@ -106,5 +109,31 @@ def test_mentions():
 def test_other_models_are_refused():
     with pytest.raises(ChalklabError, match="not trained on text"):
         explain_words(LogisticRegression(l2=1).fit([[0], [1]], [0, 1]), ["gun"])
-    with pytest.raises(ChalklabError, match="no single weight"):
-        explain_words(fitted(DummyClassifier()), ["gun"])
+
+
+@pytest.mark.parametrize(
+    "final",
+    [
+        DummyClassifier(),
+        KNNClassifier(k=3),
+        LogisticRegression(degree=2, l2=1),
+        LinearModel(l2=1),
+    ],
+)
+def test_a_model_with_no_weight_for_each_word_is_explained_word_by_word(final):
+    table = pd.DataFrame({"t": ["gun law", "gun", "god gun", "god law", "god", "law god"]})
+    model = make_pipeline(TableEncoder({"t": "text"}), final).fit(table, [1, 1, 1, 0, 0, 0])
+    found, asked = explain_words(model, "gun zebra law"), pd.DataFrame({"t": ["gun law"]})
+    assert [factor.name for factor in found.factors] == ["no words", "gun", "law"]
+    assert float(found.prediction) == pytest.approx(model.predict(asked)[0], rel=1e-5)
+    if hasattr(model, "predict_proba"):
+        assert found.scores == pytest.approx(model.predict_proba(asked)[0, found.classes])
+
+
+def test_a_balanced_model_is_explained_as_it_predicts():
+    model = make_pipeline(TextVectorizer(), BalancedClassifier(LogisticRegression(l2=3)))
+    model.fit(["gun law"] * 5 + ["god law"] * 45, ["rare"] * 5 + ["usual"] * 45)
+    found = explain_words(model, "gun")
+    assert found.prediction == model.predict(["gun"])[0] == "rare"
+    assert found.probabilities[0] < 0.5
+    assert "rare 0.1, usual 0.9" in str(found)

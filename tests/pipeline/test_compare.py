@@ -158,6 +158,7 @@ def test_predict_refuses_clearly(done, table, tmp_path):
         (out, path, tmp_path / "link.csv", "would change the input"),
         (out, path, out / "models/best.chalk", "would change the input"),
         (out, path, tmp_path, "is a folder"),
+        (out, path, tmp_path / "a.xlsx", "written as CSV"),
     ]:
         with pytest.raises(ChalklabError, match=message):
             predict(model, data, destination, ReadOptions())
@@ -204,6 +205,13 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     )
     answers, _ = predicted(tmp_path / "out", tmp_path / "new.txt", capsys)
     assert answers["prediction"].tolist() == ["Ohio", "NONE", "Maine"]
+    answers, _ = predicted(tmp_path / "out", tmp_path / "laws/test-A/in.tsv", capsys)
+    assert answers["prediction"].tolist() == expected.split()
+    (tmp_path / "loose/more").mkdir(parents=True)
+    (tmp_path / "loose/a.txt").write_text("signed in Utah under Ohio law")
+    (tmp_path / "loose/more/b.txt").write_text("signed in Ohio under Maine law")
+    answers, _ = predicted(tmp_path / "out", tmp_path / "loose", capsys)
+    assert answers.values.tolist() == [["a.txt", "Ohio"], ["more/b.txt", "Maine"]]
 
 
 def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):
@@ -226,6 +234,21 @@ def test_a_foreign_folder_is_refused_before_any_work(tmp_path, monkeypatch):
         with pytest.raises(ChalklabError, match=message):
             compare(Dataset(pd.DataFrame()), ComparisonSettings(), out, name="", source={})
     assert files_below(tmp_path) == ["report.html"]
+
+
+def test_results_are_not_written_into_the_corpus(tmp_path):
+    with pytest.raises(ChalklabError, match="inside the data"):
+        compare_command.main(tmp_path, tmp_path / "out", None)
+
+
+def test_a_model_remembers_how_its_file_was_written(table, tmp_path, capsys):
+    rows = table.assign(y=table["size"] * 2)[["y", "size", "id"]].dropna()
+    rows.to_csv(path := tmp_path / "rows.csv", index=False, header=False, sep=";", decimal=",")
+    settings = ComparisonSettings("column_1", folds=2, keep=["column_2"])
+    compare(read_table(path, target="column_1"), settings, tmp_path / "out", name="", source={})
+    (tmp_path / "new.csv").write_text("1,250;7\n")
+    answers, _ = predicted(tmp_path / "out", tmp_path / "new.csv", capsys)
+    assert answers["prediction"].item() == pytest.approx(2.5, abs=1e-3)
 
 
 def fill(out, *names):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from chalklab.folding import fold
+
 # Marks of a missing value even among words. "None", "-" and "Na" can be real categories.
 MISSING_TEXT = (
     *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"),
@@ -17,12 +19,10 @@ MISSING = frozenset(
     for mark in (
         *MISSING_TEXT,
         *("none", "nil", "missing", "unknown", "n.a.", "n.d.", "NaT", "brak", "b.d.", "b/d"),
-        *("-", "--", "---", "–", "—", ".", "..", "...", "…"),
+        *("-", "--", "---", "–", "—", ".", "..", "...", "…", "0000-00-00"),
     )
     for spell in (str, str.lower, str.upper, str.title)
 )
-
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”„–—", '\'\'"""--')
 
 Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
@@ -40,13 +40,6 @@ class Grid:
 def tidy(text: str) -> str:
     """Return text on one line, with single spaces and composed accents."""
     return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def fold(text: str) -> str:
-    """Return what is left of a category without letter case, typography and stray spaces."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
-    return " ".join(text.split()).casefold().removesuffix(".")
 
 
 def fold_name(name: str) -> str:

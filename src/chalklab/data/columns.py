@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,11 +14,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, MISSING_TEXT, counted, fold, shown
-from chalklab.data.dates import day_orders, parse_date
+from chalklab.data.cells import MISSING, MISSING_TEXT, counted, shown
+from chalklab.data.dates import day_orders, parse_date, parse_serial
+from chalklab.data.decoding import CODE_PAGES
 from chalklab.data.numbers import Number, cast_plain, decimal_marks, parse_number
 from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError
+from chalklab.folding import fold
 
 STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
 FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
@@ -32,6 +34,7 @@ _PAIRS = [
 ]
 _TRUTH = {word: truth for pair in _PAIRS for word, truth in pair.items()}
 _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
+_DIGIT = re.compile("[0-9]")
 _SPACES = re.compile("[ \u00a0\u202f]+")
 _PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
 _NO_CELL = pa.scalar(None, pa.string())
@@ -40,12 +43,30 @@ _MISSING = pa.array(sorted(MISSING))
 
 @dataclass(frozen=True)
 class Conventions:
-    """What settles 1,234 and 01/02/2024: the user's word, or else the rest of the file."""
+    """What settles 1,234 and 01/02/2024: the user's word, the rest of the file, or training."""
 
     columns: Sequence[pa.ChunkedArray]
     options: ReadOptions
-    usual_decimal: str | None = None  # the format's own, which says nothing about the other mark
+    earlier: Mapping[str, Any]  # the training file's habits
+    separator: str | None = None
+    encoding: str | None = None
     is_workbook: bool = False
+    shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))  # by the columns
+
+    @property
+    def usual_decimal(self) -> str | None:
+        """The format's own mark, which says nothing about the other one."""
+        return None if self.separator in (";", "\t") else "."
+
+    def habits(self) -> dict[str, Any]:
+        agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
+        page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
+        return {"separator": self.separator} | page | dict(sorted(agreed.items()))
+
+    def as_before(self, habit: str) -> set[Any]:
+        """Another separator suggests another country's file, so the habit does not carry over."""
+        is_alike = habit in self.earlier and self.earlier["separator"] == self.separator
+        return {self.earlier[habit]} if is_alike else set()
 
     @cached_property
     def decimal_marks(self) -> set[str]:
@@ -76,6 +97,7 @@ class Column:
     kind: str | None = None  # when it is settled beforehand
     is_target: bool = False
     notes: list[str] = field(default_factory=list)
+    gap_marks: Counter[str] = field(default_factory=Counter)  # such as NA
 
     def read(self) -> Any:
         if not pa.types.is_string(self.raw.type) and self.kind in (None, "number"):
@@ -87,7 +109,7 @@ class Column:
             )
             if (may_be or self.kind == kind) and (values := reader()) is not None:
                 if self.filled.null_count > self.cells.null_count:
-                    self._note(pc.is_in(self.cells, _MISSING), "read as missing")
+                    self.gap_marks.update(_value_counts(self.cells.filter(self.filled.is_null())))
                 return values
         return self._text()
 
@@ -128,7 +150,10 @@ class Column:
             values = self._plain_among_strays(mark)
         if values is None:
             values = self._dressed_numbers()
-        return None if values is None else self._finished(values)
+        if values is None:
+            return None
+        self.conventions.shown["decimal"] |= {mark} if mark else set()
+        return self._finished(values)
 
     def _is_codes(self) -> bool:
         is_code = pc.match_substring_regex(self.filled, _CODE)
@@ -142,7 +167,7 @@ class Column:
         """Keep a few words from sending a long column of bare numbers down the slow path."""
         is_odd = pc.invert(pc.match_substring_regex(self.filled, rf"^-?[0-9]+([{mark}][0-9]+)?$"))
         odd = _value_counts(self.filled.filter(is_odd))
-        if not self._are_few(odd) or any(map(parse_number, odd)):
+        if not self._are_few(odd) or any(map(_DIGIT.search, odd)) or any(map(parse_number, odd)):
             return None
         self._accept(odd, "number")
         return cast_plain(_without(self.filled, is_odd), mark)
@@ -187,14 +212,17 @@ class Column:
             # A workbook's true numbers have a point in any country, so they are no evidence.
             marks = decimal_marks(number for text, number in numbers.items() if "," in text)
         else:
-            usual = written & {self.conventions.usual_decimal}
-            marks = decimal_marks(numbers.values()) or self.conventions.decimal_marks | usual
+            file = self.conventions
+            usual = written & {file.usual_decimal}
+            marks = decimal_marks(numbers.values()) or file.decimal_marks | usual
+            marks = marks or file.as_before("decimal")
         if len(marks) != 1:
             raise self._error(
                 self._among(unsure),
                 "may have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
             )
         (mark,) = marks
+        self.conventions.shown["decimal"].add(mark)
         if written != {mark}:
             self._note(self._among(unsure), f"read with {mark!r} as the decimal mark (--decimal)")
         return mark
@@ -224,7 +252,11 @@ class Column:
             return None
         with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates quickly
             return self.filled.cast(pa.timestamp("us")).to_numpy()
-        dates = {text: readings for text in self.counts if (readings := parse_date(text))}
+        dates = {
+            text: readings
+            for text in self.counts
+            if (readings := parse_date(text) or parse_serial(text))
+        }
         if not self._accept(self._strays(dates), "date"):
             return None
         order = self._day_order(dates)
@@ -234,7 +266,11 @@ class Column:
     def _day_order(self, dates: dict[str, Any]) -> bool:
         order, orders = self.conventions.options.day_first, day_orders(dates.values())
         unsure = [text for text, readings in dates.items() if len(set(readings.values())) > 1]
-        if order is None and unsure and len(orders := orders or self.conventions.day_orders) != 1:
+        if order is None and unsure:
+            orders = (
+                orders or self.conventions.day_orders or self.conventions.as_before("day_first")
+            )
+        if order is None and unsure and len(orders) != 1:
             raise self._error(
                 self._among(unsure),
                 "may have the day or the month first. Give --day-first or --no-day-first.",
@@ -245,15 +281,19 @@ class Column:
             raise self._error(
                 self._among(misfits), f"cannot have the {first} first, as the other dates are read."
             )
+        if unsure or orders:
+            self.conventions.shown["day_first"].add(order)
         if unsure:
             self._note(self._among(unsure), f"read with the {first} first")
         return order
 
     def _text(self) -> Any:
         counts = _value_counts(self.cells)
-        gaps = {text for text in MISSING_TEXT if text[0] == "#" or not self.is_target}
-        if gaps & counts.keys():
-            self._note(self._among(list(gaps)), "read as missing")
+        gaps = counts.keys() & set(MISSING_TEXT)
+        if self.is_target and (labels := self._labels_among(gaps, counts)):
+            self._note(self._among(sorted(labels)), "kept as a label, not read as missing")
+            gaps -= labels
+        self.gap_marks.update({text: counts[text] for text in gaps})
         clean = {
             text: _SPACES.sub(" ", unicodedata.normalize("NFC", text))
             for text in counts
@@ -276,6 +316,17 @@ class Column:
         values = self._spread(list(clean), pa.array(list(clean.values()), pa.string()))
         return pd.array(values, dtype="str")
 
+    def _labels_among(self, marks: set[str], counts: dict[str, int]) -> set[str]:
+        """NA is a class where it is over half as common as any, or stands among codes like EU."""
+        others = {text: count for text, count in counts.items() if text not in marks}
+        are_codes = any(re.fullmatch("(?!NO|OK)[A-Z]{2}", text) for text in others)
+        least = max(others.values()) / 2 if len(others) > 1 else 0
+        return {
+            mark
+            for mark in marks
+            if mark[0] != "#" and (counts[mark] > least or (mark == "NA" and are_codes))
+        }
+
     def _rules_out(self, sampled: list[Any]) -> bool:
         """Spare a column of words from being parsed in full."""
         return sum(map(bool, sampled)) < len(sampled) / 4
@@ -292,13 +343,18 @@ class Column:
         if not strays:
             return True
         are_few, where = self._are_few(strays), self._among(list(strays))
-        if are_few and not self.is_target:
+        # "Not measured" is one more way to leave a gap, but "<0.5" and "1O.5" hold a value.
+        valued = [text for text in strays if _DIGIT.search(text)]
+        if are_few and not valued and not self.is_target:
             self._note(where, f"read as missing for not being a {kind}")
-        elif are_few or self.kind:
+            return True
+        are_codes = len(valued) > 2 and all(map(str.isalnum, valued)) and not self.is_target
+        if (are_few and not are_codes) or self.kind:
+            where = self._among(valued) if valued else where
             raise self._error(where, f"is not a {kind}. Correct or empty the cell.")
-        elif sum(strays.values()) <= self.size / 2:
+        if sum(strays.values()) <= self.size / 2:
             self._note(where, f"not a {kind} like the rest, so the column is text")
-        return are_few
+        return False
 
     def _among(self, texts: list[str]) -> pa.ChunkedArray:
         return pc.is_in(self.cells, pa.array(texts, pa.string()))

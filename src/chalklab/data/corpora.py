@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -22,7 +23,7 @@ from chalklab.data.gonito import is_challenge, read_challenge, write_answers
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.rules import NONE, enforce, whole
 
-__all__ = ["corpus_of", "is_corpus", "read_corpus", "write_answers"]
+__all__ = ["corpus_of", "is_corpus", "read_corpus", "read_texts", "write_answers"]
 
 Row = tuple[str, str, str | None, str]  # id, text, label, split
 
@@ -82,6 +83,22 @@ def read_corpus(
     if TRAIN not in splits and (count := sum(r[2] is not None and r[3] == DEV for r in rows)):
         rows = [(*row[:3], TRAIN if row[3] == DEV else row[3]) for row in rows]
         notes.append(f"There is no training split, so the {count} development texts serve as one.")
+    habits = {} if text_column is None else {"text_column": text_column}
+    return replace(corpus_of(rows, notes=notes), habits=habits)
+
+
+def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dataset:
+    """Read texts to predict for: a challenge, a bare in.tsv, or every file below a folder."""
+    enforce(SimpleNamespace(text_column=text_column), {"text_column": whole(1) | NONE})
+    tree: Tree = read_tree(path) if is_corpus(path) else {(path.name,): path}
+    if is_challenge(inside := _unwrap(tree)[0]):
+        rows, notes = read_challenge(inside, text_column, None, encoding, labelled=False)
+    else:
+        check_size(sum(map(size_of, tree.values())), path)
+        rows = [("/".join(name), _text(tree, name, encoding), None, TEST) for name in tree]
+        notes = []
+    if not rows:
+        raise ChalklabError(f"{path} holds no texts.")
     return corpus_of(rows, notes=notes)
 
 
@@ -111,18 +128,22 @@ def _read_class_folders(
     ignored = ignored + sorted(tree.keys() - set(names))
     # An id leaves out the split's folder, unless two texts would then share one.
     start = depth if len({name[depth:] for name in names}) == len(names) else 0
-    rows: list[Row] = []
-    for name in names:
-        if name[-1].lower().endswith(_NOT_TEXT):
-            raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
-        text = text_of(content_of(tree[name]), encoding, "/".join(name))
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        rows.append(("/".join(name[start:]), text, name[depth], split_of.get(name[0], TRAIN)))
+    rows: list[Row] = [
+        ("/".join(n[start:]), _text(tree, n, encoding), n[depth], split_of.get(n[0], TRAIN))
+        for n in names
+    ]
     rows.sort(key=lambda row: list(_SPLIT_ENDINGS).index(row[3]))
     if not ignored:
         return rows, []
     example = "/".join(ignored[0])
     return rows, [f"Files left out, being in no class's folder: {len(ignored)}, such as {example}."]
+
+
+def _text(tree: Tree, name: Name, encoding: str | None) -> str:
+    if name[-1].lower().endswith(_NOT_TEXT):
+        raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
+    text = text_of(content_of(tree[name]), encoding, "/".join(name))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _split_folders(tree: Tree) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
@@ -24,13 +24,15 @@ class Dataset:
 
     A corpus has the columns `id`, `text`, `label` and `split`. A table has its file's columns,
     and its index holds each row's line in that file. `notes` lists, with counts, whatever the
-    reader dropped or reinterpreted.
+    reader dropped or reinterpreted. `habits` says how the file was written, which settles what a
+    short file of new rows leaves open.
     """
 
     table: pd.DataFrame
     kind: Literal["table", "corpus"] = "table"
     origin: Origin = "user"
     notes: list[str] = field(default_factory=list)
+    habits: dict[str, Any] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         rows = pa.Table.from_pandas(self.table)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 # Spelled out because strptime and the calendar module follow the locale.
 _MONTH_NAMES = (
@@ -46,6 +46,14 @@ def parse_date(cell: str) -> Readings:
     as_written = _moment(parts, month, day)
     swapped = _moment(parts, day, month) if "either_order" in parts else as_written
     return {order: moment for order, moment in ((True, as_written), (False, swapped)) if moment}
+
+
+def parse_serial(cell: str) -> Readings:
+    """Read a spreadsheet's count of days, as a date cell shows when it has lost its format."""
+    if not re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", cell):  # from 1927 to 2091
+        return {}
+    seconds = round(float(cell.replace(",", ".")) * 86_400)
+    return dict.fromkeys((True, False), datetime(1899, 12, 30) + timedelta(seconds=seconds))
 
 
 def day_orders(dates: Iterable[Readings]) -> set[bool]:

@@ -6,7 +6,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import pyarrow.parquet as pq
 
 from chalklab.data.cells import Grid, tidy
 from chalklab.data.columns import Conventions
-from chalklab.data.decoding import decode, encoding_of
+from chalklab.data.decoding import CODE_PAGES, decode, settled_encoding
 from chalklab.data.delimited import delimited_rows, find_separator, regular_columns
 from chalklab.data.layout import find_table
 from chalklab.data.limits import check_size
@@ -44,19 +44,28 @@ _DAMAGE = (
 
 
 def read_grid(
-    path: Path, options: ReadOptions, wanted: Collection[str], keep_gaps: bool
+    path: Path,
+    options: ReadOptions,
+    wanted: Collection[str],
+    keep_gaps: bool,
+    earlier: Mapping[str, Any],
 ) -> tuple[Grid, Conventions, list[str]]:
     """Return a file's cells, what its format says about their spelling, and notes."""
-    separator = shortcut = None
+    separator = shortcut = encoding = None
     try:
         content = _unpacked(path)
         if content.startswith(_PARQUET):
             grid, notes = _parquet(content)
-            return grid, Conventions(grid.columns, options, usual_decimal="."), notes
+            return grid, Conventions(grid.columns, options, earlier), notes
         if is_workbook := content.startswith((_ZIP, _OLD_EXCEL)):
             rows, notes = workbook_rows(content, options, wanted)
         else:
-            content, notes = _as_utf8(content, options.encoding)
+            encoding = options.encoding or settled_encoding(content, earlier.get("encoding"))
+            notes = []
+            if encoding in CODE_PAGES and not options.encoding:
+                notes.append(f"Read as {encoding} text. If letters look wrong, give --encoding.")
+            if options.encoding or encoding != "ascii":
+                content = decode(content, encoding).encode()
             separator = options.separator_character or find_separator(content, wanted)
             rows = delimited_rows(content, separator)
             shortcut = partial(regular_columns, content, separator)
@@ -64,8 +73,11 @@ def read_grid(
     except (OSError, *_DAMAGE) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
-    usual_decimal = None if separator in (";", "\t") else "."
-    return grid, Conventions(grid.columns, options, usual_decimal, is_workbook), notes + more
+    return (
+        grid,
+        Conventions(grid.columns, options, earlier, separator, encoding, is_workbook),
+        notes + more,
+    )
 
 
 def _unpacked(path: Path) -> bytes:
@@ -105,15 +117,6 @@ def _only_member(content: bytes) -> bytes:
             return _bounded(archive.open(members[0].filename))
         except RuntimeError as error:  # a password, or a compression method that Python lacks
             raise ChalklabError(f"{error}. Unpack the table first.") from None
-
-
-def _as_utf8(content: bytes, given: str | None) -> tuple[bytes, list[str]]:
-    found = None if given else encoding_of(content)
-    if found and found.lower() in ("ascii", "utf-8", "utf-8-sig"):
-        return content, []
-    is_code_page = found and not found.lower().startswith("utf")
-    notes = [f"Read as {found} text. If letters look wrong, give --encoding."]
-    return decode(content, given or found).encode(), notes if is_code_page else []
 
 
 def _numbers_or_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:

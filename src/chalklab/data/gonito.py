@@ -44,12 +44,16 @@ def is_challenge(tree: Tree) -> bool:
 
 
 def read_challenge(
-    tree: Tree, text_column: int | None, label_key: str | None, encoding: str | None
+    tree: Tree,
+    text_column: int | None,
+    label_key: str | None,
+    encoding: str | None,
+    labelled: bool = True,
 ) -> tuple[list[tuple[str, str, str | None, str]], list[str]]:
     """Return the rows (id, text, label, split) and notes. An id is a folder and a line number."""
     folders = _split_folders(tree)
     lines = [
-        line
+        line if labelled else line._replace(expected=None)
         for split, folder in folders.items()
         for line in _read_split(tree, split, folder, encoding)
     ]

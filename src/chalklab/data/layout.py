@@ -10,11 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, Grid, Row, counted, fold, fold_name, shown, tidy
+from chalklab.data.cells import MISSING, Grid, Row, counted, fold_name, shown, tidy
 from chalklab.data.dates import parse_date
 from chalklab.data.limits import check_size
 from chalklab.data.numbers import parse_number
 from chalklab.errors import ChalklabError
+from chalklab.folding import fold
 
 HEAD_ROWS = 60  # the header is looked for among these
 _PROBED_COLUMNS = 100

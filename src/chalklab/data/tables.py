@@ -1,7 +1,9 @@
 """Reading a user's table: `formats` finds its cells and `columns` gives them a meaning."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -25,16 +27,18 @@ def read_table(
     *,
     target: str | None = None,
     like: Mapping[str, str] | None = None,
+    habits: Mapping[str, Any] | None = None,
 ) -> Dataset:
     """Read a CSV, TSV, xlsx or Parquet file. The index holds each row's line in the file.
 
-    `target` names the column to predict. It is numbers or else labels as the user spelled them,
-    even those that look missing. `like` maps names to kinds, as `kinds` gave them in training:
+    `target` names the column to predict. It is numbers or else labels as the user spelled them.
+    `like` maps names to kinds, as `kinds` gave them in training:
     those columns must be there, and come back under those names and as those kinds. Other columns
-    then pass through as text, and rows of empty cells inside the table are kept.
+    then pass through as text, and rows of empty cells inside the table are kept. `habits` are
+    those of the training file's dataset.
     """
     try:
-        return _read(Path(path), options, target, like)
+        return _read(Path(path), options, target, like, habits or {})
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
 
@@ -46,14 +50,18 @@ def find_column(table: pd.DataFrame, name: str) -> str:
 
 
 def _read(
-    path: Path, options: ReadOptions, target: str | None, like: Mapping[str, str] | None
+    path: Path,
+    options: ReadOptions,
+    target: str | None,
+    like: Mapping[str, str] | None,
+    habits: Mapping[str, Any],
 ) -> Dataset:
     asked = [*(like or {}), *([] if target is None else [target])]
     wanted = {fold_name(name) for name in asked}
-    grid, conventions, notes = read_grid(path, options, wanted, keep_gaps=like is not None)
+    grid, conventions, notes = read_grid(path, options, wanted, like is not None, habits)
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:
-        names = _in_training_order(names, like, notes)
+        names, cells = _by_position(grid, len(cells), like, habits, notes)
     names = _distinct(names, wanted, notes)
     places = _places(names, asked)
     renamed = {places[name]: name for name in like or {}}
@@ -61,7 +69,7 @@ def _read(
         twin = next(name for name in like or {} if renamed[places[name]] != name)
         raise ChalklabError(f"There is no column {twin!r}, only {names[places[twin]]!r}.")
 
-    values, column_notes = {}, []
+    values, column_notes, marks = {}, [], Counter[str]()
     for place, (name, raw) in enumerate(zip(names, cells, strict=True)):
         name = renamed.get(place, name)
         kind = like[name] if like and place in renamed else None
@@ -69,7 +77,14 @@ def _read(
         column = Column(name, raw, grid.lines, conventions, kind, is_target)
         values[name] = column.read() if like is None or kind or is_target else column.as_written()
         column_notes += column.notes
-    return Dataset(pd.DataFrame(values, index=grid.lines), notes=notes + column_notes)
+        marks += column.gap_marks
+    if marks:
+        spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
+        notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
+    habits = conventions.habits()
+    if not grid.has_header:
+        habits |= {"width": len(names), "target": target and names[places[target]]}
+    return Dataset(pd.DataFrame(values, grid.lines), notes=notes + column_notes, habits=habits)
 
 
 def _named_columns(grid: Grid, notes: list[str]) -> tuple[list[str], list[pa.ChunkedArray]]:
@@ -97,13 +112,30 @@ def _is_empty(cells: pa.ChunkedArray) -> bool:
     return not pc.max(lengths).as_py()
 
 
-def _in_training_order(names: list[str], like: Mapping[str, str], notes: list[str]) -> list[str]:
-    """Without a header, taking out the target column shifts the names of those after it."""
-    numbered = [name for name in like if name.removeprefix("column_").isdecimal()]
-    if not len(names) == len(numbered) == len(like) or set(names) == set(like):
-        return names
-    notes.append(f"Took the {len(names)} columns for the model's, in their order in training.")
-    return sorted(numbered, key=lambda name: int(name.removeprefix("column_")))
+def _by_position(
+    grid: Grid, filled: int, like: Mapping[str, str], habits: Mapping[str, Any], notes: list[str]
+) -> tuple[list[str], list[pa.ChunkedArray]]:
+    """Name a header-less file's columns as in training, whether or not the target is among them.
+
+    Columns after the first `filled` are empty: they may be gaps, or separators that end the lines.
+    """
+    if not all(name.removeprefix("column_").isdecimal() for name in like):
+        raise ChalklabError(
+            f"There is no header to name the model's columns, such as {next(iter(like))!r}. "
+            "Add one, or give its line with --header."
+        )
+    used = sorted(like, key=lambda name: int(name.removeprefix("column_")))
+    whole = [f"column_{place + 1}" for place in range(habits.get("width", 0))]
+    layouts = [whole, [name for name in whole if name != habits.get("target")], used]
+    fitting = [names for names in layouts if filled <= len(names) <= len(grid.columns)]
+    if len({tuple(map(names.index, used)) for names in fitting}) != 1:
+        raise ChalklabError(
+            "With no header, it is not clear which of the training file's columns these are. "
+            f"Add a first line that names them. The model needs {', '.join(used[:8])}."
+        )
+    if (names := fitting[0]) != whole:
+        notes.append(f"Took the columns for {', '.join(names[:8])}{', …' * (len(names) > 8)}.")
+    return names, grid.columns[: len(names)]
 
 
 def _distinct(names: list[str], wanted: set[str], notes: list[str]) -> list[str]:

@@ -9,11 +9,12 @@ from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from chalklab.data.cells import Row, fold
+from chalklab.data.cells import Row
 from chalklab.data.layout import HEAD_ROWS, Head
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError, suggestion
+from chalklab.folding import fold
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")

@@ -11,18 +11,20 @@ _FORMULA = r"[\t\r]|\s*[=+\-@]"
 _NUMBER = r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?"
 
 
-def write_csv(table: pd.DataFrame, destination: Path | str | TextIO) -> None:
+def write_csv(table: pd.DataFrame, destination: Path | str | TextIO, separator: str = ",") -> None:
     """Write the columns, without the index, to a stream or, whole or not at all, to a file."""
     if isinstance(destination, Path | str):
         with (
             replacing(Path(destination)) as scratch,
             scratch.open("w", encoding="utf-8", newline="") as stream,
         ):
-            return write_csv(table, stream)
+            return write_csv(
+                table, stream, "\t" if Path(destination).suffix == ".tsv" else separator
+            )
     safe = pd.DataFrame({place: _inert(cells) for place, (_, cells) in enumerate(table.items())})
     header = list(_inert(pd.Series(table.columns, dtype="str")))
     # Only with this line ending does the writer quote a lone CR, which would start a new row.
-    safe.to_csv(destination, header=header, index=False, lineterminator="\r\n")
+    safe.to_csv(destination, sep=separator, header=header, index=False, lineterminator="\r\n")
     return None
 
 

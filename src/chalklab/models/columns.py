@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from chalklab.errors import ChalklabError
+from chalklab.folding import fold
 from chalklab.models.base import Floats, Indices
 
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
@@ -98,10 +99,10 @@ def commonest_categories(column: pd.Series, most: int | None) -> list[str]:
 
 def category_places(column: pd.Series, categories: list[str]) -> Indices:
     """Return each row's place among `categories`, or −1. Case counts only where it must."""
-    place_of = {_folded(name): place for place, name in enumerate(categories)}
+    place_of = {fold(name): place for place, name in enumerate(categories)}
     place_of |= {name: place for place, name in enumerate(categories)}
     codes, names = _spelt(column)
-    return np.array([place_of.get(name, place_of.get(_folded(name), -1)) for name in names])[codes]
+    return np.array([place_of.get(name, place_of.get(fold(name), -1)) for name in names])[codes]
 
 
 def one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
@@ -121,7 +122,3 @@ def _spelt(column: pd.Series) -> tuple[Indices, list[str]]:
 def spelling(value: Any) -> str:
     """Write 3.0 as "3": one missing value turns a whole column of integers into floats."""
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())

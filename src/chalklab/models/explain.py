@@ -94,14 +94,25 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
     Not in the model's vocabulary: zebra.
     """
     text = words if isinstance(words, str) else " ".join(words)
-    *front, final = _steps(model)
+    *front, whole = _steps(model)
+    final = _unbalanced(whole)
     if isinstance(final, MentionClassifier):
         return _explain_mentions(final, text)
     vectorizers, names = _vocabulary(front)
-    offset_name, offsets, weights = _linear_form(final)
-    row = _as_input(front[0], text)
-    for step in front:
-        row = step.transform(row)
+    seen = vectorizers[0].words_of(text)
+    unknown = [w for w in dict.fromkeys(seen) if all(w not in v.vocabulary_ for v in vectorizers)]
+    notes = [] if set(seen) - set(unknown) else ["No word is known, so none affects the answer."]
+    if final is not whole:
+        sizes = ", ".join(map("{} {:.3g}".format, whole.classes_, whole.shares_))
+        notes.append(
+            "This model weighs all classes equally, so it divides each result by the class's "
+            f"share of the training rows before choosing: {sizes}."
+        )
+    if not (form := _linear_form(final)):
+        known = [word for word in seen if word not in unknown]
+        return _word_by_word(front, whole, known, unknown, notes)
+    offset_name, offsets, weights = form
+    row = _encoded(front, [text])
     present = sparse.coo_array(row)
     amounts = present.data
     if isinstance(final, TextNaiveBayes) and final.variant in ("presence", "bernoulli"):
@@ -111,16 +122,13 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
     shares = final.predict_proba(row)[0] if hasattr(final, "predict_proba") else None
     log_shares = None if shares is None else final.predict_log_proba(row)[0]
     merits = offsets + terms.sum(axis=1) if log_shares is None else log_shares
-    order = np.lexsort([-merits, final.classes_ != final.predict(row)[0]])
+    order = np.lexsort([-merits, final.classes_ != whole.predict(row)[0]])
     factors = [Factor(offset_name, offsets[order].tolist())]
     for word, amount, term in zip(names[present.col], amounts, terms.T, strict=True):
         name = word if amount == 1 else f"{word} (weight {amount:.3g})"
         factors.append(Factor(name, term[order].tolist()))
 
-    seen = dict.fromkeys(vectorizers[0].words_of(text))
-    unknown = [word for word in seen if all(word not in v.vocabulary_ for v in vectorizers)]
-    notes = [] if len(seen) > len(unknown) else ["No word is known, so none affects the answer."]
-    if len(order) > 1 and merits[order[0]] - merits[order[1]] < 1e-12:
+    if len(order) > 1 and abs(merits[order[0]] - merits[order[1]]) < 1e-12 and final is whole:
         notes.append("The first two classes tie.")
     if not np.isfinite(offsets).all() or not np.isfinite(terms).all():
         notes.append("With no smoothing, a factor of 0 rules a class out unless all have one.")
@@ -136,17 +144,18 @@ def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, floa
     models it is the word's weight above its mean over the classes. A `MentionClassifier` has one
     list for all classes, under "any class": the words that mark a mention as the label.
     """
-    *front, final = _steps(model)
-    if isinstance(final, MentionClassifier):
+    *front, whole = _steps(model)
+    if isinstance(final := _unbalanced(whole), MentionClassifier):
         words = ["", *final.lexicon_.number_of]
         cues = np.array([f"{word} ({place})" for place in PLACES for word in words], dtype=object)
         return {"any class": _leading(cues, final.word_weights_.ravel(), count)}
     _, names = _vocabulary(front)
     if isinstance(final, TextNaiveBayes):
         merits = _distinctiveness(final.word_counts_)
+    elif form := _linear_form(final):
+        merits = form[2] - form[2].mean(axis=0)
     else:
-        *_, weights = _linear_form(final)
-        merits = weights - weights.mean(axis=0)
+        raise ChalklabError(f"This {type(final).__name__} gives no single weight to each word.")
     labels = final.classes_.tolist()
     return {label: _leading(names, row, count) for label, row in zip(labels, merits, strict=True)}
 
@@ -154,9 +163,11 @@ def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, floa
 def _steps(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
         return [each for _, step in model.steps for each in _steps(step)]
-    if isinstance(model, BalancedClassifier):
-        return [model.model_]
     return [] if model in (None, "passthrough") else [model]
+
+
+def _unbalanced(model: Any) -> Any:
+    return model.model_ if isinstance(model, BalancedClassifier) else model
 
 
 def _vocabulary(front: list[Any]) -> tuple[list[TextVectorizer], Any]:
@@ -171,14 +182,17 @@ def _vocabulary(front: list[Any]) -> tuple[list[TextVectorizer], Any]:
     return vectorizers, names
 
 
-def _as_input(first: Any, text: str) -> Any:
+def _encoded(front: list[Any], texts: list[str]) -> Any:
     """For a model of a table, the words fill its text columns and the others are missing."""
-    if isinstance(first, TextVectorizer):
-        return [text]
-    return pd.DataFrame([{c: text if c in first.vectorizers_ else None for c in first.roles_}])
+    rows, first = texts, front[0]
+    if not isinstance(first, TextVectorizer):
+        rows = pd.DataFrame({c: texts if c in first.vectorizers_ else None for c in first.roles_})
+    for step in front:
+        rows = step.transform(rows)
+    return rows
 
 
-def _linear_form(model: Any) -> tuple[str, Floats, Floats]:
+def _linear_form(model: Any) -> tuple[str, Floats, Floats] | None:
     """Return what to call the offsets, the offsets (classes,) and the weights (classes, words)."""
     if isinstance(model, TextNaiveBayes):
         name = _OFFSET_OF_VARIANT.get(model.variant, "prior")
@@ -186,10 +200,27 @@ def _linear_form(model: Any) -> tuple[str, Floats, Floats]:
     if isinstance(model, LinearClassifier) and model.degree == 1:
         theta = class_scores(model.theta_) if len(model.classes_) == 2 else model.theta_
         return "intercept", theta[:, 0], theta[:, 1:]
-    raise ChalklabError(
-        f"This {type(model).__name__} gives no single weight to each word. Naive Bayes for text, "
-        "and logistic regression or least squares of degree 1, do."
-    )
+    return None
+
+
+def _word_by_word(
+    front: list[Any], model: Any, words: list[str], unknown: list[str], notes: list[str]
+) -> Explanation:
+    """For a model with no weight for each word, show how the answer moves as each is added."""
+    rows = _encoded(front, [" ".join(words[:count]) for count in range(len(words) + 1)])
+    answers, final = model.predict(rows), _unbalanced(model)
+    if not hasattr(final, "classes_"):
+        classes, results = np.array([f"{answers[-1]:.6g}"]), answers[:, None]
+    else:
+        method = final.predict_proba if hasattr(final, "predict_proba") else final.decision_function
+        if (results := method(rows)).ndim == 1:
+            results = np.c_[1 - results, 1 + results] / 2
+        order = np.lexsort([-results[-1], final.classes_ != answers[-1]])
+        classes, results = final.classes_[order], results[:, order]
+    changes = np.diff(results, axis=0, prepend=0).tolist()
+    factors = list(map(Factor, ["no words", *words], changes))
+    note = "Each term is the change that its word makes after those above it."
+    return Explanation(classes.tolist(), factors, None, unknown, [*notes, note])
 
 
 def _explain_mentions(model: MentionClassifier, text: str) -> Explanation:

@@ -40,7 +40,7 @@ def compare(
     """
     check_folder(out)
     problem = pose(dataset, settings, test)
-    columns = kinds(problem.table)
+    reading = {"columns": kinds(problem.table), "habits": dataset.habits}
     with tqdm(total=steps_of(problem) + 1, desc="Comparing", unit="step", leave=False) as progress:
         found = run_comparison(problem, progress.update)
         with replacing_folder(out) as folder:
@@ -48,7 +48,7 @@ def compare(
             write_text(folder / CONFIG, config)
             write_json(folder / METRICS, _metrics(found))
             write_text(folder / REPORT, comparison_page(found, name, config))
-            _save_models(found, columns, folder)
+            _save_models(found, reading, folder)
             _answer_challenge(found, dataset, source.get("label_key"), folder)
     print(comparison_summary(found), f"\nThe report is {out / REPORT}", sep="\n")
     return _record(found, out, name, source, dataset.origin)
@@ -88,10 +88,9 @@ def _evidence(model: Standing) -> dict[str, float]:
     return {key: value for key, value in values.items() if value is not None}
 
 
-def _save_models(found: Comparison, columns: dict[str, str], folder: Path) -> None:
+def _save_models(found: Comparison, reading: dict[str, Any], folder: Path) -> None:
     for each in found.verdict.standings:
-        about = {
-            "columns": columns,
+        about = reading | {
             "target": found.settings.target,
             "task": found.settings.task,
             "beats_baseline": each.beats_baseline,

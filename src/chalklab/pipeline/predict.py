@@ -11,7 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from chalklab.data.cells import fold_name
-from chalklab.data.corpora import is_corpus, read_corpus
+from chalklab.data.corpora import is_corpus, read_texts
 from chalklab.data.dataset import ID, TEXT, Dataset
 from chalklab.data.file_tree import check_size, text_of
 from chalklab.data.options import ReadOptions
@@ -47,12 +47,14 @@ def predict(
     if not isinstance(columns := about.get("columns"), dict) or not hasattr(model, "steps"):
         raise ChalklabError(f"{model_path} does not name its columns. Use it from Python.")
 
-    if is_corpus(data_path):
-        dataset = _texts(data_path, columns, options, text_column)
-    elif data_path.suffix.lower() == ".txt" and list(columns.values()) == ["text"]:
+    habits, is_text = about.get("habits") or {}, list(columns.values()) == ["text"]
+    if is_corpus(data_path) or (is_text and data_path.name.startswith("in.tsv")):
+        column = habits.get("text_column") if text_column is None else text_column
+        dataset = _texts(data_path, columns, options, column)
+    elif is_text and data_path.suffix.lower() == ".txt":
         dataset = _lines(data_path, columns, options)
     else:
-        dataset = read_table(data_path, options, like=columns)
+        dataset = read_table(data_path, options, like=columns, habits=habits)
     answers = _answers(model, dataset.table[list(columns)])
     if dataset.kind == "corpus":
         answers = answers.reset_index()  # texts have no row order that a user could go by
@@ -69,6 +71,8 @@ def _check_destination(out: Path, *inputs: Path) -> None:
             out.exists() and path.exists() and out.samefile(path)
         ):
             raise ChalklabError(f"Writing {out} would change the input. Choose another --out.")
+    if out.suffix.lower() in (".xlsx", ".xls", ".parquet", ".gz", ".zip", ".json", SUFFIX):
+        raise ChalklabError(f"Predictions are written as CSV. Give --out {out.stem}.csv.")
 
 
 def _texts(
@@ -79,7 +83,7 @@ def _texts(
             f"{path} is a corpus, but the model needs a table with the columns "
             f"{', '.join(map(repr, list(columns)[:8]))}."
         )
-    corpus = read_corpus(path, text_column=text_column, encoding=options.encoding)
+    corpus = read_texts(path, text_column, options.encoding)
     table = corpus.table.set_index(ID)[[TEXT]].set_axis(list(columns), axis=1)
     return Dataset(table, "corpus", notes=corpus.notes)
 

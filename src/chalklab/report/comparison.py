@@ -9,7 +9,8 @@ from chalklab.evaluation.comparison.results import (
     Comparison,
     LearningCurve,
 )
-from chalklab.evaluation.metric_names import LOWER_IS_BETTER, TITLES
+from chalklab.evaluation.comparison.wording import TITLES
+from chalklab.evaluation.metric_names import LOWER_IS_BETTER
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Layer, Line
 from chalklab.figures.drawing import draw
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure

@@ -3,8 +3,7 @@
 import textwrap
 
 from chalklab.evaluation.comparison.results import Comparison, Standing
-from chalklab.evaluation.comparison.wording import written
-from chalklab.evaluation.metric_names import TITLES
+from chalklab.evaluation.comparison.wording import TITLES, written
 
 WIDTH = 100
 _SYMBOLS = {"l2": "λ", "alpha": "α"}

@@ -14,6 +14,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison import limits
 from chalklab.evaluation.comparison.problem import Problem
 from chalklab.evaluation.comparison.results import BASELINE
+from chalklab.evaluation.comparison.settings import BALANCED
 from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
@@ -75,7 +76,7 @@ def candidates_for(problem: Problem) -> list[Candidate]:
         replace(
             each,
             most_rows=min(each.most_rows, each.view.most_rows),
-            balanced=metric == "balanced_accuracy" and each.uses_priors,
+            balanced=metric in BALANCED and each.uses_priors,
         )
         for each in suitable
     ]

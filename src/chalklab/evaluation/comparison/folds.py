@@ -49,7 +49,7 @@ def outer_folds(problem: Problem) -> list[Fold]:
         notes.append(f"The rows can be split into only {len(folds)} folds, not {settings.folds}.")
     if unscored := len(problem.y) - sum(len(fold.test) for fold in folds):
         later = ", and later ones of a group already seen" if settings.group else ""
-        notes.append(f"Only trained on {counted(unscored, 'row')}: the earliest{later}.")
+        notes.append(f"Trained on {counted(unscored, 'row')} without scoring: the earliest{later}.")
     return folds
 
 

@@ -17,11 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from chalklab.evaluation.comparison.settings import BALANCED, TEMPERED
 from chalklab.models.balancing import class_sizes
 from chalklab.models.base import Floats, Indices
 
 LEVEL = 0.05
-ERROR_RATES = ("accuracy", "balanced_accuracy")  # whose loss is 0 or 1
+ERROR_RATES = ("accuracy", *BALANCED)  # whose loss is 0 or 1
 
 
 def losses(metric: str, y: NDArray[Any], predicted: Any, of_truth: Any) -> Floats:
@@ -34,9 +35,10 @@ def losses(metric: str, y: NDArray[Any], predicted: Any, of_truth: Any) -> Float
 
 
 def weights_of(metric: str, y: NDArray[Any]) -> Floats:
-    if metric != "balanced_accuracy":
+    if metric not in BALANCED:
         return np.full(len(y), 1 / len(y))
-    weights = 1 / class_sizes(np.bincount(y))[y]
+    sizes = np.bincount(y)
+    weights = 1 / (class_sizes(sizes) if metric == TEMPERED else sizes)[y]
     return weights / weights.sum()
 
 
@@ -104,7 +106,9 @@ class Design:
         reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
         mean, variance = model.mean, self._variance(model.deviations)
         if self.metric in ERROR_RATES:
-            independent = self._variance(self._by_cluster(self._weights))
+            # Rows of a mixed cluster are no copies: how alike they err shows in `variance`.
+            whole = self._by_cluster(self._weights * self._is_pure)
+            independent = self._variance(np.append(whole, self._weights[~self._is_pure]))
             spread = max(mean * (1 - mean), 0)
             # 1/rows of a plain sample that would be as uncertain. It is not 0 at 100% either.
             z = reach**2 * max(independent, variance / spread if spread > 1e-12 else 0)
@@ -133,12 +137,21 @@ class Design:
         """
         if self.metric not in ERROR_RATES:
             return 0.0
-        classes = self.y.max() + 1
-        cluster_of, class_of = np.divmod(np.unique(self.clusters * classes + self.y), classes)
-        is_pure = np.bincount(cluster_of)[self.clusters] == 1
         a_row = np.bincount(self.y, self._weights) / np.bincount(self.y).clip(1)
-        a_cluster = np.bincount(self.y, self._weights * is_pure) / np.bincount(class_of).clip(1)
+        clusters = np.bincount(self._classes_in_clusters[1]).clip(1)
+        a_cluster = np.bincount(self.y, self._weights * self._is_pure) / clusters
         return self._variance(np.maximum(a_row, a_cluster))
+
+    @cached_property
+    def _classes_in_clusters(self) -> tuple[Indices, Indices]:
+        """The cluster and the class of each pair that occurs."""
+        classes = self.y.max() + 1
+        return np.divmod(np.unique(self.clusters * classes + self.y), classes)
+
+    @cached_property
+    def _is_pure(self) -> NDArray[np.bool_]:
+        """Whether each row's cluster holds a single class."""
+        return np.bincount(self._classes_in_clusters[0])[self.clusters] == 1
 
     @cached_property
     def _weights(self) -> Floats:

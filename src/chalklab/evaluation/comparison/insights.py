@@ -53,7 +53,7 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
         if len(labels) == 2:
             favoured = str(labels[1])
         else:
-            names = [f"{name} → {label}" for label in labels for name in names]
+            names = [f"{label}: {name}" for label in _brief(labels) for name in names]
     errors = np.where(np.isfinite(errors), errors, np.nan)
     # By size against error first, so that a rare category's wild estimate does not lead.
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -61,6 +61,13 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     shown = shown[np.argsort(-np.abs(values[shown]), kind="stable")]
     names = [names[place] for place in shown]
     return Coefficients(names, values[shown], errors[shown], len(values), penalised, favoured)
+
+
+def _brief(labels: Values) -> list[str]:
+    """Cut long labels to their first words, if those tell them apart."""
+    whole = [str(label) for label in labels]
+    first = [label.partition(" ")[0] for label in whole]
+    return first if len(set(first)) == len(whole) and max(map(len, whole)) > 15 else whole
 
 
 def _without_references(encoder: Any, X: Values) -> Values:

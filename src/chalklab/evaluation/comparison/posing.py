@@ -158,12 +158,15 @@ def _patterns(
     table: pd.DataFrame, roles: dict[str, str], settings: ComparisonSettings, findings: Findings
 ) -> Rows:
     """Number the rows so that copies, whatever their targets and identifiers, share a number."""
-    compared = list(dict.fromkeys([*roles, *filter(None, [settings.time])]))
+    stamps = [] if settings.time else repeats.time_stamps(table, roles)
+    used = [name for name in roles if name not in stamps]
+    compared = list(dict.fromkeys([*used, *filter(None, [settings.time])]))
     patterns = repeats.patterns_of(table[compared])
     distinct = int(patterns.max()) + 1
     if distinct == len(table):
         return patterns
     found = f"Found {counted(len(table) - distinct, 'duplicate row')}, by the columns in use"
+    found += f" apart from {listed(map(repr, stamps))}" if stamps else ""
     natural = settings.repeats == "auto" and repeats.repeats_are_natural(table, roles, distinct)
     if natural or settings.repeats == "independent":
         why = "so few combinations are possible that rows must coincide" if natural else "as asked"

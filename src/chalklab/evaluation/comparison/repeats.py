@@ -8,9 +8,10 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from chalklab.models.base import Indices
-from chalklab.models.columns import CATEGORY, TEXT
+from chalklab.models.columns import CATEGORY, DATE, TEXT
 
 FEW_PATTERNS = 50
+MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
 MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
 
 
@@ -38,6 +39,19 @@ def repeats_are_natural(table: pd.DataFrame, roles: dict[str, str], patterns: in
         return False
     is_narrow = patterns < max(FEW_PATTERNS, 5 * max(categories, default=0))
     return len(table) >= math.prod(levels.values()) * (2 if is_narrow else 10)
+
+
+def time_stamps(table: pd.DataFrame, roles: dict[str, str]) -> list[str]:
+    """Return the dates that never repeat, if the other columns can tell rows apart by themselves.
+
+    A form that is sent twice is a copy, though it has a new time on it.
+    """
+    stamps = [name for name, role in roles.items() if role == DATE and table[name].is_unique]
+    if not stamps or len(stamps) == len(roles):
+        return []
+    others = table[[name for name in roles if name not in stamps]]
+    is_varied = TEXT in roles.values() or math.prod(map(int, others.nunique())) >= 10 * len(table)
+    return stamps if is_varied and patterns_of(others).max() >= len(table) / MOST_COPIES else []
 
 
 def joined(patterns: Indices, groups: pd.Series) -> Indices:

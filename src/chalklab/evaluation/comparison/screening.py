@@ -9,7 +9,11 @@ from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|identifier))$|[a-z]I[dD]$|(?i:^id[\W_])")
 # These also name measurements ("heat index"), so they count only if no value repeats.
-_SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(index|key|no|nr|lp|number|row|code)\.?$|^unnamed|^#$")
+_SERIAL_NAME = re.compile(
+    r"(?i)(^|[\W_])(index|key|no|nr|lp|number|row|code)\.?$|^unnamed|^#$"
+    r"|^(account|case|client|customer|invoice|order|patient|record|sample|serial|subject|user)$"
+)
+_YEAR_NAME = re.compile(r"(?i)(^|[\W_])(year|yr|rok|jahr)$")
 IDENTIFIER = "is a row identifier"
 MOSTLY = 0.9
 FEWEST_ENTITIES = 20
@@ -60,7 +64,7 @@ def _is_identifier(column: pd.Series, role: str, rows: int) -> bool:
     name = str(column.name)
     if role == CATEGORY or _IDENTIFIER_NAME.search(name):
         return True
-    if role == TEXT or distinct < 0.99 * filled:
+    if role == TEXT or _YEAR_NAME.search(name) or distinct < 0.99 * filled:
         return False
     is_running = float(column.max()) - float(column.min()) < distinct / MOSTLY
     return is_running or bool(_SERIAL_NAME.search(name))

@@ -89,6 +89,8 @@ def _name_leaks(
             f"{settings.target!r} away almost by itself. If that is not known at the time of "
             "predicting, the scores mean nothing: leave it out with --drop."
         )
+        if not settings.time and any(roles[name] == DATE for name in leaks):
+            findings.warnings[-1] += " To forecast from a date, split by it with --time."
 
 
 def _note_columns(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> None:

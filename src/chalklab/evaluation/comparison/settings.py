@@ -7,10 +7,13 @@ from chalklab.errors import SettingError
 from chalklab.rules import Rule, enforce, one_of, whole
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
+# Balanced accuracy, but a class of a few rows weighs less. `auto` picks it where there is one.
+TEMPERED = "tempered_recall"
 METRICS = {
-    CLASSIFICATION: ("accuracy", "balanced_accuracy", "log_loss"),
+    CLASSIFICATION: ("accuracy", "balanced_accuracy", TEMPERED, "log_loss"),
     REGRESSION: ("rmse", "mae"),
 }
+BALANCED = ("balanced_accuracy", TEMPERED)
 MOST_FOLDS = 20
 
 _RULES = {
@@ -31,7 +34,7 @@ class ComparisonSettings:
     target: str | None = _option(None, "the column to predict; a corpus needs none")
     task: str = _option("auto", "auto, classification or regression")
     metric: str = _option(
-        "auto", "what decides: auto, accuracy, balanced_accuracy, log_loss, rmse or mae"
+        "auto", f"what decides: auto, {', '.join(METRICS[CLASSIFICATION])}, rmse or mae"
     )
     folds: int = _option(5, "the number of outer folds")
     group: str | None = _option(None, "a column whose rows must stay together, such as a patient")

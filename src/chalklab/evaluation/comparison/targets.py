@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import MOST_CLASSES
-from chalklab.evaluation.comparison.settings import CLASSIFICATION, REGRESSION, ComparisonSettings
+from chalklab.evaluation.comparison.settings import (
+    CLASSIFICATION,
+    REGRESSION,
+    TEMPERED,
+    ComparisonSettings,
+)
 from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 from chalklab.models.base import Floats, Indices
@@ -23,8 +28,8 @@ def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
     name, distinct, kind = repr(target.name), target.nunique(), target.dtype.kind
     if distinct < 2:
         raise ChalklabError(
-            f"Every row has the same {name}, {spelling(target.tolist()[0])!r}, so there is "
-            "nothing to predict: it takes two classes, or numbers that vary."
+            f"Every row with a {name} has the same one, {spelling(target.tolist()[0])!r}, so there "
+            "is nothing to predict: it takes two classes, or numbers that vary."
         )
     if kind == "M":
         raise ChalklabError(f"The target {name} holds dates. Predict a number of days instead.")
@@ -84,14 +89,16 @@ def class_metric(
             f"Kept {counted(len(rare), 'class')} with fewer than {FEWEST_ROWS} training rows, "
             f"which no model can learn well: {named}."
         )
-        if judged.min() >= FEWEST_ROWS:
-            notes[-1] += " In balanced accuracy, such a class weighs less than the others."
     if settings.metric != "auto":
         return settings.metric
     if judged.max() < IMBALANCE * judged.min():
         return "accuracy"
+    metric, title = "balanced_accuracy", "balanced accuracy"
+    if len(rare) and judged.min() >= FEWEST_ROWS:
+        metric = TEMPERED
+        title = f"tempered recall ({title} with less weight on classes of under {FEWEST_ROWS} rows)"
     notes.append(
-        f"The classes are imbalanced ({judged.max():,} rows against {judged.min():,}), so balanced "
-        "accuracy decides, and predictions weigh all classes equally (--metric overrules this)."
+        f"The classes are imbalanced ({judged.max():,} rows against {judged.min():,}), so {title} "
+        "decides, and predictions weigh all classes equally (--metric overrules this)."
     )
-    return "balanced_accuracy"
+    return metric

@@ -14,10 +14,10 @@ from chalklab.evaluation.comparison.inference import (
     holm,
 )
 from chalklab.evaluation.comparison.results import BASELINE, Standing, Verdict
+from chalklab.evaluation.comparison.settings import TEMPERED
 from chalklab.evaluation.comparison.training import Answers
 from chalklab.evaluation.comparison.validation import Validation
-from chalklab.evaluation.comparison.wording import counted, listed, written
-from chalklab.evaluation.metric_names import TITLES
+from chalklab.evaluation.comparison.wording import TITLES, counted, listed, written
 from chalklab.evaluation.scores import score
 
 PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
@@ -72,7 +72,8 @@ def _scores(validation: Validation, answers: Answers, design: Design) -> dict[st
     if classes is None:
         return score(design.y, answers.predicted)
     scores = score(design.y, answers.predicted, classes=np.arange(len(classes)))
-    scores["balanced_accuracy"] = 1 - answers.mean_loss("balanced_accuracy", design.y)
+    if design.metric == TEMPERED:
+        scores[TEMPERED] = 1 - answers.mean_loss(TEMPERED, design.y)
     if answers.has_probabilities:
         scores["log_loss"] = answers.mean_loss("log_loss", design.y)
     return scores

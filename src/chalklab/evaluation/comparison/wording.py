@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 
+from chalklab.evaluation import metric_names
+from chalklab.evaluation.comparison.settings import TEMPERED
 from chalklab.evaluation.metric_names import LOWER_IS_BETTER
 
+TITLES = {TEMPERED: "tempered recall"} | metric_names.TITLES
 MOST_LISTED = 8
 
 

@@ -1,13 +1,16 @@
 """`chalklab compare`"""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from chalklab.data.cells import fold_name
+from chalklab.data.corpora import is_corpus
 from chalklab.data.dataset import Dataset
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
 from chalklab.data.tables import kinds, read_table
+from chalklab.errors import SettingError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path
 from chalklab.pipeline.commands.options import picked
@@ -21,6 +24,8 @@ def main(path: Path, out: Path, test: Path | None, **options: Any) -> None:
     settings, source = picked(ComparisonSettings, options), picked(Source, options)
     settings.check_settings()
     check_folder(out)
+    if any(out.resolve().is_relative_to(each.resolve()) for each in filter(None, (path, test))):
+        raise SettingError("out", "is inside the data, where it would pass for a class next time")
     dataset = read_dataset(path, source, settings.target)
     held_out = _read_test(test, source, settings.target, dataset) if test else None
     name = path.resolve().name
@@ -34,9 +39,10 @@ def main(path: Path, out: Path, test: Path | None, **options: Any) -> None:
 
 def _read_test(path: Path, source: Source, target: str | None, training: Dataset) -> Dataset:
     """Read a table's columns as the kinds they have in training, whatever they look like alone."""
-    test = read_dataset(path, source, target)
-    if "corpus" in (test.kind, training.kind):
-        return test
-    shared = set(map(fold_name, test.table)) - {fold_name(target or "")}
-    like = {name: kind for name, kind in kinds(training.table).items() if fold_name(name) in shared}
-    return read_table(path, source.read_options, target=target, like=like)
+    if training.kind == "corpus" or is_corpus(path):
+        return read_dataset(path, source, target)
+    read = partial(read_table, path, source.read_options, target=target, habits=training.habits)
+    shared = set(map(fold_name, read(like={}).table)) - {fold_name(target or "")}
+    return read(
+        like={n: kind for n, kind in kinds(training.table).items() if fold_name(n) in shared}
+    )

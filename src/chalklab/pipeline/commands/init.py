@@ -82,7 +82,7 @@ def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> d
     target = pose(dataset, comparison).settings.target
     source.path = data.resolve().name
     name = _dataset_name(source.path)
-    described = {"source": source.given(), "kind": dataset.kind}
+    described: dict[str, Any] = {"source": source.given(), "kind": dataset.kind}
     described |= {"target": target} if dataset.kind == "table" else {}
     settings = {k: v for k, v in asdict(comparison).items() if k not in ("target", "seed")}
     return {
