@@ -14,6 +14,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import pytest
+import yaml
+from dvc.schema import COMPILED_LOCKFILE_SCHEMA
+
+from chalklab.pipeline.lock_guard import is_cut_short
 
 ALL = bool(os.environ.get("CHALKLAB_ALL_FAULTS"))
 COMMANDS = {
@@ -21,13 +25,14 @@ COMMANDS = {
     "sweep": ["chalklab", "run", "-m", "experiment=classification_knn", "model.k=1,2,4,5"],
 }
 RESULTS = ["data", "build", "reports", "outputs/data", "outputs/points", "outputs/sweeps"]
-WORKING, PUBLISHING = ".", "p"
+WORKING, PUBLISHING, WRITING_LOCK = ".", "p", "l"
 
 # Runs a command on a small file system that takes the project's place, and keeps what is left.
 ON_A_SMALL_DISK = """
 size=$1; shift; cd ..
 cp -a project before && mount -t tmpfs -o size=$size tmpfs project && cp -a before/. project || exit
 (cd project && "$@")
+sleep 1
 cp -a project after
 """
 OWN_MOUNTS = ["unshare", "--map-root-user", "--mount"]
@@ -90,7 +95,7 @@ def strike(project, undisturbed, probes):
         moments = [at for at, kind in enumerate(undisturbed.writes, start=1) if kind == phase]
         moment = {
             "AT": rng.choice(moments),
-            "CALLS": int(60 ** rng.random()),
+            "CALLS": int(60 ** rng.random()) + 50 * (phase == WRITING_LOCK),
             "SIGNAL": int(number),
         }
         return subprocess.run(
@@ -149,6 +154,21 @@ def test_ctrl_c(strike, assert_recovers, phase, seed):
     assert "interrupted" in done.stdout
     assert "Traceback" not in done.stdout
     assert_recovers()
+
+
+@pytest.mark.parametrize("undisturbed", ["pipeline"], indirect=True)
+@pytest.mark.parametrize("seed", range(3 if ALL else 1))
+def test_sigkill_while_dvc_writes_its_lock(strike, assert_recovers, seed):
+    assert strike(signal.SIGKILL, WRITING_LOCK, seed).returncode == -signal.SIGKILL
+    assert_recovers()
+
+
+def test_a_cut_lock_is_either_noticed_or_readable(knn_built):
+    lock = (knn_built.root / "dvc.lock").read_bytes()
+    assert not is_cut_short(lock)
+    for length in range(len(lock)):
+        if not is_cut_short(lock[:length]):
+            COMPILED_LOCKFILE_SCHEMA(yaml.load(lock[:length], yaml.CSafeLoader))
 
 
 @pytest.mark.parametrize("share", [0.02, 0.05, 0.1, 0.2, 0.4, 0.7] if ALL else [0.2])

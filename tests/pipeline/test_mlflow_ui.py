@@ -45,7 +45,7 @@ def test_a_sweep_is_compared_in_the_ui(knn_project, mlflow_server, browser):
         axes = page.locator(".parcoords .axis-title")
         expect(axes).to_have_text(["model.k", "validation.accuracy"])
         page.get_by_text("boundary.png").click()
-        pictures = page.locator("img[src^='blob:'], img[src^='data:image/png']")
+        pictures = page.get_by_alt_text("boundary.png")
         expect(pictures).to_have_count(2)
         for picture in pictures.all():
             expect(picture).to_have_js_property("naturalWidth", 768)

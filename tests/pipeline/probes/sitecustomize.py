@@ -24,7 +24,7 @@ def refuse_network(event, arguments):
 
 
 def count_writes(event, arguments):
-    """Log each change to the project: `p` while publishing, `.` before. Strike at one of them."""
+    """Log each change to the project: `p` to MLflow, `l` to dvc.lock, `.` to the rest."""
     if event not in WRITES or isinstance(arguments[0], int):
         return
     if event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR):
@@ -32,6 +32,7 @@ def count_writes(event, arguments):
     path = os.path.abspath(os.fsdecode(arguments[0]))  # noqa: PTH100
     if path.startswith(os.environ["PROBE_ROOT"] + os.sep) and "__pycache__" not in path:
         kind = "p" if "mlruns" in path or "mlflow.db" in path else "."
+        kind = "l" if path.endswith("dvc.lock") else kind
         if note(os.environ["PROBE_WRITES"], kind) == int(os.environ.get("PROBE_AT", 0)):
             strike(int(os.environ["PROBE_CALLS"]))
 

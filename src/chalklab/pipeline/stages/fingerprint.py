@@ -7,6 +7,7 @@ from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, remove, write_text
 from chalklab.lectures import LECTURES
 from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.lock_guard import guard_locks
 from chalklab.pipeline.project import Project
 from chalklab.runs.settings import ENCODER_OF
 
@@ -14,6 +15,7 @@ STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check
 
 
 def main(project: Project) -> None:
+    guard_locks(project.root)
     _bring_raw_data(project)
     for folder in (project.build, project.reports):
         for leftover in list(folder.rglob(f".*{PARTIAL_SUFFIX}")):  # of a run that was killed

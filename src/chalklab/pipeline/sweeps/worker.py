@@ -11,10 +11,10 @@ from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_path, read_json, replacing, write_json, write_text
-from chalklab.pipeline.composition import NO_EXPERIMENT
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.points import MODEL, RESULT, code_of
 from chalklab.runs.assessment import assess, cross_validate
+from chalklab.runs.building import defaults_of
 from chalklab.runs.pictures import pictures_of
 from chalklab.runs.run import Run, fitting
 from chalklab.runs.settings import RunSettings
@@ -55,17 +55,27 @@ def failure_note(scratch: Path, folder: Path) -> Path:
 def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> None:
     dataset, digest = _load(data)
     run = Run.fit(settings, dataset)
-    title = settings.name if settings.experiment != NO_EXPERIMENT else settings.model_name
     with fitting(settings.name):
         result: dict[str, Any] = assess(run) | {"data_digest": digest}
         result["parts"]["validation"] = cross_validate(run, folds)
-        pictures = pictures_of(run, result, title)
+        pictures = pictures_of(run, result, _title(settings))
     with replacing(folder, first_wins=True) as partial:
         partial.mkdir()
         run.save(partial / MODEL)
         for kind, figure in pictures.items():
             (partial / f"{kind}.png").write_bytes(draw(figure, "png"))
         write_json(partial / RESULT, result)
+
+
+def _title(settings: RunSettings) -> str:
+    """Name a model's numbers and its unusual choices, since MLflow shows pictures unlabelled."""
+    usual = defaults_of(settings.model["_target_"])
+    shown = [
+        f"{key}={value}"
+        for key, value in settings.model.items()
+        if key in usual and (type(value) in (int, float) or value != usual[key])
+    ]
+    return " ".join([settings.model_name, *shown])
 
 
 @lru_cache(maxsize=1)
