@@ -64,6 +64,15 @@ def test_both_of_two_classes_have_telling_words():
     assert [words[0][0] for words in telling.values()] == ["skoki", "mecz"]
 
 
+def test_a_word_that_all_classes_use_alike_tells_nothing():
+    model = make_pipeline(TextVectorizer(), TextNaiveBayes())
+    model.fit(["the the gun", "the the law", "the the god", "the the sin"], list("aabb"))
+    assert [set(dict(words)) for words in telling_words(model).values()] == [
+        {"gun", "law"},
+        {"god", "sin"},
+    ]
+
+
 def test_the_rendering_names_every_class_and_unknown_word():
     text = str(explain_words(fitted(LeastSquaresClassifier(l2=1)), ["Gun", "qwerty"]))
     assert text.startswith("These words suggest talk.politics.guns.")

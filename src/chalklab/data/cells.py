@@ -54,3 +54,9 @@ def counted(count: int, noun: str) -> str:
 def shown(text: str) -> str:
     """Quote a cell for a one-line message."""
     return repr(text if len(text) <= 40 else text[:39] + "…")
+
+
+def sample_of(cells: pa.ChunkedArray, size: int) -> list[str]:
+    """Return evenly spaced cells that are not null."""
+    cells = cells.drop_null()
+    return cells.take(np.arange(0, len(cells), max(1, len(cells) // size))).to_pylist()

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,11 +13,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, MISSING_TEXT, counted, shown
+from chalklab.data.cells import MISSING, MISSING_TEXT, counted, sample_of, shown
+from chalklab.data.conventions import Conventions
 from chalklab.data.dates import day_orders, parse_date, parse_serial
-from chalklab.data.decoding import CODE_PAGES
 from chalklab.data.numbers import Number, cast_plain, decimal_marks, parse_number
-from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError
 from chalklab.folding import fold
 
@@ -39,51 +37,6 @@ _SPACES = re.compile("[ \u00a0\u202f]+")
 _PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
 _NO_CELL = pa.scalar(None, pa.string())
 _MISSING = pa.array(sorted(MISSING))
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What settles 1,234 and 01/02/2024: the user's word, the rest of the file, or training."""
-
-    columns: Sequence[pa.ChunkedArray]
-    options: ReadOptions
-    earlier: Mapping[str, Any]  # the training file's habits
-    separator: str | None = None
-    encoding: str | None = None
-    is_workbook: bool = False
-    shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))  # by the columns
-
-    @property
-    def usual_decimal(self) -> str | None:
-        """The format's own mark, which says nothing about the other one."""
-        return None if self.separator in (";", "\t") else "."
-
-    def habits(self) -> dict[str, Any]:
-        agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
-        page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
-        return {"separator": self.separator} | page | dict(sorted(agreed.items()))
-
-    def as_before(self, habit: str) -> set[Any]:
-        """Another separator suggests another country's file, so the habit does not carry over."""
-        is_alike = habit in self.earlier and self.earlier["separator"] == self.separator
-        return {self.earlier[habit]} if is_alike else set()
-
-    @cached_property
-    def decimal_marks(self) -> set[str]:
-        return decimal_marks(self._evidence(parse_number))
-
-    @cached_property
-    def day_orders(self) -> set[bool]:
-        return day_orders(self._evidence(parse_date))
-
-    def _evidence(self, parse: Callable[[str], Any]) -> list[Any]:
-        found = []
-        for cells in self.columns:
-            if pa.types.is_string(cells.type):
-                texts = {text.strip() for text in _sample(cells, 200)} - MISSING - {""}
-                parsed = list(filter(None, map(parse, texts)))
-                found += parsed if len(parsed) > len(texts) / 2 else []
-        return found
 
 
 @dataclass
@@ -132,7 +85,7 @@ class Column:
 
     @cached_property
     def sample(self) -> list[str]:
-        return _sample(self.filled, 16)
+        return sample_of(self.filled, 16)
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -379,12 +332,6 @@ class Column:
 
 def _without(cells: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.if_else(unwanted, _NO_CELL, cells) if pc.any(unwanted).as_py() else cells
-
-
-def _sample(cells: pa.ChunkedArray, size: int) -> list[str]:
-    """Return evenly spaced cells that are not null."""
-    cells = cells.drop_null()
-    return cells.take(np.arange(0, len(cells), max(1, len(cells) // size))).to_pylist()
 
 
 def _value_counts(cells: pa.ChunkedArray) -> dict[str, int]:

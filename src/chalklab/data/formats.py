@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from chalklab.data.cells import Grid, tidy
-from chalklab.data.columns import Conventions
+from chalklab.data.conventions import Conventions
 from chalklab.data.decoding import CODE_PAGES, decode, settled_encoding
 from chalklab.data.delimited import delimited_rows, find_separator, regular_columns
 from chalklab.data.layout import find_table

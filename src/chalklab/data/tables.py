@@ -180,7 +180,8 @@ def _places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
 def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:
     listed = ", ".join(map(repr, absent[:5])) + (", …" if len(absent) > 5 else "")
     spare = [name for place, name in enumerate(names) if place not in matched]
-    message = f"There is no column {listed}. {suggestion(absent[0], spare) if spare else ''}"
+    hint = suggestion(absent[0], spare) if spare else ""
+    message = f"There is no column {listed}. {hint.replace('Known', 'Unused') if matched else hint}"
     if len(names) == 1 and not matched:
         message += " The file was read as one column: --separator changes that."
     elif names[0] == "column_1" and not matched:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import normalize
 
 from chalklab.errors import ChalklabError
 from chalklab.models.balancing import BalancedClassifier
@@ -139,9 +140,9 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
 def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, float]]]:
     """Return for each class its `count` most telling words, with how telling each is.
 
-    For naive Bayes that is p·ln(p/q), with p the word's share of the class's words and q its
-    share of the other classes': by factors alone, words that occurred once would lead. For other
-    models it is the word's weight above its mean over the classes. A `MentionClassifier` has one
+    For naive Bayes that is (p − q)²/(p + q), with p the word's share of the class's words and q
+    its smaller share of the other classes': by factors alone, words that occurred once would lead.
+    For other models it is its weight above its mean over the classes. A `MentionClassifier` has one
     list for all classes, under "any class": the words that mark a mention as the label.
     """
     *front, whole = _steps(model)
@@ -245,13 +246,9 @@ def _explain_mentions(model: MentionClassifier, text: str) -> Explanation:
 
 
 def _distinctiveness(counts: Floats) -> Floats:
-    """Return each word's term in the divergence of each class from the rest: (classes, words)."""
-    others = counts.sum(axis=0) - counts
-    # Half a count keeps the ratio finite for a word that no other class used.
-    q = (others + 0.5) / (others + 0.5).sum(axis=1, keepdims=True)
-    totals = counts.sum(axis=1, keepdims=True)
-    p = np.divide(counts, totals, out=np.zeros_like(q), where=totals > 0)
-    return p * np.log(np.where(p > 0, p / q, 1))
+    """Return each word's signed term in the χ² distance of each class from the rest."""
+    p, q = (normalize(each, "l1") for each in (counts, counts.sum(axis=0) - counts))
+    return (p - q) * np.abs(p - q) / np.where(p + q > 0, p + q, 1)
 
 
 def _leading(names: Any, merits: Floats, count: int) -> list[tuple[str, float]]:

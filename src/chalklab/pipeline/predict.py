@@ -35,7 +35,7 @@ def predict(
 ) -> None:
     """Write CSV to `out`, or to standard output. `model_path` may be a comparison's folder.
 
-    `text_column` is that of `read_corpus`.
+    `text_column` is that of `read_texts`.
     """
     if model_path.is_dir():
         model_path = model_path / "models" / f"best{SUFFIX}"

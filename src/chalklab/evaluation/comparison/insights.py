@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.decomposition import TruncatedSVD
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -21,6 +20,7 @@ from chalklab.models.columns import CATEGORY, NUMBER, TEXT, as_numbers
 from chalklab.models.explain import telling_words
 
 SHOWN_COEFFICIENTS, MOST_ERRORS = 15, 1_000
+LEAST_EIGENVALUE = 1e-4  # of the correlations; below it, errors can be a hundred times inflated
 SHOWN_WORDS = 10
 PLANE_ROWS, PLANE_CLASSES, PLANE_COLUMNS, PLANE_COMPONENTS = 1_500, 6, 50, 20
 
@@ -41,9 +41,12 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     X, names = X[:, kept], encoder.get_feature_names_out()[kept].tolist()
     favoured = None
     if problem.classes is None:
-        penalised = len(kept) > min(len(rows) / 2, MOST_ERRORS)
+        are_many = len(kept) > min(len(rows) / 2, MOST_ERRORS)
+        penalised = are_many or _are_collinear(X)
         model = models.LinearModel(l2=linear.setting["l2"] * penalised).fit(X, y)
         values, errors = model.params_[1:], model.stderr_[1:]
+        if penalised and not are_many:
+            errors = _ridge_errors(X, y - model.predict(X), model.l2)
     else:
         penalised, model = True, models.LogisticRegression(**linear.setting).fit(X, y)
         values = model.coef_.ravel()
@@ -61,6 +64,19 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     shown = shown[np.argsort(-np.abs(values[shown]), kind="stable")]
     names = [names[place] for place in shown]
     return Coefficients(names, values[shown], errors[shown], len(values), penalised, favoured)
+
+
+def _are_collinear(X: Values) -> bool:
+    """Without a penalty, such columns get huge coefficients that cancel."""
+    return bool(np.linalg.eigvalsh(np.atleast_2d(np.corrcoef(X.T)))[0] < LEAST_EIGENVALUE)
+
+
+def _ridge_errors(X: Values, residuals: Values, l2: float) -> Values:
+    """Return the roots of the diagonal of s²(XᵀX + λI)⁻¹: the penalty counts as a prior."""
+    centred = X - X.mean(axis=0)
+    spreads, axes = np.linalg.eigh(centred.T @ centred)
+    noise = residuals @ residuals / (len(X) - X.shape[1] - 1)
+    return np.sqrt(noise * np.square(axes) @ (1 / (spreads.clip(0) + l2)))
 
 
 def _brief(labels: Values) -> list[str]:
@@ -131,6 +147,8 @@ def regions(validation: Validation, leader: Candidate) -> Regions | None:
 
 
 def _components(validation: Validation, rows: Values) -> pd.DataFrame:
+    from sklearn.decomposition import TruncatedSVD  # slow to import, and seldom needed
+
     X = (
         validation.candidate(BASELINE)
         .view.encoder()

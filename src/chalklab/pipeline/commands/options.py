@@ -18,13 +18,15 @@ def picked(kind: type[Settings], options: dict[str, Any]) -> Settings:
 
 
 def model_path(model: str) -> Path:
-    """Return the file given, a comparison's best model, or that of the pipeline's run by name."""
+    """Return the file given, a comparison's best model, or the pipeline's model by name."""
     if Path(model).is_dir():
         return Path(model, "models", "best.chalk")
     project = Project.around(Path.cwd())
     if Path(model).exists() or project is None or model.endswith(".chalk"):
         return Path(model)
     trained = {path.stem: path for path in sorted(project.build.glob("models/*/*/*.chalk"))}
+    compared = sorted(project.reports.glob("comparisons/*/models/best.chalk"))
+    trained = {path.parents[1].name: path for path in compared} | trained
     if model not in trained:
         hint = suggestion(model, list(trained)) if trained else "Run `dvc repro` first."
         raise ChalklabError(f"There is no file or trained run called {model!r}. {hint}")

@@ -1,0 +1,60 @@
+"""How a whole file writes its numbers and dates, for the cells that could be read two ways."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+
+from chalklab.data.cells import MISSING, sample_of
+from chalklab.data.dates import day_orders, parse_date
+from chalklab.data.decoding import CODE_PAGES
+from chalklab.data.numbers import decimal_marks, parse_number
+from chalklab.data.options import ReadOptions
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What settles 1,234 and 01/02/2024: the user's word, the rest of the file, or training."""
+
+    columns: Sequence[pa.ChunkedArray]
+    options: ReadOptions
+    earlier: Mapping[str, Any]  # the training file's habits
+    separator: str | None = None
+    encoding: str | None = None
+    is_workbook: bool = False
+    shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))  # by the columns
+
+    @property
+    def usual_decimal(self) -> str | None:
+        """The format's own mark, which says nothing about the other one."""
+        return None if self.separator in (";", "\t") else "."
+
+    def habits(self) -> dict[str, Any]:
+        agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
+        page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
+        return {"separator": self.separator} | page | dict(sorted(agreed.items()))
+
+    def as_before(self, habit: str) -> set[Any]:
+        """Another separator suggests another country's file, so the habit does not carry over."""
+        is_alike = habit in self.earlier and self.earlier["separator"] == self.separator
+        return {self.earlier[habit]} if is_alike else set()
+
+    @cached_property
+    def decimal_marks(self) -> set[str]:
+        return decimal_marks(self._evidence(parse_number))
+
+    @cached_property
+    def day_orders(self) -> set[bool]:
+        return day_orders(self._evidence(parse_date))
+
+    def _evidence(self, parse: Callable[[str], Any]) -> list[Any]:
+        found = []
+        for cells in self.columns:
+            if pa.types.is_string(cells.type):
+                texts = {text.strip() for text in sample_of(cells, 200)} - MISSING - {""}
+                parsed = list(filter(None, map(parse, texts)))
+                found += parsed if len(parsed) > len(texts) / 2 else []
+        return found
