@@ -97,6 +97,8 @@ def _load(libraries: list[str]) -> None:
 def _work(connection: socket.socket, command: Command) -> NoReturn:
     def end_with_client() -> None:
         connection.recv(1)
+        for worker in import_module("multiprocessing").active_children():
+            worker.kill()
         os._exit(1)
 
     status = 1

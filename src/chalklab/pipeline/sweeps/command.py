@@ -28,7 +28,7 @@ def run(arguments: Sequence[str]) -> int:
             flags = [each for each in arguments if "=" not in each or each.startswith("-")]
             overrides = [_for_the_sweeper(each) for each in arguments if each not in flags]
             place = scratch.as_posix().replace("'", "\\'")
-            arguments = [*flags, f"hydra.sweep.dir='{place}'", *overrides]
+            arguments = ["--multirun", *flags, f"hydra.sweep.dir='{place}'", *overrides]
         sys.argv = ["chalklab run", *arguments]
         hydra.main(str(project.conf), "config", version_base="1.3")(work)()
     return 0
