@@ -22,6 +22,7 @@ SHAPES = {
 @pytest.mark.parametrize("width", [1, 6, 700])
 def test_screen_loses_no_neighbour(shape, width, monkeypatch):
     monkeypatch.setattr(search, "MOST_CANDIDATES", 2**15)  # so that every fallback is reached
+    monkeypatch.setattr(search, "TILE_POINTS", 2048 if width == 6 else search.TILE_POINTS)
     rng = np.random.default_rng(width)
     queries, points = np.split(SHAPES[shape](rng.normal(size=(5030, 10)), rng), [30])
     queries[0], queries[1] = 0, points[0]
@@ -29,6 +30,17 @@ def test_screen_loses_no_neighbour(shape, width, monkeypatch):
     table = cdist(queries, points)
     np.testing.assert_allclose(values, np.sort(table, axis=1)[:, :width], rtol=1e-14)
     np.testing.assert_allclose(values, np.take_along_axis(table, found, axis=1), rtol=1e-14)
+
+
+@pytest.mark.parametrize("count", [50, 800, 803])
+@pytest.mark.parametrize("decimals", [0, 9])
+def test_scan_loses_no_neighbour(count, decimals):
+    points = np.random.default_rng(count).normal(size=(count, 3)).round(decimals)
+    values, found = search.Scan(points, Minkowski(1)).nearest(points, 6)
+    table = cdist(points, points, "cityblock")
+    np.testing.assert_array_equal(values, np.sort(table, axis=1)[:, :6])
+    np.testing.assert_array_equal(values, np.take_along_axis(table, found, axis=1))
+    assert np.diff(np.sort(found, axis=1)).all()
 
 
 @pytest.mark.parametrize("seed", range(5))

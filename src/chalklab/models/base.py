@@ -15,6 +15,8 @@ from chalklab.rules import Rule, enforce
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_SET_BY_VALIDATION = {"n_features_in_", "feature_names_in_"}  # even if the fit then fails
+
 
 class Estimator(BaseEstimator):
     """Base of our estimators.
@@ -49,6 +51,24 @@ class Estimator(BaseEstimator):
             return X
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False, **options)
+
+
+class PreparedEstimator(Estimator):
+    """Keeps what makes `predict` quick in private attributes, which are rebuilt, never saved."""
+
+    _derived: ClassVar[set[str]]
+
+    def _prepare(self) -> None:
+        """Build the private attributes from the fitted ones."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in self._derived}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if any(name.endswith("_") for name in state.keys() - _SET_BY_VALIDATION):
+            self._prepare()
 
 
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:

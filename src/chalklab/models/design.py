@@ -33,9 +33,7 @@ class DenseDesign:
     penalty: Floats  # (coordinates, coordinates)
     origin: Floats
     centred_theta: Callable[[Floats], Floats]
-    undetermined_terms: Any = (
-        False  # for each term, whether its θ can change with no score changing
-    )
+    undetermined_terms: Any = False  # for each term, whether θ can change with no score changing
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -168,20 +166,24 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
 
 
 def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
-    """With more features than rows, θ lies in the span of the rows: fit on their principal axes."""
-    centred = X - X[0]
-    shift = centred.mean(axis=0)
-    centred -= shift
-    # A penalty is in the features' own units. With none, the answer must not depend on them.
-    unit = np.ones(X.shape[1])
-    if l2 == 0:
-        np.copyto(unit, largest := np.abs(centred).max(axis=0), where=largest > 0)
-        centred /= unit
+    """With more features than rows, θ lies in the span of the rows: fit on axes of that span."""
+    centred, origin, unit = np.empty(X.shape), X[0].copy(), np.ones(X.shape[1])
+
+    def fill(columns: slice) -> Floats:
+        block = np.subtract(X[:, columns], X[0, columns], out=centred[:, columns])
+        origin[columns] += (shift := block.mean(axis=0))
+        block -= shift
+        # A penalty is in the features' own units. With none, the answer must not depend on them.
+        if l2 == 0:
+            np.copyto(unit[columns], largest := np.abs(block).max(axis=0), where=largest > 0)
+            block /= unit[columns]
+        return block @ block.T
+
+    gram = sum_blocks(fill, X.shape[1], max(block_rows(len(X)), -(-X.shape[1] // 4)))
     # The axes are mix·spanning. Left unmultiplied, they cost no second copy of the data.
-    squares, vectors = np.linalg.eigh(centred @ centred.T)
-    if len(X) > 1 and squares[1] > 1e-6 * squares[-1]:  # centring leaves one zero
-        spreads, vectors = np.sqrt(squares[1:]), vectors[:, 1:]
-        positions, mix, spanning = vectors * spreads, (vectors / spreads).T, centred
+    if len(X) > 1 and condition(gram[1:, 1:]) < 1e8:  # centred, the other rows span the first
+        mix = linalg.lapack.dtrtri(linalg.lapack.dpotrf(gram[1:, 1:])[0])[0].T
+        positions, spanning = gram[:, 1:] @ mix.T, centred[1:]
     else:
         _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
         spanning = axes[: max(1, np.count_nonzero(spreads > NOISE * spreads[0]))]
@@ -192,7 +194,7 @@ def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
         theta = multiply_out(inner.centred_theta(W), inner.origin, 1)
         return np.column_stack([theta[:, 0], theta[:, 1:] @ mix @ spanning / unit])
 
-    return replace(inner, origin=X[0] + shift, centred_theta=centred_theta)
+    return replace(inner, origin=origin, centred_theta=centred_theta)
 
 
 def weighted_gram(Z: Floats, factors: Floats) -> Floats:

@@ -14,9 +14,7 @@ Inverse = Callable[[Floats], Floats]
 MAX_FACTORISED = 1_000  # parameters
 CHEAP_HESSIAN = 3e7  # multiplications
 ROWS_PER_PARAMETER = 30  # at least, in a sample that stands in for all rows
-MAX_SAMPLE_WORK = (
-    150  # multiplications for each row and parameter; past this, more passes are quicker
-)
+MAX_SAMPLE_WORK = 150  # multiplications per row and parameter; past this, more passes are quicker
 MAX_INNER_STEPS = 500
 DAMPING = 100  # took under half the products on 20 Newsgroups that no damping took
 

@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models import votes
-from chalklab.models.base import Estimator, Floats, Indices, encode_labels
+from chalklab.models.base import Floats, Indices, PreparedEstimator, encode_labels
 from chalklab.models.distances import Custom, Distance, Hamming, Minkowski
 from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
@@ -20,7 +20,7 @@ from chalklab.seeds import derive_seed
 DistanceSetting = str | Callable[[Floats, Floats], float]
 
 
-class _NearestNeighbours(Estimator):
+class _NearestNeighbours(PreparedEstimator):
     """What classification and regression share: the training rows and the search among them."""
 
     _rules: ClassVar[Mapping[str, Rule]] = {
@@ -28,6 +28,7 @@ class _NearestNeighbours(Estimator):
         "distance": one_of("minkowski", "hamming") | CALLABLE,
         "p": POSITIVE | one_of(math.inf),
     }
+    _derived: ClassVar = {"_index", "_labels", "_sizes", "_precedence", "_means"}
 
     def __init__(self, k: int = 5, distance: DistanceSetting = "minkowski", p: float = 2.0) -> None:
         self.k = k
@@ -66,7 +67,6 @@ class _NearestNeighbours(Estimator):
         return self
 
     def _prepare(self) -> None:
-        """Build from the fitted attributes what is not saved with them."""
         distance: Distance = Minkowski(float(self.p))
         if callable(self.distance):
             distance = Custom(self.distance)
@@ -91,17 +91,6 @@ class _NearestNeighbours(Estimator):
 
     def _query_data(self, X: Any, **options: Any) -> Floats:
         return _complete(super()._query_data(X, ensure_all_finite=False, **options))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "points_" in state:
-            self._prepare()
-
-
-_DERIVED = {"_index", "_labels", "_sizes", "_precedence", "_means"}
 
 
 class KNNClassifier(ClassifierMixin, _NearestNeighbours):

@@ -9,7 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats, Indices, encode_labels
+from chalklab.models.base import Floats, Indices, PreparedEstimator, encode_labels
 from chalklab.models.blocks import one_blas_thread
 from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
 from chalklab.models.scoring import ProbabilisticClassifier, Scorer
@@ -79,7 +79,7 @@ class GaussianNaiveBayes(NaiveBayes):
         return gaussian_scorer(self.priors_, self.means_, self.stds_)
 
 
-class TextNaiveBayes(NaiveBayes):
+class TextNaiveBayes(NaiveBayes, PreparedEstimator):
     """Naive Bayes on word counts, or other non-negative weights, sparse or dense.
 
     A document's score is `class_offsets() + x @ word_weights().T`, where for "presence" and
@@ -115,6 +115,7 @@ class TextNaiveBayes(NaiveBayes):
         "variant": one_of("multinomial", "bernoulli", "complement", "presence"),
         "alpha": NOT_NEGATIVE,
     }
+    _derived: ClassVar = {"_tables"}
 
     def __init__(self, variant: str = "multinomial", alpha: float = 1.0) -> None:
         self.variant = variant
@@ -123,10 +124,8 @@ class TextNaiveBayes(NaiveBayes):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (documents, words), and the labels `y`, (documents,)."""
         X, codes = self._count_classes(X, y)
-        ends = np.concatenate([[0], self.class_counts_.cumsum()])
-        members = (np.ones(len(codes)), codes.argsort(kind="stable"), ends)
-        membership = sparse.csr_array(members, shape=(len(self.classes_), len(codes)))
-        self.sparse_counts_ = sparse.csr_array(membership @ self._evidence(X))
+        self.sparse_counts_ = _class_totals(self._evidence(X), codes, self.class_counts_)
+        self._prepare()
         return self
 
     @property
@@ -155,8 +154,7 @@ class TextNaiveBayes(NaiveBayes):
         """Return the word weights. `log` is a parameter so that α = 0 can take two in turn."""
         documents, alpha, words = self.class_counts_, self.alpha, self.n_features_in_
         classes, seen, seen_counts = self._entries()
-        totals = np.bincount(classes, seen_counts, len(documents))
-        word_totals = np.bincount(seen, seen_counts, words)
+        totals = self.sparse_counts_.sum(axis=1)
 
         def weight(n: Any, c: Indices, word: Any) -> Floats:
             if self.variant == "presence":
@@ -166,6 +164,7 @@ class TextNaiveBayes(NaiveBayes):
             if self.variant == "multinomial":
                 return log(n + alpha) - (log(totals / words + alpha) + log(words))[c]
             elsewhere = log((totals.sum() - totals) / words + alpha) + log(words)
+            word_totals = np.bincount(seen, seen_counts, words)
             return elsewhere[c] - log(word_totals[word] - n + alpha)
 
         # Most counts are zero: fill those in at one stroke, then put the others right.
@@ -200,20 +199,18 @@ class TextNaiveBayes(NaiveBayes):
             values[zeros > 0], values[zeros < 0] = -np.inf, np.inf
         return values
 
+    def _prepare(self) -> None:
+        # A score is a sum of logarithms, so at α = 0 the same sum can count its zero factors.
+        logs: list[Logarithm] = [np.log] if self.alpha > 0 else [_log_unless_zero, _is_zero]
+        self._tables = [(self._weights(log).T, self._offsets(log)[:, None]) for log in logs]
+
     def _scorer(self) -> Scorer:
-        def linear(log: Logarithm) -> Scorer:
-            weights, offsets = self._weights(log).T, self._offsets(log)[:, None]
-            return lambda X: (self._evidence(X) @ weights).T + offsets
-
-        if self.alpha > 0:
-            return linear(np.log)
-        # A score is a sum of logarithms, so the same sum can count its zero factors.
-        finite_part, count_zeros = linear(_log_unless_zero), linear(_is_zero)
-
         def score(X: Any) -> Floats:
-            zeros = count_zeros(X)
-            fewest = np.isclose(zeros, zeros.min(axis=0), rtol=1e-12, atol=0)
-            return np.where(fewest, finite_part(X), -np.inf)
+            X = self._evidence(X)
+            scores, *zero_counts = ((X @ weights).T + offsets for weights, offsets in self._tables)
+            for zeros in zero_counts:
+                scores[~np.isclose(zeros, zeros.min(axis=0), rtol=1e-12, atol=0)] = -np.inf
+            return scores
 
         return score
 
@@ -222,6 +219,20 @@ class TextNaiveBayes(NaiveBayes):
         tags.input_tags.positive_only = True
         tags.classifier_tags.poor_score = True  # on scikit-learn's test data, which is not text
         return tags
+
+
+def _class_totals(X: Any, codes: Indices, counts: Indices) -> sparse.csr_array:
+    """Add up each class's rows: (classes, words)."""
+    X, bounds = X[codes.argsort(kind="stable")], np.append(0, counts.cumsum())
+    shape = len(counts), X.shape[1]
+    if sparse.issparse(X):  # a class's rows are read as one, and `toarray` adds up its repeats
+        joined = X.data.astype(float, copy=False), X.indices, X.indptr[bounds]
+        totals = sparse.csr_array(joined, shape).toarray()
+    else:
+        totals = np.array([rows.sum(axis=0, dtype=float) for rows in np.split(X, bounds[1:-1])])
+    cells = np.flatnonzero(totals > 0)  # several times quicker than `csr_array(totals)`
+    starts = cells.searchsorted(shape[1] * np.arange(len(bounds)))
+    return sparse.csr_array((totals.take(cells), cells % shape[1], starts), shape)
 
 
 def _log_unless_zero(factor: Any) -> Floats:

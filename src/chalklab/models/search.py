@@ -11,14 +11,17 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from chalklab.models.base import Floats, Indices
+from chalklab.models.blocks import map_blocks
 from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
+from chalklab.models.numerics import block_rows
 
 Found = tuple[Floats, Indices]
 
 FEW_POINTS = 2**7
 TABLE_NUMBERS = 2**18
-TILE_QUERIES = 256
-TILE_POINTS = 2048
+FOLD = 8
+TILE_POINTS = 10 * 2**10
+TILE_SCORES = 128 * TILE_POINTS
 MOST_CANDIDATES = 2**19
 
 
@@ -53,7 +56,7 @@ class Scan:
 
     def _scan(self, queries: Floats, width: int) -> Found:
         table = self.distance.table(queries, self.points)
-        found = np.argpartition(table, width - 1, axis=1)[:, :width]
+        found = _shortlist(table, width)
         return _nearest_first(_pick(table, found), found, width)
 
     def _mended(self, queries: Floats, values: Floats, found: Indices, p: float) -> Found:
@@ -124,15 +127,18 @@ class Screen(Scan):
         if count > TILE_POINTS:
             np.random.default_rng(0).shuffle(self.order)
         self.rows: np.ndarray = np.empty((count, features + 1), precision)  # x, then |x|²
-        step = max(1, CACHED_NUMBERS // features)
-        for rows, order in zip(_parts(self.rows, step), _parts(self.order, step), strict=True):
-            rows[:, :-1], rows[:, -1] = self._centred(points[order])
+
+        def fill(part: slice) -> None:
+            self.rows[part, :-1], self.rows[part, -1] = self._centred(points[self.order[part]])
+
+        map_blocks(fill, count, block_rows(features))
 
     def first_width(self, k: int) -> int:
         return k + 2
 
     def nearest(self, queries: Floats, width: int) -> Found:
-        step = min(TILE_QUERIES, max(1, MOST_CANDIDATES // (16 * width)))
+        step = TILE_SCORES // min(len(self.points), TILE_POINTS)
+        step = max(1, min(step, 512, MOST_CANDIDATES // (16 * width)))
         return _joined([self._screen(part, width) for part in _parts(queries, step)])
 
     @cached_property
@@ -173,7 +179,7 @@ class Screen(Scan):
             return None
         factors = np.ones((len(queries), self.rows.shape[1]), self.rows.dtype)
         factors[:, :-1] = -2 * centred
-        buckets = min(max(128, 4 * width), len(self.rows))
+        buckets = min(max(256, 4 * width), len(self.rows))
         tile = max(1, TILE_POINTS // buckets) * buckets
         kept, total = [], 0
         for number, rows in enumerate(_parts(self.rows, tile)):
@@ -218,6 +224,20 @@ def _parts(array: np.ndarray, rows: int) -> list[np.ndarray]:
 def _joined(parts: list[Found]) -> Found:
     values, found = zip(*parts, strict=True)
     return np.concatenate(values), np.concatenate(found)
+
+
+def _shortlist(table: Floats, width: int) -> Indices:
+    """Return columns that include each row's `width` least.
+
+    Partitioning is slow, so a long row is dealt into buckets. Its least lie in the best buckets.
+    """
+    buckets, spare = divmod(table.shape[1], FOLD)
+    if buckets < 2 * FOLD * width:
+        return np.argpartition(table, width - 1, axis=1)[:, :width]
+    least = table[:, spare:].reshape(-1, FOLD, buckets).min(axis=1)
+    best = spare + np.argpartition(least, width - 1, axis=1)[:, :width]
+    members = [best + buckets * layer for layer in range(FOLD)]
+    return np.hstack([*members, np.tile(np.arange(spare), (len(table), 1))])
 
 
 def _nearest_first(values: Floats, found: Indices, width: int) -> Found:

@@ -53,8 +53,10 @@ def class_precedence(points: Floats, point_of_row: Indices, labels: Indices) -> 
     A larger class outranks a smaller; then the one whose sorted rows come first. Only classes with
     the very same rows are left in the order of their labels.
     """
-    moved = np.append(False, (points[1:] != points[:-1]).any(axis=1))
-    location = np.cumsum(moved)[point_of_row]
+    moved = points[1:, 0] != points[:-1, 0]
+    if not moved.all():
+        moved = (points[1:] != points[:-1]).any(axis=1)
+    location = np.append(0, np.cumsum(moved))[point_of_row]
     sizes = np.bincount(labels)
     locations = (np.sort(labels * len(points) + location) % len(points)).astype(">u8")
     keys = [(-len(rows), rows.tobytes()) for rows in np.split(locations, np.cumsum(sizes)[:-1])]
