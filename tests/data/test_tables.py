@@ -346,7 +346,7 @@ def test_a_value_that_cannot_be_read_is_not_thrown_away(column, cell):
 
 
 def test_a_few_codes_with_letters_make_a_column_of_codes(column):
-    cells = [*map(str, range(500, 540)), "C541", "C542", "543A"]
+    cells = [*map(str, range(500, 540)), "C541", "SW1A 1AA", "543-6789"]
     assert column("|".join(cells)) == cells
 
 

@@ -32,6 +32,7 @@ _PAIRS = [
 ]
 _TRUTH = {word: truth for pair in _PAIRS for word, truth in pair.items()}
 _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
+_MIXED_CODE = re.compile("[A-Za-z0-9]+|[A-Z0-9 /-]+")  # C541, SW1A 1AA, 12345-6789
 _DIGIT = re.compile("[0-9]")
 _SPACES = re.compile("[ \u00a0\u202f]+")
 _PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
@@ -301,8 +302,8 @@ class Column:
         if are_few and not valued and not self.is_target:
             self._note(where, f"read as missing for not being a {kind}")
             return True
-        are_codes = len(valued) > 2 and all(map(str.isalnum, valued)) and not self.is_target
-        if (are_few and not are_codes) or self.kind:
+        are_codes = kind == "number" and len(valued) > 2 and all(map(_MIXED_CODE.fullmatch, valued))
+        if (are_few and (self.is_target or not are_codes)) or self.kind:
             where = self._among(valued) if valued else where
             raise self._error(where, f"is not a {kind}. Correct or empty the cell.")
         if sum(strays.values()) <= self.size / 2:

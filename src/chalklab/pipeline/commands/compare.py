@@ -39,7 +39,7 @@ def main(path: Path, out: Path, test: Path | None, **options: Any) -> None:
 
 def _read_test(path: Path, source: Source, target: str | None, training: Dataset) -> Dataset:
     """Read a table's columns as the kinds they have in training, whatever they look like alone."""
-    if training.kind == "corpus" or is_corpus(path):
+    if training.kind == "corpus" or is_corpus(path) or not path.exists():
         return read_dataset(path, source, target)
     read = partial(read_table, path, source.read_options, target=target, habits=training.habits)
     shared = set(map(fold_name, read(like={}).table)) - {fold_name(target or "")}
