@@ -85,3 +85,12 @@ def test_init_keeps_a_users_names_as_text(here, file, target, name):
     settings = read_json(project.config / "comparisons" / f"{name}.json")
     assert (settings["target"], settings["folds"]) == (target, 3)
     assert list(Dataset.load(project.dataset(name)).table) == ["size", target]
+
+
+def test_dropping_a_column_gets_past_its_unreadable_cell(here, capsys):
+    rows = [f"{n}.5,{'<0.5' if n == 7 else n % 9},{'ab'[n % 2]}\n" for n in range(40)]
+    here.write("data.csv", "size,dose,kind\n" + "".join(rows))
+    command = ["init", "new", "--data", "data.csv", "--target", "kind"]
+    assert main(command) == 1
+    assert "'<0.5'" in capsys.readouterr().err
+    assert main([*command, "--drop", "Dose"]) == 0

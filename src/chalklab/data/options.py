@@ -1,5 +1,6 @@
 """What a user can say about a table file that the file itself leaves open."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from chalklab.errors import ChalklabError
@@ -17,6 +18,7 @@ class ReadOptions:
     header: int | None = None  # --header: the line with the column names, or 0 for none
     sheet: str | None = None  # --sheet: a worksheet's name, or its number from 1
     day_first: bool | None = None  # --day-first or --no-day-first
+    as_text: Sequence[str] | None = None  # columns to take as written, such as those of --drop
 
     def __post_init__(self) -> None:
         separator = self.separator_character

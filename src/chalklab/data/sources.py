@@ -31,6 +31,7 @@ class Source:
     header: int | None = None
     sheet: str | None = None
     day_first: bool | None = None
+    as_text: list[str] | None = None
     text_column: int | None = None
     label_key: str | None = None
 

@@ -69,13 +69,15 @@ def _read(
         twin = next(name for name in like or {} if renamed[places[name]] != name)
         raise ChalklabError(f"There is no column {twin!r}, only {names[places[twin]]!r}.")
 
+    as_text = set(map(fold_name, options.as_text or ()))
     values, column_notes, marks = {}, [], Counter[str]()
     for place, (name, raw) in enumerate(zip(names, cells, strict=True)):
         name = renamed.get(place, name)
         kind = like[name] if like and place in renamed else None
         is_target = target is not None and place == places[target]
         column = Column(name, raw, grid.lines, conventions, kind, is_target)
-        values[name] = column.read() if like is None or kind or is_target else column.as_written()
+        is_read = kind or is_target or (like is None and fold_name(name) not in as_text)
+        values[name] = column.read() if is_read else column.as_written()
         column_notes += column.notes
         marks += column.gap_marks
     if marks:

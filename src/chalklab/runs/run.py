@@ -60,6 +60,7 @@ class Run:
     def save(self, path: Path) -> None:
         about = {
             "columns": kinds(self.train.X),
+            "habits": self.dataset.habits,
             "target": target_of(self.settings.data),
             "task": "classification" if self.classifies else "regression",
         }

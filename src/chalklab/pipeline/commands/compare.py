@@ -11,9 +11,8 @@ from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
 from chalklab.data.tables import kinds, read_table
 from chalklab.errors import SettingError
-from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path
-from chalklab.pipeline.commands.options import picked
+from chalklab.pipeline.commands.options import comparison_options
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder
 from chalklab.pipeline.project import Project
@@ -21,8 +20,7 @@ from chalklab.tracking.publishing import publish
 
 
 def main(path: Path, out: Path, test: Path | None, **options: Any) -> None:
-    settings, source = picked(ComparisonSettings, options), picked(Source, options)
-    settings.check_settings()
+    settings, source = comparison_options(options)
     check_folder(out)
     if any(out.resolve().is_relative_to(each.resolve()) for each in filter(None, (path, test))):
         raise SettingError("out", "is inside the data, where it would pass for a class next time")

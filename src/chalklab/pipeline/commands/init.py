@@ -16,7 +16,7 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import write_text
-from chalklab.pipeline.commands.options import picked
+from chalklab.pipeline.commands.options import comparison_options
 from chalklab.pipeline.composition import literal
 from chalklab.pipeline.fingerprints import PACKAGE
 
@@ -57,8 +57,7 @@ def main(folder: Path, data: Path | None, **options: Any) -> None:
         folder.is_file() or {e.name for e in folder.iterdir()} - {".git", ".venv"}
     ):
         raise ChalklabError(f"{folder} is not empty. Name a new folder.")
-    comparison, source = picked(ComparisonSettings, options), picked(Source, options)
-    comparison.check_settings()
+    comparison, source = comparison_options(options)
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
     own_files = {} if data is None else _describing(data, source, comparison)
