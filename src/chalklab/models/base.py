@@ -83,11 +83,10 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
 
 
 def _is_table(X: Any, options: Mapping[str, Any]) -> bool:
+    is_valid = _is_floats if options.get("ensure_all_finite") is False else _is_finite
     if options.get("accept_sparse") == "csr" and sparse.issparse(X):
-        return X.format == "csr" and X.ndim == 2 and _is_finite(X.data, ndim=1)
-    if options.get("ensure_all_finite") is False:
-        return _is_floats(X, ndim=2)
-    return _is_finite(X, ndim=2)
+        return X.format == "csr" and X.ndim == 2 and is_valid(X.data, ndim=1)
+    return is_valid(X, ndim=2)
 
 
 def _is_floats(array: Any, ndim: int) -> bool:

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -15,9 +16,8 @@ from sklearn.utils.validation import check_is_fitted
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator, Floats
 from chalklab.models.basis import Basis
-from chalklab.models.blocks import map_blocks
 from chalklab.models.linear_solver import ROUNDING, row_norms, same_bits, solve
-from chalklab.models.numerics import BLOCK_NUMBERS, block_rows
+from chalklab.models.numerics import checked_by_result, map_rows
 from chalklab.models.polynomial import MAX_TERMS
 from chalklab.models.ridge import ridge
 from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, check, whole
@@ -109,10 +109,11 @@ class LinearModel(RegressorMixin, Estimator):
 
     def predict(self, X: Any) -> Floats:
         """Return the fitted curve at each row."""
-        if type(X) is np.ndarray and X.ndim == 2 and X.size > BLOCK_NUMBERS:
-            check_is_fitted(self)  # each block is checked as it is used, to read it only once
-            return self._evaluate(X, self._query_data)
-        return self._evaluate(self._query_data(X, accept_sparse=self._takes_sparse and "csr"))
+        checks = {
+            "accept_sparse": self._takes_sparse and "csr",
+            "ensure_all_finite": not self.degree,
+        }
+        return self._evaluate(self._query_data(X, **checks))
 
     @property
     def covariance_(self) -> Floats:
@@ -276,19 +277,18 @@ class LinearModel(RegressorMixin, Estimator):
         reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
         return Band(centre - reach, centre + reach)
 
-    def _evaluate(self, X: Any, checked: Callable[[Any], Any] = lambda rows: rows) -> Floats:
+    def _evaluate(self, X: Any) -> Floats:
         evaluate = self.basis_.evaluator(self.coefficients_, self.params_)
-        if sparse.issparse(X):
-            return evaluate(X)
-        return self._by_blocks(X, lambda rows: evaluate(checked(rows)))
+        return self._by_blocks(X, partial(checked_by_result, evaluate))
 
     def _rotated(self, X: Floats) -> Floats:
         return self.basis_.columns(X) @ self._root
 
-    def _by_blocks(self, X: Floats, work: Callable[[Floats], Floats]) -> Floats:
-        rows = block_rows(max(len(self.params_), X.shape[1]))
-        with same_bits(len(X) * len(self.params_)):
-            return np.concatenate(map_blocks(lambda block: work(X[block]), len(X), rows))
+    def _by_blocks(self, X: Any, work: Callable[[Any], Floats]) -> Floats:
+        rows = X.shape[0]
+        width = max(1 if sparse.issparse(X) else len(self.params_), X.size // rows)
+        with same_bits(rows * width):
+            return map_rows(work, X, width)
 
 
 def numeric_target(y: Any) -> Floats:

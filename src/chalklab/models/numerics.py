@@ -1,9 +1,11 @@
 """Small numerical tools that the estimators share."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import assert_all_finite
 
@@ -11,6 +13,7 @@ from chalklab.models.base import Floats
 from chalklab.models.blocks import map_blocks
 
 BLOCK_NUMBERS = 2**17  # a megabyte, which stays in a core's cache
+THREAD_WORTHY = 2**22  # multiplications; a smaller product ends before a thread has started
 SAMPLE_ROWS = 256
 
 
@@ -29,11 +32,49 @@ def sum_blocks(work: Callable[[slice], Any], rows: int, size: int) -> Any:
     return sum(map_blocks(run, rows, size * max(2, -(-rows // (16 * size)))))
 
 
+def map_rows(
+    work: Callable[[Any], NDArray[Any]], X: Any, width: int, passes: int = 1
+) -> NDArray[Any]:
+    """Join work(block) over blocks of dense or sparse rows.
+
+    The work holds `width` numbers for each row, and multiplies each of them `passes` times.
+    """
+    rows, size = X.shape[0], block_rows(width)
+    if rows * width * passes > THREAD_WORTHY:
+        return np.concatenate(map_blocks(lambda part: work(_rows_of(X, part)), rows, 2 * size))
+    if rows <= size or sparse.issparse(X):
+        return work(X)
+    return np.concatenate([work(X[start : start + size]) for start in range(0, rows, size)])
+
+
+def _rows_of(X: Any, rows: slice) -> Any:
+    if not sparse.issparse(X):
+        return X[rows]
+    ends = X.indptr[rows.start : rows.stop + 1]  # SciPy's slicing would test every entry's column
+    entries = slice(ends[0], ends[-1])
+    parts = X.data[entries], X.indices[entries], ends - ends[0]
+    return sparse.csr_array(parts, shape=(len(ends) - 1, X.shape[1]))
+
+
 def check_finite(block: Any) -> None:
     """Refuse NaN and infinity. On a block that is about to be used, this is almost free."""
-    values = block.data if sparse.issparse(block) else block.ravel(order="K")
-    if not np.isfinite(np.vdot(values, values)):
+    values = block.data if sparse.issparse(block) else block
+    if not _surely_finite(values):
         assert_all_finite(values, input_name="X")
+
+
+def checked_by_result(work: Callable[[Any], Floats], block: Any) -> Floats:
+    """Refuse NaN and infinity without reading the block twice, for `work` that passes them on."""
+    with np.errstate(invalid="ignore"):
+        result = work(block)
+    if not _surely_finite(result):
+        check_finite(block)
+    return result
+
+
+def _surely_finite(array: Floats) -> bool:
+    values = array.ravel(order="K")
+    return math.isfinite(np.vdot(values, values))
 
 
 def rough_scale(X: Floats, sample_rows: int = SAMPLE_ROWS) -> tuple[Floats, Floats]:

@@ -11,8 +11,8 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
 from chalklab.models.base import Estimator, Floats
-from chalklab.models.blocks import map_blocks, one_blas_thread
-from chalklab.models.numerics import block_rows, check_finite, log_softmax, softmax
+from chalklab.models.blocks import one_blas_thread
+from chalklab.models.numerics import check_finite, checked_by_result, log_softmax, map_rows, softmax
 from chalklab.models.polynomial import expand, multiply_out
 
 # Takes a block of rows and returns (classes, rows): NumPy is far quicker along the long axis.
@@ -35,24 +35,24 @@ class ScoringClassifier(ClassifierMixin, Estimator):
 
     def _width(self, X: Any) -> int:
         """Return how many numbers are held for each row while it is scored."""
-        return len(self.classes_) + (X.nnz // X.shape[0] if sparse.issparse(X) else X.shape[1])
+        return len(self.classes_) + X.size // X.shape[0]
 
     def _from_scores(self, X: Any, finish: Callable[[Floats], NDArray[Any]]) -> NDArray[Any]:
         """Score `X` block by block, and join what `finish` makes of each block's scores."""
         X = self._query_data(X, accept_sparse=self._accept_sparse, ensure_all_finite=False)
-        rows, size = X.shape[0], block_rows(self._width(X))
-
-        def answer(block: Any) -> NDArray[Any]:
-            check_finite(block)
-            return finish(score(block)).T
-
         with one_blas_thread():
             score = self._scorer()
-            if rows <= 4 * size:  # too few to pay for starting threads
-                return answer(X)
-            return np.concatenate(
-                map_blocks(lambda block: answer(_rows_of(X, block)), rows, 2 * size)
+            return map_rows(
+                lambda block: finish(self._checked(score, block)).T,
+                X,
+                self._width(X),
+                len(self.classes_),
             )
+
+    def _checked(self, score: Scorer, block: Any) -> Floats:
+        """Score a block, refusing NaN and infinity."""
+        check_finite(block)
+        return score(block)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -109,6 +109,9 @@ class LinearClassifier(ScoringClassifier):
     def _width(self, X: Any) -> int:
         return super()._width(X) + (self.centred_theta_.shape[1] if self.degree > 1 else 0)
 
+    def _checked(self, score: Scorer, block: Any) -> Floats:
+        return checked_by_result(score, block)
+
     def _scorer(self) -> Scorer:
         theta, origin = self.centred_theta_, self.origin_
         if self.degree > 1:
@@ -129,15 +132,6 @@ class LinearClassifier(ScoringClassifier):
 def class_scores(scores: Floats) -> Floats:
     """Return a row of scores for each class. A lone model scores class 1 against 0 for class 0."""
     return np.concatenate([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
-
-
-def _rows_of(X: Any, rows: slice) -> Any:
-    if not sparse.issparse(X):
-        return X[rows]
-    ends = X.indptr[rows.start : rows.stop + 1]  # SciPy's slicing would test every entry's column
-    entries = slice(ends[0], ends[-1])
-    parts = X.data[entries], X.indices[entries], ends - ends[0]
-    return sparse.csr_array(parts, shape=(len(ends) - 1, X.shape[1]))
 
 
 def dense(X: Any) -> Floats:

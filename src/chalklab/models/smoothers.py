@@ -22,7 +22,7 @@ from chalklab.models.distances import Minkowski
 from chalklab.models.knn import KNNRegressor
 from chalklab.models.linear import LinearModel, numeric_target
 from chalklab.models.linear_refits import leave_one_out_residuals
-from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows, find_rows
 from chalklab.rules import NONE, POSITIVE, whole
 
 MAX_WEIGHTS = 2**27  # one gigabyte
@@ -129,10 +129,10 @@ class CategoryMeans(Smoother):
 
     def _predict(self, X: Floats) -> Floats:
         means = np.bincount(self.codes_, self.y_) / np.bincount(self.codes_)
-        return np.append(means, self.y_.mean())[self._codes(X)]
+        return np.append(means, self.y_.mean())[find_rows(self.categories_, X)]
 
     def _weights(self, X: Floats) -> Floats:
-        codes = self._codes(X)[:, None]
+        codes = find_rows(self.categories_, X)[:, None]
         used = (codes == self.codes_) | (codes < 0)
         return used / used.sum(axis=1, keepdims=True)
 
@@ -144,14 +144,6 @@ class CategoryMeans(Smoother):
         alone = leverages == 1  # without such a row, its category is new
         fitted = np.where(alone, self.y_.mean(), self._predict(self.X_))
         return (self.y_ - fitted) / (1 - np.where(alone, 1 / len(self.y_), leverages))
-
-    def _codes(self, X: Floats) -> Indices:
-        """Return each row's place among the categories, or −1."""
-        known = len(self.categories_)
-        distinct, places = distinct_rows(np.vstack([self.categories_, X]))
-        codes = np.full(len(distinct), -1)
-        codes[places[:known]] = np.arange(known)
-        return codes[places[known:]]
 
 
 class NeighbourSmoother(Smoother):

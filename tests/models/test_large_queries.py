@@ -1,0 +1,49 @@
+"""Predicting in blocks, where a bad value is noticed from its effect on the result."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from chalklab import models
+from chalklab.models import numerics
+from chalklab.models.neighbours import distinct_rows, find_rows
+
+MODELS = [
+    (models.LinearModel(), np.asarray),
+    (models.LinearModel(degree=0), np.asarray),
+    (models.LinearModel(degree=2, sine=3.0), np.asarray),
+    (models.LinearModel(l2=1.0), sparse.csr_array),
+    (models.LogisticRegression(l2=1.0), np.asarray),
+    (models.LogisticRegression(l2=1.0, degree=2), sparse.csr_array),
+    (models.LeastSquaresClassifier(), sparse.csr_array),
+    (models.GaussianNaiveBayes(), np.asarray),
+    (models.TextNaiveBayes("bernoulli"), sparse.csr_array),
+]
+
+
+@pytest.mark.filterwarnings("ignore::chalklab.models.linear.UndefinedWarning")
+@pytest.mark.parametrize(("model", "form"), MODELS, ids=str)
+@pytest.mark.parametrize("threads", [False, True])
+def test_blocks_change_no_answer_and_hide_no_bad_value(model, form, threads, monkeypatch):
+    rng = np.random.default_rng(0)
+    X, y = rng.uniform(size=(500, 3)), rng.integers(3, size=500)
+    X[:, 2] = 0  # its weight is then 0
+    whole = model.fit(form(X), y).predict(form(X))
+    monkeypatch.setattr(numerics, "BLOCK_NUMBERS", 64)
+    monkeypatch.setattr(numerics, "THREAD_WORTHY", 0 if threads else 2**40)
+    np.testing.assert_allclose(model.predict(form(X)), whole, rtol=1e-12)
+    for column in (0, 2):
+        for value in (np.nan, np.inf):
+            bad = X.copy()
+            bad[-1, column] = value
+            with pytest.raises(ValueError, match=r"NaN|infinity"):
+                model.predict(form(bad))
+
+
+@pytest.mark.parametrize("features", [1, 3])
+def test_find_rows_agrees_with_a_dictionary(features):
+    rng = np.random.default_rng(0)
+    distinct, _ = distinct_rows(rng.choice([-2.5, 0.0, 256], size=(12, features)))
+    asked = rng.choice([-9, -2.5, -0.0, 0.0, 1, 256, 999], size=(300, features))
+    places = {tuple(row): place for place, row in enumerate(distinct)}
+    assert find_rows(distinct, asked).tolist() == [places.get(tuple(row), -1) for row in asked]
