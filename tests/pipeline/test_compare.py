@@ -14,7 +14,8 @@ import yaml
 
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import Dataset
-from chalklab.data.tables import ReadOptions, read_table
+from chalklab.data.options import ReadOptions
+from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, files_below, read_json

@@ -19,11 +19,9 @@ from chalklab.data.file_tree import (
     size_of,
     text_of,
 )
-from chalklab.data.gonito import is_challenge, read_challenge, write_answers
+from chalklab.data.gonito import is_challenge, read_challenge
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.rules import NONE, enforce, whole
-
-__all__ = ["corpus_of", "is_corpus", "read_corpus", "read_texts", "write_answers"]
 
 Row = tuple[str, str, str | None, str]  # id, text, label, split
 

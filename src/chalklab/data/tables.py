@@ -11,12 +11,10 @@ import pyarrow.compute as pc
 
 from chalklab.data.cells import Grid, counted, fold_name, tidy
 from chalklab.data.columns import Column
-from chalklab.data.dataset import Dataset, kinds
+from chalklab.data.dataset import Dataset
 from chalklab.data.formats import read_grid
 from chalklab.data.options import ReadOptions
 from chalklab.errors import ChalklabError, suggestion
-
-__all__ = ["ReadOptions", "find_column", "kinds", "read_table"]
 
 _WORK_IT_OUT = ReadOptions()
 

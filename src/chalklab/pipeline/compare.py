@@ -7,10 +7,8 @@ from typing import Any
 import yaml
 from tqdm import tqdm
 
-from chalklab.data.corpora import write_answers
-from chalklab.data.dataset import ID, SPLIT, TRAIN, Dataset
-from chalklab.data.gonito import FOLDER_OF
-from chalklab.data.tables import kinds
+from chalklab.data.dataset import ID, SPLIT, TRAIN, Dataset, kinds
+from chalklab.data.gonito import FOLDER_OF, write_answers
 from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
 from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing

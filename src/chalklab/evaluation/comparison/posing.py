@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset
-from chalklab.data.tables import find_column, kinds
+from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset, kinds
+from chalklab.data.tables import find_column
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison import repeats, selection, targets
 from chalklab.evaluation.comparison.limits import FEWEST_ROWS, MOST_ROWS

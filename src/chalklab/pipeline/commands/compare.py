@@ -6,10 +6,10 @@ from typing import Any
 
 from chalklab.data.cells import fold_name
 from chalklab.data.corpora import is_corpus
-from chalklab.data.dataset import Dataset
+from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
-from chalklab.data.tables import kinds, read_table
+from chalklab.data.tables import read_table
 from chalklab.errors import SettingError
 from chalklab.files import digest_path
 from chalklab.pipeline.commands.options import comparison_options
