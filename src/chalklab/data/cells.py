@@ -47,15 +47,6 @@ def fold_name(name: str) -> str:
     return fold(name).replace(" ", "").replace("_", "")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def shown(text: str) -> str:
-    """Quote a cell for a one-line message."""
-    return repr(text if len(text) <= 40 else text[:39] + "…")
-
-
 def sample_of(cells: pa.ChunkedArray, size: int) -> list[str]:
     """Return evenly spaced cells that are not null."""
     cells = cells.drop_null()

@@ -13,10 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, MISSING_TEXT, counted, sample_of, shown
+from chalklab.data.cells import MISSING, MISSING_TEXT, sample_of
 from chalklab.data.conventions import Conventions
 from chalklab.data.dates import day_orders, parse_date, parse_serial
 from chalklab.data.numbers import Number, cast_plain, decimal_marks, parse_number
+from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
 from chalklab.folding import fold
 

@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, Grid, Row, counted, fold_name, shown, tidy
+from chalklab.data.cells import MISSING, Grid, Row, fold_name, tidy
 from chalklab.data.dates import parse_date
 from chalklab.data.limits import check_size
 from chalklab.data.numbers import parse_number
+from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
 from chalklab.folding import fold
 

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import Grid, counted, fold_name, tidy
+from chalklab.data.cells import Grid, fold_name, tidy
 from chalklab.data.columns import Column
 from chalklab.data.dataset import Dataset
 from chalklab.data.formats import read_grid
 from chalklab.data.options import ReadOptions
+from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError, suggestion
 
 _WORK_IT_OUT = ReadOptions()
@@ -134,7 +135,7 @@ def _by_position(
             f"Add a first line that names them. The model needs {', '.join(used[:8])}."
         )
     if (names := fitting[0]) != whole:
-        notes.append(f"Took the columns for {', '.join(names[:8])}{', …' * (len(names) > 8)}.")
+        notes.append(f"Took the columns for {first_few(names, 8)}.")
     return names, grid.columns[: len(names)]
 
 
@@ -178,7 +179,7 @@ def _places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
 
 
 def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:
-    listed = ", ".join(map(repr, absent[:5])) + (", …" if len(absent) > 5 else "")
+    listed = first_few([repr(name) for name in absent], 5)
     spare = [name for place, name in enumerate(names) if place not in matched]
     hint = suggestion(absent[0], spare) if spare else ""
     message = f"There is no column {listed}. {hint.replace('Known', 'Unused') if matched else hint}"

@@ -9,7 +9,7 @@ from chalklab.evaluation.comparison.results import (
     Comparison,
     LearningCurve,
 )
-from chalklab.evaluation.comparison.wording import TITLES
+from chalklab.evaluation.comparison.score_text import TITLES
 from chalklab.evaluation.metric_names import LOWER_IS_BETTER
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Layer, Line
 from chalklab.figures.drawing import draw

@@ -3,7 +3,7 @@
 import textwrap
 
 from chalklab.evaluation.comparison.results import Comparison, Standing
-from chalklab.evaluation.comparison.wording import TITLES, written
+from chalklab.evaluation.comparison.score_text import TITLES, written
 
 WIDTH = 100
 _SYMBOLS = {"l2": "λ", "alpha": "α"}

@@ -9,6 +9,8 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from chalklab.data.wording import counted
+
 
 def render(template: str, **context: Any) -> str:
     """Fill in a template of `report/templates`. Every value is escaped unless it is `Markup`."""
@@ -74,5 +76,5 @@ def _environment() -> Environment:
     )
     environment.filters.update(number=number, percent=percent, svg_address=svg_address)
     environment.tests.update(wide=is_wide)
-    environment.globals.update(formula=formula)
+    environment.globals.update(formula=formula, counted=counted)
     return environment

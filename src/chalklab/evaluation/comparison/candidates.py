@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
 from chalklab import models
+from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison import limits
 from chalklab.evaluation.comparison.problem import Problem
 from chalklab.evaluation.comparison.results import BASELINE
 from chalklab.evaluation.comparison.settings import BALANCED
-from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
 from chalklab.models.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder

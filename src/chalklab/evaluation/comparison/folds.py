@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit
 
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import TUNING_ROWS, VALIDATED_ROWS
 from chalklab.evaluation.comparison.problem import Problem, Rows
 from chalklab.evaluation.comparison.repeats import first_rows
-from chalklab.evaluation.comparison.wording import counted
 from chalklab.seeds import derive_seed
 
 INNER_FOLDS = 5

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset, kinds
 from chalklab.data.tables import find_column
+from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison import repeats, selection, targets
 from chalklab.evaluation.comparison.limits import FEWEST_ROWS, MOST_ROWS
 from chalklab.evaluation.comparison.problem import Findings, Problem, Rows
 from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
-from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.base import Floats
 from chalklab.models.columns import TEXT, as_days, category_places, spelling
 

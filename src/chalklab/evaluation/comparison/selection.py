@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison import repeats, screening, targets
 from chalklab.evaluation.comparison.leaks import leaking_columns
 from chalklab.evaluation.comparison.problem import Findings
 from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
-from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT, roles_of
 from chalklab.seeds import derive_seed
 

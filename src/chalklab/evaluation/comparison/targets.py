@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import MOST_CLASSES
 from chalklab.evaluation.comparison.settings import (
@@ -14,7 +15,6 @@ from chalklab.evaluation.comparison.settings import (
     TEMPERED,
     ComparisonSettings,
 )
-from chalklab.evaluation.comparison.wording import counted, listed
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 from chalklab.models.base import Floats, Indices
 from chalklab.models.columns import as_numbers, spelling

@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from chalklab.data.wording import counted, listed
 from chalklab.evaluation.comparison.folds import describe_folds
 from chalklab.evaluation.comparison.inference import (
     LEVEL,
@@ -14,10 +15,10 @@ from chalklab.evaluation.comparison.inference import (
     holm,
 )
 from chalklab.evaluation.comparison.results import BASELINE, Standing, Verdict
+from chalklab.evaluation.comparison.score_text import TITLES, written
 from chalklab.evaluation.comparison.settings import TEMPERED
 from chalklab.evaluation.comparison.training import Answers
 from chalklab.evaluation.comparison.validation import Validation
-from chalklab.evaluation.comparison.wording import TITLES, counted, listed, written
 from chalklab.evaluation.scores import score
 
 PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
 from chalklab.lectures.bayes_and_neighbours.view import View
@@ -48,7 +49,7 @@ def moving_boundary(item: Item) -> None:
     item.values |= _summary(run.estimator) | {"frames": []}
     for update in [*(each for each in CHECKPOINTS if each < last), last]:
         model = run.estimator if update == last else refitted(run, tol=0, max_updates=update)
-        after = f"after {update:,} update{'s' * (update != 1)}"
+        after = f"after {counted(update, 'update')}"
         regions, line = view.regions(model.predict(view.grid)), view.boundary(model, "boundary")
         figure = view.figure(f"The boundary {after}", f"over the regions {after}", *regions, line)
         item.figure(f"descent-boundary-{update}", figure, run)
