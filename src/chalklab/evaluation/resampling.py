@@ -14,12 +14,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse, special
-from sklearn import model_selection
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import LeaveOneOut
 
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.scores import score
+from chalklab.evaluation.splitting import Split, split_into_folds, split_once
 from chalklab.models import linear_refits
 from chalklab.models.base import Floats, Indices
 from chalklab.models.blocks import one_blas_thread
@@ -84,13 +85,7 @@ def hold_out(
     check("test_share", test_share, FRACTION)
     X, y = _same_rows(X, y)
     tested = min(max(round(test_share * len(y)), 1), len(y) - 1)
-    strata = _strata(model, y)
-    sizes = np.bincount(strata)
-    stratified = sizes.min() > 1 and 1 < len(sizes) <= min(tested, len(y) - tested)
-    kind = model_selection.StratifiedShuffleSplit if stratified else model_selection.ShuffleSplit
-    return _validate(
-        model, X, y, kind(1, test_size=tested, random_state=random_state).split(y, strata)
-    )
+    return _validate(model, X, y, [split_once(len(y), _strata(model, y), tested, random_state)])
 
 
 def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0) -> Validation:
@@ -99,13 +94,7 @@ def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0)
     X, y = _same_rows(X, y)
     if folds > len(y):
         raise ChalklabError(f"{len(y)} rows cannot fill {folds} folds.")
-    strata = _strata(model, y)
-    stratified = strata.any() and np.bincount(strata).max() >= folds
-    kind = model_selection.StratifiedKFold if stratified else model_selection.KFold
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The least populated class")  # scores are pooled
-        splits = list(kind(folds, shuffle=True, random_state=random_state).split(y, strata))
-    return _validate(model, X, y, splits)
+    return _validate(model, X, y, split_into_folds(len(y), _strata(model, y), folds, random_state))
 
 
 def leave_one_out(model: Any, X: Any, y: Any) -> Validation:
@@ -125,7 +114,7 @@ def leave_one_out(model: Any, X: Any, y: Any) -> Validation:
     elif isinstance(model, Smoother) and not model.tunes_itself:
         y, residuals = numeric_target(y), fit_quietly(model, X, y).loo_residuals()
     else:
-        return _validate(model, X, y, model_selection.LeaveOneOut().split(y))
+        return _validate(model, X, y, LeaveOneOut().split(y))
     return Validation(np.arange(len(y)), y, y - residuals)
 
 
@@ -227,9 +216,7 @@ class _Statistic:
         return np.where(getattr(model, "collinear_", False), np.nan, model.params_)
 
 
-def _validate(
-    model: Any, X: Any, y: NDArray[Any], splits: Iterable[tuple[Indices, Indices]]
-) -> Validation:
+def _validate(model: Any, X: Any, y: NDArray[Any], splits: Iterable[Split]) -> Validation:
     classes = np.unique(y) if is_classifier(model) else None
     rows, predicted, probabilities = [], [], []
     for train, test in splits:
@@ -264,12 +251,12 @@ def _probabilities(model: Any, X: Any, classes: NDArray[Any]) -> Floats:
     return widened
 
 
-def _strata(model: Any, y: NDArray[Any]) -> Indices:
+def _strata(model: Any, y: NDArray[Any]) -> Indices | None:
     """Number the classes as they first appear, so that their spelling changes no split."""
     if not is_classifier(model):
-        return np.zeros(len(y), dtype=np.intp)
+        return None
     _, first, codes = np.unique(y, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[codes]
+    return first.argsort().argsort()[codes] if len(first) > 1 else None
 
 
 def _same_rows(*data: Any) -> list[Any]:

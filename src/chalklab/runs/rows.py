@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import train_test_split
 
 from chalklab.data.dataset import LABEL, SPLIT, TEXT, TRAIN, Dataset
 from chalklab.errors import SettingError, suggestion
 from chalklab.evaluation.comparison.screening import useless_columns
+from chalklab.evaluation.splitting import split_once
 from chalklab.models.columns import roles_of
 from chalklab.runs.settings import DataSettings
 from chalklab.seeds import derive_seed
@@ -120,9 +120,5 @@ def _held_out(y: NDArray[Any], data: DataSettings, seed: int, stratify: bool) ->
     positions = np.arange(len(y))
     if count == 0 or not data.shuffle:
         return positions >= len(y) - count
-    sizes = np.unique(y, return_counts=True)[1]
-    stratify = stratify and int(sizes.min()) > 1 and len(sizes) <= min(count, len(y) - count)
-    _, chosen = train_test_split(
-        positions, test_size=count, random_state=seed, stratify=y if stratify else None
-    )
+    _, chosen = split_once(len(y), y if stratify else None, count, seed)
     return np.isin(positions, chosen)

@@ -1,17 +1,17 @@
 """Which rows train and which are scored. Outer and inner folds obey the same guards."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold, StratifiedKFold, TimeSeriesSplit
+from sklearn.model_selection import TimeSeriesSplit
 
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import TUNING_ROWS, VALIDATED_ROWS
 from chalklab.evaluation.comparison.problem import Problem, Rows
 from chalklab.evaluation.comparison.repeats import first_rows
+from chalklab.evaluation.splitting import split_into_folds
 from chalklab.seeds import derive_seed
 
 INNER_FOLDS = 5
@@ -76,15 +76,13 @@ def _split(problem: Problem, rows: Rows, count: int, seed: int) -> list[Fold]:
         return _forward(problem, rows, problem.times[rows], count)
     # Whole clusters are dealt out. Without any, these are scikit-learn's own folds.
     clusters = pd.factorize(problem.clusters[rows])[0]
-    strata = problem.y[rows[first_rows(clusters)]]
-    if (count := min(count, len(strata))) < 2:
+    y = problem.y[rows[first_rows(clusters)]]
+    if (count := min(count, len(y))) < 2:
         return []
-    stratify = problem.classes is not None and np.bincount(strata).max() >= count
-    splitter = (StratifiedKFold if stratify else KFold)(count, shuffle=True, random_state=seed)
-    fold_of = np.empty(len(strata), np.intp)
-    with warnings.catch_warnings(action="ignore"):  # about rare classes, which the notes list
-        for number, (_, held_out) in enumerate(splitter.split(strata, strata)):
-            fold_of[held_out] = number
+    strata = None if problem.classes is None else y
+    fold_of = np.empty(len(y), np.intp)
+    for number, (_, held_out) in enumerate(split_into_folds(len(y), strata, count, seed)):
+        fold_of[held_out] = number
     fold_of = fold_of[clusters]
     return [Fold(rows[fold_of != number], rows[fold_of == number]) for number in range(count)]
 
