@@ -19,7 +19,7 @@ def sine_sample(item: Item) -> None:
     item.values.update(rows=len(sample.y), noise=NOISE, amplitude=np.ptp(curve.y) / 2)
     alt = "Points scattered widely about a true curve that is almost flat, with tiny rapid waves."
     figure = Figure("A faint sine in loud noise", alt, [xy_chart([sample.points(), curve])])
-    item.figure("sine_sample", figure, sample.run)
+    item.figure("sine-sample", figure, sample.run)
 
 
 def sine_fits(item: Item) -> None:
@@ -39,7 +39,7 @@ def sine_fits(item: Item) -> None:
     ]
     alt = "Three fitted curves and the true one, with the confidence band of the largest model."
     figure = Figure("Three fits, magnified", alt, [xy_chart(layers)])
-    item.figure("sine_fits", figure, *(sample.run for sample in samples))
+    item.figure("sine-fits", figure, *(sample.run for sample in samples))
 
 
 def term_tests(item: Item) -> None:

@@ -69,7 +69,7 @@ def polynomial_fits(item: Item) -> None:
     ]
     alt = "A U-shaped sample with nine polynomial fits, of which the higher ones coincide."
     figure = Figure("Polynomials of degree 1 to 9", alt, [xy_chart([sample.points(), *layers])])
-    item.figure("polynomial_fits", figure, sample.run)
+    item.figure("polynomial-fits", figure, sample.run)
 
 
 def errors_by_degree(item: Item) -> None:
@@ -103,14 +103,14 @@ def errors_by_degree(item: Item) -> None:
     noise = Guide("y", NOISE**2, "σ²")
     alt = "Four measures of squared error against the degree, on a logarithmic axis."
     figure = Figure("Four errors against the degree", alt, [degree_chart([*lines, noise])])
-    item.figure("errors_by_degree", figure, sample.run)
+    item.figure("errors-by-degree", figure, sample.run)
 
     enough = slice(DEGREES.index(TRUE_DEGREE), None)
     close_up = [replace(line, x=line.x[enough], y=line.y[enough]) for line in lines]
     axes = Axis("degree d", ticks=DEGREES[enough]), Axis("mean squared error")
     title = f"Four errors from degree {TRUE_DEGREE} on"
     figure = Figure(title, f"{title}, on a linear axis.", [Chart(*axes, [*close_up, noise])])
-    item.figure("errors_close_up", figure, sample.run)
+    item.figure("errors-close-up", figure, sample.run)
 
 
 def bias_and_variance(item: Item) -> None:
@@ -156,11 +156,11 @@ def bias_and_variance(item: Item) -> None:
     near = 4 * NOISE
     for fit, error, miss in zip(fits, expected, misses, strict=True):
         degree, reach = fit.degree, near if miss < near else 1.1 * misses.max()
-        item.figure(f"refits_{degree}", _refits(sample, fit, reach, item.seed()), sample.run)
+        item.figure(f"refits-{degree}", _refits(sample, fit, reach, item.seed()), sample.run)
         here = Points([degree], [error], style=0, mark="ring"), Guide("x", degree, style=0)
         alt = f"Bias², variance and expected error against the degree, with {degree} marked."
         figure = Figure(f"Expected error at degree {degree}", alt, [degree_chart([*curves, *here])])
-        item.figure(f"trade_off_{degree}", figure, sample.run)
+        item.figure(f"trade-off-{degree}", figure, sample.run)
     item.figure("losses", _losses(losses, expected.min(), best), sample.run)
 
 

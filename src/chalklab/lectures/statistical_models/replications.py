@@ -84,7 +84,7 @@ def growing_sample(item: Item) -> None:
     chart = Chart(Axis("rows N", log=True), Axis(f"coefficient of {term}"), layers)
     alt = f"The interval for the coefficient of {term} narrows as the number of rows grows."
     item.figure(
-        "growing_sample", Figure("More rows, a narrower interval", alt, [chart]), sample.run
+        "growing-sample", Figure("More rows, a narrower interval", alt, [chart]), sample.run
     )
 
 

@@ -25,8 +25,8 @@ def white_noise(item: Item) -> None:
     )
     item.figure("residuals", _along_x("Residuals of the sine fit", sample, found), sample.run)
     title = f"Residuals of degree {STIFF_DEGREE} on a quartic"
-    item.figure("stiff_residuals", _along_x(title, other, stiff), other.run)
-    item.figure("normal_quantiles", _quantiles(found), sample.run)
+    item.figure("stiff-residuals", _along_x(title, other, stiff), other.run)
+    item.figure("normal-quantiles", _quantiles(found), sample.run)
     item.figure("autocorrelations", _autocorrelations(found), sample.run)
 
 

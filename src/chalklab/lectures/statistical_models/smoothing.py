@@ -73,7 +73,7 @@ def bandwidths(item: Item) -> None:
         best = np.argmin([each["left_out_error"] for each in found])
         item.values[name] = {"fits": found, "best": BANDWIDTH_SHARES[best]}
         for place, fit in enumerate(fits):
-            item.figure(f"bandwidth_{name}_{place}", _kernel_fit(name, sample, fit), sample.run)
+            item.figure(f"bandwidth-{name}-{place}", _kernel_fit(name, sample, fit), sample.run)
 
 
 def _quality(smoother: Smoother) -> dict[str, Any]:

@@ -46,7 +46,7 @@ def cross_validation(item: Item) -> None:
     layers.append(Line(DEGREES, expected, "expected error", INK, "dashed"))
     alt = "Three validation estimates of the error against the degree, beside the expected error."
     figure = Figure("Choosing the degree without the true curve", alt, [degree_chart(layers)])
-    item.figure("cross_validation", figure, sample.run)
+    item.figure("cross-validation", figure, sample.run)
 
 
 def resampled_errors(item: Item) -> None:

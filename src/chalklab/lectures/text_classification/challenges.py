@@ -78,7 +78,7 @@ def unnamed_labels(item: Item) -> None:
     ]
     chart = Chart(Axis("share of the texts", percent=True), Axis(), bars)
     alt = "The share of each class among the training texts and among the held-out ones."
-    item.figure("class_shares", Figure("Class shares", alt, [chart]), run)
+    item.figure("class-shares", Figure("Class shares", alt, [chart]), run)
 
 
 def _counts(labels: Any) -> dict[str, int]:

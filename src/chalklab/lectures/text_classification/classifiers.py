@@ -86,7 +86,7 @@ def whole_posts(item: Item) -> None:
     alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
     item.figure("accuracies", Figure("Accuracy on the test posts", alt, [chart]), *runs, lecture)
     figure = confusion_figure(f"{titles[leader]}: whole test posts", held_out["confusion"])
-    item.figure("confused_groups", figure, whole[leader])
+    item.figure("confused-groups", figure, whole[leader])
 
 
 def _log_products(run: Run) -> Floats:

@@ -66,7 +66,7 @@ def one_word(item: Item) -> None:
         axis = Axis("probability", [0, 1.2 * tables.max()], percent=True)
         chart = Chart(axis, Axis(), [Bars(groups, table, number_format=".1%")])
         alt = f"Each group's probability given the word {word}; the largest is that of {leader}."
-        item.figure(f"given_{word}", Figure(f"P(group | {word})", alt, [chart]), run)
+        item.figure(f"given-{word}", Figure(f"P(group | {word})", alt, [chart]), run)
 
 
 def word_box(item: Item) -> None:
