@@ -19,8 +19,9 @@ from pandas.testing import assert_frame_equal
 from chalklab.data import delimited
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.limits import LIMITS
+from chalklab.data.names import find_column
 from chalklab.data.options import ReadOptions
-from chalklab.data.tables import find_column, read_table
+from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
 
 CLEAN = """\

@@ -47,6 +47,14 @@ def test_one_class_against_the_rest_takes_in_extra_rows():
     }
 
 
+def test_columns_are_named_as_they_are_for_the_reader():
+    assert list(rows(features=["petal_length"])[0].X) == ["petal length"]
+    twins = Dataset(IRIS.table.assign(Mass=1.0, MASS=2.0))
+    assert list(rows(twins, features=["Mass"])[0].X) == ["Mass"]
+    with pytest.raises(ChalklabError, match="names 'mass', which could be 'Mass' or 'MASS'"):
+        rows(twins, features=["mass"])
+
+
 def test_a_tables_identifier_is_used_only_when_named():
     table = Dataset(IRIS.table.assign(id=range(150)))
     assert "id" not in rows(table, kind="table")[0].X

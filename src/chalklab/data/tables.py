@@ -1,7 +1,7 @@
 """Reading a user's table: `formats` finds its cells and `columns` gives them a meaning."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +9,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import Grid, fold_name, tidy
+from chalklab.data.cells import Grid, fold_name
 from chalklab.data.columns import Column
 from chalklab.data.dataset import Dataset
 from chalklab.data.formats import read_grid
+from chalklab.data.names import column_places
 from chalklab.data.options import ReadOptions
 from chalklab.data.wording import counted, first_few
-from chalklab.errors import ChalklabError, suggestion
+from chalklab.errors import ChalklabError
 
 _WORK_IT_OUT = ReadOptions()
 
@@ -42,12 +43,6 @@ def read_table(
         raise ChalklabError(f"{path}: {error}") from None
 
 
-def find_column(table: pd.DataFrame, name: str) -> str:
-    """Return the column that `name` means, whatever its letter case and spacing."""
-    names = list(table.columns)
-    return names[_places(names, [name])[name]]
-
-
 def _read(
     path: Path,
     options: ReadOptions,
@@ -62,7 +57,7 @@ def _read(
     if like and target is None and not grid.has_header:
         names, cells = _by_position(grid, len(cells), like, habits, notes)
     names = _distinct(names, wanted, notes)
-    places = _places(names, asked)
+    places = column_places(names, asked)
     renamed = {places[name]: name for name in like or {}}
     if len(renamed) < len(like or {}):
         twin = next(name for name in like or {} if renamed[places[name]] != name)
@@ -155,36 +150,3 @@ def _distinct(names: list[str], wanted: set[str], notes: list[str]) -> list[str]
         repeats.setdefault(name, 1)
         distinct.append(new)
     return distinct
-
-
-def _places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
-    """Find each asked name: exactly if possible, and otherwise whatever its letter case."""
-    exact = {name: place for place, name in enumerate(names)}
-    folded: dict[str, list[int]] = {}
-    for name, place in exact.items():
-        folded.setdefault(fold_name(name), []).append(place)
-    places, absent = {}, []
-    for name in asked:
-        found = [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold_name(name), [])
-        if len(found) > 1:
-            twins = " or ".join(repr(names[place]) for place in found)
-            raise ChalklabError(f"The column {name!r} could be {twins}. Spell it exactly.")
-        if found:
-            places[name] = found[0]
-        else:
-            absent.append(name)
-    if absent:
-        raise ChalklabError(_no_such_column(absent, names, set(places.values())))
-    return places
-
-
-def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:
-    listed = first_few([repr(name) for name in absent], 5)
-    spare = [name for place, name in enumerate(names) if place not in matched]
-    hint = suggestion(absent[0], spare) if spare else ""
-    message = f"There is no column {listed}. {hint.replace('Known', 'Unused') if matched else hint}"
-    if len(names) == 1 and not matched:
-        message += " The file was read as one column: --separator changes that."
-    elif names[0] == "column_1" and not matched:
-        message += " If the file has a header, give its line with --header."
-    return message.strip()

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chalklab.data.dataset import LABEL, SPLIT, TEXT, TRAIN, Dataset
+from chalklab.data.names import matches
 from chalklab.errors import SettingError, suggestion
 from chalklab.evaluation.comparison.screening import useless_columns
 from chalklab.evaluation.splitting import split_once
@@ -59,13 +60,13 @@ def _taken(table: pd.DataFrame, wanted: NDArray[np.bool_]) -> pd.DataFrame:
 
 
 def _column(table: pd.DataFrame, name: str, key: str) -> str:
-    by_folded = {column.casefold(): column for column in table.columns}
-    if name in table.columns:
-        return name
-    if name.strip().casefold() not in by_folded:
-        hint = suggestion(name, list(table.columns))
-        raise SettingError(key, f"names {name!r}, which is not a column. {hint}")
-    return by_folded[name.strip().casefold()]
+    names = list(table.columns)
+    found = [names[place] for place in matches(names, [name])[name]]
+    if not found:
+        raise SettingError(key, f"names {name!r}, which is not a column. {suggestion(name, names)}")
+    if len(found) > 1:
+        raise SettingError(key, f"names {name!r}, which could be {' or '.join(map(repr, found))}")
+    return found[0]
 
 
 def _features(table: pd.DataFrame, data: DataSettings, target: str) -> list[str]:

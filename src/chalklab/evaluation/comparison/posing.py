@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset, kinds
-from chalklab.data.tables import find_column
+from chalklab.data.names import find_column
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison import repeats, selection, targets

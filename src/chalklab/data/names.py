@@ -1,0 +1,54 @@
+"""Finding the column that a user names, whatever its letter case and spacing."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from chalklab.data.cells import fold_name, tidy
+from chalklab.data.wording import first_few
+from chalklab.errors import ChalklabError, suggestion
+
+
+def find_column(table: pd.DataFrame, name: str) -> str:
+    names = list(table.columns)
+    return names[column_places(names, [name])[name]]
+
+
+def column_places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
+    """Return the place of each asked name. Any that is absent or could be two is an error."""
+    places, absent = {}, []
+    for name, found in matches(names, asked).items():
+        if len(found) > 1:
+            twins = " or ".join(repr(names[place]) for place in found)
+            raise ChalklabError(f"The column {name!r} could be {twins}. Spell it exactly.")
+        if found:
+            places[name] = found[0]
+        else:
+            absent.append(name)
+    if absent:
+        raise ChalklabError(_no_such_column(absent, names, set(places.values())))
+    return places
+
+
+def matches(names: list[str], asked: Iterable[str]) -> dict[str, list[int]]:
+    """Return the places that each asked name could mean. An exact match is the only one."""
+    exact = {name: place for place, name in enumerate(names)}
+    folded: dict[str, list[int]] = {}
+    for name, place in exact.items():
+        folded.setdefault(fold_name(name), []).append(place)
+    return {
+        name: [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold_name(name), [])
+        for name in asked
+    }
+
+
+def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:
+    listed = first_few([repr(name) for name in absent], 5)
+    spare = [name for place, name in enumerate(names) if place not in matched]
+    hint = suggestion(absent[0], spare) if spare else ""
+    message = f"There is no column {listed}. {hint.replace('Known', 'Unused') if matched else hint}"
+    if len(names) == 1 and not matched:
+        message += " The file was read as one column: --separator changes that."
+    elif names[0] == "column_1" and not matched:
+        message += " If the file has a header, give its line with --header."
+    return message.strip()
