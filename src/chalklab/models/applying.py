@@ -8,6 +8,7 @@ from sklearn.base import TransformerMixin
 
 from chalklab.errors import ChalklabError
 from chalklab.models.base import Estimator, Floats
+from chalklab.models.columns import require_columns
 
 
 class NumericColumns(TransformerMixin, Estimator):
@@ -20,9 +21,7 @@ class NumericColumns(TransformerMixin, Estimator):
     def transform(self, X: Any) -> Floats:
         if not isinstance(X, pd.DataFrame):
             return np.asarray(X, dtype=np.float64)
-        for name in self.columns_:
-            if name not in X:
-                raise ChalklabError(f"the model needs the column {name!r}, which is missing")
+        require_columns(X, self.columns_)
         values = np.column_stack([X[name].to_numpy(np.float64) for name in self.columns_])
         for name, gaps in zip(self.columns_, np.isnan(values).sum(axis=0), strict=True):
             if gaps:

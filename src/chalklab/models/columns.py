@@ -1,5 +1,6 @@
 """What a table's column is to a model, and its values in that role."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
 CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
 LARGEST = 1e60  # so that even the variance of squared errors is finite
 _VALUES_READ = 1000  # enough to tell phrases from names of categories
+
+
+def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
+    if missing := [repr(name) for name in names if name not in table.columns]:
+        raise ChalklabError(f"The model needs a column that is missing: {', '.join(missing)}.")
 
 
 def roles_of(table: pd.DataFrame) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """A table of mixed columns as a matrix of numbers."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -28,6 +28,7 @@ from chalklab.models.columns import (
     date_feature_names,
     date_features,
     one_hot,
+    require_columns,
     roles_of,
 )
 from chalklab.models.vectorizer import TextVectorizer
@@ -99,7 +100,7 @@ class TableEncoder(TransformerMixin, Estimator):
         self.check_settings()
         table = self._table(X, reset=True)
         self.roles_ = dict(self.roles or roles_of(table))
-        _require_columns(table, self.roles_)
+        require_columns(table, self.roles_)
         self.cycles_ = {name: cycles_in(as_days(table[name])) for name in self._named(DATE)}
         self.categories_ = {
             name: commonest_categories(table[name], self.max_categories)
@@ -120,7 +121,7 @@ class TableEncoder(TransformerMixin, Estimator):
         """Return the matrix (rows, features)."""
         check_is_fitted(self)
         table = self._table(X, reset=False)
-        _require_columns(table, self.roles_)
+        require_columns(table, self.roles_)
         words = [each.transform(table[name]) for name, each in self.vectorizers_.items()]
         return self._assemble(table, *self._measurements(table), words)
 
@@ -217,13 +218,8 @@ class OneColumn(TransformerMixin, Estimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> NDArray[np.object_]:
-        _require_columns(X, [self.name])
+        require_columns(X, [self.name])
         return X[self.name].to_numpy(object)
-
-
-def _require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
-    if missing := [repr(name) for name in names if name not in table.columns]:
-        raise ChalklabError(f"The model needs a column that is missing: {', '.join(missing)}.")
 
 
 def _fitted_scaler(values: Floats) -> StandardScaler:
