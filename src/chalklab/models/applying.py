@@ -26,8 +26,8 @@ class NumericColumns(TransformerMixin, Estimator):
         for name, gaps in zip(self.columns_, np.isnan(values).sum(axis=0), strict=True):
             if gaps:
                 raise ChalklabError(
-                    f"column {name!r} has {gaps} missing values, "
-                    "and this model was set up to fill in none (data.encode: false)"
+                    f"Column {name!r} is empty in {gaps:,} of {len(X):,} rows. With data.kind "
+                    "'numbers' nothing is filled in: fill the cells, or train with 'table'."
                 )
         return values
 
