@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from chalklab.data import file_tree
+from chalklab.data import limits
 from chalklab.data.corpora import is_corpus, read_corpus
 from chalklab.data.gonito import write_answers
 from chalklab.errors import ChalklabError
@@ -214,7 +214,7 @@ def test_a_tar_cut_between_two_files_is_refused(store, tmp_path):
 
 @pytest.mark.parametrize("suffix", ["", ".zip", ".tar.gz"])
 def test_the_size_limit(store, suffix, monkeypatch):
-    monkeypatch.setattr(file_tree, "MAX_BYTES", 10)
+    monkeypatch.setattr(limits, "TEXT_BYTES", 10)
     with pytest.raises(ChalklabError, match="limit"):
         read_corpus(store(POSTS, suffix))
 

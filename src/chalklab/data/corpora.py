@@ -12,7 +12,6 @@ from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Data
 from chalklab.data.file_tree import (
     Name,
     Tree,
-    check_size,
     content_of,
     holds_folders,
     read_tree,
@@ -20,6 +19,7 @@ from chalklab.data.file_tree import (
     text_of,
 )
 from chalklab.data.gonito import is_challenge, read_challenge
+from chalklab.data.limits import check_text_size
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.rules import NONE, enforce, whole
 
@@ -70,7 +70,7 @@ def read_corpus(
         option = "label_key" if text_column is None else "text_column"
         raise SettingError(option, f"is for Gonito challenges, and {path} is not one.")
     else:
-        check_size(sum(map(size_of, tree.values())), path)
+        check_text_size(sum(map(size_of, tree.values())), path)
         rows, notes = _read_class_folders(tree, ignored, encoding)
     if not rows:
         raise ChalklabError(
@@ -92,7 +92,7 @@ def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dat
     if is_challenge(inside := _unwrap(tree)[0]):
         rows, notes = read_challenge(inside, text_column, None, encoding, labelled=False)
     else:
-        check_size(sum(map(size_of, tree.values())), path)
+        check_text_size(sum(map(size_of, tree.values())), path)
         rows = [("/".join(name), _text(tree, name, encoding), None, TEST) for name in tree]
         notes = []
     if not rows:

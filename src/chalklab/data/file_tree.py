@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from chalklab.data.decoding import decode
+from chalklab.data.limits import check_text_size
 from chalklab.errors import ChalklabError
 
 Name = tuple[str, ...]  # the folders, then the file
 Tree = dict[Name, Path | bytes]  # a folder's files stay on disk until they are needed
 
-MAX_BYTES = 2**30
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2")
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 
@@ -64,13 +64,6 @@ def size_of(file: Path | bytes) -> int:
     return len(file) if isinstance(file, bytes) else file.stat().st_size
 
 
-def check_size(size: int, what: object) -> None:
-    if size > MAX_BYTES:
-        raise ChalklabError(
-            f"{what} holds more than the limit of {MAX_BYTES / 2**30:g} GB of text."
-        )
-
-
 def _visible_name(stored: str) -> Name:
     """Return the parts of a stored path, or none if it is hidden."""
     readable = stored.replace("\\", "/").encode(errors="backslashreplace").decode()
@@ -102,7 +95,7 @@ def _read_tar(path: Path) -> Iterator[tuple[Name, bytes]]:
         for member in archive:
             if member.isdir() or not (name := _visible_name(member.name)):
                 continue
-            check_size(size := size + member.size, path)
+            check_text_size(size := size + member.size, path)
             if member.issym() or not (stream := archive.extractfile(member)):
                 raise ChalklabError(f"{member.name} in {path} is a link, or not an ordinary file.")
             yield name, stream.read()
@@ -120,7 +113,7 @@ def _check_ending(archive: tarfile.TarFile) -> None:
 def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:
     with _open_zip(path) as archive:
         members = list(_zip_members(archive))
-        check_size(sum(member.file_size for _, member in members), path)
+        check_text_size(sum(member.file_size for _, member in members), path)
         for name, member in members:
             try:
                 yield name, archive.read(member)

@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import zipfile
-import zlib
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
@@ -19,6 +18,7 @@ from chalklab.data.cells import Grid, tidy
 from chalklab.data.conventions import Conventions
 from chalklab.data.decoding import CODE_PAGES, decode, settled_encoding
 from chalklab.data.delimited import delimited_rows, find_separator, regular_columns
+from chalklab.data.file_tree import DAMAGE
 from chalklab.data.layout import find_table
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
@@ -33,14 +33,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
 }
-_DAMAGE = (
-    EOFError,
-    UnicodeDecodeError,
-    zlib.error,
-    lzma.LZMAError,
-    zipfile.BadZipFile,
-    pa.ArrowException,
-)
 
 
 def read_grid(
@@ -70,7 +62,7 @@ def read_grid(
             rows = delimited_rows(content, separator)
             shortcut = partial(regular_columns, content, separator)
         grid, more = find_table(rows, options.header, wanted, keep_gaps, shortcut)
-    except (OSError, *_DAMAGE) as error:
+    except (*DAMAGE, UnicodeDecodeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
     return (

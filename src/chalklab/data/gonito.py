@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from chalklab.data.dataset import DEV, SPLIT, TEST, TRAIN, Dataset
-from chalklab.data.file_tree import DAMAGE, MAX_BYTES, Name, Tree, check_size, content_of, text_of
+from chalklab.data.file_tree import DAMAGE, Name, Tree, content_of, text_of
+from chalklab.data.limits import TEXT_BYTES, check_text_size
 from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.files import write_text
 
@@ -171,10 +172,10 @@ def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
     place = "/".join(name)
     opener = _OPENERS[name[-1].partition(".tsv")[2]]
     try:
-        content = opener(io.BytesIO(content_of(tree[name]))).read(MAX_BYTES + 1)
+        content = opener(io.BytesIO(content_of(tree[name]))).read(TEXT_BYTES + 1)
     except DAMAGE as error:
         raise ChalklabError(f"{place} is damaged: {error}.") from error
-    check_size(len(content), place)
+    check_text_size(len(content), place)
     text = text_of(content, encoding, place)
     ending = "\n" if "\n" in text else "\r"
     return [line.rstrip("\r") for line in text.removesuffix(ending).split(ending)] if text else []

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from chalklab.data.cells import fold_name
 from chalklab.data.corpora import is_corpus, read_texts
 from chalklab.data.dataset import ID, TEXT, Dataset
-from chalklab.data.file_tree import check_size, text_of
+from chalklab.data.file_tree import text_of
+from chalklab.data.limits import check_text_size
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.data.writing import write_csv
@@ -90,7 +91,7 @@ def _texts(
 
 def _lines(path: Path, columns: dict[str, str], options: ReadOptions) -> Dataset:
     """Read a text from each line, unless the first names the column: then it is a table."""
-    check_size(path.stat().st_size, path)
+    check_text_size(path.stat().st_size, path)
     lines = io.StringIO(text_of(path.read_bytes(), options.encoding, str(path)), newline=None)
     texts, (name,) = [line.rstrip("\n") for line in lines], columns
     if not texts or fold_name(name) in map(fold_name, re.split("[\t,;]", texts[0])):
