@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 
@@ -21,7 +20,7 @@ from chalklab.data.file_tree import (
 from chalklab.data.gonito import is_challenge, read_challenge
 from chalklab.data.limits import check_text_size
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.rules import NONE, enforce, whole
+from chalklab.rules import NONE, check, whole
 
 Row = tuple[str, str, str | None, str]  # id, text, label, split
 
@@ -62,7 +61,7 @@ def read_corpus(
     Two options are for Gonito challenges: `text_column` counts from 1, and `label_key` picks
     from labels that are `key=value` pairs.
     """
-    enforce(SimpleNamespace(text_column=text_column), {"text_column": whole(1) | NONE})
+    check("text_column", text_column, whole(1) | NONE)
     tree, ignored = _unwrap(read_tree(Path(path)))
     if is_challenge(tree):
         rows, notes = read_challenge(tree, text_column, label_key, encoding)
@@ -87,7 +86,7 @@ def read_corpus(
 
 def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dataset:
     """Read texts to predict for: a challenge, a bare in.tsv, or every file below a folder."""
-    enforce(SimpleNamespace(text_column=text_column), {"text_column": whole(1) | NONE})
+    check("text_column", text_column, whole(1) | NONE)
     tree: Tree = read_tree(path) if is_corpus(path) else {(path.name,): path}
     if is_challenge(inside := _unwrap(tree)[0]):
         rows, notes = read_challenge(inside, text_column, None, encoding, labelled=False)
