@@ -10,11 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chalklab.data.cells import Grid, fold_name
-from chalklab.data.columns import Column
+from chalklab.data.columns import read_column
 from chalklab.data.dataset import Dataset
 from chalklab.data.formats import read_grid
 from chalklab.data.names import column_places
 from chalklab.data.options import ReadOptions
+from chalklab.data.raw_column import RawColumn
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
 
@@ -69,9 +70,9 @@ def _read(
         name = renamed.get(place, name)
         kind = like[name] if like and place in renamed else None
         is_target = target is not None and place == places[target]
-        column = Column(name, raw, grid.lines, conventions, kind, is_target)
+        column = RawColumn(name, raw, grid.lines, conventions, kind, is_target)
         is_read = kind or is_target or (like is None and fold_name(name) not in as_text)
-        values[name] = column.read() if is_read else column.as_written()
+        values[name] = read_column(column) if is_read else column.as_written()
         column_notes += column.notes
         marks += column.gap_marks
     if marks:
