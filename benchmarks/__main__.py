@@ -4,9 +4,17 @@ import argparse
 import sys
 from importlib import import_module
 
-from benchmarks.harness import MEGABYTE, Case, Growth, best_time, peak_bytes
+from benchmarks.harness import (
+    MEGABYTE,
+    WORKING_BLOCK,
+    Case,
+    Growth,
+    best_peer_time,
+    best_time,
+    peak_bytes,
+)
 
-TOPICS = ["classifiers", "neighbours", "text", "statistics", "compare", "pipeline"]
+TOPICS = ["classifiers", "neighbours", "text", "statistics", "compare", "interfaces", "pipeline"]
 
 
 def row(*cells: str) -> None:
@@ -26,16 +34,17 @@ def duration(seconds: float) -> str:
 def report_case(case: Case) -> bool:
     """Print one row, and return whether the two answers agree."""
     ours, our_answer = best_time(case.ours)
-    theirs, their_answer = best_time(case.theirs)
+    theirs, their_answer = best_peer_time(case.theirs)
     agreed = case.agree(our_answer, their_answer)
     speedup = theirs / ours
     target = memory = ""
     if case.target is not None:
         target = f"{case.target:g}×" + (" **missed**" if speedup < case.target else "")
-    if case.input_bytes:
+    if case.input_bytes >= MEGABYTE:
         sizes = case.input_bytes, peak_bytes(case.ours), peak_bytes(case.theirs)
         memory = " / ".join(f"{size / MEGABYTE:.0f}" for size in sizes)
-    verdict = f"{speedup:.1f}×" if agreed else "**answers differ**"
+        memory += " **missed**" * (sizes[1] > 3 * case.input_bytes + WORKING_BLOCK)
+    verdict = f"{speedup:.{1 if speedup >= 1 else 2}f}×" if agreed else "**answers differ**"
     row(case.work, case.peer, duration(ours), verdict, target, memory)
     return agreed
 

@@ -10,8 +10,10 @@ from sklearn import linear_model, naive_bayes
 from sklearn.datasets import load_iris
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import log_loss
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, scale
 
-from benchmarks.harness import Case, Growth
+from benchmarks.harness import Case, Growth, fit_and_predict, within
 from chalklab.models import (
     GaussianNaiveBayes,
     LeastSquaresClassifier,
@@ -41,31 +43,6 @@ def counts_of(documents=11_000, words=130_000, classes=20, length=250):
     return sparse.csr_matrix(entries, shape=(documents, words)), y
 
 
-def size_of(X):
-    return X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
-
-
-def fit_and_predict(name, ours, theirs, X, y, *, method, atol, agree=None, target=1.0):
-    """Yield a case for fitting and one for predicting."""
-    shape = f"{X.shape[0]:,} × {X.shape[1]:,}, {len(np.unique(y))} classes"
-    peer = type(theirs).__name__ + (f" ({theirs.solver})" if hasattr(theirs, "solver") else "")
-
-    def close(a, b):
-        return np.allclose(a, b, rtol=0, atol=atol)
-
-    def answer(model):
-        fitted = model if hasattr(model, "classes_") else model.fit(X, y)  # if -k left out the fit
-        return getattr(fitted, method)(X)
-
-    def same_answers(a, b):
-        return close(answer(a), answer(b))
-
-    fits = partial(ours.fit, X, y), partial(theirs.fit, X, y)
-    yield Case(f"{name}, fit, {shape}", peer, *fits, agree or same_answers, target, size_of(X))
-    calls = partial(answer, ours), partial(answer, theirs)
-    yield Case(f"{name}, {method}, {shape}", peer, *calls, close, input_bytes=size_of(X))
-
-
 def no_worse(X, y, l2):
     """Return a test that our model's cost is as low as the peer's."""
 
@@ -90,14 +67,16 @@ def gaussian_cases() -> Iterator[Case]:
     )
     for data in (load_iris(return_X_y=True), table_of(300_000, 2, 2), table_of(5_000, 1_000, 10)):
         models = GaussianNaiveBayes(), naive_bayes.GaussianNB(var_smoothing=0)
-        yield from fit_and_predict("Gaussian NB", *models, *data, method="predict_proba", atol=1e-8)
+        yield from fit_and_predict(
+            "Gaussian NB", *models, *data, method="predict_proba", agree=within(1e-8)
+        )
 
 
-def logistic(X, y, l2, solver, target=1.0, tol=1e-4) -> Iterator[Case]:
+def logistic(X, y, l2, solver, name="Logistic", target=1.0, tol=1e-4) -> Iterator[Case]:
     peer = linear_model.LogisticRegression(C=1 / l2, solver=solver, tol=tol, max_iter=1_000)
-    models, agree = (LogisticRegression(l2=l2), peer), no_worse(X, y, l2)
+    checks = {"agree": within(0.02), "fits_agree": no_worse(X, y, l2), "target": target}
     yield from fit_and_predict(
-        "Logistic", *models, X, y, method="predict_proba", atol=0.02, agree=agree, target=target
+        name, LogisticRegression(l2=l2), peer, X, y, method="predict_proba", **checks
     )
 
 
@@ -116,13 +95,23 @@ def logistic_cases() -> Iterator[Case]:
     )
     yield from logistic(*load_iris(return_X_y=True), 1.0, "newton-cholesky")
     yield from logistic(*table_of(100_000, 30, 5), 1.0, "newton-cholesky")
+    yield from logistic(*table_of(1_000_000, 2, 2), 1.0, "newton-cholesky")
+    X, y = table_of(200_000, 50, 2)
+    yield from logistic(scale(X), y, 1.0, "lbfgs", "Logistic, standardised", tol=1e-5)
     yield from logistic(*table_of(200, 5_000, 2), 1.0, "newton-cg", tol=1e-6)
+    for rows in (150, 100_000):
+        X, y = table_of(rows, 4, 2)
+        peer = linear_model.LogisticRegression(solver="newton-cholesky")
+        peer = make_pipeline(PolynomialFeatures(3, include_bias=False), peer)
+        models, data = (LogisticRegression(l2=1.0, degree=3), peer), (scale(X), y)
+        name = "Logistic, degree 3"
+        yield from fit_and_predict(name, *models, *data, method="predict_proba", agree=within(0.02))
 
 
 def least_squares_cases() -> Iterator[Case]:
     for data in (load_iris(return_X_y=True), table_of(300_000, 30, 5), table_of(200, 5_000, 3)):
         models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="cholesky")
-        yield from fit_and_predict("Least squares", *models, *data, method="predict", atol=0)
+        yield from fit_and_predict("Least squares", *models, *data, agree=np.array_equal)
 
 
 def sparse_cases() -> Iterator[Case]:
@@ -135,13 +124,15 @@ def sparse_cases() -> Iterator[Case]:
     for data in (counts_of(150, 500, 3, 30), (counts, y)):
         for variant, peer in peers.items():
             name, models = f"Text NB, {variant}", (TextNaiveBayes(variant), peer())
-            yield from fit_and_predict(name, *models, *data, method="predict_proba", atol=1e-7)
+            yield from fit_and_predict(
+                name, *models, *data, method="predict_proba", agree=within(1e-7)
+            )
     X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="sparse_cg")
-    yield from fit_and_predict("Least squares", *models, X, y, method="predict", atol=0)
+    yield from fit_and_predict("Least squares, sparse", *models, X, y, agree=np.array_equal)
     counts, y = counts_of(4_000, 50_000, 10)  # at full size the peer takes half a minute
     X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    yield from logistic(X, y, 0.01, "newton-cg", tol=1e-7)
+    yield from logistic(X, y, 0.01, "newton-cg", "Logistic, sparse", tol=1e-7)
 
 
 def cases() -> Iterator[Case]:

@@ -2,12 +2,19 @@
 
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-SECONDS_PER_SIDE = 0.6
+import numpy as np
+from scipy import sparse
+from threadpoolctl import threadpool_limits
+
+SECONDS_PER_SIDE = 0.3
+SHORT_SECONDS, SLOW_SECONDS = 0.8, 2.0
 MEGABYTE = 2**20
+WORKING_BLOCK = 32 * MEGABYTE  # what an estimator may hold beyond three times its input
 
 
 @dataclass(frozen=True)
@@ -20,7 +27,7 @@ class Case:
     theirs: Callable[[], Any]
     agree: Callable[[Any, Any], bool]
     target: float | None = 1.0  # the least speed-up wanted; None for a peer that is only reported
-    input_bytes: int = 0  # when given, peak memory is measured too
+    input_bytes: int = 0  # from a megabyte up, peak memory is measured too
 
 
 @dataclass(frozen=True)
@@ -33,14 +40,65 @@ class Growth:
     needs: str  # what the method needs, such as "n log n"
 
 
+def fit_and_predict(
+    name: str,
+    ours: Any,
+    theirs: Any,
+    X: Any,
+    y: Any,
+    queries: Any = None,
+    *,
+    method: str = "predict",
+    agree: Callable[[Any, Any], bool],
+    fits_agree: Callable[[Any, Any], bool] | None = None,
+    target: float = 1.0,
+) -> Iterator[Case]:
+    """Yield a case for fitting two estimators, with the `target`, and one for predicting."""
+    shape = f"{X.shape[0]:,} × {X.shape[1]:,}"
+    shape += f", {len(np.unique(y))} classes" * (y.dtype.kind != "f")
+    asked = shape if queries is None else f"{shape}, {queries.shape[0]:,} queries"
+    queries = X if queries is None else queries
+    final = theirs[-1] if hasattr(theirs, "steps") else theirs
+    way = getattr(final, "solver", getattr(final, "algorithm", "auto"))
+    peer = type(final).__name__ + f" ({way})" * (way != "auto")
+
+    def answer(model: Any) -> Any:
+        if not hasattr(model, "n_features_in_"):  # -k left out the fit
+            model.fit(X, y)
+        return getattr(model, method)(queries)
+
+    fits = partial(ours.fit, X, y), partial(theirs.fit, X, y)
+    same_fit = fits_agree or (lambda a, b: agree(answer(a), answer(b)))
+    yield Case(f"{name}, fit, {shape}", peer, *fits, same_fit, target, size_of(X, y))
+    calls = partial(answer, ours), partial(answer, theirs)
+    yield Case(f"{name}, {method}, {asked}", peer, *calls, agree, input_bytes=size_of(queries))
+
+
+def within(distance: float) -> Callable[[Any, Any], bool]:
+    return partial(np.allclose, rtol=0, atol=distance)
+
+
+def size_of(*arrays: Any) -> int:
+    return sum(a.data.nbytes + a.indices.nbytes if sparse.issparse(a) else a.nbytes for a in arrays)
+
+
 def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
     """Return the shortest wall time and the answer. Only slow calls are timed just once."""
     times: list[float] = []
-    while sum(times) < SECONDS_PER_SIDE or (len(times) < 3 and sum(times) < 4):
+    while sum(times) < SECONDS_PER_SIDE or (len(times) < 3 and sum(times) < SLOW_SECONDS):
         start = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def best_peer_time(call: Callable[[], Any]) -> tuple[float, Any]:
+    """Threads can slow a short call down, so a peer keeps the better of all cores and one."""
+    seconds, answer = best_time(call)
+    if seconds < SHORT_SECONDS:
+        with threadpool_limits(1):
+            seconds = min(seconds, best_time(call)[0])
+    return seconds, answer
 
 
 def peak_bytes(call: Callable[[], Any]) -> int:

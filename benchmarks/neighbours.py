@@ -1,4 +1,4 @@
-"""k nearest neighbours. Each time covers fitting and predicting together."""
+"""k nearest neighbours. A time covers fitting and predicting, unless its row names one of them."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from benchmarks.harness import Case, Growth
+from benchmarks.harness import Case, Growth, fit_and_predict, size_of, within
 from chalklab.models.knn import KNNClassifier, KNNRegressor, choose_k
 
 K = 5  # odd, with two classes, so that no vote ties and the libraries must agree
@@ -30,7 +30,7 @@ def on_grid(X: np.ndarray, y: np.ndarray) -> Data:
     return X, y, np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
 
 
-def fit_predict(model: Any, X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
+def answers(model: Any, X: np.ndarray, y: np.ndarray, queries: np.ndarray) -> np.ndarray:
     return model.fit(X, y).predict(queries)
 
 
@@ -56,10 +56,21 @@ def against(
     target: float | None = 1,
     agree: Callable[[Any, Any], bool] = np.allclose,
 ) -> Case:
-    theirs = peer if callable(peer) else partial(fit_predict, peer)
-    size = sum(array.nbytes for array in data)
-    run = partial(fit_predict, ours or KNNClassifier(K), *data)
-    return Case(work, name, run, partial(theirs, *data), agree, target, size * (size > 2**20))
+    theirs = peer if callable(peer) else partial(answers, peer)
+    run = partial(answers, ours or KNNClassifier(K), *data)
+    return Case(work, name, run, partial(theirs, *data), agree, target, size_of(*data))
+
+
+def separately(data: Data, algorithm: str, jobs: int = 1) -> Iterator[Case]:
+    """With "brute", the peer's `fit` only checks X and keeps a reference to it."""
+    X, y, queries = data
+    settings = {"algorithm": algorithm, "n_jobs": jobs}
+    models = KNNClassifier(K), KNeighborsClassifier(K, **settings)
+    yield from fit_and_predict("5-NN", *models, *data, method="predict_proba", agree=within(1e-12))
+    models = KNNRegressor(K), KNeighborsRegressor(K, **settings)
+    yield from fit_and_predict(
+        "5-NN regression", *models, X, X[:, 0] + y, queries, agree=within(1e-12)
+    )
 
 
 def choosing_k(training_error: bool) -> Case:
@@ -104,13 +115,17 @@ def cases() -> Iterator[Case]:
     yield against(work, on_grid(X[:, 2:], y == 0), brute(), agree=nearly_equal)
     yield against("5-NN, 20 × 2, 200 × 200 grid", on_grid(*sample(20, 2, 0)[:2]), brute())
 
+    yield from separately(sample(150, 4, 150), "kd_tree")
+    yield from separately(sample(100_000, 2, 50_000), "kd_tree", jobs=2)
+    yield from separately(sample(20_000, 30, 2_000), "brute")
+
     yield choosing_k(training_error=False)
     yield choosing_k(training_error=True)
 
 
 def growths() -> Iterator[Growth]:
     def prepare(features: int, queries: int | None, rows: int) -> Callable[[], Any]:
-        return partial(fit_predict, KNNClassifier(K), *sample(rows, features, queries or rows))
+        return partial(answers, KNNClassifier(K), *sample(rows, features, queries or rows))
 
     yield Growth(
         "5-NN in 2-D, as many queries as rows", 30_000, partial(prepare, 2, None), "n log n"

@@ -9,12 +9,23 @@ from scipy import sparse
 from scipy.interpolate import make_smoothing_spline
 from sklearn import config_context
 from sklearn.linear_model import LinearRegression, Ridge
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.tree import DecisionTreeRegressor
 from statsmodels.nonparametric.kernel_regression import KernelReg
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Case, Growth
+from benchmarks.harness import Case, Growth, fit_and_predict, within
 from chalklab.evaluation.resampling import bootstrap, leave_one_out
-from chalklab.models import KernelSmoother, LinearModel, SplineSmoother
+from chalklab.models import (
+    CategoryMeans,
+    KernelSmoother,
+    LeastSquaresSmoother,
+    LinearModel,
+    NeighbourSmoother,
+    SplineSmoother,
+)
 from chalklab.models.linear_refits import fit_many
 
 close = partial(np.allclose, rtol=1e-6, atol=1e-8)
@@ -55,7 +66,7 @@ def linear_cases(rows, features, shared=0.0):
         lambda: LinearModel().fit(X, y).params_,
         lambda: parameters(LinearRegression().fit(X, y)),
         close,
-        input_bytes=X.nbytes if rows > 1_000 else 0,
+        input_bytes=X.nbytes,
     )
     if not shared:
         work = f"Linear model, fit with errors, {shape}"
@@ -66,14 +77,26 @@ def linear_cases(rows, features, shared=0.0):
         yield Case(f"Linear model, predict, {shape}", "scikit-learn", *predictors, close)
 
 
-def ridge_case(shape, X, y):
-    return Case(
-        f"Ridge, fit, {shape}",
-        "scikit-learn",
-        lambda: LinearModel(l2=1.0).fit(X, y).params_,
-        lambda: parameters(Ridge(1.0, tol=1e-8).fit(X, y)),
-        partial(np.allclose, atol=1e-5),
+def ridge_cases(name, X, y):
+    return fit_and_predict(
+        name, LinearModel(l2=1.0), Ridge(1.0, tol=1e-8), X, y, agree=within(1e-5)
     )
+
+
+def curve_cases(rows):
+    """A tree that is grown in full predicts the mean of each category."""
+    X, y = wave(rows)
+    mixed = np.random.default_rng(0).permutation(rows)
+    X, y = X[mixed], y[mixed]
+    cubic = make_pipeline(PolynomialFeatures(3, include_bias=False), LinearRegression())
+    neighbours = KNeighborsRegressor(n_jobs=2 if rows > 1_000 else 1)
+    for name, ours, theirs, features in [
+        ("Linear model, degree 3", LinearModel(degree=3), cubic, X),
+        ("Least-squares smoother, degree 3", LeastSquaresSmoother(degree=3), cubic, X),
+        ("Neighbour smoother", NeighbourSmoother(), neighbours, X),
+        ("Category means", CategoryMeans(), DecisionTreeRegressor(), np.round(3 * X)),
+    ]:
+        yield from fit_and_predict(name, ours, theirs, features, y, agree=close)
 
 
 def resampling_case(features, rows=2_000):
@@ -132,6 +155,13 @@ def smoother_cases(rows):
         as_accurate,
         target=10 if rows == 2_000 else 1,
     )
+    yield Case(
+        f"Kernel smoother with bandwidth given, n = {rows:,}",
+        "statsmodels `KernelReg`",
+        lambda: KernelSmoother(0.2).fit(X, y).predict(X),
+        lambda: KernelReg(y, X, "c", "lc", bw=[0.2], rng=0).fit()[0],
+        close,
+    )
     for penalty, agree in [(None, as_accurate), (1.0, partial(np.allclose, atol=1e-3))]:
         yield Case(
             f"Spline with penalty {'choice' if penalty is None else 'given'}, n = {rows:,}",
@@ -146,9 +176,11 @@ def cases() -> Iterator[Case]:
     for shape in [(150, 4), (150, 30), (1_000_000, 30), (1_000_000, 30, 100.0)]:
         yield from linear_cases(*shape)
     for rows, features in [(150, 4), (100_000, 30), (200, 5_000)]:
-        yield ridge_case(f"{rows:,} × {features:,}", *regression(rows, features))
+        yield from ridge_cases("Ridge", *regression(rows, features))
     words = sparse.random_array((10_000, 30_000), density=0.002, format="csr", rng=0)
-    yield ridge_case("sparse 10,000 × 30,000", words, regression(10_000, 1)[1])
+    yield from ridge_cases("Ridge, sparse", words, regression(10_000, 1)[1])
+    for rows in (150, 200_000):
+        yield from curve_cases(rows)
     yield from map(resampling_case, [3, 20])
     yield replication_case()
     for rows in (150, 2_000):

@@ -61,7 +61,7 @@ def text_case(name: str, corpus, weighting: str, target: float) -> Case:
         lambda: make_pipeline(*peers).fit(texts, labels).predict(new),
         lambda a, b: np.mean(a == truth) >= np.mean(b == truth) - 0.01,
         target,
-        input_bytes=sum(len(text.encode()) for text in texts + new) if target > 2 else 0,
+        input_bytes=sum(len(text.encode()) for text in texts + new),
     )
 
 
