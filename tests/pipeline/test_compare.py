@@ -22,6 +22,7 @@ from chalklab.files import digest_path, files_below, read_json
 from chalklab.models import load_model
 from chalklab.pipeline import compare as compare_module
 from chalklab.pipeline.commands import compare as compare_command
+from chalklab.pipeline.commands.options import model_path
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.predict import predict
@@ -39,7 +40,7 @@ def run(path, out, **settings):
 
 def predicted(model, path, capsys):
     capsys.readouterr()
-    predict(model, path, None, ReadOptions())
+    predict(model_path(str(model)), path, None, ReadOptions())
     written, remarks = capsys.readouterr()
     return pd.read_csv(io.StringIO(written)), remarks
 
@@ -162,7 +163,7 @@ def test_predict_refuses_clearly(done, table, tmp_path):
         (out, path, tmp_path / "a.xlsx", "written as CSV"),
     ]:
         with pytest.raises(ChalklabError, match=message):
-            predict(model, data, destination, ReadOptions())
+            predict(model_path(str(model)), data, destination, ReadOptions())
     assert digest_path(path) == before
 
 

@@ -34,12 +34,7 @@ def predict(
     trusted: Iterable[type] = (),
     text_column: int | None = None,
 ) -> None:
-    """Write CSV to `out`, or to standard output. `model_path` may be a comparison's folder.
-
-    `text_column` is that of `read_texts`.
-    """
-    if model_path.is_dir():
-        model_path = model_path / "models" / f"best{SUFFIX}"
+    """Write CSV to `out`, or to standard output. `text_column` is that of `read_texts`."""
     if not data_path.exists():
         raise ChalklabError(f"{data_path} does not exist.")
     if out is not None:
