@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from sklearn.pipeline import make_pipeline
 
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import Dataset
@@ -19,7 +20,7 @@ from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, files_below, read_json
-from chalklab.models import load_model
+from chalklab.models import KNNClassifier, TableEncoder, load_model, save_model
 from chalklab.pipeline import compare as compare_module
 from chalklab.pipeline.commands import compare as compare_command
 from chalklab.pipeline.commands.options import model_path
@@ -214,6 +215,18 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     (tmp_path / "loose/more/b.txt").write_text("signed in Ohio under Maine law")
     answers, _ = predicted(tmp_path / "out", tmp_path / "loose", capsys)
     assert answers.values.tolist() == [["a.txt", "Ohio"], ["more/b.txt", "Maine"]]
+
+
+@pytest.mark.parametrize("header", ["", "word\n"])
+@pytest.mark.parametrize("encoding", ["cp1250", "utf-8"])
+def test_a_text_file_is_read_in_the_code_page_of_training(header, encoding, tmp_path, capsys):
+    words = pd.DataFrame({"word": ["crčme", "crème"] * 2})  # the same bytes, in cp1250 and cp1252
+    model = make_pipeline(TableEncoder(), KNNClassifier(k=1)).fit(words, ["east", "west"] * 2)
+    about = {"columns": {"word": "text"}, "habits": {"separator": ",", "encoding": "cp1250"}}
+    save_model(model, tmp_path / "model.chalk", about)
+    (tmp_path / "new.txt").write_text(f"{header}crčme\n", encoding)
+    answers, _ = predicted(tmp_path / "model.chalk", tmp_path / "new.txt", capsys)
+    assert answers["prediction"].tolist() == ["east"]
 
 
 def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from chalklab.data.cells import fold_name
 from chalklab.data.corpora import is_corpus, read_texts
 from chalklab.data.dataset import ID, TEXT, Dataset
+from chalklab.data.decoding import settled_encoding
 from chalklab.data.file_tree import text_of
 from chalklab.data.limits import check_text_size
 from chalklab.data.options import ReadOptions
@@ -48,7 +49,7 @@ def predict(
         column = habits.get("text_column") if text_column is None else text_column
         dataset = _texts(data_path, columns, options, column)
     elif is_text and data_path.suffix.lower() == ".txt":
-        dataset = _lines(data_path, columns, options)
+        dataset = _lines(data_path, columns, options, habits)
     else:
         dataset = read_table(data_path, options, like=columns, habits=habits)
     answers = _answers(model, dataset.table[list(columns)])
@@ -84,13 +85,18 @@ def _texts(
     return Dataset(table, "corpus", notes=corpus.notes)
 
 
-def _lines(path: Path, columns: dict[str, str], options: ReadOptions) -> Dataset:
+def _lines(
+    path: Path, columns: dict[str, str], options: ReadOptions, habits: dict[str, Any]
+) -> Dataset:
     """Read a text from each line, unless the first names the column: then it is a table."""
     check_text_size(path.stat().st_size, path)
-    lines = io.StringIO(text_of(path.read_bytes(), options.encoding, str(path)), newline=None)
+    content, encoding = path.read_bytes(), options.encoding
+    if not encoding and "encoding" in habits:
+        encoding = settled_encoding(content, habits["encoding"])
+    lines = io.StringIO(text_of(content, encoding, str(path)), newline=None)
     texts, (name,) = [line.rstrip("\n") for line in lines], columns
     if not texts or fold_name(name) in map(fold_name, re.split("[\t,;]", texts[0])):
-        return read_table(path, options, like=columns)
+        return read_table(path, options, like=columns, habits=habits)
     return Dataset(pd.DataFrame({name: texts}))
 
 
