@@ -52,7 +52,10 @@ class Candidate:
     uses_priors: bool = True
     balanced: bool = False
 
-    def build(self, setting: Setting) -> Any:
+    def build(self, setting: Setting, rows: int) -> Any:
+        """Make the model for so many training rows, which is all the neighbours there can be."""
+        if "k" in setting:
+            setting = setting | {"k": min(setting["k"], rows)}
         model = self.model(**setting)
         return BalancedClassifier(model) if self.balanced else model
 

@@ -131,16 +131,15 @@ def regions(validation: Validation, leader: Candidate) -> Regions | None:
     names = [name for name, role in problem.roles.items() if role == NUMBER]
     numbers = pd.DataFrame(as_numbers(problem.table.iloc[rows][names]), rows, names)
     points = _best_plane(numbers, problem.y[rows])
-    if not (are_columns := points is not None):
+    are_columns = points is not None
+    if not are_columns:
         points = _best_plane(_components(validation, rows), problem.y[rows])
     if points is None or len(set(y := problem.y[points.index])) < 2:
         return None
     if leader.reads_labels or leader.name.endswith("_naive_bayes"):  # these take only words
         leader = validation.candidate("logistic")
     setting = validation.choices[-1][leader.name].setting
-    if "k" in setting:
-        setting = {"k": min(setting["k"], len(y))}
-    model = make_pipeline(StandardScaler(), leader.build(setting))
+    model = make_pipeline(StandardScaler(), leader.build(setting, len(y)))
     model.fit(points.to_numpy(), classes[y])
     axes = list(points.columns)
     return Regions(leader.title, model.predict, points.to_numpy(), classes[y], axes, are_columns)

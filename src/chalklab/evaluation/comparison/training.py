@@ -62,10 +62,8 @@ class Encoded:
         chosen, classes = self.problem.sampled(self.rows, candidate.most_rows), self.problem.classes
         X = self.matrix if isinstance(chosen, slice) else self.matrix[chosen]
         y = self.problem.y[self.rows[chosen]]
-        if "k" in setting:
-            setting = setting | {"k": min(setting["k"], len(y))}
         one_class = classes is not None and y.min() == y.max()
-        model = DummyClassifier() if one_class else candidate.build(setting)
+        model = DummyClassifier() if one_class else candidate.build(setting, len(y))
         if classes is not None and (labelled or (candidate.reads_labels and not one_class)):
             y = classes[y]
         return model.fit(X, y)
