@@ -73,12 +73,17 @@ class Plane:
         )
 
 
+def stride_for(rows: int) -> int:
+    """Return the step through the rows that leaves few enough to draw."""
+    return -(-rows // MOST_POINTS)
+
+
 def class_points(
     points: ArrayLike, labels: ArrayLike, classes: Sequence[Any], names: Sequence[str] | None = None
 ) -> list[Points]:
     """Return a layer of markers per class, in the colours that `Plane.regions` gives them."""
     points, labels = np.asarray(points), np.asarray(labels)
-    stride = -(-len(points) // MOST_POINTS)
+    stride = stride_for(len(points))
     layers = []
     for style, (label, name) in enumerate(zip(classes, names or classes, strict=True)):
         x, y = points[labels == label][::stride].T

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Points
-from chalklab.figures.plane import MOST_POINTS, Plane, class_points
+from chalklab.figures.plane import Plane, class_points, stride_for
 
 MOST_CONFUSED_CLASSES = 25
 CURVE_POINTS = 300
@@ -46,7 +46,7 @@ def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
 
 def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: str) -> Figure:
     truth, predicted = np.asarray(truth), np.asarray(predicted)
-    stride = -(-len(truth) // MOST_POINTS)
+    stride = stride_for(len(truth))
     dots = Points(predicted[::stride], (truth - predicted)[::stride])
     chart = Chart(Axis(f"predicted {target}"), Axis("actual − predicted"), [Guide("y", 0), dots])
     return Figure(title, f"Residuals against the predicted {target}.", [chart])

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from chalklab.evaluation.metric_names import ROWS_TITLES
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Line, Points
-from chalklab.figures.plane import MOST_POINTS
+from chalklab.figures.plane import stride_for
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure
 from chalklab.runs.rows import target_of
 from chalklab.runs.run import Run
@@ -72,7 +72,7 @@ def _regressor(run: Run, title: str) -> dict[str, Figure]:
         title = f"{title}: {ROWS_TITLES[part]}"
         return {"residuals": residual_figure(title, rows.y, run.model.predict(rows.X), target)}
     feature = run.axis_label(run.train.X.columns[0])
-    x, stride = run.train.X.iloc[:, 0].to_numpy(), -(-len(run.train.y) // MOST_POINTS)
+    x, stride = run.train.X.iloc[:, 0].to_numpy(), stride_for(len(run.train.y))
     grid = np.linspace(x.min(), x.max(), 800)
     layers: list[Any] = [
         Points(x[::stride], run.train.y[::stride], label="training rows"),
