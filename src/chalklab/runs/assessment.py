@@ -23,7 +23,7 @@ def assess(run: Run) -> dict[str, Any]:
         "origin": run.dataset.origin,
         "features": list(run.train.X.columns),
         "notes": run.dataset.notes,
-        "task": "classification" if run.classifies else "regression",
+        "task": run.task,
         "parts": {name: _assess_rows(run, rows) for name, rows in parts.items()},
         "stopped": [str(reason) for reason in getattr(run.estimator, "stop_reasons_", [])],
         "updates": list(getattr(run.estimator, "n_updates_", [])),

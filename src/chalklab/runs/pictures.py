@@ -42,8 +42,7 @@ def _classifier(run: Run, result: dict[str, Any], title: str) -> dict[str, Figur
 
 def _boundary(run: Run, matrix: Any, title: str) -> Figure:
     if run.settings.data.kind == "numbers" and matrix.shape[1] == 2:
-        # In the dataset's order, so that two runs on the same features have the same axes.
-        columns = [name for name in run.dataset.table.columns if name in run.train.X]
+        columns = run.axis_columns
         order = [columns.index(name) for name in run.train.X.columns]
         return regions_figure(
             title,

@@ -62,7 +62,7 @@ class Run:
             "columns": kinds(self.train.X),
             "habits": self.dataset.habits,
             "target": target_of(self.settings.data),
-            "task": "classification" if self.classifies else "regression",
+            "task": self.task,
         }
         save_model(self.model, path, about)
 
@@ -73,6 +73,15 @@ class Run:
     @property
     def classifies(self) -> bool:
         return bool(is_classifier(self.estimator))
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classifies else "regression"
+
+    @property
+    def axis_columns(self) -> list[str]:
+        """The features in the dataset's order, so that runs on the same ones get the same axes."""
+        return [name for name in self.dataset.table.columns if name in self.train.X]
 
     @property
     def stamp(self) -> str:

@@ -30,7 +30,7 @@ class View:
     @classmethod
     def of(cls, item: Item, name: str, model: type, features: Sequence[str] = ()) -> "View":
         run = numeric_run(item, name, model, features)
-        columns = [column for column in run.dataset.table.columns if column in run.train.X]
+        columns = run.axis_columns
         if len(columns) != 2:
             raise ChalklabError(f"it needs {name} to have two features")
         labels = [run.axis_label(column) for column in columns]
