@@ -11,6 +11,8 @@ from chalklab.models.base import Floats
 from chalklab.runs.rows import Rows
 from chalklab.runs.run import Run
 
+PETALS = ["petal length", "petal width"]  # the two features of iris that the lectures draw
+
 
 def numeric_run(item: Item, name: str, model: type, features: Sequence[str] = ()) -> Run:
     """As `Item.run`, for an item that calls the estimator itself."""

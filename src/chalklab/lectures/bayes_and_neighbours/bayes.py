@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from chalklab.figures.chart import Axis, Chart, Figure, Points
-from chalklab.lectures.bayes_and_neighbours.view import PETALS, View, class_name
+from chalklab.lectures.bayes_and_neighbours.view import View, class_name
 from chalklab.lectures.item import Item
-from chalklab.lectures.numeric import numeric_run
+from chalklab.lectures.numeric import PETALS, numeric_run
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
 from chalklab.models.base import Floats
 from chalklab.runs.run import Run

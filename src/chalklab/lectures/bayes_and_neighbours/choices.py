@@ -9,9 +9,9 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Paths, Points
-from chalklab.lectures.bayes_and_neighbours.view import PETALS, View, class_name, rings, star
+from chalklab.lectures.bayes_and_neighbours.view import View, class_name, rings, star
 from chalklab.lectures.item import Item
-from chalklab.lectures.numeric import matrix, numeric_run, refitted
+from chalklab.lectures.numeric import PETALS, matrix, numeric_run, refitted
 from chalklab.models import KNNClassifier, KNNRegressor
 from chalklab.models.knn import choose_k
 

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from chalklab.figures.chart import GREY, Layer, Paths
-from chalklab.lectures.bayes_and_neighbours.view import PETALS, View, class_name, rings, star
+from chalklab.lectures.bayes_and_neighbours.view import View, class_name, rings, star
 from chalklab.lectures.item import Item
+from chalklab.lectures.numeric import PETALS
 from chalklab.models import KNNClassifier
 from chalklab.models.voronoi import voronoi_edges
 from chalklab.runs.run import Run

@@ -16,8 +16,6 @@ from chalklab.lectures.numeric import numeric_run
 from chalklab.models.base import Floats
 from chalklab.runs.run import Run
 
-PETALS = ["petal length", "petal width"]
-
 
 @dataclass(frozen=True)
 class View:

@@ -7,10 +7,8 @@ from chalklab.errors import ChalklabError
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
 from chalklab.figures.standard import regions_figure
 from chalklab.lectures.item import Item
-from chalklab.lectures.numeric import matrix, numeric_run
+from chalklab.lectures.numeric import PETALS, matrix, numeric_run
 from chalklab.models import LeastSquaresClassifier, LogisticRegression
-
-PETALS = ["petal length", "petal width"]
 
 
 def one_solve(item: Item) -> None:

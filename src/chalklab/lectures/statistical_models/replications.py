@@ -20,9 +20,8 @@ SIZES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
 def printed_values(item: Item) -> None:
     X, y = _draw(item.seed(), REPLICATIONS, SINE_ROWS)
     for variant, claim in [("", _claim_full), ("line", _claim_line), ("constant", _claim_constant)]:
-        with suppress(
-            ChalklabError
-        ):  # one run's changed settings leave the others' claims standing
+        # One run's changed settings leave the others' claims standing.
+        with suppress(ChalklabError):
             sample = sine(item, variant)
             claim(item, sample, fit_many(sample.model, X, y))
     item.values.update(

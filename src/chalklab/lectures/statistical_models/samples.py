@@ -11,6 +11,7 @@ from chalklab.data.embedded import quartic_curve, sine_curve
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import GREY, INK, Axis, Chart, Layer, Line, Points
 from chalklab.lectures.item import Item
+from chalklab.lectures.numeric import matrix
 from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import fit_quietly
@@ -103,5 +104,5 @@ def _sample(item: Item, name: str, dataset: str) -> Sample:
         raise ChalklabError(f"it needs model.l2 of {name} to be 0: a penalty biases the estimates")
     if len(run.train.y) < max(FEWEST_ROWS, len(run.estimator.params_) + 2):
         raise ChalklabError(f"it needs {name} to train on more than {len(run.train.y)} rows")
-    X, y = run.train.X.to_numpy(float), run.train.y.astype(float)
+    X, y = matrix(run.train), run.train.y.astype(float)
     return Sample(run, X, y, _CURVES[dataset])
