@@ -6,6 +6,7 @@ the same on a busy machine, and it falls where a fault can do harm.
 
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -179,19 +180,20 @@ def test_full_disk(project, undisturbed, assert_recovers, share):
     said = project.run(*OWN_MOUNTS, "sh", "-c", ON_A_SMALL_DISK, "sh", size, *undisturbed.command)
     shutil.rmtree(project.root)
     project.root.with_name("after").rename(project.root)
-    assert "No space left" in said or "FULL" in said
+    assert re.search("No space left|SQLITE_FULL|disk is not full", said), said
     assert_recovers()
 
 
-def test_four_sweeps_at_once_on_a_fresh_project(new_project, digests, stored_runs):
-    together, in_turn = (new_project(experiments=["classification_knn"]) for _ in range(2))
-    sweeps = [[*COMMANDS["sweep"][:-1], f"model.k={ks}"] for ks in ("1,2,3", "3,2,4")]
+@pytest.mark.parametrize("undisturbed", ["sweep"], indirect=True)
+def test_four_sweeps_at_once_on_a_fresh_project(undisturbed, new_project, digests, stored_runs):
+    project = new_project(experiments=["classification_knn"])
+    overlapping = [*undisturbed.command[:-1], "model.k=5,6"]
     with ThreadPoolExecutor() as pool:
-        said = list(pool.map(lambda command: together.run(*command), sweeps * 2))
-    for command in sweeps:
-        in_turn.run(*command)
+        said = pool.map(lambda sweep: project.run(*sweep), [undisturbed.command, overlapping] * 2)
 
     assert "warning" not in "".join(said)
-    assert digests(together, "outputs") == digests(in_turn, "outputs")
-    assert stored_runs(together) == stored_runs(in_turn)
-    assert [run[1] for run in stored_runs(together)] == ["FINISHED"] * 8
+    alone = {name: each for name, each in undisturbed.files.items() if name.startswith("outputs")}
+    assert digests(project, "outputs").items() > alone.items()
+    runs = stored_runs(project)
+    assert [run[1] for run in runs] == ["FINISHED"] * (5 + 3)
+    assert all(run in runs for run in undisturbed.runs if run[0].startswith(("k=", "sweep")))

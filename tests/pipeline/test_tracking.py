@@ -195,3 +195,10 @@ def test_a_moved_project_keeps_its_runs(knn_built, tmp_path, stored_runs):
     assert [each.name for each in tmp_path.iterdir()] == [new.name]
     with closing(sqlite3.connect(new / "mlflow.db")) as connection:
         assert "done/mlruns" not in "".join(connection.iterdump())
+
+
+def test_a_damaged_store_is_named_and_left_alone(knn_project):
+    knn_project.write("mlflow.db", "This is no database. " * 100)
+    [line] = knn_project.run("chalklab", "stage", "publish", status=1).splitlines()
+    assert "move it away" in line
+    assert (knn_project.root / "mlflow.db").read_text().startswith("This is no database.")

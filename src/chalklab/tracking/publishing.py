@@ -58,9 +58,11 @@ def _finished_in(store: LocalStore) -> set[str]:
         store.follow_move()
         return store.finished_keys()
     except sqlite3.Error as error:
+        advice = "Check that the disk is not full, and run this again."
+        if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR"):
+            advice = "If it is damaged, move it away, and the next run will make a new one."
         raise ChalklabError(
-            f"{store.database} cannot be used ({error}). The results are on disk. If it is "
-            "damaged, move it away, and the next run will make a new one."
+            f"{store.database} cannot be used ({error}). The results are on disk. {advice}"
         ) from None
 
 

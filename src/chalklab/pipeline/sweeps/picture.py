@@ -21,8 +21,8 @@ def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
     if len(shown) == 2:
         chart = _heat_map({key: axes[key] for key in shown}, best, label)
     else:
-        values = {(str(value),): value for value in axes[shown[0]]}
-        chart = _one_axis(shown[0], [values[cell] for cell in best], [*best.values()], label)
+        values = {str(value): value for value in axes[shown[0]]}
+        chart = _one_axis(shown[0], [values[name] for (name,) in best], [*best.values()], label)
     title = ranking.question + (f"; the best over {', '.join(hidden)}" if hidden else "")
     stamp = STAND_IN_STAMP if ranking.stand_in else ""
     return Figure(title, f"The {label} against {' and '.join(shown)}.", [chart], stamp=stamp)
