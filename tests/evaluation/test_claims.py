@@ -65,3 +65,8 @@ def test_a_changed_setting_or_a_stand_in_is_not_checked_and_says_why():
 
 def test_the_central_interval_leaves_out_a_twentieth_of_a_percent_on_each_side():
     assert central_interval("sine.full_rss", np.arange(10_001)) == pytest.approx([5, 9995])
+
+
+def test_a_published_value_with_no_run_named_fails(monkeypatch):
+    monkeypatch.setattr("chalklab.evaluation.claims.lectured", dict)
+    assert {each["status"] for each in check_claims({}, {})} == {"failed"}

@@ -82,7 +82,8 @@ def summary(verdicts: list[dict[str, Any]]) -> str:
 def _judge(
     claim: Mapping[str, Any], ours: Mapping[str, Any], runs: Mapping[str, Evidence]
 ) -> tuple[str, str]:
-    group = lectured().get(claim["id"], {"run": "?"})  # WIP
+    if (group := lectured().get(claim["id"])) is None:
+        return FAILED, "evaluation/lectured.yaml does not list it"
     if (run := runs.get(group["run"])) is None:
         return NOT_CHECKED, f"the experiment {group['run']} is not in the pipeline"
     for key, value in group["settings"].items():
