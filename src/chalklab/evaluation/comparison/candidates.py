@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.model_selection import ParameterGrid
 
 from chalklab import models
 from chalklab.data.wording import counted, listed
@@ -153,10 +154,7 @@ def _crowded_columns(problem: Problem) -> list[str]:
 
 
 def _grid(**choices: Any) -> list[Setting]:
-    settings: list[Setting] = [{}]
-    for key, values in choices.items():
-        settings = [setting | {key: value} for setting in settings for value in values]
-    return settings
+    return list(ParameterGrid(choices))
 
 
 def _classifiers(problem: Problem, views: _Views) -> Iterator[Candidate]:
