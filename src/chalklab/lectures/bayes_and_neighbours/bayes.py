@@ -42,8 +42,8 @@ def nasty_scores(item: Item) -> None:
     view = View.of(item, "nasty_naive_bayes", GaussianNaiveBayes)
     logistic = item.run("nasty_logistic", LogisticRegression)
     item.values |= {
-        "bayes": _right_answers(item, bayes),
-        "logistic": _right_answers(item, logistic),
+        "bayes": right_answers(item, bayes),
+        "logistic": right_answers(item, logistic),
         "majority": bayes.estimator.class_counts_.max(),
         "degree": logistic.estimator.degree,
         "correlations": [
@@ -75,7 +75,7 @@ def _report_estimates(item: Item, topic: str, run: Run) -> None:
     }
 
 
-def _right_answers(item: Item, run: Run) -> dict[str, Any]:
+def right_answers(item: Item, run: Run) -> dict[str, Any]:
     found = item.scores(run, "train")
     return {"right": np.trace(found["confusion"]["counts"]), "rows": found["rows"]}
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from chalklab.figures.chart import GREY, Guide, Layer, Paths
+from chalklab.lectures.bayes_and_neighbours.bayes import right_answers
 from chalklab.lectures.bayes_and_neighbours.view import View, rings
 from chalklab.lectures.item import Item
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
@@ -71,8 +72,7 @@ def _five_figures(item: Item, topic: str, bayes_run: str) -> tuple[View, View, P
     ):
         regions = view.regions(view.run.estimator.predict(view.grid))
         draw(key, view, title, f"over the regions of {title}", *regions, line)
-        counts = np.array(item.scores(view.run, "train")["confusion"]["counts"])
-        item.values[key] = {"right": counts.trace(), "rows": counts.sum(), "seen": bool(line.paths)}
+        item.values[key] = right_answers(item, view.run) | {"seen": bool(line.paths)}
     draw("both", bayes, "both boundaries", "with both models' boundaries", dashed, solid)
 
     answers = [
