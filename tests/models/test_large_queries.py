@@ -3,9 +3,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from chalklab import models
 from chalklab.models import numerics
+from chalklab.models.base import predict_with_probabilities
 from chalklab.models.neighbours import distinct_rows, find_rows
 
 MODELS = [
@@ -47,3 +51,16 @@ def test_find_rows_agrees_with_a_dictionary(features):
     asked = rng.choice([-9, -2.5, -0.0, 0.0, 1, 256, 999], size=(300, features))
     places = {tuple(row): place for place, row in enumerate(distinct)}
     assert find_rows(distinct, asked).tolist() == [places.get(tuple(row), -1) for row in asked]
+
+
+@pytest.mark.parametrize(
+    "model", [models.KNNClassifier(k=2), models.GaussianNaiveBayes(), models.LinearModel()], ids=str
+)
+def test_predictions_with_probabilities_are_those_of_the_two_calls(model):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 2)), rng.integers(3, size=200)  # at k = 2, most votes tie
+    pipeline = make_pipeline(StandardScaler(), model).fit(X, y)
+    predicted, probabilities = predict_with_probabilities(pipeline, X)
+    np.testing.assert_array_equal(predicted, pipeline.predict(X))
+    expected = pipeline.predict_proba(X) if is_classifier(model) else None
+    np.testing.assert_array_equal(probabilities, expected)

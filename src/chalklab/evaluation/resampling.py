@@ -22,7 +22,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.scores import score
 from chalklab.evaluation.splitting import Split, split_into_folds, split_once
 from chalklab.models import linear_refits
-from chalklab.models.base import Floats, Indices
+from chalklab.models.base import Floats, Indices, predict_with_probabilities
 from chalklab.models.blocks import one_blas_thread
 from chalklab.models.linear import Band, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
@@ -222,9 +222,10 @@ def _validate(model: Any, X: Any, y: NDArray[Any], splits: Iterable[Split]) -> V
     for train, test in splits:
         fitted, unseen = _fit(model, _take(X, train), y[train]), _take(X, test)
         rows.append(test)
-        predicted.append(fitted.predict(unseen))
+        answers, seen = predict_with_probabilities(fitted, unseen)
+        predicted.append(answers)
         if classes is not None and hasattr(model, "predict_proba"):
-            probabilities.append(_probabilities(fitted, unseen, classes))
+            probabilities.append(_widened(seen, fitted, classes))
     order = np.argsort(np.concatenate(rows))
     tested = np.concatenate(rows)[order]
     chances = np.concatenate(probabilities)[order] if probabilities else None
@@ -239,13 +240,14 @@ def _fit(model: Any, X: Any, y: NDArray[Any]) -> Any:
 
 
 def _probabilities(model: Any, X: Any, classes: NDArray[Any]) -> Floats:
-    """Return a column for each class, with 0 for those that the model never saw.
-
-    A classifier without probabilities gives 1 to the class that it predicts.
-    """
+    """A classifier without probabilities gives 1 to the class that it predicts."""
     if not hasattr(model, "predict_proba"):
         return (model.predict(X)[:, None] == classes).astype(np.float64)
-    seen = model.predict_proba(X)
+    return _widened(model.predict_proba(X), model, classes)
+
+
+def _widened(seen: Any, model: Any, classes: NDArray[Any]) -> Floats:
+    """Return a column for each class, with 0 for those that the model never saw."""
     widened = np.zeros((len(seen), len(classes)))
     widened[:, classes.searchsorted(model.classes_)] = seen
     return widened

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import TransformerMixin
 
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Estimator, Floats
+from chalklab.models.base import Estimator, Floats, predict_with_probabilities
 from chalklab.models.columns import require_columns
 
 
@@ -37,9 +37,9 @@ class NumericColumns(TransformerMixin, Estimator):
 
 def predict_table(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     """Return a `prediction` for each row and, if the model has them, `probability_<class>`."""
-    rows, final = model[:-1].transform(table), model[-1]
-    answers = {"prediction": final.predict(rows)}
-    if hasattr(final, "predict_proba"):
-        names = [f"probability_{label}" for label in final.classes_]
-        answers |= dict(zip(names, final.predict_proba(rows).T, strict=True))
+    predicted, probabilities = predict_with_probabilities(model, table)
+    answers = {"prediction": predicted}
+    if probabilities is not None:
+        names = [f"probability_{label}" for label in model.classes_]
+        answers |= dict(zip(names, probabilities.T, strict=True))
     return pd.DataFrame(answers, index=table.index)

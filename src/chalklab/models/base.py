@@ -71,6 +71,20 @@ class PreparedEstimator(Estimator):
             self._prepare()
 
 
+def predict_with_probabilities(model: Any, X: Any) -> tuple[NDArray[Any], Floats | None]:
+    """Return the predictions, and the probabilities if there are any, with no work done twice.
+
+    An estimator of ours whose predictions follow from its probabilities has a method `decide`.
+    """
+    if len(getattr(model, "steps", ())) > 1:
+        model, X = model[-1], model[:-1].transform(X)
+    if not hasattr(model, "predict_proba"):
+        return model.predict(X), None
+    probabilities = model.predict_proba(X)
+    decides = isinstance(model, Estimator) and hasattr(model, "decide")
+    return model.decide(probabilities) if decides else model.predict(X), probabilities
+
+
 def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """Return the sorted classes, and each row's position among them."""
     if y.dtype.kind not in "iubU":

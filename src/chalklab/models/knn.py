@@ -164,6 +164,10 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
         """
         return self.predict_proba_each_k(X, [self.k])[0]
 
+    def decide(self, probabilities: Floats) -> NDArray[Any]:
+        """Return what `predict` would, given the result of `predict_proba`."""
+        return self.classes_[probabilities.argmax(axis=1)]
+
     def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> NDArray[Any]:
         """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""
         queries, ks = self._query_data(X), self._checked(ks)

@@ -10,6 +10,7 @@ from chalklab.evaluation.metric_names import HEADLINE, ROWS_TITLES, TITLES
 from chalklab.evaluation.resampling import k_fold
 from chalklab.evaluation.scores import confusion, score
 from chalklab.figures.standard import thinned_updates
+from chalklab.models.base import predict_with_probabilities
 from chalklab.runs.rows import Rows
 from chalklab.runs.run import Run
 from chalklab.seeds import derive_seed
@@ -56,21 +57,20 @@ def headline(result: dict[str, Any]) -> str:
 
 
 def _assess_rows(run: Run, rows: Rows) -> dict[str, Any]:
-    matrix = run.model[:-1].transform(rows.X)
-    predicted = run.estimator.predict(matrix)
+    predicted, scores = _answer_and_score(run.model, rows.X, rows.y)
     baseline = DummyClassifier() if run.classifies else DummyRegressor()
     baseline.fit(run.train.y, run.train.y)  # it looks at no feature
     return {
         "rows": len(rows.y),
-        "scores": _score(run.estimator, matrix, rows.y, predicted),
-        "baseline": _score(baseline, rows.y, rows.y, baseline.predict(rows.y)),
+        "scores": scores,
+        "baseline": _answer_and_score(baseline, rows.y, rows.y)[1],
         "confusion": confusion(rows.y, predicted) if run.classifies else None,
     }
 
 
-def _score(estimator: Any, matrix: Any, truth: Any, predicted: Any) -> dict[str, float]:
-    probabilities = estimator.predict_proba(matrix) if hasattr(estimator, "predict_proba") else None
-    return score(truth, predicted, probabilities, getattr(estimator, "classes_", None))
+def _answer_and_score(model: Any, X: Any, truth: Any) -> tuple[Any, dict[str, float]]:
+    predicted, probabilities = predict_with_probabilities(model, X)
+    return predicted, score(truth, predicted, probabilities, getattr(model, "classes_", None))
 
 
 def _cost_curve(estimator: Any) -> list[tuple[int, float]]:
