@@ -1,6 +1,8 @@
 """The `chalklab` command. Each command's module is imported only when it is called."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -37,6 +39,7 @@ ENVIRONMENT = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     os.environ.update(ENVIRONMENT)
+    atexit.register(gc.freeze)  # or leaving takes a quarter of a second, to sweep up the libraries
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: f"chalklab: warning: {message}\n"
