@@ -37,6 +37,11 @@ def test_a_shuffled_holdout_is_stratified_seeded_and_apart_from_training():
     assert not rows(holdout=0.2, seed=1)[1].X.equals(test.X)
 
 
+def test_the_spelling_of_labels_does_not_move_the_holdout():
+    renamed = Dataset(IRIS.table.replace({"setosa": "zebra"}))
+    assert rows(renamed, holdout=0.2)[1].X.equals(rows(holdout=0.2)[1].X)
+
+
 def test_one_class_against_the_rest_takes_in_extra_rows():
     extra = {"petal length": 3.9, "species": "setosa"}
     train, test = rows(features=["Petal Length"], positive="setosa", extra_rows=[extra])

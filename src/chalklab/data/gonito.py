@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalklab.data.dataset import DEV, SPLIT, TEST, TRAIN, Dataset
+from chalklab.data.dataset import DEV, ID, SPLIT, TEST, TEXT, TRAIN, Dataset
 from chalklab.data.file_tree import DAMAGE, Name, Tree, content_of, text_of
 from chalklab.data.limits import TEXT_BYTES, check_text_size
 from chalklab.errors import ChalklabError, SettingError, suggestion
@@ -75,6 +75,17 @@ def read_challenge(
         for line in lines
     ]
     return rows, notes
+
+
+def answer_challenge(
+    folder: Path, dataset: Dataset, predict: Callable[[Any], Any], label_key: str | None
+) -> None:
+    """If the dataset is a challenge, write the answers for its splits other than training."""
+    if dataset.kind != "corpus":
+        return
+    unseen = dataset.table[dataset.table[SPLIT] != TRAIN]
+    if len(unseen) and (unseen[ID].str.split("/").str[0] == unseen[SPLIT].map(FOLDER_OF)).all():
+        write_answers(folder, Dataset(unseen, "corpus"), predict(unseen[[TEXT]]), label_key)
 
 
 def write_answers(

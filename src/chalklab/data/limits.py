@@ -3,7 +3,7 @@
 from chalklab.errors import ChalklabError
 
 LIMITS = {"bytes": 1_000_000_000, "lines": 5_000_000, "columns": 20_000, "cells": 60_000_000}
-TEXT_BYTES = 2**30
+TEXT_BYTES = LIMITS["bytes"]
 
 
 def check_size(**counts: int) -> None:
@@ -16,6 +16,4 @@ def check_size(**counts: int) -> None:
 
 def check_text_size(size: int, what: object) -> None:
     if size > TEXT_BYTES:
-        raise ChalklabError(
-            f"{what} holds more than the limit of {TEXT_BYTES / 2**30:g} GB of text."
-        )
+        raise ChalklabError(f"{what} holds more than the limit of {TEXT_BYTES / 1e9:g} GB of text.")

@@ -253,12 +253,8 @@ def _widened(seen: Any, model: Any, classes: NDArray[Any]) -> Floats:
     return widened
 
 
-def _strata(model: Any, y: NDArray[Any]) -> Indices | None:
-    """Number the classes as they first appear, so that their spelling changes no split."""
-    if not is_classifier(model):
-        return None
-    _, first, codes = np.unique(y, return_index=True, return_inverse=True)
-    return first.argsort().argsort()[codes] if len(first) > 1 else None
+def _strata(model: Any, y: NDArray[Any]) -> NDArray[Any] | None:
+    return y if is_classifier(model) and (y != y[0]).any() else None
 
 
 def _same_rows(*data: Any) -> list[Any]:

@@ -15,6 +15,9 @@ Split = tuple[NDArray[np.intp], NDArray[np.intp]]  # the training rows, and the 
 
 def split_once(rows: int, strata: NDArray[Any] | None, held_out: int, seed: int) -> Split:
     if strata is not None:
+        # scikit-learn draws class by class in sorted order, so the labels' spelling would matter.
+        _, first, codes = np.unique(strata, return_index=True, return_inverse=True)
+        strata = first[codes]
         sizes = _sizes(strata)
         if sizes.min() < 2 or len(sizes) > min(held_out, rows - held_out):
             strata = None

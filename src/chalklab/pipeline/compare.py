@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from tqdm import tqdm
 
-from chalklab.data.dataset import ID, SPLIT, TRAIN, Dataset, kinds
-from chalklab.data.gonito import FOLDER_OF, write_answers
+from chalklab.data.dataset import Dataset, kinds
+from chalklab.data.gonito import answer_challenge
 from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
 from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing
@@ -47,7 +47,8 @@ def compare(
             write_json(folder / METRICS, _metrics(found))
             write_text(folder / REPORT, comparison_page(found, name, config))
             _save_models(found, reading, folder)
-            _answer_challenge(found, dataset, source.get("label_key"), folder)
+            best = found.models[found.verdict.best.name]
+            answer_challenge(folder, dataset, best.predict, source.get("label_key"))
     print(comparison_summary(found), f"\nThe report is {out / REPORT}", sep="\n")
     return _record(found, out, name, source, dataset.origin)
 
@@ -95,18 +96,6 @@ def _save_models(found: Comparison, reading: dict[str, Any], folder: Path) -> No
         }
         for name in (each.name, "best") if each is found.verdict.best else (each.name,):
             save_model(found.models[each.name], _model_path(folder, name), about)
-
-
-def _answer_challenge(
-    found: Comparison, dataset: Dataset, label_key: str | None, folder: Path
-) -> None:
-    """Write the best model's out.tsv for each split of a Gonito challenge that it did not learn."""
-    if dataset.kind != "corpus":
-        return
-    unseen = dataset.table[dataset.table[SPLIT] != TRAIN]
-    if len(unseen) and (unseen[ID].str.split("/").str[0] == unseen[SPLIT].map(FOLDER_OF)).all():
-        answers = found.models[found.verdict.best.name].predict(unseen)
-        write_answers(folder, Dataset(unseen, "corpus"), answers, label_key)
 
 
 def _record(

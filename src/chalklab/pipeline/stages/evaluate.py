@@ -3,11 +3,10 @@
 import json
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
-from chalklab.data.dataset import DEV, LABEL, SPLIT, TEXT, Dataset
-from chalklab.data.gonito import write_answers
+from chalklab.data.dataset import Dataset
+from chalklab.data.gonito import answer_challenge
 from chalklab.figures.chart import Figure
 from chalklab.files import read_json, replacing, write_json, write_text
 from chalklab.lectures import LECTURES
@@ -36,7 +35,8 @@ def main(project: Project, chapter: str) -> None:
                 with fitting(name):
                     result = assess(run)
                     pictures = pictures_of(run, result, name)
-                _answer_challenge(run, folder / "answers" / name)
+                key = settings.data.source.label_key
+                answer_challenge(folder / "answers" / name, run.dataset, run.model.predict, key)
                 figures |= {f"runs/{name}.{kind}.png": each for kind, each in pictures.items()}
                 runs[name] = run
                 results[name] = result | {
@@ -69,10 +69,3 @@ def main(project: Project, chapter: str) -> None:
 def _line(name: str, figure: Figure) -> str:
     """A line per figure, so that the plot stage can tell what changed without parsing any."""
     return f"{name}\t{json.dumps(figure.to_plain(), default=lambda array: array.tolist())}\n"
-
-
-def _answer_challenge(run: Run, folder: Path) -> None:
-    table = run.dataset.table
-    if run.dataset.kind == "corpus" and (table[SPLIT].eq(DEV).any() or table[LABEL].isna().any()):
-        predictions = run.model.predict(table[[TEXT]])
-        write_answers(folder, run.dataset, predictions, run.settings.data.source.label_key)
