@@ -12,7 +12,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 SECONDS_PER_SIDE = 0.3
-SHORT_SECONDS, SLOW_SECONDS = 0.8, 2.0
+SLOW_SECONDS = 2.0
 MEGABYTE = 2**20
 WORKING_BLOCK = 32 * MEGABYTE  # what an estimator may hold beyond three times its input
 
@@ -93,9 +93,10 @@ def best_time(call: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def best_peer_time(call: Callable[[], Any]) -> tuple[float, Any]:
-    """Threads can slow a short call down, so a peer keeps the better of all cores and one."""
+    """Threads can also slow a call down, so a peer keeps the better of all cores and one."""
+    start = time.process_time()
     seconds, answer = best_time(call)
-    if seconds < SHORT_SECONDS:
+    if time.process_time() - start > seconds / 4:  # otherwise other processes did the work
         with threadpool_limits(1):
             seconds = min(seconds, best_time(call)[0])
     return seconds, answer
