@@ -49,7 +49,7 @@ class DenseDesign:
         def work(rows: slice) -> Floats:
             return respond(W @ self.Z[:, rows], rows) @ self.Z[:, rows].T
 
-        return sum_blocks(work, self.shape[1], block_rows(len(self.Z) + len(W)))
+        return sum_blocks(work, self.shape[1], 2 * block_rows(len(self.Z) + len(W)))
 
     def penalise(self, W: Floats) -> Floats:
         return W @ self.penalty
