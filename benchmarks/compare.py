@@ -67,6 +67,7 @@ def same_scores(ours: Scores, theirs: Scores) -> bool:
 def cases() -> Iterator[Case]:
     for name, value in (vars(candidates) | vars(limits)).items():
         assert not name.isupper() or getattr(plain_protocol, name, value) == value, name
+    their_protocol(table_of(15_000))  # starts its workers
     peer = "the same protocol in scikit-learn"
     for task, table in (
         ("classification", table_of(100_000)),

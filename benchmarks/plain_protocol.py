@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.impute import SimpleImputer
@@ -27,19 +28,24 @@ def their_protocol(table: pd.DataFrame) -> Scores:
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
     classify = y.dtype.kind == "i"
     splitter = (StratifiedKFold if classify else KFold)(5, shuffle=True, random_state=0)
-    predicted: dict[str, Any] = {}
-    for train, test in splitter.split(X, y):
-        scaler, models = _tuned_and_fitted(X[train], y[train], classify)
-        queries = scaler.transform(X[test])
-        for name, model in models.items():
-            has_shares = hasattr(model, "predict_proba")
-            answers = (
-                model.predict_proba(queries).argmax(1) if has_shares else model.predict(queries)
-            )
-            predicted.setdefault(name, np.empty_like(y))[test] = answers
-    _tuned_and_fitted(X, y, classify)
+    folds = list(splitter.split(X, y))
+    final = np.arange(len(y)), np.arange(1)  # the fit to keep
+    # A process for each fold is the quickest way for scikit-learn to use two cores.
+    *parts, _ = Parallel(2)(delayed(_answers)(X, y, *rows, classify) for rows in [*folds, final])
+    truth = np.concatenate([y[test] for _, test in folds])
     measure = metrics.accuracy_score if classify else metrics.root_mean_squared_error
-    return {name: measure(y, answers) for name, answers in predicted.items()}
+    return {name: measure(truth, np.concatenate([p[name] for p in parts])) for name in parts[0]}
+
+
+def _answers(X: Any, y: Any, train: Any, test: Any, classify: bool) -> dict[str, Any]:
+    scaler, models = _tuned_and_fitted(X[train], y[train], classify)
+    queries = scaler.transform(X[test])
+    return {
+        name: model.predict_proba(queries).argmax(1)
+        if hasattr(model, "predict_proba")
+        else model.predict(queries)
+        for name, model in models.items()
+    }
 
 
 def _tuned_and_fitted(X: Any, y: Any, classify: bool) -> tuple[Any, dict[str, Any]]:
