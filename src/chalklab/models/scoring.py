@@ -122,8 +122,10 @@ class LinearClassifier(ScoringClassifier):
 
         def score(X: Any) -> Floats:
             # Near zero, not subtracting first costs under 1e-12. Sparse rows would fill up.
-            if sparse.issparse(X) or near_zero():
+            if sparse.issparse(X):
                 return (X @ slopes).T + intercepts
+            if near_zero():
+                return slopes.T @ X.T + intercepts
             return slopes.T @ (X - origin).T + theta[:, :1]
 
         return (lambda X: class_scores(score(X))) if len(self.classes_) == 2 else score
