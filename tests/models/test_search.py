@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -30,6 +34,35 @@ def test_screen_loses_no_neighbour(shape, width, monkeypatch):
     table = cdist(queries, points)
     np.testing.assert_allclose(values, np.sort(table, axis=1)[:, :width], rtol=1e-14)
     np.testing.assert_allclose(values, np.take_along_axis(table, found, axis=1), rtol=1e-14)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("width", [1, 6, 700])
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e280])
+def test_tree_loses_no_neighbour(shape, width, unit):
+    rng = np.random.default_rng(width)
+    queries, points = np.split(SHAPES[shape](rng.normal(size=(2030, 3)), rng), [30])
+    queries[0], queries[1] = 0, points[0]
+    unit = 2.0 ** round(np.log2(unit))  # so that scaling rounds nothing
+    with np.errstate(over="ignore"):
+        values, found = search.Tree(points * unit, Minkowski(2)).nearest(queries * unit, width)
+    table = cdist(queries, points)
+    np.testing.assert_allclose(values / unit, np.sort(table, axis=1)[:, :width], rtol=1e-14)
+    np.testing.assert_allclose(values / unit, np.take_along_axis(table, found, axis=1), rtol=1e-14)
+
+
+def test_tree_leaves_no_thread_that_a_fork_would_wait_for():
+    script = """
+import os, numpy as np
+from chalklab.models import KNNRegressor
+X = np.random.default_rng(0).normal(size=(1000, 2))
+model, threads = KNNRegressor().fit(X, X[:, 0]), os.listdir("/proc/self/task")
+model.predict(X[:300])
+assert os.listdir("/proc/self/task") == threads
+"""
+    if not Path("/proc/self/task").exists():
+        pytest.skip("only Linux's build of the tree has threads")
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize("count", [50, 800, 803])

@@ -28,7 +28,12 @@ def map_blocks(work: Callable[[slice], Result], rows: int, block_rows: int) -> l
 
 def one_blas_thread() -> AbstractContextManager[Any]:
     """Hold BLAS to one thread, since it rounds differently on each number of them."""
-    return _blas().limit(limits=1)
+    return _pools("blas").limit(limits=1)
+
+
+def one_openmp_thread() -> AbstractContextManager[Any]:
+    """Keep this thread from starting a team: it would crowd `map_blocks`, and hang any fork."""
+    return _pools("openmp").limit(limits=1)
 
 
 def thread_count() -> int:
@@ -41,5 +46,5 @@ _cores = cache(cpu_count)
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _pools(kind: str) -> ThreadpoolController:
+    return ThreadpoolController().select(user_api=kind)

@@ -5,13 +5,15 @@
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from chalklab.models.base import Floats, Indices
-from chalklab.models.blocks import map_blocks
+from chalklab.models.blocks import map_blocks, one_openmp_thread
 from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
 from chalklab.models.numerics import block_rows
 
@@ -20,6 +22,7 @@ Found = tuple[Floats, Indices]
 FEW_POINTS = 2**7
 TABLE_NUMBERS = 2**18
 FOLD = 8
+FEW_NEIGHBOURS = 2**7
 TILE_POINTS = 10 * 2**10
 TILE_SCORES = 128 * TILE_POINTS
 MOST_CANDIDATES = 2**19
@@ -94,19 +97,33 @@ class Sort(Scan):
 
 
 class Tree(Scan):
-    """SciPy's k-d tree, for few features and p ≥ 1."""
+    """A k-d tree, for few features and p ≥ 1.
+
+    pykdtree's is nearly twice as quick as SciPy's, but it knows only p = 2, and its time grows
+    as the square of the number of neighbours.
+    """
 
     def __init__(self, points: Floats, distance: Minkowski) -> None:
         super().__init__(points, distance)
         self.p = distance.p
-        self.tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+        self.tree: Any = KDTree(points, leafsize=24) if self.p == 2 else self._scipy_tree
+
+    @cached_property
+    def _scipy_tree(self) -> cKDTree:
+        return cKDTree(self.points, balanced_tree=False, compact_nodes=False)
 
     def first_width(self, k: int) -> int:
         return k + 1
 
     def nearest(self, queries: Floats, width: int) -> Found:
-        values, found = self.tree.query(queries, width, p=self.p)
-        return self._mended(queries, values.reshape(-1, width), found.reshape(-1, width), self.p)
+        if self.p == 2 and width <= FEW_NEIGHBOURS:
+            with one_openmp_thread():
+                values, found = self.tree.query(queries, width)
+            values[found >= len(self.points)] = np.inf  # its sign that the squares overflowed
+        else:
+            values, found = self._scipy_tree.query(queries, width, p=self.p)
+        found = found.astype(np.intp, copy=False).reshape(-1, width)
+        return self._mended(queries, values.reshape(-1, width), found, self.p)
 
 
 class Screen(Scan):
