@@ -122,7 +122,7 @@ def _set_axis(target: Any, axis: Axis, letters: int) -> None:
         target.set_major_formatter(lambda value, _: _power_of_ten(value))
         target.set_minor_locator(ticker.NullLocator())
         low, high = axis.limits or target.get_view_interval()
-        if high < 100 * low:  # too narrow for decades alone to give a scale
+        if high < 300 * low:  # too narrow for decades alone to give a scale
             target.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
     elif type(target.get_major_locator()) is ticker.AutoLocator:
         target.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))
