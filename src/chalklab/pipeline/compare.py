@@ -16,11 +16,12 @@ from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import plain, write_json, write_text
 from chalklab.models.storage import SUFFIX, save_model
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
+from chalklab.pipeline.results import METRICS
 from chalklab.report.comparison import comparison_page
 from chalklab.report.comparison_text import comparison_summary
 from chalklab.tracking.record import RunRecord
 
-REPORT, METRICS, CONFIG = "report.html", "metrics.json", "config.yaml"
+REPORT, CONFIG = "report.html", "config.yaml"
 
 
 def compare(

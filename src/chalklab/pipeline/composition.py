@@ -20,6 +20,7 @@ from omegaconf import OmegaConf
 from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
 
 from chalklab.errors import ChalklabError, SettingError, suggestion
+from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
 from chalklab.rules import enforce, whole
 from chalklab.runs.building import build, defaults_of
@@ -222,6 +223,11 @@ def _require_among(key: str, name: str, known: list[str]) -> None:
     if name not in known:
         hint = suggestion(name, known) if known else "There are none."
         raise SettingError(key, f"cannot be {name!r}. {hint}")
+
+
+def read_layout(project: Project) -> Layout:
+    with naming("conf/pipeline.yaml: "):
+        return structured(Layout, read_yaml(project.conf / "pipeline.yaml"))
 
 
 def read_yaml(path: Path, *, resolve: bool = False) -> dict[Any, Any]:

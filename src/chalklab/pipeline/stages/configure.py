@@ -11,7 +11,7 @@ from chalklab.errors import SettingError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import remove, write_json
 from chalklab.lectures import LECTURES
-from chalklab.pipeline.composition import Composer, naming, nest, read_yaml, structured
+from chalklab.pipeline.composition import Composer, naming, nest, read_layout, read_yaml, structured
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.project import Project
@@ -21,8 +21,7 @@ from chalklab.runs.settings import DataSettings, RunSettings
 
 
 def main(project: Project) -> None:
-    with naming("conf/pipeline.yaml: "):
-        layout = structured(Layout, read_yaml(project.conf / "pipeline.yaml"))
+    layout = read_layout(project)
     composer = Composer(project)
     with naming("params.yaml: "):
         enforce(composer, {"seed": whole(0)})

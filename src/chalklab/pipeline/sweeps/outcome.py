@@ -11,7 +11,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, plain, write_bytes
-from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, naming, read_yaml, structured
+from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_layout
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.results import chapter_title
 from chalklab.pipeline.sweeps.keeping import how_to_keep
@@ -42,11 +42,11 @@ def report_point(composer: Composer, point: Point) -> RunRecord:
     print(f"The model and its pictures are in {_shown(composer, point.folder)}.")
     given = [f"{key}={value}" for key, value in point.overrides.items()]
     name = _brief(" ".join(given))
-    return _record(point, _mlflow_experiment(_layout(composer), [point]), name)
+    return _record(point, _mlflow_experiment(read_layout(composer.project), [point]), name)
 
 
 def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Point]) -> RunRecord:
-    layout = _layout(composer)
+    layout = read_layout(composer.project)
     swept = " × ".join(points[0].varied)
     key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
     subjects = _subjects(points)
@@ -119,11 +119,6 @@ def _record(point: Point, experiment: str, name: str) -> RunRecord:
 def _brief(name: str) -> str:
     """MLflow's table shows only the first twenty or so letters of a run's name."""
     return re.sub(r"(?<!\S)(model\.|experiment=)", "", name)
-
-
-def _layout(composer: Composer) -> Layout:
-    with naming("conf/pipeline.yaml: "):
-        return structured(Layout, read_yaml(composer.project.conf / "pipeline.yaml"))
 
 
 def _subjects(points: list[Point]) -> list[str]:
