@@ -109,3 +109,12 @@ def test_a_bad_file_is_named_and_nothing_is_written(new_project, file, old, new,
     assert message in str(refusal.value)
     assert "\n" not in str(refusal.value)
     assert not (project.root / "build").exists()
+
+
+def test_a_removed_comparison_goes_but_a_users_own_beside_it_stays(new_project):
+    project = new_project(experiments=["classification_knn"])
+    project.write("build/results/comparisons/removed/record.json", "{}")
+    for name in ("removed", "by_hand"):
+        project.write(f"reports/comparisons/{name}/report.html", "")
+    configure.main(Project(project.root))
+    assert [path.name for path in project.root.glob("*/**/comparisons/*")] == ["by_hand"]

@@ -113,6 +113,10 @@ def _overview(run: RunSettings) -> dict[str, Any]:
 def _remove_leftovers(project: Project, layout: Layout) -> None:
     """Delete the outputs of stages that no longer exist, which DVC would leave."""
     comparisons = layout.comparisons
+    # Only what a stage made: `chalklab compare --out` may have written beside it.
+    for made in project.results.glob("comparisons/*"):
+        if made.name not in comparisons:
+            remove(comparison_folder(project, made.name))
     wanted = {
         "build/data/*": [project.dataset(name) for name in layout.datasets],
         "build/models/*": [project.build / "models" / name for name in layout.chapters],
@@ -123,7 +127,6 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
         "build/results/comparisons/*": [
             comparison_record(project, name).parent for name in comparisons
         ],
-        "reports/comparisons/*": [comparison_folder(project, name) for name in comparisons],
     }
     for pattern, paths in wanted.items():
         for path in set(project.root.glob(pattern)).difference(paths):
