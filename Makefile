@@ -30,8 +30,8 @@ bench: .venv/installed  ## Time Chalklab beside its peers; TOPICS="text pipeline
 	"$(BIN)/pip" install --quiet --no-build-isolation --constraint requirements.lock --editable ".[bench]"
 	"$(BIN)/python" -m benchmarks $(TOPICS)
 
-lock:  ## After a change to the dependencies; needs uv
-	uv pip compile --universal --python-version 3.11 --extra dev --extra slurm \
+lock:  ## After a change to the dependencies
+	"$(BIN)/uv" pip compile --universal --python-version 3.11 --extra dev --extra slurm \
 		--no-header --no-annotate pyproject.toml -o requirements.lock
 
 .venv/installed: requirements.lock pyproject.toml

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from chalklab.pipeline.commands import init
+from chalklab.cli import init
 from chalklab.pipeline.project import Project
 
 os.environ.update(

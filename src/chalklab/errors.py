@@ -21,7 +21,7 @@ def suggestion(word: str, known: list[str]) -> str:
     """Return the end of an error message: the nearest known name, or the first few."""
     from difflib import get_close_matches
 
-    by_folded = {name.casefold(): name for name in known}
-    if nearest := get_close_matches(word.casefold(), by_folded, n=1):
-        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    by_spelling = {name.casefold(): name for name in known}
+    if nearest := get_close_matches(word.casefold(), by_spelling, n=1):
+        return f"Did you mean {by_spelling[nearest[0]]!r}?"
     return f"Known: {', '.join(known[:12])}{', …' if len(known) > 12 else ''}."

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from chalklab.errors import SettingError
 
@@ -54,3 +54,13 @@ def enforce(owner: object, rules: Mapping[str, Rule]) -> None:
     """Raise a `SettingError` for the first attribute of `owner` that breaks its rule."""
     for key, rule in rules.items():
         check(key, getattr(owner, key), rule)
+
+
+class Checked:
+    """Mixin for a class whose attributes are settings, each with its rule in `_rules`."""
+
+    _rules: ClassVar[Mapping[str, Rule]] = {}
+
+    def check_settings(self) -> None:
+        """Raise a `SettingError` that names the first impossible setting."""
+        enforce(self, self._rules)

@@ -9,7 +9,7 @@ import pytest
 
 from chalklab.data import limits
 from chalklab.data.corpora import is_corpus, read_corpus
-from chalklab.data.gonito import write_answers
+from chalklab.data.corpora.gonito import write_answers
 from chalklab.errors import ChalklabError
 
 POSTS = {"łódź/2": "żagiel", "cars/10": "wheel\r\nbrake", "cars/old/1": "horn"}

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from chalklab.errors import ChalklabError
-from chalklab.models.applying import NumericColumns
+from chalklab.features.encoder import NumericColumns
 
 TABLE = pd.DataFrame({"a": [1, 2], "b": [3.0, 4.0]})
 

@@ -8,9 +8,9 @@ import pytest
 from sklearn.pipeline import make_pipeline
 
 from chalklab.data.corpora import read_corpus
+from chalklab.features.tokens import lecture_words
 from chalklab.models import MentionClassifier, TextNaiveBayes, TextVectorizer
 from chalklab.models.explain import explain_words
-from chalklab.models.tokens import lecture_words
 
 
 @pytest.fixture(scope="module")

@@ -13,6 +13,8 @@ import pytest
 import yaml
 from sklearn.pipeline import make_pipeline
 
+from chalklab.cli import compare as compare_command
+from chalklab.cli.options import model_path
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import Dataset
 from chalklab.data.options import ReadOptions
@@ -22,8 +24,6 @@ from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, files_below, read_json
 from chalklab.models import KNNClassifier, TableEncoder, load_model, save_model
 from chalklab.pipeline import compare as compare_module
-from chalklab.pipeline.commands import compare as compare_command
-from chalklab.pipeline.commands.options import model_path
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.predict import predict

@@ -24,7 +24,7 @@ class Dataset:
 
     A corpus has the columns `id`, `text`, `label` and `split`. A table has its file's columns,
     and its index holds each row's line in that file. `notes` lists, with counts, whatever the
-    reader dropped or reinterpreted. `habits` says how the file was written, which settles what a
+    reader dropped or reinterpreted. `dialect` says how the file was written, which settles what a
     short file of new rows leaves open.
     """
 
@@ -32,7 +32,7 @@ class Dataset:
     kind: Literal["table", "corpus"] = "table"
     origin: Origin = "user"
     notes: list[str] = field(default_factory=list)
-    habits: dict[str, Any] = field(default_factory=dict)
+    dialect: dict[str, Any] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         rows = pa.Table.from_pandas(self.table)

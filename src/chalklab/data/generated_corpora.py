@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 
 from chalklab.data.corpora import Row, corpus_of
+from chalklab.data.corpora.gonito import FOLDER_OF, NONE
 from chalklab.data.dataset import DEV, TEST, TRAIN, Dataset
-from chalklab.data.gonito import FOLDER_OF, NONE
 
 _COMMON = """
     the of to and a in is that it for you not be this have on are with as if but or they was can

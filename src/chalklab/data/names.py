@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from chalklab.data.cells import fold_name, tidy
 from chalklab.data.wording import first_few
 from chalklab.errors import ChalklabError, suggestion
+from chalklab.spelling import canonical_name, tidy
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:
@@ -33,11 +33,13 @@ def column_places(names: list[str], asked: Iterable[str]) -> dict[str, int]:
 def matches(names: list[str], asked: Iterable[str]) -> dict[str, list[int]]:
     """Return the places that each asked name could mean. An exact match is the only one."""
     exact = {name: place for place, name in enumerate(names)}
-    folded: dict[str, list[int]] = {}
+    by_spelling: dict[str, list[int]] = {}
     for name, place in exact.items():
-        folded.setdefault(fold_name(name), []).append(place)
+        by_spelling.setdefault(canonical_name(name), []).append(place)
     return {
-        name: [exact[tidy(name)]] if tidy(name) in exact else folded.get(fold_name(name), [])
+        name: [exact[tidy(name)]]
+        if tidy(name) in exact
+        else by_spelling.get(canonical_name(name), [])
         for name in asked
     }
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 from chalklab.models.smoothers import Smoother
 from chalklab.rules import NOT_NEGATIVE, check, whole

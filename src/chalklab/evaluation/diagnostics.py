@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.significance import Significance
-from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel, checked_weights, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 

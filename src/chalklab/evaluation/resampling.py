@@ -18,15 +18,16 @@ from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import LeaveOneOut
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.scores import score
 from chalklab.evaluation.splitting import Split, split_into_folds, split_once
 from chalklab.models import linear_refits
-from chalklab.models.base import Floats, Indices, predict_with_probabilities
-from chalklab.models.blocks import one_blas_thread
+from chalklab.models.base import predict_with_probabilities
 from chalklab.models.linear import Band, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 from chalklab.models.smoothers import Smoother
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import FRACTION, check, whole
 
 BATCH_CELLS = 2**18  # row numbers drawn at once

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import special
 
 from chalklab.errors import ChalklabError, suggestion
-from chalklab.models.blocks import one_blas_thread
 from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import fit_quietly
+from chalklab.parallel import one_blas_thread
 
 
 class Significance(NamedTuple):

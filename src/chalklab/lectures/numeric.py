@@ -5,9 +5,9 @@ from typing import Any
 
 from sklearn.base import clone
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.lectures.item import Item
-from chalklab.models.base import Floats
 from chalklab.runs.rows import Rows
 from chalklab.runs.run import Run
 

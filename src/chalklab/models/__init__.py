@@ -8,23 +8,23 @@ from importlib import import_module
 from typing import Any
 
 _MODULE_OF = {
-    "GaussianNaiveBayes": "naive_bayes",
-    "TextNaiveBayes": "naive_bayes",
-    "LogisticRegression": "logistic",
-    "LeastSquaresClassifier": "least_squares",
-    "KNNClassifier": "knn",
-    "KNNRegressor": "knn",
-    "LinearModel": "linear",
-    "KernelSmoother": "smoothers",
-    "SplineSmoother": "spline",
-    "LeastSquaresSmoother": "smoothers",
-    "CategoryMeans": "smoothers",
-    "NeighbourSmoother": "smoothers",
-    "MentionClassifier": "mentions",
-    "TextVectorizer": "vectorizer",
-    "TableEncoder": "encoder",
-    "load_model": "storage",
-    "save_model": "storage",
+    "GaussianNaiveBayes": "models.naive_bayes",
+    "TextNaiveBayes": "models.naive_bayes",
+    "LogisticRegression": "models.logistic",
+    "LeastSquaresClassifier": "models.least_squares",
+    "KNNClassifier": "models.knn",
+    "KNNRegressor": "models.knn",
+    "LinearModel": "models.linear",
+    "KernelSmoother": "models.smoothers",
+    "SplineSmoother": "models.spline",
+    "LeastSquaresSmoother": "models.smoothers",
+    "CategoryMeans": "models.smoothers",
+    "NeighbourSmoother": "models.smoothers",
+    "MentionClassifier": "models.mentions",
+    "TextVectorizer": "features.vectorizer",
+    "TableEncoder": "features.encoder",
+    "load_model": "models.storage",
+    "save_model": "models.storage",
 }
 __all__ = list(_MODULE_OF)
 
@@ -32,7 +32,7 @@ __all__ = list(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return getattr(import_module(f"chalklab.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,8 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from chalklab.models.base import Estimator, Floats
+from chalklab.arrays import Floats
+from chalklab.models.base import Estimator
 
 FEWEST_ROWS = 5
 

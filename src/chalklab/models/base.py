@@ -10,26 +10,18 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from chalklab.rules import Rule, enforce
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from chalklab.arrays import Floats, Indices
+from chalklab.rules import Checked
 
 _SET_BY_VALIDATION = {"n_features_in_", "feature_names_in_"}  # even if the fit then fails
 
 
-class Estimator(BaseEstimator):
+class Estimator(Checked, BaseEstimator):
     """Base of our estimators.
 
     scikit-learn's validation takes longer than a whole fit on 150 rows. So plainly valid arrays
     pass at once, and everything else goes to `validate_data`, which converts or refuses it.
     """
-
-    _rules: ClassVar[Mapping[str, Rule]] = {}
-
-    def check_settings(self) -> None:
-        """Raise a `SettingError` that names the first impossible setting."""
-        enforce(self, self._rules)
 
     def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Any, NDArray[Any]]:
         """Check settings and data for `fit`. Options are those of `validate_data`."""

@@ -16,11 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from chalklab.arrays import Floats, Indices
 from chalklab.models import twofold
-from chalklab.models.base import Floats, Indices
-from chalklab.models.blocks import map_blocks
 from chalklab.models.numerics import block_rows
 from chalklab.models.polynomial import monomials, term_names
+from chalklab.parallel import map_blocks
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from chalklab.arrays import Floats
 from chalklab.errors import SettingError
-from chalklab.models.base import Floats
 from chalklab.models.numerics import BLOCK_NUMBERS, softmax
 
 CLIP = 1e-7  # keeps the lecture's logarithms finite

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 from scipy import linalg, sparse
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats
-from chalklab.models.blocks import map_blocks
 from chalklab.models.matrix_free import DualDesign, PrimalDesign, Response, matrix_free_design
 from chalklab.models.numerics import SAMPLE_ROWS, block_rows, check_finite, rough_scale, sum_blocks
 from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_out
 from chalklab.models.scoring import dense
+from chalklab.parallel import map_blocks
 
 MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
 NOISE = 1e-13  # a direction with less than this share of the spread is rounding error

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from chalklab.arrays import Floats
 from chalklab.errors import SettingError
-from chalklab.models.base import Floats
 
 # Distances this close are equal. It leaves room for the rounding of earlier steps, such as scaling.
 RELATIVE_TOLERANCE = 2.0**-40

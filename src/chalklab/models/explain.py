@@ -11,14 +11,14 @@ from scipy import sparse
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import normalize
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.features.vectorizer import TextVectorizer
 from chalklab.models.balancing import BalancedClassifier
-from chalklab.models.base import Floats
 from chalklab.models.mention_search import PLACES, split_tokens
 from chalklab.models.mentions import MentionClassifier
 from chalklab.models.naive_bayes import TextNaiveBayes
 from chalklab.models.scoring import LinearClassifier, class_scores
-from chalklab.models.vectorizer import TextVectorizer
 
 MENTIONS_EXPLAINED = 4
 _OFFSET_OF_VARIANT = {"bernoulli": "prior, all words absent", "complement": "no prior"}

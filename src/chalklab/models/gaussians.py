@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats, Indices
 from chalklab.models.numerics import block_rows, check_finite, rough_scale, sum_blocks
 from chalklab.models.scoring import Scorer
 

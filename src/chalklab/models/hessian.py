@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from chalklab.models.base import Floats
-from chalklab.models.blocks import map_blocks
+from chalklab.arrays import Floats
 from chalklab.models.design import DenseDesign, Design, condition, factorise, weighted_gram
 from chalklab.models.numerics import block_rows, conjugate_gradients
+from chalklab.parallel import map_blocks
 
 Inverse = Callable[[Floats], Floats]
 

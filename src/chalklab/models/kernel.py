@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from chalklab.models.base import Floats, Indices
-from chalklab.models.blocks import map_blocks
+from chalklab.arrays import Floats, Indices
 from chalklab.models.linear_solver import row_norms
+from chalklab.parallel import map_blocks
 
 BLOCK_CELLS = 2**16
 MAX_JUDGES = 4_000  # rows whose leave-one-out error is measured while searching

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models import votes
-from chalklab.models.base import Floats, Indices, PreparedEstimator, encode_labels
+from chalklab.models.base import PreparedEstimator, encode_labels
 from chalklab.models.distances import Custom, Distance, Hamming, Minkowski
 from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole

@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from chalklab.models.base import encode_labels
-from chalklab.models.blocks import one_blas_thread
 from chalklab.models.design import make_design
 from chalklab.models.ridge import MAX_CONDITION, solve_design
 from chalklab.models.scoring import LinearClassifier
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE
 
 

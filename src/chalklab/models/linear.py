@@ -13,8 +13,9 @@ from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Estimator, Floats
+from chalklab.models.base import Estimator
 from chalklab.models.basis import Basis
 from chalklab.models.linear_solver import ROUNDING, row_norms, same_bits, solve
 from chalklab.models.numerics import checked_by_result, map_rows

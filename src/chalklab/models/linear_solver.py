@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
+from chalklab.arrays import Floats
 from chalklab.models import twofold
-from chalklab.models.base import Floats
 from chalklab.models.basis import Basis
-from chalklab.models.blocks import map_blocks, one_blas_thread
 from chalklab.models.numerics import block_rows
+from chalklab.parallel import map_blocks, one_blas_thread
 
 Result = TypeVar("Result")
 

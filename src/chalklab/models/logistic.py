@@ -11,16 +11,17 @@ from scipy.special import log_expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.models import newton, polynomial
-from chalklab.models.base import Floats, encode_labels
-from chalklab.models.blocks import one_blas_thread
+from chalklab.models.base import encode_labels
 from chalklab.models.descent import cost, descend, gradient, oscillates
 from chalklab.models.design import Design, dense_design, make_design
 from chalklab.models.hessian import hessian, inverse
 from chalklab.models.newton import Fit, Truth
 from chalklab.models.numerics import check_finite, softmax
 from chalklab.models.scoring import LinearClassifier, ProbabilisticClassifier, class_scores, dense
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, NONE, NOT_NEGATIVE, POSITIVE, one_of, whole
 
 __all__ = ["STOP_REASONS", "LogisticRegression", "cost", "gradient", "softmax"]

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from chalklab.models.base import Floats
-from chalklab.models.blocks import map_blocks
+from chalklab.arrays import Floats
+from chalklab.parallel import map_blocks
 
 # Receives a block's scores and which rows they are; returns numbers of the same shape.
 Response = Callable[[Floats, slice], Floats]

@@ -10,7 +10,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from chalklab.models.tokens import normalise
+from chalklab.features.tokens import normalise
 
 # Punctuation is kept: the comma in "Austin, Texas" marks an address.
 _TOKEN = regex.compile(r"[\p{L}\p{N}\p{M}\u200c\u200d]+|[^\s_]")

@@ -13,9 +13,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from chalklab import rules
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Estimator, Floats, Indices, encode_labels
-from chalklab.models.blocks import one_blas_thread
+from chalklab.features.tokens import TakesTexts, as_texts
+from chalklab.models.base import Estimator, encode_labels
 from chalklab.models.mention_search import (
     PLACES,
     TRAITS,
@@ -25,7 +26,7 @@ from chalklab.models.mention_search import (
     places,
     split_tokens,
 )
-from chalklab.models.tokens import TakesTexts, as_texts
+from chalklab.parallel import one_blas_thread
 
 NONE = "NONE"
 

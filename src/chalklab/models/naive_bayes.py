@@ -8,11 +8,12 @@ from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats, Indices, PreparedEstimator, encode_labels
-from chalklab.models.blocks import one_blas_thread
+from chalklab.models.base import PreparedEstimator, encode_labels
 from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
 from chalklab.models.scoring import ProbabilisticClassifier, Scorer
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE, one_of
 
 Logarithm = Callable[[Any], Floats]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklab.models.base import Floats, Indices
-from chalklab.models.blocks import map_blocks, thread_count
+from chalklab.arrays import Floats, Indices
 from chalklab.models.distances import Custom, Distance
 from chalklab.models.search import Tree, choose_search
+from chalklab.parallel import map_blocks, thread_count
 
 BLOCK_NUMBERS = 2**15  # small enough for a block's arrays to stay in the cache
 THREAD_WORTHY = 2**21  # multiplications; a smaller job ends before a thread has started

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklab.models.base import Floats
+from chalklab.arrays import Floats
 from chalklab.models.design import DenseDesign, Design, condition
 from chalklab.models.hessian import NewtonSteps
 from chalklab.models.scoring import class_scores

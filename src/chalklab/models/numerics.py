@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import assert_all_finite
 
-from chalklab.models.base import Floats
-from chalklab.models.blocks import map_blocks
+from chalklab.arrays import Floats
+from chalklab.parallel import map_blocks
 
 BLOCK_NUMBERS = 2**17  # a megabyte, which stays in a core's cache
 THREAD_WORTHY = 2**22  # multiplications; a smaller product ends before a thread has started

@@ -8,12 +8,12 @@ from scipy import sparse
 from scipy.sparse import linalg
 from sklearn.exceptions import ConvergenceWarning
 
-from chalklab.models.base import Floats
-from chalklab.models.blocks import one_blas_thread
+from chalklab.arrays import Floats
 from chalklab.models.design import MAX_DENSE_COPY, DenseDesign, Design, factorise, make_design
 from chalklab.models.numerics import conjugate_gradients
 from chalklab.models.polynomial import MAX_TERMS, multiply_out
 from chalklab.models.scoring import dense
+from chalklab.parallel import one_blas_thread
 
 MAX_CONDITION = 1e6  # the normal equations then keep ten digits
 ACCURACY = 1e-8  # of the iterative solution, relative

@@ -10,10 +10,11 @@ from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 
-from chalklab.models.base import Estimator, Floats
-from chalklab.models.blocks import one_blas_thread
+from chalklab.arrays import Floats
+from chalklab.models.base import Estimator
 from chalklab.models.numerics import check_finite, checked_by_result, log_softmax, map_rows, softmax
 from chalklab.models.polynomial import expand, multiply_out
+from chalklab.parallel import one_blas_thread
 
 # Takes a block of rows and returns (classes, rows): NumPy is far quicker along the long axis.
 Scorer = Callable[[Any], Floats]

@@ -12,10 +12,10 @@ from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from chalklab.models.base import Floats, Indices
-from chalklab.models.blocks import map_blocks, one_openmp_thread
+from chalklab.arrays import Floats, Indices
 from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
 from chalklab.models.numerics import block_rows
+from chalklab.parallel import map_blocks, one_openmp_thread
 
 Found = tuple[Floats, Indices]
 

@@ -14,15 +14,16 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
 from chalklab.models import kernel
-from chalklab.models.base import Estimator, Floats, Indices
-from chalklab.models.blocks import one_blas_thread
+from chalklab.models.base import Estimator
 from chalklab.models.distances import Minkowski
 from chalklab.models.knn import KNNRegressor
 from chalklab.models.linear import LinearModel, numeric_target
 from chalklab.models.linear_refits import leave_one_out_residuals
 from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows, find_rows
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import NONE, POSITIVE, whole
 
 MAX_WEIGHTS = 2**27  # one gigabyte

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import Tags
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Floats, Indices
 from chalklab.models.kernel import first_least
 from chalklab.models.smoothers import Smoother
 from chalklab.models.spline_filter import Smoothed, smooth

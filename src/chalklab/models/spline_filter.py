@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklab.models.base import Floats
+from chalklab.arrays import Floats
 
 
 class Smoothed(NamedTuple):

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from chalklab import models
+from chalklab import features, models
 
 SCIKIT_LEARN_MODULE_OF = {
     "Pipeline": "sklearn.pipeline",
@@ -229,13 +229,16 @@ def _known_class(name: str) -> type:
     home, _, short = name.rpartition(".")
     if home == "sklearn" and short in SCIKIT_LEARN_MODULE_OF:
         return getattr(import_module(SCIKIT_LEARN_MODULE_OF[short]), short)
-    prefix = f"{models.__name__}."
-    if not home.startswith(prefix):
+    if not home.startswith(("chalklab.models.", "chalklab.features.")):
         raise RefusedError(
             f"it needs the class {name!r}, which is not Chalklab's. "
             "If you trust that class, pass it to load_model(path, trusted=[...])"
         )
-    ours = [module.name for module in pkgutil.iter_modules(models.__path__, prefix)]
+    ours = [
+        module.name
+        for package in (models, features)
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+    ]
     for module in sorted(ours, key=lambda module: module != home):  # the class may have moved
         kind = vars(import_module(module)).get(short)
         if isinstance(kind, type) and kind.__module__ == module and _is_storable(kind):

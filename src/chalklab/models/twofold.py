@@ -5,7 +5,7 @@ A precise number is a pair: its float64 value, and the small remainder that the 
 
 import numpy as np
 
-from chalklab.models.base import Floats
+from chalklab.arrays import Floats
 
 
 def add(a: Floats, b: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import murmurhash3_32
 
-from chalklab.models.base import Floats, Indices
+from chalklab.arrays import Floats, Indices
 from chalklab.models.neighbours import Neighbours
 
 Leaders = NDArray[np.bool_]  # (classes, queries): the classes that can still win

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 from tqdm import tqdm
 
+from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset, kinds
-from chalklab.data.gonito import answer_challenge
 from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
 from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing
@@ -39,7 +39,7 @@ def compare(
     """
     check_folder(out)
     problem = pose(dataset, settings, test)
-    reading = {"columns": kinds(problem.table), "habits": dataset.habits}
+    reading = {"columns": kinds(problem.table), "habits": dataset.dialect}
     with tqdm(total=steps_of(problem) + 1, desc="Comparing", unit="step", leave=False) as progress:
         found = run_comparison(problem, progress.update)
         with replacing_folder(out) as folder:

@@ -38,7 +38,7 @@ def code_digest(project: Project, *names: str) -> str:
 
 @cache
 def _environment(project: Project) -> str:
-    shared = [project.root / "requirements.lock", PACKAGE / "cli.py"]
+    shared = [project.root / "requirements.lock", PACKAGE / "cli" / "__init__.py"]
     return digest_of(
         [digest_path(each) for each in shared if each.exists()], [*map(version, LIBRARIES)]
     )
@@ -48,7 +48,7 @@ def _modules_behind(name: str) -> Iterator[str]:
     """Yield each module that importing a dotted name may run."""
     parts = name.replace(":", ".").split(".")
     if parts[:2] == ["chalklab", "models"] and parts[2:] and parts[2] in _MODULE_OF:
-        parts[2] = _MODULE_OF[parts[2]]
+        parts[1:] = _MODULE_OF[parts[2]].split(".")
     for length in range(1, len(parts) + 1):
         yield ".".join(parts[:length])
 

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from chalklab.data.cells import fold_name
 from chalklab.data.corpora import is_corpus, read_texts
 from chalklab.data.dataset import ID, TEXT, Dataset
 from chalklab.data.decoding import settled_encoding
@@ -20,9 +19,10 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
+from chalklab.features.encoder import TableEncoder
 from chalklab.models.applying import predict_table
-from chalklab.models.encoder import TableEncoder
 from chalklab.models.storage import SUFFIX, load_model, read_about
+from chalklab.spelling import canonical_name
 
 BLOCK_ROWS = 20_000  # so that a long table is never held whole in its encoded form
 
@@ -44,14 +44,14 @@ def predict(
     if not isinstance(columns := about.get("columns"), dict) or not hasattr(model, "steps"):
         raise ChalklabError(f"{model_path} does not name its columns. Use it from Python.")
 
-    habits, is_text = about.get("habits") or {}, list(columns.values()) == ["text"]
+    dialect, is_text = about.get("habits") or {}, list(columns.values()) == ["text"]
     if is_corpus(data_path) or (is_text and data_path.name.startswith("in.tsv")):
-        column = habits.get("text_column") if text_column is None else text_column
+        column = dialect.get("text_column") if text_column is None else text_column
         dataset = _texts(data_path, columns, options, column)
     elif is_text and data_path.suffix.lower() == ".txt":
-        dataset = _lines(data_path, columns, options, habits)
+        dataset = _lines(data_path, columns, options, dialect)
     else:
-        dataset = read_table(data_path, options, like=columns, habits=habits)
+        dataset = read_table(data_path, options, like=columns, dialect=dialect)
     answers = _answers(model, dataset.table[list(columns)])
     if dataset.kind == "corpus":
         answers = answers.reset_index()  # texts have no row order that a user could go by
@@ -86,17 +86,17 @@ def _texts(
 
 
 def _lines(
-    path: Path, columns: dict[str, str], options: ReadOptions, habits: dict[str, Any]
+    path: Path, columns: dict[str, str], options: ReadOptions, dialect: dict[str, Any]
 ) -> Dataset:
     """Read a text from each line, unless the first names the column: then it is a table."""
     check_text_size(path.stat().st_size, path)
     content, encoding = path.read_bytes(), options.encoding
-    if not encoding and "encoding" in habits:
-        encoding = settled_encoding(content, habits["encoding"])
+    if not encoding and "encoding" in dialect:
+        encoding = settled_encoding(content, dialect["encoding"])
     lines = io.StringIO(text_of(content, encoding, str(path)), newline=None)
     texts, (name,) = [line.rstrip("\n") for line in lines], columns
-    if not texts or fold_name(name) in map(fold_name, re.split("[\t,;]", texts[0])):
-        return read_table(path, options, like=columns, habits=habits)
+    if not texts or canonical_name(name) in map(canonical_name, re.split("[\t,;]", texts[0])):
+        return read_table(path, options, like=columns, dialect=dialect)
     return Dataset(pd.DataFrame({name: texts}))
 
 

@@ -18,14 +18,14 @@ from chalklab.models.storage import load_model, read_about
 class _Predictor:
     model: Any
     columns: dict[str, str]
-    habits: dict[str, Any]
+    dialect: dict[str, Any]
 
     def predict(self, rows: Any, params: Any = None) -> Any:
         """Predict from a DataFrame by column name, or from an array in the training order."""
         if not isinstance(rows, pd.DataFrame):
             rows = pd.DataFrame(rows).set_axis(list(self.columns), axis="columns")
         is_corpus = list(self.columns) == [TEXT] and TEXT in rows
-        table = rows if is_corpus else _as_trained(rows, self.columns, self.habits)
+        table = rows if is_corpus else _as_trained(rows, self.columns, self.dialect)
         return self.model.predict(table[list(self.columns)])
 
     def get_raw_model(self) -> Any:
@@ -33,7 +33,7 @@ class _Predictor:
 
 
 def _as_trained(
-    rows: pd.DataFrame, columns: dict[str, str], habits: dict[str, Any]
+    rows: pd.DataFrame, columns: dict[str, str], dialect: dict[str, Any]
 ) -> pd.DataFrame:
     """Read the cells as training did: pandas leaves "yes", "3,5" and "31.01.2024" as text."""
     mixed = {name: "string" for name, dtype in rows.dtypes.items() if dtype.kind == "O"}
@@ -41,7 +41,7 @@ def _as_trained(
         path = Path(scratch, "rows.parquet")
         rows.astype(mixed).rename(columns=str).to_parquet(path, index=False)
         try:
-            return read_table(path, like=columns, habits=habits).table
+            return read_table(path, like=columns, dialect=dialect).table
         except ChalklabError as error:
             raise ChalklabError(str(error).removeprefix(f"{path}: ")) from None
 

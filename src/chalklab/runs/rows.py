@@ -13,7 +13,7 @@ from chalklab.data.names import matches
 from chalklab.errors import SettingError, suggestion
 from chalklab.evaluation.comparison.screening import useless_columns
 from chalklab.evaluation.splitting import split_once
-from chalklab.models.columns import roles_of
+from chalklab.features.roles import roles_of
 from chalklab.runs.settings import DataSettings
 from chalklab.seeds import derive_seed
 

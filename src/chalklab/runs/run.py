@@ -60,7 +60,7 @@ class Run:
     def save(self, path: Path) -> None:
         about = {
             "columns": kinds(self.train.X),
-            "habits": self.dataset.habits,
+            "habits": self.dataset.dialect,
             "target": target_of(self.settings.data),
             "task": self.task,
         }

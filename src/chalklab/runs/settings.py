@@ -9,7 +9,7 @@ from chalklab.evaluation.metric_names import TITLES
 from chalklab.rules import FRACTION, NONE, enforce, one_of, whole
 
 ENCODER_OF = {
-    "numbers": "chalklab.models.applying.NumericColumns",
+    "numbers": "chalklab.features.encoder.NumericColumns",
     "table": "chalklab.models.TableEncoder",
     "corpus": "chalklab.models.TextVectorizer",
 }

@@ -17,9 +17,9 @@ from chalklab.evaluation.comparison import limits
 from chalklab.evaluation.comparison.problem import Problem
 from chalklab.evaluation.comparison.results import BASELINE
 from chalklab.evaluation.comparison.settings import BALANCED
+from chalklab.features.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
+from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
 from chalklab.models.balancing import BalancedClassifier
-from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
-from chalklab.models.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
 from chalklab.models.mention_search import name_of
 
 Setting = dict[str, Any]

@@ -22,7 +22,7 @@ from chalklab.evaluation.comparison.results import (
 from chalklab.evaluation.comparison.training import Answers, Encoded
 from chalklab.evaluation.comparison.validation import Validation
 from chalklab.evaluation.scores import confusion
-from chalklab.models.columns import TEXT, spelling
+from chalklab.features.roles import TEXT, spelling
 
 NO_CLASS = "(another answer)"
 MISTAKES, SHOWN_COLUMNS, SHOWN_LETTERS = 10, 6, 160

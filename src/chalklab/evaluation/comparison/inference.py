@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from chalklab.arrays import Floats, Indices
 from chalklab.evaluation.comparison.settings import BALANCED, TEMPERED
 from chalklab.models.balancing import class_sizes
-from chalklab.models.base import Floats, Indices
 
 LEVEL = 0.05
 ERROR_RATES = ("accuracy", *BALANCED)  # whose loss is 0 or 1

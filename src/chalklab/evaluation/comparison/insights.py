@@ -16,7 +16,7 @@ from chalklab.evaluation.comparison.candidates import Candidate
 from chalklab.evaluation.comparison.repeats import first_rows
 from chalklab.evaluation.comparison.results import BASELINE, Coefficients, Regions, Values, Verdict
 from chalklab.evaluation.comparison.validation import Validation
-from chalklab.models.columns import CATEGORY, NUMBER, TEXT, as_numbers
+from chalklab.features.roles import CATEGORY, NUMBER, TEXT, as_numbers
 from chalklab.models.explain import telling_words
 
 SHOWN_COEFFICIENTS, MOST_ERRORS = 15, 1_000

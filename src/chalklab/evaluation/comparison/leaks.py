@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chalklab.models.columns import CATEGORY, DATE, TEXT, as_days
+from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days
 
 # How much neighbours may differ, as a share of how much any two rows do.
 CLASS_DIFFERENCE, RANK_DIFFERENCE = 0.05, 0.02

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chalklab.arrays import Floats
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TRAIN, Dataset, kinds
 from chalklab.data.names import find_column
 from chalklab.data.wording import counted, listed
@@ -15,8 +16,7 @@ from chalklab.evaluation.comparison import repeats, selection, targets
 from chalklab.evaluation.comparison.limits import FEWEST_ROWS, MOST_ROWS
 from chalklab.evaluation.comparison.problem import Findings, Problem, Rows
 from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
-from chalklab.models.base import Floats
-from chalklab.models.columns import TEXT, as_days, category_places, spelling
+from chalklab.features.roles import TEXT, as_days, category_places, spelling
 
 
 def pose(dataset: Dataset, settings: ComparisonSettings, test: Dataset | None = None) -> Problem:

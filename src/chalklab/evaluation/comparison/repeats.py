@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from chalklab.models.base import Indices
-from chalklab.models.columns import CATEGORY, DATE, TEXT
+from chalklab.arrays import Indices
+from chalklab.features.roles import CATEGORY, DATE, TEXT
 
 FEW_PATTERNS = 50
 MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time

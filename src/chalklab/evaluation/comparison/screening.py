@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT
+from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
 
 _IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|identifier))$|[a-z]I[dD]$|(?i:^id[\W_])")
 # These also name measurements ("heat index"), so they count only if no value repeats.

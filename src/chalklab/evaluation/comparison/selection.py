@@ -10,7 +10,7 @@ from chalklab.evaluation.comparison import repeats, screening, targets
 from chalklab.evaluation.comparison.leaks import leaking_columns
 from chalklab.evaluation.comparison.problem import Findings
 from chalklab.evaluation.comparison.settings import REGRESSION, ComparisonSettings
-from chalklab.models.columns import CATEGORY, DATE, NUMBER, TEXT, roles_of
+from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, roles_of
 from chalklab.seeds import derive_seed
 
 SCREENED_ROWS = 5_000  # for leaks

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.limits import MOST_CLASSES
@@ -15,9 +16,8 @@ from chalklab.evaluation.comparison.settings import (
     TEMPERED,
     ComparisonSettings,
 )
+from chalklab.features.roles import as_numbers, spelling
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
-from chalklab.models.base import Floats, Indices
-from chalklab.models.columns import as_numbers, spelling
 
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's

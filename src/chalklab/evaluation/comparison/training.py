@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.dummy import DummyClassifier
 
+from chalklab.arrays import Floats
 from chalklab.evaluation.comparison import inference
 from chalklab.evaluation.comparison.candidates import Candidate, Setting, View
 from chalklab.evaluation.comparison.problem import Problem, Rows
 from chalklab.models.balancing import BalancedClassifier
-from chalklab.models.base import Floats
 
 ANSWERED_ROWS = 100_000  # at a time
 

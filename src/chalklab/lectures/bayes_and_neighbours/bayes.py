@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.arrays import Floats
 from chalklab.figures.chart import Axis, Chart, Figure, Points
 from chalklab.lectures.bayes_and_neighbours.view import View, class_name
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import PETALS, numeric_run
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
-from chalklab.models.base import Floats
 from chalklab.runs.run import Run
 
 QUERIES = [(2.0, 0.5), (2.5, 1.0)]

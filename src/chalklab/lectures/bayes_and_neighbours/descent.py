@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
@@ -13,7 +14,6 @@ from chalklab.lectures.bayes_and_neighbours.view import View
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run, refitted
 from chalklab.models import LogisticRegression
-from chalklab.models.base import Floats, Indices
 from chalklab.models.logistic import STOP_REASONS
 from chalklab.runs.run import Run
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import INK, Area, Dash, Figure, Layer, Paths, Points
 from chalklab.figures.plane import Plane, class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run
-from chalklab.models.base import Floats
 from chalklab.runs.run import Run
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chalklab.arrays import Floats
 from chalklab.evaluation.bias_variance import Decomposition, closed_form, simulate
 from chalklab.figures.chart import (
     GREY,
@@ -31,7 +32,6 @@ from chalklab.lectures.statistical_models.samples import (
     quartic,
     xy_chart,
 )
-from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel
 
 TRUE_DEGREE = 4

@@ -4,13 +4,13 @@ from contextlib import suppress
 
 import numpy as np
 
+from chalklab.arrays import Floats
 from chalklab.data.embedded import SINE_ROWS, sine_curve
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.claims import published
 from chalklab.figures.chart import GREY, INK, Axis, Band, Chart, Figure, Guide, Layer, Line
 from chalklab.lectures.item import Item
 from chalklab.lectures.statistical_models.samples import LEVEL, NOISE, Sample, sine
-from chalklab.models.base import Floats
 from chalklab.models.linear_refits import Fits, fit_many, fit_quietly
 
 REPLICATIONS = 4_000

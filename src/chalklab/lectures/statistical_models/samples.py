@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from chalklab.arrays import Floats
 from chalklab.data.embedded import quartic_curve, sine_curve
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import GREY, INK, Axis, Chart, Layer, Line, Points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix
-from chalklab.models.base import Floats
 from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import fit_quietly
 from chalklab.runs.run import Run

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import KBinsDiscretizer
 
+from chalklab.arrays import Floats
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line
 from chalklab.lectures.item import Item
 from chalklab.lectures.statistical_models.samples import (
@@ -14,7 +15,6 @@ from chalklab.lectures.statistical_models.samples import (
     sine,
     xy_chart,
 )
-from chalklab.models.base import Floats
 from chalklab.models.smoothers import (
     CategoryMeans,
     KernelSmoother,

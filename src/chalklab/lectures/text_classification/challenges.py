@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
+from chalklab.data.corpora.gonito import NONE
 from chalklab.data.dataset import TEXT
-from chalklab.data.gonito import NONE
 from chalklab.evaluation.scores import score
+from chalklab.features.vectorizer import TextVectorizer
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
 from chalklab.lectures.item import Item
 from chalklab.models.naive_bayes import TextNaiveBayes
-from chalklab.models.vectorizer import TextVectorizer
 from chalklab.runs.run import Run
 
 KLEISTER, SPORT = "kleister_mentions", "sport_naive_bayes"

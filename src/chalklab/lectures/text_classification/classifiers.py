@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.arrays import Floats
 from chalklab.data.dataset import ID, TEXT
 from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide
 from chalklab.figures.standard import confusion_figure
@@ -14,7 +15,6 @@ from chalklab.lectures.text_classification.words import (
     SHOWN_GROUPS,
     require_presence,
 )
-from chalklab.models.base import Floats
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 from chalklab.runs.run import Run

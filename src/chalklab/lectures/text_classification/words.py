@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from chalklab.arrays import Floats
 from chalklab.data.dataset import ID, TEXT
 from chalklab.errors import ChalklabError
 from chalklab.figures.chart import Axis, Bars, Chart, Figure
 from chalklab.lectures.item import Item
-from chalklab.models.base import Floats
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 from chalklab.runs.run import Run

@@ -5,8 +5,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
-from chalklab.data.gonito import answer_challenge
 from chalklab.figures.chart import Figure
 from chalklab.files import read_json, replacing, write_json, write_text
 from chalklab.lectures import LECTURES

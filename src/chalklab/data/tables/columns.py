@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING_TEXT
-from chalklab.data.dates import day_orders, parse_date, parse_serial
-from chalklab.data.numbers import Number, cast_plain, decimal_marks, parse_number
-from chalklab.data.raw_column import DIGIT, RawColumn, value_counts, without
+from chalklab.data.tables.cells import MISSING_TEXT
+from chalklab.data.tables.dates import day_orders, parse_date, parse_serial
+from chalklab.data.tables.numbers import Number, cast_plain, decimal_marks, parse_number
+from chalklab.data.tables.raw_column import DIGIT, RawColumn, value_counts, without
 from chalklab.data.wording import shown
-from chalklab.folding import fold
+from chalklab.spelling import canonical
 
 FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
 
@@ -152,11 +152,11 @@ def _finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
 
 
 def _booleans(column: RawColumn) -> Any:
-    if column.kind is None and not all(fold(text) in _TRUTH for text in column.sample):
+    if column.kind is None and not all(canonical(text) in _TRUTH for text in column.sample):
         return None
     known = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False} if column.kind else _TRUTH
-    truths = {text: known[fold(text)] for text in column.counts if fold(text) in known}
-    words = {fold(text) for text in column.counts}
+    truths = {text: known[canonical(text)] for text in column.counts if canonical(text) in known}
+    words = {canonical(text) for text in column.counts}
     # Both words of one pair must be there: F alone is a sex, and NO a country.
     if column.kind is None and not any(pair.keys() <= words <= known.keys() for pair in _PAIRS):
         return None
@@ -221,7 +221,7 @@ def _text(column: RawColumn) -> Any:
     }
     spellings = defaultdict[str, Counter[str]](Counter)
     for text, spelling in clean.items():
-        spellings[fold(spelling)][spelling] += counts[text]
+        spellings[canonical(spelling)][spelling] += counts[text]
     # Where letter case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
     if len(spellings) > 1 or any(len(key) > 2 for key in spellings):
         usual = {

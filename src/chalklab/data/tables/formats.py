@@ -14,16 +14,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from chalklab.data.cells import Grid, tidy
-from chalklab.data.conventions import Conventions
 from chalklab.data.decoding import CODE_PAGES, decode, settled_encoding
-from chalklab.data.delimited import delimited_rows, find_separator, regular_columns
 from chalklab.data.file_tree import DAMAGE
-from chalklab.data.layout import find_table
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
-from chalklab.data.workbooks import workbook_rows
+from chalklab.data.tables.cells import Grid
+from chalklab.data.tables.conventions import Conventions
+from chalklab.data.tables.delimited import delimited_rows, find_separator, regular_columns
+from chalklab.data.tables.layout import find_table
+from chalklab.data.tables.workbooks import workbook_rows
 from chalklab.errors import ChalklabError
+from chalklab.spelling import tidy
 
 # Formats are told by their first bytes, since names are often wrong.
 _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from chalklab.data.cells import fold_name
+from chalklab.cli.options import comparison_options
 from chalklab.data.corpora import is_corpus
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
@@ -12,10 +12,10 @@ from chalklab.data.sources import Source
 from chalklab.data.tables import read_table
 from chalklab.errors import SettingError
 from chalklab.files import digest_path
-from chalklab.pipeline.commands.options import comparison_options
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder
 from chalklab.pipeline.project import Project
+from chalklab.spelling import canonical_name
 from chalklab.tracking.publishing import publish
 
 
@@ -39,8 +39,8 @@ def _read_test(path: Path, source: Source, target: str | None, training: Dataset
     """Read a table's columns as the kinds they have in training, whatever they look like alone."""
     if training.kind == "corpus" or is_corpus(path) or not path.exists():
         return read_dataset(path, source, target)
-    read = partial(read_table, path, source.read_options, target=target, habits=training.habits)
-    shared = set(map(fold_name, read(like={}).table)) - {fold_name(target or "")}
+    read = partial(read_table, path, source.read_options, target=target, dialect=training.dialect)
+    shared = set(map(canonical_name, read(like={}).table)) - {canonical_name(target or "")}
     return read(
-        like={n: kind for n, kind in kinds(training.table).items() if fold_name(n) in shared}
+        like={n: kind for n, kind in kinds(training.table).items() if canonical_name(n) in shared}
     )

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from chalklab.models.blocks import map_blocks
+from chalklab.parallel import map_blocks
 
 Tokeniser = Callable[[str], list[str]]
 Result = TypeVar("Result")

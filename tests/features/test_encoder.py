@@ -7,8 +7,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from chalklab.errors import ChalklabError
+from chalklab.features.roles import roles_of
 from chalklab.models import TableEncoder, load_model, save_model
-from chalklab.models.columns import roles_of
 
 CHECKS = [
     pair

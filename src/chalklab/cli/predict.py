@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+from chalklab.cli.options import model_path, picked, trusted_classes
 from chalklab.data.options import ReadOptions
-from chalklab.pipeline.commands.options import model_path, picked, trusted_classes
 from chalklab.pipeline.predict import predict
 
 

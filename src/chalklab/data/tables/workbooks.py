@@ -9,12 +9,12 @@ from itertools import islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from chalklab.data.cells import Row
-from chalklab.data.layout import HEAD_ROWS, Head
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
+from chalklab.data.tables.cells import Row
+from chalklab.data.tables.layout import HEAD_ROWS, Head
 from chalklab.errors import ChalklabError, suggestion
-from chalklab.folding import fold
+from chalklab.spelling import canonical
 
 _EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -52,8 +52,8 @@ def _check_extent(content: bytes) -> None:
 
 def _named(book: CalamineWorkbook, sheet: str) -> str:
     by_key = {str(number): name for number, name in enumerate(book.sheet_names, start=1)}
-    by_key |= {fold(name): name for name in book.sheet_names}
-    if (key := fold(str(sheet))) not in by_key:
+    by_key |= {canonical(name): name for name in book.sheet_names}
+    if (key := canonical(str(sheet))) not in by_key:
         raise ChalklabError(f"There is no sheet {sheet!r}. {suggestion(key, book.sheet_names)}")
     return by_key[key]
 

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import TransformerMixin
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models.base import Estimator, Floats
-from chalklab.models.columns import (
+from chalklab.features.roles import (
     CATEGORY,
     DATE,
     NUMBER,
@@ -31,8 +31,8 @@ from chalklab.models.columns import (
     require_columns,
     roles_of,
 )
-from chalklab.models.vectorizer import TextVectorizer
-from chalklab.rules import BOOLEAN, NONE, Rule, whole
+from chalklab.features.vectorizer import TextVectorizer
+from chalklab.rules import BOOLEAN, NONE, Checked, Rule, whole
 
 MOST_CATEGORIES, MOST_WORDS = 100, 500
 
@@ -42,7 +42,7 @@ _ROLES = Rule(
 )
 
 
-class TableEncoder(TransformerMixin, Estimator):
+class TableEncoder(Checked, TransformerMixin, BaseEstimator):
     """Turn a table into a matrix, with everything learnt from the training rows alone.
 
     Columns are found by name, and others are ignored. The matrix holds, in this order:
@@ -207,7 +207,31 @@ class TableEncoder(TransformerMixin, Estimator):
         return tags
 
 
-class OneColumn(TransformerMixin, Estimator):
+class NumericColumns(Checked, TransformerMixin, BaseEstimator):
+    """Hand a table's numeric columns to a model unchanged, in the order that it was fitted on."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> "NumericColumns":
+        self.columns_ = list(X.columns)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        if not isinstance(X, pd.DataFrame):
+            return np.asarray(X, dtype=np.float64)
+        require_columns(X, self.columns_)
+        values = np.column_stack([X[name].to_numpy(np.float64) for name in self.columns_])
+        for name, gaps in zip(self.columns_, np.isnan(values).sum(axis=0), strict=True):
+            if gaps:
+                raise ChalklabError(
+                    f"Column {name!r} is empty in {gaps:,} of {len(X):,} rows. With data.kind "
+                    "'numbers' nothing is filled in: fill the cells, or train with 'table'."
+                )
+        return values
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        return np.array(self.columns_, dtype=object)
+
+
+class OneColumn(Checked, TransformerMixin, BaseEstimator):
     """Pick a table's column by name, for a model that reads whole texts."""
 
     def __init__(self, name: str) -> None:

@@ -7,8 +7,9 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.utils import estimator_checks
 
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.models import MentionClassifier, TextVectorizer, load_model, save_model, word_counts
-from chalklab.models.tokens import TOKENISERS, lecture_words, strip_post, whole_words
+from chalklab.features import word_counts
+from chalklab.features.tokens import TOKENISERS, lecture_words, strip_post, whole_words
+from chalklab.models import MentionClassifier, TextVectorizer, load_model, save_model
 
 AWKWARD = [*"abcABC  019_'’.-=\n\t\0óŻßΣσİ½²٣·\u0301\u0338\u093f\u200c\u00ad\u200b\u00a0😀\ud800"]
 

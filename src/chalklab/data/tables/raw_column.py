@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, sample_of
-from chalklab.data.conventions import Conventions
+from chalklab.data.tables.cells import MISSING, sample_of
+from chalklab.data.tables.conventions import Conventions
 from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
 

@@ -9,15 +9,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import Grid, fold_name
-from chalklab.data.columns import read_column
 from chalklab.data.dataset import Dataset
-from chalklab.data.formats import read_grid
 from chalklab.data.names import column_places
 from chalklab.data.options import ReadOptions
-from chalklab.data.raw_column import RawColumn
+from chalklab.data.tables.cells import Grid
+from chalklab.data.tables.columns import read_column
+from chalklab.data.tables.formats import read_grid
+from chalklab.data.tables.raw_column import RawColumn
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
+from chalklab.spelling import canonical_name
 
 _WORK_IT_OUT = ReadOptions()
 
@@ -28,18 +29,18 @@ def read_table(
     *,
     target: str | None = None,
     like: Mapping[str, str] | None = None,
-    habits: Mapping[str, Any] | None = None,
+    dialect: Mapping[str, Any] | None = None,
 ) -> Dataset:
     """Read a CSV, TSV, xlsx or Parquet file. The index holds each row's line in the file.
 
     `target` names the column to predict. It is numbers or else labels as the user spelled them.
     `like` maps names to kinds, as `kinds` gave them in training:
     those columns must be there, and come back under those names and as those kinds. Other columns
-    then pass through as text, and rows of empty cells inside the table are kept. `habits` are
+    then pass through as text, and rows of empty cells inside the table are kept. `dialect` are
     those of the training file's dataset.
     """
     try:
-        return _read(Path(path), options, target, like, habits or {})
+        return _read(Path(path), options, target, like, dialect or {})
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
 
@@ -49,14 +50,14 @@ def _read(
     options: ReadOptions,
     target: str | None,
     like: Mapping[str, str] | None,
-    habits: Mapping[str, Any],
+    dialect: Mapping[str, Any],
 ) -> Dataset:
     asked = [*(like or {}), *([] if target is None else [target])]
-    wanted = {fold_name(name) for name in asked}
-    grid, conventions, notes = read_grid(path, options, wanted, like is not None, habits)
+    wanted = {canonical_name(name) for name in asked}
+    grid, conventions, notes = read_grid(path, options, wanted, like is not None, dialect)
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:
-        names, cells = _by_position(grid, len(cells), like, habits, notes)
+        names, cells = _by_position(grid, len(cells), like, dialect, notes)
     names = _distinct(names, wanted, notes)
     places = column_places(names, asked)
     renamed = {places[name]: name for name in like or {}}
@@ -64,24 +65,24 @@ def _read(
         twin = next(name for name in like or {} if renamed[places[name]] != name)
         raise ChalklabError(f"There is no column {twin!r}, only {names[places[twin]]!r}.")
 
-    as_text = set(map(fold_name, options.as_text or ()))
+    as_text = set(map(canonical_name, options.as_text or ()))
     values, column_notes, marks = {}, [], Counter[str]()
     for place, (name, raw) in enumerate(zip(names, cells, strict=True)):
         name = renamed.get(place, name)
         kind = like[name] if like and place in renamed else None
         is_target = target is not None and place == places[target]
         column = RawColumn(name, raw, grid.lines, conventions, kind, is_target)
-        is_read = kind or is_target or (like is None and fold_name(name) not in as_text)
+        is_read = kind or is_target or (like is None and canonical_name(name) not in as_text)
         values[name] = read_column(column) if is_read else column.as_written()
         column_notes += column.notes
         marks += column.gap_marks
     if marks:
         spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
         notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
-    habits = conventions.habits()
+    dialect = conventions.dialect()
     if not grid.has_header:
-        habits |= {"width": len(names), "target": target and names[places[target]]}
-    return Dataset(pd.DataFrame(values, grid.lines), notes=notes + column_notes, habits=habits)
+        dialect |= {"width": len(names), "target": target and names[places[target]]}
+    return Dataset(pd.DataFrame(values, grid.lines), notes=notes + column_notes, dialect=dialect)
 
 
 def _named_columns(grid: Grid, notes: list[str]) -> tuple[list[str], list[pa.ChunkedArray]]:
@@ -110,7 +111,7 @@ def _is_empty(cells: pa.ChunkedArray) -> bool:
 
 
 def _by_position(
-    grid: Grid, filled: int, like: Mapping[str, str], habits: Mapping[str, Any], notes: list[str]
+    grid: Grid, filled: int, like: Mapping[str, str], dialect: Mapping[str, Any], notes: list[str]
 ) -> tuple[list[str], list[pa.ChunkedArray]]:
     """Name a header-less file's columns as in training, whether or not the target is among them.
 
@@ -122,8 +123,8 @@ def _by_position(
             "Add one, or give its line with --header."
         )
     used = sorted(like, key=lambda name: int(name.removeprefix("column_")))
-    whole = [f"column_{place + 1}" for place in range(habits.get("width", 0))]
-    layouts = [whole, [name for name in whole if name != habits.get("target")], used]
+    whole = [f"column_{place + 1}" for place in range(dialect.get("width", 0))]
+    layouts = [whole, [name for name in whole if name != dialect.get("target")], used]
     fitting = [names for names in layouts if filled <= len(names) <= len(grid.columns)]
     if len({tuple(map(names.index, used)) for names in fitting}) != 1:
         raise ChalklabError(
@@ -141,7 +142,7 @@ def _distinct(names: list[str], wanted: set[str], notes: list[str]) -> list[str]
     for name in names:
         new = name
         if name in repeats:
-            if fold_name(name) in wanted and fold_name(f"{name}_2") not in wanted:
+            if canonical_name(name) in wanted and canonical_name(f"{name}_2") not in wanted:
                 raise ChalklabError(f"Two columns are named {name!r}. Rename one of them.")
             while new in taken:
                 repeats[name] += 1

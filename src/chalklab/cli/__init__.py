@@ -54,7 +54,7 @@ def _dispatch(arguments: list[str]) -> int:
     if command == "stage":
         warm = import_module("chalklab.pipeline.warm")
         return int(warm.run_stage(partial(_reporting_errors, _run_stage), arguments))
-    return int(import_module(f"chalklab.pipeline.commands.{command}").main(**options) or 0)
+    return int(import_module(f"chalklab.cli.{command}").main(**options) or 0)
 
 
 def _run_stage(arguments: list[str]) -> int:

@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from chalklab.data.cells import MISSING, sample_of
-from chalklab.data.dates import day_orders, parse_date
 from chalklab.data.decoding import CODE_PAGES
-from chalklab.data.numbers import decimal_marks, parse_number
 from chalklab.data.options import ReadOptions
+from chalklab.data.tables.cells import MISSING, sample_of
+from chalklab.data.tables.dates import day_orders, parse_date
+from chalklab.data.tables.numbers import decimal_marks, parse_number
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Conventions:
 
     columns: Sequence[pa.ChunkedArray]
     options: ReadOptions
-    earlier: Mapping[str, Any]  # the training file's habits
+    earlier: Mapping[str, Any]  # the training file's dialect
     separator: str | None = None
     encoding: str | None = None
     is_workbook: bool = False
@@ -32,7 +32,7 @@ class Conventions:
         """The format's own mark, which says nothing about the other one."""
         return None if self.separator in (";", "\t") else "."
 
-    def habits(self) -> dict[str, Any]:
+    def dialect(self) -> dict[str, Any]:
         agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
         page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
         return {"separator": self.separator} | page | dict(sorted(agreed.items()))

@@ -10,13 +10,13 @@ from typing import Any
 
 import yaml
 
+from chalklab.cli.options import comparison_options
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import write_text
-from chalklab.pipeline.commands.options import comparison_options
 from chalklab.pipeline.composition import literal
 from chalklab.pipeline.fingerprints import PACKAGE
 

@@ -10,13 +10,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.cells import MISSING, Grid, Row, fold_name, tidy
-from chalklab.data.dates import parse_date
 from chalklab.data.limits import check_size
-from chalklab.data.numbers import parse_number
+from chalklab.data.tables.cells import MISSING, Grid, Row
+from chalklab.data.tables.dates import parse_date
+from chalklab.data.tables.numbers import parse_number
 from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
-from chalklab.folding import fold
+from chalklab.spelling import canonical, canonical_name, tidy
 
 HEAD_ROWS = 60  # the header is looked for among these
 _PROBED_COLUMNS = 100
@@ -30,7 +30,7 @@ Shortcut = Callable[[int, int], list[pa.ChunkedArray] | None]
 
 
 class Head:
-    """The first rows of a file, and what they say about its columns. `wanted` names are folded."""
+    """The first rows of a file, and what they say about its columns. `wanted` is canonical."""
 
     def __init__(self, rows: Iterable[Row], wanted: Collection[str]) -> None:
         self.rows = [(line, cells) for line, cells in rows if _filled(cells)]
@@ -71,7 +71,7 @@ class Head:
 
     def hits(self, row: Row) -> int:
         return (
-            len({fold_name(cell) for cell in row[1]}.intersection(self.wanted))
+            len({canonical_name(cell) for cell in row[1]}.intersection(self.wanted))
             if self.wanted
             else 0
         )
@@ -100,7 +100,7 @@ class Head:
             return True
         below = [cells for line, cells in self.rows if line > row[0] and cells != row[1]]
         recurring = {
-            fold_name(cell)
+            canonical_name(cell)
             for place, cell in enumerate(row[1])
             if cell.strip() and any(cells[place : place + 1] == [cell] for cells in below)
         }
@@ -215,7 +215,7 @@ def find_table(
         dropped["units"] = [top.pop(0)[0]]
 
     names = [tidy(cell) for cell in names_row[1]] if names_row else [""] * head.usual_length
-    if fold_name(names[0]) not in wanted:
+    if canonical_name(names[0]) not in wanted:
         names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     lengths = {len(names)} if any(names[head.usual_length :]) else {len(names), head.usual_length}
     has_header = names_row is not None
@@ -261,7 +261,7 @@ def _columns(rows: Iterator[Row], width: int) -> tuple[list[pa.ChunkedArray], np
 def _without_total(grid: Grid, dropped: dict[str, list[int]]) -> Grid:
     """Leave out a last row that holds only figures and a word for "total" used nowhere above."""
     last = {place: column[-1].as_py() for place, column in enumerate(grid.columns)}
-    labels = [place for place, cell in last.items() if _TOTAL.fullmatch(fold(cell))]
+    labels = [place for place, cell in last.items() if _TOTAL.fullmatch(canonical(cell))]
     if len(labels) != 1 or len(grid.lines) < 3:
         return grid
     label = last.pop(labels[0])

@@ -1,12 +1,9 @@
 """A table's cells as its file spells them, before they are given a meaning."""
 
-import unicodedata
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-
-from chalklab.folding import fold
 
 # Marks of a missing value even among words. "None", "-" and "Na" can be real categories.
 MISSING_TEXT = (
@@ -35,16 +32,6 @@ class Grid:
     columns: list[pa.ChunkedArray]
     lines: np.ndarray
     has_header: bool = True
-
-
-def tidy(text: str) -> str:
-    """Return text on one line, with single spaces and composed accents."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
-def fold_name(name: str) -> str:
-    """Return what "Body mass", "body_mass" and "bodyMass" have in common."""
-    return fold(name).replace(" ", "").replace("_", "")
 
 
 def sample_of(cells: pa.ChunkedArray, size: int) -> list[str]:

@@ -1,8 +1,8 @@
 """`chalklab explain`"""
 
+from chalklab.cli.options import model_path, trusted_classes
 from chalklab.models.explain import explain_words
 from chalklab.models.storage import load_model
-from chalklab.pipeline.commands.options import model_path, trusted_classes
 
 
 def main(model: str, words: list[str], trust: list[str]) -> None:

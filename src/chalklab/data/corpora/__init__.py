@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from chalklab.data.corpora.gonito import is_challenge, read_challenge
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
 from chalklab.data.file_tree import (
     Name,
@@ -17,7 +18,6 @@ from chalklab.data.file_tree import (
     size_of,
     text_of,
 )
-from chalklab.data.gonito import is_challenge, read_challenge
 from chalklab.data.limits import check_text_size
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.rules import NONE, check, whole
@@ -80,8 +80,8 @@ def read_corpus(
     if TRAIN not in splits and (count := sum(r[2] is not None and r[3] == DEV for r in rows)):
         rows = [(*row[:3], TRAIN if row[3] == DEV else row[3]) for row in rows]
         notes.append(f"There is no training split, so the {count} development texts serve as one.")
-    habits = {} if text_column is None else {"text_column": text_column}
-    return replace(corpus_of(rows, notes=notes), habits=habits)
+    dialect = {} if text_column is None else {"text_column": text_column}
+    return replace(corpus_of(rows, notes=notes), dialect=dialect)
 
 
 def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dataset:

@@ -9,9 +9,10 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from chalklab.data.cells import Row, fold_name
 from chalklab.data.limits import LIMITS, check_size
+from chalklab.data.tables.cells import Row
 from chalklab.errors import ChalklabError
+from chalklab.spelling import canonical_name
 
 ONE_COLUMN = "\x1f"  # a separator that no file has
 SHORTCUT_BYTES = 500_000  # a smaller file is not worth starting Arrow's threads for
@@ -20,7 +21,7 @@ _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 30_000
 
 
 def find_separator(content: bytes, wanted: Collection[str]) -> str:
-    """Ask CleverCSV for the separator of UTF-8 text. `wanted` holds folded column names."""
+    """Ask CleverCSV for the separator of UTF-8 text. `wanted` holds canonical column names."""
     from clevercsv import Detector
 
     lines: list[str] = []
@@ -33,7 +34,7 @@ def find_separator(content: bytes, wanted: Collection[str]) -> str:
     sample = "\n".join(lines).replace("\0", "")
     unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
     split = [line for line in unquoted if any(mark in line for mark in _SEPARATORS)]
-    if not split or (len(wanted) == 1 and fold_name(lines[0].strip('"')) in wanted):
+    if not split or (len(wanted) == 1 and canonical_name(lines[0].strip('"')) in wanted):
         return ONE_COLUMN
     # Beside a tab or semicolon on every line, commas are decimal marks, however regular.
     offered = [mark for mark in "\t;" if all(mark in line for line in split)] or list(_SEPARATORS)

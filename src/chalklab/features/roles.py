@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.folding import fold
-from chalklab.models.base import Floats, Indices
+from chalklab.spelling import canonical
 
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
 CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
@@ -105,10 +105,12 @@ def commonest_categories(column: pd.Series, most: int | None) -> list[str]:
 
 def category_places(column: pd.Series, categories: list[str]) -> Indices:
     """Return each row's place among `categories`, or −1. Case counts only where it must."""
-    place_of = {fold(name): place for place, name in enumerate(categories)}
+    place_of = {canonical(name): place for place, name in enumerate(categories)}
     place_of |= {name: place for place, name in enumerate(categories)}
     codes, names = _spelt(column)
-    return np.array([place_of.get(name, place_of.get(fold(name), -1)) for name in names])[codes]
+    return np.array([place_of.get(name, place_of.get(canonical(name), -1)) for name in names])[
+        codes
+    ]
 
 
 def one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
