@@ -18,10 +18,8 @@ from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import write_text
 from chalklab.pipeline.composition import literal
-from chalklab.pipeline.fingerprints import PACKAGE
+from chalklab.pipeline.project import TEMPLATE
 
-# A wheel carries the project's files (see pyproject.toml); in a checkout they are at its root.
-TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
 FILES = [
     "conf",
     "dvc.yaml",

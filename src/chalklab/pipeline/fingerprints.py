@@ -9,12 +9,10 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-import chalklab
 from chalklab.files import digest_of, digest_path
 from chalklab.models import _MODULE_OF
-from chalklab.pipeline.project import Project
+from chalklab.pipeline.project import PACKAGE, Project
 
-PACKAGE = Path(chalklab.__file__).parent
 # Their releases can change results, and a project made by `init` may have no lock.
 LIBRARIES = ["matplotlib", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 # Files that a module reads as it runs, by their path in the package.

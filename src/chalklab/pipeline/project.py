@@ -7,6 +7,10 @@ from pathlib import Path
 
 from chalklab.errors import ChalklabError
 
+PACKAGE = Path(__file__).parents[1]
+# A wheel carries the project's files (see pyproject.toml); in a checkout they are at its root.
+TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+
 
 @dataclass(frozen=True)
 class Project:
