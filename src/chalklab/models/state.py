@@ -7,7 +7,7 @@ is an object with a "kind". docs/model-format.md lists the kinds.
 import dataclasses
 import math
 import pkgutil
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib import import_module
 from itertools import accumulate, pairwise
 from typing import Any
@@ -120,9 +120,13 @@ class Encoder:
 class Decoder:
     """Rebuilds values from what `Encoder` wrote."""
 
-    def __init__(self, read_array: Callable[[str], NDArray[Any]], trusted: Iterable[type]) -> None:
+    def __init__(
+        self, read_array: Callable[[str], NDArray[Any]], trusted: Iterable[type | str]
+    ) -> None:
         self._read_array = read_array
-        self._trusted = {_name_of(kind): kind for kind in trusted}
+        self._trusted = {
+            kind if isinstance(kind, str) else _name_of(kind): kind for kind in trusted
+        }
         self._padded_bytes = 0
 
     def decode(self, node: Any) -> Any:
@@ -184,6 +188,8 @@ class Decoder:
 
     def _object(self, node: dict[str, Any]) -> Any:
         kind = self._trusted.get(node["class"]) or _known_class(node["class"])
+        if isinstance(kind, str):
+            kind = _imported(kind)
         instance: Any = object.__new__(kind)
         if "attributes" in node:
             state = {name: self.decode(value) for name, value in node["attributes"].items()}
@@ -198,6 +204,22 @@ class Decoder:
         for name, value in ((attributes or {}) | (slots or {})).items():
             object.__setattr__(instance, name, value)  # a frozen dataclass refuses setattr
         return instance
+
+
+def foreign_classes(node: Any) -> Iterator[str]:
+    if type(node) is dict and node.get("kind") == "object":
+        home, _, short = node["class"].rpartition(".")
+        is_listed = home == "sklearn" and short in SCIKIT_LEARN_MODULE_OF
+        if not is_listed and not home.startswith(("chalklab.models.", "chalklab.features.")):
+            yield node["class"]
+    for part in node.values() if type(node) is dict else node if type(node) is list else ():
+        yield from foreign_classes(part)
+
+
+def _imported(name: str) -> Any:
+    if name.startswith("sklearn."):
+        return dict(import_module("sklearn.utils").all_estimators())[name.rpartition(".")[2]]
+    return pkgutil.resolve_name(name)
 
 
 def _cut(text: str, ends: Sequence[int]) -> list[str]:

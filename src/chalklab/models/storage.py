@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from chalklab.errors import ChalklabError
 from chalklab.files import plain, replacing
-from chalklab.models.state import Decoder, Encoder, RefusedError
+from chalklab.models.state import Decoder, Encoder, RefusedError, foreign_classes
 
 SUFFIX = ".chalk"
 FORMAT = "chalklab-model"
@@ -42,7 +42,7 @@ def save_model(model: Any, path: str | Path, about: dict[str, Any] | None = None
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
 
 
-def load_model(path: str | Path, trusted: Iterable[type] = ()) -> Any:
+def load_model(path: str | Path, trusted: Iterable[type | str] = ()) -> Any:
     """Read an estimator back, without running any code from the file.
 
     A class that is neither ours nor one of a few from scikit-learn must be listed in `trusted`.
@@ -59,6 +59,12 @@ def load_model(path: str | Path, trusted: Iterable[type] = ()) -> Any:
         if not hasattr(model, "fit"):
             raise ValueError("the file holds no estimator")
         return model
+
+
+def needs_trust(path: str | Path) -> list[str]:
+    """Return the names that `load_model` must be given in `trusted`. Nothing is imported."""
+    with _opened(path) as (_, manifest):
+        return sorted(set(foreign_classes(manifest["model"])))
 
 
 def read_about(path: str | Path) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def compare(
             write_text(folder / REPORT, comparison_page(found, name, config))
             _save_models(found, reading, folder)
             best = found.models[found.verdict.best.name]
-            answer_challenge(folder, dataset, best.predict, source.get("label_key"))
+            answer_challenge(folder, dataset, best, source.get("label_key"))
     print(comparison_summary(found), f"\nThe report is {out / REPORT}", sep="\n")
     return _record(found, out, name, source, dataset.origin)
 

@@ -77,15 +77,13 @@ def read_challenge(
     return rows, notes
 
 
-def answer_challenge(
-    folder: Path, dataset: Dataset, predict: Callable[[Any], Any], label_key: str | None
-) -> None:
+def answer_challenge(folder: Path, dataset: Dataset, model: Any, label_key: str | None) -> None:
     """If the dataset is a challenge, write the answers for its splits other than training."""
     if dataset.kind != "corpus":
         return
     unseen = dataset.table[dataset.table[SPLIT] != TRAIN]
     if len(unseen) and (unseen[ID].str.split("/").str[0] == unseen[SPLIT].map(FOLDER_OF)).all():
-        write_answers(folder, Dataset(unseen, "corpus"), predict(unseen[[TEXT]]), label_key)
+        write_answers(folder, Dataset(unseen, "corpus"), model.predict(unseen[[TEXT]]), label_key)
 
 
 def write_answers(

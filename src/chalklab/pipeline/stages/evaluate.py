@@ -36,7 +36,7 @@ def main(project: Project, chapter: str) -> None:
                     result = assess(run)
                     pictures = pictures_of(run, result, name)
                 key = settings.data.source.label_key
-                answer_challenge(folder / "answers" / name, run.dataset, run.model.predict, key)
+                answer_challenge(folder / "answers" / name, run.dataset, run.model, key)
                 figures |= {f"runs/{name}.{kind}.png": each for kind, each in pictures.items()}
                 runs[name] = run
                 results[name] = result | {
