@@ -1,6 +1,7 @@
 """When two spellings are one category. The reader and the models must agree on this."""
 
 import unicodedata
+from typing import Any
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„–—", '\'\'"""--')
 
@@ -10,6 +11,11 @@ def canonical(text: str) -> str:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
     return " ".join(text.split()).casefold().removesuffix(".")
+
+
+def spelling(value: Any) -> str:
+    """Write 3.0 as "3": one missing value turns a whole column of integers into floats."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def tidy(text: str) -> str:

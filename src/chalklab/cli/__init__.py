@@ -13,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from chalklab.data.options import KINDS
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 
@@ -161,6 +162,15 @@ def _add_comparison_options(parser: argparse.ArgumentParser) -> None:
         group.add_argument(flag, default=default, help=setting.metadata["help"] + shown, **shape)
 
 
+class _DeclareKinds(argparse.Action):
+    def __call__(self, parser: Any, namespace: Any, values: Any, option: Any = None) -> None:
+        for value in values:
+            name, _, kind = value.rpartition("=")
+            if not name:
+                parser.error(f"--as takes COLUMN=KIND, such as zip=category, not {value!r}")
+            namespace.kinds = (namespace.kinds or {}) | {name: kind.strip().lower()}
+
+
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "reading the file (each is worked out if left out)"
@@ -171,5 +181,14 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--header", type=int, metavar="LINE", help="the line with the column names, or 0 for none")
     add("--sheet", help="a worksheet's name or number")
     add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is 1 February")
+    add(
+        "--as",
+        dest="kinds",
+        nargs="+",
+        action=_DeclareKinds,
+        metavar="COLUMN=KIND",
+        help=f"read a column as one of: {', '.join(KINDS)}",
+    )
+    add("--missing", nargs="+", action="extend", metavar="VALUE", help="codes such as -999")
     add("--text-column", type=int, metavar="N", help="a challenge's column of text, from 1")
     add("--label-key", metavar="KEY", help="the key to predict, where labels are key=value pairs")

@@ -25,7 +25,7 @@ class Dataset:
     A corpus has the columns `id`, `text`, `label` and `split`. A table has its file's columns,
     and its index holds each row's line in that file. `notes` lists, with counts, whatever the
     reader dropped or reinterpreted. `dialect` says how the file was written, which settles what a
-    short file of new rows leaves open.
+    short file of new rows leaves open. `declared` has the kinds that the user gave to columns.
     """
 
     table: pd.DataFrame
@@ -33,6 +33,7 @@ class Dataset:
     origin: Origin = "user"
     notes: list[str] = field(default_factory=list)
     dialect: dict[str, Any] = field(default_factory=dict)
+    declared: dict[str, str] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         rows = pa.Table.from_pandas(self.table)

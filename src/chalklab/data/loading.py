@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from chalklab.data import embedded, generated_corpora
 from chalklab.data.corpora import is_corpus, read_corpus
 from chalklab.data.dataset import Dataset
@@ -23,11 +25,13 @@ _EMBEDDED: dict[str, Callable[[int], Dataset]] = {
 }
 
 
-def read_dataset(path: Path, source: Source, target: str | None = None) -> Dataset:
-    """Read a table or a corpus, whichever `path` holds."""
-    if not path.exists():
+def read_dataset(
+    path: Path | str | pd.DataFrame, source: Source, target: str | None = None
+) -> Dataset:
+    """Read a DataFrame, or the table or corpus that `path` holds."""
+    if isinstance(path, str | Path) and not Path(path).exists():
         raise ChalklabError(f"{path} does not exist.")
-    if is_corpus(path):
+    if isinstance(path, str | Path) and is_corpus(path):
         return read_corpus(
             path,
             text_column=source.text_column,

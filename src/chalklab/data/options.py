@@ -1,10 +1,12 @@
 """What a user can say about a table file that the file itself leaves open."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, suggestion
+from chalklab.spelling import spelling
 
+KINDS = ("number", "boolean", "date", "time", "duration", "category", "text")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -19,8 +21,16 @@ class ReadOptions:
     sheet: str | None = None  # --sheet: a worksheet's name, or its number from 1
     day_first: bool | None = None  # --day-first or --no-day-first
     as_text: Sequence[str] | None = None  # columns to take as written, such as those of --drop
+    kinds: Mapping[str, str] | None = None  # --as: a column's name, and one of KINDS
+    missing: Sequence[str | float] | None = None  # --missing: codes for a missing value
 
     def __post_init__(self) -> None:
+        if not isinstance(self.kinds or {}, Mapping):
+            raise ChalklabError(f"kinds must map columns to kinds, not be {self.kinds!r}.")
+        for name, kind in (self.kinds or {}).items():
+            if kind not in KINDS:
+                hint = suggestion(str(kind), list(KINDS))
+                raise ChalklabError(f"The column {name!r} cannot be read as {kind!r}. {hint}")
         separator = self.separator_character
         if separator is not None and (len(separator) != 1 or separator in '"\r\n'):
             raise ChalklabError(
@@ -32,6 +42,13 @@ class ReadOptions:
             raise ChalklabError(
                 f"--header must be a line number, or 0 for none, not {self.header}."
             )
+
+    @property
+    def missing_codes(self) -> list[str]:
+        """The codes as a file would spell them. From Python, a lone one needs no list."""
+        given = [] if self.missing is None else self.missing
+        codes = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+        return [spelling(code).strip() for code in codes]
 
     @property
     def separator_character(self) -> str | None:

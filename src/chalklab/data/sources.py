@@ -32,6 +32,8 @@ class Source:
     sheet: str | None = None
     day_first: bool | None = None
     as_text: list[str] | None = None
+    kinds: dict[str, str] | None = None
+    missing: list[str] | None = None
     text_column: int | None = None
     label_key: str | None = None
 

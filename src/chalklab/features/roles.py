@@ -1,5 +1,7 @@
 """What a table's column is to a model, and its values in that role."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,11 +11,12 @@ from scipy import sparse
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.spelling import canonical
+from chalklab.spelling import canonical, spelling
 
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
 CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
 LARGEST = 1e60  # so that even the variance of squared errors is finite
+_NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]*)?")
 _VALUES_READ = 1000  # enough to tell phrases from names of categories
 
 
@@ -104,13 +107,29 @@ def commonest_categories(column: pd.Series, most: int | None) -> list[str]:
 
 
 def category_places(column: pd.Series, categories: list[str]) -> Indices:
-    """Return each row's place among `categories`, or −1. Case counts only where it must."""
-    place_of = {canonical(name): place for place, name in enumerate(categories)}
-    place_of |= {name: place for place, name in enumerate(categories)}
+    """Return each row's place among `categories`, or −1. Case counts only where it must.
+
+    A code that pandas or a spreadsheet took for a number is found too, if only one fits.
+
+    >>> category_places(pd.Series([1, 2, 7.5]), ["001", "02", "002", "7.50"]).tolist()
+    [0, -1, 3]
+    """
     codes, names = _spelt(column)
-    return np.array([place_of.get(name, place_of.get(canonical(name), -1)) for name in names])[
-        codes
-    ]
+    place_of = {name: place for place, name in enumerate(categories)}
+    if not place_of.keys() >= set(names[:-1]):
+        numbers = {place: _as_number(name) for name, place in place_of.items()}
+        counts = Counter(numbers.values())
+        by_number = {number: place for place, number in numbers.items() if counts[number] == 1}
+        place_of = by_number | {canonical(n): place for n, place in place_of.items()} | place_of
+    places = [place_of[n] if n in place_of else place_of.get(canonical(n), -1) for n in names]
+    return np.array(places)[codes]
+
+
+def _as_number(name: str) -> str:
+    """Return how a code such as "007" is spelt once it has been a number."""
+    if not _NUMERAL.fullmatch(name):
+        return name
+    return spelling(float(name) if "." in name else int(name))
 
 
 def one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
@@ -125,8 +144,3 @@ def _spelt(column: pd.Series) -> tuple[Indices, list[str]]:
     """Return each row's code and each code's text. A missing value's code, −1, finds ""."""
     codes, values = pd.factorize(column)
     return codes, [*map(spelling, values.tolist()), ""]
-
-
-def spelling(value: Any) -> str:
-    """Write 3.0 as "3": one missing value turns a whole column of integers into floats."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chalklab.data.dataset import Dataset
-from chalklab.data.names import column_places
+from chalklab.data.names import column_places, matches
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables.cells import Grid
 from chalklab.data.tables.columns import read_column
+from chalklab.data.tables.conventions import Conventions
 from chalklab.data.tables.formats import read_grid
+from chalklab.data.tables.frames import frame_grid
 from chalklab.data.tables.raw_column import RawColumn
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
@@ -24,55 +27,65 @@ _WORK_IT_OUT = ReadOptions()
 
 
 def read_table(
-    path: Path | str,
+    path: Path | str | pd.DataFrame,
     options: ReadOptions = _WORK_IT_OUT,
     *,
     target: str | None = None,
     like: Mapping[str, str] | None = None,
     dialect: Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """Read a CSV, TSV, xlsx or Parquet file. The index holds each row's line in the file.
+    """Read a table file or a DataFrame. The index is each row's line, or the frame's own.
 
     `target` names the column to predict. It is numbers or else labels as the user spelled them.
     `like` maps names to kinds, as `kinds` gave them in training:
     those columns must be there, and come back under those names and as those kinds. Other columns
-    then pass through as text, and rows of empty cells inside the table are kept. `dialect` are
-    those of the training file's dataset.
+    then pass through unread, and rows of empty cells inside the table are kept. `dialect` is
+    that of the training file's dataset.
     """
+    target, dialect = None if target is None else str(target), dialect or {}
+    wanted = {canonical_name(name) for name in [*(like or {}), target] if name is not None}
+    if isinstance(path, pd.DataFrame):
+        grid, notes = frame_grid(path, wanted)
+        # Cells that pandas left as text are spelt as in the training file.
+        separator = dialect.get("separator")
+        conventions = Conventions(grid.columns, options, dialect, separator, is_frame=True)
+        return _interpreted(grid, conventions, notes, target, like)
+    if not isinstance(path, str | PathLike):
+        raise ChalklabError(f"Give a path or a pandas DataFrame, not {type(path).__name__}.")
     try:
-        return _read(Path(path), options, target, like, dialect or {})
+        found = read_grid(Path(path), options, wanted, like is not None, dialect)
+        return _interpreted(*found, target, like)
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
 
 
-def _read(
-    path: Path,
-    options: ReadOptions,
+def _interpreted(
+    grid: Grid,
+    conventions: Conventions,
+    notes: list[str],
     target: str | None,
     like: Mapping[str, str] | None,
-    dialect: Mapping[str, Any],
 ) -> Dataset:
+    options = conventions.options
     asked = [*(like or {}), *([] if target is None else [target])]
-    wanted = {canonical_name(name) for name in asked}
-    grid, conventions, notes = read_grid(path, options, wanted, like is not None, dialect)
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:
-        names, cells = _by_position(grid, len(cells), like, dialect, notes)
-    names = _distinct(names, wanted, notes)
+        names, cells = _by_position(grid, len(cells), like, conventions.earlier, notes)
+    names = _distinct(names, set(map(canonical_name, asked)), notes)
     places = column_places(names, asked)
-    renamed = {places[name]: name for name in like or {}}
-    if len(renamed) < len(like or {}):
-        twin = next(name for name in like or {} if renamed[places[name]] != name)
-        raise ChalklabError(f"There is no column {twin!r}, only {names[places[twin]]!r}.")
+    for name in like or {}:
+        if (taken := names[places[name]]) != name and taken in (like or {}):
+            raise ChalklabError(f"There is no column {name!r}, only {taken!r}.")
+        names[places[name]] = name
+    declared = _declared(names, options.kinds or {}, all_present=like is None)
+    known, as_text = {**declared, **(like or {})}, set(map(canonical_name, options.as_text or ()))
 
-    as_text = set(map(canonical_name, options.as_text or ()))
     values, column_notes, marks = {}, [], Counter[str]()
     for place, (name, raw) in enumerate(zip(names, cells, strict=True)):
-        name = renamed.get(place, name)
-        kind = like[name] if like and place in renamed else None
         is_target = target is not None and place == places[target]
-        column = RawColumn(name, raw, grid.lines, conventions, kind, is_target)
-        is_read = kind or is_target or (like is None and canonical_name(name) not in as_text)
+        column = RawColumn(name, raw, grid, conventions, known.get(name), is_target)
+        is_guessed = like is None and canonical_name(name) not in as_text
+        is_read = column.kind or is_target or is_guessed
         values[name] = read_column(column) if is_read else column.as_written()
         column_notes += column.notes
         marks += column.gap_marks
@@ -82,7 +95,15 @@ def _read(
     dialect = conventions.dialect()
     if not grid.has_header:
         dialect |= {"width": len(names), "target": target and names[places[target]]}
-    return Dataset(pd.DataFrame(values, grid.lines), notes=notes + column_notes, dialect=dialect)
+    table = pd.DataFrame(values, grid.lines)
+    return Dataset(table, notes=notes + column_notes, dialect=dialect, declared=declared)
+
+
+def _declared(names: list[str], kinds: Mapping[str, str], all_present: bool) -> dict[str, str]:
+    """Return the user's kinds under the columns' exact names. New rows may lack some columns."""
+    kinds = {str(name): kind for name, kind in kinds.items()}
+    asked = [name for name, found in matches(names, kinds).items() if found or all_present]
+    return {names[place]: kinds[name] for name, place in column_places(names, asked).items()}
 
 
 def _named_columns(grid: Grid, notes: list[str]) -> tuple[list[str], list[pa.ChunkedArray]]:

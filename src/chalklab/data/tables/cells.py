@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 # Marks of a missing value even among words. "None", "-" and "Na" can be real categories.
@@ -26,12 +27,17 @@ Row = tuple[int, list[str]]  # the line on which a row starts, and its cells
 
 @dataclass(frozen=True)
 class Grid:
-    """Named columns of strings (or of numbers, from Parquet), and the line of each row."""
+    """Named columns, and the line of each row.
+
+    A text file or a workbook gives strings. Other sources may also give numbers, booleans, dates,
+    times, durations, and dictionaries of labels.
+    """
 
     names: list[str]
     columns: list[pa.ChunkedArray]
-    lines: np.ndarray
+    lines: pd.Index
     has_header: bool = True
+    unit: str = "line"  # what messages call an entry of `lines`
 
 
 def sample_of(cells: pa.ChunkedArray, size: int) -> list[str]:

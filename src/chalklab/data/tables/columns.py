@@ -16,7 +16,7 @@ from chalklab.data.tables.dates import day_orders, parse_date, parse_serial
 from chalklab.data.tables.numbers import Number, cast_plain, decimal_marks, parse_number
 from chalklab.data.tables.raw_column import DIGIT, RawColumn, value_counts, without
 from chalklab.data.wording import shown
-from chalklab.spelling import canonical
+from chalklab.spelling import canonical, spelling
 
 FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
 
@@ -34,20 +34,35 @@ _SPACES = re.compile("[ \u00a0\u202f]+")
 
 def read_column(column: RawColumn) -> Any:
     """Return the values. Each kind's reader returns None for "not this kind"."""
-    if not pa.types.is_string(column.raw.type) and column.kind in (None, "number"):
-        return _finished(column, column.raw.to_numpy())
+    if not column.is_text and (values := _typed(column)) is not None:
+        return values
     readers = {"number": _numbers, "boolean": _booleans, "date": _dates}
     for kind, reader in readers.items():
         may_be = (
             column.kind is None
             and bool(column.sample)
             and (kind == "number" or not column.is_target)
+            and not (kind == "number" and pa.types.is_dictionary(column.raw.type))
         )
         if (may_be or column.kind == kind) and (values := reader(column)) is not None:
             if column.filled.null_count > column.cells.null_count:
                 column.gap_marks.update(value_counts(column.cells.filter(column.filled.is_null())))
             return values
     return _text(column)
+
+
+def _typed(column: RawColumn) -> Any:
+    """Return the values of a column whose type is the kind to be read."""
+    raw = column.raw
+    if pa.types.is_integer(raw.type) or pa.types.is_floating(raw.type):
+        return _finished(column, raw.to_numpy()) if column.kind in (None, "number") else None
+    if column.is_target:
+        return None
+    if pa.types.is_boolean(raw.type) and column.kind in (None, "boolean"):
+        return pd.BooleanDtype().__from_arrow__(raw)
+    if pa.types.is_timestamp(raw.type) and column.kind in (None, "date"):
+        return raw.to_numpy()
+    return None
 
 
 def _numbers(column: RawColumn) -> np.ndarray | None:
@@ -144,7 +159,11 @@ def _decimal_mark(column: RawColumn, unsure: list[str], numbers: dict[str, Numbe
 
 
 def _finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
-    """Refuse infinities, and make 12 and 12.0 the same column."""
+    """Empty the user's codes, refuse infinities, and make 12 and 12.0 the same column."""
+    for code in column.conventions.missing_numbers:
+        if count := int(np.count_nonzero(values == code)):
+            column.gap_marks[spelling(code)] += count
+            values = np.where(values == code, np.nan, values)
     if np.isinf(values).any():
         raise column.error(pa.array(np.isinf(values)), "is infinite. Correct or empty the cell.")
     is_whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**53
@@ -220,15 +239,15 @@ def _text(column: RawColumn) -> Any:
         if text not in gaps
     }
     spellings = defaultdict[str, Counter[str]](Counter)
-    for text, spelling in clean.items():
-        spellings[canonical(spelling)][spelling] += counts[text]
+    for text, form in clean.items():
+        spellings[canonical(form)][form] += counts[text]
     # Where letter case is all that differs, as in the genotypes AA, Aa and aa, it is meant.
-    if len(spellings) > 1 or any(len(key) > 2 for key in spellings):
+    if not column.kind and (len(spellings) > 1 or any(len(key) > 2 for key in spellings)):
         usual = {
-            spelling: max(sorted(group), key=group.__getitem__)
+            form: max(sorted(group), key=group.__getitem__)
             for group in spellings.values()
             if len(group) > 1
-            for spelling in group
+            for form in group
         }
         if merged := [text for text, each in clean.items() if usual.get(each, each) != each]:
             column.note(column.among(merged), "merged with a commoner spelling")

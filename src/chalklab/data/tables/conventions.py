@@ -25,6 +25,7 @@ class Conventions:
     separator: str | None = None
     encoding: str | None = None
     is_workbook: bool = False
+    is_frame: bool = False
     shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))  # by the columns
 
     @property
@@ -32,14 +33,25 @@ class Conventions:
         """The format's own mark, which says nothing about the other one."""
         return None if self.separator in (";", "\t") else "."
 
+    @cached_property
+    def missing_codes(self) -> list[str]:
+        return list(dict.fromkeys([*self.earlier.get("missing", []), *self.options.missing_codes]))
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The codes that are numbers, so that -999 also stands for -999.0."""
+        numbers = filter(None, map(parse_number, self.missing_codes))
+        return [number.value(self.options.decimal or ".") for number in numbers if not number.unit]
+
     def dialect(self) -> dict[str, Any]:
         agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
         page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
-        return {"separator": self.separator} | page | dict(sorted(agreed.items()))
+        codes = {"missing": self.missing_codes} if self.missing_codes else {}
+        return {"separator": self.separator} | page | codes | dict(sorted(agreed.items()))
 
     def as_before(self, habit: str) -> set[Any]:
         """Another separator suggests another country's file, so the habit does not carry over."""
-        is_alike = habit in self.earlier and self.earlier["separator"] == self.separator
+        is_alike = habit in self.earlier and self.earlier.get("separator") == self.separator
         return {self.earlier[habit]} if is_alike else set()
 
     @cached_property

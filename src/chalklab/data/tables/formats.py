@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -21,6 +20,7 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.tables.cells import Grid
 from chalklab.data.tables.conventions import Conventions
 from chalklab.data.tables.delimited import delimited_rows, find_separator, regular_columns
+from chalklab.data.tables.frames import arrow_grid
 from chalklab.data.tables.layout import find_table
 from chalklab.data.tables.workbooks import workbook_rows
 from chalklab.errors import ChalklabError
@@ -112,17 +112,6 @@ def _only_member(content: bytes) -> bytes:
             raise ChalklabError(f"{error}. Unpack the table first.") from None
 
 
-def _numbers_or_strings(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_signed_integer(column.type) or pa.types.is_float64(column.type):
-        return column
-    if pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("us"), safe=False)
-    strings = column.cast(pa.string())
-    # By way of its digits, a 32-bit 0.1 stays 0.1.
-    is_number = pa.types.is_floating(column.type) or pa.types.is_decimal(column.type)
-    return strings.cast(pa.float64()) if is_number else strings
-
-
 def _parquet(content: bytes) -> tuple[Grid, list[str]]:
     file = pq.ParquetFile(pa.BufferReader(content))
     about = file.metadata
@@ -132,16 +121,4 @@ def _parquet(content: bytes) -> tuple[Grid, list[str]]:
         cells=about.num_rows * about.num_columns,
         bytes=sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)),
     )
-    if not about.num_rows:
-        raise ChalklabError("There are no rows of data.")
-    table = file.read(use_threads=False)
-    names, columns, notes = [], [], []
-    for name, column in zip(table.column_names, table.columns, strict=True):
-        if name.startswith("__index_level_"):  # pandas' unnamed row labels
-            continue
-        try:
-            columns.append(_numbers_or_strings(column))
-            names.append(tidy(name))
-        except pa.ArrowException:
-            notes.append(f"Left out the column {name!r}, which holds {column.type}.")
-    return Grid(names, columns, np.arange(1, about.num_rows + 1)), notes
+    return arrow_grid(file.read(use_threads=False))

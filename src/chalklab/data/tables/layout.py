@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 from statistics import median_high, mode
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -226,7 +227,7 @@ def find_table(
         lines = top[0][0] + np.arange(len(columns[0]))
     else:
         columns, lines = _columns(body.data(chain(top, rows)), len(names))
-    grid = _without_total(Grid(names, columns, lines, has_header), dropped)
+    grid = _without_total(Grid(names, columns, pd.Index(lines), has_header), dropped)
     notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
     for what, places in dropped.items():
         amount = counted(len(places), "row")

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.tables.cells import MISSING, sample_of
+from chalklab.data.tables.cells import MISSING, Grid, sample_of
 from chalklab.data.tables.conventions import Conventions
 from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
@@ -31,7 +30,7 @@ class RawColumn:
 
     name: str
     raw: pa.ChunkedArray
-    lines: np.ndarray
+    grid: Grid
     conventions: Conventions
     kind: str | None = None  # when it is settled beforehand
     is_target: bool = False
@@ -39,13 +38,30 @@ class RawColumn:
     gap_marks: Counter[str] = field(default_factory=Counter)  # such as NA
 
     def as_written(self) -> Any:
-        return pd.array(self.cells, dtype="str")
+        """Return the values of a column that is not to be interpreted."""
+        return pd.array(self.written, dtype="str") if self.is_text else self.raw.to_pandas().array
+
+    @property
+    def is_text(self) -> bool:
+        return pa.types.is_string(self.raw.type) or pa.types.is_dictionary(self.raw.type)
+
+    @cached_property
+    def written(self) -> pa.ChunkedArray:
+        """The cells as strings without their padding, and null where empty."""
+        cells = self.raw.cast(pa.string())
+        if pa.types.is_boolean(self.raw.type) and self.conventions.is_frame:
+            cells = pc.ascii_capitalize(cells)
+        cells = pc.utf8_trim(cells, _PADDING)
+        return without(cells, pc.equal(cells, ""))
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
-        """The cells without their padding, and null where empty."""
-        cells = pc.utf8_trim(self.raw.cast(pa.string()), _PADDING)
-        return without(cells, pc.equal(cells, ""))
+        """The written cells, without the user's codes for a missing value."""
+        if not self.conventions.missing_codes:
+            return self.written
+        is_code = pc.is_in(self.written, pa.array(self.conventions.missing_codes))
+        self.gap_marks.update(value_counts(self.written.filter(is_code)))
+        return without(self.written, is_code)
 
     @cached_property
     def filled(self) -> pa.ChunkedArray:
@@ -84,7 +100,7 @@ class RawColumn:
         are_codes = kind == "number" and len(valued) > 2 and all(map(_MIXED_CODE.fullmatch, valued))
         if (are_few and (self.is_target or not are_codes)) or self.kind:
             where = self.among(valued) if valued else where
-            raise self.error(where, f"is not a {kind}. Correct or empty the cell.")
+            raise self.error(where, f"is not a {kind}. Correct it, or give --missing or --as.")
         if sum(strays.values()) <= self.size / 2:
             self.note(where, f"not a {kind} like the rest, so the column is text")
         return False
@@ -99,15 +115,15 @@ class RawColumn:
     def note(self, where: pa.ChunkedArray, what: str) -> None:
         line, cell = self._first(where)
         cells = counted(pc.sum(where).as_py(), "cell")
-        self.notes.append(f"Column {self.name!r}: {cells} {what} (first: {cell}, line {line}).")
+        self.notes.append(f"Column {self.name!r}: {cells} {what} (first: {cell}, {line}).")
 
     def error(self, where: pa.ChunkedArray, problem: str) -> ChalklabError:
         line, cell = self._first(where)
-        return ChalklabError(f"Line {line}, column {self.name!r}: {cell} {problem}")
+        return ChalklabError(f"{line[0].upper()}{line[1:]}, column {self.name!r}: {cell} {problem}")
 
-    def _first(self, where: pa.ChunkedArray) -> tuple[int, str]:
+    def _first(self, where: pa.ChunkedArray) -> tuple[str, str]:
         row = pc.index(where, True).as_py()
-        return self.lines[row], shown(self.cells[row].as_py())
+        return f"{self.grid.unit} {self.grid.lines[row]}", shown(self.written[row].as_py())
 
 
 def without(cells: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:

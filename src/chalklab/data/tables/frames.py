@@ -1,0 +1,84 @@
+"""The cells of a table whose columns have types already: a DataFrame, or an Arrow table."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from chalklab.data.tables.cells import Grid
+from chalklab.errors import ChalklabError
+from chalklab.spelling import tidy
+
+_NAMELESS = re.compile(r"Unnamed: \d+")  # what pandas calls a column with no name
+
+
+def frame_grid(frame: pd.DataFrame, wanted: Collection[str] = ()) -> tuple[Grid, list[str]]:
+    """Return a frame's cells under its own index. `wanted` holds canonical column names."""
+    # Numbered columns stand for a file with no header, if that is how they are asked for.
+    by_position = any(re.fullmatch(r"column\d+", name) for name in wanted)
+    has_header = not (by_position and frame.columns.dtype.kind == "i")
+    names = [_name(label) if has_header else "" for label in frame.columns]
+    columns = [_arrow_column(column) for _, column in frame.items()]
+    return _grid(names, columns, frame.index, has_header)
+
+
+def arrow_grid(table: pa.Table) -> tuple[Grid, list[str]]:
+    """Return a table's cells, with its rows numbered from 1."""
+    named = [not name.startswith("__index_level_") for name in table.column_names]  # pandas' labels
+    table = table.select(np.flatnonzero(named).tolist())
+    return _grid(table.column_names, table.columns, pd.Index(np.arange(1, len(table) + 1)), True)
+
+
+def _grid(
+    names: list[str], columns: list[pa.ChunkedArray], rows: pd.Index, has_header: bool
+) -> tuple[Grid, list[str]]:
+    if rows.empty:
+        raise ChalklabError("There are no rows of data.")
+    grid, notes = Grid([], [], rows, has_header, "row"), []
+    for name, column in zip(names, columns, strict=True):
+        try:
+            grid.columns.append(_standard_type(column))
+            grid.names.append(tidy(name))
+        except pa.ArrowException:
+            notes.append(f"Left out the column {name!r}, which holds {column.type}.")
+    return grid, notes
+
+
+def _name(label: Any) -> str:
+    parts = map(str, label if isinstance(label, tuple) else [label])
+    return " ".join(part for part in parts if not _NAMELESS.match(part))
+
+
+def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    elif isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    try:
+        cells = pa.array(column, from_pandas=True)
+        _standard_type(cells[:1])
+    except (pa.ArrowException, OverflowError):  # mixed types, or one that Arrow cannot spell
+        cells = pa.array(column.astype(object).astype("str"))
+    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+
+
+def _standard_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Return one of the types that a `Grid` may hold."""
+    given = column.type
+    if pa.types.is_dictionary(given):
+        labels = column.cast(given.value_type).cast(pa.string())
+        return labels.dictionary_encode()
+    if pa.types.is_signed_integer(given) or given in (pa.float64(), pa.bool_()):
+        return column
+    if pa.types.is_timestamp(given) or pa.types.is_date(given):
+        return column.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_time(given) or pa.types.is_duration(given):
+        unit = pa.time64("us") if pa.types.is_time(given) else pa.duration("us")
+        return column.cast(unit, safe=False)
+    strings = column.cast(pa.string())
+    # By way of its digits, a 32-bit 0.1 stays 0.1.
+    is_number = pa.types.is_floating(given) or pa.types.is_decimal(given)
+    return strings.cast(pa.float64()) if is_number else strings
