@@ -1,9 +1,15 @@
 import io
 import json
 import pickle
+import re
 import sys
+import threading
 import zipfile
+from collections import Counter, OrderedDict, defaultdict
 from dataclasses import dataclass
+from enum import Enum
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,9 +21,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, StandardScaler
 
 from chalklab.errors import ChalklabError
-from chalklab.models import state
+from chalklab.models import GaussianNaiveBayes
 from chalklab.models.base import Estimator
-from chalklab.models.storage import load_model, read_about, save_model
+from chalklab.models.storage import VERSION, load_model, needs_trust, read_about, save_model, state
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -53,7 +59,16 @@ class FrozenSlotted:
     x: float
 
 
-TRUSTED = [Holder, Forgetful, Frozen, Slotted, FrozenSlotted]
+class Pair(NamedTuple):
+    x: float
+    y: float
+
+
+class Side(Enum):
+    LEFT = 1
+
+
+TRUSTED = [Holder, Forgetful]
 
 
 @pytest.fixture
@@ -93,7 +108,21 @@ def npy(array):
         list(np.arange(100, dtype=np.int32)),
         ["", "ż", "a\nb", "\0", "\ud800", "\udc00", "😀"] * 10,
         [""] * 40,
-        [Frozen(1.5), Slotted(2.5), FrozenSlotted(3.5)],
+        [Frozen(1.5), Slotted(2.5), FrozenSlotted(3.5), Pair(1, 2), Side.LEFT],
+        [
+            {1, 2},
+            frozenset("a"),
+            b"\0a",
+            bytearray(2),
+            1j,
+            range(3),
+            slice(1, None),
+            re.compile("a"),
+        ],
+        [Counter("aab"), OrderedDict(b=1, a=2), defaultdict(list, a=[1]), partial(np.clip, min=0)],
+        [np.dtype("f4"), np.float32, np.log1p, np.ma.masked_equal([1, 2], 2).tolist(), pd.NA],
+        pd.Index(["a", "b"], name="columns"),
+        pd.DataFrame({"a": [1.5, None], 2: pd.Categorical(["x", "y"]), "c": ["u", None]}, [3, 3]),
     ],
     ids=lambda value: type(value).__name__,
 )
@@ -146,8 +175,6 @@ def test_bytes_depend_on_the_model_alone(path, monkeypatch):
     save_model(model, path)
     first = path.read_bytes()
     monkeypatch.setattr("time.time", lambda: 2e9)
-    monkeypatch.setattr("sklearn.base.__version__", "99")
-    monkeypatch.setattr("sklearn.__version__", "99")
     model.copy = vars(model).pop("copy")  # the order of attributes means nothing
     for again in (model, load_model(path)):
         save_model(again, path)
@@ -174,7 +201,11 @@ def test_large_vocabulary_takes_little_more_than_its_letters(path):
 
 @pytest.mark.parametrize(
     ("value", "reason"),
-    [(len, r"model\.value is a function"), ([{1, 2}], r"model\.value holds a set")],
+    [
+        (lambda: 0, r"model\.value is a function"),
+        (Holder().fit, r"model\.value is a function"),
+        ([threading.Lock()], r"model\.value holds a lock"),
+    ],
 )
 def test_unsavable_model_says_why_and_keeps_the_old_file(value, reason, path):
     save_model(Holder(1), path)
@@ -195,10 +226,26 @@ def test_own_class_needs_trust(path):
     save_model(Holder(), path)
     with pytest.raises(ChalklabError, match=r"Holder.*trusted="):
         load_model(path)
+    assert needs_trust(path) == [f"{__name__}.Holder"]
+    assert type(load_model(path, needs_trust(path))) is Holder
+
+
+def test_our_class_is_found_after_it_has_moved(path):
+    save_model(GaussianNaiveBayes(), path)
+    moved = {"class": "chalklab.models.old.home.GaussianNaiveBayes"}
+    rewrite(path, lambda manifest: manifest["model"].update(moved))
+    assert type(load_model(path)) is GaussianNaiveBayes
 
 
 @pytest.mark.parametrize(
-    "name", ["this.Anything", "sklearn.FunctionTransformer", "chalklab.models.state.Decoder"]
+    "name",
+    [
+        "this.Anything",
+        "sklearn.utils.parallel.Parallel",
+        "sklearn.pipeline.defaultdict",  # imported there, not defined there
+        "sklearn.conftest.Anything",
+        "chalklab.models.storage.state.Decoder",
+    ],
 )
 def test_other_classes_are_neither_imported_nor_built(name, path):
     save_model(DummyRegressor(), path)
@@ -210,9 +257,9 @@ def test_other_classes_are_neither_imported_nor_built(name, path):
 
 def test_newer_format_asks_for_an_upgrade(path):
     save_model(DummyRegressor(), path)
-    rewrite(path, lambda manifest: manifest.update(version=2))
+    rewrite(path, lambda manifest: manifest.update(version=VERSION + 1))
     for read in (load_model, read_about):
-        with pytest.raises(ChalklabError, match=r"version 2.*Upgrade"):
+        with pytest.raises(ChalklabError, match=rf"version {VERSION + 1}.*Upgrade"):
             read(path)
 
 

@@ -31,8 +31,12 @@ def test_a_stored_model_answers_as_it_did(path):
             assert answer.tolist() == expected
 
 
-def test_every_public_estimator_is_stored_in_the_current_format():
-    stored = b"".join(path.read_bytes() for path in STORED.glob(f"{VERSION}/*.chalk"))
+def test_every_format_version_is_stored():
+    assert {int(path.parent.name) for path in FILES} == set(range(1, VERSION + 1))
+
+
+def test_every_public_estimator_is_stored():
+    stored = b"".join(path.read_bytes() for path in FILES)
     for name in models.__all__:
         public = getattr(models, name)
         if isinstance(public, type) and issubclass(public, BaseEstimator):

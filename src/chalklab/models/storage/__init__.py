@@ -2,6 +2,8 @@
 
 import json
 import os
+import shlex
+import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,11 +15,19 @@ from numpy.typing import NDArray
 
 from chalklab.errors import ChalklabError
 from chalklab.files import plain, replacing
-from chalklab.models.state import Decoder, Encoder, RefusedError, foreign_classes
+from chalklab.models.storage import versions
+from chalklab.models.storage.state import Decoder, Encoder
+from chalklab.models.storage.trust import (
+    FORMAT_1_MODULES,
+    RefusedError,
+    Trust,
+    names_to_trust,
+    package_of,
+)
 
 SUFFIX = ".chalk"
 FORMAT = "chalklab-model"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
 
 
@@ -28,13 +38,11 @@ def save_model(model: Any, path: str | Path, about: dict[str, Any] | None = None
     """
     encoder = Encoder()
     try:
-        if not hasattr(model, "fit"):
-            raise RefusedError("it is not an estimator")
-        described = encoder.encode(model, "model")
-    except RefusedError as refusal:
-        raise ChalklabError(f"Cannot save this {type(model).__name__}: {refusal}.") from None
+        described = _describe(model, encoder)
+    except Exception as error:  # another library's `__getstate__` may fail in any way
+        raise ChalklabError(f"Cannot save this {type(model).__name__}: {error}.") from error
     manifest = {"format": FORMAT, "version": VERSION, "about": plain(about or {})}
-    text = json.dumps(manifest | {"model": described}, indent=1, allow_nan=False)
+    text = json.dumps(manifest | described, indent=1, allow_nan=False)
     with replacing(Path(path)) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(_entry(MANIFEST), text + "\n")
         for name, array in encoder.arrays.items():
@@ -42,12 +50,21 @@ def save_model(model: Any, path: str | Path, about: dict[str, Any] | None = None
                 np.lib.format.write_array(member, array, version=(1, 0), allow_pickle=False)
 
 
-def load_model(path: str | Path, trusted: Iterable[type | str] = ()) -> Any:
+def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
     """Read an estimator back, without running any code from the file.
 
-    A class that is neither ours nor one of a few from scikit-learn must be listed in `trusted`.
+    `trusted` lists classes or functions, or their dotted names. Ours and scikit-learn's need none.
+    A model saved under another version of its library gives the same answers on a few made-up
+    rows, or is refused. If it cannot be tested so, there is a warning.
     """
     with _opened(path) as (archive, manifest):
+        trust = Trust([trusted] if isinstance(trusted, str) else trusted)
+        if lacking := trust.lacking(manifest["model"]):
+            flags = " ".join(f"--trust {shlex.quote(name)}" for name in lacking)
+            raise RefusedError(
+                "it uses code that is neither Chalklab's nor known to be safe. "
+                f"If you trust it, add {flags} (in Python, trusted={lacking})"
+            )
         unread = {entry.filename: entry for entry in archive.infolist()}
 
         def read_array(name: str) -> NDArray[Any]:
@@ -55,22 +72,73 @@ def load_model(path: str | Path, trusted: Iterable[type | str] = ()) -> Any:
             with archive.open(unread.pop(name)) as member:
                 return _read_array(member)
 
-        model = Decoder(read_array, trusted).decode(manifest["model"])
-        if not hasattr(model, "fit"):
-            raise ValueError("the file holds no estimator")
-        return model
+        model, doubt = _rebuild(manifest, Decoder(read_array, trust))
+    if doubt:
+        warnings.warn(f"{path}: {doubt}. Fit it again to be sure.", stacklevel=2)
+    return model
 
 
 def needs_trust(path: str | Path) -> list[str]:
-    """Return the names that `load_model` must be given in `trusted`. Nothing is imported."""
+    """Return the names that `load_model` must be given in `trusted`, without importing them.
+
+    Passing them on unread is as safe as running the file's author's code.
+    """
     with _opened(path) as (_, manifest):
-        return sorted(set(foreign_classes(manifest["model"])))
+        return names_to_trust(manifest["model"])
 
 
 def read_about(path: str | Path) -> dict[str, Any]:
     """Return the notes that were saved with a model, without loading the model."""
     with _opened(path) as (_, manifest):
         return dict(manifest["about"])
+
+
+def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
+    if not hasattr(model, "fit"):
+        raise RefusedError("it is not an estimator")
+    described, probes = encoder.encode(model, "model"), []
+    if versions.library_steps(model):  # probing a copy also shows that the file will load
+        copy = Decoder(encoder.arrays.__getitem__, Trust(encoder.named.values())).decode(described)
+        probes = versions.probe(copy)
+    packages = set(map(package_of, encoder.named)) - {"chalklab", "numpy", "scipy"}
+    libraries = versions.installed_versions(packages)
+    return {"libraries": libraries, "probes": probes, "model": described}
+
+
+def _rebuild(manifest: dict[str, Any], decoder: Decoder) -> tuple[Any, str]:
+    """Return the model, and any doubt that it answers as it did."""
+    libraries = manifest.get("libraries", {})
+    try:
+        model = decoder.decode(manifest["model"])
+        if not hasattr(model, "fit"):
+            raise ValueError("the file holds no estimator")
+        if manifest["version"] == 1:
+            change, untested = "it does not record its library's version", _beyond_format_1(model)
+        elif change := versions.changed_versions(libraries):
+            untested = versions.untested_steps(model, manifest["probes"])
+        else:
+            return model, ""
+    except Exception as error:
+        if not (change := versions.changed_versions(libraries)):
+            raise
+        problem = error if isinstance(error, RefusedError) else "it cannot be rebuilt here"
+        advice = "Install that version, or fit the model again"
+        raise RefusedError(f"{change}, and {problem}. {advice}") from error
+    return (
+        model,
+        f"{change}, so its {', '.join(untested)} may answer differently" if untested else "",
+    )
+
+
+def _beyond_format_1(model: Any) -> list[str]:
+    """Name scikit-learn's steps, other than the simple ones that format 1 vouched for."""
+    simple = tuple(f"sklearn.{module}" for module in FORMAT_1_MODULES)
+    kinds = map(type, versions.library_steps(model))
+    return [
+        kind.__name__
+        for kind in kinds
+        if package_of(kind.__module__) == "sklearn" and not kind.__module__.startswith(simple)
+    ]
 
 
 def _entry(name: str) -> zipfile.ZipInfo:
