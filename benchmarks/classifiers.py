@@ -1,4 +1,7 @@
-"""Naive Bayes, logistic regression and the least-squares classifier, beside their peers."""
+"""Naive Bayes, logistic regression and the least-squares classifier, beside their peers.
+
+A time covers fitting, and predicting the same rows.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +10,6 @@ import numpy as np
 from glum import GeneralizedLinearRegressor
 from scipy import sparse
 from sklearn import linear_model, naive_bayes
-from sklearn.datasets import load_iris
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import log_loss
 from sklearn.pipeline import make_pipeline
@@ -55,63 +57,49 @@ def no_worse(X, y, l2):
 
 
 def gaussian_cases() -> Iterator[Case]:
-    X, y = table_of(500_000, 30, 5)
-    yield Case(
-        "Gaussian NB, fit and probabilities, 500,000 × 30, 5 classes",
-        "GaussianNB",
-        lambda: GaussianNaiveBayes().fit(X, y).predict_proba(X),
-        lambda: naive_bayes.GaussianNB(var_smoothing=0).fit(X, y).predict_proba(X),
-        np.allclose,
-        target=5,
-        input_bytes=X.nbytes,
-    )
-    for data in (load_iris(return_X_y=True), table_of(300_000, 2, 2), table_of(5_000, 1_000, 10)):
+    for shape, target in [((500_000, 30, 5), 5), ((300_000, 2, 2), 1), ((5_000, 1_000, 10), 1)]:
         models = GaussianNaiveBayes(), naive_bayes.GaussianNB(var_smoothing=0)
-        yield from fit_and_predict(
-            "Gaussian NB", *models, *data, method="predict_proba", agree=within(1e-8)
-        )
+        checks = {"method": "predict_proba", "agree": within(1e-8), "target": target}
+        yield fit_and_predict("Gaussian NB", *models, *table_of(*shape), **checks)
 
 
-def logistic(X, y, l2, solver, name="Logistic", target=1.0, tol=1e-4) -> Iterator[Case]:
+def logistic(X, y, l2, solver, name="Logistic", target=1.0, tol=1e-4) -> Case:
     peer = linear_model.LogisticRegression(C=1 / l2, solver=solver, tol=tol, max_iter=1_000)
     checks = {"agree": within(0.02), "fits_agree": no_worse(X, y, l2), "target": target}
-    yield from fit_and_predict(
+    return fit_and_predict(
         name, LogisticRegression(l2=l2), peer, X, y, method="predict_proba", **checks
     )
 
 
 def logistic_cases() -> Iterator[Case]:
     X, y = table_of(200_000, 50, 2)
-    yield from logistic(X, y, 1.0, "newton-cholesky", target=2.5)
+    yield logistic(X, y, 1.0, "newton-cholesky", target=2.5)
+    ours = LogisticRegression(l2=1.0)
+    glum = GeneralizedLinearRegressor(family="binomial", alpha=1 / len(y), l1_ratio=0)
     yield Case(
-        "Logistic, fit, 200,000 × 50, 2 classes",
+        "Logistic, 200,000 × 50, 2 classes",
         "glum",
-        lambda: LogisticRegression(l2=1.0).fit(X, y),
-        lambda: GeneralizedLinearRegressor(family="binomial", alpha=1 / len(y), l1_ratio=0).fit(
-            X, y
-        ),
-        no_worse(X, y, 1.0),
+        lambda: ours.fit(X, y).predict_proba(X)[:, 1],
+        lambda: glum.fit(X, y).predict(X),
+        lambda a, b: within(0.02)(a, b) and no_worse(X, y, 1.0)(ours, glum),
         target=2.5,
     )
-    yield from logistic(*load_iris(return_X_y=True), 1.0, "newton-cholesky")
-    yield from logistic(*table_of(100_000, 30, 5), 1.0, "newton-cholesky")
-    yield from logistic(*table_of(1_000_000, 2, 2), 1.0, "newton-cholesky")
-    X, y = table_of(200_000, 50, 2)
-    yield from logistic(scale(X), y, 1.0, "lbfgs", "Logistic, standardised", tol=1e-5)
-    yield from logistic(*table_of(200, 5_000, 2), 1.0, "newton-cg", tol=1e-6)
-    for rows in (150, 100_000):
-        X, y = table_of(rows, 4, 2)
-        peer = linear_model.LogisticRegression(solver="newton-cholesky")
-        peer = make_pipeline(PolynomialFeatures(3, include_bias=False), peer)
-        models, data = (LogisticRegression(l2=1.0, degree=3), peer), (scale(X), y)
-        name = "Logistic, degree 3"
-        yield from fit_and_predict(name, *models, *data, method="predict_proba", agree=within(0.02))
+    yield logistic(scale(X), y, 1.0, "lbfgs", "Logistic, standardised", tol=1e-5)
+    yield logistic(*table_of(100_000, 30, 5), 1.0, "newton-cholesky")
+    yield logistic(*table_of(1_000_000, 2, 2), 1.0, "newton-cholesky")
+    yield logistic(*table_of(200, 5_000, 2), 1.0, "newton-cg", tol=1e-6)
+    features, labels = table_of(100_000, 4, 2)
+    peer = linear_model.LogisticRegression(solver="newton-cholesky")
+    peer = make_pipeline(PolynomialFeatures(3, include_bias=False), peer)
+    models, data = (LogisticRegression(l2=1.0, degree=3), peer), (scale(features), labels)
+    name = "Logistic, degree 3"
+    yield fit_and_predict(name, *models, *data, method="predict_proba", agree=within(0.02))
 
 
 def least_squares_cases() -> Iterator[Case]:
-    for data in (load_iris(return_X_y=True), table_of(300_000, 30, 5), table_of(200, 5_000, 3)):
+    for data in (table_of(300_000, 30, 5), table_of(200, 5_000, 3)):
         models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="cholesky")
-        yield from fit_and_predict("Least squares", *models, *data, agree=np.array_equal)
+        yield fit_and_predict("Least squares", *models, *data, agree=np.array_equal)
 
 
 def sparse_cases() -> Iterator[Case]:
@@ -121,18 +109,15 @@ def sparse_cases() -> Iterator[Case]:
         "bernoulli": naive_bayes.BernoulliNB,
         "complement": naive_bayes.ComplementNB,
     }
-    for data in (counts_of(150, 500, 3, 30), (counts, y)):
-        for variant, peer in peers.items():
-            name, models = f"Text NB, {variant}", (TextNaiveBayes(variant), peer())
-            yield from fit_and_predict(
-                name, *models, *data, method="predict_proba", agree=within(1e-7)
-            )
+    for variant, peer in peers.items():
+        name, models = f"Text NB, {variant}", (TextNaiveBayes(variant), peer())
+        yield fit_and_predict(name, *models, counts, y, method="predict_proba", agree=within(1e-7))
     X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
     models = LeastSquaresClassifier(l2=1.0), linear_model.RidgeClassifier(solver="sparse_cg")
-    yield from fit_and_predict("Least squares, sparse", *models, X, y, agree=np.array_equal)
+    yield fit_and_predict("Least squares, sparse", *models, X, y, agree=np.array_equal)
     counts, y = counts_of(4_000, 50_000, 10)  # at full size the peer takes half a minute
     X = TfidfTransformer(sublinear_tf=True).fit_transform(counts)
-    yield from logistic(X, y, 0.01, "newton-cg", "Logistic, sparse", tol=1e-7)
+    yield logistic(X, y, 0.01, "newton-cg", "Logistic, sparse", tol=1e-7)
 
 
 def cases() -> Iterator[Case]:

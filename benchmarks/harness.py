@@ -2,7 +2,7 @@
 
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -46,32 +46,26 @@ def fit_and_predict(
     theirs: Any,
     X: Any,
     y: Any,
-    queries: Any = None,
     *,
     method: str = "predict",
     agree: Callable[[Any, Any], bool],
-    fits_agree: Callable[[Any, Any], bool] | None = None,
+    fits_agree: Callable[[Any, Any], bool] = lambda ours, theirs: True,
     target: float = 1.0,
-) -> Iterator[Case]:
-    """Yield a case for fitting two estimators, with the `target`, and one for predicting."""
+) -> Case:
+    """Return the case of fitting two estimators, and then predicting the same rows."""
     shape = f"{X.shape[0]:,} × {X.shape[1]:,}"
     shape += f", {len(np.unique(y))} classes" * (y.dtype.kind != "f")
-    asked = shape if queries is None else f"{shape}, {queries.shape[0]:,} queries"
-    queries = X if queries is None else queries
     final = theirs[-1] if hasattr(theirs, "steps") else theirs
     way = getattr(final, "solver", getattr(final, "algorithm", "auto"))
-    peer = type(final).__name__ + f" ({way})" * (way != "auto")
-
-    def answer(model: Any) -> Any:
-        if not hasattr(model, "n_features_in_"):  # -k left out the fit
-            model.fit(X, y)
-        return getattr(model, method)(queries)
-
-    fits = partial(ours.fit, X, y), partial(theirs.fit, X, y)
-    same_fit = fits_agree or (lambda a, b: agree(answer(a), answer(b)))
-    yield Case(f"{name}, fit, {shape}", peer, *fits, same_fit, target, size_of(X, y))
-    calls = partial(answer, ours), partial(answer, theirs)
-    yield Case(f"{name}, {method}, {asked}", peer, *calls, agree, input_bytes=size_of(queries))
+    return Case(
+        f"{name}, {shape}",
+        type(final).__name__ + f" ({way})" * (way != "auto"),
+        lambda: getattr(ours.fit(X, y), method)(X),
+        lambda: getattr(theirs.fit(X, y), method)(X),
+        lambda a, b: agree(a, b) and fits_agree(ours, theirs),
+        target,
+        size_of(X, y),
+    )
 
 
 def within(distance: float) -> Callable[[Any, Any], bool]:

@@ -1,4 +1,4 @@
-"""k nearest neighbours. A time covers fitting and predicting, unless its row names one of them."""
+"""k nearest neighbours. A time covers fitting and predicting."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -11,7 +11,7 @@ from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
-from benchmarks.harness import Case, Growth, fit_and_predict, size_of, within
+from benchmarks.harness import Case, Growth, size_of
 from chalklab.models.knn import KNNClassifier, KNNRegressor, choose_k
 
 K = 5  # odd, with two classes, so that no vote ties and the libraries must agree
@@ -61,18 +61,6 @@ def against(
     return Case(work, name, run, partial(theirs, *data), agree, target, size_of(*data))
 
 
-def separately(data: Data, algorithm: str, jobs: int = 1) -> Iterator[Case]:
-    """With "brute", the peer's `fit` only checks X and keeps a reference to it."""
-    X, y, queries = data
-    settings = {"algorithm": algorithm, "n_jobs": jobs}
-    models = KNNClassifier(K), KNeighborsClassifier(K, **settings)
-    yield from fit_and_predict("5-NN", *models, *data, method="predict_proba", agree=within(1e-12))
-    models = KNNRegressor(K), KNeighborsRegressor(K, **settings)
-    yield from fit_and_predict(
-        "5-NN regression", *models, X, X[:, 0] + y, queries, agree=within(1e-12)
-    )
-
-
 def choosing_k(training_error: bool) -> Case:
     X, y, _ = sample(10_000, 8, 0)
     ks, folds = list(range(1, 31)), KFold(5)
@@ -103,21 +91,16 @@ def cases() -> Iterator[Case]:
     work, data = "5-NN, 50,000 × 64, 5,000 queries", sample(50_000, 64, 5_000)
     yield against(work, data, brute(), target=2)
     yield against(work, data, with_faiss, "faiss (float32)", target=None, agree=nearly_equal)
+    yield against("5-NN, 40,000 × 96, 4,000 queries", sample(40_000, 96, 4_000), brute(), target=2)
     yield against("5-NN, 20,000 × 30, 5,000 queries", sample(20_000, 30, 5_000), brute())
     yield against("5-NN, 5,000 × 500, 1,000 queries", sample(5_000, 500, 1_000), brute())
     work, data = "5-NN, Manhattan, 10,000 × 30, 1,000 queries", sample(10_000, 30, 1_000)
     yield against(work, data, brute(p=1), ours=KNNClassifier(K, p=1))
 
     X, y = load_iris(return_X_y=True)
-    small = KNeighborsClassifier(K, algorithm="kd_tree")
-    yield against("5-NN, iris, 150 queries", (X, y, X), small, agree=nearly_equal)
     work = "5-NN, iris petals, 200 × 200 grid"
     yield against(work, on_grid(X[:, 2:], y == 0), brute(), agree=nearly_equal)
     yield against("5-NN, 20 × 2, 200 × 200 grid", on_grid(*sample(20, 2, 0)[:2]), brute())
-
-    yield from separately(sample(150, 4, 150), "kd_tree")
-    yield from separately(sample(100_000, 2, 50_000), "kd_tree", jobs=2)
-    yield from separately(sample(20_000, 30, 2_000), "brute")
 
     yield choosing_k(training_error=False)
     yield choosing_k(training_error=True)

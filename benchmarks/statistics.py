@@ -1,4 +1,7 @@
-"""Linear models, smoothers and resampling, beside scikit-learn, statsmodels and SciPy."""
+"""Linear models, smoothers and resampling, beside scikit-learn, statsmodels and SciPy.
+
+An estimator's time covers fitting, and predicting the same rows.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -60,24 +63,17 @@ def linear_cases(rows, features, shared=0.0):
         result = sm.OLS(y, design, hasconst=True).fit()
         return result.params, result.bse
 
-    yield Case(
-        f"Linear model, fit, {shape}",
-        "scikit-learn",
-        lambda: LinearModel().fit(X, y).params_,
-        lambda: parameters(LinearRegression().fit(X, y)),
-        close,
-        input_bytes=X.nbytes,
-    )
+    def predictions(kind):
+        return kind().fit(X, y).predict(X)
+
+    calls = partial(predictions, LinearModel), partial(predictions, LinearRegression)
+    yield Case(f"Linear model, {shape}", "scikit-learn", *calls, close, input_bytes=X.nbytes)
     if not shared:
-        work = f"Linear model, fit with errors, {shape}"
+        work = f"Linear model, standard errors, {shape}"
         yield Case(work, "statsmodels", with_errors, statsmodels, close)
-        predictors = (
-            partial(kind().fit(X, y).predict, X) for kind in (LinearModel, LinearRegression)
-        )
-        yield Case(f"Linear model, predict, {shape}", "scikit-learn", *predictors, close)
 
 
-def ridge_cases(name, X, y):
+def ridge_case(name, X, y):
     return fit_and_predict(
         name, LinearModel(l2=1.0), Ridge(1.0, tol=1e-8), X, y, agree=within(1e-5)
     )
@@ -89,14 +85,14 @@ def curve_cases(rows):
     mixed = np.random.default_rng(0).permutation(rows)
     X, y = X[mixed], y[mixed]
     cubic = make_pipeline(PolynomialFeatures(3, include_bias=False), LinearRegression())
-    neighbours = KNeighborsRegressor(n_jobs=2 if rows > 1_000 else 1)
+    neighbours = KNeighborsRegressor(n_jobs=2)
     for name, ours, theirs, features in [
         ("Linear model, degree 3", LinearModel(degree=3), cubic, X),
         ("Least-squares smoother, degree 3", LeastSquaresSmoother(degree=3), cubic, X),
         ("Neighbour smoother", NeighbourSmoother(), neighbours, X),
         ("Category means", CategoryMeans(), DecisionTreeRegressor(), np.round(3 * X)),
     ]:
-        yield from fit_and_predict(name, ours, theirs, features, y, agree=close)
+        yield fit_and_predict(name, ours, theirs, features, y, agree=close)
 
 
 def resampling_case(features, rows=2_000):
@@ -153,7 +149,7 @@ def smoother_cases(rows):
         lambda: KernelSmoother().fit(X, y).predict(X),
         lambda: KernelReg(y, X, "c", "lc", bw="cv_ls", rng=0).fit()[0],
         as_accurate,
-        target=10 if rows == 2_000 else 1,
+        target=10,
     )
     yield Case(
         f"Kernel smoother with bandwidth given, n = {rows:,}",
@@ -173,18 +169,16 @@ def smoother_cases(rows):
 
 
 def cases() -> Iterator[Case]:
-    for shape in [(150, 4), (150, 30), (1_000_000, 30), (1_000_000, 30, 100.0)]:
-        yield from linear_cases(*shape)
-    for rows, features in [(150, 4), (100_000, 30), (200, 5_000)]:
-        yield from ridge_cases("Ridge", *regression(rows, features))
+    for shared in (0.0, 100.0):
+        yield from linear_cases(1_000_000, 30, shared)
+    for rows, features in [(100_000, 30), (200, 5_000)]:
+        yield ridge_case("Ridge", *regression(rows, features))
     words = sparse.random_array((10_000, 30_000), density=0.002, format="csr", rng=0)
-    yield from ridge_cases("Ridge, sparse", words, regression(10_000, 1)[1])
-    for rows in (150, 200_000):
-        yield from curve_cases(rows)
+    yield ridge_case("Ridge, sparse", words, regression(10_000, 1)[1])
+    yield from curve_cases(200_000)
     yield from map(resampling_case, [3, 20])
     yield replication_case()
-    for rows in (150, 2_000):
-        yield from smoother_cases(rows)
+    yield from smoother_cases(2_000)
 
 
 def growths() -> Iterator[Growth]:

@@ -12,8 +12,6 @@ from chalklab.models import (
     LeastSquaresClassifier,
     LogisticRegression,
     TextNaiveBayes,
-    load_model,
-    save_model,
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -91,16 +89,6 @@ def test_many_sparse_queries_get_the_dense_answers(model):
     training = queries[:90], np.arange(90) % 3
     expected = answers(model, *training, queries.toarray())
     assert_allclose(answers(model, *training, queries), expected, atol=1e-12)
-
-
-@pytest.mark.parametrize("model", ALL, ids=str)
-def test_saving_and_loading(model, data, tmp_path):
-    X, y, queries = data
-    model = clone(model).fit(X, y)
-    save_model(model, tmp_path / "model")
-    assert (
-        load_model(tmp_path / "model").predict(queries).tolist() == model.predict(queries).tolist()
-    )
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,7 @@ def test_setosa_stops_where_the_lecture_did_and_is_called_separable(petals):
     assert model.cost_history_[0][-1] == pytest.approx(cost(model.theta_[0], expand(X, 2), y == 0))
 
 
+@pytest.mark.slow
 def test_versicolor_is_stopped_by_an_oscillation(petals):
     X, y = petals
     model = LogisticRegression(degree=2, solver="batch", step=0.05, tol=0, max_updates=7_521)
@@ -56,6 +57,7 @@ def test_versicolor_is_stopped_by_an_oscillation(petals):
     assert reasons - {"cap"} == {"oscillating"}  # in some row orders the rule never fires
 
 
+@pytest.mark.slow
 def test_bayes_nasty_reaches_the_cap(shared_data):
     table = np.loadtxt(shared_data / "lectures/bayes_nasty.tsv", skiprows=1)
     model = LogisticRegression(degree=2, solver="batch", step=0.05).fit(table[:, 1:], table[:, 0])
@@ -71,6 +73,7 @@ def test_cost_and_gradient_at_zero(lecture_iris):
     assert_allclose(gradient(*arguments), [0.18, 1.3125, 0.431, 1.3965, 0.517])
 
 
+@pytest.mark.slow
 def test_mini_batches_in_file_order(lecture_iris):
     X, y = lecture_iris
     model = LogisticRegression(solver="sgd", step=0.001, shuffle=False, tol=0, max_updates=10_000)

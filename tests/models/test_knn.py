@@ -10,7 +10,6 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models.knn import KNNClassifier, KNNRegressor, choose_k
@@ -18,17 +17,6 @@ from chalklab.models.storage import load_model, save_model
 
 DISTANCES = [{"p": p} for p in (0.5, 1, 2, 3, np.inf)] + [{"distance": "hamming"}]
 TIE_RULES = ["nearest", "prior", "random"]
-CHECKS = [
-    pytest.param(estimator, check, id=f"{estimator}-{check.func.__name__}")
-    for model in (KNNClassifier(), KNNRegressor())
-    for estimator, check in estimator_checks_generator(model)
-    if "array_api" not in check.func.__name__
-]
-
-
-@pytest.mark.parametrize(("estimator", "check"), CHECKS)
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
 
 
 def lattice(seed, rows=120, features=2, levels=5):

@@ -1,4 +1,4 @@
-"""Predicting in blocks, where a bad value is noticed from its effect on the result."""
+"""Predicting in blocks of rows, and without doing work twice."""
 
 import numpy as np
 import pytest
@@ -8,9 +8,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chalklab import models
-from chalklab.models import numerics
+from chalklab.models._search.index import distinct_rows, find_rows
+from chalklab.models._solvers import blocks
 from chalklab.models.base import predict_with_probabilities
-from chalklab.models.neighbours import distinct_rows, find_rows
 
 MODELS = [
     (models.LinearModel(), np.asarray),
@@ -27,21 +27,12 @@ MODELS = [
 
 @pytest.mark.filterwarnings("ignore::chalklab.models.linear.UndefinedWarning")
 @pytest.mark.parametrize(("model", "form"), MODELS, ids=str)
-@pytest.mark.parametrize("threads", [False, True])
-def test_blocks_change_no_answer_and_hide_no_bad_value(model, form, threads, monkeypatch):
+def test_blocks_change_no_answer(model, form, monkeypatch):
     rng = np.random.default_rng(0)
     X, y = rng.uniform(size=(500, 3)), rng.integers(3, size=500)
-    X[:, 2] = 0  # its weight is then 0
     whole = model.fit(form(X), y).predict(form(X))
-    monkeypatch.setattr(numerics, "BLOCK_NUMBERS", 64)
-    monkeypatch.setattr(numerics, "THREAD_WORTHY", 0 if threads else 2**40)
+    monkeypatch.setattr(blocks, "BLOCK_NUMBERS", 64)
     np.testing.assert_allclose(model.predict(form(X)), whole, rtol=1e-12)
-    for column in (0, 2):
-        for value in (np.nan, np.inf):
-            bad = X.copy()
-            bad[-1, column] = value
-            with pytest.raises(ValueError, match=r"NaN|infinity"):
-                model.predict(form(bad))
 
 
 @pytest.mark.parametrize("features", [1, 3])

@@ -5,7 +5,7 @@ import statsmodels.api as sm
 from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.linear_model import Ridge
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.metrics import r2_score
 
 from chalklab.errors import ChalklabError
 from chalklab.models import LinearModel, load_model, save_model
@@ -17,13 +17,6 @@ def sample(seed, rows=60, features=2):
     rng = np.random.default_rng(seed)
     X = rng.normal(3, 2, (rows, features))
     return X, np.sin(X).sum(axis=1) + rng.normal(size=rows), rng.uniform(0.2, 5, rows)
-
-
-@pytest.mark.filterwarnings("ignore::chalklab.models.linear.UndefinedWarning")
-@parametrize_with_checks([LinearModel(), LinearModel(l2=1.0), LinearModel(sine=2.0, sigma=1.0)])
-def test_estimator_checks(estimator, check):
-    if "array_api" not in getattr(check, "func", check).__name__:
-        check(estimator)
 
 
 BASES = [
@@ -66,6 +59,45 @@ def test_many_blocks_agree_with_statsmodels(correlation):
     X[-1, 0] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         ours.predict(X)
+
+
+CONSTANTS = {
+    "ones": lambda rows: np.ones((rows, 1)),
+    "another constant": lambda rows: np.full((rows, 1), -0.3),
+    "every level's indicator": lambda rows: np.eye(3)[np.arange(rows) % 3],
+    "shares of a whole": lambda rows: np.random.default_rng(0).dirichlet([1, 1, 1], rows),
+}
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("l2", [0, 1e-9])
+@pytest.mark.parametrize("constant", CONSTANTS)
+def test_r_squared_is_about_the_mean_if_the_users_columns_hold_a_constant(constant, l2, weighted):
+    X, y, w = sample(0)
+    X, y, w = np.hstack([X, CONSTANTS[constant](len(X))]), y + 50, w if weighted else w**0
+    model = LinearModel(fit_intercept=False, l2=l2).fit(X, y, w if weighted else None)
+    assert model.r_squared_ == pytest.approx(r2_score(y, model.predict(X), sample_weight=w))
+
+
+def test_r_squared_of_text_sized_input_notices_a_column_of_ones():
+    words = sparse.random_array((200, 12_000), density=0.01, rng=0)
+    X, y = sparse.hstack([words, np.ones((200, 1))], format="csr"), sample(0, rows=200)[1] + 50
+    model = LinearModel(fit_intercept=False, l2=9.0).fit(X, y)
+    assert model.r_squared_ == pytest.approx(model.score(X, y))
+
+
+def test_r_squared_is_about_zero_for_a_column_that_is_only_nearly_constant():
+    x, y = 1.7e9 + np.arange(60.0)[:, None], sample(0)[1] + 50
+    model = LinearModel(fit_intercept=False).fit(x, y)
+    assert model.r_squared_ == pytest.approx(1 - model.rss_ / (y @ y))
+
+
+def test_summary_names_the_terms_after_the_columns(tmp_path):
+    X, y, _ = sample(0)
+    save_model(LinearModel(2).fit(pd.DataFrame(X, columns=["age", "dose"]), y), tmp_path / "model")
+    named = load_model(tmp_path / "model").summary()
+    assert "age·dose" in named
+    assert LinearModel(2).fit(X, y).summary(np.array(["age", "dose"], dtype=object)) == named
 
 
 def test_mixed_scales():

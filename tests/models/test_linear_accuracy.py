@@ -6,7 +6,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from chalklab.models import LinearModel, twofold
+from chalklab.models import LinearModel
+from chalklab.models._solvers import compensated
 
 NIST_DEGREES = {"Norris": 1, "Pontius": 2, "NoInt1": 1, "NoInt2": 1, "Filip": 10, "Longley": 1}
 NIST_DEGREES |= {f"Wampler{number}": 5 for number in range(1, 6)}
@@ -73,7 +74,7 @@ def test_extra_precision_holds_across_blocks():
 
 
 @pytest.mark.parametrize(
-    ("pair", "exact"), [(twofold.add, np.add), (twofold.multiply, np.multiply)]
+    ("pair", "exact"), [(compensated.two_sum, np.add), (compensated.two_product, np.multiply)]
 )
 def test_value_and_remainder_are_exact(pair, exact):
     rng = np.random.default_rng(0)

@@ -97,6 +97,7 @@ def test_quasi_separation_is_reported():
     assert_allclose(model.predict_proba([[0], [1]])[:, 1], [0.5, 1], atol=1e-6)
 
 
+@pytest.mark.slow
 @quiet
 def test_separation_is_found_exactly_when_a_linear_programme_finds_it():
     verdicts = []
@@ -124,6 +125,7 @@ def test_a_rare_category_of_one_class_is_noticed_among_many_rows(layout, l2, rea
     assert LogisticRegression(l2).fit(layout(X), y).stop_reasons_ == [reason]
 
 
+@pytest.mark.slow
 @quiet
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("sign", [1, -1])

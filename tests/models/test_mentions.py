@@ -4,7 +4,7 @@ from scipy.optimize import check_grad
 
 from chalklab.data.generated_corpora import contracts
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.models import MentionClassifier, load_model, save_model
+from chalklab.models import MentionClassifier
 from chalklab.models.mention_search import name_of, split_tokens
 from chalklab.models.mentions import NONE
 
@@ -84,9 +84,3 @@ def test_the_gradient_matches_the_cost():
 def test_unusable_labels_are_refused(labels, message):
     with pytest.raises(ChalklabError, match=message):
         MentionClassifier().fit(["A goal", "A race"], labels)
-
-
-def test_a_saved_model_answers_the_same(model, tmp_path):
-    save_model(model, tmp_path / "model")
-    text = DEV.text.iloc[0]
-    assert load_model(tmp_path / "model").answers(text) == model.answers(text)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from chalklab.models import search
-from chalklab.models.distances import Minkowski
-from chalklab.models.neighbours import distinct_rows
+from chalklab.models._search import algorithms as search
+from chalklab.models._search.distances import Minkowski
+from chalklab.models._search.index import distinct_rows
 
 SHAPES = {
     "normal": lambda X, rng: X,
@@ -26,7 +26,7 @@ SHAPES = {
 @pytest.mark.parametrize("width", [1, 6, 700])
 def test_screen_loses_no_neighbour(shape, width, monkeypatch):
     monkeypatch.setattr(search, "MOST_CANDIDATES", 2**15)  # so that every fallback is reached
-    monkeypatch.setattr(search, "TILE_POINTS", 2048 if width == 6 else search.TILE_POINTS)
+    monkeypatch.setattr(search, "TILE_NUMBERS", 0 if width == 6 else search.TILE_NUMBERS)
     rng = np.random.default_rng(width)
     queries, points = np.split(SHAPES[shape](rng.normal(size=(5030, 10)), rng), [30])
     queries[0], queries[1] = 0, points[0]
@@ -51,6 +51,7 @@ def test_tree_loses_no_neighbour(shape, width, unit):
     np.testing.assert_allclose(values / unit, np.take_along_axis(table, found, axis=1), rtol=1e-14)
 
 
+@pytest.mark.slow
 def test_tree_leaves_no_thread_that_a_fork_would_wait_for():
     script = """
 import os, numpy as np

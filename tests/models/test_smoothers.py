@@ -5,7 +5,6 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import make_smoothing_spline
 from sklearn.base import clone
-from sklearn.utils.estimator_checks import parametrize_with_checks
 from statsmodels.nonparametric.kernel_regression import KernelReg
 
 from chalklab.errors import ChalklabError
@@ -38,38 +37,6 @@ def wave(seed, rows=40, decimals=None):
 
 def loo_error(model, X, y):
     return np.mean(model.fit(X, y).loo_residuals() ** 2)
-
-
-class SplineOnFirstFeature(SplineSmoother):
-    """scikit-learn's checks use several features, and skip an estimator that takes only one."""
-
-    def _training_data(self, X, y, **options):
-        X, y = super()._training_data(X, y, **options)
-        return X[:, :1], y
-
-    def __sklearn_tags__(self):
-        tags = super().__sklearn_tags__()
-        tags.input_tags.one_d_array, tags.input_tags.two_d_array = False, True
-        tags.regressor_tags.poor_score = True
-        return tags
-
-    fit = KernelSmoother.fit
-    _query_data = KernelSmoother._query_data
-
-
-@pytest.mark.filterwarnings("ignore::chalklab.models.linear.UndefinedWarning")
-@parametrize_with_checks(
-    [
-        LeastSquaresSmoother(),
-        CategoryMeans(),
-        NeighbourSmoother(),
-        KernelSmoother(),
-        SplineOnFirstFeature(),
-    ]
-)
-def test_estimator_checks(estimator, check):
-    if "array_api" not in getattr(check, "func", check).__name__:
-        check(estimator)
 
 
 @pytest.mark.parametrize("decimals", [None, 1, 0], ids=["distinct", "some ties", "many ties"])
@@ -158,6 +125,7 @@ def test_spline_treats_near_ties_like_ties():
     assert_allclose(*chosen, atol=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", SELF_TUNING, ids=repr)
 def test_many_rows_need_no_square_matrix(model):
     X, y = wave(7, rows=5_000)

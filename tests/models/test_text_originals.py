@@ -26,6 +26,7 @@ def published(name):
     return pytest.approx(claim["value"], abs=claim.get("abs_tol", 0))
 
 
+@pytest.mark.slow
 def test_the_lectures_tokens_give_its_numbers(posts):
     assert len(set(lecture_words(posts.text["rec.autos/102994"]))) == published("newsgroups.tokens")
     model = make_pipeline(TextVectorizer("lecture", "presence"), TextNaiveBayes("presence", 0))
@@ -41,6 +42,7 @@ def test_the_lectures_tokens_give_its_numbers(posts):
     assert gun.probabilities[0] == published("newsgroups.posterior")
 
 
+@pytest.mark.slow
 def test_kleister_jurisdictions(shared_data):
     folder = shared_data / "lectures" / "kleister-nda"
     table = read_corpus(folder, text_column=6, label_key="jurisdiction").table

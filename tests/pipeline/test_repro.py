@@ -116,7 +116,7 @@ def test_raw_data_replaces_its_stand_in_and_gives_way_to_it_again(project):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("models/distances.py", {"configure", f"train@{KNN}", "evaluate@mine"}),
+        ("models/_search/distances.py", {"configure", f"train@{KNN}", "evaluate@mine"}),
         ("figures/style.py", {"plot", "book"}),
         ("report/templates/style.css", {"book"}),
     ],

@@ -24,7 +24,7 @@ from chalklab.evaluation.scores import score
 from chalklab.evaluation.splitting import Split, split_into_folds, split_once
 from chalklab.models import linear_refits
 from chalklab.models.base import predict_with_probabilities
-from chalklab.models.linear import Band, numeric_target
+from chalklab.models.linear import Interval, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 from chalklab.models.smoothers import Smoother
 from chalklab.parallel import one_blas_thread
@@ -69,14 +69,14 @@ class Resampled:
         """Count the replicates with no value. The bootstrap's summaries leave those out."""
         return np.isnan(self.replicates).sum(axis=0)
 
-    def interval(self, level: float = 0.95) -> Band:
+    def interval(self, level: float = 0.95) -> Interval:
         """Return the bootstrap's percentile interval, or the jackknife's t interval."""
         check("level", level, FRACTION)
         tails = (1 - level) / 2, (1 + level) / 2
         if self.method == "bootstrap":
-            return Band(*np.nanquantile(self.replicates, tails, axis=0))
+            return Interval(*np.nanquantile(self.replicates, tails, axis=0))
         reach = special.stdtrit(len(self.replicates) - 1, tails[1]) * self.stderr
-        return Band(self.estimate - reach, self.estimate + reach)
+        return Interval(self.estimate - reach, self.estimate + reach)
 
 
 def hold_out(

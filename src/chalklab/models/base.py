@@ -1,11 +1,9 @@
 """What every estimator shares: checked settings and checked input."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,40 +17,24 @@ _SET_BY_VALIDATION = {"n_features_in_", "feature_names_in_"}  # even if the fit 
 class Estimator(Checked, BaseEstimator):
     """Base of our estimators.
 
-    scikit-learn's validation takes longer than a whole fit on 150 rows. So plainly valid arrays
-    pass at once, and everything else goes to `validate_data`, which converts or refuses it.
+    What only makes `predict` quick, such as a search tree, is named in `_derived`. It is never
+    saved: `_prepare` builds it from the fitted attributes, at the end of `fit` and on loading.
     """
+
+    _derived: ClassVar[set[str]] = set()
 
     def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Any, NDArray[Any]]:
         """Check settings and data for `fit`. Options are those of `validate_data`."""
         self.check_settings()
-        if _is_table(X, options) and _is_target(y, rows=X.shape[0]):
-            self.n_features_in_ = X.shape[1]
-            self.__dict__.pop("feature_names_in_", None)
-            return X, y
         return validate_data(self, X, y, dtype=np.float64, **options)
 
     def _query_data(self, X: Any, **options: Any) -> Any:
         """Check the input of `predict` and its kin against what was fitted."""
-        fitted = vars(self)
-        if (
-            _is_table(X, options)
-            and X.shape[1] == fitted.get("n_features_in_")
-            and "feature_names_in_" not in fitted
-        ):
-            return X
         check_is_fitted(self)
         return validate_data(self, X, dtype=np.float64, reset=False, **options)
 
-
-class PreparedEstimator(Estimator):
-    """Keeps what makes `predict` quick in private attributes, which are rebuilt, never saved."""
-
-    _derived: ClassVar[set[str]]
-
     def _prepare(self) -> None:
-        """Build the private attributes from the fitted ones."""
-        raise NotImplementedError
+        """Build the `_derived` attributes."""
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._derived}
@@ -81,31 +63,5 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """Return the sorted classes, and each row's position among them."""
     if y.dtype.kind not in "iubU":
         check_classification_targets(y)
-    if y.dtype.kind in "iu" and y.size and y.min() >= 0 and y.max() < len(y):  # no need to sort
-        positions = y.astype(np.intp, copy=False)
-        present = np.bincount(positions) > 0
-        return np.flatnonzero(present).astype(y.dtype), (present.cumsum() - 1)[positions]
-    return np.unique(y, return_inverse=True)
-
-
-def _is_table(X: Any, options: Mapping[str, Any]) -> bool:
-    is_valid = _is_floats if options.get("ensure_all_finite") is False else _is_finite
-    if options.get("accept_sparse") == "csr" and sparse.issparse(X):
-        return X.format == "csr" and X.ndim == 2 and is_valid(X.data, ndim=1)
-    return is_valid(X, ndim=2)
-
-
-def _is_floats(array: Any, ndim: int) -> bool:
-    plain = type(array) is np.ndarray and array.dtype == np.float64
-    return plain and array.ndim == ndim and array.size > 0
-
-
-def _is_finite(array: Any, ndim: int) -> bool:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return _is_floats(array, ndim) and bool(np.isfinite(array.sum()))
-
-
-def _is_target(y: Any, rows: int) -> bool:
-    if type(y) is not np.ndarray or y.shape != (rows,):
-        return False
-    return y.dtype.kind in "iubU" or _is_finite(y, ndim=1)
+    classes = np.unique(y)
+    return classes, classes.searchsorted(y)

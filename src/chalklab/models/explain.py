@@ -14,11 +14,12 @@ from sklearn.preprocessing import normalize
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.features.vectorizer import TextVectorizer
+from chalklab.models._solvers.softmax import class_scores
 from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.models.mention_search import PLACES, split_tokens
 from chalklab.models.mentions import MentionClassifier
 from chalklab.models.naive_bayes import TextNaiveBayes
-from chalklab.models.scoring import LinearClassifier, class_scores
 
 MENTIONS_EXPLAINED = 4
 _OFFSET_OF_VARIANT = {"bernoulli": "prior, all words absent", "complement": "no prior"}

@@ -1,7 +1,7 @@
 """k nearest neighbours: a query takes the vote, or the mean, of the training rows nearest to it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -11,17 +11,17 @@ from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.models import votes
-from chalklab.models.base import PreparedEstimator, encode_labels
-from chalklab.models.distances import Custom, Distance, Hamming, Minkowski
-from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.models._search import votes
+from chalklab.models._search.distances import Custom, Distance, Hamming, Minkowski
+from chalklab.models._search.index import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.models.base import Estimator, encode_labels
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
 from chalklab.seeds import derive_seed
 
 DistanceSetting = str | Callable[[Floats, Floats], float]
 
 
-class _NearestNeighbours(PreparedEstimator):
+class _NearestNeighbours(Estimator):
     """What classification and regression share: the training rows and the search among them."""
 
     _rules: ClassVar[Mapping[str, Rule]] = {
@@ -42,26 +42,24 @@ class _NearestNeighbours(PreparedEstimator):
         Both have shape (queries, k), nearest first. Of rows that tie for the last place only some
         fit in, though predictions count them all.
         """
-        queries, (k,) = self._query_data(X), self._checked([self.k])
+        queries, (k,) = self._query_data(X), self._checked_ks([self.k])
         rows_by_point = np.argsort(self.point_of_row_, kind="stable")
         first_row = np.cumsum(self._index.rows) - self._index.rows
-        distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.intp)
 
-        def record(positions: Indices, near: Neighbours) -> None:
+        def list_rows(near: Neighbours) -> list[Floats]:
+            """A point that stands for several rows takes a place for each."""
             earlier = np.cumsum(near.rows, axis=0) - near.rows
             places = np.clip(k - earlier, 0, near.rows).astype(np.intp).T.ravel()
-            values, starts = (
-                np.repeat(array.T, places).reshape(-1, k)
-                for array in (near.values, first_row[near.points] - earlier)
-            )
-            distances[positions] = self._index.distance.reported(values)
-            rows[positions] = rows_by_point[starts.astype(np.intp) + np.arange(k)]
+            by_point = near.values, first_row[near.points] - earlier
+            return [np.repeat(array.T, places).reshape(-1, k) for array in by_point]
 
-        self._index.visit(queries, k, record, k)
-        return distances, rows
+        values, starts = self._index.map(list_rows, queries, k)
+        with np.errstate(over="ignore"):
+            distances = self._index.distance.reported(values)
+        return distances, rows_by_point[starts.astype(np.intp) + np.arange(k)]
 
     def _remember(self, X: Floats, targets: NDArray[Any], labels: Indices | None = None) -> Self:
-        self._checked([self.k], len(X))
+        self._checked_ks([self.k], len(X))
         self.points_, self.point_of_row_ = distinct_rows(X, labels)
         self.targets_ = targets
         self._prepare()
@@ -75,7 +73,7 @@ class _NearestNeighbours(PreparedEstimator):
             distance = Hamming()
         self._index = NeighbourIndex(self.points_, np.bincount(self.point_of_row_), distance)
 
-    def _checked(self, ks: Iterable[int], rows: int | None = None) -> list[int]:
+    def _checked_ks(self, ks: Iterable[int], rows: int | None = None) -> list[int]:
         ks, rows = list(ks), rows or len(self.targets_)
         if not ks or not all(map(self._rules["k"].holds, ks)):
             raise SettingError("k", f"must be one or more whole numbers of at least 1, not {ks}")
@@ -88,10 +86,10 @@ class _NearestNeighbours(PreparedEstimator):
 
     def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, NDArray[Any]]:
         X, y = super()._training_data(X, y, ensure_all_finite=False, **options)
-        return _complete(X), y
+        return _refuse_missing(X), y
 
     def _query_data(self, X: Any, **options: Any) -> Floats:
-        return _complete(super()._query_data(X, ensure_all_finite=False, **options))
+        return _refuse_missing(super()._query_data(X, ensure_all_finite=False, **options))
 
 
 class KNNClassifier(ClassifierMixin, _NearestNeighbours):
@@ -150,7 +148,8 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
         """Remember X of shape (rows, features) and its labels."""
         X, y = self._training_data(X, y)
         classes, labels = encode_labels(y)
-        self._remember(X, labels, labels).classes_ = classes
+        self._remember(X, labels, labels)
+        self.classes_ = classes
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -171,51 +170,47 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
 
     def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> NDArray[Any]:
         """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""
-        queries, ks = self._query_data(X), self._checked(ks)
-        winners = np.empty((len(ks), len(queries)), np.intp)
+        queries, ks = self._query_data(X), self._checked_ks(ks)
 
-        def record(positions: Indices, near: Neighbours) -> None:
-            labels = self._labels.take(near.points)
-            for row, k in zip(winners, ks, strict=True):
-                row[positions] = self._vote(near, labels, k, queries, positions)[1]
+        def winners(near: Neighbours) -> list[Indices]:
+            return [winner for _, winner, _ in self._votes(near, ks)]
 
-        self._index.visit(queries, max(ks), record, len(self.classes_))
-        return self.classes_.take(winners)
+        return self.classes_[self._index.map(winners, queries, max(ks), len(self.classes_))]
 
     def predict_proba_each_k(self, X: ArrayLike, ks: Iterable[int]) -> Floats:
         """`predict_proba` for every k in `ks`, from one search: (ks, queries, classes)."""
-        queries, ks = self._query_data(X), self._checked(ks)
-        probabilities = np.empty((len(ks), len(queries), len(self.classes_)))
+        queries, ks = self._query_data(X), self._checked_ks(ks)
 
-        def record(positions: Indices, near: Neighbours) -> None:
-            labels = self._labels.take(near.points)
-            for table, k in zip(probabilities, ks, strict=True):
-                shares, winners, tied = self._vote(near, labels, k, queries, positions)
+        def probabilities(near: Neighbours) -> list[Floats]:
+            tables = []
+            for shares, winners, tied in self._votes(near, ks):
                 shares[winners[tied], tied] = np.nextafter(shares[winners[tied], tied], 1)
-                table[positions] = shares.T
+                tables.append(shares.T)
+            return tables
 
-        self._index.visit(queries, max(ks), record, len(self.classes_))
-        return probabilities
+        return self._index.map(probabilities, queries, max(ks), len(self.classes_))
 
-    def _vote(
-        self, near: Neighbours, labels: Indices, k: int, queries: Floats, positions: Indices
-    ) -> tuple[Floats, Indices, Indices]:
-        """Return the shares, of shape (classes, queries), the winners, and which votes tied."""
-        weights, total = near.weights(k)
-        shares = votes.tally(labels, weights, len(self.classes_)) / total
-        leaders = shares == shares.max(axis=0)
-        tied = np.flatnonzero(leaders.sum(axis=0) > 1)
-        if len(tied):
-            rivals = leaders.take(tied, axis=1)
-            if self.ties == "random":
-                seed = derive_seed(self.random_state, "tied votes")
-                rivals = votes.keep_random(rivals, queries[positions[tied]], self._precedence, seed)
-            if self.ties == "prior":
-                rivals = votes.keep_best(rivals, self._sizes[:, None])
-            rivals = votes.keep_nearest(rivals, near.of(tied), labels.take(tied, axis=1), k)
-            leaders[:, tied] = votes.keep_best(rivals, self._precedence[:, None])
-        winners = (leaders * np.arange(len(leaders))[:, None]).sum(axis=0)
-        return shares, winners, tied
+    def _votes(self, near: Neighbours, ks: list[int]) -> Iterator[tuple[Floats, Indices, Indices]]:
+        """Yield for each k the shares, (classes, queries), the winners, and which votes tied."""
+        labels = self._labels.take(near.points)
+        for k in ks:
+            weights, total = near.weights(k)
+            shares = votes.tally(labels, weights, len(self.classes_)) / total
+            leaders = shares == shares.max(axis=0)
+            tied = np.flatnonzero(leaders.sum(axis=0) > 1)
+            if len(tied):
+                leaders[:, tied] = self._break_ties(leaders.take(tied, axis=1), near.of(tied), k)
+            yield shares, votes.winners(leaders), tied
+
+    def _break_ties(self, leaders: votes.Leaders, near: Neighbours, k: int) -> votes.Leaders:
+        """Leave one leader for each query. What a rule leaves tied goes on to the next."""
+        if self.ties == "random":
+            seed = derive_seed(self.random_state, "tied votes")
+            leaders = votes.keep_random(leaders, near.queries, self._precedence, seed)
+        if self.ties == "prior":
+            leaders = votes.keep_best(leaders, self._sizes[:, None])
+        leaders = votes.keep_nearest(leaders, near, self._labels.take(near.points), k)
+        return votes.keep_best(leaders, self._precedence[:, None])
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -255,18 +250,17 @@ class KNNRegressor(RegressorMixin, _NearestNeighbours):
 
     def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> Floats:
         """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""
-        queries, ks = self._query_data(X), self._checked(ks)
-        predictions = np.empty((len(ks), len(queries)))
+        queries, ks = self._query_data(X), self._checked_ks(ks)
 
-        def record(positions: Indices, near: Neighbours) -> None:
-            means = self._means.take(near.points)
-            for row, k in zip(predictions, ks, strict=True):
-                weights, total = near.weights(k)
-                # A running sum, because `sum` would round differently for a lone query.
-                row[positions] = np.cumsum(weights / total * means[: len(weights)], axis=0)[-1]
+        def means(near: Neighbours) -> list[Floats]:
+            targets = self._means.take(near.points)
+            # A running sum, because `sum` would round differently for a lone query.
+            return [
+                np.cumsum(weights / total * targets[: len(weights)], axis=0)[-1].copy()
+                for weights, total in map(near.weights, ks)
+            ]
 
-        self._index.visit(queries, max(ks), record)
-        return predictions
+        return self._index.map(means, queries, max(ks))
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -309,7 +303,7 @@ def choose_k(
 
     model, classifying = clone(estimator), is_classifier(estimator)
     X, y = model._training_data(X, y, y_numeric=not classifying)
-    ks = model._checked(ks, len(X))
+    ks = model._checked_ks(ks, len(X))
     y = encode_labels(y)[1] if classifying else y.astype(float)
     model.set_params(k=max(ks))
     vars(model).pop("feature_names_in_", None)
@@ -330,7 +324,7 @@ def choose_k(
     return KChoice(int(best), np.array(ks), np.mean(training, axis=0) if training else None, errors)
 
 
-def _complete(X: Floats) -> Floats:
+def _refuse_missing(X: Floats) -> Floats:
     if not (finite := np.isfinite(X)).all():
         row, column = np.argwhere(~finite)[0]
         raise ChalklabError(

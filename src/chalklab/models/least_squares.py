@@ -4,10 +4,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from chalklab.models._solvers.design import make_design
+from chalklab.models._solvers.ridge import MAX_CONDITION, solve_design
 from chalklab.models.base import encode_labels
-from chalklab.models.design import make_design
-from chalklab.models.ridge import MAX_CONDITION, solve_design
-from chalklab.models.scoring import LinearClassifier
+from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE
 
@@ -47,7 +47,7 @@ class LeastSquaresClassifier(LinearClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr", ensure_all_finite=False)
+        X, y = self._training_data(X, y, accept_sparse="csr")
         self.classes_, codes = encode_labels(y)
         indicators = codes == np.arange(len(self.classes_))[:, None]
         with one_blas_thread():

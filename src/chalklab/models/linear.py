@@ -2,8 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -15,12 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.models._solvers.basis import Basis
+from chalklab.models._solvers.blocks import map_rows
+from chalklab.models._solvers.design import MAX_DENSE_COPY
+from chalklab.models._solvers.least_squares import COLLINEAR, ROUNDING, solve
+from chalklab.models._solvers.linalg import dense, row_norms
+from chalklab.models._solvers.ridge import ridge
 from chalklab.models.base import Estimator
-from chalklab.models.basis import Basis
-from chalklab.models.linear_solver import ROUNDING, row_norms, same_bits, solve
-from chalklab.models.numerics import checked_by_result, map_rows
 from chalklab.models.polynomial import MAX_TERMS
-from chalklab.models.ridge import ridge
+from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, FRACTION, NONE, NOT_NEGATIVE, POSITIVE, check, whole
 
 MAX_DEGREE = 30
@@ -30,7 +32,11 @@ class UndefinedWarning(UserWarning):
     """The data leave a result undefined, so it is NaN."""
 
 
-class Band(NamedTuple):
+class PenalisedError(ChalklabError, AttributeError):
+    """A penalised fit has no covariance. To `hasattr`, and so to a notebook, it is just absent."""
+
+
+class Interval(NamedTuple):
     low: Floats
     high: Floats
 
@@ -56,7 +62,8 @@ class LinearModel(RegressorMixin, Estimator):
     ----------
     params_, stderr_ : (terms,), in the order of `term_names` and the units of the data.
     covariance_, correlation_ : (terms, terms).
-    rss_, r_squared_, sigma_ : Σ w·residual², the share of variation explained, and σ.
+    rss_, r_squared_, sigma_ : Σ w·residual², the share of variation explained, and σ. Variation
+        is about the mean of y, or about 0 if the fⱼ cannot make up a constant.
     n_rows_, df_resid_ : the rows of positive weight, and those less the rank.
     collinear_ : (terms,), true for parameters that the data leave undecided.
     exact_ : whether the residuals are mere rounding.
@@ -101,7 +108,8 @@ class LinearModel(RegressorMixin, Estimator):
         self.basis_ = self._basis(X, weights)
         residual_norm = (self._fit_ridge if self.l2 else self._fit_plain)(X, y, weights)
         self.rss_ = residual_norm * residual_norm
-        size, variation = _norms(y, weights, self.fit_intercept)
+        centred = self.fit_intercept or self._spans_constant(X)
+        size, variation = _norms(y, weights, centred)
         self.r_squared_ = 1 - (residual_norm / variation) ** 2 if variation else math.nan
         self.exact_ = residual_norm <= 4 * ROUNDING * size
         if not self.l2 and math.isnan(self.stderr_.sum()):
@@ -110,11 +118,7 @@ class LinearModel(RegressorMixin, Estimator):
 
     def predict(self, X: Any) -> Floats:
         """Return the fitted curve at each row."""
-        checks = {
-            "accept_sparse": self._takes_sparse and "csr",
-            "ensure_all_finite": not self.degree,
-        }
-        return self._evaluate(self._query_data(X, **checks))
+        return self._evaluate(self._query_data(X, accept_sparse=self._takes_sparse and "csr"))
 
     @property
     def covariance_(self) -> Floats:
@@ -127,7 +131,7 @@ class LinearModel(RegressorMixin, Estimator):
         with np.errstate(invalid="ignore"):
             root /= row_norms(root)[:, None]
         root[self.collinear_] = np.nan
-        with same_bits(root.size):
+        with one_blas_thread():
             return root @ root.T
 
     def term_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
@@ -147,35 +151,35 @@ class LinearModel(RegressorMixin, Estimator):
         with np.errstate(divide="ignore", invalid="ignore"):
             return 2 * special.stdtr(self._freedom, -np.abs(self.params_ / self.stderr_))
 
-    def confidence_intervals(self, level: float = 0.95) -> Band:
+    def confidence_intervals(self, level: float = 0.95) -> Interval:
         """Return the range of each parameter."""
         check_is_fitted(self)
-        return self._band(self.params_, self.stderr_, level)
+        return self._interval(self.params_, self.stderr_, level)
 
-    def confidence_band(self, X: Any, level: float = 0.95) -> Band:
+    def confidence_band(self, X: Any, level: float = 0.95) -> Interval:
         """Return the range of the true curve at each row: variance σ² aᵀ(AᵀWA)⁻¹a."""
-        return self._band(self.predict(X), self.sigma_ * np.sqrt(self.leverages(X)), level)
+        return self._interval(self.predict(X), self.sigma_ * np.sqrt(self.leverages(X)), level)
 
-    def prediction_band(self, X: Any, level: float = 0.95, sample_weight: Any = None) -> Band:
+    def prediction_band(self, X: Any, level: float = 0.95, sample_weight: Any = None) -> Interval:
         """Return the range of a new observation at each row, whose own noise adds σ²/w."""
         centre = self.predict(X)
         weights = checked_weights(sample_weight, len(centre))
         variance = self.leverages(X) + (1 if weights is None else 1 / weights)
-        return self._band(centre, self.sigma_ * np.sqrt(variance), level)
+        return self._interval(centre, self.sigma_ * np.sqrt(variance), level)
 
     def leverages(self, X: Any) -> Floats:
         """Return aᵀ(AᵀWA)⁻¹a for each row: the hat matrix's diagonal, over w."""
         X = self._query_data(X)
-        return self._by_blocks(X, lambda rows: np.square(self._rotated(rows)).sum(axis=1))
+        return map_rows(lambda rows: np.square(self._rotated(rows)).sum(axis=1), X, self._terms)
 
     def orthonormal_columns(self, X: Any) -> Floats:
         """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
-        return self._by_blocks(self._query_data(X), self._rotated)
+        return map_rows(self._rotated, self._query_data(X), self._terms)
 
     def unit_effects(self) -> Floats:
         """Return E, of shape (terms, rank): θ = E QᵀWy, and so Cov θ = σ² EEᵀ."""
-        root = self._root
-        with same_bits(root.size):
+        root = self._root  # first, since a penalised fit may have too many terms to convert
+        with one_blas_thread():
             return self.basis_.conversion() @ root
 
     def caveats(self, feature_names: Sequence[str] | None = None) -> list[str]:
@@ -200,7 +204,10 @@ class LinearModel(RegressorMixin, Estimator):
         return caveats
 
     def summary(self, feature_names: Sequence[str] | None = None, level: float = 0.95) -> str:
-        """Return a table of the parameters, with the quality of the fit and any caveats."""
+        """Return a table of the parameters, with the quality of the fit and any caveats.
+
+        The terms are named as in `term_names`.
+        """
         import pandas as pd
 
         low, high = self.confidence_intervals(level)
@@ -239,7 +246,7 @@ class LinearModel(RegressorMixin, Estimator):
         return basis
 
     def _fit_plain(self, X: Floats, y: Floats, weights: Floats | None) -> float:
-        with same_bits(max(len(X), self.basis_.size) * self.basis_.size):
+        with one_blas_thread():
             found = solve(self.basis_, X, y, weights)
         self.coefficients_, self.root_, self.params_ = found.coefficients, found.root, found.params
         self.collinear_ = np.isnan(found.unit_errors)
@@ -259,6 +266,22 @@ class LinearModel(RegressorMixin, Estimator):
         residuals = y - self._evaluate(X)
         return float(dnrm2(residuals if weights is None else residuals * np.sqrt(weights)))
 
+    def _spans_constant(self, X: Any) -> bool:
+        """Say whether the user's columns hold an intercept: ones, or a full set of indicators."""
+        if self._terms > MAX_TERMS or (sparse.issparse(X) and math.prod(X.shape) > MAX_DENSE_COPY):
+            low, high = dense(X.min(axis=0)), dense(X.max(axis=0))  # too large to solve for
+            return bool(((low == high) & (high != 0)).any())
+        X, ones = dense(X), np.ones(X.shape[0])
+        with one_blas_thread():
+            found = solve(
+                Basis.around(X, None, self.basis_.degree, False, self.sine), X, ones, None
+            )
+        return found.residual_norm <= COLLINEAR * math.sqrt(len(ones))
+
+    @property
+    def _terms(self) -> int:
+        return self.basis_.size
+
     @property
     def _takes_sparse(self) -> bool:
         return bool(self.l2) and self.degree == 1 and self.sine is None
@@ -266,30 +289,26 @@ class LinearModel(RegressorMixin, Estimator):
     @property
     def _root(self) -> Floats:
         if self.root_ is None:
-            raise ChalklabError(self.caveats()[0])
+            raise PenalisedError(self.caveats()[0])
         return self.root_
 
     @property
     def _freedom(self) -> float:
         return self.df_resid_ if self.sigma is None else math.inf
 
-    def _band(self, centre: Floats, error: Floats, level: float) -> Band:
+    def _interval(self, centre: Floats, error: Floats, level: float) -> Interval:
         check("level", level, FRACTION)
         reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
-        return Band(centre - reach, centre + reach)
+        return Interval(centre - reach, centre + reach)
 
     def _evaluate(self, X: Any) -> Floats:
-        evaluate = self.basis_.evaluator(self.coefficients_, self.params_)
-        return self._by_blocks(X, partial(checked_by_result, evaluate))
+        if sparse.issparse(X):
+            intercept = self.basis_.intercept
+            return X @ self.params_[intercept:] + self.params_[0] * intercept
+        return map_rows(lambda rows: self.basis_.columns(rows) @ self.coefficients_, X, self._terms)
 
     def _rotated(self, X: Floats) -> Floats:
         return self.basis_.columns(X) @ self._root
-
-    def _by_blocks(self, X: Any, work: Callable[[Any], Floats]) -> Floats:
-        rows = X.shape[0]
-        width = max(1 if sparse.issparse(X) else len(self.params_), X.size // rows)
-        with same_bits(rows * width):
-            return map_rows(work, X, width)
 
 
 def numeric_target(y: Any) -> Floats:

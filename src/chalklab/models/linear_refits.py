@@ -14,8 +14,8 @@ from sklearn.base import clone
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
+from chalklab.models._solvers.linalg import row_norms
 from chalklab.models.linear import LinearModel, UndefinedWarning
-from chalklab.models.linear_solver import row_norms
 from chalklab.parallel import one_blas_thread
 
 MAX_INFLATION = 1e3  # of a variance over the careful fit's, before a shortcut loses digits

@@ -1,26 +1,31 @@
-"""Logistic regression, with the lectures' solvers and one that converges."""
+"""Logistic regression: the lectures' cost, gradient and descent, and Newton's method.
 
+In the functions, X is (rows, terms), with a leading column of ones. For two classes θ is (terms,)
+and y is (rows,), of 0 and 1. For more, θ is (terms, classes) and y the indicators, (rows, classes).
+"""
+
+import math
 import warnings
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import islice, repeat
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import log_expit
+from scipy.special import expit, log_expit
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from chalklab.arrays import Floats
-from chalklab.errors import ChalklabError
-from chalklab.models import newton, polynomial
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.models import polynomial
+from chalklab.models._solvers.design import make_design
+from chalklab.models._solvers.hessian import standard_errors
+from chalklab.models._solvers.linalg import dense
+from chalklab.models._solvers.newton import SolverResult, Truth, max_condition, newton
+from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
 from chalklab.models.base import encode_labels
-from chalklab.models.descent import cost, descend, gradient, oscillates
-from chalklab.models.design import Design, dense_design, make_design
-from chalklab.models.hessian import hessian, inverse
-from chalklab.models.newton import Fit, Truth
-from chalklab.models.numerics import check_finite, softmax
-from chalklab.models.scoring import LinearClassifier, ProbabilisticClassifier, class_scores, dense
+from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, NONE, NOT_NEGATIVE, POSITIVE, one_of, whole
 
@@ -37,9 +42,41 @@ STOP_REASONS = {
 LIMITS = {"newton": (1e-8, 200), "batch": (1e-7, 100_001), "sgd": (1e-7, 10_000)}
 NEAR_OPTIMUM = 1e-3  # descent has converged if its cost is within this share of the least
 MAX_COVARIANCE = 3_000  # parameters
+CLIP = 1e-7  # keeps the lecture's logarithms finite
+FEW_ROWS = 1_000  # beyond this, mini-batch descent measures the cost once a pass
 
 
-class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
+def hypothesis(theta: Floats, X: Any) -> Floats:
+    """Return h(x), the predicted probabilities, in the shape of y."""
+    scores = X.dot(theta)
+    return expit(scores) if theta.ndim == 1 else softmax(scores.T).T
+
+
+def cost(theta: Floats, X: Any, y: Floats, l2: float = 0.0) -> float:
+    """Return J(θ) = −1/m · Σ log P(yᵢ | xᵢ) + λ/2m · Σθ², without the intercept in the last sum.
+
+    >>> round(cost(np.zeros(2), np.array([[1, 0], [1, 2]]), np.array([0, 1])), 4)  # ln 2
+    0.6931
+    """
+    h = hypothesis(theta, X)
+    likelihoods = np.where(y, h, 1 - h) if y.ndim == 1 else (h * y).sum(axis=1)
+    penalty = l2 / 2 * np.square(theta[1:]).sum() if l2 else 0
+    return float(penalty - np.log(likelihoods.clip(CLIP, 1 - CLIP)).sum()) / len(y)
+
+
+def gradient(theta: Floats, X: Any, y: Floats, l2: float = 0.0) -> Floats:
+    """Return ∇J(θ) = 1/m · Xᵀ(h − y) + λ/m · θ, without the intercept in the last term.
+
+    >>> gradient(np.zeros(2), np.array([[1, 0], [1, 2]]), np.array([0, 1]))
+    array([ 0. , -0.5])
+    """
+    total = X.T.dot(hypothesis(theta, X) - y)
+    if l2:
+        total[1:] += l2 * theta[1:]
+    return total / float(len(y))
+
+
+class LogisticRegression(LinearClassifier):
     """Logistic regression on polynomial terms x of the features.
 
         P(second class | x) = 1 / (1 + exp(−θ·x))    or, for more classes, softmax(Θx)
@@ -128,34 +165,32 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr", ensure_all_finite=False)
+        X, y = self._training_data(X, y, accept_sparse="csr")
         classes, codes = encode_labels(y)
         if len(classes) < 2:
             raise ChalklabError(f"Logistic regression needs two classes, not one class: {y[0]}.")
         self.classes_ = classes
         truth = codes == np.arange(len(classes))[:, None]
         problems = [np.array([~own, own]) for own in truth] if self._against_rest else [truth]
-        tol, cap = LIMITS[self.solver]
-        tol = tol if self.tol is None else self.tol
-        cap = cap if self.max_updates is None else self.max_updates
-
         with one_blas_thread():
-            if self.solver == "newton":
-                design = self._design(X)
-                fits = [newton.newton(design, own, self.l2 > 0, tol, cap) for own in problems]
-                self.origin_ = design.origin
-                self.centred_theta_ = design.centred_theta(np.vstack([f.weights for f in fits]))
-            else:
-                fits = self._descend(X, problems, tol, cap)
-                self.origin_ = np.zeros(X.shape[1])
-                self.centred_theta_ = np.vstack([fit.weights for fit in fits])
-        self.cost_history_ = [fit.costs for fit in fits]
-        self.stop_reasons_ = [fit.reason for fit in fits]
+            solve = self._newton if self.solver == "newton" else self._gradient_descent
+            self.origin_, results = solve(X, problems)
+        self.centred_theta_ = np.vstack([result.weights for result in results])
+        self.cost_history_ = [result.costs for result in results]
+        self.stop_reasons_ = [result.reason for result in results]
         if not self.converged_:
             reasons = sorted(set(self.stop_reasons_) - {"converged"})
             why = ". Also, ".join(f"{STOP_REASONS[reason]} ({reason})" for reason in reasons)
             warnings.warn(f"The fit did not converge: {why}.", ConvergenceWarning, stacklevel=2)
         return self
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return P(class | x), (rows, classes)."""
+        return softmax(self._logits(X)).T
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return log P(class | x), (rows, classes)."""
+        return log_softmax(self._logits(X)).T
 
     @property
     def n_updates_(self) -> list[int]:
@@ -182,72 +217,111 @@ class LogisticRegression(LinearClassifier, ProbabilisticClassifier):
         if models * self.centred_theta_.shape[1] > MAX_COVARIANCE:
             raise ChalklabError(f"Standard errors are limited to {MAX_COVARIANCE:,} parameters.")
         X = dense(self._query_data(X, accept_sparse="csr"))
-        scores = scores.T.reshape(len(self.stop_reasons_), models, -1)
+        by_problem = scores.T.reshape(len(self.stop_reasons_), models, -1)
+        probabilities = [softmax(class_scores(own)) for own in by_problem]
         with one_blas_thread():
-            design = dense_design(X, self.degree, self.l2, newton.max_condition(0))
-            size = design.shape[0]
-            # Row i is the θ that coordinate i stands for.
-            basis = design.centred_theta(np.eye(size))
-            basis = polynomial.multiply_out(basis, design.origin, self.degree)
-            errors = []
-            for own, reason in zip(scores, self.stop_reasons_, strict=True):
-                solve = inverse(hessian(design.Z, softmax(class_scores(own)), design.penalty))
-                # Multinomial rows are defined to sum to zero, so each is a contrast with the mean.
-                for contrast in np.eye(models) - (models > 1) / models:
-                    loadings = contrast[:, None] * basis.T[:, None]
-                    variances = np.einsum("tmc,tmc->t", loadings, solve(loadings))
-                    unknown = design.undetermined_terms | (reason == "separation")
-                    errors.append(np.where(unknown, np.inf, np.sqrt(variances)))
-        return np.array(errors)
+            errors = standard_errors(X, probabilities, self.degree, self.l2, max_condition(0))
+        errors[np.repeat(self.stop_reasons_, models) == "separation"] = np.inf
+        return errors
 
     @property
     def _against_rest(self) -> bool:
         return self.multi_class == "one_vs_rest" and len(self.classes_) > 2
 
-    def _log_joint(self, scores: Floats) -> Floats:
+    @property
+    def _limits(self) -> tuple[float, int]:
+        """`tol` and `max_updates`, with the solver's own in place of None."""
+        tol, cap = LIMITS[self.solver]
+        return (
+            tol if self.tol is None else self.tol,
+            cap if self.max_updates is None else self.max_updates,
+        )
+
+    def _logits(self, X: Any) -> Floats:
+        """Return log probabilities up to a constant for each row, (classes, rows)."""
+        scores = self._scores(X)
         return log_expit(scores) if self._against_rest and self.combine == "normalise" else scores
 
-    def _design(self, X: Any) -> Design:
-        return make_design(X, self.degree, self.l2, newton.max_condition(self.l2))
+    def _newton(
+        self, X: Any, problems: list[Truth], limits: tuple[float, int] | None = None
+    ) -> tuple[Floats, list[SolverResult]]:
+        """Return an origin inside the data, and each problem's θ about it."""
+        design = make_design(X, self.degree, self.l2, max_condition(self.l2))
+        results = [newton(design, own, self.l2 > 0, *(limits or self._limits)) for own in problems]
+        return design.origin, [r._replace(weights=design.centred_theta(r.weights)) for r in results]
 
-    def _descend(self, X: Any, problems: list[Truth], tol: float, cap: int) -> list[Fit]:
-        """Run the lectures' descent on each problem, in the features' own units."""
-        check_finite(X)
-        rows = X.shape[0]
+    def _gradient_descent(self, X: Any, problems: list[Truth]) -> tuple[Floats, list[SolverResult]]:
+        """Return the origin 0, and each problem's θ by descent in the features' own units."""
         if sparse.issparse(X) and self.degree == 1:
-            terms = sparse.hstack([np.ones((rows, 1)), X], format="csr")
+            terms = sparse.hstack([np.ones((X.shape[0], 1)), X], format="csr")
         else:
             polynomial.monomials(X.shape[1], self.degree)  # refuses too many before the copy
             terms = np.ascontiguousarray(polynomial.expand(dense(X), self.degree))
-        random = check_random_state(self.random_state)
-        design = cache(lambda: self._design(X))
-        batch_size = self.batch_size if self.solver == "sgd" else rows
-        fits = []
+        random, results = check_random_state(self.random_state), []
+        batch_size = self.batch_size if self.solver == "sgd" else X.shape[0]
         for truth in problems:
             y = (truth[1] if len(truth) == 2 else truth.T).astype(float)
-            shape = (terms.shape[1], *y.shape[1:])
-            theta, costs, stopped = descend(
-                random.uniform(size=shape) if self.start == "uniform" else np.zeros(shape),
-                terms,
-                y,
-                l2=self.l2,
-                step=self.step,
-                batch_size=batch_size,
-                shuffler=random if self.shuffle else None,
-                tol=tol,
-                max_updates=cap,
-            )
-            reason = self._judge(design, truth, costs[-1]) if stopped else "cap"
-            short = reason in ("cap", "stalled") and batch_size >= rows
-            if short and oscillates(theta, terms, y, self.l2, self.step, costs):
+            with np.errstate(over="ignore", invalid="ignore"):
+                theta, costs, stopped = self._descend(terms, y, batch_size, random)
+            reason = self._why_it_stopped(X, truth, costs[-1]) if stopped else "cap"
+            short = reason in ("cap", "stalled") and batch_size >= len(y)
+            if short and self._oscillates(theta, terms, y, costs):
                 reason = "oscillating"
-            fits.append(Fit(np.atleast_2d(theta.T), costs, reason))
-        return fits
+            results.append(SolverResult(np.atleast_2d(theta.T), costs, reason))
+        return np.zeros(X.shape[1]), results
 
-    def _judge(self, design: Callable[[], Design], truth: Truth, last_cost: float) -> str:
+    def _descend(
+        self, X: Any, y: Floats, batch_size: int, random: np.random.RandomState
+    ) -> tuple[Floats, Floats, bool]:
+        """Repeat θ ← θ − step · ∇J(θ), until a pass over the rows changes J by at most `tol`.
+
+        Batch descent is the case of one batch. Return θ, J at the start and after each update,
+        and whether the stop rule fired.
+        """
+        (tol, cap), shape = self._limits, (X.shape[1], *y.shape[1:])
+        per_pass = -(-len(y) // batch_size)
+        batches = _batches(X, y, self.l2, batch_size, random if self.shuffle else None)
+        theta = random.uniform(size=shape) if self.start == "uniform" else np.zeros(shape)
+        costs = [cost(theta, X, y, self.l2)]
+        for update, batch in enumerate(islice(batches, cap), 1):
+            theta = theta - self.step * gradient(theta, *batch)
+            ends_pass = update % per_pass == 0
+            measured = ends_pass or update == cap or len(y) <= FEW_ROWS
+            costs.append(cost(theta, X, y, self.l2) if measured else costs[-1])
+            if not math.isfinite(costs[-1]):
+                break
+            if ends_pass and tol > 0 and abs(costs[-1] - costs[-1 - per_pass]) <= tol:
+                return theta, np.array(costs), True
+        if not (math.isfinite(costs[-1]) and np.isfinite(theta).all()):
+            advice = "lower it, or use solver='newton'"
+            raise SettingError("step", f"{self.step} makes θ overflow: {advice}")
+        return theta, np.array(costs), False
+
+    def _why_it_stopped(self, X: Any, truth: Truth, last_cost: float) -> str:
         """The stop rule also fires on a plateau or in mid-swing, so ask Newton for the optimum."""
-        best = newton.newton(design(), truth, self.l2 > 0, *LIMITS["newton"])
+        _, (best,) = self._newton(X, [truth], LIMITS["newton"])
         if best.reason == "separation":
             return "separation"
         near = abs(last_cost - best.costs[-1]) <= NEAR_OPTIMUM * best.costs[-1]
         return "converged" if near and best.reason == "converged" else "stalled"
+
+    def _oscillates(self, theta: Floats, X: Any, y: Floats, costs: Floats) -> bool:
+        """Say whether batch descent overshoots: the cost rose lately, or θ is about to turn."""
+        slope = gradient(theta, X, y, self.l2)
+        turns_back = np.sum(slope * gradient(theta - self.step * slope, X, y, self.l2)) < -1e-20
+        return bool(turns_back or (np.diff(costs[-20:]) > 1e-12).any())
+
+
+def _batches(
+    X: Any, y: Floats, l2: float, size: int, shuffler: np.random.RandomState | None
+) -> Iterator[tuple[Any, Floats, float]]:
+    """Yield batches for ever, each with its share of the penalty."""
+    rows = len(y)
+    if size >= rows:
+        yield from repeat((X, y, l2))
+    while True:
+        order = slice(None) if shuffler is None else shuffler.permutation(rows)
+        terms, targets = X[order], y[order]
+        for start in range(0, rows, size):
+            batch = slice(start, start + size)
+            yield terms[batch], targets[batch], l2 * min(size, rows - start) / rows

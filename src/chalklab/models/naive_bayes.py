@@ -4,15 +4,18 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.base import PreparedEstimator, encode_labels
-from chalklab.models.gaussians import class_moments, gaussian_scorer, squared_distances
-from chalklab.models.scoring import ProbabilisticClassifier, Scorer
+from chalklab.models._solvers.blocks import map_rows
+from chalklab.models._solvers.gaussians import class_moments, squared_z_scores
+from chalklab.models._solvers.softmax import log_softmax, softmax
+from chalklab.models.base import Estimator, encode_labels
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE, one_of
 
@@ -22,16 +25,39 @@ Logarithm = Callable[[Any], Floats]
 DEVIATION_FLOOR = 1e-3
 
 
-class NaiveBayes(ProbabilisticClassifier):
-    """What the variants share. Each scores a class by log P(class) + Σⱼ log P(xⱼ | class)."""
+class NaiveBayes(ClassifierMixin, Estimator):
+    """Bayes' rule, which the variants share. They differ in P(xⱼ | class)."""
 
-    def _count_classes(self, X: Any, y: Any, **options: Any) -> tuple[Any, Indices]:
-        """Fit the priors. Return the checked rows, and each row's position in `classes_`."""
-        X, y = self._training_data(X, y, accept_sparse=self._accept_sparse, **options)
+    _accept_sparse: str | bool = False
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Return each row's likeliest class, (rows,); of equally likely ones, the first."""
+        best = self._each_row(X, lambda rows: self._log_joint(rows).argmax(axis=0))
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return P(class | x), the joint probabilities over their sum: (rows, classes)."""
+        return self._each_row(X, lambda rows: softmax(self._log_joint(rows)).T)
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Return log P(class | x), (rows, classes)."""
+        return self._each_row(X, lambda rows: log_softmax(self._log_joint(rows)).T)
+
+    def _log_joint(self, X: Any) -> Floats:
+        """Return log P(class) + log P(x | class), less any constant per row: (classes, rows)."""
+        raise NotImplementedError
+
+    def _fit_priors(self, X: Any, y: Any) -> tuple[Any, Indices]:
+        """Count the classes. Return the checked rows, and each row's position in `classes_`."""
+        X, y = self._training_data(X, y, accept_sparse=self._accept_sparse)
         self.classes_, codes = encode_labels(y)
         self.class_counts_ = np.bincount(codes)
         self.priors_ = self.class_counts_ / len(codes)
         return X, codes
+
+    def _each_row(self, X: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
+        X = self._query_data(X, accept_sparse=self._accept_sparse)
+        return map_rows(answer, X, len(self.classes_))
 
 
 class GaussianNaiveBayes(NaiveBayes):
@@ -55,32 +81,31 @@ class GaussianNaiveBayes(NaiveBayes):
     array([[0.5, 0.5]])
     """
 
-    _accept_sparse = False
-
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (rows, features), and the labels `y`, (rows,)."""
-        X, codes = self._count_classes(X, y, ensure_all_finite=False)
+        X, codes = self._fit_priors(X, y)
         with one_blas_thread():
             self.means_, stds = class_moments(X, codes, self.class_counts_)
-        gaps = self.means_ - self.means_[0]
-        gaps -= np.einsum("c,cf->f", self.priors_, gaps)
-        overall = np.hypot.reduce(np.hypot(stds, gaps) * np.sqrt(self.priors_)[:, None])
-        self.stds_ = np.where(stds > 0, stds, DEVIATION_FLOOR * overall)
+        floor = DEVIATION_FLOOR * _overall_deviations(self.priors_, self.means_, stds)
+        self.stds_ = np.where(stds > 0, stds, floor)
         return self
 
     def log_densities(self, X: Any) -> Floats:
         """Return log p(x | class), (rows, classes)."""
-        X = self._query_data(X)
-        used = self.stds_[0] > 0
-        means, stds = self.means_[:, used], self.stds_[:, used]
-        normaliser = np.log(stds * np.sqrt(2 * np.pi)).sum(axis=1)
-        return -squared_distances(X[:, used], means, stds).T / 2 - normaliser
+        return self._each_row(X, lambda rows: np.add(*self._log_densities(rows)).T)
 
-    def _scorer(self) -> Scorer:
-        return gaussian_scorer(self.priors_, self.means_, self.stds_)
+    def _log_joint(self, X: Floats) -> Floats:
+        log_densities, _ = self._log_densities(X)
+        return np.log(self.priors_)[:, None] + log_densities
+
+    def _log_densities(self, X: Floats) -> tuple[Floats, Floats]:
+        """Return Σⱼ −(xⱼ − μ)² / 2σ² − log(σ √2π): each class's own part, and what all share."""
+        squares, shared = squared_z_scores(X, self.means_, self.stds_)
+        stds = self.stds_[:, self.stds_[0] > 0]
+        return -squares / 2 - np.log(stds * np.sqrt(2 * np.pi)).sum(axis=1)[:, None], -shared / 2
 
 
-class TextNaiveBayes(NaiveBayes, PreparedEstimator):
+class TextNaiveBayes(NaiveBayes):
     """Naive Bayes on word counts, or other non-negative weights, sparse or dense.
 
     A document's score is `class_offsets() + x @ word_weights().T`, where for "presence" and
@@ -117,6 +142,7 @@ class TextNaiveBayes(NaiveBayes, PreparedEstimator):
         "alpha": NOT_NEGATIVE,
     }
     _derived: ClassVar = {"_tables"}
+    _accept_sparse = "csr"
 
     def __init__(self, variant: str = "multinomial", alpha: float = 1.0) -> None:
         self.variant = variant
@@ -124,8 +150,9 @@ class TextNaiveBayes(NaiveBayes, PreparedEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to `X`, (documents, words), and the labels `y`, (documents,)."""
-        X, codes = self._count_classes(X, y)
-        self.sparse_counts_ = _class_totals(self._evidence(X), codes, self.class_counts_)
+        X, codes = self._fit_priors(X, y)
+        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+        self.sparse_counts_ = sparse.csr_array(members @ self._evidence(X))
         self._prepare()
         return self
 
@@ -146,51 +173,42 @@ class TextNaiveBayes(NaiveBayes, PreparedEstimator):
         """Return the score of a document with no words, (classes,)."""
         return self._with_infinities(self._offsets)
 
+    def _log_joint(self, X: Any) -> Floats:
+        x = self._evidence(X)
+        scores, *zero_factors = ((x @ weights + offsets).T for weights, offsets in self._tables)
+        for zeros in zero_factors:  # at α = 0, only the classes with the fewest remain
+            scores[~np.isclose(zeros, zeros.min(axis=0), rtol=1e-12, atol=0)] = -np.inf
+        return scores
+
     def _evidence(self, X: Any) -> Any:
         if (X.data if sparse.issparse(X) else X).min(initial=0) < 0:
             raise ChalklabError("Negative values in data: word counts must be at least 0.")
         return X if self.variant in ("multinomial", "complement") else X > 0
 
     def _weights(self, log: Logarithm) -> Floats:
-        """Return the word weights. `log` is a parameter so that α = 0 can take two in turn."""
-        documents, alpha, words = self.class_counts_, self.alpha, self.n_features_in_
-        classes, seen, seen_counts = self._entries()
-        totals = self.sparse_counts_.sum(axis=1)
+        """Return the word weights. `log` is a parameter for α = 0: see `_prepare`."""
+        counts, documents, alpha = self.word_counts_, self.class_counts_[:, None], self.alpha
 
-        def weight(n: Any, c: Indices, word: Any) -> Floats:
-            if self.variant == "presence":
-                return log(n + alpha) - log(documents + 2 * alpha)[c]
-            if self.variant == "bernoulli":
-                return log(n + alpha) - log(documents[c] - n + alpha)
-            if self.variant == "multinomial":
-                return log(n + alpha) - (log(totals / words + alpha) + log(words))[c]
-            elsewhere = log((totals.sum() - totals) / words + alpha) + log(words)
-            word_totals = np.bincount(seen, seen_counts, words)
-            return elsewhere[c] - log(word_totals[word] - n + alpha)
+        def log_shares(n: Floats) -> Floats:
+            # N + αV is written V·(N/V + α), which has the right limit for a class with no words.
+            return log(n + alpha) - (log(n.shape[1]) + log(n.mean(axis=1)[:, None] + alpha))
 
-        # Most counts are zero: fill those in at one stroke, then put the others right.
-        weights = np.empty((len(documents), words), order="F")
-        weights[:] = weight(0, np.arange(len(documents))[:, None], slice(None))
-        weights[classes, seen] = weight(seen_counts, classes, seen)
-        return weights
+        if self.variant == "presence":
+            return log(counts + alpha) - log(documents + 2 * alpha)
+        if self.variant == "bernoulli":  # p takes the place of the 1 − p in the offset
+            return log(counts + alpha) - log(documents - counts + alpha)
+        if self.variant == "multinomial":
+            return log_shares(counts)
+        return -log_shares(counts.sum(axis=0) - counts)
 
     def _offsets(self, log: Logarithm) -> Floats:
         if self.variant == "complement":
             return np.zeros(len(self.classes_))
-        if self.variant != "bernoulli":
-            return log(self.priors_)
-        documents, alpha = self.class_counts_, self.alpha
-        classes, _, n = self._entries()
-        unseen = log(documents + alpha)
-        seen = log(documents[classes] - n + alpha) - unseen[classes]
-        all_absent = self.n_features_in_ * (unseen - log(documents + 2 * alpha))
-        return log(self.priors_) + all_absent + np.bincount(classes, seen, len(documents))
-
-    def _entries(self) -> tuple[Indices, Indices, Floats]:
-        """Return the class, word and value of each count above zero."""
-        counts = self.sparse_counts_
-        classes = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
-        return classes, counts.indices, counts.data
+        if self.variant == "bernoulli":
+            documents, alpha = self.class_counts_[:, None], self.alpha
+            absent = log(documents - self.word_counts_ + alpha) - log(documents + 2 * alpha)
+            return log(self.priors_) + absent.sum(axis=1)
+        return log(self.priors_)
 
     def _with_infinities(self, part: Callable[[Logarithm], Floats]) -> Floats:
         check_is_fitted(self)
@@ -203,37 +221,20 @@ class TextNaiveBayes(NaiveBayes, PreparedEstimator):
     def _prepare(self) -> None:
         # A score is a sum of logarithms, so at α = 0 the same sum can count its zero factors.
         logs: list[Logarithm] = [np.log] if self.alpha > 0 else [_log_unless_zero, _is_zero]
-        self._tables = [(self._weights(log).T, self._offsets(log)[:, None]) for log in logs]
-
-    def _scorer(self) -> Scorer:
-        def score(X: Any) -> Floats:
-            X = self._evidence(X)
-            scores, *zero_counts = ((X @ weights).T + offsets for weights, offsets in self._tables)
-            for zeros in zero_counts:
-                scores[~np.isclose(zeros, zeros.min(axis=0), rtol=1e-12, atol=0)] = -np.inf
-            return scores
-
-        return score
+        self._tables = [(self._weights(log).T.copy(), self._offsets(log)) for log in logs]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = True
+        tags.input_tags.sparse = tags.input_tags.positive_only = True
         tags.classifier_tags.poor_score = True  # on scikit-learn's test data, which is not text
         return tags
 
 
-def _class_totals(X: Any, codes: Indices, counts: Indices) -> sparse.csr_array:
-    """Add up each class's rows: (classes, words)."""
-    X, bounds = X[codes.argsort(kind="stable")], np.append(0, counts.cumsum())
-    shape = len(counts), X.shape[1]
-    if sparse.issparse(X):  # a class's rows are read as one, and `toarray` adds up its repeats
-        joined = X.data.astype(float, copy=False), X.indices, X.indptr[bounds]
-        totals = sparse.csr_array(joined, shape).toarray()
-    else:
-        totals = np.array([rows.sum(axis=0, dtype=float) for rows in np.split(X, bounds[1:-1])])
-    cells = np.flatnonzero(totals > 0)  # several times quicker than `csr_array(totals)`
-    starts = cells.searchsorted(shape[1] * np.arange(len(bounds)))
-    return sparse.csr_array((totals.take(cells), cells % shape[1], starts), shape)
+def _overall_deviations(priors: Floats, means: Floats, stds: Floats) -> Floats:
+    """Return each feature's deviation over all rows: that within the classes, and between them."""
+    gaps = means - means[0]
+    gaps -= np.einsum("c,cf->f", priors, gaps)
+    return np.hypot.reduce(np.hypot(stds, gaps) * np.sqrt(priors)[:, None])
 
 
 def _log_unless_zero(factor: Any) -> Floats:

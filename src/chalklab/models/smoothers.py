@@ -14,15 +14,15 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from chalklab.arrays import Floats, Indices
+from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models import kernel
+from chalklab.models._search.distances import Minkowski
+from chalklab.models._search.index import NeighbourIndex, Neighbours, distinct_rows, find_rows
+from chalklab.models._solvers import kernel
 from chalklab.models.base import Estimator
-from chalklab.models.distances import Minkowski
 from chalklab.models.knn import KNNRegressor
 from chalklab.models.linear import LinearModel, numeric_target
 from chalklab.models.linear_refits import leave_one_out_residuals
-from chalklab.models.neighbours import NeighbourIndex, Neighbours, distinct_rows, find_rows
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import NONE, POSITIVE, whole
 
@@ -32,15 +32,13 @@ MAX_WEIGHTS = 2**27  # one gigabyte
 class Smoother(RegressorMixin, Estimator, ABC):
     """The interface of every smoother. Only `weights` holds a queries × rows matrix."""
 
+    @abstractmethod
     def fit(self, X: Any, y: Any) -> Self:
         """Fit X of shape (rows, features) to y of shape (rows,)."""
-        X, y = self._training_data(X, y, y_numeric=True)
-        self.X_, self.y_ = X.copy(), numeric_target(y).copy()
-        self._fit()
-        return self
 
+    @abstractmethod
     def predict(self, X: Any) -> Floats:
-        return self._predict(self._query_data(X))
+        """Return f(x) at each row."""
 
     def weights(self, X: Any) -> Floats:
         """Return w(xᵢ, x), with a row for each query x and a column for each training row."""
@@ -73,10 +71,11 @@ class Smoother(RegressorMixin, Estimator, ABC):
         """Whether `fit` chooses the smoothness, which makes the weights depend on y."""
         return False
 
-    @abstractmethod
-    def _fit(self) -> None: ...
-    @abstractmethod
-    def _predict(self, X: Floats) -> Floats: ...
+    def _remember(self, X: Any, y: Any) -> tuple[Floats, Floats]:
+        X, y = self._training_data(X, y, y_numeric=True)
+        self.X_, self.y_ = X.copy(), numeric_target(y).copy()
+        return self.X_, self.y_
+
     @abstractmethod
     def _weights(self, X: Floats) -> Floats: ...
     @abstractmethod
@@ -100,10 +99,12 @@ class LeastSquaresSmoother(Smoother):
     def __init__(self, degree: int = 1) -> None:
         self.degree = degree
 
-    def _fit(self) -> None:
-        self.model_ = LinearModel(self.degree).fit(self.X_, self.y_)
+    def fit(self, X: Any, y: Any) -> Self:
+        self.model_ = LinearModel(self.degree).fit(*self._remember(X, y))
+        return self
 
-    def _predict(self, X: Floats) -> Floats:
+    def predict(self, X: Any) -> Floats:
+        X = self._query_data(X)
         return self.model_.predict(X)
 
     def _weights(self, X: Floats) -> Floats:
@@ -125,12 +126,18 @@ class CategoryMeans(Smoother):
     array([2., 8., 4.])
     """
 
-    def _fit(self) -> None:
-        self.categories_, self.codes_ = distinct_rows(self.X_)
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._remember(X, y)
+        self.categories_, self.codes_ = distinct_rows(X)
+        return self
 
-    def _predict(self, X: Floats) -> Floats:
-        means = np.bincount(self.codes_, self.y_) / np.bincount(self.codes_)
-        return np.append(means, self.y_.mean())[find_rows(self.categories_, X)]
+    def predict(self, X: Any) -> Floats:
+        X = self._query_data(X)
+        return np.append(self._means, self.y_.mean())[find_rows(self.categories_, X)]
+
+    @property
+    def _means(self) -> Floats:
+        return np.bincount(self.codes_, self.y_) / np.bincount(self.codes_)
 
     def _weights(self, X: Floats) -> Floats:
         codes = find_rows(self.categories_, X)[:, None]
@@ -143,7 +150,7 @@ class CategoryMeans(Smoother):
     def _loo_residuals(self) -> Floats:
         leverages = self._leverages()
         alone = leverages == 1  # without such a row, its category is new
-        fitted = np.where(alone, self.y_.mean(), self._predict(self.X_))
+        fitted = np.where(alone, self.y_.mean(), self._means[self.codes_])
         return (self.y_ - fitted) / (1 - np.where(alone, 1 / len(self.y_), leverages))
 
 
@@ -159,22 +166,26 @@ class NeighbourSmoother(Smoother):
     def __init__(self, k: int = 5) -> None:
         self.k = k
 
-    def _fit(self) -> None:
-        self.model_ = KNNRegressor(self.k).fit(self.X_, self.y_)
+    def fit(self, X: Any, y: Any) -> Self:
+        self.model_ = KNNRegressor(self.k).fit(*self._remember(X, y))
+        return self
 
-    def _predict(self, X: Floats) -> Floats:
+    def predict(self, X: Any) -> Floats:
+        X = self._query_data(X)
         return self.model_.predict(X)
 
     def _weights(self, X: Floats) -> Floats:
         points, point_of_row = self.model_.points_, self.model_.point_of_row_
-        copies, of_points = np.bincount(point_of_row), np.zeros((len(X), len(points)))
+        copies = np.bincount(point_of_row)
 
-        def record(queries: Indices, near: Neighbours) -> None:
+        def weights(near: Neighbours) -> Floats:
             shares, total = near.weights(self.k)
-            of_points[queries, near.points[: len(shares)]] = shares / total
+            table = np.zeros((len(points), len(total)))
+            np.put_along_axis(table, near.points[: len(shares)], shares / total, axis=0)
+            return table / copies[:, None]
 
-        NeighbourIndex(points, copies, Minkowski(2.0)).visit(X, self.k, record)
-        return (of_points / copies)[:, point_of_row]
+        index = NeighbourIndex(points, copies, Minkowski(2.0))
+        return index.map(weights, X, self.k)[point_of_row].T
 
     def _leverages(self) -> Floats:
         return self._own_weights(self.k)
@@ -208,14 +219,16 @@ class KernelSmoother(Smoother):
     def tunes_itself(self) -> bool:
         return self.bandwidth is None
 
-    def _fit(self) -> None:
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = self._remember(X, y)
         if self.bandwidth is None:
-            self.bandwidth_ = kernel.best_bandwidths(self.X_, self.y_)
+            self.bandwidth_ = kernel.best_bandwidths(X, y)
         else:
             self.bandwidth_ = np.full(self.n_features_in_, float(self.bandwidth))
+        return self
 
-    def _predict(self, X: Floats) -> Floats:
-        return self._each(X, lambda K: K @ self.y_ / K.sum(axis=1))
+    def predict(self, X: Any) -> Floats:
+        return self._each(self._query_data(X), lambda K: K @ self.y_ / K.sum(axis=1))
 
     def _weights(self, X: Floats) -> Floats:
         return self._each(X, lambda K: K / K.sum(axis=1, keepdims=True))

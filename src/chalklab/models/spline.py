@@ -7,13 +7,9 @@ from sklearn.utils import Tags
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.kernel import first_least
+from chalklab.models._solvers.spline_filter import best_penalty, can_leave_out, smooth, smooth_rows
 from chalklab.models.smoothers import Smoother
-from chalklab.models.spline_filter import Smoothed, smooth
 from chalklab.rules import NONE, POSITIVE
-
-MAX_SEARCH_KNOTS = 4_000  # with more, neighbours are pooled while the penalty is chosen
-CANDIDATES = 41
 
 
 class SplineSmoother(Smoother):
@@ -36,7 +32,38 @@ class SplineSmoother(Smoother):
 
     def fit(self, X: Any, y: Any) -> Self:
         """Fit x, of shape (rows,) or (rows, 1), to y of shape (rows,)."""
-        return super().fit(_as_column(X), y)
+        X, y = self._remember(self._as_column(X), y)
+        if X.shape[1] != 1:
+            raise ChalklabError(
+                f"A spline takes one feature, not {X.shape[1]}. KernelSmoother takes any."
+            )
+        self.knots_, places = np.unique(X[:, 0], return_inverse=True)
+        if len(self.knots_) < 2:
+            raise ChalklabError(
+                f"A spline needs two distinct x (n_samples={len(places)}, all equal)."
+            )
+        knots = self._unit(self.knots_)
+        if self.penalty is None:
+            self.unit_penalty_ = best_penalty(knots, places, y)
+        else:  # beyond these bounds only overflow would change
+            scaled = self.penalty / self._span / self._span / self._span
+            self.unit_penalty_ = min(max(float(scaled), 1e-100), 1e100)
+        fit = smooth_rows(knots, places, y - y.mean(), self.unit_penalty_)
+        self.values_, self.slopes_ = fit.values + y.mean(), fit.slopes / self._span
+        self.precisions_ = fit.precision
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        """Return the curve at each x, from its values and slopes at the knots on either side."""
+        x, knots = self._query_data(X)[:, 0], self.knots_
+        inside = np.clip(x, knots[0], knots[-1])
+        left = np.minimum(knots.searchsorted(inside, side="right"), len(knots) - 1) - 1
+        gap = knots[left + 1] - knots[left]
+        t, rise = (inside - knots[left]) / gap, self.values_[left + 1] - self.values_[left]
+        first, second = self.slopes_[left], self.slopes_[left + 1]
+        bend = (1 - t) * (first * gap - rise) - t * (second * gap - rise)  # Hermite's cubic
+        beyond = (x - inside) * np.where(x < inside, first, second)
+        return self.values_[left] + t * (rise + (1 - t) * bend) + beyond
 
     @property
     def penalty_(self) -> float:
@@ -53,38 +80,7 @@ class SplineSmoother(Smoother):
         return tags
 
     def _query_data(self, X: Any, **options: Any) -> Any:
-        return super()._query_data(_as_column(X), **options)
-
-    def _fit(self) -> None:
-        if self.X_.shape[1] != 1:
-            raise ChalklabError(
-                f"A spline takes one feature, not {self.X_.shape[1]}. KernelSmoother takes any."
-            )
-        self.knots_, places = np.unique(self.X_[:, 0], return_inverse=True)
-        if len(self.knots_) < 2:
-            raise ChalklabError(
-                f"A spline needs two distinct x (n_samples={len(places)}, all equal)."
-            )
-        knots = self._unit(self.knots_)
-        if self.penalty is None:
-            self.unit_penalty_ = _best_penalty(knots, places, self.y_)
-        else:  # beyond these bounds only overflow would change
-            scaled = self.penalty / self._span / self._span / self._span
-            self.unit_penalty_ = min(max(float(scaled), 1e-100), 1e100)
-        fit = _smooth_rows(knots, places, self.y_ - self.y_.mean(), self.unit_penalty_)
-        self.values_, self.slopes_ = fit.values + self.y_.mean(), fit.slopes / self._span
-        self.precisions_ = fit.precision
-
-    def _predict(self, X: Floats) -> Floats:
-        x, knots = X[:, 0], self.knots_
-        inside = np.clip(x, knots[0], knots[-1])
-        left = np.minimum(knots.searchsorted(inside, side="right"), len(knots) - 1) - 1
-        gap = knots[left + 1] - knots[left]
-        t, rise = (inside - knots[left]) / gap, self.values_[left + 1] - self.values_[left]
-        first, second = self.slopes_[left], self.slopes_[left + 1]
-        bend = (1 - t) * (first * gap - rise) - t * (second * gap - rise)  # Hermite's cubic
-        beyond = (x - inside) * np.where(x < inside, first, second)
-        return self.values_[left] + t * (rise + (1 - t) * bend) + beyond
+        return super()._query_data(self._as_column(X), **options)
 
     def _weights(self, X: Floats) -> Floats:
         # Weights are symmetric: w(xᵢ, x) is how far the curve moves at xᵢ when it is pulled at x.
@@ -102,13 +98,16 @@ class SplineSmoother(Smoother):
         return 1 / (self.precisions_ + np.bincount(self._places))[self._places]
 
     def _loo_residuals(self) -> Floats:
-        if not _can_leave_out(self._places):
+        if not can_leave_out(self._places):
             raise ChalklabError("Leaving a row out of a spline must leave two distinct x.")
         y = self.y_ - self.y_.mean()
-        fit = _smooth_rows(self._unit(self.knots_), self._places, y, self.unit_penalty_)
+        fit = smooth_rows(self._unit(self.knots_), self._places, y, self.unit_penalty_)
         pull, precision = fit.pull[self._places], fit.precision[self._places]
         tied_sum = np.bincount(self._places, y)[self._places] - y
         return y - (pull + tied_sum) / (precision + (np.bincount(self._places)[self._places] - 1))
+
+    def _as_column(self, X: Any) -> Any:
+        return np.asarray(X)[:, None] if np.ndim(X) == 1 else X
 
     @property
     def _places(self) -> Indices:
@@ -121,48 +120,3 @@ class SplineSmoother(Smoother):
     def _unit(self, x: Floats) -> Floats:
         """Map the training range to [0, 1]."""
         return (x - self.knots_[0]) / self._span
-
-
-def _best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
-    """Return the penalty with the least leave-one-out error, for knots on [0, 1]."""
-    if len(knots) > MAX_SEARCH_KNOTS:
-        # Cells are narrow in rank and in x alike, so that a lone far point keeps its place.
-        along = (knots + np.linspace(0, 1, len(knots))) / 2
-        cells = np.unique(np.floor(along * MAX_SEARCH_KNOTS), return_inverse=True)[1]
-        knots, places = np.bincount(cells, knots) / np.bincount(cells), cells[places]
-    # A penalty λ averages over a width of about (λ / rows)^¼: try from a line down to the gaps.
-    widths = np.geomspace(4, np.median(np.diff(knots)) / 8, CANDIDATES)
-    if not _can_leave_out(places) or np.ptp(y) == 0:
-        return float(len(y) * widths[0] ** 4)
-    y = (y - y.mean()) / np.ptp(y)
-    counts = np.bincount(places)
-    means = np.bincount(places, y) / counts
-    scatter = np.bincount(places, np.square(y - means[places]))[:, None]
-    counts, means = counts[:, None], means[:, None]
-    # An end farther out than all the rest are wide would decide alone, by extrapolation.
-    judges = np.ones(len(knots), dtype=bool)
-    if len(knots) > 4:
-        judges[[0, -1]] = np.diff(knots)[[0, -1]] <= knots[-2] - knots[1]
-
-    def best(widths: Floats) -> float:
-        # The squares of `loo_residuals`, summed knot by knot.
-        _, _, pull, precision = _smooth_rows(knots, places, y, len(y) * widths**4)
-        squares = counts * (precision * means - pull) ** 2 + (precision + counts) ** 2 * scatter
-        errors = squares / (precision + (counts - 1)) ** 2
-        return widths[first_least(errors[judges].sum(axis=0))]
-
-    around = (widths[0] / widths[1]) ** np.linspace(1, -1, CANDIDATES)
-    return float(len(y) * best(best(widths) * around) ** 4)
-
-
-def _smooth_rows(knots: Floats, places: Indices, y: Floats, penalty: Any) -> Smoothed:
-    return smooth(knots, np.bincount(places), np.bincount(places, y), penalty)
-
-
-def _can_leave_out(places: Indices) -> bool:
-    counts = np.bincount(places)
-    return len(counts) > 2 or counts.min() > 1
-
-
-def _as_column(X: Any) -> Any:
-    return np.asarray(X)[:, None] if np.ndim(X) == 1 else X

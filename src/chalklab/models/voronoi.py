@@ -1,13 +1,11 @@
 """The Voronoi diagram: the borders between the regions that 1-NN gives to each point."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.spatial import Delaunay
 
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 NEGLIGIBLE = 1e-11  # of the points' spread
 NONE = -1

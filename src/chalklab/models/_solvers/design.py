@@ -1,4 +1,4 @@
-"""The training rows in coordinates where a linear model is quick and accurate to fit.
+"""Design matrices: the training rows in coordinates where a fit is quick and accurate.
 
 Solvers work on weights W, (models, coordinates), whose scores are W·Z, (models, rows), and pay
 half of W·penalise(W): the lecture's λ/2 · Σθ², restated. `centred_theta` turns W into a
@@ -14,13 +14,25 @@ from scipy import linalg, sparse
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models.matrix_free import DualDesign, PrimalDesign, Response, matrix_free_design
-from chalklab.models.numerics import SAMPLE_ROWS, block_rows, check_finite, rough_scale, sum_blocks
+from chalklab.models._solvers.blocks import block_rows, sum_blocks
+from chalklab.models._solvers.linalg import (
+    cholesky_solver,
+    condition,
+    dense,
+    rough_scale,
+    weighted_gram,
+)
+from chalklab.models._solvers.matrix_free import (
+    DualDesign,
+    PrimalDesign,
+    Response,
+    matrix_free_design,
+)
 from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_out
-from chalklab.models.scoring import dense
 from chalklab.parallel import map_blocks
 
 MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
+SAMPLE_ROWS = 256  # enough to find a feature's rough origin and unit
 NOISE = 1e-13  # a direction with less than this share of the spread is rounding error
 
 
@@ -56,7 +68,7 @@ class DenseDesign:
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
         """Return a rough inverse of the Hessian: as if the models were separate and alike."""
-        inverse = factorise(weighted_gram(self.Z, np.sqrt(curvatures)) + self.penalty)
+        inverse = cholesky_solver(weighted_gram(self.Z, np.sqrt(curvatures)) + self.penalty)
         return lambda W: inverse(W.T).T
 
 
@@ -64,7 +76,7 @@ Design = DenseDesign | PrimalDesign | DualDesign
 
 
 def make_design(X: Any, degree: int, l2: float, max_condition: float) -> Design:
-    """Choose the design that suits `X`, and refuse NaN. See `dense_design` for `max_condition`."""
+    """Choose the design that suits `X`. See `dense_design` for `max_condition`."""
     rows, features = X.shape
     if degree > 1:
         monomials(features, degree)  # refuses too many terms before anything is copied
@@ -72,7 +84,6 @@ def make_design(X: Any, degree: int, l2: float, max_condition: float) -> Design:
     mostly_zero = sparse.issparse(X) and rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
     if not mostly_zero and features <= min(rows, MAX_TERMS):
         return dense_design(dense(X), degree, l2, max_condition)
-    check_finite(X)
     if not mostly_zero and rows <= MAX_TERMS:
         return _wide_design(dense(X), l2, max_condition)
     return matrix_free_design(X, l2)
@@ -104,7 +115,6 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
         root = multiply_out(np.diag(np.sqrt(l2) / units), origin, degree)[:, 1:]
         penalty = root @ root.T
     if not (np.isfinite(gram).all() and np.isfinite(penalty).all() and np.isfinite(units).all()):
-        check_finite(X)
         raise ChalklabError(
             f"The features are too large or small for degree {degree}: rescale them."
         )
@@ -167,19 +177,14 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
 
 def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
     """With more features than rows, θ lies in the span of the rows: fit on axes of that span."""
-    centred, origin, unit = np.empty(X.shape), X[0].copy(), np.ones(X.shape[1])
-
-    def fill(columns: slice) -> Floats:
-        block = np.subtract(X[:, columns], X[0, columns], out=centred[:, columns])
-        origin[columns] += (shift := block.mean(axis=0))
-        block -= shift
-        # A penalty is in the features' own units. With none, the answer must not depend on them.
-        if l2 == 0:
-            np.copyto(unit[columns], largest := np.abs(block).max(axis=0), where=largest > 0)
-            block /= unit[columns]
-        return block @ block.T
-
-    gram = sum_blocks(fill, X.shape[1], max(block_rows(len(X)), -(-X.shape[1] // 4)))
+    centred = X - X[0]  # a constant feature becomes exactly zero
+    shift = centred.mean(axis=0)
+    centred -= shift
+    origin, unit = X[0] + shift, np.ones(X.shape[1])
+    if l2 == 0:  # a penalty is in the features' own units; with none, they must not matter
+        np.copyto(unit, largest := np.abs(centred).max(axis=0), where=largest > 0)
+        centred /= unit
+    gram = weighted_gram(centred, np.ones((1, X.shape[1])))
     # The axes are mix·spanning. Left unmultiplied, they cost no second copy of the data.
     if len(X) > 1 and condition(gram[1:, 1:]) < 1e8:  # centred, the other rows span the first
         mix = linalg.lapack.dtrtri(linalg.lapack.dpotrf(gram[1:, 1:])[0])[0].T
@@ -195,38 +200,3 @@ def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
         return np.column_stack([theta[:, 0], theta[:, 1:] @ mix @ spanning / unit])
 
     return replace(inner, origin=origin, centred_theta=centred_theta)
-
-
-def weighted_gram(Z: Floats, factors: Floats) -> Floats:
-    """Return M·Mᵀ, where M stacks a copy of Z scaled by each row of `factors`, (copies, rows)."""
-    size = len(factors) * len(Z)
-
-    def products(rows: slice) -> Floats:
-        block = Z[:, rows] if len(factors) == 1 else np.ascontiguousarray(Z[:, rows])
-        scaled = (factors[:, None, rows] * block).reshape(size, -1)
-        return scaled @ scaled.T
-
-    return sum_blocks(products, Z.shape[1], max(512, block_rows(size)))
-
-
-def condition(matrix: Floats) -> float:
-    """Estimate the condition number of a Gram matrix, once scaled to a unit diagonal."""
-    lengths = np.sqrt(matrix.diagonal())
-    if not lengths.all():
-        return np.inf
-    scaled = matrix / lengths / lengths[:, None]
-    factor, failed = linalg.lapack.dpotrf(scaled)
-    if failed:
-        return np.inf
-    return 1 / max(linalg.lapack.dpocon(factor, np.abs(scaled).sum(axis=0).max())[0], 1e-300)
-
-
-def factorise(matrix: Floats) -> Callable[[Floats], Floats]:
-    """Return b ↦ matrix⁻¹·b by Cholesky, raising the diagonal if rounding has made it singular."""
-    factor, failed = linalg.lapack.dpotrf(matrix)
-    for share in (1e-14, 1e-11, 1e-8, 1.0):
-        if not failed:
-            break
-        raised = matrix + np.diag(share * (matrix.diagonal() + 1e-100))
-        factor, failed = linalg.lapack.dpotrf(raised)
-    return lambda b: linalg.lapack.dpotrs(factor, b)[0]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from sklearn.utils import murmurhash3_32
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models.neighbours import Neighbours
+from chalklab.models._search.index import Neighbours
 
 Leaders = NDArray[np.bool_]  # (classes, queries): the classes that can still win
 
@@ -15,6 +15,11 @@ def tally(labels: Indices, weights: Floats, classes: int) -> NDArray:
     queries = weights.shape[1]
     cells = labels[: len(weights)] * queries + np.arange(queries)
     return np.bincount(cells.ravel(), weights.ravel(), classes * queries).reshape(classes, queries)
+
+
+def winners(leaders: Leaders) -> Indices:
+    """Return the one leader of each query. `argmax` is slow along a short first axis."""
+    return (leaders * np.arange(len(leaders))[:, None]).sum(axis=0)
 
 
 def keep_best(leaders: Leaders, merit: NDArray) -> Leaders:

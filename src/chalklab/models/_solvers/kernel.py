@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models.linear_solver import row_norms
+from chalklab.models._solvers.linalg import row_norms
 from chalklab.parallel import map_blocks
 
 BLOCK_CELLS = 2**16

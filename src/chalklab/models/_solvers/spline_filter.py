@@ -15,7 +15,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from chalklab.arrays import Floats
+from chalklab.arrays import Floats, Indices
+from chalklab.models._solvers.kernel import first_least
+
+MAX_SEARCH_KNOTS = 4_000  # with more, neighbours are pooled while the penalty is chosen
+CANDIDATES = 41
 
 
 class Smoothed(NamedTuple):
@@ -52,6 +56,47 @@ def smooth(knots: Floats, counts: NDArray[Any], sums: NDArray[Any], penalty: Any
     pull = (level + level2 + c * u2 + c2 * u + b * v2 + b2 * v) / (c + c2)
     values = (pull + sums) / (precision + counts)
     return Smoothed(values, (v2 - v - (b2 - b) * values) / (c + c2), pull, precision)
+
+
+def best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
+    """Return the penalty with the least leave-one-out error, for knots on [0, 1]."""
+    if len(knots) > MAX_SEARCH_KNOTS:
+        # Cells are narrow in rank and in x alike, so that a lone far point keeps its place.
+        along = (knots + np.linspace(0, 1, len(knots))) / 2
+        cells = np.unique(np.floor(along * MAX_SEARCH_KNOTS), return_inverse=True)[1]
+        knots, places = np.bincount(cells, knots) / np.bincount(cells), cells[places]
+    # A penalty λ averages over a width of about (λ / rows)^¼: try from a line down to the gaps.
+    widths = np.geomspace(4, np.median(np.diff(knots)) / 8, CANDIDATES)
+    if not can_leave_out(places) or np.ptp(y) == 0:
+        return float(len(y) * widths[0] ** 4)
+    y = (y - y.mean()) / np.ptp(y)
+    counts = np.bincount(places)
+    means = np.bincount(places, y) / counts
+    scatter = np.bincount(places, np.square(y - means[places]))[:, None]
+    counts, means = counts[:, None], means[:, None]
+    # An end farther out than all the rest are wide would decide alone, by extrapolation.
+    judges = np.ones(len(knots), dtype=bool)
+    if len(knots) > 4:
+        judges[[0, -1]] = np.diff(knots)[[0, -1]] <= knots[-2] - knots[1]
+
+    def best(widths: Floats) -> float:
+        # The squares of `loo_residuals`, summed knot by knot.
+        _, _, pull, precision = smooth_rows(knots, places, y, len(y) * widths**4)
+        squares = counts * (precision * means - pull) ** 2 + (precision + counts) ** 2 * scatter
+        errors = squares / (precision + (counts - 1)) ** 2
+        return widths[first_least(errors[judges].sum(axis=0))]
+
+    around = (widths[0] / widths[1]) ** np.linspace(1, -1, CANDIDATES)
+    return float(len(y) * best(best(widths) * around) ** 4)
+
+
+def smooth_rows(knots: Floats, places: Indices, y: Floats, penalty: Any) -> Smoothed:
+    return smooth(knots, np.bincount(places), np.bincount(places, y), penalty)
+
+
+def can_leave_out(places: Indices) -> bool:
+    counts = np.bincount(places)
+    return len(counts) > 2 or counts.min() > 1
 
 
 def _sweep(

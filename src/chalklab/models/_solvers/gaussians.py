@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.models.numerics import block_rows, check_finite, rough_scale, sum_blocks
-from chalklab.models.scoring import Scorer
+from chalklab.models._solvers.blocks import block_rows, sum_blocks
+from chalklab.models._solvers.linalg import rough_scale
 
 # Multiplying out (x − μ)² loses about (μ/σ)² ulps. Past this μ/σ we subtract first.
 SHARP = 1e3
@@ -15,7 +15,7 @@ FARTHEST = 1e100  # a query beyond this distance is decided already
 
 
 def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, Floats]:
-    """Return each class's means and standard deviations, both (classes, features). Refuse NaN."""
+    """Return each class's means and standard deviations, both (classes, features)."""
     classes = np.arange(len(counts))[:, None]
     _, unit = rough_scale(X, sample_rows=32)
     rescale = _is_extreme(unit).any()
@@ -23,7 +23,6 @@ def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, F
     def about(centres: Floats) -> tuple[Floats, Floats]:
         def totals(rows: slice) -> Floats:
             members = (codes[rows] == classes).astype(float)
-            check_finite(X[rows])
             gaps = centres.take(codes[rows], axis=0)
             np.subtract(X[rows], gaps, out=gaps)
             if rescale:
@@ -50,41 +49,35 @@ def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, F
     return means, stds
 
 
-def gaussian_scorer(priors: Floats, means: Floats, stds: Floats) -> Scorer:
-    """Return a function that gives log P(class) + log p(x | class), less a constant per row."""
+def squared_z_scores(X: Floats, means: Floats, stds: Floats) -> tuple[Floats, Floats]:
+    """Return Σⱼ ((xⱼ − μ) / σ)² over the features with σ > 0, as the sum of two parts.
+
+    The first is each class's own, (classes, rows). The second, (rows,), is what all classes
+    share: it cancels in the posterior, and for a far query it would drown their differences.
+    """
     used = stds[0] > 0
     centre, stds = means[0], np.where(used, stds, 1)
     gaps = means - centre
     tight = np.maximum(np.abs(gaps), stds.max(axis=0)) > SHARP * stds
     direct = used & (tight | _is_extreme(stds)).any(axis=0)
+
+    # Multiplied out, (x − μ)² / σ² is two matrix products for all classes at once.
     precisions = np.where(used & ~direct, stds, np.inf) ** -2
-    linear = gaps * precisions
-    constant = np.log(priors) - (np.log(stds) + gaps * linear / 2).sum(axis=1)
-    # What all classes share cancels in the posterior. Left in, it would drown the rest.
-    quadratic = (precisions.min(axis=0) - precisions) / 2
+    least, slopes = precisions.min(axis=0), gaps * precisions
+    x = X - centre
+    x.clip(-FARTHEST, FARTHEST, out=x)
+    own = (gaps * slopes).sum(axis=1)[:, None] - 2 * slopes @ x.T
+    squares = np.vstack([precisions - least, least]) @ np.square(x, out=x).T
+    own, shared = own + squares[:-1], squares[-1]
 
-    def score(X: Floats) -> Floats:
-        z = X - centre
-        z.clip(-FARTHEST, FARTHEST, out=z)
-        scores = linear @ z.T
-        scores += quadratic @ np.square(z, out=z).T
-        if direct.any():
-            distances = squared_distances(X[:, direct], means[:, direct], stds[:, direct])
-            scores -= (distances - distances.min(axis=0)) / 2
-        scores += constant[:, None]
-        return scores
-
-    return score
-
-
-def squared_distances(X: Floats, means: Floats, stds: Floats) -> Floats:
-    """Return Σⱼ ((xⱼ − μ) / σ)², (classes, rows)."""
-    distances = np.empty((len(means), len(X)))
-    for row, mean, std in zip(distances, means, stds, strict=True):
-        with np.errstate(over="ignore"):
-            z = ((X - mean) / std).clip(-FARTHEST, FARTHEST)
-        np.einsum("ij,ij->i", z, z, out=row)
-    return distances
+    if direct.any():
+        x, sums = X[:, direct], np.empty_like(own)
+        for total, mean, std in zip(sums, means[:, direct], stds[:, direct], strict=True):
+            with np.errstate(over="ignore"):
+                z = ((x - mean) / std).clip(-FARTHEST, FARTHEST)
+            np.einsum("ij,ij->i", z, z, out=total)
+        own, shared = own + (sums - sums.min(axis=0)), shared + sums.min(axis=0)
+    return own, shared
 
 
 def _is_extreme(unit: Floats) -> NDArray[np.bool_]:

@@ -10,18 +10,18 @@ Rows are taken in blocks, so Z is never held whole.
 
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, lapack
 
 from chalklab.arrays import Floats
-from chalklab.models import twofold
-from chalklab.models.basis import Basis
-from chalklab.models.numerics import block_rows
-from chalklab.parallel import map_blocks, one_blas_thread
+from chalklab.models._solvers import compensated
+from chalklab.models._solvers.basis import Basis
+from chalklab.models._solvers.blocks import block_rows
+from chalklab.models._solvers.linalg import row_norms
+from chalklab.parallel import map_blocks
 
 Result = TypeVar("Result")
 
@@ -41,28 +41,23 @@ class Solution(NamedTuple):
     residual_norm: float
 
 
-def same_bits(cells: int) -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread, unless the arrays are too small for it to use more."""
-    return one_blas_thread() if cells > 2**11 else nullcontext()
-
-
 def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solution:
     """Minimise Σ w(y − Zc)². Among equally good solutions, take the least in standardised units."""
     y_unit = 2.0 ** math.frexp(y[blas.idamax(y)])[1]  # so that no square overflows or vanishes
-    rows = _Rows(basis, X, y / y_unit, weights)
-    gram, moments, y_squares = rows.total(_products)
+    blocks = _Blocks(basis, X, y / y_unit, weights)
+    gram, moments, y_squares = blocks.total(_products)
     lengths = np.sqrt(gram.diagonal())
     root, inflation = _cholesky_root(gram)
     free_directions = None
     if inflation > TWO_CHOLESKYS:
         lengths[lengths == 0] = 1
-        root, inflation, free_directions = _singular_root(rows, lengths)
+        root, inflation, free_directions = _singular_root(blocks, lengths)
     elif inflation > ONE_CHOLESKY:
-        gram, _, _ = rows.total(lambda X, Z, *others: _products(X, Z @ root, *others))
+        gram, _, _ = blocks.total(lambda X, Z, *others: _products(X, Z @ root, *others))
         root = root @ _cholesky_root(gram)[0]
 
     coefficients = root @ (moments @ root)
-    gradient, squares = rows.total(lambda *block: _residual_sums(coefficients, *block))
+    gradient, squares = blocks.total(lambda *block: _residual_sums(coefficients, *block))
     step = gradient @ root
     coefficients = coefficients + root @ step
     residual_norm = math.sqrt(max(squares - float(step @ step), 0))
@@ -72,15 +67,14 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
 
     # Rounding acts like noise in y, and the conversion to the user's units adds its own.
     sizes = np.abs(coefficients)
-    noise = (math.sqrt(y_squares) + sizes @ lengths + inflation**0.5 * residual_norm) / len(
-        y
-    ) ** 0.5
+    noise = math.sqrt(y_squares) + sizes @ lengths + inflation**0.5 * residual_norm
+    noise /= len(y) ** 0.5
     doubt = noise * unit_errors + np.abs(T) @ sizes
     yardsticks = np.abs(params)
-    if len(y) * len(params) > LARGE:  # another pass is dear: an error far inside stderr may stay
+    if len(y) * len(params) > LARGE:  # another pass is slow: an error far inside stderr may stay
         yardsticks += 1e3 * unit_errors * residual_norm / len(y) ** 0.5
     if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * yardsticks):
-        parts = np.vstack(rows.each(lambda *block: _precise_sums(basis, coefficients, *block)))
+        parts = np.vstack(blocks.each(lambda *block: _precise_sums(basis, coefficients, *block)))
         *sums, squares = map(math.fsum, parts.T.tolist())
         step = np.array(sums) @ root
         params = basis.convert_precisely(coefficients, root @ step)
@@ -94,34 +88,23 @@ def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solutio
     )
 
 
-def row_norms(matrix: Floats) -> Floats:
-    """Return the lengths along the last axis, even where their squares would overflow."""
-    return np.hypot.reduce(matrix, axis=-1, initial=0.0)
-
-
-class _Rows:
+class _Blocks:
     """Runs work(X, Z, y, weights) on every block of rows."""
 
     def __init__(self, basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> None:
         self.basis, self.X, self.y, self.weights = basis, X, y, weights
         # Each block returns terms² sums, so its rows must outnumber the terms.
         self.block_rows = max(block_rows(basis.size), 8 * basis.size)
-        self.only_block = self._block(slice(None)) if len(X) <= self.block_rows else None
 
     def each(self, work: Callable[..., Result]) -> list[Result]:
-        if self.only_block:
-            return [work(*self.only_block)]
-        return map_blocks(lambda rows: work(*self._block(rows)), len(self.X), self.block_rows)
+        def run(rows: slice) -> Result:
+            X, weights = self.X[rows], None if self.weights is None else self.weights[rows]
+            return work(X, self.basis.columns(X), self.y[rows], weights)
+
+        return map_blocks(run, len(self.X), self.block_rows)
 
     def total(self, work: Callable[..., tuple]) -> tuple:
-        if self.only_block:
-            return work(*self.only_block)
         return tuple(map(sum, zip(*self.each(work), strict=True)))
-
-    def _block(self, rows: slice) -> tuple[Floats, Floats, Floats, Floats | None]:
-        X = self.X[rows]
-        weights = None if self.weights is None else self.weights[rows]
-        return X, self.basis.columns(X), self.y[rows], weights
 
 
 def _weighted(values: Floats, weights: Floats | None) -> Floats:
@@ -142,9 +125,9 @@ def _cholesky_root(gram: Floats) -> tuple[Floats, float]:
     return root, 1 - len(gram) + np.add.reduce(gram.diagonal() @ (root * root))
 
 
-def _singular_root(rows: _Rows, lengths: Floats) -> tuple[Floats, float, Floats]:
+def _singular_root(blocks: _Blocks, lengths: Floats) -> tuple[Floats, float, Floats]:
     """Return S and the inflation, and the directions of unit-length columns that change nothing."""
-    triangles = rows.each(lambda X, Z, y, weights: np.linalg.qr(_weighted(Z, weights), mode="r"))
+    triangles = blocks.each(lambda X, Z, y, weights: np.linalg.qr(_weighted(Z, weights), mode="r"))
     triangle = triangles[0] if len(triangles) == 1 else np.linalg.qr(np.vstack(triangles), mode="r")
     _, strengths, transposed = np.linalg.svd(triangle / lengths)
     kept = strengths[strengths > COLLINEAR * strengths[0]]
@@ -165,16 +148,16 @@ def _precise_sums(
     basis: Basis, coefficients: Floats, X: Floats, Z: Floats, y: Floats, weights: Floats | None
 ) -> Floats:
     """Return two rows that add up to ZᵀWr followed by rᵀWr, in extra precision."""
-    matrix = twofold.PreciseMatrix(Z, basis.remainders(X, Z))
+    matrix = compensated.PreciseMatrix(Z, basis.remainders(X, Z))
     slopes = coefficients.copy()
     slopes[: basis.intercept] = 0  # a large offset in y would use up the leading bits
     fitted, rest = matrix.dot(slopes)
-    centred, lost_first = twofold.add(y, slopes[0] - coefficients[0])
-    residuals, lost = twofold.add(centred, -fitted)
-    residuals, lost = twofold.add(residuals, lost_first + lost - rest)
+    centred, lost_first = compensated.two_sum(y, slopes[0] - coefficients[0])
+    residuals, lost = compensated.two_sum(centred, -fitted)
+    residuals, lost = compensated.two_sum(residuals, lost_first + lost - rest)
     weighted = residuals
     if weights is not None:
-        weighted, rounding = twofold.multiply(weights, residuals)
+        weighted, rounding = compensated.two_product(weights, residuals)
         lost = weights * lost + rounding
     gradient = matrix.dot(weighted, lost, transposed=True)
     return np.column_stack([gradient, np.array([weighted @ residuals, 0])])

@@ -1,14 +1,15 @@
 """Each query's neighbourhood, complete with every point that ties for its last place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models.distances import Custom, Distance
-from chalklab.models.search import Tree, choose_search
+from chalklab.models._search.algorithms import Tree, choose_search
+from chalklab.models._search.distances import Custom, Distance
 from chalklab.parallel import map_blocks, thread_count
 
 BLOCK_NUMBERS = 2**15  # small enough for a block's arrays to stay in the cache
@@ -17,12 +18,13 @@ THREAD_WORTHY = 2**21  # multiplications; a smaller job ends before a thread has
 
 @dataclass(frozen=True)
 class Neighbours:
-    """The points around some queries, nearest first. Each array has shape (points, queries).
+    """The points around some queries, nearest first, in arrays of shape (points, queries).
 
     Equidistant points form a shell. `before` counts the training rows in nearer shells, and
     `shell` those in the point's own.
     """
 
+    queries: Floats  # (queries, features)
     points: Indices
     values: Floats  # what the distance measured
     rows: Floats  # training rows at the point
@@ -44,14 +46,11 @@ class Neighbours:
         last = (shell * ((left > 0) & (left <= shell))).max(axis=0)
         return np.clip(left, 0, shell) * last / shell * self.rows[:used], k * last
 
-    def of(self, queries: Indices) -> "Neighbours":
+    def of(self, chosen: Indices) -> "Neighbours":
         """Keep only some of the queries."""
         arrays: tuple[NDArray, ...] = self.points, self.values, self.rows, self.before, self.shell
-        points, values, rows, before, shell = (array.take(queries, axis=1) for array in arrays)
-        return Neighbours(points, values, rows, before, shell, self.plain)
-
-
-Visitor = Callable[[Indices, Neighbours], None]
+        points, values, rows, before, shell = (array.take(chosen, axis=1) for array in arrays)
+        return Neighbours(self.queries[chosen], points, values, rows, before, shell, self.plain)
 
 
 class NeighbourIndex:
@@ -65,31 +64,37 @@ class NeighbourIndex:
         with np.errstate(over="ignore"):
             self._search = choose_search(points, distance)
 
-    def visit(self, queries: Floats, k: int, visitor: Visitor, numbers_per_query: int = 1) -> None:
-        """Call `visitor(positions, neighbours)`, from several threads, until all queries are met.
+    def map(
+        self, answer: Callable[[Neighbours], ArrayLike], queries: Floats, k: int, size: int = 1
+    ) -> NDArray:
+        """Return answer(the k nearest) for all queries, worked out in blocks on several threads.
 
-        `numbers_per_query` is the room that the visitor needs, which limits a block's size.
+        An answer has its queries along the second axis, and holds `size` numbers for each.
         """
         width = min(self._search.first_width(k), len(self.points))
-        block = max(1, BLOCK_NUMBERS // max(width, numbers_per_query))
+        block = min(max(1, BLOCK_NUMBERS // max(width, size)), -(-len(queries) // thread_count()))
         order = np.arange(len(queries))
         if isinstance(self._search, Tree) and len(self.points) > 2**12 and len(queries) > 2**12:
             order = _local_order(queries)
 
-        def work(part: slice) -> None:
+        def work(part: slice) -> list[tuple[Indices, NDArray]]:
             # A distance may overflow, and the search then finds it in another way.
             with np.errstate(over="ignore", invalid="ignore"):
-                self._settle(queries, order[part], k, width, block, visitor)
+                found = self._complete(queries, order[part], k, width, block)
+                return [(positions, np.asarray(answer(near))) for positions, near in found]
 
         small = len(queries) * (self.points.size + 1000) < THREAD_WORTHY
-        if small or isinstance(self.distance, Custom):  # a user's function may not be thread-safe
-            work(slice(None))
-        else:
-            map_blocks(work, len(queries), min(block, -(-len(queries) // thread_count())))
+        serial = small or isinstance(self.distance, Custom)  # a function may not be thread-safe
+        blocks = map_blocks(work, len(queries), len(queries) if serial else block)
+        example = blocks[0][0][1]
+        answers = np.empty((len(example), len(queries), *example.shape[2:]), example.dtype)
+        for positions, some in chain.from_iterable(blocks):
+            answers[:, positions] = some
+        return answers
 
-    def _settle(
-        self, queries: Floats, todo: Indices, k: int, width: int, block: int, visitor: Visitor
-    ) -> None:
+    def _complete(
+        self, queries: Floats, todo: Indices, k: int, width: int, block: int
+    ) -> Iterator[tuple[Indices, Neighbours]]:
         """Search, and search wider for the queries whose last shell may have been cut short."""
         step = max(1, min(block, BLOCK_NUMBERS // width))
         for start in range(0, len(todo), step):
@@ -97,12 +102,12 @@ class NeighbourIndex:
             near = self._neighbours(queries.take(positions, axis=0), width)
             cut = near.before[-1] < k
             if width == len(self.points) or not cut.any():
-                visitor(positions, near)
+                yield positions, near
                 continue
             if not cut.all():
-                visitor(positions[~cut], near.of(np.flatnonzero(~cut)))
+                yield positions[~cut], near.of(np.flatnonzero(~cut))
             wider = min(4 * width, len(self.points))
-            self._settle(queries, positions[cut], k, wider, block, visitor)
+            yield from self._complete(queries, positions[cut], k, wider, block)
 
     def _neighbours(self, queries: Floats, width: int) -> Neighbours:
         by_query = self._search.nearest(queries, width)
@@ -112,7 +117,8 @@ class NeighbourIndex:
         with_ties = np.flatnonzero(tied.any(axis=0))
         if not (self._has_copies or len(with_ties)):
             ones = np.ones(found.shape)
-            return Neighbours(found, values, ones, ones * np.arange(width)[:, None], ones, True)
+            before = ones * np.arange(width)[:, None]
+            return Neighbours(queries, found, values, ones, before, ones, True)
         rows = self.rows.take(found)
         before, shell = np.cumsum(rows, axis=0) - rows, rows.copy()
         if len(with_ties):
@@ -120,7 +126,7 @@ class NeighbourIndex:
                 found[:, with_ties].T, tied[:, with_ties].T
             )
             found[:, with_ties], rows[:, with_ties] = points, self.rows[points]
-        return Neighbours(found, values, rows, before, shell, False)
+        return Neighbours(queries, found, values, rows, before, shell, False)
 
     def _shells(self, found: Indices, tied: NDArray[np.bool_]) -> tuple[Indices, Floats, Floats]:
         """Return `points`, `before` and `shell`, given arrays with one query in each row."""
@@ -157,9 +163,7 @@ def distinct_rows(X: Floats, labels: Indices | None = None) -> tuple[Floats, Ind
     first = X[order, 0]
     same = first[1:] == first[:-1]
     opens = np.ones(len(X), bool)
-    if X.shape[1] == 1 and labels is None:
-        opens[1:] = ~same
-    elif same.any():
+    if same.any():
         unsettled = np.flatnonzero(np.append(same, False) | np.append(False, same))
         rows = order[unsettled]
         keys = _sort_keys(X, labels, rows)
@@ -176,12 +180,10 @@ def distinct_rows(X: Floats, labels: Indices | None = None) -> tuple[Floats, Ind
 
 def find_rows(distinct: Floats, X: Floats) -> Indices:
     """Return each row's position among rows from `distinct_rows`, or −1 if it is not there."""
-    known, asked = (
-        rows[:, 0] if X.shape[1] == 1 else _sort_keys(rows, None, np.arange(len(rows)))
-        for rows in (distinct, X)
-    )
-    places = known[:-1].searchsorted(asked)
-    return np.where(known.take(places) == asked, places, -1)
+    points, positions = distinct_rows(np.vstack([distinct, X]))
+    places = np.full(len(points), -1)
+    places[positions[: len(distinct)]] = np.arange(len(distinct))
+    return places[positions[len(distinct) :]]
 
 
 def _sort_keys(X: Floats, labels: Indices | None, rows: Indices) -> NDArray[np.bytes_]:

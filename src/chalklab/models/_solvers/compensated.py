@@ -1,4 +1,4 @@
-"""Arithmetic that keeps its rounding errors, so that float64 alone gives extra digits.
+"""Compensated arithmetic: it keeps its rounding errors, so float64 alone gives extra digits.
 
 A precise number is a pair: its float64 value, and the small remainder that the value misses.
 """
@@ -8,10 +8,10 @@ import numpy as np
 from chalklab.arrays import Floats
 
 
-def add(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+def two_sum(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """Return a + b and exactly what rounding took from it (Knuth's two-sum).
 
-    >>> [float(part) for part in add(np.float64(1), np.float64(1e-20))]
+    >>> [float(part) for part in two_sum(np.float64(1), np.float64(1e-20))]
     [1.0, 1e-20]
     """
     total = a + b
@@ -19,7 +19,7 @@ def add(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     return total, (a - (total - from_b)) + (b - from_b)
 
 
-def multiply(a: Floats, b: Floats) -> tuple[Floats, Floats]:
+def two_product(a: Floats, b: Floats) -> tuple[Floats, Floats]:
     """Return a · b and exactly what rounding took from it (Dekker's two-product)."""
     product = a * b
     (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)

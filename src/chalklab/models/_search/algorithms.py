@@ -1,4 +1,4 @@
-"""Four exact ways to find the points nearest to a query, each the fastest somewhere.
+"""Three exact ways to find the points nearest to a query, each the fastest somewhere.
 
 `nearest(queries, width)` returns the measured values and the points' positions, both of shape
 (queries, width) and nearest first. None of them holds more than a fixed block of distances.
@@ -10,21 +10,18 @@ from typing import Any
 import numpy as np
 from pykdtree.kdtree import KDTree
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models.distances import CACHED_NUMBERS, Distance, Minkowski
-from chalklab.models.numerics import block_rows
+from chalklab.models._search.distances import CACHED_NUMBERS, Distance, Minkowski
+from chalklab.models._solvers.blocks import block_rows
 from chalklab.parallel import map_blocks, one_openmp_thread
 
 Found = tuple[Floats, Indices]
 
-FEW_POINTS = 2**7
-TABLE_NUMBERS = 2**18
-FOLD = 8
+TABLE_NUMBERS = 2**18  # distances that a scan holds at once
 FEW_NEIGHBOURS = 2**7
-TILE_POINTS = 10 * 2**10
-TILE_SCORES = 128 * TILE_POINTS
+TILE_NUMBERS = 2**17  # coordinates that are screened at once, so that they stay in the cache
+TILE_SCORES = 2**19
 MOST_CANDIDATES = 2**19
 
 
@@ -33,8 +30,6 @@ def choose_search(points: Floats, distance: Distance) -> "Scan":
     count, features = points.shape
     if not isinstance(distance, Minkowski) or distance.p < 1:
         return Scan(points, distance)
-    if distance.p == 2 and count <= FEW_POINTS and features <= 32:
-        return Sort(points, distance)
     if distance.p == 2 and features > max(4, np.log2(count) - 8):
         return Screen(points, distance, np.float32)
     if distance.p != 2 and features > max(4, np.log2(count) - 2):
@@ -59,10 +54,10 @@ class Scan:
 
     def _scan(self, queries: Floats, width: int) -> Found:
         table = self.distance.table(queries, self.points)
-        found = _shortlist(table, width)
-        return _nearest_first(_pick(table, found), found, width)
+        found = np.argpartition(table, width - 1, axis=1)[:, :width]
+        return _nearest_first(np.take_along_axis(table, found, axis=1), found, width)
 
-    def _mended(self, queries: Floats, values: Floats, found: Indices, p: float) -> Found:
+    def _rescan_extremes(self, queries: Floats, values: Floats, found: Indices, p: float) -> Found:
         """Scan for the queries whose p-th powers overflowed or underflowed in a faster search."""
         wrong = ~np.isfinite(values[:, -1])
         least = 1e-290 ** (1 / p) if p < np.inf else 0
@@ -72,28 +67,6 @@ class Scan:
         if wrong.any():
             values[wrong], found[wrong] = Scan.nearest(self, queries[wrong], values.shape[1])
         return values, found
-
-
-class Sort(Scan):
-    """Euclidean search among few points, where sorting them all beats any pruning."""
-
-    def first_width(self, k: int) -> int:
-        return k + 1  # the extra one shows whether the last place is shared
-
-    def nearest(self, queries: Floats, width: int) -> Found:
-        step = CACHED_NUMBERS // len(self.points)
-        values, found = _joined([self._sort(part, width) for part in _parts(queries, step)])
-        return self._mended(queries, values, found, p=2)
-
-    def _sort(self, queries: Floats, width: int) -> Found:
-        squares = cdist(queries, self.points, "sqeuclidean")
-        # Sorting is far faster than argsort, so each position rides in its square's last bits.
-        # Those bits are well below the tolerance for ties.
-        keys = squares.view(np.int64) & -FEW_POINTS
-        keys |= np.arange(len(self.points))
-        keys.sort(axis=1)
-        found = keys[:, :width] & (FEW_POINTS - 1)
-        return np.sqrt(_pick(squares, found)), found
 
 
 class Tree(Scan):
@@ -123,7 +96,7 @@ class Tree(Scan):
         else:
             values, found = self._scipy_tree.query(queries, width, p=self.p)
         found = found.astype(np.intp, copy=False).reshape(-1, width)
-        return self._mended(queries, values.reshape(-1, width), found, self.p)
+        return self._rescan_extremes(queries, values.reshape(-1, width), found, self.p)
 
 
 class Screen(Scan):
@@ -140,9 +113,8 @@ class Screen(Scan):
         self.centre = np.median(points[:: max(1, count // 64)], axis=0)
         self.unit = max(points.max() / 2 - points.min() / 2, np.finfo(float).tiny)
         # Shuffled, so that the first tile is a fair sample and sets a tight limit for the rest.
-        self.order = np.arange(count)
-        if count > TILE_POINTS:
-            np.random.default_rng(0).shuffle(self.order)
+        self.order = np.random.default_rng(0).permutation(count)
+        self.tile = min(count, max(1024, TILE_NUMBERS // features))
         self.rows: np.ndarray = np.empty((count, features + 1), precision)  # x, then |x|²
 
         def fill(part: slice) -> None:
@@ -154,8 +126,7 @@ class Screen(Scan):
         return k + 2
 
     def nearest(self, queries: Floats, width: int) -> Found:
-        step = TILE_SCORES // min(len(self.points), TILE_POINTS)
-        step = max(1, min(step, 512, MOST_CANDIDATES // (16 * width)))
+        step = max(1, min(TILE_SCORES // self.tile, 512, MOST_CANDIDATES // (16 * width)))
         return _joined([self._screen(part, width) for part in _parts(queries, step)])
 
     @cached_property
@@ -183,7 +154,7 @@ class Screen(Scan):
         filled = np.arange(counts.max()) < counts[:, None]
         values, found = np.full(filled.shape, np.inf), np.zeros(filled.shape, np.intp)
         values[filled], found[filled] = np.sqrt(np.concatenate(squares)), point
-        return self._mended(queries, *_nearest_first(values, found, width), p=2)
+        return self._rescan_extremes(queries, *_nearest_first(values, found, width), p=2)
 
     def _candidates(self, queries: Floats, width: int) -> tuple[Indices, Indices] | None:
         """Return (query, point) pairs that include the nearest, or None if there are too many.
@@ -196,8 +167,8 @@ class Screen(Scan):
             return None
         factors = np.ones((len(queries), self.rows.shape[1]), self.rows.dtype)
         factors[:, :-1] = -2 * centred
-        buckets = min(max(256, 4 * width), len(self.rows))
-        tile = max(1, TILE_POINTS // buckets) * buckets
+        buckets = min(max(64, 4 * width), len(self.rows))
+        tile = max(1, self.tile // buckets) * buckets
         kept, total = [], 0
         for number, rows in enumerate(_parts(self.rows, tile)):
             scores = factors @ rows.T
@@ -243,25 +214,6 @@ def _joined(parts: list[Found]) -> Found:
     return np.concatenate(values), np.concatenate(found)
 
 
-def _shortlist(table: Floats, width: int) -> Indices:
-    """Return columns that include each row's `width` least.
-
-    Partitioning is slow, so a long row is dealt into buckets. Its least lie in the best buckets.
-    """
-    buckets, spare = divmod(table.shape[1], FOLD)
-    if buckets < 2 * FOLD * width:
-        return np.argpartition(table, width - 1, axis=1)[:, :width]
-    least = table[:, spare:].reshape(-1, FOLD, buckets).min(axis=1)
-    best = spare + np.argpartition(least, width - 1, axis=1)[:, :width]
-    members = [best + buckets * layer for layer in range(FOLD)]
-    return np.hstack([*members, np.tile(np.arange(spare), (len(table), 1))])
-
-
 def _nearest_first(values: Floats, found: Indices, width: int) -> Found:
     order = np.argsort(values, axis=1)[:, :width]
-    return _pick(values, order), _pick(found, order)
-
-
-def _pick(table: np.ndarray, columns: Indices) -> np.ndarray:
-    """`np.take_along_axis(table, columns, axis=1)`, by a faster flat index."""
-    return table.take(columns + np.arange(0, table.size, table.shape[1])[:, None])
+    return np.take_along_axis(values, order, axis=1), np.take_along_axis(found, order, axis=1)

@@ -13,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalklab.arrays import Floats
-from chalklab.models.design import DenseDesign, Design, condition
-from chalklab.models.hessian import NewtonSteps
-from chalklab.models.scoring import class_scores
+from chalklab.models._solvers.design import DenseDesign, Design
+from chalklab.models._solvers.hessian import NewtonSteps
+from chalklab.models._solvers.linalg import condition
+from chalklab.models._solvers.softmax import class_scores
 
 Truth = NDArray[np.bool_]
 
@@ -23,76 +24,80 @@ FLOOR = 0.03  # see `_evaluate`
 FLAT = 1e-13  # a change in cost below this share is rounding
 
 
-class Fit(NamedTuple):
-    """What a solver returns: its weights, the mean cost before and after each update, and why."""
+class SolverResult(NamedTuple):
+    """The weights, the mean cost at the start and after each update, and the reason to stop."""
 
     weights: Floats
     costs: Floats
     reason: str
 
 
-class Point(NamedTuple):
+class Iterate(NamedTuple):
+    """Some weights, with the cost and its gradient there."""
+
     weights: Floats
     cost: float
     gradient: Floats
 
 
-Evaluate = Callable[[Floats, float], Point]
+Evaluate = Callable[[Floats, float], Iterate]
 
 
-def newton(design: Design, truth: Truth, penalised: bool, tol: float, max_updates: int) -> Fit:
+def newton(
+    design: Design, truth: Truth, penalised: bool, tol: float, max_updates: int
+) -> SolverResult:
     """Minimise the cost, until a step promises under `tol` of it and barely moves any score."""
-    probabilities = np.empty(truth.shape)  # always those of the last point evaluated
+    probabilities = np.empty(truth.shape)  # always those of the last weights evaluated
     evaluate = partial(_evaluate, design, truth, probabilities)
-    point = _start(design, truth, evaluate)
-    steps = NewtonSteps(design, len(point.weights), tol)
-    costs, reason, rows = [point.cost], "cap", truth.shape[1]
+    current = _start(design, truth, evaluate)
+    steps = NewtonSteps(design, len(current.weights))
+    costs, reason, rows = [current.cost], "cap", truth.shape[1]
     # In text, a word that one class never uses shows separation long before the steps could.
     evident = not (penalised or isinstance(design, DenseDesign)) and (
         design.columns.some_class_lacks_a_feature(truth)
     )
     while len(costs) <= max_updates:
-        step, gain, solved = steps.at(point.cost, point.gradient, probabilities)
-        if gain <= tol * point.cost and tol > 0:
+        step, gain, solved = steps.at(current.cost, current.gradient, probabilities)
+        if gain <= tol * current.cost and tol > 0:
             # If a Newton step moves no log odds by 1, the probabilities that it predicts are all
             # positive and balance the gradient, which proves that a finite optimum exists.
             settled = _largest_move(design, step) < 0.5
             # An approximate step can overlook the one direction that separates.
             if not (penalised and settled) and steps.become_exact():
                 continue
-            flat = gain <= FLAT * point.cost
+            flat = gain <= FLAT * current.cost
             if not penalised and (
                 steps.is_singular() if settled else _separates(design, truth, step, flat)
             ):
                 reason = "separation"
                 break
             if settled and solved:
-                costs.append(point.cost - gain)
-                return Fit(point.weights + step, np.array(costs) / rows, "converged")
+                costs.append(current.cost - gain)
+                return SolverResult(current.weights + step, np.array(costs) / rows, "converged")
             if flat and not solved:
                 reason = "stalled"
                 break
-        better = _line_search(evaluate, point, step, gain, rows)
+        better = _line_search(evaluate, current, step, gain, rows)
         if better is None:
             reason = "stalled"
             break
-        point = better
-        costs.append(point.cost)
-        complete = not penalised and point.cost < 1e-3  # under ln 2, every row is right
+        current = better
+        costs.append(current.cost)
+        complete = not penalised and current.cost < 1e-3  # under ln 2, every row is right
         if tol > 0 and (complete or (evident and gain < 1e-4 * rows)):
             reason = "separation"
             break
-    return Fit(point.weights, np.array(costs) / rows, reason)
+    return SolverResult(current.weights, np.array(costs) / rows, reason)
 
 
 def max_condition(l2: float) -> float:
-    """Each step mends the last one's rounding, but telling separation needs digits to spare."""
+    """A step corrects the last one's rounding, but detecting separation needs more precision."""
     return 1e10 if l2 else 1e6
 
 
 def _evaluate(
     design: Design, truth: Truth, probabilities: Floats, weights: Floats, gain: float
-) -> Point:
+) -> Iterate:
     """Return the cost and gradient at `weights`, and fill in `probabilities` for the Hessian.
 
     A row that is badly wrong has a slope but no curvature, and would fling the next step far
@@ -117,10 +122,10 @@ def _evaluate(
     gradient = design.sweep(weights, residuals)
     gradient += pull
     cost = losses.sum() + np.einsum("ij,ij->", weights, pull) / 2
-    return Point(weights, cost, gradient)
+    return Iterate(weights, cost, gradient)
 
 
-def _start(design: Design, truth: Truth, evaluate: Evaluate) -> Point:
+def _start(design: Design, truth: Truth, evaluate: Evaluate) -> Iterate:
     """Start from zero or, given many rows, from a rough fit to a few of them."""
     (classes, rows), stride = truth.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
@@ -131,21 +136,21 @@ def _start(design: Design, truth: Truth, evaluate: Evaluate) -> Point:
         penalty = design.penalty / stride + design.gram / rows + np.diag(reach**2 / 4)
         sample = replace(design, Z=Z, gram=design.gram / stride, penalty=penalty)
         rough = newton(sample, truth[:, ::stride].copy(), True, 1e-3, max_updates=10)
-        point = evaluate(rough.weights, 1)
-        if point.cost < rows * np.log(classes):
-            return point
+        current = evaluate(rough.weights, 1)
+        if current.cost < rows * np.log(classes):
+            return current
     return evaluate(weights, 1)
 
 
 def _line_search(
-    evaluate: Evaluate, point: Point, step: Floats, gain: float, rows: int
-) -> Point | None:
+    evaluate: Evaluate, current: Iterate, step: Floats, gain: float, rows: int
+) -> Iterate | None:
     """Halve the step until the cost falls, or at least rises by no more than rounding."""
-    rounding = FLAT * point.cost + 1e-16 * rows
+    rounding = FLAT * current.cost + 1e-16 * rows
     for halvings in range(40):
         length = 0.5**halvings
-        trial = evaluate(point.weights + length * step, gain)
-        if trial.cost <= point.cost - 1e-4 * length * gain + rounding:
+        trial = evaluate(current.weights + length * step, gain)
+        if trial.cost <= current.cost - 1e-4 * length * gain + rounding:
             return trial
     return None
 

@@ -9,10 +9,9 @@ from scipy.sparse import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from chalklab.arrays import Floats
-from chalklab.models.design import MAX_DENSE_COPY, DenseDesign, Design, factorise, make_design
-from chalklab.models.numerics import conjugate_gradients
+from chalklab.models._solvers.design import MAX_DENSE_COPY, DenseDesign, Design, make_design
+from chalklab.models._solvers.linalg import cholesky_solver, conjugate_gradients, dense
 from chalklab.models.polynomial import MAX_TERMS, multiply_out
-from chalklab.models.scoring import dense
 from chalklab.parallel import one_blas_thread
 
 MAX_CONDITION = 1e6  # the normal equations then keep ten digits
@@ -32,7 +31,7 @@ def ridge(X: Any, y: Floats, weights: Floats | None, l2: float, intercept: bool)
         if X.shape[0] * X.shape[1] > MAX_DENSE_COPY and (
             sparse.issparse(X) or min(X.shape) > MAX_TERMS
         ):
-            return _iterate(X, y, np.ones(len(y)) if weights is None else weights, l2, intercept)
+            return _lsqr(X, y, np.ones(len(y)) if weights is None else weights, l2, intercept)
         return _solve(dense(X), y, weights, l2, intercept)
 
 
@@ -43,7 +42,7 @@ def solve_design(design: Design, targets: Floats, weights: Floats | None = None)
     moments = design.sweep(zero, lambda _, rows: w[rows] * targets[:, rows])
     if isinstance(design, DenseDesign):
         gram = design.gram if weights is None else (design.Z * w) @ design.Z.T
-        return factorise(gram + design.penalty)(moments.T).T
+        return cholesky_solver(gram + design.penalty)(moments.T).T
     solution, solved = conjugate_gradients(
         lambda W: design.sweep(W, lambda scores, rows: w[rows] * scores) + design.penalise(W),
         design.preconditioner(w[None]),
@@ -67,7 +66,7 @@ def _solve(X: Floats, y: Floats, weights: Floats | None, l2: float, intercept: b
     return multiply_out(centred, design.origin, 1)[0]
 
 
-def _iterate(X: Any, y: Floats, weights: Floats, l2: float, intercept: bool) -> Floats:
+def _lsqr(X: Any, y: Floats, weights: Floats, l2: float, intercept: bool) -> Floats:
     """Solve by LSQR, centring each product, since centring X itself would fill it in.
 
     For a single target this is several times quicker than `solve_design`.
