@@ -1,13 +1,5 @@
 """What reaches MLflow, in the project's store and on a server."""
 
-import base64
-import shutil
-import socket
-import sqlite3
-import threading
-from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import mlflow
 import numpy as np
 import pandas as pd
@@ -83,8 +75,7 @@ def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
     assert len(set(ours)) == 2
     for run in (pipeline, knn):
         model = pyfunc(local(project), run)
-        for given in (rows[["x2", "x1"]].assign(other="text"), rows.to_numpy()):
-            np.testing.assert_array_equal(model.predict(given), ours)
+        np.testing.assert_array_equal(model.predict(rows[["x2", "x1"]].assign(other="a")), ours)
 
 
 def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc):
@@ -109,8 +100,6 @@ def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc
     expected = pd.read_csv(project.root / "answers.csv")["prediction"]
     assert expected.nunique() == 2
     assert list(model.predict(rows)) == list(expected)
-    with pytest.raises(ValueError, match=r"^There is no column 'member'"):
-        model.predict(rows.drop(columns="member"))
 
 
 def assert_no_secret(project, *said):
@@ -133,72 +122,9 @@ def test_a_server_that_was_down_gets_the_runs_later(
         again = project.run(*RUN, "model.k=1,2")
         _, runs = runs_at(address)
         assert [run.info.status for run in runs.values()] == ["FINISHED"] * 5
-        assert len(pyfunc(address, runs["k=2"]).predict(np.zeros((3, 2)))) == 3
+        assert len(pyfunc(address, runs["k=2"]).predict({"x1": 0, "x2": 0})) == 1
     assert "added 5 runs" in up
-    assert "added 0 runs" in again
+    assert "has every run already" in again
+    assert f"{address}/#/experiments/1/runs?workflowType=machine_learning" in again
     assert digests(project, "mlflow.db") == store
     assert_no_secret(project, down, up, again, *(str(run.to_dictionary()) for run in runs.values()))
-
-
-def test_a_hanging_server_is_asked_once_and_left(knn_project):
-    with socket.create_server(("127.0.0.1", 0)) as silent:
-        address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        said = knn_project.run(
-            "chalklab",
-            "stage",
-            "publish",
-            MLFLOW_TRACKING_URI=address,
-            MLFLOW_HTTP_REQUEST_TIMEOUT="1",
-        )
-        silent.setblocking(False)
-        silent.accept()[0].close()
-        with pytest.raises(BlockingIOError):
-            silent.accept()
-    assert "(TimeoutError). The results are on disk" in said
-
-
-def test_credentials_reach_the_server_alone(knn_project):
-    heard = []
-
-    class Refuser(BaseHTTPRequestHandler):
-        def do_GET(self):
-            heard.append(base64.b64decode(self.headers["Authorization"].split()[1]).decode())
-            self.send_error(401, explain=heard[-1])
-
-    with HTTPServer(("127.0.0.1", 0), Refuser) as server:
-        threading.Thread(target=server.serve_forever).start()
-        try:
-            address = f"http://ada:{SECRET}%20@x@127.0.0.1:{server.server_port}"
-            said = knn_project.run("chalklab", "stage", "publish", MLFLOW_TRACKING_URI=address)
-        finally:
-            server.shutdown()
-    assert heard == [f"ada:{SECRET} @x"]
-    assert "UNAUTHENTICATED" in said
-    assert_no_secret(knn_project, said)
-
-
-def test_a_moved_project_keeps_its_runs(knn_built, tmp_path, stored_runs):
-    """`stored_runs` also checks that each run's files are in the project's present folder."""
-    old, new = tmp_path / "50% done", tmp_path / "wykład %41 #2?"
-    project = knn_built.copy(old)
-    (old / "mlflow.db").unlink()
-    shutil.rmtree(old / "mlruns")
-    project.run("chalklab", "stage", "publish")
-    before = stored_runs(project)
-
-    project.root = old.rename(new)
-    project.run(*RUN, "model.k=1")
-    after = stored_runs(project)
-    assert [run for run in after if run not in before] == [after[1]]
-    assert after[1][0] == "classification_knn k=1"
-    assert all(files for *_, files in after)
-    assert [each.name for each in tmp_path.iterdir()] == [new.name]
-    with closing(sqlite3.connect(new / "mlflow.db")) as connection:
-        assert "done/mlruns" not in "".join(connection.iterdump())
-
-
-def test_a_damaged_store_is_named_and_left_alone(knn_project):
-    knn_project.write("mlflow.db", "This is no database. " * 100)
-    [line] = knn_project.run("chalklab", "stage", "publish", status=1).splitlines()
-    assert "move it away" in line
-    assert (knn_project.root / "mlflow.db").read_text().startswith("This is no database.")

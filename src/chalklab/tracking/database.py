@@ -9,7 +9,7 @@ from typing import Any
 from mlflow import MlflowClient
 from sqlalchemy import URL, Engine, event
 
-from chalklab.files import remove, replacing
+from chalklab.files import PARTIAL_SUFFIX, remove, replacing
 from chalklab.tracking.local_store import LocalStore
 
 
@@ -25,13 +25,14 @@ def local_client(store: LocalStore) -> Iterator[MlflowClient]:
 def _create(store: LocalStore) -> None:
     """Migrate under another name, since a database that was killed halfway never opens again."""
     name = store.database.name
-    for leftover in [*store.root.glob(f".{name}.*"), *store.root.glob(f"{name}-*")]:
+    logs = [store.root / f"{name}-{kind}" for kind in ("wal", "shm", "journal")]
+    for leftover in [*store.root.glob(f".{name}.*{PARTIAL_SUFFIX}*"), *logs]:
         remove(leftover)  # SQLite would replay a deleted database's log into the new one
     with replacing(store.database) as scratch:
         with _client(scratch, "synchronous = OFF", "journal_mode = MEMORY") as client:
             client.search_experiments(max_results=1)
         with closing(sqlite3.connect(scratch)) as connection:
-            with connection:  # MLflow put its Default experiment under the working directory
+            with connection:  # Default is under the working directory, and no call moves it
                 default = [(store.artifacts / "0").as_uri()]
                 connection.execute("UPDATE experiments SET artifact_location = ?", default)
             connection.execute("PRAGMA journal_mode = WAL")

@@ -6,13 +6,21 @@ that replaces those files, and a move of the project.
 
 import shutil
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from chalklab.files import PARTIAL_SUFFIX, digest_path, read_json, remove, replacing, write_json
-from chalklab.tracking.record import RunRecord
+from chalklab.files import (
+    PARTIAL_SUFFIX,
+    digest_path,
+    discard,
+    read_json,
+    remove,
+    replacing,
+    write_json,
+)
+from chalklab.tracking.record import Keyed, RunRecord
 
 
 @dataclass(frozen=True)
@@ -22,16 +30,16 @@ class Outbox:
     folder: Path
     project: Path
 
-    def add(self, key: str, record: RunRecord) -> None:
-        if (self.folder / key).exists():
+    def add(self, run: Keyed) -> None:
+        if (self.folder / run.key).exists():
             return
-        with replacing(self.folder / key) as entry:
+        with replacing(self.folder / run.key) as entry:
             entry.mkdir()
 
             def keep(path: Path) -> str:
                 return shutil.copyfile(path, entry / digest_path(path)).name
 
-            waiting = {"record": record.to_plain(keep), "tags": _git_tags(self.project)}
+            waiting = {"record": run.record.to_plain(keep), "tags": _git_tags(self.project)}
             write_json(entry / "record.json", waiting)
 
     def entries(self) -> list[Path]:
@@ -39,11 +47,15 @@ class Outbox:
             remove(leftover)
         return sorted(self.folder.glob("*/"), key=lambda entry: entry.stat().st_mtime_ns)
 
-    def waiting(self) -> Iterator[tuple[Path, RunRecord, dict[str, str]]]:
-        """Yield each entry, oldest first, with its record and the commit that it came from."""
-        for entry in self.entries():
+    def drain(self, first: Container[str]) -> Iterator[tuple[Keyed, dict[str, str]]]:
+        """Yield each run with its commit's tags, and delete it once the next is asked for.
+
+        The keys in `first` lead, so that an old run that MLflow refuses holds up no new one.
+        """
+        for entry in sorted(self.entries(), key=lambda entry: entry.name not in first):
             content = read_json(entry / "record.json")
-            yield entry, RunRecord.from_plain(content["record"], entry), content["tags"]
+            yield RunRecord.from_plain(content["record"], entry).keyed(), content["tags"]
+            discard(entry)
 
 
 @cache

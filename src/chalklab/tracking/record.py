@@ -1,11 +1,13 @@
 """A finished run, described without MLflow so that it can wait on disk."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from chalklab.files import digest_of, digest_path, read_json, write_json
+
+SWEEP_TAG = "sweep"
 
 
 @dataclass
@@ -15,6 +17,8 @@ class RunRecord:
     Use the same names for every model: parameters such as `model` and `model.k`, metrics such as
     `validation.accuracy`, and the artifact `boundary.png`. Users' own text belongs in values,
     never in keys. `curves` maps a metric to (step, value) pairs.
+
+    A record with the tag `sweep` is a sweep, and its children are its points.
     """
 
     experiment: str
@@ -28,9 +32,23 @@ class RunRecord:
     failed: bool = False
     children: list["RunRecord"] = field(default_factory=list)
 
-    def key(self) -> str:
-        """Return a hash of the content. A run that has it is never published a second time."""
-        return digest_of(self.to_plain(digest_path))
+    def keyed(self) -> "Keyed":
+        """Give this run and its children their content hashes. No hash is published twice."""
+        if SWEEP_TAG not in self.tags:
+            return self._keyed_as(digest_of(self.to_plain(digest_path)))
+        # Names, tags and the order of points follow from how the sweep was typed.
+        points = [
+            point._keyed_as(digest_of(self.experiment, point._result())) for point in self.children
+        ]
+        keys = sorted({point.key for point in points})
+        return Keyed(digest_of(self.experiment, self.params, self.metrics, keys), self, points)
+
+    def _keyed_as(self, key: str) -> "Keyed":
+        children = [child._keyed_as(digest_of(key, at)) for at, child in enumerate(self.children)]
+        return Keyed(key, self, children)
+
+    def _result(self) -> dict[str, Any]:
+        return self.to_plain(digest_path) | dict.fromkeys(["experiment", "name", "tags"])
 
     def to_plain(self, stand_for: Callable[[Path], str]) -> dict[str, Any]:
         """Return nested dictionaries, with the result of `stand_for` in place of each file."""
@@ -56,3 +74,17 @@ class RunRecord:
     @classmethod
     def load(cls, path: Path, folder: Path) -> "RunRecord":
         return cls.from_plain(read_json(path), folder)
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """A record with the hash by which a store knows it."""
+
+    key: str
+    record: RunRecord
+    children: list["Keyed"]
+
+    def all_keys(self) -> Iterator[str]:
+        yield self.key
+        for child in self.children:
+            yield from child.all_keys()

@@ -3,34 +3,36 @@
 import json
 import logging
 import os
-import platform
 import shutil
-import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import yaml
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, Run
+from mlflow.entities import (
+    Dataset,
+    DatasetInput,
+    Experiment,
+    LoggedModel,
+    LoggedModelOutput,
+    Metric,
+    Param,
+    Run,
+    RunTag,
+)
 
 from chalklab.files import digest_of
-from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, LocalStore
-from chalklab.tracking.record import RunRecord
+from chalklab.tracking import model_folder
+from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files, on_disk
+from chalklab.tracking.record import Keyed, RunRecord
 
-FAMILY_TAG = "chalklab.family"  # the key of a run's top ancestor
+BEST_TAG, PARENT_TAG, NAME_TAG = "best", "mlflow.parentRunId", "mlflow.runName"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
-PAGE = 1000
-MODEL = {
-    "artifact_path": "model",
-    "flavors": {
-        "python_function": {
-            "loader_module": "chalklab.runs.pyfunc",
-            "data": "model.chalk",
-            "python_version": platform.python_version(),
-        }
-    },
-}
 EXPERIMENT_TAGS = {
     OURS_TAG: "true",
     "mlflow.experimentKind": "custom_model_development",
@@ -42,105 +44,159 @@ logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # `publish` reports fail
 
 @dataclass
 class Writer:
+    """`artifacts` is the folder for new experiments. `keys` are all the store's keys, if known."""
+
     client: MlflowClient
-    store: LocalStore | None = None
-    _experiments: dict[str, str] = field(default_factory=dict)
+    artifacts: Path | None = None
+    keys: set[str] | None = None
+    experiments: dict[str, Experiment] = field(default_factory=dict)
 
-    def write(self, key: str, record: RunRecord, tags: dict[str, str]) -> int:
+    def write(self, keyed: Keyed, tags: dict[str, str]) -> int:
         """Write what is missing of a run and its children, and return how many runs that was."""
-        experiment = self._experiment(record.experiment[:LONGEST_NAME])
-        present = self._family(experiment, key)
-
-        def write_tree(key: str, record: RunRecord, tags: dict[str, str]) -> int:
-            run = present.get(key)
-            if run is not None and self._is_whole(run):
-                return 0
-            if run is None:
-                own = {name: value[:LONGEST_VALUE] for name, value in record.tags.items()}
-                if record.model:  # fills the Models column
-                    own["mlflow.log-model.history"] = json.dumps([MODEL])
-                run = self.client.create_run(
-                    experiment,
-                    run_name=record.name[:LONGEST_NAME],
-                    tags=tags | own | {KEY_TAG: key},
-                )
-            self._log(run, record)
-            nested = tags | {"mlflow.parentRunId": run.info.run_id}
-            added = sum(
-                write_tree(digest_of(key, position), child, nested)
-                for position, child in enumerate(record.children)
-            )
-            # Last, so that a run that has ended has all its parts and all its children.
-            self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
-            return added + 1
-
+        name = keyed.record.experiment[:LONGEST_NAME]
+        if name not in self.experiments:
+            self.experiments[name] = self._experiment(name)
         author = {"mlflow.source.name": "chalklab", "mlflow.user": os.environ.get("USER", "")}
-        return write_tree(key, record, tags | author | {FAMILY_TAG: key})
+        return self._write(self.experiments[name].experiment_id, keyed, tags | author)
 
-    def _is_whole(self, run: Run) -> bool:
-        has_files = self.store is None or self.store.holds(run.info.artifact_uri)
-        return run.info.status != "RUNNING" and has_files
+    def _write(
+        self, experiment_id: str, keyed: Keyed, tags: dict[str, str], adopt: bool = False
+    ) -> int:
+        record, found = keyed.record, self._find(experiment_id, keyed.key)
+        run = found or self._create(experiment_id, keyed, tags)
+        if found and adopt and found.data.tags.get(PARENT_TAG) != tags[PARENT_TAG]:
+            self._adopt(found, record, tags[PARENT_TAG])
+        is_open = run.info.status == "RUNNING"
+        # A server's paths are on another disk.
+        is_missing = is_open or (self.keys is not None and not has_files(run.info.artifact_uri))
+        if is_missing:
+            self._log(run, record, resumed=found is not None)
+        nested = tags | {PARENT_TAG: run.info.run_id}
+        added = sum(self._write(experiment_id, each, nested, is_open) for each in keyed.children)
+        if is_open:  # last, so that a run that has ended has all its parts and all its children
+            self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
+        return added + is_missing
 
-    def _experiment(self, name: str) -> str:
-        if name not in self._experiments:
-            found = self.client.get_experiment_by_name(name)
-            if found is None:
-                folder = (
-                    (self.store.artifacts / digest_of(name)[:12]).as_uri() if self.store else None
-                )
-                self._experiments[name] = self.client.create_experiment(
-                    name, folder, EXPERIMENT_TAGS
-                )
-            else:
-                if found.lifecycle_stage == "deleted":
-                    self.client.restore_experiment(found.experiment_id)
-                self._experiments[name] = found.experiment_id
-        return self._experiments[name]
+    def _experiment(self, wanted: str) -> Experiment:
+        """Find or make an experiment. A deleted one keeps its name, so `name (2)` succeeds it."""
+        name, numbers = wanted, count(2)
+        while found := self.client.get_experiment_by_name(name):
+            if found.lifecycle_stage == "active":
+                return found
+            name = f"{wanted} ({next(numbers)})"
+        folder = (self.artifacts / digest_of(name)[:12]).as_uri() if self.artifacts else None
+        return self.client.get_experiment(
+            self.client.create_experiment(name, folder, EXPERIMENT_TAGS)
+        )
 
-    def _family(self, experiment: str, key: str) -> dict[str, Run]:
-        runs: dict[str, Run] = {}
-        wanted, token = f"tags.`{FAMILY_TAG}` = '{key}'", None
-        while True:
-            page = self.client.search_runs([experiment], wanted, max_results=PAGE, page_token=token)
-            runs |= {run.data.tags[KEY_TAG]: run for run in page}
-            if not (token := page.token):
-                return runs
+    def _find(self, experiment_id: str, key: str) -> Run | None:
+        if self.keys is not None and key not in self.keys:
+            return None
+        runs = self.client.search_runs([experiment_id], f"tags.`{KEY_TAG}` = '{key}'")
+        return runs[0] if runs else None
 
-    def _log(self, run: Run, record: RunRecord) -> None:
-        # With the run's own start as their time, MLflow drops metrics that come a second time.
-        run_id, time = run.info.run_id, run.info.start_time
-        points = [(name, 0, value) for name, value in record.metrics.items()]
-        points += [(name, *point) for name, curve in record.curves.items() for point in curve]
+    def _create(self, experiment_id: str, keyed: Keyed, tags: dict[str, str]) -> Run:
+        if self.keys is not None:
+            self.keys.add(keyed.key)
+        tags = tags | _tags(keyed.record) | {KEY_TAG: keyed.key}
+        return self.client.create_run(experiment_id, tags=tags)
+
+    def _adopt(self, run: Run, record: RunRecord, parent_id: str) -> None:
+        """Move a run under a new parent, such as a wider sweep, in which it may not be best."""
+        run_id, best = run.info.run_id, _best(record)
+        if _best(run.data) != best:
+            for model in self._models(run):
+                if best:
+                    self.client.set_logged_model_tags(model.model_id, best)
+                elif BEST_TAG in model.tags:
+                    self.client.delete_logged_model_tag(model.model_id, BEST_TAG)
+            if not best:
+                self.client.delete_tag(run_id, BEST_TAG)
+        tags = _tags(record) | {PARENT_TAG: parent_id}
+        self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
+
+    def _log(self, run: Run, record: RunRecord, resumed: bool) -> None:
+        run_id = run.info.run_id
+        params = {name: _text(value) for name, value in record.params.items()}
+        model_id = self._log_model(run, record, params, resumed) if record.model else None
         self.client.log_batch(
             run_id,
-            metrics=[
-                Metric(n, float(value), time, step)
-                for n, step, value in points
-                if value is not None
-            ],
-            params=[Param(name, _text(value)) for name, value in record.params.items()],
+            # With the run's own start as their time, MLflow drops metrics that come a second time.
+            metrics=_metrics(record, run.info.start_time, model_id),
+            params=[Param(*param) for param in params.items()],
         )
         if "data.digest" in record.tags:
-            name = record.tags.get("data.name", record.experiment)[:LONGEST_NAME]
-            origin = record.tags.get("data.origin")
-            name += " (stand-in)" * (origin == "stand-in")  # tags are hidden in the table of runs
-            source = json.dumps({"tags": {"origin": origin}})
-            dataset = Dataset(name, record.tags["data.digest"][:8], "code", source)
-            self.client.log_inputs(run_id, [DatasetInput(dataset)])
-        with tempfile.TemporaryDirectory() as scratch:
-            _gather_files(record, Path(scratch))
-            self.client.log_artifacts(run_id, scratch)
+            self.client.log_inputs(run_id, [DatasetInput(_dataset(record))])
+        with _uploading(run.info.artifact_uri, partial(self.client.log_artifacts, run_id)) as into:
+            for name, path in record.artifacts.items():
+                shutil.copyfile(path, into / name)
+
+    def _log_model(self, run: Run, record: RunRecord, params: dict[str, str], resumed: bool) -> str:
+        assert record.model is not None
+        run_id = run.info.run_id
+        begun = self._models(run) if resumed else []
+        params = {name: text for name, text in params.items() if name.split(".")[0] == "model"}
+        model = next(iter(begun), None) or self.client.create_logged_model(
+            run.info.experiment_id, model_folder.NAME, run_id, _best(record), params
+        )
+        upload = partial(self.client.log_model_artifacts, model.model_id)
+        with _uploading(model.artifact_location, upload) as into:
+            model_folder.write_model(record.model, into, run_id, model.model_id)
+        self.client.finalize_logged_model(model.model_id, "READY")
+        outputs = self.client.get_run(run_id).outputs if begun else None
+        if not (outputs and outputs.model_outputs):
+            self.client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+        return str(model.model_id)
+
+    def _models(self, run: Run) -> list[LoggedModel]:
+        ours = f"source_run_id = '{run.info.run_id}' AND name = '{model_folder.NAME}'"
+        return list(self.client.search_logged_models([run.info.experiment_id], ours))
 
 
-def _gather_files(record: RunRecord, folder: Path) -> None:
-    for name, path in record.artifacts.items():
-        shutil.copyfile(path, folder / name)
-    if record.model:
-        (folder / "model").mkdir()
-        shutil.copyfile(record.model, folder / "model" / "model.chalk")
-        if target := record.params.get("model._target_"):
-            (folder / "model" / "class.txt").write_text(target, "utf-8")
-        (folder / "model" / "MLmodel").write_text(yaml.safe_dump(MODEL), "utf-8")
+@contextmanager
+def _uploading(artifact_uri: str, upload: Callable[[str], None]) -> Iterator[Path]:
+    """Yield a folder whose files end up at `artifact_uri`."""
+    if folder := on_disk(artifact_uri):  # the client would first read the whole run back
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+    else:
+        with TemporaryDirectory() as scratch:
+            yield Path(scratch)
+            upload(scratch)
+
+
+def _tags(record: RunRecord) -> dict[str, str]:
+    tags = {name: value[:LONGEST_VALUE] for name, value in record.tags.items()}
+    return tags | {NAME_TAG: record.name[:LONGEST_NAME]}
+
+
+def _best(tagged: Any) -> dict[str, str]:
+    return {BEST_TAG: "true"} if tagged.tags.get(BEST_TAG) == "true" else {}
+
+
+def _metrics(record: RunRecord, time: int, model_id: str | None) -> list[Metric]:
+    """List the run's own scores, which are also its model's, then its curves and the baseline's."""
+    own, baseline = [], []
+    for name, value in record.metrics.items():
+        if value is not None and name.startswith("baseline."):
+            baseline.append(Metric(name, float(value), time, 0))
+        elif value is not None:
+            own.append(Metric(name, float(value), time, 0, model_id=model_id))
+    curves = [
+        Metric(name, float(value), time, step)
+        for name, curve in record.curves.items()
+        for step, value in curve
+        if value is not None
+    ]
+    return own + curves + baseline
+
+
+def _dataset(record: RunRecord) -> Dataset:
+    name = record.tags.get("data.name", record.experiment)[:LONGEST_NAME]
+    origin = record.tags.get("data.origin")
+    name += " (stand-in)" * (origin == "stand-in")  # tags are hidden in the table of runs
+    source = json.dumps({"tags": {"origin": origin}})
+    return Dataset(name, record.tags["data.digest"][:8], "code", source)
 
 
 def _text(value: Any) -> str:

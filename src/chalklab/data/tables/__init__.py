@@ -21,7 +21,7 @@ from chalklab.data.tables.frames import frame_grid
 from chalklab.data.tables.raw_column import RawColumn
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
-from chalklab.spelling import canonical_name
+from chalklab.spelling import canonical_name, tidy
 
 _WORK_IT_OUT = ReadOptions()
 
@@ -93,6 +93,9 @@ def _interpreted(
         spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
         notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
     dialect = conventions.dialect()
+    padded = {tidy(cell): cell for cell in grid.header if tidy(cell) != cell}
+    if headers := {name: cell for name, cell in padded.items() if name in values}:
+        dialect["headers"] = headers
     if not grid.has_header:
         dialect |= {"width": len(names), "target": target and names[places[target]]}
     table = pd.DataFrame(values, grid.lines)

@@ -1,6 +1,6 @@
 """A table's cells as its file spells them, before they are given a meaning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,6 +38,7 @@ class Grid:
     lines: pd.Index
     has_header: bool = True
     unit: str = "line"  # what messages call an entry of `lines`
+    header: list[str] = field(default_factory=list)  # the names before they were tidied
 
 
 def sample_of(cells: pa.ChunkedArray, size: int) -> list[str]:

@@ -73,6 +73,11 @@ def delimited_rows(content: bytes, separator: str) -> Iterator[Row]:
         source.clear()
 
 
+def first_cells(content: bytes, separator: str) -> list[str]:
+    """Return the first line's cells with the spaces after each separator, which pandas keeps."""
+    return next(csv.reader(islice(_lines(content), 1), delimiter=separator), [])
+
+
 def regular_columns(
     content: bytes, separator: str, first_line: int, width: int
 ) -> list[pa.ChunkedArray] | None:

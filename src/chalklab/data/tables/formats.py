@@ -19,7 +19,12 @@ from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables.cells import Grid
 from chalklab.data.tables.conventions import Conventions
-from chalklab.data.tables.delimited import delimited_rows, find_separator, regular_columns
+from chalklab.data.tables.delimited import (
+    delimited_rows,
+    find_separator,
+    first_cells,
+    regular_columns,
+)
 from chalklab.data.tables.frames import arrow_grid
 from chalklab.data.tables.layout import find_table
 from chalklab.data.tables.workbooks import workbook_rows
@@ -63,6 +68,7 @@ def read_grid(
             rows = delimited_rows(content, separator)
             shortcut = partial(regular_columns, content, separator)
         grid, more = find_table(rows, options.header, wanted, keep_gaps, shortcut)
+        grid.header.extend(first_cells(content, separator) if separator else [])
     except (*DAMAGE, UnicodeDecodeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None

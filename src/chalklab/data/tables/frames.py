@@ -37,7 +37,7 @@ def _grid(
 ) -> tuple[Grid, list[str]]:
     if rows.empty:
         raise ChalklabError("There are no rows of data.")
-    grid, notes = Grid([], [], rows, has_header, "row"), []
+    grid, notes = Grid([], [], rows, has_header, "row", names), []
     for name, column in zip(names, columns, strict=True):
         try:
             grid.columns.append(_standard_type(column))

@@ -228,6 +228,7 @@ def find_table(
     else:
         columns, lines = _columns(body.data(chain(top, rows)), len(names))
     grid = _without_total(Grid(names, columns, pd.Index(lines), has_header), dropped)
+    grid.header.extend(names_row[1] if names_row else [])
     notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
     for what, places in dropped.items():
         amount = counted(len(places), "row")

@@ -1,0 +1,48 @@
+import os
+import shutil
+import socket
+from unittest import mock
+
+import mlflow
+import pytest
+
+from chalklab.tracking.database import local_client
+from chalklab.tracking.local_store import LocalStore
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """Publishing and MLflow both set variables."""
+    with mock.patch.dict(os.environ):
+        os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
+        yield
+        mlflow.set_tracking_uri(None)
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    store = LocalStore(tmp_path_factory.mktemp("empty"))
+    with local_client(store):
+        return store.database
+
+
+@pytest.fixture
+def root(empty_store, tmp_path):
+    """A project's folder with an empty store, which is quicker to copy than to make."""
+    (tmp_path / "project").mkdir()
+    shutil.copy(empty_store, tmp_path / "project")
+    return tmp_path / "project"
+
+
+@pytest.fixture
+def client(root):
+    return mlflow.MlflowClient(f"sqlite:///{root}/mlflow.db")
+
+
+@pytest.fixture
+def port():
+    """A loopback port that is the test's own. It refuses connections until something listens."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]

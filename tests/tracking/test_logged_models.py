@@ -1,0 +1,227 @@
+"""Models in MLflow load, register and serve, and answer as `chalklab predict` does."""
+
+import io
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tarfile
+import time
+from importlib import import_module
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+import requests
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+
+from chalklab.data.dataset import kinds
+from chalklab.data.tables import read_table
+from chalklab.features.encoder import TableEncoder
+from chalklab.models.storage import needs_trust, save_model
+from chalklab.runs.pyfunc import _load_pyfunc
+from chalklab.tracking.publishing import publish
+from chalklab.tracking.record import RunRecord
+
+RELEASE = "ffb70ec"
+
+
+@pytest.fixture(scope="module")
+def shops(tmp_path_factory):
+    """A folder with an untidy table, a model of it, and that model's answers for the file."""
+    folder, rng, rows = tmp_path_factory.mktemp("shops"), np.random.default_rng(0), 60
+    table = {
+        " floor  area ": rng.choice(["15", "22", "37", ""], rows),
+        "staff": rng.integers(1, 9, rows),
+        "open": rng.choice(["Yes", "No", ""], rows),
+        "branch": rng.choice(["001", "002", "010"], rows),
+        "since": pd.date_range("2024-01-13", periods=rows, freq="5D").strftime("%d.%m.%Y"),
+        "town": rng.choice(["Łódź", "Brno", "?"], rows),
+        "sales": rng.normal(size=rows),
+    }
+    pd.DataFrame(table).to_csv(folder / "shops.csv", index=False)
+    dataset = read_table(folder / "shops.csv", target="sales")
+    X, y = dataset.table.drop(columns="sales"), dataset.table["sales"]
+    model = make_pipeline(TableEncoder(), Ridge()).fit(X, y)
+    about = {"columns": kinds(X), "habits": dataset.dialect, "task": "regression"}
+    save_model(model, folder / "model.chalk", about)
+    np.save(folder / "answers.npy", model.predict(X))
+    return folder
+
+
+@pytest.fixture
+def run_id(shops, root, client):
+    """A parent run that has a model, as a comparison has its winner's."""
+    child = RunRecord("shops", "ridge", tags={"best": "true"}, model=shops / "model.chalk")
+    publish([RunRecord("shops", "compare", model=child.model, children=[child])], root)
+    mlflow.set_tracking_uri(client.tracking_uri)
+    return client.search_runs(["1"], "attributes.run_name = 'compare'")[0].info.run_id
+
+
+def records_of(table):
+    """Return rows as JSON has them, with the keys in a different order in each."""
+    records, rng = json.loads(table.to_json(orient="records")), np.random.default_rng(0)
+    return [{name: row[name] for name in rng.permutation(list(row)).tolist()} for row in records]
+
+
+def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
+    expected = np.load(shops / "answers.npy")
+    table = pd.read_csv(shops / "shops.csv").iloc[:, ::-1]
+    as_text = pd.read_csv(shops / "shops.csv", dtype=str, keep_default_na=False).iloc[:, ::-1]
+    forms = [
+        table,
+        table.convert_dtypes().set_axis([7] * len(table)),
+        table.rename(columns=lambda name: " ".join(name.split())),
+        table.to_dict("list"),
+        {name: column.to_numpy() for name, column in table.items()},
+        as_text,
+        as_text.to_dict("list"),
+        records_of(table),
+    ]
+    with_signature = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
+    for model in (with_signature, _load_pyfunc(str(shops / "model.chalk"))):
+        for rows in forms:
+            np.testing.assert_allclose(model.predict(rows), expected)
+        for row, answer in zip(records_of(table)[:8], expected, strict=False):
+            np.testing.assert_allclose(model.predict(row), [answer])
+        for name in ("staff", " floor  area "):
+            with pytest.raises(Exception, match=r"(missing inputs \[|no column )'(staff|floor)"):
+                model.predict(table.drop(columns=name))
+
+
+def test_a_model_of_the_users_own_class_loads(tmp_path, monkeypatch):
+    source = "from sklearn.dummy import DummyRegressor\nclass Mine(DummyRegressor): pass"
+    (tmp_path / "own_model.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    model = import_module("own_model").Mine().fit([[0]], [4])
+    save_model(model, tmp_path / "own.chalk", {"columns": {"x": "number"}})
+    assert needs_trust(tmp_path / "own.chalk")
+    assert _load_pyfunc(str(tmp_path / "own.chalk")).predict(np.zeros((2, 1))).tolist() == [4, 4]
+
+
+def test_a_model_is_described_without_its_rows_or_chalklab_from_pypi(shops, run_id, client):
+    [best] = client.search_logged_models(["1"], "tags.best = 'true'")
+    assert client.get_run(best.source_run_id).info.run_name == "ridge"
+    model = mlflow.pyfunc.load_model(best.model_uri)
+    required = model.metadata.get_input_schema().required_input_names()
+    assert required == ["staff", "open", "branch", "since", "town"]
+    assert model.input_example.iloc[0].tolist() == [0, 0, False, "text", "2000-01-01", "text"]
+    assert len(model.predict(model.input_example)) == 1
+
+    folder = Path(mlflow.artifacts.download_artifacts(best.model_uri))
+    lines = (folder / "requirements.txt").read_text().splitlines()
+    assert f"numpy=={np.__version__}" in lines
+    wanted = [line for line in lines if not line.startswith("#")]
+    assert "chalklab" not in f"{wanted} {(folder / 'conda.yaml').read_text()}".lower()
+
+
+def test_a_registered_model_loads_after_a_move(shops, run_id, root, client):
+    mlflow.register_model(f"runs:/{run_id}/model", "shops")
+    new = shutil.copytree(root, root.with_name("wykład 2"))
+    shutil.rmtree(root / "mlruns")
+    del os.environ["MLFLOW_TRACKING_URI"]
+    publish([], new)
+    mlflow.set_tracking_uri(f"sqlite:///{new}/mlflow.db")
+    for uri in ("models:/shops/1", f"runs:/{run_id}/model"):
+        answers = mlflow.pyfunc.load_model(uri).predict(pd.read_csv(shops / "shops.csv"))
+        np.testing.assert_allclose(answers, np.load(shops / "answers.npy"))
+
+
+@pytest.mark.slow
+def test_a_served_model_gives_the_same_answers(shops, run_id, port, sandbox):
+    mlflow.register_model(f"runs:/{run_id}/model", "shops")
+    table = pd.read_csv(shops / "shops.csv").iloc[:, ::-1]
+    as_text = pd.read_csv(shops / "shops.csv", dtype=str)
+    bodies = [
+        {"dataframe_split": json.loads(table.to_json(orient="split"))},
+        {"inputs": as_text.fillna("").to_dict("list")},
+        *(
+            {form: records_of(rows)}
+            for form in ("dataframe_records", "inputs", "instances")
+            for rows in (table, as_text)
+        ),
+    ]
+    asks = [{"json": body} for body in bodies]
+    asks += [{"data": (shops / "shops.csv").read_bytes(), "headers": {"Content-Type": "text/csv"}}]
+    command = "mlflow models serve -m models:/shops/1 --env-manager local --host 127.0.0.1 --port"
+    server = subprocess.Popen(
+        [*command.split(), str(port)],
+        cwd=sandbox.root,
+        env=sandbox.environment | {"MLFLOW_TRACKING_URI": mlflow.get_tracking_uri()},
+        start_new_session=True,
+    )
+    try:
+        deadline = time.monotonic() + 180
+        while not listens(port):
+            assert server.poll() is None
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        for ask in asks:
+            reply = requests.post(f"http://127.0.0.1:{port}/invocations", timeout=120, **ask)
+            assert reply.ok, reply.text
+            np.testing.assert_allclose(reply.json()["predictions"], np.load(shops / "answers.npy"))
+        lacking = {"dataframe_records": records_of(table.drop(columns=" floor  area "))}
+        reply = requests.post(f"http://127.0.0.1:{port}/invocations", json=lacking, timeout=120)
+        assert reply.status_code == 400
+        assert "There is no column 'floor area'" in reply.json()["message"]
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.mark.slow
+def test_a_store_of_the_release_opens_whole_after_a_move(shops, sandbox, tmp_path):
+    command = ["git", "-C", Path(__file__).parents[2], "archive", RELEASE, "src"]
+    archive = shutil.which("git") and subprocess.run(command, capture_output=True).stdout
+    if not archive:
+        pytest.skip(f"needs the release's commit, {RELEASE}, in git's history")
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(tmp_path / "release", filter="data")
+    table = pd.read_csv(shops / "shops.csv", dtype=str).drop(columns="branch")
+    table.assign(sales=table["staff"].astype(int) * 2.5 + table["sales"].astype(float)).to_csv(
+        sandbox.root / "shops.csv", index=False
+    )
+    script = """if True:
+        from chalklab.cli import main
+        assert not main(["compare", "shops.csv", "--target=sales", "--out=out"])
+        assert not main(["predict", "out", "shops.csv", "--out=answers.csv"])"""
+    sandbox.run(sys.executable, "-c", script, PYTHONPATH=str(tmp_path / "release/src"))
+
+    def open_store(root):
+        mlflow.set_tracking_uri(f"sqlite:///{root}/mlflow.db")
+        runs = mlflow.MlflowClient().search_runs(["1"])
+        return {run.info.run_name: (run.info.run_id, run.data.to_dictionary()) for run in runs}
+
+    before = open_store(sandbox.root)
+    assert not mlflow.MlflowClient().search_logged_models(["1"])  # so the release wrote it
+    best = f"runs:/{before[sandbox.json('out/metrics.json')['best']][0]}/model"
+    source = mlflow.MlflowClient().get_run(best.split("/")[1]).info.artifact_uri + "/model"
+    mlflow.MlflowClient().create_registered_model("old")
+    for each in (best, source):  # as the API and the pages register it
+        mlflow.MlflowClient().create_model_version("old", each)
+
+    new = shutil.copytree(sandbox.root, tmp_path / "moved")
+    shutil.rmtree(sandbox.root / "mlruns")
+    record = RunRecord(mlflow.get_experiment("1").name, "new")
+    del os.environ["MLFLOW_TRACKING_URI"]
+    publish([record], new)
+    after = open_store(new)
+    assert after.pop("new")
+    assert after == before
+    assert mlflow.artifacts.load_text(f"runs:/{before.pop('compare')[0]}/report.html")
+    for uri in (best, "models:/old/1", "models:/old/2"):
+        answers = mlflow.pyfunc.load_model(uri).predict(pd.read_csv(new / "shops.csv"))
+        np.testing.assert_allclose(answers, pd.read_csv(new / "answers.csv")["prediction"])
+    for run_id, _ in before.values():
+        assert len(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(table)) == len(table)
