@@ -63,5 +63,8 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
     """Return the sorted classes, and each row's position among them."""
     if y.dtype.kind not in "iubU":
         check_classification_targets(y)
-    classes = np.unique(y)
-    return classes, classes.searchsorted(y)
+    if y.dtype.kind in "iu" and y.size and y.min() >= 0 and y.max() < len(y):  # no need to sort
+        positions = y.astype(np.intp, copy=False)
+        present = np.bincount(positions) > 0
+        return np.flatnonzero(present).astype(y.dtype), (present.cumsum() - 1)[positions]
+    return np.unique(y, return_inverse=True)

@@ -21,7 +21,7 @@ Found = tuple[Floats, Indices]
 TABLE_NUMBERS = 2**18  # distances that a scan holds at once
 FEW_NEIGHBOURS = 2**7
 TILE_NUMBERS = 2**17  # coordinates that are screened at once, so that they stay in the cache
-TILE_SCORES = 2**19
+TILE_SCORES = 2**20
 MOST_CANDIDATES = 2**19
 
 
@@ -114,7 +114,7 @@ class Screen(Scan):
         self.unit = max(points.max() / 2 - points.min() / 2, np.finfo(float).tiny)
         # Shuffled, so that the first tile is a fair sample and sets a tight limit for the rest.
         self.order = np.random.default_rng(0).permutation(count)
-        self.tile = min(count, max(1024, TILE_NUMBERS // features))
+        self.tile = max(1024, TILE_NUMBERS // features)
         self.rows: np.ndarray = np.empty((count, features + 1), precision)  # x, then |x|²
 
         def fill(part: slice) -> None:
@@ -126,7 +126,8 @@ class Screen(Scan):
         return k + 2
 
     def nearest(self, queries: Floats, width: int) -> Found:
-        step = max(1, min(TILE_SCORES // self.tile, 512, MOST_CANDIDATES // (16 * width)))
+        step = TILE_SCORES // min(self.tile, len(self.points))
+        step = max(1, min(step, 512, MOST_CANDIDATES // (16 * width)))
         return _joined([self._screen(part, width) for part in _parts(queries, step)])
 
     @cached_property
@@ -167,7 +168,7 @@ class Screen(Scan):
             return None
         factors = np.ones((len(queries), self.rows.shape[1]), self.rows.dtype)
         factors[:, :-1] = -2 * centred
-        buckets = min(max(64, 4 * width), len(self.rows))
+        buckets = min(max(64, 8 * width), len(self.rows))
         tile = max(1, self.tile // buckets) * buckets
         kept, total = [], 0
         for number, rows in enumerate(_parts(self.rows, tile)):

@@ -37,6 +37,7 @@ class Basis:
         cls, X: Floats, weights: Floats | None, degree: int, intercept: bool, sine: float | None
     ) -> "Basis":
         """Return the basis that is centred on the rows of X."""
+        X = _by_column(X)
         low, high = X.min(axis=0), X.max(axis=0)
         if intercept:  # clipped, so that a constant becomes exactly 0
             shift = np.clip(np.average(X, axis=0, weights=weights), low, high)
@@ -58,7 +59,8 @@ class Basis:
 
     def columns(self, X: Floats) -> Floats:
         """Return Z, of shape (rows, size)."""
-        Z = expand((X - self.shift) / self.scale, self.degree)[:, not self.intercept :]
+        z = (_by_column(X) - self.shift) / self.scale
+        Z = expand(z, self.degree)[:, not self.intercept :]
         if self.sine is None:
             return Z
         angles = self.sine * X
@@ -104,3 +106,8 @@ class Basis:
             for feature in term:  # one at a time, since the product of the scales could overflow
                 column /= scale[feature]
         return rows
+
+
+def _by_column(X: Floats) -> Floats:
+    """Store few features column by column, since NumPy is slow along short rows."""
+    return np.asfortranarray(X) if X.shape[1] < 16 else X
