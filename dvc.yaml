@@ -1,12 +1,15 @@
 vars:
   - conf/pipeline.yaml
 
+# DVC deletes an output folder before its stage runs, so all of them are in build/. The stages
+# copy comparisons, figures and scores to reports/, where you may keep files of your own.
 stages:
   # Hashes the lock and the modules that each stage imports, into build/code/<stage>.
   fingerprint:
     cmd: chalklab stage fingerprint
     always_changed: true
     outs: [build/code]
+    meta: {chalklab_format: 2}  # a later Chalklab asks for `chalklab upgrade`
 
   # Composes and checks the Hydra config. Each later stage depends on its own part alone.
   configure:
@@ -25,7 +28,7 @@ stages:
         - build/config/data/${item}.json
         - build/code/prepare
       outs:
-        - build/data/${item}.parquet
+        - build/data/${item}.parquet: {persist: true}  # a pulled copy outlives a missing raw file
 
   train:
     foreach: ${experiments}
@@ -59,22 +62,22 @@ stages:
         - build/config/comparisons/${item}.json
         - build/code/compare
       outs:
-        - reports/comparisons/${item}
         - build/results/comparisons/${item}
 
   plot:
     cmd: chalklab stage plot
     deps: [build/results, build/config/pipeline.json, build/code/plot]
     outs:
-      - reports/figures: {persist: true}  # only the figures that changed are drawn again
+      - build/figures: {persist: true}  # only the figures that changed are drawn again
+      - build/scores
       - reports/cost.csv
-      - reports/scores: {cache: false}
       - reports/metrics.json: {cache: false}
 
   check:
     cmd: chalklab stage check
     deps: [build/results, build/config/pipeline.json, build/code/check]
     outs:
+      - build/claims.json
       - build/claims.txt
       - reports/claims.json: {cache: false}
 
@@ -84,11 +87,11 @@ stages:
       - build/results
       - build/config/pipeline.json
       - build/code/book
-      - reports/figures
-      - reports/claims.json
+      - build/figures
+      - build/claims.json
     outs: [reports/index.html]
 
-  # Adds to MLflow whatever it lacks, then sums up.
+  # Adds to reports/ and to MLflow whatever they lack, then sums up.
   publish:
     cmd: chalklab stage publish
     always_changed: true
@@ -106,4 +109,4 @@ plots:
       template: conf/cost_plot.json
       x: update
       y: {reports/cost.csv: cost}
-  - reports/figures/runs
+  - build/figures/runs

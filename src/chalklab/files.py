@@ -98,9 +98,15 @@ def digest_path(path: Path) -> str:
 
 
 def files_below(folder: Path) -> list[str]:
-    """List a folder's files by relative name, in an order that no file system changes."""
-    return sorted(
-        Path(parent, name).relative_to(folder).as_posix()
-        for parent, _, names in os.walk(folder)
-        for name in names
-    )
+    """List a folder's files by relative name, through links, in an order that never varies."""
+    return sorted(_walk(folder, ())) if folder.is_dir() else []
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
+    if (real := folder.resolve()) in above:  # a link to a folder that holds it
+        return
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir():
+            yield from (f"{entry.name}/{name}" for name in _walk(Path(entry), (*above, real)))
+        elif entry.is_file():
+            yield entry.name

@@ -23,6 +23,18 @@ def knn_built(new_project):
     return project
 
 
+@pytest.fixture(scope="session")
+def sandbox_at(new_project):
+    """Drive the project, or the new folder, at a path."""
+    kind = type(new_project())
+
+    def at(root):
+        root.mkdir(exist_ok=True)
+        return kind(root)
+
+    return at
+
+
 @pytest.fixture
 def knn_project(knn_built, tmp_path):
     return knn_built.copy(tmp_path / "project")

@@ -2,6 +2,10 @@
 
 import re
 
+import pytest
+
+pytestmark = pytest.mark.slow
+
 RESTLESS_MODEL = """
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -46,3 +50,15 @@ def test_adding_an_experiment_changes_no_other_and_the_seed_changes_it(
     alone = models(["classification_knn"], seed=0)
     assert models(["nasty_naive_bayes", "classification_knn"], seed=0) == alone
     assert not models(["classification_knn"], seed=1).items() & alone.items()
+
+
+def test_another_processor_changes_no_tracked_report(new_project, digests):
+    def tracked(kernels):
+        project = new_project(experiments=["versicolor_logistic", "sine_linear"])
+        project.run("dvc", "repro", "plot", OPENBLAS_CORETYPE=kernels)
+        return digests(project, "reports/scores", "reports/metrics.json"), digests(project, "build")
+
+    (reports, build), (other_reports, other_build) = tracked("Nehalem"), tracked("Haswell")
+    if build == other_build:
+        pytest.skip("needs OpenBLAS on x86, to stand in for two processors")
+    assert reports == other_reports

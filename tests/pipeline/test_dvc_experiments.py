@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 K = "classification_knn.model.k"
 
 
@@ -59,7 +61,7 @@ def test_push_and_pull_with_a_folder(knn_project, digests, tmp_path):
     project.root = tmp_path / "clone"
 
     project.run("dvc", "pull")
-    assert digests(project, "build", "reports") == results
     said = project.run("dvc", "repro")
+    assert digests(project, "build", "reports") == results
     assert said.count("Running stage") == 2  # fingerprint and publish, which always run
     assert "added 2 runs" in said

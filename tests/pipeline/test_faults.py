@@ -20,6 +20,8 @@ from dvc.schema import COMPILED_LOCKFILE_SCHEMA
 
 from chalklab.pipeline.lock_guard import is_cut_short
 
+pytestmark = pytest.mark.slow
+
 ALL = bool(os.environ.get("CHALKLAB_ALL_FAULTS"))
 COMMANDS = {
     "pipeline": ["dvc", "repro"],

@@ -17,6 +17,8 @@ from pathlib import Path
 
 import pytest
 
+from chalklab.pipeline.template import current_template
+
 CHECKOUT = Path(__file__).parents[2]
 GUIDE = (CHECKOUT / "docs/guide.md").read_text("utf-8")
 
@@ -61,6 +63,7 @@ def user(installed, sandbox):
     return sandbox
 
 
+@pytest.mark.slow
 def test_the_guides_commands_work(user):
     shutil.copytree(CHECKOUT / "docs/example", user.root, dirs_exist_ok=True)
     output = user.run("sh", "-ec", "".join(re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)))
@@ -74,11 +77,12 @@ def test_the_guides_commands_work(user):
     assert "To keep the winner" in output
 
 
+@pytest.mark.slow
 def test_a_new_project_of_the_lectures_runs(user):
     user.run("chalklab", "init", ".")
     output = user.run("dvc", "repro", "evaluate@B")
     assert re.search(r"iris_least_squares: accuracy 0\.\d+ on 50 held-out rows", output)
-    for name in ("dvc.yaml", "params.yaml", "conf/pipeline.yaml", ".dvc/config"):
+    for name in current_template(lectures=True):
         assert (user.root / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 

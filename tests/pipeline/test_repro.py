@@ -4,12 +4,15 @@ import json
 import re
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import chalklab
+
+pytestmark = pytest.mark.slow
 
 KNN, BAYES, LOGISTIC = "classification_knn", "setosa_naive_bayes", "setosa_logistic"
 ALWAYS = {"fingerprint", "publish"}
@@ -200,3 +203,15 @@ def test_dvcs_own_views_show_the_results(project):
     page = (project.root / "dvc_plots/index.html").read_text("utf-8")
     assert f'"run": "{LOGISTIC}"' in page
     assert f"{KNN}.boundary.png" in page
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a warm process")
+def test_stages_share_a_warm_process_with_a_shell_in_between(project, tmp_path):
+    shell = tmp_path / "shell"  # it stays the stage's parent, as dash does
+    shell.write_text('#!/bin/sh\neval "$2"\nexit $?\n')
+    shell.chmod(0o755)
+    note = "\nimport os\nprint('parent', os.getppid())\n"
+    for stage in ("check", "book"):
+        append(project, f"src/chalklab/pipeline/stages/{stage}.py", note)
+    first, second = re.findall(r"parent (\d+)", project.run("dvc", "repro", SHELL=str(shell)))
+    assert first == second

@@ -127,6 +127,7 @@ def _parser() -> argparse.ArgumentParser:
     command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
     fetch = command("fetch", "download the lectures' original data into data/raw/")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="only these datasets")
+    command("upgrade", "bring a project's files up to this release, keeping your edits")
     command("verify", "run the pipeline twice from nothing, and name any file that differs")
 
     stage = command("stage", "one stage of the pipeline, as dvc.yaml calls it")

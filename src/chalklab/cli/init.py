@@ -18,20 +18,8 @@ from chalklab.evaluation.comparison.posing import pose
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import write_text
 from chalklab.pipeline.composition import literal
-from chalklab.pipeline.project import TEMPLATE
+from chalklab.pipeline.template import current_template, record_template
 
-FILES = [
-    "conf",
-    "dvc.yaml",
-    "params.yaml",
-    "data/raw/README.md",
-    ".dvc/config",
-    ".dvc/.gitignore",
-    ".dvcignore",
-    ".gitattributes",
-    ".gitignore",
-]
-LECTURE_FILES = ["conf/data/*", "conf/experiment/*", "conf/sweep/*"]
 PIPELINE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
 
@@ -59,18 +47,21 @@ def main(folder: Path, data: Path | None, **options: Any) -> None:
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
     own_files = {} if data is None else _describing(data, source, comparison)
-    for name in FILES:
-        _copy(TEMPLATE / name, folder / name)
+    template = current_template(lectures=data is None)
+    for name, text in (template | own_files).items():
+        write_text(folder / name, text)
+    record_template(folder, template, lectures=data is None)
     if data is not None:
         _copy(data, folder / "data" / "raw" / data.resolve().name)
-        for path in [each for pattern in LECTURE_FILES for each in folder.glob(pattern)]:
-            if path.name != "custom.yaml":
-                path.unlink()
-    for name, text in own_files.items():
-        write_text(folder / name, text)
-    if not (folder / ".git").exists():
+    if not _can_be_committed(folder):
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     print(f"Made a project in {folder}. Go there and run `dvc repro`.")
+
+
+def _can_be_committed(folder: Path) -> bool:
+    """Tell whether a git repository holds the folder and does not ignore it, as DVC requires."""
+    command = ["git", "check-ignore", "dvc.yaml"]  # 0: ignored; 1: not ignored; 128: no repository
+    return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 1
 
 
 def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:

@@ -35,6 +35,8 @@ def model_path(model: str) -> Path:
         return Path(model)
     trained = {path.stem: path for path in sorted(project.build.glob("models/*/*/*.chalk"))}
     compared = sorted(project.reports.glob("comparisons/*/models/best.chalk"))
+    built = sorted(project.results.glob("comparisons/*/report/models/best.chalk"))
+    trained = {path.parents[2].name: path for path in built} | trained  # `dvc checkout` sets these
     trained = {path.parents[1].name: path for path in compared} | trained
     if model not in trained:
         hint = suggestion(model, list(trained)) if trained else "Run `dvc repro` first."

@@ -1,20 +1,24 @@
-"""A hash of the code that a stage or a model runs, found by reading its imports.
+"""A hash of the code that a stage or a model runs, found by following its imports.
 
 Lists of modules in dvc.yaml would fall behind the code, and could not name an installed Chalklab.
 """
 
-import ast
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.machinery import all_suffixes
+from importlib.util import find_spec
 from pathlib import Path
 
+from chalklab.errors import ChalklabError
 from chalklab.files import digest_of, digest_path
-from chalklab.models import _MODULE_OF
+from chalklab.pipeline.imports import Module, read_module
+from chalklab.pipeline.libraries import SITE_FOLDERS, releases_behind
 from chalklab.pipeline.project import PACKAGE, Project
 
-# Their releases can change results, and a project made by `init` may have no lock.
-LIBRARIES = ["matplotlib", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
+# What every stage and point starts from. pandas uses Arrow without requiring it.
+ALWAYS = ["chalklab.cli", "chalklab.pipeline.warm", "chalklab.pipeline.project", "pyarrow"]
 # Files that a module reads as it runs, by their path in the package.
 RESOURCES = {
     "chalklab.evaluation.claims": ["evaluation/published.json", "evaluation/lectured.yaml"],
@@ -23,64 +27,126 @@ RESOURCES = {
 
 
 def code_digest(project: Project, *names: str) -> str:
-    """Hash the environment, and the modules that the named modules or classes import."""
+    """Hash the lock, and all that the named modules or classes may import.
+
+    Chalklab's and the user's modules count by their text, and libraries by their version. A name
+    that cannot be imported adds nothing.
+    """
     digests: dict[str, str] = {}
-    waiting = [*names]
+    seen: set[str] = set()
+    waiting = [name.replace(":", ".") for name in [*ALWAYS, *names]]
     while waiting:
-        for module in _modules_behind(waiting.pop()):
-            if module not in digests and (path := _locate(project, module)):
-                digests[module], imported = _read(module, path)
-                waiting += imported
-    return digest_of(_environment(project), digests)
+        if (name := waiting.pop()) not in seen:
+            seen.add(name)
+            try:
+                own, leads_to = _follow(project, name)
+            except SyntaxError as error:
+                raise ChalklabError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+            digests |= own
+            waiting += leads_to
+    lock = project.root / "requirements.lock"
+    return digest_of(digests, lock.exists() and digest_path(lock))
 
 
 @cache
-def _environment(project: Project) -> str:
-    shared = [project.root / "requirements.lock", PACKAGE / "cli" / "__init__.py"]
-    return digest_of(
-        [digest_path(each) for each in shared if each.exists()], [*map(version, LIBRARIES)]
-    )
+def _follow(project: Project, name: str) -> tuple[dict[str, str], list[str]]:
+    """Return the hash of what a dotted name stands for, and the names that it leads to."""
+    parent, _, last = name.rpartition(".")
+    if releases := _releases(project, name.partition(".")[0]):
+        return dict.fromkeys(releases, ""), []
+    if module := _module(project, name):
+        paths = [module.path, *(PACKAGE / each for each in RESOURCES.get(name, []))]
+        digest = digest_of([digest_path(each) for each in paths])
+        return {name: digest}, [parent, *_imported_by(project, module)]
+    package = _module(project, parent)
+    lazy = package.lazy_names if package and _is_ours(parent) else {}
+    homes = [home for key, home in lazy.items() if last in (key, "*")]
+    starts = ("", "chalklab.", f"{parent}.")
+    return {}, [parent, *(start + home.lstrip(".") for home in homes for start in starts)]
 
 
-def _modules_behind(name: str) -> Iterator[str]:
-    """Yield each module that importing a dotted name may run."""
-    parts = name.replace(":", ".").split(".")
-    if parts[:2] == ["chalklab", "models"] and parts[2:] and parts[2] in _MODULE_OF:
-        parts[1:] = _MODULE_OF[parts[2]].split(".")
-    for length in range(1, len(parts) + 1):
-        yield ".".join(parts[:length])
+def _imported_by(project: Project, module: Module) -> Iterator[str]:
+    for name, variable, held in module.imports:
+        yield name
+        if name.endswith(".*") and not _is_ours(name):  # its `__all__` may name submodules
+            yield from _modules_from(project, name.removesuffix("*"))
+        if _is_ours(held) and (package := _module(project, held)) and package.package == held:
+            for chain in module.attributes(variable):
+                yield from (held + chain, f"{held}{chain}.*")
+    if module.name == "chalklab.cli":  # it picks one command, which the caller names
+        return
+    for start, is_whole in module.dynamic_imports:
+        if is_whole:
+            yield start
+        elif not _is_ours(module.name):  # ours compute only the names of targets and lazy names
+            yield from _modules_from(project, start)
+            if not start and module.package:
+                yield from _modules_from(project, f"{module.package}.")
+
+
+def _modules_from(project: Project, start: str) -> Iterator[str]:
+    """Yield every module that a computed name could be, given how the name starts."""
+    package, dot, first = start.rpartition(".")
+    if package and _releases(project, package.partition(".")[0]):
+        yield package
+        return
+    folders = _places(project, package) if package else _users_folders(project)
+    for path in [
+        each for folder in folders if folder.is_dir() for each in folder.glob(f"{first}*")
+    ]:
+        name = package + dot + path.name.partition(".")[0]
+        if path.stem.isidentifier() and path.stem != "__init__" and name != "chalklab":
+            with suppress(SyntaxError):  # an unfinished script nearby should stop nothing
+                if (module := _module(project, name)) and module.imports is not None:
+                    yield name
+                if path.is_dir() and (module or package):
+                    yield from _modules_from(project, f"{name}.")
+
+
+def _users_folders(project: Project) -> set[Path]:
+    python = (sys.prefix, sys.base_prefix)
+    folders = [Path(each).absolute() for each in sys.path if not each.startswith(python)]
+    return {*project.code_folders, *(each for each in folders if each.name not in SITE_FOLDERS)}
+
+
+def _is_ours(name: str) -> bool:
+    return name.partition(".")[0] == "chalklab"
 
 
 @cache
-def _locate(project: Project, module: str) -> Path | None:
-    """Find a module of ours or of the project's. Libraries are the lock's business."""
-    parts = module.split(".")
-    for folder in [PACKAGE.parent] if parts[0] == "chalklab" else project.code_folders:
-        for path in (folder.joinpath(*parts, "__init__.py"), Path(f"{folder.joinpath(*parts)}.py")):
-            if path.is_file():
-                return path
+def _releases(project: Project, top: str) -> frozenset[str]:
+    places = [] if _is_ours(top) else _places(project, top)
+    return frozenset().union(*map(releases_behind, places))
+
+
+@cache
+def _module(project: Project, name: str) -> Module | None:
+    for place in _places(project, name):
+        if (path := place / "__init__.py" if place.is_dir() else place).is_file():
+            return read_module(name, path)
     return None
 
 
 @cache
-def _read(module: str, path: Path) -> tuple[str, list[str]]:
-    """Return a module's hash, and the dotted names that it imports anywhere."""
-    paths = [path, *(PACKAGE / resource for resource in RESOURCES.get(module, []))]
-    package = module.split(".")[: None if path.name == "__init__.py" else -1]
-    imported = []
-    for node in _statements(ast.parse(path.read_bytes(), path).body):
-        if isinstance(node, ast.Import):
-            imported += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            parent = package[: len(package) - node.level + 1] if node.level else []
-            origin = [*parent, *filter(None, [node.module])]
-            imported += [".".join([*origin, alias.name]) for alias in node.names]
-    return digest_of([digest_path(each) for each in paths]), imported
+def _places(project: Project, name: str) -> list[Path]:
+    """Return a module's file, or a package's folders, as Python would find them."""
+    parent, _, last = name.rpartition(".")
+    if name == "chalklab":
+        return [PACKAGE]
+    if not last.isidentifier() or name in sys.stdlib_module_names or name == "__main__":
+        return []
+    if not parent and (spec := find_spec(name)):  # which knows of editable installations
+        places = spec.submodule_search_locations or filter(None, [spec.origin])
+        return [*map(Path, places)]
+    folders = _places(project, parent) if parent else project.code_folders
+    entries = [(folder, _entries(folder)) for folder in folders]
+    files = [
+        at / (last + end) for at, has in entries for end in all_suffixes() if last + end in has
+    ]
+    packages = [at / last for at, has in entries if last in has and (at / last).is_dir()]
+    return [each for each in packages if (each / "__init__.py").exists()] or files[:1] or packages
 
 
-def _statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:
-    """Walk statements alone, which is several times quicker than `ast.walk`."""
-    for node in block:
-        yield node
-        for part in ("body", "orelse", "finalbody", "handlers", "cases"):
-            yield from _statements(getattr(node, part, []))
+@cache
+def _entries(folder: Path) -> set[str]:
+    return {each.name for each in folder.iterdir()} if folder.is_dir() else set()

@@ -74,7 +74,11 @@ class Project:
 
     @property
     def figures(self) -> Path:
-        return self.reports / "figures"
+        return self.build / "figures"
+
+    @property
+    def scores(self) -> Path:
+        return self.build / "scores"
 
     @property
     def outputs(self) -> Path:

@@ -28,6 +28,12 @@ def findings(project: Project) -> dict[str, dict[str, Any]]:
 
 
 def comparison_folder(project: Project, name: str) -> Path:
+    """Where the compare stage writes. DVC owns this folder."""
+    return project.results / "comparisons" / name / "report"
+
+
+def comparison_report(project: Project, name: str) -> Path:
+    """The copy of that folder for users, who may keep their own files in it."""
     return project.reports / "comparisons" / name
 
 

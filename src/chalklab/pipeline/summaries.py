@@ -6,16 +6,18 @@ from chalklab.evaluation.metric_names import HEADLINE, ROWS_TITLES
 from chalklab.files import replacing, write_json, write_text
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_metrics, run_results
+from chalklab.pipeline.rounding import rounded_scores
 
 
 def write_summaries(project: Project) -> None:
-    results, comparisons = run_results(project), comparison_metrics(project)
+    results = {name: _rounded_run(each) for name, each in run_results(project).items()}
+    comparisons = {name: _rounded_comparison(e) for name, e in comparison_metrics(project).items()}
     metrics = {name: _every_score(result) for name, result in results.items()}
     metrics |= {f"compare.{name}": found for name, found in comparisons.items()}
     write_json(project.reports / "metrics.json", metrics)
 
     # DVC gives each file a row and each key a column, so these are many and narrow.
-    with replacing(project.reports / "scores") as folder:
+    with replacing(project.scores) as folder:
         for name, result in results.items():
             write_json(folder / f"{name}.json", _run_row(result))
         for name, found in comparisons.items():
@@ -28,6 +30,23 @@ def write_summaries(project: Project) -> None:
         for update, cost in result["cost"]
     ]
     write_text(project.reports / "cost.csv", "run,update,cost\n" + "".join(costs))
+
+
+def _rounded_run(result: dict[str, Any]) -> dict[str, Any]:
+    parts = {
+        name: part
+        | rounded_scores(
+            {key: part[key] for key in ("scores", "baseline")},
+            oscillating="oscillating" in (result["stopped"] or []),
+            scale=part["baseline"].get("rmse") or 1,
+        )
+        for name, part in result["parts"].items()
+    }
+    return result | {"parts": parts}
+
+
+def _rounded_comparison(found: dict[str, Any]) -> dict[str, Any]:
+    return dict(rounded_scores(found, scale=found["models"]["baseline"].get("rmse") or 1))
 
 
 def _every_score(result: dict[str, Any]) -> dict[str, Any]:

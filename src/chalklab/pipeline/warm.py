@@ -16,6 +16,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import NoReturn
 
 from chalklab.errors import ChalklabError
@@ -39,7 +40,7 @@ def run_stage(command: Command, arguments: list[str]) -> int:
     under_dvc = "DVC_STAGE" in os.environ and os.environ.get("CHALKLAB_WARM") != "0"
     if sys.platform != "linux" or not under_dvc:  # elsewhere, system libraries break in a fork
         return command(arguments)
-    dvc = os.getppid()
+    dvc = _dvc_process()
     environment = {key: value for key, value in os.environ.items() if key != "DVC_STAGE"}
     address = f"\0chalklab-{digest_of(dvc, os.path.realpath('.'), sys.executable, environment)}"
     with socket.socket(socket.AF_UNIX) as connection:
@@ -54,6 +55,16 @@ def run_stage(command: Command, arguments: list[str]) -> int:
         if not (status := connection.recv(1)):
             raise ChalklabError("The stage was killed before it finished. Is memory short?")
         return status[0]
+
+
+def _dvc_process() -> int:
+    """Return the id of DVC, which may have a shell between itself and this stage."""
+    mark = os.fsencode(f"DVC_STAGE={os.environ['DVC_STAGE']}")
+    process = os.getppid()
+    with suppress(OSError):
+        while mark in Path(f"/proc/{process}/environ").read_bytes().split(b"\0"):
+            process = int(Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[1])
+    return process
 
 
 def _start(address: str, dvc: int, command: Command) -> None:

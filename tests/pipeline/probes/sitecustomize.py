@@ -49,6 +49,17 @@ def strike(calls):
     sys.setprofile(count_down)
 
 
+def list_modules(event, arguments):
+    """Log each of Chalklab's modules that runs, after the stage or the command that ran it."""
+    path = getattr(arguments[0], "co_filename", "") if event == "exec" else ""
+    if "/src/chalklab/" in path and path.endswith(".py"):
+        name = path.rpartition("/src/")[2].removesuffix(".py").removesuffix("/__init__")
+        process = os.environ.get("DVC_STAGE") or ("command" if "run" in sys.orig_argv else "worker")
+        note(os.environ["PROBE_MODULES"], f"{process} {name.replace('/', '.')}\n")
+
+
+if "PROBE_MODULES" in os.environ:
+    sys.addaudithook(list_modules)
 if "PROBE_NETWORK" in os.environ:
     note(os.environ["PROBE_NETWORK"] + ".watched", " ".join(sys.orig_argv[1:]) + "\n")
     sys.addaudithook(refuse_network)

@@ -17,7 +17,7 @@ def main(project: Project) -> None:
             name: result | {"flat": RunSettings.from_plain(result["settings"]).flat()}
             for name, result in run_results(project).items()
         },
-        claims=read_json(project.reports / "claims.json"),
+        claims=read_json(project.build / "claims.json"),
         comparisons=comparison_metrics(project),
         figure_folder=project.figures,
     )

@@ -5,6 +5,7 @@ from chalklab.data.sources import Source
 from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, read_json, write_bytes
 from chalklab.pipeline.compare import compare
+from chalklab.pipeline.exports import export_comparison
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import METRICS, comparison_folder, comparison_record
 
@@ -24,3 +25,4 @@ def main(project: Project, name: str) -> None:
     saved = comparison_record(project, name)
     record.save(saved, project.root)
     write_bytes(saved.with_name(METRICS), record.artifacts[METRICS].read_bytes())
+    export_comparison(project, name)

@@ -14,8 +14,9 @@ from chalklab.lectures import LECTURES
 from chalklab.pipeline.composition import Composer, naming, nest, read_layout, read_yaml, structured
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.layout import NAME, Layout
+from chalklab.pipeline.output_folder import withdraw
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import comparison_folder, comparison_record
+from chalklab.pipeline.results import comparison_record, comparison_report
 from chalklab.rules import enforce, whole
 from chalklab.runs.settings import DataSettings, RunSettings
 
@@ -116,7 +117,7 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
     # Only what a stage made: `chalklab compare --out` may have written beside it.
     for made in project.results.glob("comparisons/*"):
         if made.name not in comparisons:
-            remove(comparison_folder(project, made.name))
+            withdraw(comparison_report(project, made.name))
     wanted = {
         "build/data/*": [project.dataset(name) for name in layout.datasets],
         "build/models/*": [project.build / "models" / name for name in layout.chapters],

@@ -1,46 +1,56 @@
 """Write a hash of each stage's code, for that stage to depend on."""
 
+import os
 import re
 import shutil
+from pathlib import Path
 
-from chalklab.errors import ChalklabError
-from chalklab.files import PARTIAL_SUFFIX, remove, write_text
+from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
 from chalklab.lectures import LECTURES
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.lock_guard import guard_locks
-from chalklab.pipeline.project import Project
+from chalklab.pipeline.output_folder import remove_abandoned
+from chalklab.pipeline.project import TEMPLATE, Project
+from chalklab.pipeline.template import require_current
 from chalklab.runs.settings import ENCODER_OF
 
 STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check", "book"]
 
 
 def main(project: Project) -> None:
+    require_current(project)
     guard_locks(project.root)
     _bring_raw_data(project)
     for folder in (project.build, project.reports):
-        for leftover in list(folder.rglob(f".*{PARTIAL_SUFFIX}")):  # of a run that was killed
-            remove(leftover)
-    for stage in STAGES:
-        names = [f"{__package__}.{stage}"]
-        if stage == "configure":  # it hands these hashes on, each to the stage that needs it
-            names += [*_targets(project), *ENCODER_OF.values()]
-            names += [module for module, _ in LECTURES.values()]
-        try:
-            write_text(project.build / "code" / stage, code_digest(project, *names) + "\n")
-        except SyntaxError as error:
-            raise ChalklabError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+        remove_abandoned(folder.rglob(f".*{PARTIAL_SUFFIX}"))
+    digests = {stage: code_digest(project, f"{__package__}.{stage}") for stage in STAGES}
+    digests["configure"] = _configure_digest(project)
+    digests["prepare"] = digest_of(digests["prepare"], _linked_folders(project.raw))
+    for stage, digest in digests.items():
+        write_text(project.build / "code" / stage, digest + "\n")
 
 
-def _targets(project: Project) -> list[str]:
-    files = [project.root / "params.yaml", *project.conf.rglob("*.yaml")]
+def _configure_digest(project: Project) -> str:
+    """Cover all code that the config may name: the stage hands each hash to those that need it."""
+    our_models = sorted((TEMPLATE / "conf" / "model").glob("*.yaml"))
+    files = [project.root / "params.yaml", *project.conf.rglob("*.yaml"), *our_models]
     text = b"\n".join(path.read_bytes() for path in files).decode(errors="replace")
-    return re.findall(r"""_target_["']?\s*:\s*["']?([\w.:]+)""", text)
+    names = re.findall(r"[^\W\d]\w*(?:[.:]\w+)+", re.sub(r"(?m)^\s*#.*", "", text))
+    names += [*ENCODER_OF.values(), *(module for module, _ in LECTURES.values())]
+    code = code_digest(project, f"{__package__}.configure", *names)
+    return digest_of(code, [*map(digest_path, our_models)])
+
+
+def _linked_folders(raw: Path) -> dict[str, str]:
+    """Hash the folders behind symbolic links, which DVC does not look into."""
+    folders = (Path(parent, name) for parent, names, _ in os.walk(raw) for name in names)
+    return {at.relative_to(raw).as_posix(): digest_path(at) for at in folders if at.is_symlink()}
 
 
 def _bring_raw_data(project: Project) -> None:
     """Copy data/raw/ into DVC's temporary workspace, which would otherwise run on stand-ins."""
-    if project.workspace != project and project.workspace.raw.is_dir():
-        shutil.copytree(
-            project.workspace.raw, project.raw, dirs_exist_ok=True, copy_function=shutil.copyfile
-        )
+    for name in files_below(project.workspace.raw) if project.workspace != project else []:
+        if not (copy := project.raw / name).exists():  # DVC has brought the files that it tracks
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(project.workspace.raw / name, copy)
     project.raw.mkdir(parents=True, exist_ok=True)

@@ -17,6 +17,7 @@ from chalklab.files import (
     write_bytes,
     write_json,
 )
+from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import FIGURES
@@ -29,6 +30,7 @@ FEW_FIGURES = 4  # not worth starting processes for
 def main(project: Project) -> None:
     _draw_changed(project)
     write_summaries(project)
+    export_reports(project)
 
 
 def _draw_changed(project: Project) -> None:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import chapter_title, comparison_record, run_results
@@ -11,11 +12,14 @@ from chalklab.tracking.record import RunRecord
 
 
 def main(project: Project) -> None:
+    export_reports(project)  # of the stages that DVC took from its cache or a remote
     records = [_record(project, name, result) for name, result in run_results(project).items()]
     for name in Layout.configured(project).comparisons:
         records.append(RunRecord.load(comparison_record(project, name), project.root))
     publish(records, project.workspace.root)
     print((project.build / "claims.txt").read_text("utf-8") + "The book is reports/index.html.")
+    for name in Layout.configured(project).comparisons:
+        print(f"The comparison of {name} is reports/comparisons/{name}/report.html.")
 
 
 def _record(project: Project, name: str, result: dict[str, Any]) -> RunRecord:

@@ -1,0 +1,114 @@
+"""What a module may import, read from its source without running it."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+IMPORTERS = ("import_module", "__import__")
+
+
+@dataclass(frozen=True)
+class Module:
+    name: str
+    path: Path
+
+    @cached_property
+    def source(self) -> bytes:
+        return self.path.read_bytes()
+
+    @cached_property
+    def imports(self) -> list[tuple[str, str, str]]:
+        """Each name that a statement imports, the variable that it sets, and what that holds."""
+        found = []
+        for node in _statements(self._tree.body):
+            if isinstance(node, ast.Import):
+                for alias in node.names:
+                    held = alias.name if alias.asname else alias.name.partition(".")[0]
+                    found.append((alias.name, alias.asname or held, held))
+            elif isinstance(node, ast.ImportFrom):
+                origin = self._absolute("." * node.level + (node.module or ""))
+                for alias in node.names:
+                    name = f"{origin}.{alias.name}"
+                    found.append((name, alias.asname or alias.name, name))
+        return found
+
+    @cached_property
+    def lazy_names(self) -> dict[str, str]:
+        """The table from names to modules, in a package whose `__getattr__` imports on demand."""
+        if b"\ndef __getattr__" not in self.source:
+            return {}
+        return {
+            str(key.value): str(value.value)
+            for node in ast.walk(self._tree)
+            if isinstance(node, ast.Dict)
+            for key, value in zip(node.keys, node.values, strict=True)
+            if isinstance(key, ast.Constant) and isinstance(value, ast.Constant)
+        }
+
+    def attributes(self, variable: str) -> Iterator[str]:
+        """Yield what is read from a variable: `.a.b` for `variable.a.b`, and "" for a bare use."""
+        waiting: list[ast.AST] = [self._tree]
+        while waiting:
+            node, chain = waiting.pop(), ""
+            while isinstance(node, ast.Attribute):
+                chain = f".{node.attr}{chain}"
+                node = node.value
+            if isinstance(node, ast.Name) and node.id == variable:
+                yield chain
+            waiting += ast.iter_child_nodes(node)
+
+    @cached_property
+    def dynamic_imports(self) -> list[tuple[str, bool]]:
+        """For each call of an importer, how the name starts and whether that is all of it."""
+        if not any(importer.encode() in self.source for importer in IMPORTERS):
+            return []
+        aliases = {to for name, to, _ in self.imports if name.endswith(IMPORTERS)} | {*IMPORTERS}
+        found = []
+        for call in ast.walk(self._tree):
+            if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in aliases:
+                argument = call.args[0] if call.args else None
+                start = _constant_start(argument)
+                name = self._absolute(start) if start.startswith(".") else start
+                dot = "." if start.endswith(".") else ""
+                found.append((name.rstrip(".") + dot, isinstance(argument, ast.Constant)))
+        return found
+
+    @property
+    def package(self) -> str:
+        return self.name if self.path.stem == "__init__" else self.name.rpartition(".")[0]
+
+    @property
+    def _tree(self) -> ast.Module:
+        """Not kept: with every module's tree alive, the garbage collector doubles the time."""
+        return ast.parse(self.source if self.path.suffix == ".py" else b"", self.path)
+
+    def _absolute(self, name: str) -> str:
+        rest = name.lstrip(".")
+        level = len(name) - len(rest)
+        parents = self.package.split(".")
+        parents = parents[: len(parents) - level + 1] if level else []
+        return ".".join(filter(None, [*parents, rest]))
+
+
+read_module = cache(Module)
+
+
+def _constant_start(node: ast.expr | None) -> str:
+    if isinstance(node, ast.JoinedStr) and node.values:
+        return _constant_start(node.values[0])
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
+        return _constant_start(node.left)
+    return str(node.value) if isinstance(node, ast.Constant) else ""
+
+
+def _statements(block: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """Walk the statements that can run, which is several times quicker than `ast.walk`."""
+    for node in block:
+        yield node
+        for_types = isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING"
+        for part in (
+            ["orelse"] if for_types else ["body", "orelse", "finalbody", "handlers", "cases"]
+        ):
+            yield from _statements(getattr(node, part, []))
