@@ -1,7 +1,7 @@
 import pytest
 
-from chalklab.data.decoding import decode, settled_encoding
-from chalklab.errors import ChalklabError
+from chalklab.data.corpora import read_corpus
+from chalklab.data.decoding import decode, detect_encoding
 
 POLISH = "miasto;płeć\nŁódź;mężczyzna\nGdańsk;kobieta\n"
 CZECH = "město;věk\nPlzeň;34\nČeské Budějovice;45\n"
@@ -24,29 +24,20 @@ def test_text_comes_back(text, encoding):
     assert decode(text.encode(encoding)) == decode(text.encode(encoding), encoding) == text
 
 
-def among_english(words, encoding):
-    rows = ["town,age,class", *["Paris,3,yes"] * 40, *(f"{word},4,no" for word in words.split())]
-    return "\n".join(rows).encode(encoding)
+def test_a_note_shows_the_guess_on_a_word(read, tmp_path):
+    note = "Read as cp1250 text, as in 'płeć'. If that is wrong, give --encoding."
+    assert read(POLISH.encode("cp1250")).notes == [note]
+    assert read(POLISH.encode("cp1250"), encoding="cp1250").notes == read(POLISH).notes == []
+    for name in ("a", "b"):
+        (folder := tmp_path / "corpus" / name).mkdir(parents=True)
+        (folder / "1.txt").write_bytes(POLISH.encode("cp1250"))
+    assert read_corpus(tmp_path / "corpus").notes == [f"a/1.txt: {note}"]
 
 
-@pytest.mark.parametrize(
-    ("words", "encoding"),
-    [
-        *[(words, "cp1252") for words in ("Señor", "São João", "Zürich café", "på Bodø høy")],
-        *[(words, "cp1250") for words in ("mężczyzna", "Gdańsk Wrocław", "Plzeň Třebíč")],
-        ("Москва город", "cp1251"),
-    ],
-)
-def test_a_few_accents_among_english(words, encoding):
-    content = among_english(words, encoding)
-    assert content.decode(settled_encoding(content)) == content.decode(encoding)
-
-
-def test_a_close_call_is_left_to_the_user():
-    content = among_english("crème Genève", "cp1252")
-    with pytest.raises(ChalklabError, match="'crème' with --encoding cp1252"):
-        settled_encoding(content)
-    assert settled_encoding(content, earlier="cp1252") == "cp1252"
+@pytest.mark.parametrize(("word", "page"), [("crème", "cp1252"), ("zł", "cp1250")])
+def test_trainings_code_page_settles_a_short_file(word, page):
+    assert detect_encoding(word.encode(page), page) == page
+    assert detect_encoding(word.encode(), page) == "utf-8"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1250"])

@@ -19,7 +19,6 @@ from pandas.testing import assert_frame_equal
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.limits import LIMITS
 from chalklab.data.names import find_column
-from chalklab.data.options import ReadOptions
 from chalklab.data.tables import delimited, read_table
 from chalklab.errors import ChalklabError
 
@@ -42,28 +41,6 @@ EXPECTED = pd.DataFrame(
 )
 HEADER = CLEAN.splitlines()[0]
 POLISH = CLEAN.replace(",", ";").replace(".", ",")
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, target=None, like=None, dialect=None, **options):
-        path = tmp_path / "table"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, ReadOptions(**options), target=target, like=like, dialect=dialect)
-
-    return read
-
-
-@pytest.fixture
-def column(read):
-    """Read cells as the column x, and return its values with None for the missing."""
-
-    def column(cells, separator=";", **more):
-        rows = [f"{cell}{separator}r{place}" for place, cell in enumerate(cells.split("|"))]
-        values = read("\n".join([f"x{separator}row", *rows]), header=1, **more).table["x"]
-        return [None if pd.isna(value) else value for value in values]
-
-    return column
 
 
 def zipped(**files):
@@ -142,6 +119,7 @@ def test_index_and_notes_give_lines(read):
     dataset = read('Title\n\na,b\n1,"x\ny"\n\n2,z\nNA,z\n')
     assert list(dataset.table.index) == [4, 7, 8]
     assert dataset.notes == [
+        "Joined 1 line to the row above, inside quotes (first: line 5).",
         "Left out 1 row: above the table (first: line 1).",
         "Left out 1 row: blank (first: line 6).",
         "Read 1 cell as missing: 'NA' (1).",
@@ -265,6 +243,7 @@ def test_floats_are_exact(read):
         assert np.array_equal(read(spelling).table.to_numpy(), values)
 
 
+@pytest.mark.slow
 def test_far_more_columns_than_rows(read):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 2000))).add_prefix("g")
     assert_frame_equal(read(table.to_csv(index=False)).table.reset_index(drop=True), table)
@@ -342,7 +321,7 @@ def test_serial_numbers_among_dates_are_dates(read, column):
     assert column("2024-01-15 12:00|45306.5|2024-01-15 12:00") == [noon] * 3
 
 
-@pytest.mark.parametrize("cell", ["<0.5", "1O.5", "3..5", "5 lb"])
+@pytest.mark.parametrize("cell", ["~0.5", "1O.5", "3..5", "5 lb"])
 def test_a_value_that_cannot_be_read_is_not_thrown_away(column, cell):
     with pytest.raises(ChalklabError, match=r"Line 22, .* is not a number"):
         column("|".join([f"{n}.5" for n in range(20)] + [cell, "not measured"]))
@@ -365,11 +344,11 @@ REFUSED = [
     ("\n,,\n", {}, "is empty"),
     ("a,b\n", {}, "no rows of data"),
     (CLEAN, {"target": "clas"}, "no column 'clas'. Did you mean 'class'"),
-    ("a b\n1 2\n", {"target": "b"}, "--separator"),
+    ("a:b\n1:2\n", {"target": "b"}, "--separator"),
     ("a,b\n1,2\n3\n4,5\n", {}, "Line 3 has 1 cell where the table has 2"),
     ("a,b\n1,2\n3,4,5\n6,7\n", {}, "Line 3 has 3 cells"),
     ("a,b,c\n1,2,3\n4,5,6\n7,8", {}, "Line 4 has 2 cells"),
-    ('a,b\n1,"x\n2,y\n3,z\n', {}, "Line 2 opens a quote"),
+    ('a,b\n1,"x\n2,y\n3,"z, too"\n', {}, "Line 2 opens a quote"),
     ("a,b\n1,2\n3,-inf\n", {}, "Line 3, column 'b': '-inf' is infinite"),
     ("a,b\n1,2\n3,1e999\n", {}, "Line 3, column 'b': '1e999' is infinite"),
     ("a;b\n1;1,234\n", {}, "Line 2, column 'b': '1,234' .*--decimal"),
@@ -439,6 +418,7 @@ def test_far_off_cell_is_refused_before_the_sheet_is_loaded(read):
         read(content.getvalue())
 
 
+@pytest.mark.slow
 def test_damaged_text_is_read_alike_with_and_without_the_shortcut(read, monkeypatch):
     def outcome(text):
         try:

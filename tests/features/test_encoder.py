@@ -6,6 +6,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
+from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
 from chalklab.features.roles import roles_of
 from chalklab.models import TableEncoder, load_model, save_model
@@ -130,3 +131,22 @@ def test_survives_saving(table, tmp_path):
 def test_categories_match_as_the_reader_merges_them():
     encoder = TableEncoder().fit(pd.DataFrame({"said": ["Don't know", "yes"] * 2}))
     assert encoder.transform(pd.DataFrame({"said": ["don’t know."]})).tolist() == [[1, 0]]
+
+
+def test_a_time_of_day_wraps_round():
+    train = read_table(pd.DataFrame({"at": [f"{hour}:30" for hour in range(24)]})).table
+    query = pd.DataFrame({"at": ["23:59", "00:01", "12:00", None]})
+    encoder = TableEncoder().fit(train)
+    encoded = encoder.transform(read_table(query, like={"at": "time"}).table)
+    late, early, noon, unknown = encoded
+    assert np.linalg.norm(late - early) < 0.05 < 2 < np.linalg.norm(late - noon)
+    assert not unknown.any()
+    assert len(encoder.features()) == 2
+    np.testing.assert_allclose(encoder.transform(query), encoded, atol=1e-9)
+
+
+def test_a_duration_is_a_number():
+    seconds = pd.DataFrame({"took": [90, None, 4000, 7.5]})
+    durations = seconds.apply(pd.to_timedelta, unit="s")
+    assert roles_of(durations) == {"took": "number"}
+    assert np.array_equal(*map(TableEncoder().fit_transform, (seconds, durations)))

@@ -11,7 +11,10 @@ from chalklab.features import word_counts
 from chalklab.features.tokens import TOKENISERS, lecture_words, strip_post, whole_words
 from chalklab.models import MentionClassifier, TextVectorizer, load_model, save_model
 
-AWKWARD = [*"abcABC  019_'’.-=\n\t\0óŻßΣσİ½²٣·\u0301\u0338\u093f\u200c\u00ad\u200b\u00a0😀\ud800"]
+AWKWARD = [
+    *"abcABC  019_'’.-=\n\t\0óŻßΣσİ½²٣·\u0301\u0338\u093f\u200c\u00ad\u200b\u00a0😀\ud800",
+    *"::)($€≠❤\ufe0f\u200d🇵🇱",
+]
 
 
 def random_texts(seed, count=120):
@@ -80,7 +83,7 @@ def test_words_stay_whole_in_any_script(word, form):
 
 def test_typography_makes_no_new_words():
     text = "\ufeffdon’t 'don't' hy\u00adphen hyphen\u200bhyphen İzmir izmir ❤\ufe0f"
-    assert vocabulary([text]) == ["don't", "hyphen", "izmir"]
+    assert vocabulary([text]) == ["don't", "hyphen", "izmir", "❤"]
 
 
 def test_lecture_tokens_split_at_digits_and_keep_underscores():
@@ -148,3 +151,15 @@ def test_a_saved_vectorizer_gives_the_same_matrix(tmp_path):
     matrix = vectorizer.fit_transform(texts)
     save_model(vectorizer, tmp_path / "model")
     assert (load_model(tmp_path / "model").transform(texts) != matrix).nnz == 0
+
+
+def test_symbols_are_words_but_not_the_lectures():
+    text = "Nice😍😍 👎🏿 ★★ 5€ 🇨🇿 :-( a+b ── (see:)x"
+    assert " ".join(whole_words(text)) == "nice 😍 😍 👎 ★ ★ 5 € 🇨🇿 🙁 a b see x"
+    assert lecture_words(text) == ["nice", "a", "b", "see", "x"]
+
+
+def test_a_vocabulary_without_symbols_ignores_them():
+    """That is why a model from before symbols were words gives the same answers."""
+    vectorizer = TextVectorizer().fit(["good day", "bad day"])
+    assert (vectorizer.transform(["good😀day $ :)"]) != vectorizer.transform(["good day"])).nnz == 0

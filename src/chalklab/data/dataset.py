@@ -49,6 +49,12 @@ class Dataset:
 
 
 def kinds(table: pd.DataFrame) -> dict[str, str]:
-    """Return each column's kind: "number", "boolean", "date" or "text"."""
-    by_code = {"f": "number", "i": "number", "u": "number", "b": "boolean", "M": "date"}
-    return {name: by_code.get(dtype.kind, "text") for name, dtype in table.dtypes.items()}
+    """Return each column's kind: "number", "boolean", "date", "time", "duration" or "text"."""
+    return {name: kind_of(dtype) for name, dtype in table.dtypes.items()}
+
+
+def kind_of(dtype: Any) -> str:
+    if isinstance(dtype, pd.ArrowDtype) and pa.types.is_time(dtype.pyarrow_dtype):
+        return "time"
+    by_code = dict.fromkeys("fiu", "number") | {"b": "boolean", "M": "date", "m": "duration"}
+    return by_code.get(dtype.kind, "text")

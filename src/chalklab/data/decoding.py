@@ -4,58 +4,29 @@ import re
 
 import chardet
 
+from chalklab.data.wording import shown
 from chalklab.errors import ChalklabError
 
 # On a short file, every further candidate is a further way to be wrong.
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-_USUAL = ("cp1250", "cp1252")  # a rarer page is taken only where it leads
-CODE_PAGES = (*_USUAL, "cp1251", "iso8859-2")
-CLEAR_LEAD = 1.7  # in chardet's confidence. Nearly all its mistakes on a few words lead by less
-_ACCENTED = re.compile(rb"(?<![A-Za-z])[A-Za-z]*+[\x80-\xff][A-Za-z\x80-\xff]*")
+CODE_PAGES = ("cp1250", "cp1252", "cp1251", "iso8859-2")
 
 
-def readings_of(content: bytes) -> dict[str, list[str]]:
-    """Return the encodings that fit, likeliest first. Code pages come with the accented words."""
+def detect_encoding(content: bytes, code_page: str | None = None) -> str:
+    """Return the likeliest encoding. A `code_page`, such as training's, is the only one tried."""
     found = chardet.detect(
         content,
         max_bytes=len(content) + 1,
-        include_encodings=_UNICODE + CODE_PAGES,
+        include_encodings=_UNICODE + ((code_page,) if code_page else CODE_PAGES),
+        no_match_encoding=None,
         compat_names=False,
-    )["encoding"]
-    if found not in CODE_PAGES or content.isascii():
-        return {found or "utf-8": []}
-    # Digits and English headings would drown the few words that tell code pages apart.
-    words = b" ".join(dict.fromkeys(_ACCENTED.findall(content)))
-    best, *others = chardet.detect_all(
-        words, ignore_threshold=True, include_encodings=CODE_PAGES, compat_names=False
     )
-    rivals = [
-        str(each["encoding"])
-        for each in others
-        if each["encoding"] in _USUAL and each["confidence"] * CLEAR_LEAD > best["confidence"]
-    ]
-    pages = [best["encoding"] or found, *rivals]
-    return {page: words.decode(page, "replace").split(" ") for page in pages}
-
-
-def settled_encoding(content: bytes, earlier: str | None = None) -> str:
-    """Return the encoding, unless two fit that give other words. `earlier` is a kindred file's."""
-    (best, words), *rivals = readings_of(content).items()
-    if best in CODE_PAGES and earlier:
-        return earlier
-    for rival, theirs in rivals:
-        for ours, other in zip(words, theirs, strict=True):
-            if ours != other:
-                raise ChalklabError(
-                    f"One word is {ours!r} with --encoding {best} and {other!r} with "
-                    f"--encoding {rival}. Give the right one, or save the file as UTF-8."
-                )
-    return best
+    return found["encoding"] or "utf-8"
 
 
 def decode(content: bytes, encoding: str | None = None) -> str:
     """Return the text, without a byte-order mark."""
-    encoding = encoding or next(iter(readings_of(content)))
+    encoding = encoding or detect_encoding(content)
     try:
         return content.decode(encoding).removeprefix("\ufeff")
     except LookupError:
@@ -63,3 +34,14 @@ def decode(content: bytes, encoding: str | None = None) -> str:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise ChalklabError(f"Line {line} is not {encoding} text. Give --encoding.") from None
+
+
+def encoding_notes(text: str, encoding: str) -> list[str]:
+    """Show a guessed code page on a word of the text, so that the user can check it."""
+    if encoding not in CODE_PAGES or not (accent := re.search(r"[^\0-\x7f]", text)):
+        return []
+    words = re.split(
+        r'[\s,;|"]+', text[max(0, accent.start() - 20) : accent.end() + 20], flags=re.A
+    )
+    word = next(word for word in words if accent[0] in word)
+    return [f"Read as {encoding} text, as in {shown(word)}. If that is wrong, give --encoding."]

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.features.cycles import WHOLE, cycles_in, date_feature_names, date_features, span_of
 from chalklab.features.roles import (
     CATEGORY,
     DATE,
@@ -24,13 +25,12 @@ from chalklab.features.roles import (
     as_numbers,
     category_places,
     commonest_categories,
-    cycles_in,
-    date_feature_names,
-    date_features,
+    is_time_of_day,
     one_hot,
     require_columns,
     roles_of,
 )
+from chalklab.features.tokens import as_texts, whole_words
 from chalklab.features.vectorizer import TextVectorizer
 from chalklab.rules import BOOLEAN, NONE, Checked, Rule, whole
 
@@ -47,8 +47,9 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
 
     Columns are found by name, and others are ignored. The matrix holds, in this order:
 
-    - numbers, booleans and dates, standardised, with the mean for a missing value. A date gives
-      its day and its place in the year, week and day, as far as training spans these;
+    - numbers, booleans, durations, dates and times, standardised, with the mean for a missing
+      value. A date gives its day and its place in the year, week and day, as far as training
+      spans these. Times that go round the clock give only their place on it;
     - a 0/1 column for each of those that had missing values in training;
     - a 0/1 column for each category, "missing" included. A rare or unseen one has only zeros;
     - the TF-IDF weights of the words of free text.
@@ -80,6 +81,8 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         "mark_missing": BOOLEAN,
     }
 
+    periodic_: tuple[str, ...] = ()  # times that go round the clock. Older model files name none
+
     def __init__(
         self,
         roles: dict[str, str] | None = None,
@@ -101,7 +104,10 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         table = self._table(X, reset=True)
         self.roles_ = dict(self.roles or roles_of(table))
         require_columns(table, self.roles_)
-        self.cycles_ = {name: cycles_in(as_days(table[name])) for name in self._named(DATE)}
+        days = {name: as_days(table[name]) for name in self._named(DATE)}
+        times = [name for name in days if is_time_of_day(table[name].dtype)]
+        self.cycles_ = {name: cycles_in(days[name], name in times) for name in days}
+        self.periodic_ = tuple(name for name in times if span_of(days[name]) >= WHOLE)
         self.categories_ = {
             name: commonest_categories(table[name], self.max_categories)
             for name in self._named(CATEGORY)
@@ -112,7 +118,7 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         self.vectorizers_: dict[str, TextVectorizer] = {}
         words = []
         for name in self._named(TEXT):
-            if table[name].astype("string").str.contains(r"[^\s!-/:-@[-`{-~]").any():
+            if any(map(whole_words, as_texts(table[name]))):
                 self.vectorizers_[name] = TextVectorizer(max_words=self.max_words)
                 words.append(self.vectorizers_[name].fit_transform(table[name]))
         return self._assemble(table, values, gaps, words)
@@ -134,7 +140,8 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         measured = self._named(NUMBER) + self._named(DATE)
         features = [(name, str(name)) for name in self._named(NUMBER)]
         for name, cycles in self.cycles_.items():
-            features += [(name, feature) for feature in date_feature_names(name, cycles)]
+            names = date_feature_names(name, cycles, trend=name not in self.periodic_)
+            features += [(name, feature) for feature in names]
         features += [(measured[place], f"{measured[place]} is missing") for place in self.gappy_]
         for name, categories in self.categories_.items():
             features += [
@@ -175,7 +182,8 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         if not self.cycles_:
             return numbers, np.isnan(numbers)
         days = [as_days(table[name]) for name in self.cycles_]
-        dates = map(date_features, days, self.cycles_.values())
+        trends = [name not in self.periodic_ for name in self.cycles_]
+        dates = map(date_features, days, self.cycles_.values(), trends)
         return np.hstack([numbers, *dates]), np.isnan(np.column_stack([numbers, *days]))
 
     def _assemble(

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from datetime import time
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical, spelling
 
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
-CYCLE_DAYS = {"year": 365.2425, "week": 7.0, "day": 1.0}
 LARGEST = 1e60  # so that even the variance of squared errors is finite
 _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]*)?")
 _VALUES_READ = 1000  # enough to tell phrases from names of categories
@@ -26,12 +26,24 @@ def require_columns(table: pd.DataFrame, names: Iterable[str]) -> None:
 
 
 def roles_of(table: pd.DataFrame) -> dict[str, str]:
-    """Return the role that each column's values suggest."""
-    by_code = dict.fromkeys("fiub", NUMBER) | {"M": DATE}
+    """Return the role that each column's values suggest.
+
+    A duration is a number, and a time of day is a date without its day.
+    """
     return {
-        name: by_code.get(dtype.kind) or (TEXT if _is_free_text(table[name]) else CATEGORY)
+        name: _typed_role(dtype) or (TEXT if _is_free_text(table[name]) else CATEGORY)
         for name, dtype in table.dtypes.items()
     }
+
+
+def _typed_role(dtype: Any) -> str | None:
+    if dtype.kind == "M" or is_time_of_day(dtype):
+        return DATE
+    return NUMBER if dtype.kind in "fiubm" else None
+
+
+def is_time_of_day(dtype: Any) -> bool:
+    return getattr(dtype, "type", None) is time
 
 
 def _is_free_text(column: pd.Series) -> bool:
@@ -46,9 +58,12 @@ def _is_free_text(column: pd.Series) -> bool:
 
 
 def as_numbers(table: pd.DataFrame) -> Floats:
-    """Return the columns as floats, of shape (rows, columns), with NaN for a missing value."""
+    """Return the columns as floats, of shape (rows, columns), with NaN for a missing value.
+
+    Durations are in seconds.
+    """
     if any(dtype.kind not in "fiub" for dtype in set(table.dtypes)):
-        table = table.apply(lambda column: _converted(column, pd.to_numeric, "a number"))
+        table = table.apply(lambda column: _converted(column, _numbers, "a number"))
     values = table.to_numpy(np.float64, na_value=np.nan)
     if (beyond := ((values > LARGEST) | (values < -LARGEST)).any(axis=0)).any():
         name = table.columns[beyond.argmax()]
@@ -56,8 +71,19 @@ def as_numbers(table: pd.DataFrame) -> Floats:
     return values
 
 
+def _numbers(column: pd.Series, errors: Any) -> pd.Series:
+    is_duration = column.dtype.kind == "m"
+    return column.dt.total_seconds() if is_duration else pd.to_numeric(column, errors=errors)
+
+
 def as_days(column: pd.Series) -> Floats:
-    """Return dates as days since 1970 on the local clock, with NaN for a missing one."""
+    """Return dates as days since 1970 on the local clock, with NaN for a missing one.
+
+    A time of day is a fraction of one day.
+    """
+    if is_time_of_day(column.dtype):
+        microseconds = column.astype("time64[us][pyarrow]").astype("int64[pyarrow]")
+        return microseconds.to_numpy(np.float64, na_value=np.nan) / 86_400e6
     if column.dtype.kind != "M":
         column = _converted(column, _iso_dates, "a date such as 2024-03-31")
     moments = column.dt.tz_localize(None).to_numpy("datetime64[us]")
@@ -65,7 +91,8 @@ def as_days(column: pd.Series) -> Floats:
 
 
 def _iso_dates(column: pd.Series, errors: Any) -> pd.Series:
-    return pd.to_datetime(column.astype("string"), errors=errors, format="ISO8601")
+    texts = column.astype("string").str.replace(r"^(\d\d?:\d\d)", r"1970-01-01 \1", regex=True)
+    return pd.to_datetime(texts, errors=errors, format="ISO8601")
 
 
 def _converted(column: pd.Series, convert: Any, wanted: str) -> pd.Series:
@@ -73,28 +100,6 @@ def _converted(column: pd.Series, convert: Any, wanted: str) -> pd.Series:
     if len(refused := column[converted.isna() & column.notna()]):
         raise ChalklabError(f"Column {column.name!r} holds {refused.iloc[0]!r}, not {wanted}.")
     return converted
-
-
-def cycles_in(days: Floats) -> list[str]:
-    """Return the cycles that the dates go round, and within which they vary."""
-    days = days[~np.isnan(days)]
-    return [
-        cycle
-        for cycle, length in CYCLE_DAYS.items()
-        if len(days) and np.ptp(days) >= 0.9 * length and np.ptp(days % length) > length / 1000
-    ]
-
-
-def date_features(days: Floats, cycles: list[str]) -> Floats:
-    """Return the day, and a point on a circle for each cycle: December lies beside January."""
-    angles = [2 * np.pi * (days / CYCLE_DAYS[cycle] % 1) for cycle in cycles]
-    waves = [wave(angle).round(12) for angle in angles for wave in (np.sin, np.cos)]
-    return np.column_stack([days, *waves])
-
-
-def date_feature_names(name: str, cycles: list[str]) -> list[str]:
-    waves = [f"{name} (time of {cycle}, {wave})" for cycle in cycles for wave in ("sin", "cos")]
-    return [str(name), *waves]
 
 
 def commonest_categories(column: pd.Series, most: int | None) -> list[str]:

@@ -13,7 +13,12 @@ from chalklab.errors import ChalklabError
 # Apostrophes (don't, м'ясо), the Catalan middle dot, Hebrew geresh and gershayim, and the
 # zero-width joiners of Persian and Indic scripts belong to a word when they stand inside it.
 _RUN = r"[\p{L}\p{N}][\p{L}\p{N}\p{M}]*"
-_WORD = regex.compile(rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*")
+_LETTERS = rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*"
+# A flag, or one emoji, currency sign or other symbol. Not ASCII's operators, those that they
+# compose into, box drawing, or the mark of a lost character.
+_SYMBOL = r"\p{RI}{2}|[[\p{So}\p{Sc}\p{Sm}\p{Extended_Pictographic}]--[+<=>|~≠≮≯─-▟\ufffc\ufffd]]"
+_WORD = regex.compile(f"{_LETTERS}|{_SYMBOL}", regex.VERSION1)
+_EMOTICON = re.compile(r":-?[()](?![A-Za-z0-9])")
 
 # Soft hyphens, direction marks and their kin. A zero-width space does separate words.
 _INVISIBLE = regex.compile(r"[^\P{Cf}\u200b-\u200d]")
@@ -58,13 +63,22 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).replace("’", "'"))
 
 
+def with_emoji(text: str) -> str:
+    """Write the emoticons :) and :( as emoji."""
+    return _EMOTICON.sub(lambda face: " 🙂" if face[0][-1] == ")" else " 🙁", text)
+
+
 def whole_words(text: str) -> list[str]:
     """Return the lower-cased runs of letters and digits, each with its combining marks.
 
+    An emoji or other symbol is a word of its own.
+
+    >>> whole_words("Great👍🏽 for $5 :)")
+    ['great', '👍', 'for', '$', '5', '🙂']
     >>> whole_words("Don’t split हिन्दी or Żółć_2!")
     ["don't", 'split', 'हिन्दी', 'or', 'żółć', '2']
     """
-    return _WORD.findall(_DOTTED_I.sub("i", normalise(text.lower())))
+    return _WORD.findall(_DOTTED_I.sub("i", normalise(with_emoji(text.lower()))))
 
 
 def lecture_words(text: str) -> list[str]:

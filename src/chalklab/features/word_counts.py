@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
+from chalklab.features.tokens import whole_words, with_emoji
 from chalklab.parallel import map_blocks
 
 Tokeniser = Callable[[str], list[str]]
@@ -62,7 +63,10 @@ def _map_texts(work: Callable[[list[str]], Result], texts: list[str]) -> list[Re
 def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, sparse.csc_array]:
     """Return words, in no order and perhaps with repeats, and their counts: (texts, words)."""
     blanks = _blanking_table(tokenise)
-    spaced = [text.lower().encode(errors="replace").translate(blanks) for text in texts]
+    lowered = map(str.lower, texts)
+    if tokenise is whole_words:  # or the emoticons would be blanked
+        lowered = map(with_emoji, lowered)
+    spaced = [text.encode(errors="replace").translate(blanks) for text in lowered]
     split = pc.ascii_split_whitespace(pa.array(spaced, pa.binary()).view(pa.string()))
     pieces = split.flatten().dictionary_encode()
     ones = np.ones(len(pieces), np.int32)
@@ -92,7 +96,7 @@ def _is_word(pieces: pa.Array, tokenise: Tokeniser) -> NDArray[np.bool_]:
 @cache
 def _blanking_table(tokenise: Tokeniser) -> bytes:
     """Return the byte table that makes a space of each ASCII character that splits a word."""
-    splitters = bytes(code for code in range(128) if len(tokenise(f"a{chr(code)}a")) > 1)
+    splitters = bytes(code for code in range(128) if tokenise(f"a{chr(code)}a") == ["a", "a"])
     return bytes.maketrans(splitters, b" " * len(splitters))
 
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from chalklab.data.corpora import is_corpus, read_texts
 from chalklab.data.dataset import ID, TEXT, Dataset
-from chalklab.data.decoding import settled_encoding
+from chalklab.data.decoding import detect_encoding
 from chalklab.data.file_tree import text_of
 from chalklab.data.limits import check_text_size
 from chalklab.data.options import ReadOptions
@@ -92,7 +92,7 @@ def _lines(
     check_text_size(path.stat().st_size, path)
     content, encoding = path.read_bytes(), options.encoding
     if not encoding and "encoding" in dialect:
-        encoding = settled_encoding(content, dialect["encoding"])
+        encoding = detect_encoding(content, dialect["encoding"])
     lines = io.StringIO(text_of(content, encoding, str(path)), newline=None)
     texts, (name,) = [line.rstrip("\n") for line in lines], columns
     if not texts or canonical_name(name) in map(canonical_name, re.split("[\t,;]", texts[0])):

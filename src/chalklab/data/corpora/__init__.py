@@ -9,6 +9,7 @@ import pandas as pd
 
 from chalklab.data.corpora.gonito import is_challenge, read_challenge
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
+from chalklab.data.decoding import detect_encoding, encoding_notes
 from chalklab.data.file_tree import (
     Name,
     Tree,
@@ -92,8 +93,8 @@ def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dat
         rows, notes = read_challenge(inside, text_column, None, encoding, labelled=False)
     else:
         check_text_size(sum(map(size_of, tree.values())), path)
-        rows = [("/".join(name), _text(tree, name, encoding), None, TEST) for name in tree]
-        notes = []
+        texts, notes = _texts(tree, list(tree), encoding)
+        rows = [("/".join(name), text, None, TEST) for name, text in texts.items()]
     if not rows:
         raise ChalklabError(f"{path} holds no texts.")
     return corpus_of(rows, notes=notes)
@@ -125,22 +126,34 @@ def _read_class_folders(
     ignored = ignored + sorted(tree.keys() - set(names))
     # An id leaves out the split's folder, unless two texts would then share one.
     start = depth if len({name[depth:] for name in names}) == len(names) else 0
+    texts, notes = _texts(tree, names, encoding)
     rows: list[Row] = [
-        ("/".join(n[start:]), _text(tree, n, encoding), n[depth], split_of.get(n[0], TRAIN))
-        for n in names
+        ("/".join(n[start:]), texts[n], n[depth], split_of.get(n[0], TRAIN)) for n in names
     ]
     rows.sort(key=lambda row: list(_SPLIT_ENDINGS).index(row[3]))
-    if not ignored:
-        return rows, []
-    example = "/".join(ignored[0])
-    return rows, [f"Files left out, being in no class's folder: {len(ignored)}, such as {example}."]
+    if ignored:
+        example = "/".join(ignored[0])
+        notes.append(
+            f"Files left out, being in no class's folder: {len(ignored)}, such as {example}."
+        )
+    return rows, notes
 
 
-def _text(tree: Tree, name: Name, encoding: str | None) -> str:
-    if name[-1].lower().endswith(_NOT_TEXT):
-        raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
-    text = text_of(content_of(tree[name]), encoding, "/".join(name))
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+def _texts(
+    tree: Tree, names: list[Name], encoding: str | None
+) -> tuple[dict[Name, str], list[str]]:
+    """Return the files' texts, and a note on the first file in each guessed code page."""
+    texts, notes = {}, dict[str, list[str]]()
+    for name in names:
+        place = "/".join(name)
+        if place.lower().endswith(_NOT_TEXT):
+            raise ChalklabError(f"{place} is not plain text. Convert it, or move it away.")
+        content = content_of(tree[name])
+        used = encoding or detect_encoding(content)
+        texts[name] = text_of(content, used, place).replace("\r\n", "\n").replace("\r", "\n")
+        if not encoding and used not in notes:
+            notes[used] = [f"{place}: {note}" for note in encoding_notes(texts[name], used)]
+    return texts, [note for each in notes.values() for note in each]
 
 
 def _split_folders(tree: Tree) -> dict[str, str]:

@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,9 @@ from chalklab.data.tables.columns import read_column
 from chalklab.data.tables.conventions import Conventions
 from chalklab.data.tables.formats import read_grid
 from chalklab.data.tables.frames import frame_grid
+from chalklab.data.tables.number_columns import LIMIT_MARKS
 from chalklab.data.tables.raw_column import RawColumn
+from chalklab.data.tables.totals import without_totals
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name, tidy
@@ -67,6 +70,10 @@ def _interpreted(
     like: Mapping[str, str] | None,
 ) -> Dataset:
     options = conventions.options
+    like, wanted_marks = _without_limit_marks(like, grid.names)
+    if like is None or not conventions.is_frame:  # a frame gets an answer for every row
+        grid, totals = without_totals(grid, set(map(canonical_name, map(str, options.kinds or ()))))
+        notes += totals
     asked = [*(like or {}), *([] if target is None else [target])]
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:
@@ -87,6 +94,11 @@ def _interpreted(
         is_guessed = like is None and canonical_name(name) not in as_text
         is_read = column.kind or is_target or is_guessed
         values[name] = read_column(column) if is_read else column.as_written()
+        for suffix in LIMIT_MARKS.values():
+            is_found = suffix in column.limit_marks and not is_target and like is None
+            if (is_found or name + suffix in wanted_marks) and name + suffix not in names:
+                where = column.limit_marks.get(suffix, np.zeros(len(grid.lines), bool))
+                values[name + suffix] = pd.array(where, dtype="boolean")
         column_notes += column.notes
         marks += column.gap_marks
     if marks:
@@ -100,6 +112,22 @@ def _interpreted(
         dialect |= {"width": len(names), "target": target and names[places[target]]}
     table = pd.DataFrame(values, grid.lines)
     return Dataset(table, notes=notes + column_notes, dialect=dialect, declared=declared)
+
+
+def _without_limit_marks(
+    like: Mapping[str, str] | None, names: list[str]
+) -> tuple[Mapping[str, str] | None, set[str]]:
+    """Ask for "lead" in place of "lead (below limit)", which is made from it. Name those too."""
+    sources = {
+        name: name.removesuffix(suffix)
+        for name in like or {}
+        for suffix in LIMIT_MARKS.values()
+        if name.endswith(suffix) and name not in names
+    }
+    if not like or not sources:
+        return like, set()
+    others = {name: kind for name, kind in like.items() if name not in sources}
+    return others | dict.fromkeys(sources.values(), "number"), set(sources)
 
 
 def _declared(names: list[str], kinds: Mapping[str, str], all_present: bool) -> dict[str, str]:

@@ -27,6 +27,7 @@ class Conventions:
     is_workbook: bool = False
     is_frame: bool = False
     shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))  # by the columns
+    by_column: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
 
     @property
     def usual_decimal(self) -> str | None:
@@ -47,12 +48,17 @@ class Conventions:
         agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
         page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
         codes = {"missing": self.missing_codes} if self.missing_codes else {}
-        return {"separator": self.separator} | page | codes | dict(sorted(agreed.items()))
+        return (
+            {"separator": self.separator}
+            | page
+            | codes
+            | dict(sorted((agreed | self.by_column).items()))
+        )
 
-    def as_before(self, habit: str) -> set[Any]:
-        """Another separator suggests another country's file, so the habit does not carry over."""
-        is_alike = habit in self.earlier and self.earlier.get("separator") == self.separator
-        return {self.earlier[habit]} if is_alike else set()
+    def as_before(self, key: str) -> set[Any]:
+        """Another separator suggests another country's file, so nothing can carry over."""
+        is_alike = key in self.earlier and self.earlier.get("separator") == self.separator
+        return {self.earlier[key]} if is_alike else set()
 
     @cached_property
     def decimal_marks(self) -> set[str]:

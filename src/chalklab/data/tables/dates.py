@@ -1,59 +1,113 @@
-"""Dates as people write them: 2024-01-31, 31.01.2024, 1/31/24 2:05 PM, 31 Jan 2024."""
+"""Dates, times of day and durations, as people write them.
+
+dateutil and pandas do the reading. They will make something of almost any text, so the patterns
+here say what is offered to them.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, time, timedelta
+from functools import lru_cache
 
-# Spelled out because strptime and the calendar module follow the locale.
-_MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+import pandas as pd
+from dateutil import parser
+
+# By whether the day comes first. A year of two digits is in NO_CENTURY until its column is seen.
+Readings = dict[bool, datetime]
+NO_CENTURY = 400  # has the leap years of 2000
+_USUAL_YEAR = 1990  # a constant, so that a file reads the same in every year
+_LONGEST = 60  # characters
+
+_HALF = r" ?[ap]\.?m\b\.?"
+_CLOCK = re.compile(
+    rf"(?<![\d:.])(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:{_HALF})?|\d\d?{_HALF})"
+    r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sde]t\b))? ?(?P<offset>[+-]\d\d(?::?\d\d)?)?",
+    re.ASCII,
 )
-_MONTHS = {
-    name[:length]: number
-    for number, name in enumerate(_MONTH_NAMES.split(), start=1)
-    for length in (3, 4, None)
-}
-_TIME = (
-    r"(?:(?:t|,? )(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?)"
-    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?)?"
-)
-_YEAR = r"(?P<year>\d{4}|\d\d)"
-_FORMS = [
-    re.compile(form + _TIME, re.ASCII)
+_YEAR, _MONTH = r"(?P<year>(?:1[89]|20)\d\d)", r"(?P<month>0?[1-9]|1[0-2])"
+_PERIODS = [
+    re.compile(form, re.ASCII)
     for form in (
-        r"(?P<year>\d{4})([-/.])(?P<month>\d\d?)\2(?P<day>\d\d?)",
-        rf"(?P<day>\d\d?)([-/])(?P<month>\d\d?)\2{_YEAR}(?P<either_order>)",
-        r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
-        r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",  # but 1.2.10 is a version
-        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- ]?(?P<month>[a-z]{{3,9}})[.,]?[- ]?{_YEAR}",
-        rf"(?P<month>[a-z]{{3,9}})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}",
+        rf"{_YEAR}(?:[-/]|[- ]?m){_MONTH}",
+        rf"{_MONTH}[-/.]{_YEAR}",
+        rf"{_YEAR}[-/ ]?q(?P<quarter>[1-4])",
+        rf"q(?P<quarter>[1-4])[-/ ]?{_YEAR}",
     )
 ]
+_YEAR_FIRST = re.compile(r"\d{4}([-/.]) ?\d\d?\1 ?\d\d?", re.ASCII)
+_DAY_OR_MONTH_FIRST = re.compile(  # but 1.2.10 is a version
+    r"\d\d?([-/])\d\d?\1(\d\d){1,2}|\d\d?\. ?\d\d?\. ?\d{4}|\d\d\.\d\d\.\d\d", re.ASCII
+)
+_DURATION = re.compile(
+    r"p[\dt][\d.wdthms]*[wdhms]|-?(?:\d+(?:\.\d+)? ?(?:w|days?|d|h|min|m|s|ms)(?![a-z]),? ?)*"
+    r"(?:\+?\d+:[0-5]\d:[0-5]\d(?:\.\d+)?)?",
+    re.ASCII,
+)
+MINUTES_SECONDS = re.compile(r"(-?)(\d+):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
+_CAPITAL_UNITS = re.compile("[wd](?![a-z])")
+_UNIT_NAMES = re.compile(r"(w)(?:ee)?ks?|(h)(?:ou)?rs?|(min)(?:ute)?s?|(s)ec(?:ond)?s?")
 
-Readings = dict[bool, datetime]  # by whether the day comes first
+
+class _Calendar(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        return year + NO_CENTURY if year < 100 and not century_specified else year
+
+
+_CALENDAR = _Calendar()
 
 
 def parse_date(cell: str) -> Readings:
-    """Return the moment under each order of day and month that fits. Zones become UTC."""
+    """Return the moment under each order of day and month that fits. Offsets become UTC.
+
+    A month, a quarter or a week is its first day.
+    """
+    if len(cell) > _LONGEST:
+        return {}
     cell = " ".join(cell.lower().split())
-    match = next(filter(None, (form.fullmatch(cell) for form in _FORMS)), None)
-    if match is None:
-        return {}
-    parts = match.groupdict("")
-    day = int(parts["day"])
-    month = int(parts["month"]) if parts["month"].isdigit() else _MONTHS.get(parts["month"], 0)
-    as_written = _moment(parts, month, day)
-    swapped = _moment(parts, day, month) if "either_order" in parts else as_written
-    return {order: moment for order, moment in ((True, as_written), (False, swapped)) if moment}
+    if not (found := _CLOCK.search(cell)):
+        return _days(cell)
+    day = re.sub(r"(?<=\d)t$", "", cell[: found.start()]) + " " + cell[found.end() :]
+    with suppress(ValueError, OverflowError):
+        since = _since_midnight(found["clock"])
+        if found["offset"]:
+            since -= time.fromisoformat("00:00" + found["offset"]).utcoffset() or timedelta()
+        return {order: start + since for order, start in _days(day.strip(" ,")).items()}
+    return {}
 
 
-def parse_serial(cell: str) -> Readings:
-    """Read a spreadsheet's count of days, as a date cell shows when it has lost its format."""
-    if not re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", cell):  # from 1927 to 2091
-        return {}
-    seconds = round(float(cell.replace(",", ".")) * 86_400)
-    return dict.fromkeys((True, False), datetime(1899, 12, 30) + timedelta(seconds=seconds))
+def parse_date_number(cell: str) -> Readings:
+    """Read what is a date only where dates are expected: 20240131, 202401, 2024 or 45306."""
+    with suppress(ValueError):
+        if re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", cell):  # a spreadsheet's count of days
+            seconds = round(float(cell.replace(",", ".")) * 86_400)
+            return _either_way(datetime(1899, 12, 30) + timedelta(seconds=seconds))
+        if re.fullmatch(r"[12][0-9]{3}([0-9]{2}){0,2}", cell):
+            return _either_way(datetime.fromisoformat((cell + "0101")[:8]))
+    return {}
+
+
+def parse_time(cell: str) -> time | None:
+    """Read a time of day on the local clock: 9:05, 21:05:30, 9:05 PM or 9pm."""
+    with suppress(ValueError, OverflowError):
+        if found := _CLOCK.fullmatch(" ".join(cell[:_LONGEST].lower().split())):
+            return (datetime.min + _since_midnight(found["clock"])).time()
+    return None
+
+
+def parse_duration(cell: str) -> timedelta | None:
+    """Read 36:10:05, 59:30 (minutes and seconds), 1h 30m, 2 days 03:00:00 or PT1H30M."""
+    if len(cell) > _LONGEST:
+        return None
+    text = re.sub(r"(?<=\d),(?=\d)", ".", " ".join(cell.lower().split()))
+    text = _UNIT_NAMES.sub(lambda unit: unit[unit.lastindex or 0], text)
+    if short := MINUTES_SECONDS.fullmatch(text):
+        text = short.expand(r"\1\2min \3s")
+    with suppress(ValueError, OverflowError):
+        if text.strip("-") and _DURATION.fullmatch(text) and not re.match(r"p[^t]*m", text):
+            text = text.upper() if text[0] == "p" else _CAPITAL_UNITS.sub(_upper, text)
+            return pd.Timedelta(text).to_pytimedelta()
+    return None
 
 
 def day_orders(dates: Iterable[Readings]) -> set[bool]:
@@ -61,14 +115,68 @@ def day_orders(dates: Iterable[Readings]) -> set[bool]:
     return {order for readings in dates if len(readings) == 1 for order in readings}
 
 
-def _moment(parts: dict[str, str], month: int, day: int) -> datetime | None:
-    year, hour = int(parts["year"]), int(parts["hour"] or 0)
-    if len(parts["year"]) == 2:
-        year += 1900 if year >= 69 else 2000  # the POSIX rule
-    if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
-    offset = parts["zone"] if parts["zone"].startswith(("+", "-")) else "Z"
+def is_short(year: int) -> bool:
+    return NO_CENTURY <= year < NO_CENTURY + 100
+
+
+def full_year(year: int, first_year: int) -> int:
+    """Put a year of two digits among the hundred that start with `first_year`."""
+    return first_year + (year - first_year) % 100 if is_short(year) else year
+
+
+def century_around(years: Collection[int]) -> int:
+    """Return the first of the hundred years around these, taken as one short and recent run."""
+    years = [year for year in years if is_short(year) or 1800 < year < 2100] or [_USUAL_YEAR]
+    firsts = range(1901, 2001) if any(map(is_short, years)) else [0]
+    runs = [[full_year(year, first) for year in years] for first in firsts]
+    spans = [(max(run) - min(run), (max(run) + min(run)) // 2) for run in runs]
+    _, middle = min(spans, key=lambda span: span[0] + abs(span[1] - _USUAL_YEAR) / 4)
+    return min(max(middle - 49, 1901), 2000)  # neither 1900 nor 2100 has a 29 February
+
+
+@lru_cache(2**16)  # timestamps seldom repeat, but their days do
+def _days(text: str) -> Readings:
     with suppress(ValueError, OverflowError):
-        iso = f"{year:04}-{month:02}-{day:02}T{hour:02}{parts['rest']}{offset}"
-        return datetime.fromisoformat(iso).astimezone(UTC).replace(tzinfo=None)
-    return None
+        if period := next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None):
+            parts = period.groupdict()
+            month = int(parts["month"]) if "month" in parts else 3 * int(parts["quarter"]) - 2
+            return _either_way(datetime(int(parts["year"]), month, 1))
+        if re.fullmatch(r"\d{4}-?w\d\d", text):
+            return _either_way(datetime.fromisocalendar(int(text[:4]), int(text[-2:]), 1))
+        if _YEAR_FIRST.fullmatch(text):
+            day = _parsed(text, day_first=False)
+            return _either_way(day) if text.endswith(str(day.day)) else {}
+        if _DAY_OR_MONTH_FIRST.fullmatch(text):
+            # dateutil tries another order where the one that was asked for does not fit.
+            first, days = int(re.split(r"\D", text)[0]), [_parsed(text, o) for o in (False, True)]
+            fitting = {False: days[0]} if first == days[0].month and "." not in text else {}
+            fitting |= {True: days[1]} if first == days[1].day else {}
+            return _either_way(days[1]) if fitting and "." in text else fitting
+        if any(map(_CALENDAR.month, re.findall("[a-z]+", text))):
+            text = re.sub(r"^([a-z]+)(?:-| ?')(\d\d)$", r"1 \1 \2", text)  # Jan-24 is a month
+            day = _parsed(text, day_first=True)
+            return _either_way(day) if is_short(day.year) or 1500 < day.year < 2300 else {}
+    return {}
+
+
+def _parsed(text: str, day_first: bool) -> datetime:
+    text = text.replace(". ", ".") if text[:1].isdigit() and not re.search("[a-z]", text) else text
+    return parser.parse(text, _CALENDAR, dayfirst=day_first, default=datetime.min, ignoretz=True)
+
+
+def _since_midnight(clock: str) -> timedelta:
+    digits = clock.rstrip("apm. ")
+    hour, colon, rest = digits.partition(":")
+    if digits != clock and int(hour) <= 12:
+        hour = str(int(hour) % 12 + 12 * ("p" in clock))
+    if clock in ("24:00", "24:00:00"):
+        return timedelta(days=1)
+    return datetime.fromisoformat(f"0001-01-01T{hour:0>2}{colon}{rest}") - datetime.min
+
+
+def _either_way(moment: datetime) -> Readings:
+    return {True: moment, False: moment}
+
+
+def _upper(found: re.Match[str]) -> str:
+    return found[0].upper()

@@ -3,27 +3,30 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.csv
 
 from chalklab.data.limits import LIMITS, check_size
-from chalklab.data.tables.cells import Row
+from chalklab.data.tables.cells import MISSING, Row
+from chalklab.data.tables.numbers import parse_number
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name
 
 ONE_COLUMN = "\x1f"  # a separator that no file has
 SHORTCUT_BYTES = 500_000  # a smaller file is not worth starting Arrow's threads for
 _SEPARATORS = ",;\t|"
+_CELL = re.compile(r'[^,;\t|"\n]+')
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 30_000
 
 
 def find_separator(content: bytes, wanted: Collection[str]) -> str:
     """Ask CleverCSV for the separator of UTF-8 text. `wanted` holds canonical column names."""
-    from clevercsv import Detector
-
     lines: list[str] = []
     for line in islice(filter(str.strip, _lines(content)), _SAMPLE_LINES):
         lines.append(line.rstrip("\r\n")[: 10 * _SAMPLE_CHARACTERS])
@@ -31,46 +34,113 @@ def find_separator(content: bytes, wanted: Collection[str]) -> str:
             break
     if lines and (declared := re.fullmatch(r'"?sep=(.)"?', lines[0])):  # Excel's own hint
         return declared[1]
-    sample = "\n".join(lines).replace("\0", "")
+    if lines and len(wanted) == 1 and canonical_name(lines[0].strip('"')) in wanted:
+        return ONE_COLUMN
+    # Only the cells' outlines matter, and CleverCSV's patterns take minutes over a long one.
+    sample = _CELL.sub(_outline, "\n".join(lines).replace("\0", ""))
     unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
     split = [line for line in unquoted if any(mark in line for mark in _SEPARATORS)]
-    if not split or (len(wanted) == 1 and canonical_name(lines[0].strip('"')) in wanted):
+    if not re.search("[,;|]", "".join(split)) and _is_spaced(lines):
+        return " "
+    if not split:
         return ONE_COLUMN
     # Beside a tab or semicolon on every line, commas are decimal marks, however regular.
     offered = [mark for mark in "\t;" if all(mark in line for line in split)] or list(_SEPARATORS)
+    if len(offered := [mark for mark in offered if mark in sample]) == 1 and all(
+        offered[0] in line for line in lines
+    ):
+        return offered[0]
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample, delimiters=offered)
     if dialect is None:
         raise ChalklabError("It is not clear what separates the columns. Give --separator.")
     return dialect.delimiter or ONE_COLUMN
 
 
-def delimited_rows(content: bytes, separator: str) -> Iterator[Row]:
-    """Yield each row of UTF-8 text with the line on which it starts."""
+def _outline(cell: re.Match[str]) -> str:
+    return cell[0] if re.fullmatch(r"[0-9 .:/+-]{1,24}", cell[0]) else "a"
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Tell whether blanks part the columns, as from R's write.table or in the UCI archive."""
+    lines = [line for line in lines if not line.startswith("#")]
+    tabs = {line.count("\t") for line in lines[len(lines) > 2 :]}  # a header may have one fewer
+    if len(tabs) == 1 and tabs != {0} and not all(re.search(r"\d  +-?\d", line) for line in lines):
+        return False
+    rows = [next(_reader([_single_spaced(line)], " ", escapechar="\\")) for line in lines]
+    if not rows or (width := len(rows[-1])) < 2 or len(rows[0]) not in (width, width - 1):
+        return False
+    body = rows[1:] or rows
+    if any(len(cells) != width for cells in body):
+        return False
+    has_numbers = any(all(map(_is_figure, cells)) for cells in zip(*body, strict=True))
+    return has_numbers or all('" "' in line for line in lines)
+
+
+def _is_figure(cell: str) -> bool:
+    return cell in MISSING or bool(parse_number(cell))
+
+
+def delimited_rows(content: bytes, separator: str, notes: list[str]) -> Iterator[Row]:
+    """Yield each row of UTF-8 text with the line on which it starts. The last adds to `notes`."""
     check_size(lines=max(content.count(b"\n"), content.count(b"\r")))
     if separator != " ":
         check_size(cells=content.count(separator.encode()))
-    csv.field_size_limit(LIMITS["bytes"])
-    # Many programs write TSV with no quoting, so that a quote is just a character.
-    is_literal = separator == "\t" and b'"' in content and not _quotes_pair(_lines(content), "\t")
+    quoting = _quoting(content, separator)
     source: list[str] = []  # the lines of the row being read
 
     def remembered() -> Iterator[str]:
         for text in _lines(content):
             source.append(text)
-            yield text.strip() + "\n" if separator == " " else text
+            yield _single_spaced(text) if separator == " " else text
 
-    quote = None if is_literal else '"'
-    line = 1
-    for cells in csv.reader(
-        remembered(), delimiter=separator, quotechar=quote, skipinitialspace=True
-    ):
+    labels = cache(partial(_usual_labels, content, separator))
+    line, spanning = 1, []
+    for cells in _reader(remembered(), separator, **quoting):
         # A stray quote is harmless within a line, but across lines it swallows rows.
-        if len(source) > 1 and not _quotes_pair(source, separator):
+        if len(source) > 1 and _are_rows(source, separator, len(cells), labels):
+            yield from enumerate(_reader(source, separator, quotechar=None), line)
+            notes.append(f'Read the quote (") on line {line} as text: the lines below are rows.')
+        elif len(source) > 1 and not _quotes_pair(source, separator, **quoting):
             raise ChalklabError(f'Line {line} opens a quote (") that is not closed. Correct it.')
-        if line > 1 or not source[0].lstrip('"').startswith("sep="):
+        elif line > 1 or not source[0].lstrip('"').startswith("sep="):
+            spanning += range(line + 1, line + len(source))
             yield line, cells
         line += len(source)
         source.clear()
+    if spanning:
+        count = counted(len(spanning), "line")
+        notes.append(f"Joined {count} to the row above, inside quotes (first: line {spanning[0]}).")
+
+
+def _quoting(content: bytes, separator: str) -> dict[str, Any]:
+    """R escapes a quote with a backslash, and many programs write TSV with no quoting at all."""
+    others: list[dict[str, Any]] = [{"escapechar": "\\"}] * (b'\\"' in content)
+    others += [{"quotechar": None}] * (separator == "\t" and b'"' in content)
+    fitting = (each for each in [{}, *others] if _quotes_pair(_lines(content), separator, **each))
+    return next(fitting, {}) if others else {}
+
+
+def _are_rows(
+    lines: list[str], separator: str, width: int, labels: Callable[[], set[tuple[int, str]]]
+) -> bool:
+    """Tell whether the lines between two quotes are each a whole row, and not one cell."""
+    rows = [line.rstrip("\r\n").split(separator) for line in lines if line.strip()]
+    if len(rows[0]) < max(width, 2) or any(len(cells) != len(rows[0]) for cells in rows):
+        return False
+    # Prose seldom has tabs, but may have a comma on each line. So a column must agree as well.
+    return separator == "\t" or any(
+        all((place, cell) in labels() for cell in cells)
+        or (len(rows) * len(rows[0]) > 4 and all(map(parse_number, cells)))
+        for place, cells in enumerate(zip(*rows, strict=True))
+    )
+
+
+def _usual_labels(content: bytes, separator: str) -> set[tuple[int, str]]:
+    """Return the cells of the first rows that have no quotes, each with its column."""
+    rows = _reader(islice(_lines(content), 1000), separator)
+    return {pair for cells in rows if "\n" not in "".join(cells) for pair in enumerate(cells)}
 
 
 def first_cells(content: bytes, separator: str) -> list[str]:
@@ -88,7 +158,7 @@ def regular_columns(
     has_quotes = b'"' in content
     if len(content) < SHORTCUT_BYTES or separator == " " or not separator.isascii():
         return None
-    if has_quotes and (separator == "\t" or b' "' in content):
+    if has_quotes and (separator == "\t" or b' "' in content or b'\\"' in content):
         return None
     end = len(content) - len(tail := content[-100:]) + len(tail.rstrip(b"\r\n"))
     names = [str(place) for place in range(width)]
@@ -110,9 +180,18 @@ def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", newline="")
 
 
-def _quotes_pair(lines: Iterable[str], separator: str) -> bool:
+def _single_spaced(line: str) -> str:
+    return line.strip().replace("\t", " ") + "\n"
+
+
+def _reader(lines: Iterable[str], separator: str, **dialect: Any) -> Iterator[list[str]]:
+    csv.field_size_limit(LIMITS["bytes"])
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
+
+
+def _quotes_pair(lines: Iterable[str], separator: str, **dialect: Any) -> bool:
     try:
-        for _ in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True):
+        for _ in _reader(lines, separator, strict=True, **dialect):
             pass
     except csv.Error:
         return False

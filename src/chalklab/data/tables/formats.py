@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import zipfile
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
@@ -11,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from chalklab.data.decoding import CODE_PAGES, decode, settled_encoding
+from chalklab.data.decoding import decode, detect_encoding, encoding_notes
 from chalklab.data.file_tree import DAMAGE
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
+from chalklab.data.tables import typed_files
 from chalklab.data.tables.cells import Grid
 from chalklab.data.tables.conventions import Conventions
 from chalklab.data.tables.delimited import (
@@ -25,19 +26,56 @@ from chalklab.data.tables.delimited import (
     first_cells,
     regular_columns,
 )
-from chalklab.data.tables.frames import arrow_grid
 from chalklab.data.tables.layout import find_table
 from chalklab.data.tables.workbooks import workbook_rows
 from chalklab.errors import ChalklabError
 from chalklab.spelling import tidy
 
 # Formats are told by their first bytes, since names are often wrong.
-_ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
+}
+_BINARY = {
+    rb"PAR1\x15": typed_files.read_parquet,
+    rb"ARROW1\0": typed_files.read_feather,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": typed_files.read_stata,
+}
+_TEXT = {
+    r'\s*\{ *"': typed_files.read_json_lines,
+    r"(?i)(?:\s|%[^\n]*+)*+@relation\s": typed_files.read_arff,
+}
+_NOT_READ = {
+    rb"\$FL[23]@": "an SPSS file",
+    rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}": "a SAS file",
+    rb"RD[AX][23]\n|X\n\0\0\0": "an R data file",
+    rb"MATLAB \d": "a MATLAB file",
+    rb"\x89HDF": "an HDF5 file",
+    rb"CDF[\x01\x02\x05]": "a NetCDF file",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"\x80(?:[\x04\x05]\x95|[\x02\x03][c}\]])": "a Python pickle",
+    rb"SQLite format 3": "an SQLite database",
+    rb"(?s).{8}DUCK\x40": "a DuckDB database",
+    rb"(?s).{4}Standard (?:Jet|ACE) DB": "an Access database",
+    rb"FEA1\0|\xff{4}": "an Arrow stream, or Feather of version 1",
+    rb"ORC[\0-\x08\n-\x1f].{0,40}\0": "an ORC file",
+    rb"Obj\x01": "an Avro file",
+    rb"%PDF-": "a PDF document",
+    rb"\{\\rtf": "an RTF document",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "an image",
+    rb"7z\xbc\xaf|Rar!\x1a": "a 7z or RAR archive",
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html|table)\b": "an HTML page",
+    rb"(?:\xef\xbb\xbf)?\s*<\?xml": "an XML document",
+    rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*[{\[]|\{\s*\n\s*")': "a JSON document (not JSON Lines)",
+    rb"version https://git-lfs": "a Git LFS pointer",
+}
+_NOT_READ_ZIPS = {
+    "word/document.xml": "a Word document",
+    "ppt/presentation.xml": "a PowerPoint file",
+    "Index/Document.iwa": "an Apple Numbers file",
 }
 
 
@@ -49,34 +87,40 @@ def read_grid(
     earlier: Mapping[str, Any],
 ) -> tuple[Grid, Conventions, list[str]]:
     """Return a file's cells, what its format says about their spelling, and notes."""
-    separator = shortcut = encoding = None
+    notes: list[str] = []
+    separator = encoding = None
+    find = partial(find_table, header=options.header, wanted=wanted, keep_gaps=keep_gaps)
     try:
         content = _unpacked(path)
-        if content.startswith(_PARQUET):
-            grid, notes = _parquet(content)
-            return grid, Conventions(grid.columns, options, earlier), notes
+        if name := _by_start(_NOT_READ, content):
+            raise typed_files.format_refusal(name)
         if is_workbook := content.startswith((_ZIP, _OLD_EXCEL)):
             rows, notes = workbook_rows(content, options, wanted)
+            grid, more = find(rows)
+        elif reader := _by_start(_BINARY, content):
+            grid, more = reader(content)
         else:
-            encoding = options.encoding or settled_encoding(content, earlier.get("encoding"))
-            notes = []
-            if encoding in CODE_PAGES and not options.encoding:
-                notes.append(f"Read as {encoding} text. If letters look wrong, give --encoding.")
-            if options.encoding or encoding != "ascii":
-                content = decode(content, encoding).encode()
-            separator = options.separator_character or find_separator(content, wanted)
-            rows = delimited_rows(content, separator)
-            shortcut = partial(regular_columns, content, separator)
-        grid, more = find_table(rows, options.header, wanted, keep_gaps, shortcut)
-        grid.header.extend(first_cells(content, separator) if separator else [])
-    except (*DAMAGE, UnicodeDecodeError, pa.ArrowException) as error:
+            encoding = options.encoding or detect_encoding(content, earlier.get("encoding"))
+            text = decode(content, encoding)
+            notes = [] if options.encoding else encoding_notes(text, encoding)
+            if reader := _by_start(_TEXT, text):
+                grid, more = reader(text)
+            else:
+                content = content if encoding == "ascii" else text.encode()
+                del text
+                separator = options.separator_character or find_separator(content, wanted)
+                shortcut = partial(regular_columns, content, separator)
+                grid, more = find(delimited_rows(content, separator, notes), shortcut=shortcut)
+                grid.header.extend(first_cells(content, separator))
+    except (*DAMAGE, UnicodeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
-    return (
-        grid,
-        Conventions(grid.columns, options, earlier, separator, encoding, is_workbook),
-        notes + more,
-    )
+    conventions = Conventions(grid.columns, options, earlier, separator, encoding, is_workbook)
+    return grid, conventions, notes + more
+
+
+def _by_start(choices: Mapping[Any, Any], content: bytes | str) -> Any:
+    return next((choice for start, choice in choices.items() if re.match(start, content)), None)
 
 
 def _unpacked(path: Path) -> bytes:
@@ -100,10 +144,13 @@ def _bounded(stream: Any) -> bytes:
 def _only_member(content: bytes) -> bytes:
     """Return the one file in a zip archive, or the archive itself if it is a workbook."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if "[Content_Types].xml" in archive.namelist():
+        names = archive.namelist()
+        for name in _NOT_READ_ZIPS.keys() & names:
+            raise typed_files.format_refusal(_NOT_READ_ZIPS[name])
+        if "mimetype" in names and b"spreadsheet" not in archive.open("mimetype").read(99):
+            raise typed_files.format_refusal("an OpenDocument file other than a spreadsheet")
+        if "[Content_Types].xml" in names or "content.xml" in names:
             return content
-        if "content.xml" in archive.namelist():
-            raise ChalklabError("OpenDocument files are not read. Save it as xlsx or CSV.")
         members = [
             member
             for member in archive.infolist()
@@ -116,15 +163,3 @@ def _only_member(content: bytes) -> bytes:
             return _bounded(archive.open(members[0].filename))
         except RuntimeError as error:  # a password, or a compression method that Python lacks
             raise ChalklabError(f"{error}. Unpack the table first.") from None
-
-
-def _parquet(content: bytes) -> tuple[Grid, list[str]]:
-    file = pq.ParquetFile(pa.BufferReader(content))
-    about = file.metadata
-    check_size(
-        lines=about.num_rows,
-        columns=about.num_columns,
-        cells=about.num_rows * about.num_columns,
-        bytes=sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)),
-    )
-    return arrow_grid(file.read(use_threads=False))

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from chalklab.data.limits import check_size
 from chalklab.data.tables.cells import Grid
 from chalklab.errors import ChalklabError
 from chalklab.spelling import tidy
@@ -29,7 +31,19 @@ def arrow_grid(table: pa.Table) -> tuple[Grid, list[str]]:
     """Return a table's cells, with its rows numbered from 1."""
     named = [not name.startswith("__index_level_") for name in table.column_names]  # pandas' labels
     table = table.select(np.flatnonzero(named).tolist())
+    check_size(lines=len(table), columns=table.num_columns, cells=len(table) * table.num_columns)
+    check_size(bytes=sum(text_bytes(chunk) for column in table.columns for chunk in column.chunks))
     return _grid(table.column_names, table.columns, pd.Index(np.arange(1, len(table) + 1)), True)
+
+
+def text_bytes(cells: pa.Array) -> int:
+    """Return the size of the cells once each has its own copy of its text."""
+    if pa.types.is_dictionary(cells.type) and not pa.types.is_primitive(cells.type.value_type):
+        lengths = pc.binary_length(cells.dictionary.cast(pa.string()))
+        return pc.sum(lengths.take(cells.indices)).as_py() or 0
+    if cells.type in (pa.string_view(), pa.binary_view()) and len(cells):
+        return int(np.frombuffer(cells.buffers()[1], np.uint32)[::4].sum())  # each view's length
+    return cells.nbytes
 
 
 def _grid(
@@ -59,7 +73,8 @@ def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
         column = column.sparse.to_dense()
     try:
         cells = pa.array(column, from_pandas=True)
-        _standard_type(cells[:1])
+        if isinstance(cells.type, pa.ExtensionType | pa.DictionaryType):
+            _standard_type(cells[:1])
     except (pa.ArrowException, OverflowError):  # mixed types, or one that Arrow cannot spell
         cells = pa.array(column.astype(object).astype("str"))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])

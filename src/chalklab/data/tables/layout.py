@@ -1,4 +1,4 @@
-"""Finding the table among a file's rows: its header, and the titles, gaps and totals around it."""
+"""Finding the table among a file's rows: its header, and the titles, gaps and remarks around it."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -13,18 +13,15 @@ import pyarrow.compute as pc
 
 from chalklab.data.limits import check_size
 from chalklab.data.tables.cells import MISSING, Grid, Row
-from chalklab.data.tables.dates import parse_date
+from chalklab.data.tables.dates import parse_date, parse_duration, parse_time
 from chalklab.data.tables.numbers import parse_number
-from chalklab.data.wording import counted, shown
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
-from chalklab.spelling import canonical, canonical_name, tidy
+from chalklab.spelling import canonical_name, tidy
 
 HEAD_ROWS = 60  # the header is looked for among these
 _PROBED_COLUMNS = 100
 _BATCH_CELLS = 100_000
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|suma|summe|razem|ogółem|łącznie|celkem|součet|gesamt|totale?):?"
-)
 
 # (first line, width) -> the columns from that line on, or None if the rows are not all alike
 Shortcut = Callable[[int, int], list[pa.ChunkedArray] | None]
@@ -40,11 +37,11 @@ class Head:
         body = [cells for _, cells in self.rows[len(self.rows) // 2 :]]
         self.usual_length = mode([len(cells) for cells in body] or [0])
         self.usual_filled = median_high([_filled(cells) for cells in body] or [0])
-        self.value_columns = []
+        self.value_columns: dict[int, str] = {}  # and the kind of value that each holds
         for place in range(min(self.usual_length, _PROBED_COLUMNS)):
-            cells = _telling(row[place] for row in body if place < len(row))
-            if sum(map(_is_value, cells)) > len(cells) / 2:
-                self.value_columns.append(place)
+            kinds = [_kind(cell) for cell in _telling(r[place] for r in body if place < len(r))]
+            if len(values := list(filter(None, kinds))) > len(kinds) / 2:
+                self.value_columns[place] = mode(values)
 
     def header(self) -> Row | None:
         """Return the row of column names, if there is one."""
@@ -67,7 +64,7 @@ class Head:
         return next(
             (line, cells)
             for line, cells in self.rows
-            if _filled(cells) >= min(2, self.usual_filled) or _is_value("".join(cells).strip())
+            if _filled(cells) >= min(2, self.usual_filled) or _kind("".join(cells).strip())
         )
 
     def hits(self, row: Row) -> int:
@@ -77,10 +74,20 @@ class Head:
             else 0
         )
 
+    def has_row_names(self, header: Row) -> bool:
+        """Tell whether each row starts with a name that the header skips, as R writes tables."""
+        below = [cells for line, cells in self.rows if line > header[0]]
+        return (
+            len(header[1]) == self.usual_length - 1
+            and all(len(cells) == self.usual_length for cells in below)
+            and any(cells[-1].strip() for cells in below)
+            and len({cells[0] for cells in below if cells[0]}) == len(below)
+        )
+
     def is_units(self, row: Row) -> bool:
         """Tell whether a row has only marks such as "cm" or "[kg]" where the values belong."""
         marks = [cell.strip() for cell in self._in_value_columns(row) if cell.strip()]
-        if not marks or any(map(_is_value, marks)):
+        if not marks or any(map(_kind, marks)):
             return False
         if self.words(row) > 1 or all(mark[0] in "[(" for mark in marks):
             return True
@@ -91,10 +98,14 @@ class Head:
 
     def words(self, row: Row) -> int:
         """Count the words that stand where the rows below have numbers or dates."""
-        return sum(not _is_value(cell) for cell in _telling(self._in_value_columns(row)))
+        cells = zip(self._in_value_columns(row), self.value_columns.values(), strict=False)
+        # Months may head columns of numbers, but a number may be a date that lost its format.
+        return sum(
+            _kind(text) not in (kind, "number") for cell, kind in cells for text in _telling([cell])
+        )
 
     def _is_header(self, row: Row) -> bool:
-        values = list(filter(_is_value, _telling(self._in_value_columns(row))))
+        values = list(filter(_kind, _telling(self._in_value_columns(row))))
         # One word among measurements is a slip in a row of data.
         is_slip = self.words(row) == 1 < len(values) and not all(map(str.isdecimal, values))
         if (self.words(row) and not is_slip) or _counts_up(values):
@@ -108,7 +119,7 @@ class Head:
         if self.hits(row):
             return not self.value_columns or recurring.isdisjoint(self.wanted)
         by_position = any(re.fullmatch(r"column\d+", name) for name in self.wanted)
-        has_index = self.value_columns == [0] and not row[1][0].strip()
+        has_index = list(self.value_columns) == [0] and not row[1][0].strip()
         return (has_index or not self.value_columns) and not (recurring or by_position)
 
 
@@ -158,7 +169,7 @@ class _Body:
             (after_gap or len(cells) == 1)
             and self.width > 1
             and _filled(cells) == 1
-            and not _is_value(text := "".join(cells).strip())
+            and not _kind(text := "".join(cells).strip())
             and (after_gap or text.startswith(("#", "```", "\x1a")))
         )
 
@@ -191,7 +202,7 @@ def find_table(
     header: int | None,
     wanted: Collection[str],
     keep_gaps: bool,
-    shortcut: Shortcut | None,
+    shortcut: Shortcut | None = None,
 ) -> tuple[Grid, list[str]]:
     """Return the table, and notes on the rows left out.
 
@@ -216,6 +227,8 @@ def find_table(
         dropped["units"] = [top.pop(0)[0]]
 
     names = [tidy(cell) for cell in names_row[1]] if names_row else [""] * head.usual_length
+    if names_row and head.has_row_names(names_row):
+        names.insert(0, "")
     if canonical_name(names[0]) not in wanted:
         names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     lengths = {len(names)} if any(names[head.usual_length :]) else {len(names), head.usual_length}
@@ -227,8 +240,7 @@ def find_table(
         lines = top[0][0] + np.arange(len(columns[0]))
     else:
         columns, lines = _columns(body.data(chain(top, rows)), len(names))
-    grid = _without_total(Grid(names, columns, pd.Index(lines), has_header), dropped)
-    grid.header.extend(names_row[1] if names_row else [])
+    grid = Grid(names, columns, pd.Index(lines), has_header, header=[*first[1]] * has_header)
     notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
     for what, places in dropped.items():
         amount = counted(len(places), "row")
@@ -260,22 +272,6 @@ def _columns(rows: Iterator[Row], width: int) -> tuple[list[pa.ChunkedArray], np
     return [pc.list_element(table, place) for place in range(width)], np.concatenate(lines)
 
 
-def _without_total(grid: Grid, dropped: dict[str, list[int]]) -> Grid:
-    """Leave out a last row that holds only figures and a word for "total" used nowhere above."""
-    last = {place: column[-1].as_py() for place, column in enumerate(grid.columns)}
-    labels = [place for place, cell in last.items() if _TOTAL.fullmatch(canonical(cell))]
-    if len(labels) != 1 or len(grid.lines) < 3:
-        return grid
-    label = last.pop(labels[0])
-    figures = _telling(last.values())
-    is_new = pc.index(grid.columns[labels[0]], label).as_py() == len(grid.lines) - 1
-    if not (is_new and figures and all(map(parse_number, figures))):
-        return grid
-    dropped[f"totals, marked {shown(label)}"] = [grid.lines[-1]]
-    columns = [column[:-1] for column in grid.columns]
-    return Grid(grid.names, columns, grid.lines[:-1], grid.has_header)
-
-
 def _filled(cells: list[str]) -> int:
     return sum(map(bool, map(str.strip, cells)))
 
@@ -284,8 +280,12 @@ def _telling(cells: Iterable[str]) -> list[str]:
     return [cell for cell in map(str.strip, cells) if cell and cell not in MISSING]
 
 
-def _is_value(cell: str) -> bool:
-    return bool(parse_number(cell) or parse_date(cell)) or cell.lower() in ("true", "false")
+def _kind(cell: str) -> str:
+    """Return "number" or "moment" for a value, and nothing for a word."""
+    if parse_number(cell) or cell.lower() in ("true", "false"):
+        return "number"
+    is_moment = parse_date(cell) or parse_time(cell) or (":" in cell and parse_duration(cell))
+    return "moment" if is_moment else ""
 
 
 def _counts_up(cells: list[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1234.5, 1 234,5, (1,234.50), 12%, 5 kg."""
+"""Numbers as people write them: 1234.5, 1 234,5, (1,234.50), 12%, 5 kg, <0.5."""
 
 import re
 import unicodedata
@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹]|(?:USD|EUR|GBP|PLN|CZK|CHF)(?= ))"
 _DRESSED = re.compile(
+    r"(?:(?P<below><=?|≤) ?|(?P<above>>=?|≥) ?)?"
     rf"(?P<open>\()?(?P<sign>[+-]?) ?(?P<currency>{_CURRENCY})? ?(?P<inner_sign>-?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?P<exponent>[eE][+-]?[0-9]{1,4})?"
-    r"(?P<last_sign>-?) ?(?P<unit>[%€$£]|°?[^\W\d_]{1,6}(?:/[^\W\d_]{1,3})?[23]?|°)?(?(open)\))"
+    r"(?P<last_sign>[+-]?) ?(?P<unit>[%€$£]|°?[^\W\d_]{1,6}(?:/[^\W\d_]{1,3})?[23]?|°)?(?(open)\))"
 )
 _PLAIN_SIGNS = str.maketrans("−–’", "--'")
 _INFINITY = re.compile(r"[+-]?(inf|infinity|∞)", re.IGNORECASE)
@@ -33,6 +34,7 @@ class Number(NamedTuple):
 
     values: dict[str, float]
     unit: str
+    side: str = ""  # "below" or "above", if the value is only a limit
 
     @property
     def is_ambiguous(self) -> bool:
@@ -44,10 +46,16 @@ class Number(NamedTuple):
 
 
 def parse_number(cell: str) -> Number | None:
+    if len(cell) > 500:
+        return None
     cell = unicodedata.normalize("NFKC", cell).translate(_PLAIN_SIGNS)
     if _INFINITY.fullmatch(cell):
         return Number(dict.fromkeys(_GRAMMARS, np.inf), "")
     if not (parts := _DRESSED.fullmatch(cell)):
+        return None
+    word = (parts["unit"] or "").lower()
+    is_label = word.isalpha() and (parts["digits"][-1] == "." or parts["last_sign"] == "-")
+    if is_label or word in ("am", "pm"):  # "1. Yes", "1-Low" or a time of day
         return None
     negative = parts["open"] or "-" in parts.group("sign", "inner_sign", "last_sign")
     unit = (parts["currency"] or "") + (parts["unit"] or "")
@@ -58,7 +66,9 @@ def parse_number(cell: str) -> Number | None:
         if grammar.fullmatch(parts["digits"]):
             digits = re.sub(rf"[^0-9{mark}]", "", parts["digits"]).replace(",", ".")
             values[mark] = float(f"{'-' if negative else ''}{digits}e{exponent}")
-    return Number(values, unit) if values else None
+    is_above = parts["above"] or parts["last_sign"] == "+"
+    side = "below" if parts["below"] else "above" if is_above else ""
+    return Number(values, unit, side) if values else None
 
 
 def decimal_marks(numbers: Iterable[Number | None]) -> set[str]:

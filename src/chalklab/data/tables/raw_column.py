@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,11 +16,13 @@ from chalklab.data.tables.conventions import Conventions
 from chalklab.data.wording import counted, shown
 from chalklab.errors import ChalklabError
 
+FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
+FEW_WORDS = 3  # different ones, such as "trace" and "ND", that many values may have among them
 STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
 
 DIGIT = re.compile("[0-9]")
 _MIXED_CODE = re.compile("[A-Za-z0-9]+|[A-Z0-9 /-]+")  # C541, SW1A 1AA, 12345-6789
-_PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
+PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
 _NO_CELL = pa.scalar(None, pa.string())
 _MISSING = pa.array(sorted(MISSING))
 
@@ -36,6 +39,7 @@ class RawColumn:
     is_target: bool = False
     notes: list[str] = field(default_factory=list)
     gap_marks: Counter[str] = field(default_factory=Counter)  # such as NA
+    limit_marks: dict[str, np.ndarray] = field(default_factory=dict)  # by their columns' suffixes
 
     def as_written(self) -> Any:
         """Return the values of a column that is not to be interpreted."""
@@ -46,12 +50,17 @@ class RawColumn:
         return pa.types.is_string(self.raw.type) or pa.types.is_dictionary(self.raw.type)
 
     @cached_property
+    def strings(self) -> pa.ChunkedArray:
+        if pa.types.is_duration(self.raw.type):  # Arrow would give a count of microseconds
+            return pa.chunked_array([pa.array(self.raw.to_pandas().astype("str"), pa.string())])
+        cells = self.raw.cast(pa.string())
+        is_pythons = pa.types.is_boolean(self.raw.type) and self.conventions.is_frame
+        return pc.ascii_capitalize(cells) if is_pythons else cells
+
+    @cached_property
     def written(self) -> pa.ChunkedArray:
         """The cells as strings without their padding, and null where empty."""
-        cells = self.raw.cast(pa.string())
-        if pa.types.is_boolean(self.raw.type) and self.conventions.is_frame:
-            cells = pc.ascii_capitalize(cells)
-        cells = pc.utf8_trim(cells, _PADDING)
+        cells = pc.utf8_trim(self.strings, PADDING)
         return without(cells, pc.equal(cells, ""))
 
     @cached_property
@@ -80,6 +89,17 @@ class RawColumn:
         """Each spelling is parsed once, however often it occurs."""
         return value_counts(self.filled)
 
+    @property
+    def has_repeats(self) -> bool:
+        return self.size >= 2 * len(self.counts)
+
+    def remember(self, key: str, value: Any) -> None:
+        """Keep something about this column in the dialect, for reading new rows alike."""
+        self.conventions.by_column[key][self.name] = value
+
+    def recalled(self, key: str, default: Any) -> Any:
+        return self.conventions.earlier.get(key, {}).get(self.name, default)
+
     def strays(self, parsed: dict[str, Any]) -> dict[str, int]:
         return {text: count for text, count in self.counts.items() if text not in parsed}
 
@@ -91,26 +111,38 @@ class RawColumn:
         """Decide what the cells that are not of this kind mean for the column."""
         if not strays:
             return True
-        are_few, where = self.are_few(strays), self.among(list(strays))
-        # "Not measured" is one more way to leave a gap, but "<0.5" and "1O.5" hold a value.
+        count, are_few, where = sum(strays.values()), self.are_few(strays), self.among(list(strays))
+        # "Not measured" is one more way to leave a gap, but "1O.5" and "5 lb" hold a value.
         valued = [text for text in strays if DIGIT.search(text)]
-        if are_few and not valued and not self.is_target:
+        if not valued and not self.is_target and (are_few or self._are_usual_words(strays)):
             self.note(where, f"read as missing for not being a {kind}")
+            self.remember("gap_words", sorted(strays, key=lambda t: (-strays[t], t))[:FEW_LEVELS])
             return True
-        are_codes = kind == "number" and len(valued) > 2 and all(map(_MIXED_CODE.fullmatch, valued))
-        if (are_few and (self.is_target or not are_codes)) or self.kind:
+        if kind == "number":
+            are_labels = len(valued) > 2 and all(map(_MIXED_CODE.fullmatch, valued))
+        else:  # such as the seasons 2011-12 and 2012-13, of which only the first could be a month
+            are_labels = self.has_repeats and count >= 2 * len(strays)
+        if self.kind or (are_few and (self.is_target or not are_labels)):
             where = self.among(valued) if valued else where
             raise self.error(where, f"is not a {kind}. Correct it, or give --missing or --as.")
-        if sum(strays.values()) <= self.size / 2:
+        if count <= self.size / 2 and not self.notes:
             self.note(where, f"not a {kind} like the rest, so the column is text")
         return False
+
+    def _are_usual_words(self, words: dict[str, int]) -> bool:
+        """Tell whether words stood for gaps in training, or are a few among many values."""
+        unknown = {t: n for t, n in words.items() if t not in self.recalled("gap_words", [])}
+        return self.are_few(unknown) or (
+            len(words) <= FEW_WORDS and len(self.counts) - len(words) > FEW_LEVELS
+        )
 
     def among(self, texts: list[str]) -> pa.ChunkedArray:
         return pc.is_in(self.cells, pa.array(texts, pa.string()))
 
-    def spread(self, texts: list[str], values: pa.Array) -> pa.ChunkedArray:
+    def spread(self, values: dict[str, Any], dtype: pa.DataType) -> pa.ChunkedArray:
         """Give each row the value of its spelling, or null."""
-        return pc.take(values, pc.index_in(self.cells, pa.array(texts, pa.string())))
+        places = pc.index_in(self.cells, pa.array(list(values), pa.string()))
+        return pc.take(pa.array(list(values.values()), dtype), places)
 
     def note(self, where: pa.ChunkedArray, what: str) -> None:
         line, cell = self._first(where)
@@ -124,6 +156,11 @@ class RawColumn:
     def _first(self, where: pa.ChunkedArray) -> tuple[str, str]:
         row = pc.index(where, True).as_py()
         return f"{self.grid.unit} {self.grid.lines[row]}", shown(self.written[row].as_py())
+
+
+def rules_out(sampled: list[Any]) -> bool:
+    """Spare a column of words from being parsed in full."""
+    return sum(map(bool, sampled)) < len(sampled) / 8
 
 
 def without(cells: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:

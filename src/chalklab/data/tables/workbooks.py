@@ -2,21 +2,22 @@
 
 import io
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from datetime import timedelta
 from itertools import islice
 
+import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from chalklab.data.limits import check_size
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables.cells import Row
 from chalklab.data.tables.layout import HEAD_ROWS, Head
+from chalklab.data.tables.workbook_sizes import Merged, survey_workbook
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.spelling import canonical
 
-_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
@@ -24,30 +25,17 @@ def workbook_rows(
     content: bytes, options: ReadOptions, wanted: Collection[str]
 ) -> tuple[Iterator[Row], list[str]]:
     """Return the rows of the sheet that holds the table, and a note if there were others."""
-    _check_extent(content)
+    ods_merged = survey_workbook(content)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         name = _named(book, options.sheet) if options.sheet else _with_table(book, wanted)
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=not ods_merged)
     except CalamineError as error:
         raise ChalklabError(f"The workbook is damaged or has a password ({error}).") from None
     count = len(book.sheet_names)
     notes = [f"Read the sheet {name!r}, one of {count} (--sheet)."] if count > 1 else []
-    return _rows(sheet, options.decimal or "."), notes
-
-
-def _check_extent(content: bytes) -> None:
-    """A sheet is loaded as a full rectangle, so one far-off cell could take all the memory."""
-    if not content.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_size(bytes=sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                if extent := _EXTENT.search(member.read(4096)):
-                    letters = enumerate(reversed(extent[1]))
-                    width = sum((letter - ord("A") + 1) * 26**place for place, letter in letters)
-                    check_size(lines=int(extent[2]), cells=width * int(extent[2]))
+    merged = ods_merged[book.sheet_names.index(name)] if ods_merged else sheet.merged_cell_ranges
+    return _rows(sheet, merged or [], options.decimal or "."), notes
 
 
 def _named(book: CalamineWorkbook, sheet: str) -> str:
@@ -67,10 +55,7 @@ def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
         return (visible or book.sheet_names)[0]
     merits = {}
     for name in visible:
-        head = Head(
-            islice(_rows(book.get_sheet_by_name(name, load_merged_cells=True), "."), HEAD_ROWS),
-            wanted,
-        )
+        head = Head(islice(_rows(book.get_sheet_by_name(name), [], "."), HEAD_ROWS), wanted)
         if head.rows:
             header = head.header()
             is_table = len(head.rows) > 1 and head.usual_filled > 1
@@ -82,20 +67,22 @@ def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
     return (best or visible)[0]
 
 
-def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, ranges: Merged, decimal: str) -> Iterator[Row]:
     if sheet.end is None:
         return
     # A cell merged downwards holds its value only in its top row, but means it for all of them.
     merged = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in ranges:
         for row in range(top + 1, min(bottom, sheet.end[0]) + 1):
             merged[row].append(left)
     above: list[str] = []
+    repeated = 0
     for row, values in enumerate(sheet.iter_rows()):
         margin = [""] * (sheet.end[1] + 1 - len(values))
         cells = margin + [_spelled(value, decimal) for value in values]
         for place in merged.get(row, ()):
             cells[place : place + 1] = above[place : place + 1]
+            check_size(bytes=(repeated := repeated + len("".join(above[place : place + 1]))))
         yield row + 1, cells
         above = cells
 
@@ -103,6 +90,8 @@ def _rows(sheet: CalamineSheet, decimal: str) -> Iterator[Row]:
 def _spelled(value: object, decimal: str) -> str:
     if isinstance(value, bool):
         return str(value).upper()
+    if isinstance(value, timedelta):  # with its days, or it could pass for a time of day
+        return str(pd.Timedelta(value))
     if not isinstance(value, float):
         return str(value)
     text = repr(value).removesuffix(".0")

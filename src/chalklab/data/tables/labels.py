@@ -1,0 +1,132 @@
+"""Columns of words: booleans, categories and free text."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chalklab.data.tables.cells import MISSING_TEXT
+from chalklab.data.tables.raw_column import PADDING, RawColumn, value_counts
+from chalklab.spelling import canonical
+
+SLIP_SHARE = 0.2  # of its usual spelling's count, up to which "m" among "M" is a slip
+
+_PAIRS = [
+    dict(zip(pair.split("/"), (True, False), strict=True))
+    for pair in (
+        *("true/false", "t/f", "yes/no", "y/n", "tak/nie", "prawda/fałsz", "ano/ne", "ja/nein"),
+        *("pravda/nepravda", "wahr/falsch", "oui/non", "vrai/faux", "sí/no"),
+    )
+]
+_TRUTH = {word: truth for pair in _PAIRS for word, truth in pair.items()}
+_SHORT_WORDS = {word for word in _TRUTH if len(word) > 1} | {"ok", "on", "off", "up"}
+_SPACES = re.compile("[ \u00a0\u202f]+")
+_LETTERS = re.compile(r"[^\W\d_]+")
+
+
+def read_booleans(column: RawColumn) -> Any:
+    if not column.kind and not _are_booleans(column):
+        return None
+    known = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
+    truths = {text: known[canonical(text)] for text in column.counts if canonical(text) in known}
+    column.accept(column.strays(truths), "boolean")
+    usual = {truths[text]: text for text in sorted(truths, key=column.counts.__getitem__)}
+    if not column.kind and (merged := [text for text in truths if text not in usual.values()]):
+        column.note(column.among(merged), "merged with a commoner spelling")
+    return pd.BooleanDtype().__from_arrow__(column.spread(truths, pa.bool_()))
+
+
+def _are_booleans(column: RawColumn) -> bool:
+    """Both words of one pair must be there: F alone is a sex, and NO a country."""
+    if not all(canonical(text) in _TRUTH for text in column.sample):
+        return False
+    words = {canonical(text) for text in column.counts}
+    letters = [canonical(text) for text in column.counts if len(canonical(text)) == 1]
+    # T, F and N are three answers, and T and t may be two.
+    return any(
+        pair.keys() <= words <= _TRUTH.keys() and Counter(letters) <= Counter(w[0] for w in pair)
+        for pair in _PAIRS
+    )
+
+
+def read_labels(column: RawColumn) -> Any:
+    counts = value_counts(column.cells)
+    gaps = counts.keys() & set(MISSING_TEXT)
+    if column.is_target and (labels := _labels_among(gaps, counts)):
+        column.note(column.among(sorted(labels)), "kept as a label, not read as missing")
+        gaps -= labels
+    column.gap_marks.update({text: counts.pop(text) for text in gaps})
+    clean = {text: _SPACES.sub(" ", unicodedata.normalize("NFC", text)) for text in counts}
+    if not column.kind:
+        clean = _without_slips(column, clean, counts)
+    if not gaps and all(text == label for text, label in clean.items()):
+        return pd.array(column.cells, dtype="str")
+    return pd.array(column.spread(clean, pa.string()), dtype="str")
+
+
+def _without_slips(
+    column: RawColumn, clean: dict[str, str], counts: dict[str, int]
+) -> dict[str, str]:
+    """Give each slip its commonest spelling, and say which cells became one with others."""
+    groups = defaultdict[str, Counter[str]](Counter)
+    for text, label in clean.items():
+        groups[canonical(label)][label] += counts[text]
+    alike = [group for group in groups.values() if len(group) > 1]
+    codes = [group for group in alike if not _is_one_word(group)]
+    # Where case tells some codes apart, as in the genotypes AA, Aa and aa, it tells all apart.
+    if codes and (len(groups) == 1 or not all(map(_has_only_slips, codes))):
+        alike = [group for group in alike if _is_one_word(group)]
+        kept = {label for group in codes for label in group if label != _commonest(group)}
+        where = column.among([text for text, label in clean.items() if label in kept])
+        column.note(where, "kept apart from a value that differs only in case or punctuation")
+    usual = {label: _commonest(group) for group in alike for label in group}
+    clean = {text: usual.get(label, label) for text, label in clean.items()}
+    _note_merges(column, clean)
+    return clean
+
+
+def _is_one_word(spellings: Counter[str]) -> bool:
+    """Tell "Male" and "MALE", which mean the same, from codes such as "mW" and "MW"."""
+    key = canonical(next(iter(spellings)))
+    is_word = key in _SHORT_WORDS or any(len(set(run)) > 2 for run in _LETTERS.findall(key))
+    oddly_cased = [
+        text
+        for text in spellings
+        if not all(run[1:] in (run[1:].lower(), run[1:].upper()) for run in _LETTERS.findall(text))
+    ]
+    return is_word and len(oddly_cased) < 2
+
+
+def _has_only_slips(spellings: Counter[str]) -> bool:
+    (_, usual), (_, next_commonest) = spellings.most_common(2)
+    return next_commonest <= SLIP_SHARE * usual
+
+
+def _commonest(spellings: Counter[str]) -> str:
+    return max(sorted(spellings), key=spellings.__getitem__)
+
+
+def _note_merges(column: RawColumn, clean: dict[str, str]) -> None:
+    typed = pc.utf8_ltrim(column.strings, PADDING)  # a space after a separator is no part of a cell
+    counts = value_counts(typed)
+    labels = {text: clean[bare] for text in counts if (bare := text.rstrip(PADDING)) in clean}
+    if len(labels) > len(set(labels.values())):
+        usual = {labels[t]: t for t in sorted(labels, key=lambda t: (t == labels[t], counts[t]))}
+        merged = pa.array([text for text, label in labels.items() if usual[label] != text])
+        column.note(pc.is_in(typed, merged), "merged with a commoner spelling")
+
+
+def _labels_among(marks: set[str], counts: dict[str, int]) -> set[str]:
+    """NA is a class where it is over half as common as any, or stands among codes like EU."""
+    others = {text: count for text, count in counts.items() if text not in marks}
+    are_codes = any(re.fullmatch("(?!NO|OK)[A-Z]{2}", text) for text in others)
+    least = max(others.values()) / 2 if len(others) > 1 else 0
+    return {
+        mark
+        for mark in marks
+        if mark[0] != "#" and (counts[mark] > least or (mark == "NA" and are_codes))
+    }

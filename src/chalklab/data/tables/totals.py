@@ -1,0 +1,146 @@
+"""Rows of totals, subtotals and averages: they look like data, but sum up other rows."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chalklab.data.tables.cells import MISSING, Grid, sample_of
+from chalklab.data.tables.numbers import cast_plain, decimal_marks, parse_number
+from chalklab.data.wording import counted, shown
+from chalklab.spelling import canonical_name
+
+_SUM = (
+    "(grand |sub-?|sous-)?(totals?|totale|totaal)|sum|suma|(zwischen|gesamt)?summe|(ins)?gesamt"
+    "|razem|ogółem|łącznie|celkem|(mezi)?součet|итого?|всего"
+)
+_MEAN = "average|avg|mean|średnia|průměr|mittelwert|durchschnitt|moyenne|promedio"
+_SUMMARY = rf"(?i)^(.{{0,60}}[ (-])?({_SUM}|{_MEAN}|all|overall)([ :(.-].{{0,60}})?$"
+_COLUMNS_READ = 6  # of labels, and of figures
+_GROUPS_BACK = 100  # how many subtotals a total may take in, unless it takes in all
+
+
+def without_totals(grid: Grid, declared: Collection[str]) -> tuple[Grid, list[str]]:
+    """Leave out the rows that say they are totals and add up. Declared columns hold only data."""
+    if len(grid.lines) < 3:
+        return grid, []
+    places = [p for p, name in enumerate(grid.names) if canonical_name(name) not in declared]
+    labels = _candidates([grid.columns[place] for place in places])
+    rows = _adding_up(grid, labels) if labels else []
+    if (last := _marked_last_row(grid, places)) and len(grid.lines) - 1 not in rows:
+        labels[len(grid.lines) - 1] = last
+        rows.append(len(grid.lines) - 1)
+    if not rows:
+        return grid, []
+    kept = np.ones(len(grid.lines), bool)
+    kept[rows] = False
+    marked = f", marked {shown(labels[rows[0]])}" if labels[rows[0]] else ""
+    where = f"{grid.unit} {grid.lines[rows[0]]}"
+    note = f"Left out {counted(len(rows), 'row')}: totals{marked} (first: {where})."
+    columns = [column.filter(kept) for column in grid.columns]
+    return replace(grid, columns=columns, lines=grid.lines[kept]), [note]
+
+
+def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
+    """Return the label of each row that may be a total. The last one may have none."""
+    labels: dict[int, str] = {}
+    for place, column in enumerate(columns[:_COLUMNS_READ]):
+        if not _is_text(column):
+            continue
+        if place and (parse_number(str(column[0])) or len(str(column[0])) > 100):
+            continue
+        cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
+        rows = np.flatnonzero(pc.match_substring_regex(cells, _SUMMARY).fill_null(False))
+        found = dict(zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True))
+        # A label that follows itself, as the rating "Average" soon does, is a category.
+        categories = {label for row, label in found.items() if found.get(row + 1) == label}
+        labels |= {row: label for row, label in found.items() if label not in categories}
+        if not place and not cells[-1].as_py() and all(sample_of(cells[:-1], 50)):
+            labels.setdefault(len(cells) - 1, "")
+    return dict(sorted(labels.items()))
+
+
+def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
+    """Return the candidates whose figures are the sum or mean of the rows above or below."""
+    if not (columns := list(islice(_figures(grid), _COLUMNS_READ))):
+        return []
+    figures, rows = np.column_stack(columns), list(labels)
+    data = np.stack([np.nan_to_num(figures), ~np.isnan(figures)])
+    # Sums and counts up to each row, so that any run of rows takes one subtraction.
+    running = np.concatenate([np.zeros_like(data[:, :1]), data.cumsum(axis=1)], axis=1)
+    first = grid.columns[0].cast(pa.string()).fill_null("")
+    groups = np.flatnonzero(np.append(True, pc.not_equal(first[1:], first[:-1])))
+    in_totals = np.zeros_like(running[:, 0])
+    starts, totals = [in_totals], []
+    for row, following in zip(rows, [*rows[1:], len(figures)], strict=True):
+        here = running[:, row] - in_totals
+        runs = [here - start for start in (starts[0], *starts[-_GROUPS_BACK:])]
+        group = groups[max(np.searchsorted(groups, row) - 1, 0)]  # where the label above begins
+        runs.append(running[:, row] - running[:, group])
+        runs += [running[:, end] - running[:, row + 1] for end in (following, len(figures))]
+        if _sums_up(figures[row], labels[row], *np.stack(runs, axis=1)):
+            in_totals = in_totals + data[:, row]
+            starts.append(here)
+            totals.append(row)
+    # Now and then a category's row adds up by chance. Those of a total do so as a rule.
+    seen, added = Counter(labels.values()), Counter(labels[row] for row in totals)
+    return [row for row in totals if added[labels[row]] > seen[labels[row]] / 2]
+
+
+def _sums_up(figures: np.ndarray, label: str, sums: np.ndarray, counts: np.ndarray) -> bool:
+    """Tell whether a row stands for one of these runs. `sums` has the shape (runs, columns)."""
+    is_sum = np.isclose(figures, sums, rtol=1e-3, atol=0) & (sums != 0)
+    is_mean = np.isclose(figures, sums / np.maximum(counts, 1), rtol=1e-2, atol=0) & (counts > 1)
+    fits = is_mean if _matches(label, f".*({_MEAN}).*") else is_sum
+    share, filled = fits.sum(axis=1), np.isfinite(figures).sum()
+    has_rows = counts.max(axis=1) > 1
+    if not label:
+        return bool((has_rows & (share == filled) & (share > 1)).any())
+    # A group of one row is its own subtotal, but one equal figure under "Total" shows little.
+    is_telling = has_rows | (share > 1) | (" " in label)
+    return bool((is_telling & (share >= max(1, filled / 2))).any())
+
+
+def _figures(grid: Grid) -> Iterator[np.ndarray]:
+    for column in grid.columns:
+        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+            yield np.nan_to_num(column.to_numpy().astype(float), nan=np.nan, posinf=0, neginf=0)
+        elif _is_text(column):
+            cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
+            sampled = [parse_number(text) for text in sample_of(cells, 16)]
+            if sum(map(bool, sampled)) > len(sampled) / 2:
+                mark = max(decimal_marks(sampled), default=".")
+                values = cast_plain(cells, mark)
+                yield _parsed(cells, mark) if values is None else values.astype(float)
+
+
+def _parsed(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
+    texts = cells.drop_null().unique()
+    values = [number and number.value(mark) for number in map(parse_number, texts.to_pylist())]
+    return pa.array(values, pa.float64()).take(pc.index_in(cells, texts)).to_numpy()
+
+
+def _marked_last_row(grid: Grid, places: list[int]) -> str | None:
+    """Return a bare "Total" that only the last row has, among figures. These need not add up."""
+    last = [str(column[-1].as_py() or "").strip() for column in grid.columns]
+    words = [
+        p for p, cell in enumerate(last) if cell and cell not in MISSING and not parse_number(cell)
+    ]
+    if len(words) != 1 or words[0] not in places or not _matches(last[words[0]], f"({_SUM}):?"):
+        return None
+    cells = grid.columns[words[0]].cast(pa.string())
+    is_new = pc.index(cells, cells[-1]).as_py() == len(cells) - 1
+    return last[words[0]] if is_new and any(map(parse_number, last)) else None
+
+
+def _matches(text: str, pattern: str) -> bool:
+    return bool(re.fullmatch(pattern, text, re.IGNORECASE))
+
+
+def _is_text(column: pa.ChunkedArray) -> bool:
+    return pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)
