@@ -96,7 +96,7 @@ def delimited_rows(content: bytes, separator: str, notes: list[str]) -> Iterator
             yield _single_spaced(text) if separator == " " else text
 
     labels = cache(partial(_usual_labels, content, separator))
-    line, spanning = 1, []
+    line, spanning = 1, list[int]()
     for cells in _reader(remembered(), separator, **quoting):
         # A stray quote is harmless within a line, but across lines it swallows rows.
         if len(source) > 1 and _are_rows(source, separator, len(cells), labels):

@@ -80,7 +80,7 @@ def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
     for row, following in zip(rows, [*rows[1:], len(figures)], strict=True):
         here = running[:, row] - in_totals
         runs = [here - start for start in (starts[0], *starts[-_GROUPS_BACK:])]
-        group = groups[max(np.searchsorted(groups, row) - 1, 0)]  # where the label above begins
+        group = groups[max(int(groups.searchsorted(row)) - 1, 0)]  # where the label above begins
         runs.append(running[:, row] - running[:, group])
         runs += [running[:, end] - running[:, row + 1] for end in (following, len(figures))]
         if _sums_up(figures[row], labels[row], *np.stack(runs, axis=1)):

@@ -55,7 +55,12 @@ def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
         return (visible or book.sheet_names)[0]
     merits = {}
     for name in visible:
-        head = Head(islice(_rows(book.get_sheet_by_name(name), [], "."), HEAD_ROWS), wanted)
+        head = Head(
+            islice(
+                _rows(book.get_sheet_by_name(name, load_merged_cells=False), [], "."), HEAD_ROWS
+            ),
+            wanted,
+        )
         if head.rows:
             header = head.header()
             is_table = len(head.rows) > 1 and head.usual_filled > 1
