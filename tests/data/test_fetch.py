@@ -22,6 +22,10 @@ class Handler(BaseHTTPRequestHandler):
         fault = self.server.fault if name == FRAGILE else None
         if fault == "hang up":
             return
+        if self.server.refusals:
+            self.server.refusals -= 1
+            self.send_error(403)
+            return
         self.send_response(404 if fault == "missing" else 200)
         if fault != "no length":
             self.send_header("Content-Length", str(len(FILES[name])))
@@ -37,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked, server.fault = [], None
+        server.asked, server.fault, server.refusals = [], None, 0
         address = f"http://127.0.0.1:{server.server_port}"
         *folder, table = (
             Download(name, f"{address}/{name}", hashlib.sha256(content).hexdigest())
@@ -76,6 +80,24 @@ def test_a_failure_leaves_no_part_of_that_original(server, tmp_path, fault, caus
     server.fault = None
     fetch(tmp_path, originals=server.originals)
     assert contents(tmp_path) == FILES
+
+
+def test_a_refusal_is_tried_again_after_a_pause(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", (pauses := []).append)
+    server.refusals = 2
+    fetch(tmp_path, originals=server.originals)
+    assert (contents(tmp_path), pauses) == (FILES, [2, 5])
+
+
+def test_a_lasting_refusal_says_what_to_save_where(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    server.refusals = 99
+    with pytest.raises(ChalklabError, match="403") as raised:
+        fetch(tmp_path, ["table"], originals=server.originals)
+    assert f"{server.originals['table'][0].address} as {tmp_path / 'table.csv'}" in str(
+        raised.value
+    )
+    assert len(server.asked) == 4
 
 
 def test_ctrl_c_leaves_nothing(server, tmp_path, monkeypatch):

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 
 import pandas as pd
 import pytest
@@ -25,7 +26,7 @@ def test_numbers_and_plain_text_are_untouched():
 
 def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
     def fill_the_disk(_, stream, **__):
-        stream.write("half")
+        stream.write(b"half")
         raise OSError("disk full")
 
     path = tmp_path / "out.csv"
@@ -35,3 +36,31 @@ def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
         write_csv(pd.DataFrame({"city": ["Brno"]}), path)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == "city\r\nŁódź\r\n".encode()
+
+
+CITY, CITY_BYTES = pd.DataFrame({"city": ["Łódź"]}), "city\r\nŁódź\r\n".encode()
+
+
+def test_a_windows_text_stream_gets_utf8_and_single_carriage_returns():
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252", "backslashreplace", newline="\r\n")
+    write_csv(CITY, stream)
+    assert stream.buffer.getvalue() == CITY_BYTES
+
+
+@pytest.mark.parametrize("link", [os.symlink, os.link])
+def test_a_link_is_written_through_and_the_mode_is_kept(link, tmp_path):
+    (real := tmp_path / "real.csv").write_text("old")
+    real.chmod(0o600)
+    link(real, tmp_path / "link.csv")
+    write_csv(CITY, tmp_path / "link.csv")
+    assert real.read_bytes() == CITY_BYTES
+    assert real.samefile(tmp_path / "link.csv")
+    assert real.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pipe_is_written_through(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_csv(CITY, pipe)
+        assert reader.read() == CITY_BYTES
+    assert pipe.is_fifo()

@@ -112,6 +112,9 @@ def _parser() -> argparse.ArgumentParser:
     _add_model_options(predict)
     predict.add_argument("path", type=Path, help="a table or corpus")
     predict.add_argument("--out", type=Path, help="a CSV file to write (default: standard output)")
+    predict.add_argument(
+        "--force", action="store_true", help="let --out replace a file that holds no predictions"
+    )
     _add_reading_options(predict)
 
     explain = command("explain", "show which class some words suggest, factor by factor")
@@ -146,7 +149,7 @@ def _add_model_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="MODULE.CLASS",
-        help="a class of your own that the model may use",
+        help="a class or function, neither Chalklab's nor scikit-learn's, that the model may use",
     )
 
 

@@ -8,6 +8,8 @@ from chalklab.data.options import ReadOptions
 from chalklab.pipeline.predict import predict
 
 
-def main(model: str, path: Path, out: Path | None, trust: list[str], **options: Any) -> None:
-    reading = picked(ReadOptions, options)
-    predict(model_path(model), path, out, reading, trusted_classes(trust), options["text_column"])
+def main(
+    model: str, path: Path, out: Path | None, trust: list[str], force: bool, **options: Any
+) -> None:
+    reading, trusted = picked(ReadOptions, options), trusted_classes(trust)
+    predict(model_path(model), path, out, reading, trusted, options["text_column"], force)

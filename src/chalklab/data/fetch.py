@@ -1,7 +1,9 @@
 """Downloading the lectures' original data. Nothing else in Chalklab reaches the internet."""
 
 import shutil
+import sys
 import tempfile
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +15,8 @@ from chalklab.errors import ChalklabError, suggestion
 from chalklab.files import PARTIAL_SUFFIX
 
 TIMEOUT_SECONDS = 30
+PAUSES = (2, 5, 15)  # seconds before each further try
+_PASSING_REFUSALS = {403, 429, 500, 502, 503, 504}  # 20 Newsgroups' host says 403 when it is busy
 
 
 class Download(NamedTuple):
@@ -87,10 +91,13 @@ def fetch(
         except ChalklabError as error:
             failures[name] = error
     if failures:
+        files = [file for name in failures for file in originals[name]]
+        by_hand = "; ".join(f"{file.address} as {raw_folder / file.path}" for file in files[:2])
         raise ChalklabError(
             f"Could not fetch {', '.join(failures)}. {next(iter(failures.values()))} "
-            f"Run `chalklab fetch` again, or put the files in {raw_folder} by hand "
-            "(docs/data.md lists them). Until then, stand-ins are used."
+            f"Run `chalklab fetch` again, or place the files by hand: in a browser, save {by_hand}"
+            f"{', and so on (docs/data.md lists them)' if files[2:] else ''}. "
+            "Until then, stand-ins are used."
         )
     return lines
 
@@ -128,12 +135,25 @@ def _download_whole(files: list[Download], target: Path, progress: bool) -> None
 
 
 def _download(file: Download, path: Path, progress: bool) -> None:
-    downloader = pooch.HTTPDownloader(progressbar=progress, timeout=TIMEOUT_SECONDS)
     try:
-        pooch.retrieve(file.address, file.sha256, path.name, path.parent, downloader=downloader)
+        for pause in PAUSES:
+            try:
+                return _retrieve(file, path, progress)
+            except requests.HTTPError as error:
+                if error.response is None or error.response.status_code not in _PASSING_REFUSALS:
+                    raise
+                if progress:
+                    print(f"{error}. Trying again in {pause} s.", file=sys.stderr)
+                time.sleep(pause)
+        return _retrieve(file, path, progress)
     except requests.HTTPError as error:
         raise ChalklabError(f"The server refused: {error}.") from error
     except requests.RequestException as error:
         raise ChalklabError(f"The connection to {file.address} failed or broke off.") from error
     except ValueError as error:
         raise ChalklabError(f"What came from {file.address} has the wrong checksum.") from error
+
+
+def _retrieve(file: Download, path: Path, progress: bool) -> None:
+    downloader = pooch.HTTPDownloader(progressbar=progress, timeout=TIMEOUT_SECONDS)
+    pooch.retrieve(file.address, file.sha256, path.name, path.parent, downloader=downloader)

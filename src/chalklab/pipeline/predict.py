@@ -1,5 +1,6 @@
 """`chalklab predict`: a saved model's answer for each row of a table or text of a corpus."""
 
+import csv
 import io
 import re
 import sys
@@ -25,6 +26,7 @@ from chalklab.models.storage import SUFFIX, load_model, read_about
 from chalklab.spelling import canonical_name
 
 BLOCK_ROWS = 20_000  # so that a long table is never held whole in its encoded form
+_OTHER_ANSWER = re.compile(r"probability_.*|low|high", re.DOTALL)
 
 
 def predict(
@@ -32,14 +34,23 @@ def predict(
     data_path: Path,
     out: Path | None,
     options: ReadOptions,
-    trusted: Iterable[type] = (),
+    trusted: Iterable[Any] = (),
     text_column: int | None = None,
+    force: bool = False,
 ) -> None:
-    """Write CSV to `out`, or to standard output. `text_column` is that of `read_texts`."""
+    """Write CSV to `out`, or to standard output. `text_column` is that of `read_texts`.
+
+    Without `force`, the only file that `out` may replace is an earlier one of predictions.
+    """
     if not data_path.exists():
         raise ChalklabError(f"{data_path} does not exist.")
     if out is not None:
         _check_destination(out, model_path, data_path)
+        if not force and _holds_other_content(out):
+            raise ChalklabError(
+                f"{out} exists, and is not a file of predictions. "
+                "Choose another --out, or add --force to replace it."
+            )
     model, about = load_model(model_path, trusted), read_about(model_path)
     if not isinstance(columns := about.get("columns"), dict) or not hasattr(model, "steps"):
         raise ChalklabError(f"{model_path} does not name its columns. Use it from Python.")
@@ -47,7 +58,7 @@ def predict(
     dialect, is_text = about.get("habits") or {}, list(columns.values()) == ["text"]
     if is_corpus(data_path) or (is_text and data_path.name.startswith("in.tsv")):
         column = dialect.get("text_column") if text_column is None else text_column
-        dataset = _texts(data_path, columns, options, column)
+        dataset = _texts(data_path, columns, options, column, dialect.get("in_header"))
     elif is_text and data_path.suffix.lower() == ".txt":
         dataset = _lines(data_path, columns, options, dialect)
     else:
@@ -72,15 +83,33 @@ def _check_destination(out: Path, *inputs: Path) -> None:
         raise ChalklabError(f"Predictions are written as CSV. Give --out {out.stem}.csv.")
 
 
+def _holds_other_content(path: Path) -> bool:
+    """Tell an earlier output by its header. A column added to it since is the user's work."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        start = io.StringIO(file.read(2**20), newline="")
+    try:
+        header = next(csv.reader(start, delimiter="\t" if path.suffix == ".tsv" else ","), [])
+    except csv.Error:
+        return True
+    names = header[1:] if header[:1] == [ID] else header
+    return names[:1] != ["prediction"] or not all(map(_OTHER_ANSWER.fullmatch, names[1:]))
+
+
 def _texts(
-    path: Path, columns: dict[str, str], options: ReadOptions, text_column: int | None
+    path: Path,
+    columns: dict[str, str],
+    options: ReadOptions,
+    text_column: int | None,
+    header: str | None,
 ) -> Dataset:
     if list(columns.values()) != ["text"]:
         raise ChalklabError(
             f"{path} is a corpus, but the model needs a table with the columns "
             f"{', '.join(map(repr, list(columns)[:8]))}."
         )
-    corpus = read_texts(path, text_column, options.encoding)
+    corpus = read_texts(path, text_column, options.encoding, header)
     table = corpus.table.set_index(ID)[[TEXT]].set_axis(list(columns), axis=1)
     return Dataset(table, "corpus", notes=corpus.notes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from chalklab.data.corpora.gonito import is_challenge, read_challenge
+from chalklab.data.corpora.gonito import challenge_dialect, is_challenge, read_challenge
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
 from chalklab.data.decoding import detect_encoding, encoding_notes
 from chalklab.data.file_tree import (
@@ -82,15 +82,23 @@ def read_corpus(
         rows = [(*row[:3], TRAIN if row[3] == DEV else row[3]) for row in rows]
         notes.append(f"There is no training split, so the {count} development texts serve as one.")
     dialect = {} if text_column is None else {"text_column": text_column}
+    dialect |= challenge_dialect(tree, encoding) if is_challenge(tree) else {}
     return replace(corpus_of(rows, notes=notes), dialect=dialect)
 
 
-def read_texts(path: Path, text_column: int | None, encoding: str | None) -> Dataset:
-    """Read texts to predict for: a challenge, a bare in.tsv, or every file below a folder."""
+def read_texts(
+    path: Path, text_column: int | None, encoding: str | None, header: str | None = None
+) -> Dataset:
+    """Read texts to predict for: a challenge, a bare in.tsv, or every file below a folder.
+
+    `header` is the first field of the header that the training challenge declared.
+    """
     check("text_column", text_column, whole(1) | NONE)
     tree: Tree = read_tree(path) if is_corpus(path) else {(path.name,): path}
     if is_challenge(inside := _unwrap(tree)[0]):
-        rows, notes = read_challenge(inside, text_column, None, encoding, labelled=False)
+        rows, notes = read_challenge(
+            inside, text_column, None, encoding, labelled=False, header=header
+        )
     else:
         check_text_size(sum(map(size_of, tree.values())), path)
         texts, notes = _texts(tree, list(tree), encoding)

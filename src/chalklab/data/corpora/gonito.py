@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalklab.data.dataset import DEV, ID, SPLIT, TEST, TEXT, TRAIN, Dataset
+from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset
 from chalklab.data.file_tree import DAMAGE, Name, Tree, content_of, text_of
 from chalklab.data.limits import TEXT_BYTES, check_text_size
 from chalklab.errors import ChalklabError, SettingError, suggestion
@@ -25,6 +25,13 @@ _OPENERS: dict[str, Callable[[Any], Any]] = {
     ".xz": lzma.open,
     ".gz": gzip.open,
 }
+_HEADINGS = {"", "text", "input", "document", "sentence", "content"}
+# geval's metrics that read a probability of class 1, and those that read label:probability pairs.
+_WANT_ONE_PROBABILITY = re.compile(r"(Likelihood|LogLoss)\b")
+_WANT_PAIRS = re.compile(
+    r"(Likelihood|LogLoss|Perplexity)Hashed|MultiLabel-(Likelihood|LogLoss)|Probabilistic-MultiLabel"
+)
+_LEAST_PROBABILITY = 1e-6  # a single wrong answer of 0 or 1 would make the likelihood zero
 _ESCAPE = re.compile(r"\\([ntf\\])")
 _ESCAPED = {"n": "\n", "t": "\t", "f": "\f", "\\": "\\"}
 
@@ -40,8 +47,23 @@ class Line(NamedTuple):
         return f"Line {self.number} of {self.folder}"
 
 
+class Config(NamedTuple):
+    """What a challenge declares. Like geval, we tell a header by its first field."""
+
+    metrics: list[str]
+    in_header: str | None
+    out_header: str | None
+
+
 def is_challenge(tree: Tree) -> bool:
     return bool(_split_folders(tree))
+
+
+def challenge_dialect(tree: Tree, encoding: str | None) -> dict[str, Any]:
+    """Return what answering, and reading a bare in.tsv later, need to know of a challenge."""
+    config = _read_config(tree, encoding)
+    known = {"metrics": config.metrics, "in_header": config.in_header}
+    return {name: value for name, value in known.items() if value}
 
 
 def read_challenge(
@@ -50,16 +72,19 @@ def read_challenge(
     label_key: str | None,
     encoding: str | None,
     labelled: bool = True,
+    header: str | None = None,
 ) -> tuple[list[tuple[str, str, str | None, str]], list[str]]:
     """Return the rows (id, text, label, split) and notes. An id is a folder and a line number."""
-    folders = _split_folders(tree)
+    folders, config = _split_folders(tree), _read_config(tree, encoding)
+    config = config._replace(in_header=config.in_header or header)
+    headed: list[Name] = []  # the files that start with a header
     lines = [
         line if labelled else line._replace(expected=None)
         for split, folder in folders.items()
-        for line in _read_split(tree, split, folder, encoding)
+        for line in _read_split(tree, split, folder, config, encoding, headed)
     ]
     _check_label_key(lines, label_key)
-    notes = []
+    notes = [f"Header lines, left out: {', '.join(map('/'.join, headed))}."] if headed else []
     if text_column is None and (wide := sum("\t" in line.fields.strip() for line in lines)):
         notes.append(f"Lines with several columns, read as one text (see text_column): {wide}.")
     if others := {name[0] for name in tree if len(name) == 2 and name[1].startswith("in.tsv")}:
@@ -82,8 +107,56 @@ def answer_challenge(folder: Path, dataset: Dataset, model: Any, label_key: str 
     if dataset.kind != "corpus":
         return
     unseen = dataset.table[dataset.table[SPLIT] != TRAIN]
-    if len(unseen) and (unseen[ID].str.split("/").str[0] == unseen[SPLIT].map(FOLDER_OF)).all():
-        write_answers(folder, Dataset(unseen, "corpus"), model.predict(unseen[[TEXT]]), label_key)
+    folders = unseen[ID].str.split("/").str[0]
+    if unseen.empty or (folders != unseen[SPLIT].map(FOLDER_OF)).any():
+        return
+    metrics, texts = dataset.dialect.get("metrics", []), unseen[[TEXT]]
+    wants_pairs = any(map(_WANT_PAIRS.match, metrics))
+    wants_one = any(map(_WANT_ONE_PROBABILITY.match, metrics))
+    if not (wants_pairs or wants_one) or not hasattr(model, "classes_"):
+        write_answers(folder, Dataset(unseen, "corpus"), model.predict(texts), label_key)
+        return
+    classes, probabilities = _probabilities(model, dataset, texts)
+    probabilities = probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    if wants_one and len(classes) == 2 and not label_key:
+        positive = classes.index("1") if "1" in classes else 1
+        answers = [f"{p:.6f}" for p in probabilities[:, positive]]
+    else:
+        words = ["_".join(_answer(label, label_key).split()) for label in classes]
+        answers = [
+            " ".join(f"{word}:{p:.6f}" for word, p in zip(words, row, strict=True) if word)
+            for row in probabilities
+        ]
+    write_answers(folder, Dataset(unseen, "corpus"), answers)
+
+
+def _probabilities(model: Any, dataset: Dataset, texts: Any) -> tuple[list[str], Any]:
+    """Return the classes and their probabilities.
+
+    A model with none is calibrated by a logistic regression on its held-out training scores.
+    """
+    if hasattr(model, "predict_proba"):
+        return [str(label) for label in model.classes_], model.predict_proba(texts)
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+    training = dataset.table[dataset.table[SPLIT] == TRAIN]
+    training = training[training[LABEL].isin(map(str, model.classes_))]
+    labels = training[LABEL].to_numpy().astype(model.classes_.dtype)
+    # Scores line up between folds only if each fold trains on every class.
+    smallest = training[LABEL].value_counts().reindex(map(str, model.classes_), fill_value=0).min()
+    if hasattr(model, "decision_function") and smallest >= 3:
+        method, splitter, encoder = "decision_function", StratifiedKFold, StandardScaler()
+    else:
+        method, splitter, encoder = "predict", KFold, OneHotEncoder(handle_unknown="ignore")
+    folds = splitter(3, shuffle=True, random_state=0)
+    held_out = cross_val_predict(model, training[[TEXT]], labels, cv=folds, method=method)
+    calibrator = make_pipeline(encoder, LogisticRegression(max_iter=1000))
+    calibrator.fit(held_out.reshape(len(labels), -1), labels)
+    scores = getattr(model, method)(texts).reshape(len(texts), -1)
+    return [str(label) for label in calibrator.classes_], calibrator.predict_proba(scores)
 
 
 def write_answers(
@@ -132,18 +205,53 @@ def _find(tree: Tree, folder: Name, file: str) -> Name | None:
     return next((name for name in names if name in tree), None)
 
 
-def _read_split(tree: Tree, split: str, folder: Name, encoding: str | None) -> Iterator[Line]:
+def _read_config(tree: Tree, encoding: str | None) -> Config:
+    """Read config.txt, which holds geval's command-line options, and the header files."""
+
+    def lines_of(file: str) -> list[str]:
+        name = tuple(file.removeprefix("./").split("/"))
+        return _read_lines(tree, name, encoding) if name in tree else []
+
+    options = " ".join(lines_of("config.txt"))
+
+    def values(flags: str) -> list[str]:
+        return re.findall(rf"(?<!\S)(?:{flags})[\s=]+[\"']?([^\s\"']+)", options)
+
+    def header(side: str) -> str | None:
+        lines = lines_of((values(f"--{side}-header") or [f"{side}-header.tsv"])[0])
+        return _first_field(lines[0]) or None if lines else None
+
+    return Config(values("--metric|-m|--alt-metric|-a"), header("in"), header("out"))
+
+
+def _first_field(line: str) -> str:
+    return line.partition("\t")[0].strip()
+
+
+def _read_split(
+    tree: Tree, split: str, folder: Name, config: Config, encoding: str | None, headed: list[Name]
+) -> Iterator[Line]:
+    def body(name: Name, header: str | None) -> tuple[list[str], int]:
+        """Return the lines below any header, and the number of the first."""
+        lines = _read_lines(tree, name, encoding)
+        if not lines or _first_field(lines[0]) != header:
+            return lines, 1
+        headed.append(name)
+        return lines[1:], 2
+
     where = folder[0] if folder else "in.tsv"
     inputs, expected, both = (_find(tree, folder, f"{f}.tsv") for f in ("in", "expected", "train"))
     if both and not (inputs and expected):
-        for number, label, fields in _labels_first(_read_lines(tree, both, encoding), both):
+        for number, label, fields in _labels_first(*body(both, config.out_header), both):
             yield Line(split, where, number, fields, label)
         return
     assert inputs
-    texts = _read_lines(tree, inputs, encoding)
+    texts, first = body(inputs, config.in_header)
     labels: Sequence[str | None] = [None] * len(texts)
     if expected:
-        labels = _read_lines(tree, expected, encoding)
+        labels, _ = body(expected, config.out_header)
+        if first == 1 and texts and texts[0].strip() and labels and labels[0] not in labels[1:]:
+            _refuse_heading(texts[0], inputs)
         # Blank lines at the end count only as far as the other file has lines to match them.
         rows = max(_filled_length(texts), _filled_length(labels))
         if min(len(texts), len(labels)) < rows:
@@ -154,22 +262,30 @@ def _read_split(tree: Tree, split: str, folder: Name, encoding: str | None) -> I
         texts, labels = texts[:rows], labels[:rows]
     elif split == TRAIN:
         raise ChalklabError(f"{'/'.join(inputs)} has no expected.tsv beside it to give the labels.")
-    for number, (fields, answer) in enumerate(zip(texts, labels, strict=True), 1):
+    for number, (fields, answer) in enumerate(zip(texts, labels, strict=True), first):
         yield Line(split, where, number, fields, answer)
 
 
-def _labels_first(lines: list[str], name: Name) -> Iterator[tuple[int, str, str]]:
+def _labels_first(lines: list[str], first: int, name: Name) -> Iterator[tuple[int, str, str]]:
     """Yield the number, label and other fields of each line of a train.tsv that is not blank."""
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(lines, first):
         if not line.strip():
             continue
         label, tab, fields = line.partition("\t")
         if not tab:
             raise ChalklabError(f"Line {number} of {'/'.join(name)} has no tab after its label.")
-        is_heading = number == 1 and fields.strip().casefold() in ("", "text")
-        if is_heading and not any(other.startswith(label + tab) for other in lines[1:]):
-            raise ChalklabError(f"Line 1 of {'/'.join(name)} looks like a heading. Remove it.")
+        if number == 1 and not any(other.startswith(label + tab) for other in lines[1:]):
+            _refuse_heading(fields, name)
         yield number, label, fields
+
+
+def _refuse_heading(fields: str, name: Name) -> None:
+    """For a first line whose label no other line has."""
+    if fields.strip().rpartition("\t")[2].casefold() in _HEADINGS:
+        raise ChalklabError(
+            f"Line 1 of {'/'.join(name)} looks like a heading. Remove it, or declare it in "
+            "in-header.tsv and out-header.tsv."
+        )
 
 
 def _filled_length(lines: Sequence[str]) -> int:
@@ -179,7 +295,7 @@ def _filled_length(lines: Sequence[str]) -> int:
 def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
     """Return a file's lines. Form feeds, U+2028 and quotes are ordinary characters."""
     place = "/".join(name)
-    opener = _OPENERS[name[-1].partition(".tsv")[2]]
+    opener = _OPENERS.get(Path(name[-1]).suffix, _OPENERS[""])
     try:
         content = opener(io.BytesIO(content_of(tree[name]))).read(TEXT_BYTES + 1)
     except DAMAGE as error:

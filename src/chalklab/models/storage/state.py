@@ -243,7 +243,8 @@ def _take_apart(value: Any, place: str) -> tuple[Any, Any, Any, Any, Any]:
         name = type(value).__name__
         raise RefusedError(f"{place} holds a {name}, which a model file cannot store") from error
     if maker.startswith("__pyx_unpickle"):  # Cython's, with a checksum of the fields
-        build, arguments, state = None, (), state if arguments[2] is None else arguments[2]
+        state = state if arguments[2] is None else arguments[2]
+        build, arguments = None, ()
     elif maker in ("__newobj__", "newObj"):
         build, arguments = None, arguments[1:]
     return build, arguments, _without_history(value, state), elements or (), entries or ()
