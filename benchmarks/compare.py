@@ -1,9 +1,7 @@
 """`chalklab compare` beside the same protocol written with scikit-learn."""
 
-import io
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,17 +12,9 @@ import pandas as pd
 from benchmarks import plain_protocol
 from benchmarks.harness import Case, Growth
 from benchmarks.plain_protocol import Scores, their_protocol
-from chalklab.data.dataset import Dataset
-from chalklab.evaluation.comparison import candidates, limits
-from chalklab.evaluation.comparison.posing import pose
-from chalklab.evaluation.comparison.protocol import steady_fitting
-from chalklab.evaluation.comparison.settings import ComparisonSettings
-from chalklab.evaluation.comparison.validation import refit, validate
-from chalklab.evaluation.comparison.verdict import judge
+from chalklab import compare
 from chalklab.files import read_json
-from chalklab.pipeline.compare import compare
-
-SETTINGS = ComparisonSettings(target="y")
+from chalklab.pipeline.model_files import model_configs
 
 
 def table_of(rows: int, classify: bool = True) -> pd.DataFrame:
@@ -38,17 +28,12 @@ def table_of(rows: int, classify: bool = True) -> pd.DataFrame:
 
 def our_protocol(table: pd.DataFrame) -> Scores:
     """Guards, nested folds, tests and the final fits: all but the report."""
-    with steady_fitting():
-        validation = validate(pose(Dataset(table), SETTINGS))
-        refit(validation)
-        metric = validation.problem.settings.metric
-        return {each.name: each.scores[metric] for each in judge(validation).standings}
+    return dict(compare(table, "y").scores.iloc[:, 0])
 
 
 def our_command(table: pd.DataFrame) -> Scores:
-    quiet = io.StringIO()
-    with tempfile.TemporaryDirectory() as out, redirect_stdout(quiet), redirect_stderr(quiet):
-        compare(Dataset(table), SETTINGS, Path(out), name="benchmark", source={})
+    with tempfile.TemporaryDirectory() as out:
+        compare(table, "y").save(out)
         return scores_in(Path(out))
 
 
@@ -65,8 +50,9 @@ def same_scores(ours: Scores, theirs: Scores) -> bool:
 
 
 def cases() -> Iterator[Case]:
-    for name, value in (vars(candidates) | vars(limits)).items():
-        assert not name.isupper() or getattr(plain_protocol, name, value) == value, name
+    configs = model_configs(None, [], 0)
+    assert tuple(configs["logistic"]["compare"]["grid"]["l2"]) == plain_protocol.PENALTIES
+    assert tuple(configs["knn"]["compare"]["grid"]["k"]) == plain_protocol.NEIGHBOURS
     their_protocol(table_of(15_000))  # starts its workers
     peer = "the same protocol in scikit-learn"
     for task, table in (

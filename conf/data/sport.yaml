@@ -3,3 +3,4 @@
 source: {builtin: sport}
 kind: corpus
 holdout: 0.25  # only where a single split has labels
+guards: false  # the lecture uses every row and column as it is

@@ -1,1 +1,7 @@
 _target_: chalklab.models.GaussianNaiveBayes
+
+compare:
+  title: Gaussian naive Bayes
+  order: 10
+  input: measurements
+  suits: [{only_text: false}]

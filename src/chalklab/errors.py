@@ -1,5 +1,8 @@
 """Errors that a user can put right."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ChalklabError(ValueError):
     """Bad input. The command line prints the message as one line, with no traceback."""
@@ -17,6 +20,15 @@ class SettingError(ChalklabError):
         return f"{self.key} {self.problem}"
 
 
+@contextmanager
+def naming(prefix: str) -> Iterator[None]:
+    """Give a refused setting its full name."""
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(prefix + error.key, error.problem) from None
+
+
 def suggestion(word: str, known: list[str]) -> str:
     """Return the end of an error message: the nearest known name, or the first few."""
     from difflib import get_close_matches
@@ -25,3 +37,9 @@ def suggestion(word: str, known: list[str]) -> str:
     if nearest := get_close_matches(word.casefold(), by_spelling, n=1):
         return f"Did you mean {by_spelling[nearest[0]]!r}?"
     return f"Known: {', '.join(known[:12])}{', …' if len(known) > 12 else ''}."
+
+
+def one_line(error: BaseException) -> str:
+    """Return an error's first line, under its type's name unless it was written for users."""
+    kind = "" if isinstance(error, ChalklabError) else f"{type(error).__name__}: "
+    return f"{kind}{str(error).strip()}".splitlines()[0]

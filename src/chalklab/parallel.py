@@ -1,10 +1,11 @@
 """Row blocks on several threads, with the same bits whatever the number of threads."""
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from joblib import cpu_count
@@ -36,6 +37,11 @@ def one_openmp_thread() -> AbstractContextManager[Any]:
     return _pools("openmp").limit(limits=1)
 
 
+def one_thread() -> AbstractContextManager[Any]:
+    """Hold every native library to one thread, also one that a user's model loaded just now."""
+    return _loaded(len(sys.modules)).limit(limits=1)
+
+
 def thread_count() -> int:
     """Return `OMP_NUM_THREADS` if it is set, and otherwise the number of usable cores."""
     requested = os.environ.get("OMP_NUM_THREADS", "")
@@ -48,3 +54,9 @@ _cores = cache(cpu_count)
 @cache
 def _pools(kind: str) -> ThreadpoolController:
     return ThreadpoolController().select(user_api=kind)
+
+
+@lru_cache(maxsize=1)
+def _loaded(modules: int) -> ThreadpoolController:
+    """Looking for the libraries is slow, and only an import can add one."""
+    return ThreadpoolController()

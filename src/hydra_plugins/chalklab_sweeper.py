@@ -22,6 +22,6 @@ class ChalklabSweeper(Sweeper):
 
     def sweep(self, arguments: list[str]) -> None:
         # Every Hydra program imports every plugin, so Chalklab loads only now.
-        from chalklab.pipeline.sweeps.conductor import conduct
+        from chalklab.pipeline.sweeps.runner import run_sweep
 
-        conduct(self, [*(f"{key}={value}" for key, value in self.params.items()), *arguments])
+        run_sweep(self)

@@ -1,4 +1,4 @@
-"""What `pose` and the folds make of the tables that analysts really have."""
+"""What the guards and the folds make of the tables that analysts really have."""
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,11 @@ from sklearn.model_selection import StratifiedKFold
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.comparison.candidates import candidates_for
-from chalklab.evaluation.comparison.folds import inner_folds, outer_folds
-from chalklab.evaluation.comparison.posing import pose
-from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.evaluation.comparison.protocol import check_size
+from chalklab.evaluation.folds import inner_folds, outer_folds
+from chalklab.evaluation.guards import make_problem
+from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.pipeline.model_files import model_configs
 
 ROWS = 120
 
@@ -31,7 +33,7 @@ def table(random):
 
 def posed(table, test=None, **settings):
     held = None if test is None else Dataset(test)
-    return pose(Dataset(table), ComparisonSettings(**{"target": "y"} | settings), held)
+    return make_problem(Dataset(table), ComparisonSettings(**{"target": "y"} | settings), held)
 
 
 def said(problem):
@@ -99,7 +101,7 @@ def test_the_task_can_be_overruled(table):
 )
 def test_refusals_name_the_cause(table, change, settings, message):
     with pytest.raises(ChalklabError, match=message):
-        posed(change(table), **settings)
+        check_size(posed(change(table), **settings))
 
 
 def test_identifiers_and_constants_are_left_out(table, random):
@@ -263,5 +265,5 @@ def test_samples_are_stratified_nested_and_announced(random):
     small, large = (problem.sample(problem.training, size) for size in (100, 1000))
     assert (problem.y[small].sum(), problem.y[large].sum()) == (5, 50)
     assert np.isin(small, large).all()
-    candidates_for(problem)
+    candidates_for(problem, model_configs(None, [], 0))
     assert "k-NN on a subsample of at most 10,000 of the 12,000 rows" in said(problem)

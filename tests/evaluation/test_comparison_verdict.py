@@ -17,19 +17,25 @@ from statsmodels.stats.proportion import proportion_confint
 
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import Dataset
-from chalklab.evaluation.comparison.inference import Design, holm
+from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.insights import coefficients
-from chalklab.evaluation.comparison.posing import pose
-from chalklab.evaluation.comparison.protocol import steady_fitting
-from chalklab.evaluation.comparison.settings import ComparisonSettings
-from chalklab.evaluation.comparison.validation import validate
 from chalklab.evaluation.comparison.verdict import judge
+from chalklab.evaluation.cross_validation import cross_validate
+from chalklab.evaluation.fitting import steady_fitting
+from chalklab.evaluation.folds import outer_folds
+from chalklab.evaluation.guards import make_problem
+from chalklab.evaluation.inference import Sample, holm
+from chalklab.evaluation.metrics import METRICS
+from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.pipeline.model_files import model_configs
 
 
 def validated(table, test=None, **settings):
     settings = ComparisonSettings(**{"target": "y"} | settings)
+    problem = make_problem(Dataset(table), settings, None if test is None else Dataset(test))
+    candidates, _ = candidates_for(problem, model_configs(None, settings.models, 0))
     with steady_fitting():
-        return validate(pose(Dataset(table), settings, None if test is None else Dataset(test)))
+        return cross_validate(problem, candidates, outer_folds(problem))
 
 
 def noise(seed, rows, columns):
@@ -77,7 +83,7 @@ def test_guessing_seldom_passes_even_on_a_test_set(metric, clusters, size):
     random, wins = np.random.default_rng(0), []
     members = np.arange(clusters).repeat(size)
     y = (members < clusters / (2 if metric == "accuracy" else 4)).astype(int)
-    design = Design(metric, y, members, folds=1)
+    design = Sample(METRICS[metric], y, members, folds=1)
     bar = design.to_beat(design.estimate(y * 1.0))
     for _ in range(1000):
         guesses = random.integers(2, size=clusters)[members]
@@ -154,7 +160,7 @@ def test_columns_that_nearly_repeat_each_other_get_no_huge_coefficients():
     found = validated(table, folds=2)
     verdict = judge(found)
     for each in verdict.standings:
-        each.setting = found.choices[0][each.name].setting
+        each.setting = found.choices[0][each.name].candidate.grid[0]
     shown = coefficients(found, verdict)
     assert np.abs(shown.values).max() < 2
     assert shown.errors[shown.names.index("x2")] == pytest.approx(0.1, rel=0.3)  # σ/√n
@@ -173,10 +179,14 @@ def test_held_out_rows_have_no_say_in_what_is_learnt():
     spoilt = test.assign(y=-test["y"])
     spoilt.loc[70:, ["x0", "x1", "c"]] = [1e6, np.nan, "new"]
     first, second = validated(train, test), validated(train, spoilt)
-    assert first.choices == second.choices
+    for name, choice in first.choices[0].items():
+        other = second.choices[0][name]
+        assert (choice.loss, choice.candidate.grid) == (other.loss, other.candidate.grid)
     assert judge(first).best.name == judge(second).best.name
-    for name, answers in first.answers.items():
-        np.testing.assert_array_equal(answers.predicted[:10], second.answers[name].predicted[:10])
+    for name, answers in first.predictions.items():
+        np.testing.assert_array_equal(
+            answers.predicted[:10], second.predictions[name].predicted[:10]
+        )
 
 
 def test_the_verdict_says_when_the_test_set_disagrees_with_training():
@@ -205,14 +215,14 @@ def test_units_and_label_spelling_change_nothing():
 
 def test_a_baseline_below_chance_is_not_the_bar():
     y = np.arange(100) % 2
-    design = Design("accuracy", y, np.arange(100), folds=5)
+    design = Sample(METRICS["accuracy"], y, np.arange(100), folds=5)
     assert design.to_beat(design.estimate(np.ones(100))).mean == pytest.approx(0.5)
 
 
 def test_a_lucky_level_is_no_skill_but_following_a_trend_is():
     y = np.random.default_rng(0).normal(size=100)
     for in_time_order in (False, True):
-        design = Design("rmse", y, np.arange(100), 1, in_time_order)
+        design = Sample(METRICS["rmse"], y, np.arange(100), 1, in_time_order)
         model, baseline = (design.estimate((y - level) ** 2) for level in (0, 3))
         assert (design.p_value(model, design.to_beat(baseline)) < 0.05) == in_time_order
 
@@ -222,14 +232,14 @@ def test_overlapping_folds_widen_the_paired_test_as_nadeau_and_bengio_prescribe(
     # By the delta method, the error of ln(mean b / mean a) is that of the mean of these.
     t = np.log(b.mean() / a.mean()) / stats.sem(a / a.mean() - b / b.mean())
     for folds, correction in [(1, 1), (5, 1 + 5 / 4)]:
-        design = Design("mae", np.zeros(50), np.arange(50), folds)
+        design = Sample(METRICS["mae"], np.zeros(50), np.arange(50), folds)
         found = design.p_value(design.estimate(a), design.estimate(b))
         assert found == pytest.approx(stats.t.sf(t / np.sqrt(correction), 49))
 
 
 @pytest.mark.parametrize("errors", [0, 300])
 def test_a_rate_on_a_test_set_has_wilsons_interval(errors):
-    design = Design("accuracy", np.zeros(2000, int), np.arange(2000), folds=1)
+    design = Sample(METRICS["accuracy"], np.zeros(2000, int), np.arange(2000), folds=1)
     found = design.interval(design.estimate(1.0 * (np.arange(2000) < errors)))
     assert found == pytest.approx(
         proportion_confint(2000 - errors, 2000, method="wilson"), abs=1e-4

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from chalklab.evaluation.scores import confusion, score
+from chalklab.evaluation.metrics import confusion, score
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -15,15 +15,10 @@ from sklearn.pipeline import make_pipeline
 
 from chalklab.cli import compare as compare_command
 from chalklab.cli.options import model_path
-from chalklab.data.corpora import read_corpus
-from chalklab.data.dataset import Dataset
 from chalklab.data.options import ReadOptions
-from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.files import digest_path, files_below, read_json
 from chalklab.models import KNNClassifier, TableEncoder, load_model, save_model
-from chalklab.pipeline import compare as compare_module
 from chalklab.pipeline.compare import compare
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.predict import predict
@@ -34,9 +29,10 @@ WORDS = ["good", "bad", "phone", "screen", "the", "very", "case", "sound"]
 
 
 def run(path, out, **settings):
-    dataset = read_corpus(path) if path.is_dir() else read_table(path, target="y")
-    settings = ComparisonSettings(**{"target": "y", "folds": 3} | settings)
-    return compare(dataset, settings, out, name=path.name, source={"file": path.name})
+    result = compare(path, **{"target": "y", "folds": 3} | settings)
+    result.save(out)
+    print(result)
+    return result.record(out)
 
 
 def predicted(model, path, capsys):
@@ -127,7 +123,7 @@ def test_another_process_with_other_threads_writes_the_same_bytes(done, tmp_path
     command = [sys.executable, "-c", script, path, tmp_path / "again"]
     finished = subprocess.run(command, env=os.environ | changed, capture_output=True, text=True)
     assert "beats the baseline" in finished.stdout, finished.stderr
-    assert "Comparing" in finished.stderr
+    assert not finished.stderr  # a progress bar is for a terminal
     assert digest_path(tmp_path / "again") == digest_path(out)
 
 
@@ -236,18 +232,18 @@ def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):
     rows[40:].to_csv(tmp_path / "train.csv", index=False)
     rows[:40].to_csv(tmp_path / "test.csv", index=False)  # alone, its answers look boolean
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(compare_command, "publish", lambda *_: None)
     compare_command.main(Path("train.csv"), Path("out"), Path("test.csv"), target="y")
     metrics = read_json(tmp_path / "out/metrics.json")
     assert (metrics["scored_rows"], metrics["models"]["logistic"]["accuracy"]) == (40, 1)
+    assert sorted(os.listdir(tmp_path)) == ["out", "test.csv", "train.csv"]  # noqa: PTH208
 
 
 def test_a_foreign_folder_is_refused_before_any_work(tmp_path, monkeypatch):
     (tmp_path / "report.html").write_text("mine")
-    monkeypatch.delattr(compare_module, "pose")
+    monkeypatch.delattr(compare_command, "compare")
     for out, message in [(tmp_path, "did not make it"), (tmp_path / "report.html", "is a file")]:
         with pytest.raises(ChalklabError, match=message):
-            compare(Dataset(pd.DataFrame()), ComparisonSettings(), out, name="", source={})
+            compare_command.main(Path("rows.csv"), out, None)
     assert files_below(tmp_path) == ["report.html"]
 
 
@@ -259,8 +255,7 @@ def test_results_are_not_written_into_the_corpus(tmp_path):
 def test_a_model_remembers_how_its_file_was_written(table, tmp_path, capsys):
     rows = table.assign(y=table["size"] * 2)[["y", "size", "id"]].dropna()
     rows.to_csv(path := tmp_path / "rows.csv", index=False, header=False, sep=";", decimal=",")
-    settings = ComparisonSettings("column_1", folds=2, keep=["column_2"])
-    compare(read_table(path, target="column_1"), settings, tmp_path / "out", name="", source={})
+    compare(path, "column_1", folds=2, keep="column_2").save(tmp_path / "out")
     (tmp_path / "new.csv").write_text("1,250;7\n")
     answers, _ = predicted(tmp_path / "out", tmp_path / "new.csv", capsys)
     assert answers["prediction"].item() == pytest.approx(2.5, abs=1e-3)

@@ -1,13 +1,15 @@
 import inspect
+import pkgutil
 
 import pytest
 from hydra import initialize_config_dir
 
 from chalklab.errors import ChalklabError
-from chalklab.pipeline.composition import Composer, read_yaml
+from chalklab.evaluation.estimators import build
+from chalklab.pipeline.composition import Composer
+from chalklab.pipeline.config_files import REMOVED, read_yaml
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import configure
-from chalklab.runs.building import build, class_named
 
 
 @pytest.fixture(scope="module")
@@ -23,8 +25,10 @@ def composer(lectures):
 
 def test_every_model_file_gives_its_classs_own_defaults(composer):
     for name in composer.options("model"):
+        if name.startswith("polynomial") or name.endswith("l_naive_bayes") or "complement" in name:
+            continue  # these are other settings of a class that has a file of its own
         settings, _ = composer.settings({"data": "iris", "model": name})
-        kind = class_named(settings.model["_target_"])
+        kind = pkgutil.resolve_name(settings.model["_target_"])
         assert build(settings.model, 0).get_params() | {"random_state": 0} == (
             kind().get_params() | {"random_state": 0}
         )
@@ -40,6 +44,17 @@ def test_later_layers_win(composer):
     assert solver_and_step() == ("batch", 0.05)  # from the experiment, and from params.yaml
     assert solver_and_step(variant="corrected") == ("newton", 0.05)
     assert solver_and_step(**{"variant": "corrected", "model.solver": "sgd"}) == ("sgd", 0.05)
+
+
+def test_overrides_apply_before_interpolations_resolve(composer):
+    asked = {"experiment": "classification_knn", "model.p": "${model.k}", "model.k": 5}
+    assert composer.settings(asked)[0].model["p"] == 5
+
+
+def test_a_removed_key_takes_its_default(composer):
+    asked = {"experiment": "classification_knn", "model.k": REMOVED, "data.skip_rows": REMOVED}
+    settings, _ = composer.settings(asked)
+    assert (settings.model["k"], settings.data.skip_rows) == (5, 0)
 
 
 def test_another_model_or_dataset_drops_the_experiments_settings_for_its_own(composer):
@@ -69,6 +84,7 @@ def test_another_model_or_dataset_drops_the_experiments_settings_for_its_own(com
         ("text.token", "words", "text.token is not a setting"),
         ("validation.folds", 1, "validation.folds must be a whole number of at least 2"),
         ("variant", "fixed", "variant cannot be 'fixed'"),
+        ("model.kk", REMOVED, "model.kk is not set"),
         ("seed", -1, "seed must be a whole number"),
         ("seed.x", 1, "seed.x is not a setting"),
     ],

@@ -14,6 +14,8 @@ from chalklab.figures.chart import Bars, Heatmap, Line, Paths, Points
 from chalklab.pipeline.sweeps.picture import sweep_figure
 from chalklab.pipeline.sweeps.ranking import Entry, Ranking
 
+pytestmark = pytest.mark.slow
+
 RUN = ["chalklab", "run", "-m"]
 KNN = "experiment=classification_knn"
 
@@ -97,7 +99,6 @@ def own_table(project, held_out_label=None):
 def test_ready_sweeps(knn_project, name, shorter, axes, points):
     said = knn_project.run(*RUN, f"sweep={name}", *shorter)
     table = ranking(knn_project, said)
-    assert f"{points}/{points}" in said  # the progress bar
     assert f"added {points + 1} runs" in said
     assert list(table.columns[1 : 1 + len(axes)]) == axes
     badness = table["rmse"] if "rmse" in table else -table["balanced_accuracy"]
@@ -173,7 +174,12 @@ def test_datasets_are_ranked_apart(knn_project):
 
 @pytest.mark.parametrize(
     ("override", "message"),
-    [("model.kk=1,2", "Did you mean 'k'?"), ("model.k=range(1,1000000000)", "10,000 points")],
+    [
+        ("model.kk=1,2", "Did you mean 'k'?"),
+        ("model.k=range(1,1000000000)", "10,000 points"),
+        ("data.target=Ocena końcowa", "\"data.target='Ocena końcowa'\""),
+        ("hydra/sweeper=optuna", "runs the grid"),
+    ],
 )
 def test_a_sweep_that_cannot_work_stops_at_once(knn_project, override, message):
     [line] = knn_project.run(*RUN, KNN, override, status=1).splitlines()
@@ -181,11 +187,39 @@ def test_a_sweep_that_cannot_work_stops_at_once(knn_project, override, message):
     assert not (knn_project.root / "outputs").exists()
 
 
-def layers(axes, *best_first):
-    entries = [
-        Entry(dict(zip(axes, values, strict=True)), [], {"accuracy": 1 - place / 10})
-        for place, values in enumerate(best_first)
+def test_a_sweep_over_copies_of_noise_finds_nothing(knn_project):
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(60, 3)), columns=list("abc"))
+    noise["label"] = random.choice(["yes", "no"], 60)
+    pd.concat([noise] * 4).to_csv(knn_project.root / "data/raw/own.csv", index=False)
+    knn_project.write("conf/data/own.yaml", "source: {path: own.csv}\ntarget: label\n")
+    said = knn_project.run(*RUN, "data=own", "model=knn", "model.k=1,15")
+    assert "180 duplicate rows" in said
+    assert "No point beats the baseline" in said
+    assert "keep the winner" not in said
+    assert ranking(knn_project, said)["accuracy"].max() < 0.7
+
+
+def test_cfg_job_shows_what_would_run(knn_project, tmp_path):
+    (tmp_path / "more/model").mkdir(parents=True)
+    (tmp_path / "more/model/near.yaml").write_text(
+        "_target_: chalklab.models.KNNClassifier\nk: 3\np: ${model.k}\nties: prior\n"
+    )
+    asked = [KNN, "variant=corrected", "model=near", "model.k=5,7", "~model.ties"]
+    flags = ["hydra/sweeper=basic", "--config-dir", tmp_path / "more", "--cfg", "job"]
+    shown = list(yaml.safe_load_all(knn_project.run(*RUN, *asked, *flags)))
+    assert [(each["model"]["p"], each["model"]["ties"]) for each in shown] == [
+        (5, "nearest"),
+        (7, "nearest"),
     ]
+    assert shown[0]["data"]["skip_rows"] == 0
+    assert not (knn_project.root / "outputs").exists()
+
+
+def layers(axes, *best_first):
+    entries = [Entry(dict(zip(axes, values, strict=True))) for values in best_first]
+    for place, entry in enumerate(entries):
+        entry.results = [{"parts": {"validation": {"scores": {"accuracy": 1 - place / 10}}}}]
     [chart] = sweep_figure(Ranking("", "accuracy", entries, False), axes).charts
     return {type(layer): layer for layer in chart.layers}
 

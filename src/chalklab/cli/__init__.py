@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 
 from chalklab.data.options import KINDS
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.evaluation.settings import ComparisonSettings
 
 STAGES = ["fingerprint", "configure", "plot", "check", "book", "publish"]
 STAGE_FOR_EACH = {
@@ -160,7 +160,8 @@ def _add_comparison_options(parser: argparse.ArgumentParser) -> None:
         default = getattr(defaults, setting.name)
         shape: dict[str, Any] = {"type": int if isinstance(default, int) else str}
         if isinstance(default, list):
-            shape = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+            shape = {"nargs": "+", "action": "extend"}
+        shape["metavar"] = setting.metadata["metavar"]
         shown = "" if default in (None, []) else " (default: %(default)s)"
         flag = f"--{setting.name.replace('_', '-')}"
         group.add_argument(flag, default=default, help=setting.metadata["help"] + shown, **shape)

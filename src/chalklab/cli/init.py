@@ -10,15 +10,17 @@ from typing import Any
 
 import yaml
 
-from chalklab.cli.options import comparison_options
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.evaluation.comparison.posing import pose
-from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.evaluation.comparison.protocol import check_size
+from chalklab.evaluation.guards import make_problem
+from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.files import write_text
-from chalklab.pipeline.composition import literal
+from chalklab.pipeline.compare import split_options
+from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.template import current_template, record_template
+from chalklab.schemas import literal
 
 PIPELINE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
@@ -43,7 +45,7 @@ def main(folder: Path, data: Path | None, **options: Any) -> None:
         folder.is_file() or {e.name for e in folder.iterdir()} - {".git", ".venv"}
     ):
         raise ChalklabError(f"{folder} is not empty. Name a new folder.")
-    comparison, source = comparison_options(options)
+    comparison, source = split_options(options)
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
     own_files = {} if data is None else _describing(data, source, comparison)
@@ -67,7 +69,9 @@ def _can_be_committed(folder: Path) -> bool:
 def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:
     """Return the config files for a user's data, once it is known to be fit for comparing."""
     dataset = read_dataset(data, source, comparison.target)
-    target = pose(dataset, comparison).settings.target
+    model_configs(None, comparison.models, comparison.seed)
+    check_size(problem := make_problem(dataset, comparison))
+    target = problem.settings.target
     source.path = data.resolve().name
     name = _dataset_name(source.path)
     described: dict[str, Any] = {"source": source.given(), "kind": dataset.kind}

@@ -5,9 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError, SettingError, suggestion
-from chalklab.evaluation.comparison.settings import ComparisonSettings
 from chalklab.pipeline.project import Project
 
 Settings = TypeVar("Settings")
@@ -17,13 +15,6 @@ def picked(kind: type[Settings], options: dict[str, Any]) -> Settings:
     """Make a dataclass from the options that are named like its fields."""
     names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: options[name] for name in names if name in options})
-
-
-def comparison_options(options: dict[str, Any]) -> tuple[ComparisonSettings, Source]:
-    """Return the checked settings, and how to read the data. A dropped column may hold anything."""
-    settings = picked(ComparisonSettings, options)
-    settings.check_settings()
-    return settings, picked(Source, options | {"as_text": settings.drop or None})
 
 
 def model_path(model: str) -> Path:

@@ -1,5 +1,6 @@
 """The one form that every table and corpus takes once it is read."""
 
+import html
 import json
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -34,6 +35,10 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     dialect: dict[str, Any] = field(default_factory=dict)
     declared: dict[str, str] = field(default_factory=dict)
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)
+        return f"{self.table._repr_html_()}<ul>{notes}</ul>"
 
     def save(self, path: Path) -> None:
         rows = pa.Table.from_pandas(self.table)

@@ -20,7 +20,8 @@ from sklearn.model_selection import LeaveOneOut
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.scores import score
+from chalklab.evaluation.metrics import score
+from chalklab.evaluation.predictions import widened
 from chalklab.evaluation.splitting import Split, split_into_folds, split_once
 from chalklab.models import linear_refits
 from chalklab.models.base import predict_with_probabilities
@@ -35,7 +36,7 @@ MAX_PRODUCT_CELLS = 2**24  # rows × terms² up to which the bootstrap's shortcu
 
 
 @dataclass(frozen=True)
-class Validation:
+class HeldOut:
     """Predictions for rows that the model had not seen, in the order of the data."""
 
     rows: Indices
@@ -81,7 +82,7 @@ class Resampled:
 
 def hold_out(
     model: Any, X: Any, y: Any, *, test_share: float = 0.25, random_state: int = 0
-) -> Validation:
+) -> HeldOut:
     """Train on some rows and predict the rest. Classes keep their shares where sizes allow."""
     check("test_share", test_share, FRACTION)
     X, y = _same_rows(X, y)
@@ -89,7 +90,7 @@ def hold_out(
     return _validate(model, X, y, [split_once(len(y), _strata(model, y), tested, random_state)])
 
 
-def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0) -> Validation:
+def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0) -> HeldOut:
     """Predict each fold from the others. Classes are spread evenly over the folds."""
     check("folds", folds, whole(2))
     X, y = _same_rows(X, y)
@@ -98,7 +99,7 @@ def k_fold(model: Any, X: Any, y: Any, *, folds: int = 5, random_state: int = 0)
     return _validate(model, X, y, split_into_folds(len(y), _strata(model, y), folds, random_state))
 
 
-def leave_one_out(model: Any, X: Any, y: Any) -> Validation:
+def leave_one_out(model: Any, X: Any, y: Any) -> HeldOut:
     """Predict each row from all the others.
 
     A smoother that chooses its own smoothness is refitted each time, so that the row left out has
@@ -116,7 +117,7 @@ def leave_one_out(model: Any, X: Any, y: Any) -> Validation:
         y, residuals = numeric_target(y), fit_quietly(model, X, y).loo_residuals()
     else:
         return _validate(model, X, y, LeaveOneOut().split(y))
-    return Validation(np.arange(len(y)), y, y - residuals)
+    return HeldOut(np.arange(len(y)), y, y - residuals)
 
 
 def jackknife(subject: Any, *data: Any, at: Any = None) -> Resampled:
@@ -217,7 +218,7 @@ class _Statistic:
         return np.where(getattr(model, "collinear_", False), np.nan, model.params_)
 
 
-def _validate(model: Any, X: Any, y: NDArray[Any], splits: Iterable[Split]) -> Validation:
+def _validate(model: Any, X: Any, y: NDArray[Any], splits: Iterable[Split]) -> HeldOut:
     classes = np.unique(y) if is_classifier(model) else None
     rows, predicted, probabilities = [], [], []
     for train, test in splits:
@@ -230,7 +231,7 @@ def _validate(model: Any, X: Any, y: NDArray[Any], splits: Iterable[Split]) -> V
     order = np.argsort(np.concatenate(rows))
     tested = np.concatenate(rows)[order]
     chances = np.concatenate(probabilities)[order] if probabilities else None
-    return Validation(tested, y[tested], np.concatenate(predicted)[order], chances, classes)
+    return HeldOut(tested, y[tested], np.concatenate(predicted)[order], chances, classes)
 
 
 def _fit(model: Any, X: Any, y: NDArray[Any]) -> Any:
@@ -248,10 +249,7 @@ def _probabilities(model: Any, X: Any, classes: NDArray[Any]) -> Floats:
 
 
 def _widened(seen: Any, model: Any, classes: NDArray[Any]) -> Floats:
-    """Return a column for each class, with 0 for those that the model never saw."""
-    widened = np.zeros((len(seen), len(classes)))
-    widened[:, classes.searchsorted(model.classes_)] = seen
-    return widened
+    return widened(seen, classes.searchsorted(model.classes_), len(classes))
 
 
 def _strata(model: Any, y: NDArray[Any]) -> NDArray[Any] | None:

@@ -160,6 +160,11 @@ class Figure:
     columns: int = 1
     stamp: str = ""
 
+    def _repr_svg_(self) -> str:
+        from chalklab.figures.drawing import draw
+
+        return draw(self).decode()
+
     def to_plain(self) -> dict[str, Any]:
         """Return nested dictionaries that `from_plain` reads back."""
         return {**vars(self), "charts": [_chart_to_plain(chart) for chart in self.charts]}

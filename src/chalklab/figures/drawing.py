@@ -41,7 +41,7 @@ def _compose(figure: Figure) -> Canvas:
     grid = canvas.add_gridspec(rows, figure.columns)
     legend: dict[str, Any] = {}
     for position, chart in enumerate(figure.charts):
-        legend |= _draw_chart(canvas.add_subplot(grid[position]), chart, letters // figure.columns)
+        legend |= draw_chart(canvas.add_subplot(grid[position]), chart, letters // figure.columns)
 
     title = wrapped(figure.title, letters - 3)
     labels = [shortened(label, letters - 4) for label in legend]
@@ -101,7 +101,7 @@ def _height(chart: Chart, columns: int) -> float:
     return 3.7
 
 
-def _draw_chart(axes: Axes, chart: Chart, letters: int) -> dict[str, Any]:
+def draw_chart(axes: Axes, chart: Chart, letters: int) -> dict[str, Any]:
     axes.set_xscale("log" if chart.x.log else "linear")
     axes.set_yscale("log" if chart.y.log else "linear")
     legend = draw_layers(axes, chart.layers)

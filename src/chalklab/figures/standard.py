@@ -10,7 +10,6 @@ from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Points
 from chalklab.figures.plane import Plane, class_points, stride_for
 
 MOST_CONFUSED_CLASSES = 25
-CURVE_POINTS = 300
 
 
 def regions_figure(
@@ -50,9 +49,3 @@ def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: 
     dots = Points(predicted[::stride], (truth - predicted)[::stride])
     chart = Chart(Axis(f"predicted {target}"), Axis("actual − predicted"), [Guide("y", 0), dots])
     return Figure(title, f"Residuals against the predicted {target}.", [chart])
-
-
-def thinned_updates(count: int) -> Any:
-    """Pick positions evenly on a log scale, in adjacent pairs so that oscillation still shows."""
-    picks = np.geomspace(1, count, CURVE_POINTS // 2).round().astype(int) - 1
-    return np.unique(np.concatenate([picks, np.maximum(picks - 1, 0)]))

@@ -5,6 +5,7 @@ needs, and leaves numbers, figures and computed claims on its `Item`.
 """
 
 import inspect
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -12,10 +13,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, one_line
 from chalklab.evaluation.claims import central_interval
+from chalklab.evaluation.fitting import steady_fitting
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Figure
-from chalklab.runs.run import Run, fitting
 from chalklab.seeds import derive_seed
 
 
@@ -86,18 +88,23 @@ def work_out(
     """Return each item's findings by name, and all the figures.
 
     Experimenting is no failure, so an item that the settings rule out only says why. Its claims
-    are then missing, which fails the check unless their settings were changed.
+    are then missing, which fails the check unless their settings were changed. Any other error
+    is a bug.
     """
     findings: dict[str, Any] = {}
     figures: dict[str, Figure] = {}
     for function in items:
         item = Item(function.__name__, runs, results, seed)
         try:
-            with fitting(item.name):
+            with steady_fitting():
                 function(item)
         except ChalklabError as reason:
-            findings[item.name] = {"left_out": str(reason.__cause__), "claims": item.claims}
+            findings[item.name] = {"left_out": str(reason), "claims": item.claims}
             continue
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{place.filename}, line {place.lineno}"
+            raise ChalklabError(f"{item.name} failed at {where}: {one_line(error)}") from error
         figures |= item.figures
         findings[item.name] = {
             "values": item.values,

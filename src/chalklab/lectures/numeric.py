@@ -7,9 +7,8 @@ from sklearn.base import clone
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run, Subset
 from chalklab.lectures.item import Item
-from chalklab.runs.rows import Rows
-from chalklab.runs.run import Run
 
 PETALS = ["petal length", "petal width"]  # the two features of iris that the lectures draw
 
@@ -22,7 +21,7 @@ def numeric_run(item: Item, name: str, model: type, features: Sequence[str] = ()
     return run
 
 
-def matrix(rows: Rows) -> Floats:
+def matrix(rows: Subset) -> Floats:
     return rows.X.to_numpy(dtype=float)
 
 

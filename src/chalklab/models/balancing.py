@@ -45,22 +45,23 @@ class BalancedClassifier(ClassifierMixin, Estimator):
         self.model = model
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = self._training_data(X, y, accept_sparse="csr")
         self.model_ = clone(self.model).fit(X, y)
-        self.classes_, sizes = np.unique(y, return_counts=True)
-        self.shares_ = class_sizes(sizes) / len(y)
+        if hasattr(self.model_, "n_features_in_"):
+            self.n_features_in_ = self.model_.n_features_in_
+        self.classes_, sizes = np.unique(np.asarray(y), return_counts=True)
+        self.shares_ = class_sizes(sizes) / sizes.sum()
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
         if hasattr(self, "predict_proba"):
             return self.decide(self.predict_proba(X))
-        scores = self.model_.decision_function(self._query_data(X, accept_sparse="csr"))
+        scores = self.model_.decision_function(X)
         return self.decide(scores if scores.ndim == 2 else np.c_[1 - scores, 1 + scores])
 
     @available_if(lambda self: hasattr(self.model, "predict_proba"))
     def predict_proba(self, X: Any) -> Floats:
-        X = self._query_data(X, accept_sparse="csr")
+        check_is_fitted(self)
         return self.model_.predict_proba(X)
 
     def decide(self, probabilities: Floats) -> NDArray[Any]:
@@ -69,5 +70,5 @@ class BalancedClassifier(ClassifierMixin, Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = get_tags(self.model).input_tags.sparse
+        tags.input_tags = get_tags(self.model).input_tags
         return tags

@@ -1,124 +1,116 @@
-"""`chalklab compare`: a dataset in; a report, scores and models out."""
+"""`chalklab.compare`, which the command and the pipeline's stage call too."""
 
-from dataclasses import asdict
+import hashlib
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
-import yaml
+import pandas as pd
 from tqdm import tqdm
 
-from chalklab.data.corpora.gonito import answer_challenge
+from chalklab.data.corpora import is_corpus
 from chalklab.data.dataset import Dataset, kinds
-from chalklab.evaluation.comparison.posing import pose
+from chalklab.data.loading import read_dataset
+from chalklab.data.sources import Source
+from chalklab.data.tables import read_table
+from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
-from chalklab.evaluation.comparison.results import BASELINE, Comparison, Standing
-from chalklab.evaluation.comparison.settings import ComparisonSettings
-from chalklab.files import plain, write_json, write_text
-from chalklab.models.storage import SUFFIX, save_model
-from chalklab.pipeline.output_folder import check_folder, replacing_folder
-from chalklab.pipeline.results import METRICS
-from chalklab.report.comparison import comparison_page
-from chalklab.report.comparison_text import comparison_summary
-from chalklab.tracking.record import RunRecord
+from chalklab.evaluation.guards import make_problem
+from chalklab.evaluation.run import describe
+from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.files import digest_path
+from chalklab.pipeline.comparison_result import ComparisonResult
+from chalklab.pipeline.model_files import model_configs
+from chalklab.pipeline.project import Project
+from chalklab.spelling import canonical_name
 
-REPORT, CONFIG = "report.html", "config.yaml"
+Data: TypeAlias = pd.DataFrame | Dataset | Path | str
 
 
 def compare(
+    data: Data, target: str | None = None, *, test: Data | None = None, **options: Any
+) -> ComparisonResult:
+    """Put a table or corpus through every suitable model. Nothing is written.
+
+    `data` and `test` are DataFrames or paths. The options are those of `chalklab compare`, such
+    as `group="patient"`, `drop=["notes"]` or `models=["logistic", "sklearn.svm.SVC"]`.
+    """
+    settings, source = split_options({"target": target, **options})
+    project = Project.around(Path.cwd())
+    if project or settings.models:
+        (project or Project(Path.cwd())).allow_imports()
+    configs = model_configs(project, settings.models, settings.seed)
+
+    dataset = _read(data, source, settings.target)
+    held_out = None if test is None else _read_test(test, source, settings.target, dataset)
+    name, digest = _identity(data)
+    about = {"path": name, "digest": digest} | source.given()
+    if test is not None:
+        about["test"], about["test_digest"] = _identity(test)
+    return compare_dataset(dataset, settings, configs, name, about, held_out)
+
+
+def compare_dataset(
     dataset: Dataset,
     settings: ComparisonSettings,
-    out: Path,
-    *,
+    configs: Mapping[str, Any],
     name: str,
-    test: Dataset | None = None,
     source: dict[str, Any],
-) -> RunRecord:
-    """Compare every suitable model, write the results to `out` and print the verdict.
-
-    `source` says where the data came from and how it was read, for the resolved config.
-    """
-    check_folder(out)
-    problem = pose(dataset, settings, test)
-    reading = {"columns": kinds(problem.table), "habits": dataset.dialect}
-    with tqdm(total=steps_of(problem) + 1, desc="Comparing", unit="step", leave=False) as progress:
-        found = run_comparison(problem, progress.update)
-        with replacing_folder(out) as folder:
-            config = yaml.safe_dump(_config(found, source), allow_unicode=True, sort_keys=False)
-            write_text(folder / CONFIG, config)
-            write_json(folder / METRICS, _metrics(found))
-            write_text(folder / REPORT, comparison_page(found, name, config))
-            _save_models(found, reading, folder)
-            best = found.models[found.verdict.best.name]
-            answer_challenge(folder, dataset, best, source.get("label_key"))
-    print(comparison_summary(found), f"\nThe report is {out / REPORT}", sep="\n")
-    return _record(found, out, name, source, dataset.origin)
+    test: Dataset | None = None,
+) -> ComparisonResult:
+    """`source` says where the data came from and how it was read, for the resolved config."""
+    problem = make_problem(dataset, settings, test)
+    with tqdm(
+        total=steps_of(problem), desc="Comparing", unit="step", leave=False, disable=None
+    ) as progress:
+        found = run_comparison(problem, configs, progress.update)
+    return ComparisonResult(found, name, source, dataset, describe(problem, dataset))
 
 
-def _model_path(folder: Path, name: str) -> Path:
-    return folder / "models" / f"{name}{SUFFIX}"
+def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Source]:
+    """Return the checked settings, and how to read the data."""
+    comparing = [each.name for each in fields(ComparisonSettings)]
+    reading = [each.name for each in fields(Source) if each.name not in ("builtin", "path")]
+    given = {"kinds" if key in ("as", "as_") else key: value for key, value in options.items()}
+    for key in given.keys() - {*comparing, *reading}:
+        raise SettingError(key, f"is not an option. {suggestion(key, comparing + reading)}")
+    given = {key: value for key, value in given.items() if value is not None}
+    for key in given.keys() & {"drop", "keep", "models", "missing"}:
+        values = given[key] if pd.api.types.is_list_like(given[key]) else [given[key]]
+        given[key] = list(map(str, values))
+    for key in given.keys() & {"target", "group", "time"}:
+        given[key] = str(given[key])  # a DataFrame's columns may be numbered
+    settings = ComparisonSettings(**{key: given[key] for key in comparing if key in given})
+    settings.check_settings()
+    given.setdefault("as_text", settings.drop or None)  # a dropped column may hold anything
+    return settings, Source(**{key: given[key] for key in reading if key in given})
 
 
-def _config(found: Comparison, source: dict[str, Any]) -> Any:
-    chosen = {each.name: each.setting for each in found.verdict.standings}
-    settings = {"source": source, **asdict(found.settings)}
-    return plain(settings | {"columns": found.roles, "models": dict(sorted(chosen.items()))})
+def _read(data: Data, source: Source, target: str | None) -> Dataset:
+    if not isinstance(data, pd.DataFrame | Dataset | Path | str):
+        raise ChalklabError(f"The data must be a DataFrame or a path, not {type(data).__name__}.")
+    return data if isinstance(data, Dataset) else read_dataset(data, source, target)
 
 
-def _metrics(found: Comparison) -> dict[str, Any]:
-    verdict = found.verdict
-    return {
-        "rows": found.rows,
-        "scored_rows": found.scored_rows,
-        "task": found.settings.task,
-        "metric": found.settings.metric,
-        "split": found.split,
-        "best": verdict.best.name,
-        "beats_baseline": verdict.beats_baseline,
-        "tied_with_best": [each.name for each in verdict.standings if each.rivals_best],
-        "models": {each.name: each.scores | _evidence(each) for each in verdict.standings},
-        "leaks": found.leaks,
-        "left_out": [{"column": name, "reason": why} for name, why in found.left_out.items()],
-        "notes": found.warnings + found.notes,
-    }
+def _read_test(data: Data, source: Source, target: str | None, training: Dataset) -> Dataset:
+    """Read a table's columns as the kinds they have in training, whatever they look like alone."""
+    is_file = isinstance(data, str | Path) and Path(data).exists() and not is_corpus(data)
+    if training.kind == "corpus" or not (is_file or isinstance(data, pd.DataFrame)):
+        return _read(data, source, target)
+    read = partial(read_table, data, source.read_options, target=target, dialect=training.dialect)
+    shared = set(map(canonical_name, read(like={}).table)) - {canonical_name(target or "")}
+    return read(
+        like={n: kind for n, kind in kinds(training.table).items() if canonical_name(n) in shared}
+    )
 
 
-def _evidence(model: Standing) -> dict[str, float]:
-    low, high = model.interval
-    values = {"low": low, "high": high, "p_baseline": model.p_baseline, "p_best": model.p_best}
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _save_models(found: Comparison, reading: dict[str, Any], folder: Path) -> None:
-    for each in found.verdict.standings:
-        about = reading | {
-            "target": found.settings.target,
-            "task": found.settings.task,
-            "beats_baseline": each.beats_baseline,
-        }
-        for name in (each.name, "best") if each is found.verdict.best else (each.name,):
-            save_model(found.models[each.name], _model_path(folder, name), about)
-
-
-def _record(
-    found: Comparison, out: Path, name: str, source: dict[str, Any], origin: str
-) -> RunRecord:
-    standings = found.verdict.standings
-    part = "test" if found.has_test else "validation"
-    baseline = next(each for each in standings if each.name == BASELINE)
-    shared = {f"compare.{key}": value for key, value in asdict(found.settings).items()}
-    tags = {"data.name": name, "data.digest": str(source.get("digest", "")), "data.origin": origin}
-
-    def run(model: Standing, run_name: str) -> RunRecord:
-        params = {"model": model.name} | {f"model.{k}": v for k, v in model.setting.items()}
-        metrics = {f"{part}.{key}": value for key, value in model.scores.items()}
-        metrics |= {f"baseline.{part}.{key}": value for key, value in baseline.scores.items()}
-        metrics |= {f"compare.{key}": value for key, value in _evidence(model).items()}
-        return RunRecord(name, run_name, shared | params, metrics, dict(tags))
-
-    parent = run(found.verdict.best, "compare")
-    parent.tags["verdict"] = found.verdict.headline
-    parent.artifacts = {file: out / file for file in (REPORT, METRICS, CONFIG)}
-    for model in standings:
-        parent.children.append(run(model, model.name))
-        parent.children[-1].model = _model_path(out, model.name)
-    return parent
+def _identity(data: Data) -> tuple[str, str]:
+    """Return the data's name, and a hash of its content."""
+    if isinstance(data, str | Path):
+        return Path(data).resolve().name, digest_path(Path(data))
+    table = data.table if isinstance(data, Dataset) else data
+    mixed = {name: "str" for name, dtype in table.dtypes.items() if dtype.kind == "O"}
+    hashes = pd.util.hash_pandas_object(table.astype(mixed) if mixed else table, index=False)
+    return "a DataFrame", hashlib.sha256(hashes.to_numpy()).hexdigest()[:32]

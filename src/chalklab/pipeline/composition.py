@@ -1,32 +1,43 @@
 """From conf/, params.yaml and overrides to the checked settings of a run.
 
 Later layers win: the data and model files, the experiment, params.yaml, a variant, and last the
-command line.
+command line. Only then does `${…}` resolve.
 """
 
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, fields, is_dataclass
-from pathlib import Path
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import Any
 
-import yaml
 from hydra import compose
 from hydra.core.config_store import ConfigStore
-from hydra.errors import HydraException
+from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
-from omegaconf.errors import ConfigKeyError, OmegaConfBaseException
 
-from chalklab.errors import ChalklabError, SettingError, suggestion
+from chalklab.errors import ChalklabError, SettingError, naming, suggestion
+from chalklab.evaluation.estimators import COMPARE, INPUT, build, defaults_of
+from chalklab.evaluation.inputs import INPUTS
+from chalklab.evaluation.settings import (
+    GUARD_KEYS,
+    SEED,
+    DataSettings,
+    RunSettings,
+    ValidationSettings,
+)
+from chalklab.pipeline.config_files import (
+    REMOVED,
+    config_errors,
+    flatten,
+    read_yaml,
+    resolved,
+    update,
+)
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
-from chalklab.rules import enforce, whole
-from chalklab.runs.building import build, defaults_of
-from chalklab.runs.settings import ENCODER_OF, DataSettings, RunSettings, Validation
+from chalklab.rules import check, one_of
+from chalklab.schemas import structured
 
-Schema = TypeVar("Schema")
+VECTORIZER = "chalklab.models.TextVectorizer"
 NO_EXPERIMENT = "custom"
 SECTIONS = ["seed", "data", "model", "text", "validation", "variant", "variants"]
 
@@ -43,7 +54,7 @@ class Composer:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._composed: dict[tuple[tuple[str, str], ...], Any] = {}
+        self._composed: dict[Any, Any] = {}
         params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
         experiments = self.options("experiment")
@@ -78,30 +89,43 @@ class Composer:
 
     def data(self, name: str) -> DataSettings:
         """Return a dataset's settings as its own file gives them."""
-        self._require("data", name)
+        config = {"data": self._group("data", name), "seed": self.seed}
         with naming(f"conf/data/{name}.yaml: "):
-            return structured(DataSettings, self._group("data", name))
+            return structured(DataSettings, self._with_guards(name, resolved(config)["data"]))
 
-    def settings(self, overrides: Mapping[str, Any]) -> tuple[RunSettings, Validation]:
+    def comparison(self, name: str) -> dict[str, Any]:
+        """Return what conf/comparison/ says of a dataset."""
+        path = self.project.conf / "comparison" / f"{name}.yaml"
+        if path not in self._composed:
+            self._composed[path] = resolved(read_yaml(path)) if path.exists() else {}
+        return dict(self._composed[path])
+
+    def settings(self, overrides: Mapping[str, Any]) -> tuple[RunSettings, ValidationSettings]:
         """Return the settings for overrides such as `{"experiment": "x", "model.k": 3}`."""
         values = dict(overrides)
         experiment = str(values.pop("experiment", NO_EXPERIMENT))
         config, chosen = deepcopy(self._compose(experiment=experiment))
         variant = values.pop("variant", config.pop("variant", None))
+        variant = None if variant is REMOVED else variant
         if variant is not None:
             _require_among("variant", str(variant), self.variants(experiment))
-            _apply(config, flatten(config["variants"][variant] or {}))
+            update(config, flatten(config["variants"][variant] or {}))
         for group in ("data", "model"):
             name = values.pop(group, chosen[group])
-            if name is None:
+            if name is None or name is REMOVED:
                 raise SettingError(group, "is not chosen. Name an experiment, or data= and model=.")
             if name != chosen[group]:  # the experiment's settings were for its own choice
                 config[group], chosen[group] = self._group(group, str(name)), str(name)
-        _apply(config, values)
+        config.pop("variants", None)
+        update(config, values)
+        config = resolved({"seed": self.seed} | config)
+        if isinstance(config.get("data"), dict):
+            config["data"] = self._with_guards(chosen["data"], config["data"])
         return _checked(config, experiment, variant, chosen)
 
-    def _require(self, group: str, name: str) -> None:
-        _require_among(group, name, self.options(group))
+    def _with_guards(self, name: str, data: dict[str, Any]) -> dict[str, Any]:
+        """A group or a time that was named for a dataset's comparison holds for its runs too."""
+        return {k: v for k, v in self.comparison(name).items() if k in GUARD_KEYS} | data
 
     def _group(self, group: str, name: str) -> Any:
         return deepcopy(self._compose(**{group: name})[0].get(group) or {})
@@ -110,20 +134,21 @@ class Composer:
         """Return a composed config and its choice for each group. Composing is slow: do it once."""
         key = tuple(choices.items())
         if key not in self._composed:
+            loader = GlobalHydra.instance().config_loader()  # it knows of any --config-dir
             for group, name in key:
-                self._require(group, name)
+                _require_among(group, name, loader.get_group_options(group))
             with config_errors():
                 overrides = [f"{group}={name}" for group, name in key]
                 config = compose("config", overrides, return_hydra_config=True)
                 chosen = {group: config.hydra.runtime.choices[group] for group in ("data", "model")}
                 ours = OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"])
-                self._composed[key] = OmegaConf.to_container(ours, resolve=True), chosen
+                self._composed[key] = OmegaConf.to_container(ours), chosen
         return self._composed[key]
 
 
 def _checked(
     config: dict[str, Any], experiment: str, variant: str | None, chosen: dict[str, str]
-) -> tuple[RunSettings, Validation]:
+) -> tuple[RunSettings, ValidationSettings]:
     for key, section in config.items():
         if key not in SECTIONS:
             raise SettingError(key, f"is not a setting. {suggestion(key, SECTIONS)}")
@@ -132,11 +157,13 @@ def _checked(
     with naming("data."):
         data = structured(DataSettings, config["data"])
     with naming("validation."):
-        validation = structured(Validation, config["validation"])
+        validation = structured(ValidationSettings, config.get("validation", {}))
     with naming("model."):
+        config["model"].pop(COMPARE, None)
+        check(INPUT, config["model"].get(INPUT), one_of(*INPUTS, None))
         model = _constructor_arguments(config["model"])
     with naming("text."):
-        text = _constructor_arguments({"_target_": ENCODER_OF["corpus"], **config["text"]})
+        text = _constructor_arguments({"_target_": VECTORIZER, **config.get("text", {})})
     del text["_target_"]
     if data.kind != "corpus":
         text = {}
@@ -144,7 +171,7 @@ def _checked(
     settings = RunSettings(
         experiment, variant, seed, chosen["data"], data, chosen["model"], model, text
     )
-    enforce(settings, {"seed": whole(0)})
+    check("seed", seed, SEED)
     return settings, validation
 
 
@@ -156,69 +183,6 @@ def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:
     return {"_target_": given["_target_"]} | simple | given
 
 
-def structured(schema: type[Schema], values: Mapping[str, Any]) -> Schema:
-    """Check values against a dataclass's keys, types and rules."""
-    try:
-        settings: Any = OmegaConf.to_object(_merged(schema, values))
-    except OmegaConfBaseException as error:
-        problem = f"has the wrong type: {str(error).splitlines()[0]}"
-        if isinstance(error, ConfigKeyError) and is_dataclass(error.object_type):
-            known = [each.name for each in fields(error.object_type)]
-            problem = f"is not a setting. {suggestion(str(error.key), known)}"
-        raise SettingError(error.full_key or _culprit(schema, values), problem) from None
-    settings.check_settings()
-    return settings
-
-
-def _merged(schema: type, values: Mapping[str, Any]) -> Any:
-    return OmegaConf.merge(OmegaConf.structured(schema), literal(values))
-
-
-def literal(value: Any) -> Any:
-    """Keep `${` in a column's name from being read as an interpolation."""
-    if isinstance(value, Mapping):
-        return {key: literal(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [literal(item) for item in value]
-    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
-
-
-def _culprit(schema: type, values: Mapping[str, Any]) -> str:
-    """Find the key at fault where OmegaConf names none, as for a number in place of a list."""
-    for key, value in values.items():
-        try:
-            _merged(schema, {key: value})
-        except OmegaConfBaseException:
-            return key
-    return ""
-
-
-def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn `{"model": {"k": 3}}` into `{"model.k": 3}`."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        nested = isinstance(value, dict) and value
-        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
-    return flat
-
-
-def nest(values: Mapping[str, Any]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    _apply(tree, values)
-    return tree
-
-
-def _apply(tree: dict[str, Any], values: Mapping[str, Any]) -> None:
-    for key, value in values.items():
-        *parents, last = key.split(".")
-        branch = tree
-        for parent in parents:
-            branch = branch.setdefault(parent, {})
-            if not isinstance(branch, dict):
-                raise SettingError(key, f"is not a setting: {parent} has no parts")
-        branch[last] = value
-
-
 def _require_among(key: str, name: str, known: list[str]) -> None:
     if name not in known:
         hint = suggestion(name, known) if known else "There are none."
@@ -228,31 +192,3 @@ def _require_among(key: str, name: str, known: list[str]) -> None:
 def read_layout(project: Project) -> Layout:
     with naming("conf/pipeline.yaml: "):
         return structured(Layout, read_yaml(project.conf / "pipeline.yaml"))
-
-
-def read_yaml(path: Path, *, resolve: bool = False) -> dict[Any, Any]:
-    with config_errors(f"{path.name}: "):
-        content = OmegaConf.to_container(OmegaConf.load(path), resolve=resolve)
-    if not isinstance(content, dict):
-        raise ChalklabError(f"{path.name} must hold keys and values.")
-    return content
-
-
-@contextmanager
-def naming(prefix: str) -> Iterator[None]:
-    """Give a refused setting its full name."""
-    try:
-        yield
-    except SettingError as error:
-        raise SettingError(prefix + error.key, error.problem) from None
-
-
-@contextmanager
-def config_errors(prefix: str = "") -> Iterator[None]:
-    """Put Hydra's, OmegaConf's and YAML's complaints on one line."""
-    try:
-        yield
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
-        text = str(error) or str(error.__cause__)
-        text = re.split(r"\n\s*(?:Config search path|See http|full_key)", text)[0]
-        raise ChalklabError(prefix + " ".join(text.split())) from None

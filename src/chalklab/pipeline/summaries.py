@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from chalklab.evaluation.metric_names import HEADLINE, ROWS_TITLES
+from chalklab.evaluation.metrics import HEADLINE, ROWS_TITLES
 from chalklab.files import replacing, write_json, write_text
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_metrics, run_results

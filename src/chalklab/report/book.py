@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from chalklab.evaluation.claims import STATUSES
-from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.evaluation.metrics import ROWS_TITLES, TITLES
 from chalklab.report.math_font import math_font_address
 from chalklab.report.pages import render
 

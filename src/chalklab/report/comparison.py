@@ -3,14 +3,13 @@
 import numpy as np
 
 from chalklab.evaluation.comparison.results import (
-    BASELINE,
     Calibration,
     Coefficients,
     Comparison,
     LearningCurve,
 )
-from chalklab.evaluation.comparison.score_text import TITLES
-from chalklab.evaluation.metric_names import LOWER_IS_BETTER
+from chalklab.evaluation.metrics import METRICS, TITLES
+from chalklab.evaluation.settings import BASELINE
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Layer, Line
 from chalklab.figures.drawing import draw
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure
@@ -28,7 +27,7 @@ def comparison_page(found: Comparison, name: str, config: str) -> str:
         name=name,
         found=found,
         metric=TITLES[found.settings.metric],
-        lower_is_better=found.settings.metric in LOWER_IS_BETTER,
+        lower_is_better=METRICS[found.settings.metric].lower_is_better,
         deciding=(columns, rows),
         baseline_score=next(row[1] for row in rows if row[0] == BASELINE),
         all_scores=all_scores(found),
@@ -38,7 +37,7 @@ def comparison_page(found: Comparison, name: str, config: str) -> str:
 
 
 def comparison_figures(found: Comparison) -> dict[str, Figure]:
-    details, target = found.diagnostics, found.settings.target
+    details, target = found.diagnostics, str(found.settings.target)
     figures = {"scores": _scores(found)}
     if details.confusion:
         figures["confusion"] = confusion_figure("Held-out predictions", details.confusion)
@@ -62,7 +61,7 @@ def comparison_figures(found: Comparison) -> dict[str, Figure]:
 
 
 def _score_axis(metric: str) -> Axis:
-    lower = metric in LOWER_IS_BETTER
+    lower = METRICS[metric].lower_is_better
     return Axis(f"{TITLES[metric]} ({'lower' if lower else 'higher'} is better)", percent=not lower)
 
 

@@ -3,7 +3,7 @@
 import textwrap
 
 from chalklab.evaluation.comparison.results import Comparison, Standing
-from chalklab.evaluation.comparison.score_text import TITLES, written
+from chalklab.evaluation.metrics import METRICS, TITLES
 
 WIDTH = 100
 _SYMBOLS = {"l2": "λ", "alpha": "α"}
@@ -30,8 +30,8 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
         rows.append(
             [
                 short_title(model),
-                written(metric, model.scores[metric]),
-                " to ".join(written(metric, end) for end in model.interval),
+                METRICS[metric].written(model.scores[metric]),
+                " to ".join(METRICS[metric].written(end) for end in model.interval),
                 "–" if model.p_baseline is None else beats,
                 "–" if model.p_best is None else against,
             ]
@@ -45,8 +45,11 @@ def all_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     rows = [
         [
             short_title(each),
-            *(written(name, each.scores[name]) if name in each.scores else "–" for name in metrics),
-            ", ".join(f"{_SYMBOLS.get(k, k)}\xa0=\xa0{v:g}" for k, v in each.setting.items())
+            *(
+                METRICS[name].written(each.scores[name]) if name in each.scores else "–"
+                for name in metrics
+            ),
+            ", ".join(f"{_SYMBOLS.get(k, k)}\xa0=\xa0{_value(v)}" for k, v in each.setting.items())
             or "–",
         ]
         for each in standings
@@ -66,6 +69,10 @@ def comparison_summary(found: Comparison) -> str:
         *(_wrapped(warning, "! ") for warning in found.warnings),
     ]
     return "\n\n".join(parts)
+
+
+def _value(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _p(value: float | None) -> str:

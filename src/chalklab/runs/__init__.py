@@ -1,1 +1,1 @@
-"""One model on one dataset. `dvc repro` and `chalklab run` both go through this package."""
+"""The loader that MLflow's stored models name, which is why it has a package of its own."""

@@ -10,31 +10,35 @@ import pandas as pd
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from chalklab import models
-from chalklab.evaluation.comparison import limits
-from chalklab.evaluation.comparison.candidates import Candidate
-from chalklab.evaluation.comparison.repeats import first_rows
-from chalklab.evaluation.comparison.results import BASELINE, Coefficients, Regions, Values, Verdict
-from chalklab.evaluation.comparison.validation import Validation
+from chalklab.evaluation import limits
+from chalklab.evaluation.comparison.results import Coefficients, Regions, Standing, Values, Verdict
+from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.fitting import Training
+from chalklab.evaluation.guards.duplicates import first_rows
+from chalklab.evaluation.inputs import Inputs
+from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import CATEGORY, NUMBER, TEXT, as_numbers
+from chalklab.models.base import Estimator
 from chalklab.models.explain import telling_words
+from chalklab.models.linear import LinearModel
+from chalklab.models.logistic import LogisticRegression
 
-SHOWN_COEFFICIENTS, MOST_ERRORS = 15, 1_000
+SHOWN_COEFFICIENTS, MOST_ERRORS, COEFFICIENT_ROWS = 15, 1_000, 50_000
 LEAST_EIGENVALUE = 1e-4  # of the correlations; below it, errors can be a hundred times inflated
 SHOWN_WORDS = 10
 PLANE_ROWS, PLANE_CLASSES, PLANE_COLUMNS, PLANE_COMPONENTS = 1_500, 6, 50, 20
 
 
-def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | None:
+def coefficients(validation: CrossValidation, verdict: Verdict) -> Coefficients | None:
     """Refit the linear model on the columns other than free text, with each copy counted once."""
     problem = validation.problem
     roles = {name: role for name, role in problem.roles.items() if role != TEXT}
-    linear = next((each for each in verdict.standings if each.name in ("logistic", "linear")), None)
+    linear = next(filter(None, (_if_linear(validation, each) for each in verdict.standings)), None)
     if not roles or linear is None:
         return None
-    most = min(limits.CURVED_ROWS, validation.candidate("knn").view.most_rows)  # the dense view
+    most = min(COEFFICIENT_ROWS, limits.MATRIX_CELLS // Inputs(problem).width)
     rows = problem.sample(first_rows(problem.patterns[: problem.training_rows]), most)
-    encoder = models.TableEncoder(roles)
+    encoder = TableEncoder(roles)
     X, y = encoder.fit_transform(problem.table.iloc[rows]), problem.y[rows]
     if not len(kept := _without_references(encoder, X)) or y.min() == y.max():
         return None
@@ -43,12 +47,12 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     if problem.classes is None:
         are_many = len(kept) > min(len(rows) / 2, MOST_ERRORS)
         penalised = are_many or _are_collinear(X)
-        model = models.LinearModel(l2=linear.setting["l2"] * penalised).fit(X, y)
+        model = LinearModel(l2=linear.l2 * penalised).fit(X, y)
         values, errors = model.params_[1:], model.stderr_[1:]
         if penalised and not are_many:
             errors = _ridge_errors(X, y - model.predict(X), model.l2)
     else:
-        penalised, model = True, models.LogisticRegression(**linear.setting).fit(X, y)
+        penalised, model = True, LogisticRegression(l2=linear.l2).fit(X, y)
         values = model.coef_.ravel()
         known = len(values) <= MOST_ERRORS and len(kept) < len(rows)
         errors = model.standard_errors(X, y)[:, 1:].ravel() if known else values * np.nan
@@ -64,6 +68,15 @@ def coefficients(validation: Validation, verdict: Verdict) -> Coefficients | Non
     shown = shown[np.argsort(-np.abs(values[shown]), kind="stable")]
     names = [names[place] for place in shown]
     return Coefficients(names, values[shown], errors[shown], len(values), penalised, favoured)
+
+
+def _if_linear(validation: CrossValidation, standing: Standing) -> Any:
+    """Return the model with its tuned setting, if it is linear or logistic regression."""
+    model = validation.candidates[standing.name].build(standing.setting)
+    model = getattr(model, "model", model)
+    return (
+        model if isinstance(model, LinearModel | LogisticRegression) and model.degree == 1 else None
+    )
 
 
 def _are_collinear(X: Values) -> bool:
@@ -95,15 +108,20 @@ def _without_references(encoder: Any, X: Values) -> Values:
 
 
 def words(
-    validation: Validation, ranked: list[str], fitted: dict[str, Any]
+    validation: CrossValidation, ranked: list[str], fitted: dict[str, Any]
 ) -> tuple[str, list[tuple[str, str]]]:
     """Return the title of the best model that weighs words, and its most telling ones."""
     problem = validation.problem
-    name = next((name for name in ranked if name not in ("knn", "naive_bayes")), None)
-    if TEXT not in problem.roles.values() or name is None:
+    weighing = [
+        name
+        for name in ranked
+        if validation.candidates[name].input in ("sparse", "words", "text")
+        and isinstance(validation.candidates[name].estimator, Estimator)
+    ]
+    if TEXT not in problem.roles.values() or not weighing:
         return "", []
-    pipeline, candidate = fitted[name], validation.candidate(name)
-    features = [] if candidate.reads_labels else pipeline["encode"].features()
+    pipeline, candidate = fitted[weighing[0]], validation.candidates[weighing[0]]
+    features = [] if candidate.input == "text" else pipeline["encode"].features()
     others = {feature for column, feature in features if problem.roles[column] != TEXT}
     if features and len(others) == len(features):
         return "", []
@@ -122,9 +140,14 @@ def words(
     ]
 
 
-def regions(validation: Validation, leader: Candidate) -> Regions | None:
-    """Refit the model on the two columns that part the classes best, or two components."""
+def regions(validation: CrossValidation, ranked: list[str]) -> Regions | None:
+    """Refit the best model that takes any numbers, on the plane that parts the classes best."""
     problem = validation.problem
+    numeric = ("dense", "sparse", "measurements")
+    name = next((each for each in ranked if validation.candidates[each].input in numeric), None)
+    if name is None:
+        return None
+    leader = validation.choices[-1][name].candidate
     training_y, classes = problem.y[: problem.training_rows], np.asarray(problem.classes)
     largest = np.argsort(-np.bincount(training_y), kind="stable")[:PLANE_CLASSES]
     rows = problem.sample(np.flatnonzero(np.isin(training_y, largest)), PLANE_ROWS)
@@ -136,23 +159,20 @@ def regions(validation: Validation, leader: Candidate) -> Regions | None:
         points = _best_plane(_components(validation, rows), problem.y[rows])
     if points is None or len(set(y := problem.y[points.index])) < 2:
         return None
-    if leader.reads_labels or leader.name.endswith("_naive_bayes"):  # these take only words
-        leader = validation.candidate("logistic")
-    setting = validation.choices[-1][leader.name].setting
-    model = make_pipeline(StandardScaler(), leader.build(setting, len(y)))
-    model.fit(points.to_numpy(), classes[y])
+    model = make_pipeline(StandardScaler(), leader.build(leader.grid[0]))
+    try:
+        model.fit(points.to_numpy(), classes[y])
+    except ValueError:  # its settings need more rows or columns
+        return None
     axes = list(points.columns)
     return Regions(leader.title, model.predict, points.to_numpy(), classes[y], axes, are_columns)
 
 
-def _components(validation: Validation, rows: Values) -> pd.DataFrame:
+def _components(validation: CrossValidation, rows: Values) -> pd.DataFrame:
     from sklearn.decomposition import TruncatedSVD  # slow to import, and seldom needed
 
-    X = (
-        validation.candidate(BASELINE)
-        .view.encoder()
-        .fit_transform(validation.problem.table.iloc[rows])
-    )
+    problem = validation.problem
+    X = Training.of(problem, Inputs(problem).sparse, rows).X
     count = min(PLANE_COMPONENTS, *X.shape)
     if count < 2:
         return pd.DataFrame(index=rows)

@@ -1,65 +1,121 @@
-"""The whole comparison, from a dataset to results and fitted models."""
+"""The whole comparison, from a problem to a verdict and fitted models."""
 
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
-from threadpoolctl import threadpool_limits
+import numpy as np
+import pandas as pd
 
-from chalklab.evaluation.comparison.diagnostics import diagnose
-from chalklab.evaluation.comparison.folds import describe_folds
-from chalklab.evaluation.comparison.problem import Problem
-from chalklab.evaluation.comparison.results import Comparison
-from chalklab.evaluation.comparison.validation import refit, validate
+from chalklab.errors import ChalklabError
+from chalklab.evaluation import limits
+from chalklab.evaluation.comparison.candidates import candidates_for
+from chalklab.evaluation.comparison.results import Comparison, Diagnostics, Verdict
 from chalklab.evaluation.comparison.verdict import judge
-from chalklab.models.linear import UndefinedWarning
+from chalklab.evaluation.cross_validation import CrossValidation, cross_validate, refit
+from chalklab.evaluation.fitting import steady_fitting
+from chalklab.evaluation.folds import describe_folds, outer_folds
+from chalklab.evaluation.problem import Problem
 
 
 def steps_of(problem: Problem) -> int:
     """Return the most times that `run_comparison` calls `advance`."""
-    return (1 if problem.has_test else problem.settings.folds) + 2
+    return (1 if problem.has_test else problem.settings.folds) + 1
 
 
-def run_comparison(problem: Problem, advance: Callable[[], Any] = lambda: None) -> Comparison:
-    with steady_fitting():
-        validation = validate(problem, advance)
+def run_comparison(
+    problem: Problem, configs: Mapping[str, Any], advance: Callable[[], Any] = lambda: None
+) -> Comparison:
+    """Compare those of the models in `configs`, by file name, that suit the problem."""
+    check_size(problem)
+    findings, folds = problem.findings, outer_folds(problem)
+    candidates, unbuilt = candidates_for(problem, configs)
+    with _quiet_fitting():
+        validation = cross_validate(problem, candidates, folds, advance)
+        models, settings = refit(validation)
+        failures = unbuilt | validation.failures
+        failed = [f"Left out {name}, which failed: {why}" for name, why in failures.items()]
+        if len(models) < 2:
+            raise ChalklabError(" ".join(["No model can be fitted.", *failed[:1]]))
         verdict = judge(validation)
-        models, choices = refit(validation)
-        for standing in verdict.standings:
-            standing.setting = choices[standing.name].setting
-        advance()
-        diagnostics = diagnose(validation, verdict, models)
-        advance()
-    findings = problem.findings
+    advance()
+    findings.notes += failed
     for standing in verdict.standings:
-        model = models[standing.name]["model"]
-        if not getattr(getattr(model, "model_", model), "converged_", True):
+        standing.setting, model = settings[standing.name], models[standing.name]["model"]
+        if not np.all(getattr(getattr(model, "model_", model), "converged_", True)):
             findings.notes.append(f"The saved fit of {standing.title} did not converge.")
+
+    def diagnose() -> Diagnostics:
+        from chalklab.evaluation.comparison import error_analysis
+
+        with _quiet_fitting():
+            return error_analysis.diagnose(validation, verdict, models)
+
     return Comparison(
         settings=problem.settings,
         rows=problem.training_rows,
         scored_rows=len(validation.rows),
-        split=describe_folds(problem, validation.folds),
+        split=describe_folds(problem, folds),
         has_test=problem.has_test,
         roles=problem.roles,
         verdict=verdict,
-        diagnostics=diagnostics,
+        diagnose=diagnose,
         models=models,
+        failures=failures,
+        predictions=_held_out_table(validation, verdict),
         **vars(findings),
     )
 
 
+def check_size(problem: Problem) -> None:
+    if not limits.FEWEST_ROWS <= problem.training_rows <= limits.MOST_ROWS:
+        raise ChalklabError(
+            f"A comparison takes from {limits.FEWEST_ROWS} to {limits.MOST_ROWS:,} rows with a "
+            f"target, and this has {problem.training_rows:,}."
+        )
+    if problem.classes is None:
+        return
+    if len(problem.classes) > limits.MOST_CLASSES:
+        raise ChalklabError(
+            f"The target {problem.settings.target!r} has {len(problem.classes):,} classes, and the "
+            f"limit is {limits.MOST_CLASSES}. Merge the rare ones, or predict another column."
+        )
+    if np.count_nonzero(np.bincount(problem.y[: problem.training_rows]) >= 2) < 2:
+        raise ChalklabError(
+            "Fewer than two classes have two rows or more, so none can be both learnt and scored."
+        )
+
+
+def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFrame:
+    """Return each scored row's fold and target, the best model's answers, then every model's."""
+    problem, order = validation.problem, np.argsort(validation.rows)
+    classes, best = problem.classes, validation.predictions[verdict.best.name]
+
+    def answers(predicted: Any) -> Any:
+        if classes is None:
+            return predicted
+        return (
+            pd.Categorical.from_codes(predicted, classes)
+            if predicted.min() < 0
+            else classes[predicted]
+        )
+
+    sizes = [len(fold.test) for fold in validation.folds]
+    columns = {
+        "fold": np.arange(1, len(sizes) + 1).repeat(sizes),
+        "actual": problem.targets(validation.rows),
+        "prediction": answers(best.predicted),
+    }
+    labels: Any = [] if classes is None else classes
+    columns |= {f"probability_{c}": p for c, p in zip(labels, best.probabilities.T, strict=False)}
+    for each in verdict.standings:
+        columns[f"prediction_{each.name}"] = answers(validation.predictions[each.name].predicted)
+    return pd.DataFrame(columns, problem.table.index[validation.rows]).iloc[order]
+
+
 @contextmanager
-def steady_fitting() -> Iterator[None]:
-    """Give the same bits on any number of cores, and no warnings about passing trial fits."""
-    with (
-        threadpool_limits(1),
-        config_context(skip_parameter_validation=True),
-        warnings.catch_warnings(),
-    ):
-        for category in (ConvergenceWarning, UndefinedWarning):
-            warnings.simplefilter("ignore", category)
+def _quiet_fitting() -> Iterator[None]:
+    """Some libraries print as they fit, and a comparison fits hundreds of times."""
+    with steady_fitting(), redirect_stdout(io.StringIO()):
         yield

@@ -2,26 +2,26 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import pandas as pd
 from numpy.typing import NDArray
 
-BASELINE = "baseline"
+from chalklab.evaluation.inference import Evidence
+from chalklab.evaluation.settings import ProblemSettings
+
 Values = NDArray[Any]
 
 
-@dataclass
-class Standing:
-    """One model's held-out scores. Both p-values are adjusted for the number of comparisons."""
+@dataclass(kw_only=True)
+class Standing(Evidence):
+    """One model's held-out scores."""
 
     name: str
     title: str
     scores: dict[str, float]
     interval: tuple[float, float]  # of the deciding metric
-    p_baseline: float | None = None  # that it is no better than the baseline
-    p_best: float | None = None  # that it is as good as the best
-    beats_baseline: bool = False
-    rivals_best: bool = False  # it cannot be told from the best
     setting: dict[str, Any] = field(default_factory=dict)  # of the saved model
 
 
@@ -109,16 +109,23 @@ class Diagnostics:
 
 @dataclass
 class Comparison:
-    settings: Any  # the `ComparisonSettings`, with nothing left on "auto" that could be settled
+    settings: ProblemSettings  # with nothing left on "auto" that could be settled
     rows: int
     scored_rows: int
     split: str  # in words
     has_test: bool
     roles: dict[str, str]
     verdict: Verdict
-    diagnostics: Diagnostics
+    diagnose: Callable[[], Diagnostics]
     notes: list[str]
     warnings: list[str]
     left_out: dict[str, str]
     leaks: list[str]
     models: dict[str, Any]  # name -> a fitted pipeline
+    failures: dict[str, str]  # name -> why it has no scores
+    predictions: pd.DataFrame  # a row for each scored row
+
+    @cached_property
+    def diagnostics(self) -> Diagnostics:
+        """These take further fits, so they wait until a report needs them."""
+        return self.diagnose()

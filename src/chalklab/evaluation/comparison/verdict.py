@@ -1,65 +1,48 @@
 """From held-out answers to a ranking, its tests, and a verdict in plain words."""
 
-from itertools import combinations
-
-import numpy as np
-import pandas as pd
-
 from chalklab.data.wording import counted, listed
-from chalklab.evaluation.comparison.folds import describe_folds
-from chalklab.evaluation.comparison.inference import (
-    LEVEL,
-    Design,
-    Estimate,
-    as_score,
-    holm,
-)
-from chalklab.evaluation.comparison.results import BASELINE, Standing, Verdict
-from chalklab.evaluation.comparison.score_text import TITLES, written
-from chalklab.evaluation.comparison.settings import TEMPERED
-from chalklab.evaluation.comparison.training import Answers
-from chalklab.evaluation.comparison.validation import Validation
-from chalklab.evaluation.scores import score
+from chalklab.evaluation.comparison.results import Standing, Verdict
+from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.folds import describe_folds
+from chalklab.evaluation.inference import Estimate, Evidence, weigh
+from chalklab.evaluation.metrics import scores_of
+from chalklab.evaluation.settings import BASELINE
 
-PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
 FEW_CASES = 50
 
 
-def judge(validation: Validation) -> Verdict:
-    design = _design(validation)
+def judge(validation: CrossValidation) -> Verdict:
+    sample, settings = validation.sample, validation.problem.settings
     estimates = {
-        name: design.estimate(answers.losses(design.metric, design.y))
-        for name, answers in validation.answers.items()
+        name: sample.estimate(sample.metric.losses(sample.y, predictions))
+        for name, predictions in validation.predictions.items()
     }
-    standings = {
-        name: Standing(
-            name,
-            validation.candidate(name).title,
-            _scores(validation, validation.answers[name], design),
-            design.interval(estimates[name]),
-        )
-        for name in _ranking(validation, estimates)
-    }
-    _test_against_baseline(design, estimates, standings)
-    _test_against_best(design, estimates, standings)
-    ranked = list(standings.values())
-    headline, *sentences = _words(validation, design, ranked, estimates)
-    return Verdict(ranked, headline, sentences)
-
-
-def _design(validation: Validation) -> Design:
-    problem, rows = validation.problem, validation.rows
-    clusters = problem.clusters[rows]
-    if problem.times is not None and not problem.settings.group:
-        earlier = pd.Series(problem.times[rows]).rank(method="min").to_numpy() - 1
-        clusters = (earlier * PERIODS // len(rows)).astype(np.intp)
-    metric, folds = problem.settings.metric, len(validation.folds)
-    return Design(
-        metric, problem.y[rows], pd.factorize(clusters)[0], folds, problem.times is not None
+    ranking = _ranking(validation, estimates)
+    models = [name for name in ranking if name != BASELINE]
+    tested = weigh(
+        sample, [estimates[name] for name in models], sample.to_beat(estimates[BASELINE])
     )
+    evidence = dict(zip(models, tested, strict=True))
+    if ranking[0] == BASELINE:
+        evidence = {name: Evidence(each.p_baseline) for name, each in evidence.items()}
+    evidence[BASELINE] = Evidence(p_best=tested[0].p_baseline if ranking[0] != BASELINE else None)
+    standings = [
+        Standing(
+            name=name,
+            title=validation.candidates[name].title,
+            scores=scores_of(
+                settings.task, sample.y, validation.predictions[name], settings.metric
+            ),
+            interval=sample.interval(estimates[name]),
+            **vars(evidence[name]),
+        )
+        for name in ranking
+    ]
+    headline, *sentences = _words(validation, standings, estimates)
+    return Verdict(standings, headline, sentences)
 
 
-def _ranking(validation: Validation, estimates: dict[str, Estimate]) -> list[str]:
+def _ranking(validation: CrossValidation, estimates: dict[str, Estimate]) -> list[str]:
     """Rank by held-out loss; but a separate test set only scores, and never picks the best."""
     ranking = sorted(estimates, key=lambda name: float(f"{estimates[name].mean:.10g}"))
     if not validation.problem.has_test:
@@ -68,70 +51,32 @@ def _ranking(validation: Validation, estimates: dict[str, Estimate]) -> list[str
     return sorted(ranking, key=lambda name: name != best)
 
 
-def _scores(validation: Validation, answers: Answers, design: Design) -> dict[str, float]:
-    classes = validation.problem.classes
-    if classes is None:
-        return score(design.y, answers.predicted)
-    scores = score(design.y, answers.predicted, classes=np.arange(len(classes)))
-    if design.metric == TEMPERED:
-        scores[TEMPERED] = 1 - answers.mean_loss(TEMPERED, design.y)
-    if answers.has_probabilities:
-        scores["log_loss"] = answers.mean_loss("log_loss", design.y)
-    return scores
-
-
-def _test_against_baseline(
-    design: Design, estimates: dict[str, Estimate], standings: dict[str, Standing]
-) -> None:
-    bar = design.to_beat(estimates[BASELINE])
-    names = [name for name in standings if name != BASELINE]
-    raw = [design.p_value(estimates[name], bar) for name in names]
-    for name, p in zip(names, holm(raw), strict=True):
-        standings[name].p_baseline, standings[name].beats_baseline = p, p < LEVEL
-
-
-def _test_against_best(
-    design: Design, estimates: dict[str, Estimate], standings: dict[str, Standing]
-) -> None:
-    """Any model might have come first, so the family is all pairs."""
-    best = next(iter(standings.values()))
-    pairs = list(combinations([name for name in standings if name != BASELINE], 2))
-    ordered = [sorted((estimates[a], estimates[b]), key=lambda e: e.mean) for a, b in pairs]
-    raw = [2 * design.p_value(*pair) for pair in ordered]
-    for (first, other), p in zip(pairs, holm(raw), strict=True):
-        if first == best.name:
-            standings[other].p_best = p
-    standings[BASELINE].p_best = best.p_baseline
-    for each in standings.values():
-        each.rivals_best = each.p_best is not None and each.p_best >= LEVEL
-
-
 def _words(
-    validation: Validation, design: Design, ranked: list[Standing], estimates: dict[str, Estimate]
+    validation: CrossValidation, ranked: list[Standing], estimates: dict[str, Estimate]
 ) -> list[str]:
-    problem, metric = validation.problem, design.metric
+    problem, sample, metric = validation.problem, validation.sample, validation.problem.metric
     best = ranked[0]
     baseline = next(each for each in ranked if each.name == BASELINE)
     winners = [each for each in ranked if each.beats_baseline]
 
     def result(model: Standing) -> str:
-        low, high = (written(metric, end) for end in model.interval)
-        value = written(metric, model.scores[metric])
-        return f"{TITLES[metric]} {value} (95% interval {low} to {high})"
+        low, high = (metric.written(end) for end in model.interval)
+        value = metric.written(model.scores[metric.name])
+        return f"{metric.title} {value} (95% interval {low} to {high})"
 
     constant = "the commonest class"
     if problem.classes is None:
-        constant = "the median" if metric == "mae" else "the mean"
+        constant = f"the {validation.candidates[BASELINE].estimator.strategy}"
     against = (
         f"The baseline, which always answers {constant}, "
-        f"has {written(metric, baseline.scores[metric])}."
+        f"has {metric.written(baseline.scores[metric.name])}."
     )
-    bar = design.to_beat(estimates[BASELINE]).mean
+    bar = sample.to_beat(estimates[BASELINE]).mean
     if bar < 0.95 * estimates[BASELINE].mean:
-        reached = written(metric, as_score(metric, bar))
+        reached = metric.written(metric.from_loss(bar))
         against += f" Models must beat {reached}, which another constant answer reaches."
     basis = (
-        f"Scores are on {counted(len(design.y), 'held-out row')}, "
+        f"Scores are on {counted(len(sample.y), 'held-out row')}, "
         f"from {describe_folds(problem, validation.folds)}."
     )
     if problem.has_test:
@@ -143,7 +88,7 @@ def _words(
         words[1] += f"{result(leader)}. {against}"
         if estimates[leader.name].mean < estimates[BASELINE].mean:
             words.append("A lead of that size could be luck.")
-        if (cases := int(design.clusters.max()) + 1) < FEW_CASES:
+        if (cases := int(sample.clusters.max()) + 1) < FEW_CASES:
             words.append(f"With {counted(cases, 'independent case')}, only a strong link can show.")
         return [*words, basis]
 

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Axis, Chart, Figure, Points
 from chalklab.lectures.bayes_and_neighbours.view import View, class_name
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import PETALS, numeric_run
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
-from chalklab.runs.run import Run
 
 QUERIES = [(2.0, 0.5), (2.5, 1.0)]
 # Erratum 6: rows 1 and 2 of the lecture's matrix (1, length, width), taken for its columns 1 and 2.

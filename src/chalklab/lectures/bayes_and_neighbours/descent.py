@@ -9,13 +9,13 @@ import numpy as np
 from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
 from chalklab.lectures.bayes_and_neighbours.view import View
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run, refitted
 from chalklab.models import LogisticRegression
 from chalklab.models.logistic import STOP_REASONS
-from chalklab.runs.run import Run
 
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last

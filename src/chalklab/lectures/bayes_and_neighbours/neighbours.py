@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, Layer, Paths
 from chalklab.lectures.bayes_and_neighbours.view import View, class_name, rings, star
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import PETALS
 from chalklab.models import KNNClassifier
 from chalklab.models.voronoi import voronoi_edges
-from chalklab.runs.run import Run
 
 QUERY = (2.8, 0.9)
 MOST_NEIGHBOURS = 10

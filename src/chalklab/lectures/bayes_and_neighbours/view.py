@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Area, Dash, Figure, Layer, Paths, Points
 from chalklab.figures.plane import Plane, class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run
-from chalklab.runs.run import Run
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import expit
 
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import thinned_updates
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Line
 from chalklab.figures.plane import class_points
-from chalklab.figures.standard import thinned_updates
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix, numeric_run
 from chalklab.models import LogisticRegression

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import expit
 
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Axis, Chart, Figure, Guide, Layer, Line
 from chalklab.figures.plane import class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import numeric_run
 from chalklab.models import LogisticRegression
-from chalklab.runs.run import Run
 
 SINGLED_OUT = 2  # classes that get a pair plot against the rest
 CURVE_END = 5

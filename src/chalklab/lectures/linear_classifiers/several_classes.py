@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.scores import score
+from chalklab.evaluation.metrics import score
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Layer, Line
 from chalklab.figures.plane import class_points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix, numeric_run, refitted
 from chalklab.models import LogisticRegression
 from chalklab.models.logistic import softmax
-from chalklab.runs.run import Run
 
 SCORES = np.array([2.1, 0.5, 0.8, 0.9, 3.2])
 LARGE = 1000  # added to every score, it changes no probability but overflows exp

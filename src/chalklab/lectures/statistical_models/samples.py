@@ -10,12 +10,12 @@ from sklearn.base import clone
 from chalklab.arrays import Floats
 from chalklab.data.embedded import quartic_curve, sine_curve
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, INK, Axis, Chart, Layer, Line, Points
 from chalklab.lectures.item import Item
 from chalklab.lectures.numeric import matrix
 from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import fit_quietly
-from chalklab.runs.run import Run
 
 SINE, QUARTIC = "sine_linear", "quartic_polynomial"
 NOISE = 1.0  # the σ that both samples are drawn with, whatever a model assumes

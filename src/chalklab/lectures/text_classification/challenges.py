@@ -8,12 +8,12 @@ from sklearn.pipeline import make_pipeline
 
 from chalklab.data.corpora.gonito import NONE
 from chalklab.data.dataset import TEXT
-from chalklab.evaluation.scores import score
+from chalklab.evaluation.metrics import score
+from chalklab.evaluation.run import Run
 from chalklab.features.vectorizer import TextVectorizer
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
 from chalklab.lectures.item import Item
 from chalklab.models.naive_bayes import TextNaiveBayes
-from chalklab.runs.run import Run
 
 KLEISTER, SPORT = "kleister_mentions", "sport_naive_bayes"
 MOST_BARS = 14

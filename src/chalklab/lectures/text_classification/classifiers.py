@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.data.dataset import ID, TEXT
+from chalklab.data.dataset import TEXT
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide
 from chalklab.figures.standard import confusion_figure
 from chalklab.lectures.item import Item
@@ -17,7 +18,6 @@ from chalklab.lectures.text_classification.words import (
 )
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
-from chalklab.runs.run import Run
 
 CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
 
@@ -114,7 +114,7 @@ def _example(lectured: Run, corrected: Run, row: int) -> dict[str, Any]:
     places = [before.classes.index(group) for group in groups]
     unseen = [[word for word, scores in before.factors if np.isinf(scores[at])] for at in places]
     return {
-        "id": lectured.dataset.table[ID][lectured.test.X.index[row]],
+        "id": lectured.test.X.index[row],
         "words": len(before.factors) - 1,
         "groups": groups,
         "unseen": unseen,

@@ -8,11 +8,11 @@ from scipy import sparse
 from chalklab.arrays import Floats
 from chalklab.data.dataset import ID, TEXT
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Axis, Bars, Chart, Figure
 from chalklab.lectures.item import Item
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
-from chalklab.runs.run import Run
 
 NAIVE_BAYES = "newsgroups_naive_bayes"
 LECTURE = f"{NAIVE_BAYES}.lecture"

@@ -1,11 +1,11 @@
 """Put the results together as reports/index.html."""
 
+from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, write_text
 from chalklab.lectures import LECTURES
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_metrics, findings, run_results
 from chalklab.report.book import Book
-from chalklab.runs.settings import RunSettings
 
 
 def main(project: Project) -> None:

@@ -3,11 +3,11 @@
 from typing import Any
 
 from chalklab.evaluation.claims import FAILED, Evidence, check_claims, published, summary
+from chalklab.evaluation.settings import RunSettings
 from chalklab.files import remove, write_json, write_text
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import findings, run_results
 from chalklab.pipeline.rounding import rounded_claim
-from chalklab.runs.settings import RunSettings
 
 
 def main(project: Project) -> int:

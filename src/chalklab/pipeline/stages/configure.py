@@ -7,25 +7,33 @@ from typing import Any
 from hydra import initialize_config_dir
 
 from chalklab.data.sources import Source
-from chalklab.errors import SettingError
-from chalklab.evaluation.comparison.settings import ComparisonSettings
+from chalklab.errors import SettingError, naming
+from chalklab.evaluation.settings import (
+    SEED,
+    ComparisonSettings,
+    DataSettings,
+    RunSettings,
+    targets_in,
+)
 from chalklab.files import remove, write_json
 from chalklab.lectures import LECTURES
-from chalklab.pipeline.composition import Composer, naming, nest, read_layout, read_yaml, structured
+from chalklab.pipeline.composition import Composer, read_layout
+from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.layout import NAME, Layout
+from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.output_folder import withdraw
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_record, comparison_report
-from chalklab.rules import enforce, whole
-from chalklab.runs.settings import DataSettings, RunSettings
+from chalklab.rules import check
+from chalklab.schemas import structured
 
 
 def main(project: Project) -> None:
     layout = read_layout(project)
     composer = Composer(project)
     with naming("params.yaml: "):
-        enforce(composer, {"seed": whole(0)})
+        check("seed", composer.seed, SEED)
     with initialize_config_dir(str(project.conf), version_base="1.3"):
         datasets = {name: _dataset(composer, name) for name in layout.datasets}
         experiments = {
@@ -42,7 +50,7 @@ def main(project: Project) -> None:
         files[f"experiments/{name}"] = {
             "chapter": layout.experiments[name].chapter,
             "runs": [asdict(run) for run in runs],
-            "code": code_digest(project, *(target for run in runs for target in run.targets)),
+            "code": code_digest(project, *targets_in([run.model for run in runs])),
         }
     for chapter in layout.chapters:
         files[f"chapters/{chapter}"] = {
@@ -51,7 +59,13 @@ def main(project: Project) -> None:
             "code": code_digest(project, *LECTURES.get(chapter, ())[:1]),
         }
     for name, comparison in comparisons.items():
-        files[f"comparisons/{name}"] = asdict(comparison)
+        with naming(f"comparing {name}: "):
+            models = model_configs(project, comparison.models, comparison.seed)
+        files[f"comparisons/{name}"] = {
+            "settings": asdict(comparison),
+            "models": models,
+            "code": code_digest(project, *targets_in(models)),
+        }
 
     for name, content in files.items():
         write_json(project.config / f"{name}.json", content)
@@ -95,14 +109,13 @@ def _runs(composer: Composer, name: str, dataset: str, data: DataSettings) -> li
 
 
 def _comparison(composer: Composer, name: str, data: DataSettings) -> ComparisonSettings:
-    path = composer.project.conf / "comparison" / f"{name}.yaml"
     with naming(f"conf/comparison/{name}.yaml: "):
-        given = read_yaml(path, resolve=True) if path.exists() else {}
+        given = composer.comparison(name)
         for key, home in {"target": f"conf/data/{name}.yaml", "seed": "params.yaml"}.items():
             if key in given:
                 raise SettingError(key, f"belongs in {home}")
         settings = structured(ComparisonSettings, given)
-    return replace(settings, target=data.target, seed=composer.seed)
+    return replace(settings, target=data.target, seed=composer.seed, **data.for_guards)
 
 
 def _overview(run: RunSettings) -> dict[str, Any]:

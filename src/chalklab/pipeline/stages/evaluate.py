@@ -7,16 +7,16 @@ from typing import Any
 
 from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
+from chalklab.evaluation.run import Run, blaming
+from chalklab.evaluation.settings import RunSettings
 from chalklab.figures.chart import Figure
+from chalklab.figures.runs import pictures_of
 from chalklab.files import read_json, replacing, write_json, write_text
 from chalklab.lectures import LECTURES
 from chalklab.lectures.item import work_out
 from chalklab.pipeline.project import Project
+from chalklab.pipeline.records import headline
 from chalklab.pipeline.results import FIGURES, FINDINGS, RUNS
-from chalklab.runs.assessment import assess, headline
-from chalklab.runs.pictures import pictures_of
-from chalklab.runs.run import Run, fitting
-from chalklab.runs.settings import RunSettings
 
 
 def main(project: Project, chapter: str) -> None:
@@ -31,9 +31,9 @@ def main(project: Project, chapter: str) -> None:
             trained = read_json(models / "trained.json")
             for settings in map(RunSettings.from_plain, trained["runs"]):
                 name = settings.name
-                run = Run.load(settings, dataset(settings.data_name), models / f"{name}.chalk")
-                with fitting(name):
-                    result = assess(run)
+                run = Run.fit(settings, dataset(settings.data_name), models / f"{name}.chalk")
+                result = run.result()
+                with blaming(name):
                     pictures = pictures_of(run, result, name)
                 key = settings.data.source.label_key
                 answer_challenge(folder / "answers" / name, run.dataset, run.model, key)
@@ -44,7 +44,8 @@ def main(project: Project, chapter: str) -> None:
                     "data_digest": trained["data_digest"],
                     "pictures": {kind: each.alt for kind, each in pictures.items()},
                 }
-                print(f"{name}: {headline(result)}")
+                notes = [note for note in result["notes"] if note not in run.dataset.notes]
+                print(f"{name}: {headline(result)}", *notes, sep="\n  ")
 
         findings: dict[str, Any] = {}
         if chapter in LECTURES:

@@ -12,7 +12,6 @@ from chalklab.pipeline.lock_guard import guard_locks
 from chalklab.pipeline.output_folder import remove_abandoned
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.pipeline.template import require_current
-from chalklab.runs.settings import ENCODER_OF
 
 STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check", "book"]
 
@@ -36,7 +35,7 @@ def _configure_digest(project: Project) -> str:
     files = [project.root / "params.yaml", *project.conf.rglob("*.yaml"), *our_models]
     text = b"\n".join(path.read_bytes() for path in files).decode(errors="replace")
     names = re.findall(r"[^\W\d]\w*(?:[.:]\w+)+", re.sub(r"(?m)^\s*#.*", "", text))
-    names += [*ENCODER_OF.values(), *(module for module, _ in LECTURES.values())]
+    names += [module for module, _ in LECTURES.values()]
     code = code_digest(project, f"{__package__}.configure", *names)
     return digest_of(code, [*map(digest_path, our_models)])
 

@@ -5,8 +5,8 @@ from typing import Any
 from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
+from chalklab.pipeline.records import record_of
 from chalklab.pipeline.results import chapter_title, comparison_record, run_results
-from chalklab.runs.records import record_of
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 

@@ -1,10 +1,10 @@
 """Fit one experiment and its variants."""
 
 from chalklab.data.dataset import Dataset
+from chalklab.evaluation.run import Run
+from chalklab.evaluation.settings import RunSettings
 from chalklab.files import digest_path, read_json, replacing, write_json
 from chalklab.pipeline.project import Project
-from chalklab.runs.run import Run
-from chalklab.runs.settings import RunSettings
 
 
 def main(project: Project, experiment: str) -> None:
@@ -14,6 +14,7 @@ def main(project: Project, experiment: str) -> None:
     dataset = Dataset.load(data_path)
     with replacing(project.models(config["chapter"], experiment)) as folder:
         for settings in runs:
-            Run.fit(settings, dataset).save(folder / f"{settings.name}.chalk")
+            if unsaved := Run.fit(settings, dataset).save(folder / f"{settings.name}.chalk"):
+                print(f"{settings.name}: {unsaved}")
         # Other rows or other code can give the same model file, and yet other scores.
         write_json(folder / "trained.json", config | {"data_digest": digest_path(data_path)})

@@ -1,28 +1,48 @@
 """What a finished run or sweep prints, saves and hands to MLflow."""
 
 import re
+import textwrap
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 
+from chalklab.data.wording import counted
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.metric_names import ROWS_TITLES, TITLES
+from chalklab.evaluation.metrics import METRICS, ROWS_TITLES, TITLES
+from chalklab.evaluation.run import STAND_IN_STAMP
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, plain, write_bytes
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_layout
 from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.records import record_of
 from chalklab.pipeline.results import chapter_title
-from chalklab.pipeline.sweeps.keeping import how_to_keep
+from chalklab.pipeline.sweeps.advice import how_to_keep
 from chalklab.pipeline.sweeps.picture import sweep_figure
 from chalklab.pipeline.sweeps.points import MODEL, RESULT, Point
 from chalklab.pipeline.sweeps.ranking import Ranking, rank
-from chalklab.runs.records import record_of
-from chalklab.runs.run import STAND_IN_STAMP
 from chalklab.tracking.record import RunRecord
 
-MOST_ROWS_SHOWN = 15
+MOST_ROWS_SHOWN, MOST_NOTES, WIDTH = 15, 12, 100
+
+
+def show_points(points: list[Point], package: str | None) -> None:
+    """Print what each point would run with, for `--cfg job`."""
+    for point in points:
+        if point.settings is None or point.validation is None:
+            raise ChalklabError(point.error)
+        config = asdict(point.settings) | {"validation": asdict(point.validation)}
+        del config["data_name"], config["model_name"]
+        for key in package.split(".") if package else ():
+            if not isinstance(config, dict) or key not in config:
+                raise ChalklabError(f"--package names {package!r}, which is not in the config.")
+            config = config[key]
+        if len(points) > 1:
+            print(f"--- # {point.label}")
+        print(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), end="")
 
 
 def report_point(composer: Composer, point: Point) -> RunRecord:
@@ -34,6 +54,7 @@ def report_point(composer: Composer, point: Point) -> RunRecord:
         rows[f"{found['rows']:,} {ROWS_TITLES[part]}"] = found["scores"]
         if "baseline" in found:
             rows[f"  baseline on {ROWS_TITLES[part]}"] = found["baseline"]
+    _print_notes([result])
     print(_text(pd.DataFrame(rows).T.rename(columns=TITLES)))
     if result["stopped"]:
         print(f"The solver stopped with: {', '.join(result['stopped'])}.")
@@ -60,6 +81,7 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         children=[_record(point, experiment, _brief(point.label)) for point in points],
     )
     rankings = rank(points)
+    _print_notes([point.result() for point in points if point.done])
     for number, ranking in enumerate(rankings, start=1):
         table = _table(ranking)
         stand_in = f" {STAND_IN_STAMP}." * ranking.stand_in
@@ -68,7 +90,11 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         if len(table) > MOST_ROWS_SHOWN:
             print(f"… and {len(table) - MOST_ROWS_SHOWN} more.")
         winner = ranking.entries[0].points[0]
-        if list(winner.varied) != ["seed"]:
+        print(f"\n{textwrap.fill(_verdict(ranking), WIDTH)}")
+        # A lecture's few rows seldom prove a link, and its data is there to be experimented on.
+        is_guarded = winner.settings is not None and winner.settings.data.guards
+        is_found = ranking.entries[0].evidence.beats_baseline or not is_guarded
+        if is_found and list(winner.varied) != ["seed"]:
             print(f"\n{how_to_keep(composer, layout, winner)}")
         suffix = f"-{number}" * (len(rankings) > 1)
         files = {name: folder / name for name in (f"ranking{suffix}.csv", f"sweep{suffix}.png")}
@@ -93,6 +119,34 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
     return parent
 
 
+def _print_notes(results: list[dict[str, Any]]) -> None:
+    notes = list(dict.fromkeys(note for result in results for note in result["notes"]))
+    for note in notes[:MOST_NOTES]:
+        print(textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  "))
+    if len(notes) > MOST_NOTES:
+        print(f"- … and {len(notes) - MOST_NOTES} more, in each point's {RESULT}.")
+
+
+def _verdict(ranking: Ranking) -> str:
+    best, metric = ranking.entries[0], METRICS[ranking.metric]
+    ours, theirs = best.scores[metric.name], best.mean("validation", "baseline")[metric.name]
+    scores = f"{metric.title} {metric.written(ours)}, against {metric.written(theirs)}"
+    if best.evidence.beats_baseline:
+        words = [f"The best point beats the baseline: {scores}."]
+    elif any(entry.evidence.beats_baseline for entry in ranking.entries):
+        words = [f"The best point does not clearly beat the baseline: {scores}."]
+    else:
+        words = [f"No point beats the baseline. The leading one has {scores}."]
+    if len(ranking.entries) > 1:
+        rivals = sum(entry.evidence.rivals_best for entry in ranking.entries)
+        words.append(f"{counted(rivals, 'other point')} cannot be told from it.")
+    if metric.name in (held_out := best.mean("test")):
+        rows = best.results[0]["parts"]["test"]["rows"]
+        value = metric.written(held_out[metric.name])
+        words.append(f"On {rows:,} held-out rows it has {metric.title} {value}: quote that score.")
+    return " ".join(words)
+
+
 def _table(ranking: Ranking) -> pd.DataFrame:
     rows = []
     for place, entry in enumerate(ranking.entries, start=1):
@@ -103,7 +157,8 @@ def _table(ranking: Ranking) -> pd.DataFrame:
         seeds = {"seeds": len(entry.points)} if averaged else {}
         settings = {key: str(value) for key, value in entry.varied.items()}
         folder = f"outputs/points/{Path(str(entry.points[0].folder)).name}"
-        rows.append({"rank": place} | settings | seeds | scores | {"folder": folder})
+        tied = {"tied_with_best": place == 1 or entry.evidence.rivals_best}
+        rows.append({"rank": place} | settings | seeds | scores | tied | {"folder": folder})
     return pd.DataFrame(rows)
 
 

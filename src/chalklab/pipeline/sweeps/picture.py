@@ -3,10 +3,10 @@
 import math
 from typing import Any
 
-from chalklab.evaluation.metric_names import TITLES
+from chalklab.evaluation.metrics import TITLES
+from chalklab.evaluation.run import STAND_IN_STAMP
 from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Heatmap, Line, Paths, Points
 from chalklab.pipeline.sweeps.ranking import Ranking
-from chalklab.runs.run import STAND_IN_STAMP
 
 
 def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:

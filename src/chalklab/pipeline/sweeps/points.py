@@ -12,14 +12,15 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from chalklab.data.loading import load_dataset
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.settings import RunSettings, ValidationSettings, targets_in
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import Composer
+from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.project import Project
-from chalklab.runs.settings import RunSettings, Validation
 
 MOST_POINTS = 10_000
-RESULT, MODEL = "result.json", "model.chalk"
+RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 _digest, _code = cache(digest_path), cache(code_digest)
 
 
@@ -30,7 +31,7 @@ class Point:
     overrides: dict[str, Any]
     varied: dict[str, Any]
     settings: RunSettings | None = None
-    validation: Validation | None = None
+    validation: ValidationSettings | None = None
     data: Path | None = None
     folder: Path | None = None
     error: str = ""
@@ -43,32 +44,36 @@ class Point:
     def done(self) -> bool:
         return self.folder is not None and self.folder.is_dir()
 
-    def result(self) -> dict[str, Any]:
+    def file(self, name: str) -> Path:
         assert self.folder is not None
-        return dict(read_json(self.folder / RESULT))
+        return self.folder / name
+
+    def result(self) -> dict[str, Any]:
+        return dict(read_json(self.file(RESULT)))
 
 
 def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[Any]]:
     """Return the values that each key takes. A later argument replaces an earlier one."""
-    axes = {}
+    axes: dict[str, list[Any]] = {}
     for override in parser.parse_overrides(arguments):
         key = override.key_or_group
-        if override.is_delete() or override.is_interval_sweep():
+        if override.is_delete():
+            axes[key] = [REMOVED]
+            continue
+        if override.is_interval_sweep():
             raise ChalklabError(f"{override.input_line}: give values, as in {key}=1,2,3.")
         if not override.is_sweep_override():
             axes[key] = [override.value()]
             continue
         texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1))
         axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
-    if len(axes.pop("sweep", [])) > 1:
-        raise ChalklabError("Name one ready sweep at a time.")
     if not 0 < math.prod(map(len, axes.values())) <= MOST_POINTS:
         raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
     return axes
 
 
-def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
-    """Check every point's settings, then prepare the data of those that can run."""
+def composed_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
+    """Return every combination of the axes, with its checked settings or else its error."""
     points = []
     for values in itertools.product(*axes.values()):
         overrides = dict(zip(axes, values, strict=True))
@@ -78,6 +83,12 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
         except ChalklabError as error:
             point.error = str(error)
         points.append(point)
+    return points
+
+
+def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
+    """Check every point's settings, then prepare the data of those that can run."""
+    points = composed_points(composer, axes)
     for point in points:
         try:
             _locate(composer.project, point)
@@ -89,7 +100,7 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
 
 
 def code_of(project: Project, settings: RunSettings) -> str:
-    return _code(project, "chalklab.pipeline.sweeps.worker", *settings.targets)
+    return _code(project, "chalklab.pipeline.sweeps.worker", *targets_in(settings.model))
 
 
 def _locate(project: Project, point: Point) -> None:

@@ -1,13 +1,19 @@
 """Ranking a sweep's settings. It reads validation scores, and never the held-out rows'."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from chalklab.errors import SettingError
-from chalklab.evaluation.metric_names import LOWER_IS_BETTER
-from chalklab.pipeline.sweeps.points import Point
+from chalklab.evaluation.inference import Estimate, Evidence, weigh
+from chalklab.evaluation.metrics import METRICS
+from chalklab.pipeline.sweeps.points import VALIDATION, Point
+from chalklab.pipeline.sweeps.validation_rows import Validated, load_rows
 
 DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}
 
@@ -17,8 +23,18 @@ class Entry:
     """One choice of settings. Its scores are means over the seeds: no seed is a better setting."""
 
     varied: dict[str, Any]
-    points: list[Point]
-    scores: dict[str, float]
+    points: list[Point] = field(default_factory=list)
+    results: list[dict[str, Any]] = field(default_factory=list)
+    evidence: Evidence = field(default_factory=Evidence)
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        return self.mean("validation")
+
+    def mean(self, part: str, whose: str = "scores") -> dict[str, float]:
+        found = [each["parts"][part][whose] for each in self.results if part in each["parts"]]
+        names = found[0] if found else []
+        return {name: fmean(_number(each[name]) for each in found) for name in names}
 
 
 @dataclass
@@ -33,13 +49,15 @@ class Ranking:
 
 def rank(points: list[Point]) -> list[Ranking]:
     only_seeds = list(points[0].varied) == ["seed"]
-    questions: dict[str, dict[str, list[tuple[Point, dict[str, Any]]]]] = {}
+    questions: dict[tuple[str, str], dict[str, Entry]] = {}
     for point in (point for point in points if point.done):
         result = point.result()
         choice = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
-        entries = questions.setdefault(_question(result), {})
-        entries.setdefault(repr(choice), []).append((point, result | {"choice": choice}))
-    return [_ranking(question, list(groups.values())) for question, groups in questions.items()]
+        entries = questions.setdefault((_question(result), result["task"]), {})
+        entry = entries.setdefault(repr(choice), Entry(choice))
+        entry.points.append(point)
+        entry.results.append(result)
+    return [_ranking(asked, list(entries.values())) for (asked, _), entries in questions.items()]
 
 
 def _question(result: dict[str, Any]) -> str:
@@ -50,26 +68,46 @@ def _question(result: dict[str, Any]) -> str:
     return f"Predicting {target or 'the label'} in the {dataset} data"
 
 
-def _ranking(question: str, groups: list[list[tuple[Point, dict[str, Any]]]]) -> Ranking:
-    entries = []
-    for group in groups:
-        scores = [result["parts"]["validation"]["scores"] for _, result in group]
-        means = {name: fmean(_number(each[name]) for each in scores) for name in scores[0]}
-        entries.append(Entry(group[0][1]["choice"], [point for point, _ in group], means))
-    point, result = groups[0][0]
+def _ranking(question: str, entries: list[Entry]) -> Ranking:
+    point, result = entries[0].points[0], entries[0].results[0]
     metric = (point.validation and point.validation.metric) or DEFAULT_METRIC[result["task"]]
     if not any(metric in entry.scores for entry in entries):
         raise SettingError("validation.metric", f"is {metric}, which these models do not give")
     # Accuracies often tie on small data. Log loss settles that, and then the sweep's own order.
     entries.sort(key=lambda entry: (_badness(entry, metric), _badness(entry, "log_loss")))
+    _weigh([entry for entry in entries if metric in entry.scores], metric)
     return Ranking(question, metric, entries, result["origin"] == "stand-in")
+
+
+def _weigh(entries: list[Entry], name: str) -> None:
+    """Test the entries as a comparison tests its models. Rows that two share are paired."""
+    metric = METRICS[METRICS[name].tested_by or name]
+    seeds = [
+        [
+            load_rows(point.file(VALIDATION), result["parts"]["validation"], metric)
+            for point, result in zip(entry.points, entry.results, strict=True)
+        ]
+        for entry in entries
+    ]
+    keys = reduce(pd.Index.union, (each.keys for found in seeds for each in found))
+
+    def over_seeds(found: list[Validated], which: str) -> Estimate:
+        deviations = np.zeros(len(keys))
+        for each in found:
+            deviations[keys.get_indexer(each.keys)] += getattr(each, which).deviations / len(found)
+        return Estimate(fmean(getattr(each, which).mean for each in found), deviations)
+
+    estimates = [over_seeds(found, "model") for found in seeds]
+    tested = weigh(seeds[0][0].sample, estimates, over_seeds(seeds[0], "bar"))
+    for entry, evidence in zip(entries, tested, strict=True):
+        entry.evidence = evidence
 
 
 def _badness(entry: Entry, metric: str) -> float:
     value = entry.scores.get(metric, math.nan)
     if math.isnan(value):
         return math.inf
-    return round(value if metric in LOWER_IS_BETTER else -value, 12)
+    return round(value if METRICS[metric].lower_is_better else -value, 12)
 
 
 def _number(value: float | str | None) -> float:

@@ -8,18 +8,19 @@ from typing import Any
 from hydra.core.hydra_config import HydraConfig
 
 from chalklab.data.dataset import Dataset
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, one_line
+from chalklab.evaluation.estimators import defaults_of
+from chalklab.evaluation.run import Run, blaming
+from chalklab.evaluation.settings import RunSettings
 from chalklab.figures.drawing import draw
+from chalklab.figures.runs import pictures_of
 from chalklab.files import digest_path, read_json, replacing, write_json, write_text
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.sweeps.points import MODEL, RESULT, code_of
-from chalklab.runs.assessment import assess, cross_validate
-from chalklab.runs.building import defaults_of
-from chalklab.runs.pictures import pictures_of
-from chalklab.runs.run import Run, fitting
-from chalklab.runs.settings import RunSettings
+from chalklab.pipeline.sweeps.points import MODEL, RESULT, VALIDATION, code_of
+from chalklab.pipeline.sweeps.validation_rows import save_rows, validation_scores
 
 PLAN = "plan.json"
+MOST_IN_TITLE = 6
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -43,8 +44,7 @@ def work(config: Any) -> OSError | None:
         except Exception as error:  # a user's own class can raise anything
             if isinstance(error, OSError) and error.errno in DISK_FULL:
                 return error
-            kind = "" if isinstance(error, ChalklabError) else f"{type(error).__name__}: "
-            write_text(failure_note(scratch, folder), f"{kind}{error}".splitlines()[0])
+            write_text(failure_note(scratch, folder), one_line(error))
     return None
 
 
@@ -55,13 +55,15 @@ def failure_note(scratch: Path, folder: Path) -> Path:
 def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> None:
     dataset, digest = _load(data)
     run = Run.fit(settings, dataset)
-    with fitting(settings.name):
-        result: dict[str, Any] = assess(run) | {"data_digest": digest}
-        result["parts"]["validation"] = cross_validate(run, folds)
+    validation = run.cross_validate(folds)
+    result: dict[str, Any] = run.result() | {"data_digest": digest}
+    result["parts"]["validation"] = validation_scores(validation)
+    with blaming(settings.name):
         pictures = pictures_of(run, result, _title(settings))
     with replacing(folder, first_wins=True) as partial:
         partial.mkdir()
-        run.save(partial / MODEL)
+        result["notes"] += filter(None, [run.save(partial / MODEL)])
+        save_rows(validation, partial / VALIDATION)
         for kind, figure in pictures.items():
             (partial / f"{kind}.png").write_bytes(draw(figure, "png"))
         write_json(partial / RESULT, result)
@@ -70,12 +72,17 @@ def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> Non
 def _title(settings: RunSettings) -> str:
     """Name a model's numbers and its unusual choices, since MLflow shows pictures unlabelled."""
     usual = defaults_of(settings.model["_target_"])
+    unusual_first = sorted(settings.model.items(), key=lambda pair: pair[1] == usual.get(pair[0]))
     shown = [
         f"{key}={value}"
-        for key, value in settings.model.items()
-        if key in usual and (type(value) in (int, float) or value != usual[key])
+        for key, value in unusual_first
+        if key in usual and _is_telling(value, usual[key])
     ]
-    return " ".join([settings.model_name, *shown])
+    return " ".join([settings.model_name, *shown[:MOST_IN_TITLE]])
+
+
+def _is_telling(value: Any, usual: Any) -> bool:
+    return type(value) in (int, float) or (isinstance(value, str | bool) and value != usual)
 
 
 @lru_cache(maxsize=1)

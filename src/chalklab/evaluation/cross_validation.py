@@ -1,0 +1,203 @@
+"""The held-out loop. Every score comes from rows that neither fitting nor tuning saw."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from chalklab.arrays import Indices
+from chalklab.errors import one_line
+from chalklab.evaluation.fitting import (
+    Candidate,
+    Setting,
+    Training,
+    as_predictions,
+    by_encoding,
+)
+from chalklab.evaluation.folds import Fold, inner_folds
+from chalklab.evaluation.inference import Sample
+from chalklab.evaluation.metrics import METRICS
+from chalklab.evaluation.predictions import Predictions
+from chalklab.evaluation.problem import Problem
+from chalklab.models.base import predict_with_probabilities
+
+PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
+
+Trial = tuple[str, int]  # a candidate's name, and a place in its grid
+Failures = dict[str, str]  # a candidate's name -> its first error
+
+
+class Choice(NamedTuple):
+    candidate: Candidate  # with its grid in order of merit
+    loss: float  # on the inner folds, by the problem's metric; infinite if it was not measured
+
+
+@dataclass
+class CrossValidation:
+    problem: Problem
+    folds: list[Fold]
+    candidates: dict[str, Candidate]  # those that worked in every fold
+    choices: list[dict[str, Choice]]  # for each fold
+    predictions: dict[str, Predictions]  # for `rows`
+    failures: Failures
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The scored rows, fold by fold."""
+        return np.concatenate([fold.test for fold in self.folds])
+
+    @property
+    def y(self) -> Any:
+        return self.problem.y[self.rows]
+
+    @cached_property
+    def sample(self) -> Sample:
+        """The scored rows, as the tests see them."""
+        problem, timed = self.problem, self.problem.times is not None
+        clusters = problem.clusters[self.rows]
+        if problem.times is not None and not problem.settings.group:
+            earlier = pd.Series(problem.times[self.rows]).rank(method="min").to_numpy() - 1
+            clusters = (earlier * PERIODS // len(self.rows)).astype(np.intp)
+        return Sample(problem.metric, self.y, pd.factorize(clusters)[0], len(self.folds), timed)
+
+
+def cross_validate(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    folds: list[Fold],
+    advance: Callable[[], Any] = lambda: None,
+) -> CrossValidation:
+    """Tune, fit and predict in each fold. A candidate that fails drops out, and the rest go on."""
+    choices, parts, failures = [], [], Failures()
+    for fold in folds:
+        choices.append(tune(problem, candidates, fold.train, every=len(folds) == 1))
+        tuned = [choice.candidate for choice in choices[-1].values()]
+        parts.append(_predict_fold(problem, tuned, fold, _first_setting, failures))
+        candidates = [each for each in candidates if each.name not in failures]
+        advance()
+    working = {each.name: each for each in candidates}
+    joined = {name: Predictions.joined(part[name, 0] for part in parts) for name in working}
+    return CrossValidation(problem, folds, working, choices, joined, failures)
+
+
+def tune(
+    problem: Problem, candidates: Sequence[Candidate], rows: Indices, every: bool = False
+) -> dict[str, Choice]:
+    """Order each grid on inner folds of `rows`. With `every`, measure a lone setting too."""
+    choices = {each.name: Choice(each, math.inf) for each in candidates}
+    tuned = [each for each in candidates if len(each.grid) > 1 or every]
+    if not tuned or not (folds := inner_folds(problem, rows)):
+        return choices
+    parts = [_predict_fold(problem, tuned, fold, _every_setting, {}) for fold in folds]
+    y = problem.y[np.concatenate([fold.test for fold in folds])]
+    for candidate in tuned:
+        trials = [(candidate.name, place) for place in range(len(candidate.grid))]
+        found = {
+            trial[1]: Predictions.joined(part[trial] for part in parts)
+            for trial in trials
+            if all(trial in part for part in parts)
+        }
+        metric = METRICS[candidate.tuned_by or problem.settings.metric]
+        # Rounding must not break a tie.
+        losses = {at: float(f"{metric.mean_loss(y, each):.12g}") for at, each in found.items()}
+        order = sorted(range(len(trials)), key=lambda at: losses.get(at, math.inf))
+        if found:
+            ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
+            choices[candidate.name] = Choice(ordered, problem.metric.mean_loss(y, found[order[0]]))
+    return choices
+
+
+def refit(validation: CrossValidation) -> tuple[dict[str, Pipeline], dict[str, Setting]]:
+    """Tune and fit on all training rows. Return the models and their settings."""
+    problem, candidates = validation.problem, list(validation.candidates.values())
+    rows = problem.training
+    choices = validation.choices[0] if problem.has_test else tune(problem, candidates, rows)
+    tuned, models, settings = [choices[each.name].candidate for each in candidates], {}, {}
+    for training, sharing in by_encoding(problem, tuned, rows):
+        for candidate in sharing:
+            with _noting_failure(candidate.name, validation.failures):
+                model, settings[candidate.name] = training.fit_first(candidate)
+                models[candidate.name] = training.pipeline(model)
+    for name in validation.candidates.keys() - models.keys():
+        del validation.candidates[name], validation.predictions[name]
+    return models, settings
+
+
+class _Fitted(NamedTuple):
+    """A model that answers for one or more places in a grid."""
+
+    places: list[int]
+    model: Any
+    answer: Callable[[Any], list[tuple[Any, Any]]]  # for each place, labels and probabilities
+
+    @classmethod
+    def single(cls, place: int, model: Any) -> "_Fitted":
+        return cls([place], model, lambda X: [predict_with_probabilities(model, X)])
+
+
+def _predict_fold(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    fold: Fold,
+    fit: Callable[[Training, Candidate], Iterator[_Fitted]],
+    failures: Failures,
+) -> dict[Trial, Predictions]:
+    parts: dict[Trial, list[Predictions]] = defaultdict(list)
+    for training, sharing in by_encoding(problem, candidates, fold.train):
+        fitted = []
+        for candidate in sharing:
+            with _noting_failure(candidate.name, failures):
+                fitted += [(candidate.name, each) for each in fit(training, candidate)]
+        for rows, X in training.blocks(fold.test):
+            for name, (places, model, answer) in fitted:
+                with _noting_failure(name, failures):
+                    for place, found in zip(places, answer(X), strict=True):
+                        parts[name, place].append(as_predictions(problem, rows, model, *found))
+    joined = {trial: Predictions.joined(blocks) for trial, blocks in parts.items() if blocks}
+    return {trial: each for trial, each in joined.items() if len(each.predicted) == len(fold.test)}
+
+
+def _first_setting(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
+    yield _Fitted.single(0, training.fit_first(candidate)[0])
+
+
+def _every_setting(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
+    keys = list(candidate.grid[0])
+    if len(keys) == 1 and hasattr(candidate.estimator, f"predict_each_{keys[0]}"):
+        yield _whole_path(training, candidate, keys[0])
+        return
+    for place, setting in enumerate(candidate.grid):
+        with _noting_failure(candidate.name, {}):  # the other settings may still work
+            yield _Fitted.single(place, training.fit(candidate, setting))
+
+
+def _whole_path(training: Training, candidate: Candidate, key: str) -> _Fitted:
+    """Fit once, for a model whose `predict_each_KEY` answers for every smaller value too."""
+    largest_first = sorted(candidate.grid, key=lambda setting: -setting[key])
+    model, fitted = training.fit_first(replace(candidate, grid=largest_first))
+    values = {at: each[key] for at, each in enumerate(candidate.grid) if each[key] <= fitted[key]}
+    inner = getattr(model, "model_", model)
+
+    def answer(X: Any) -> list[tuple[Any, Any]]:
+        if each := getattr(inner, f"predict_proba_each_{key}", None):
+            return [(model.decide(table), table) for table in each(X, values.values())]
+        if each := getattr(inner, f"predict_each_{key}", None):
+            return [(predicted, None) for predicted in each(X, values.values())]
+        return [predict_with_probabilities(model, X)] * len(values)  # the rows hold one class
+
+    return _Fitted(list(values), model, answer)
+
+
+@contextmanager
+def _noting_failure(name: str, failures: Failures) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # anyone's estimator can raise anything
+        failures.setdefault(name, one_line(error))

@@ -1,0 +1,93 @@
+"""From the target column: the task, the classes and the metric that decides."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from chalklab.arrays import Floats
+from chalklab.data.wording import counted, listed
+from chalklab.errors import ChalklabError
+from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, ProblemSettings
+from chalklab.features.roles import as_numbers, spelling
+from chalklab.models.balancing import FEWEST_ROWS, class_sizes
+
+MOST_NUMBERED_CLASSES = 10
+IMBALANCE = 3  # the largest class's size over the smallest's
+
+
+def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
+    """Return the task, and a sentence that says why."""
+    name, distinct, kind = repr(target.name), target.nunique(), target.dtype.kind
+    if distinct < 2:
+        raise ChalklabError(
+            f"Every row with a {name} has the same one, {spelling(target.tolist()[0])!r}, so there "
+            "is nothing to predict: it takes two classes, or numbers that vary."
+        )
+    if kind == "M":
+        raise ChalklabError(f"The target {name} holds dates. Predict a number of days instead.")
+    if wanted == REGRESSION and kind not in "fiub":
+        raise ChalklabError(f"Regression needs numbers, and the target {name} holds labels.")
+    if wanted != "auto":
+        return wanted, f"The task is {wanted}, as asked."
+    if kind not in "fiu":
+        return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
+    few = distinct <= min(MOST_NUMBERED_CLASSES, len(target) / 3)
+    is_labels = distinct == 2 or (few and _is_whole(target))
+    task, other = (CLASSIFICATION, REGRESSION) if is_labels else (REGRESSION, CLASSIFICATION)
+    why = f"{name} holds {'only ' * is_labels}{distinct:,} different numbers"
+    return task, f"The task is {task}: {why} (--task {other} overrules this)."
+
+
+def numbers_of(target: pd.Series) -> Floats:
+    return as_numbers(target.to_frame())[:, 0]
+
+
+def encode(target: pd.Series, task: str) -> tuple[NDArray[Any] | None, NDArray[Any]]:
+    """Return the sorted labels and each row's place among them, or else None and the numbers."""
+    if task == REGRESSION:
+        return None, numbers_of(target)
+    codes, values = pd.factorize(target)
+    if target.dtype.kind == "b":
+        labels = np.array(values.tolist(), dtype=bool)
+    elif target.dtype.kind in "fiu" and _is_whole(target):
+        labels = np.array(values.tolist(), dtype=np.int64)
+    else:
+        labels = np.array([spelling(value) for value in values.tolist()])
+    classes, places = np.unique(labels, return_inverse=True)
+    return classes, places[codes]
+
+
+def _is_whole(target: pd.Series) -> bool:
+    values = numbers_of(target)
+    return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
+
+
+def metric_for(
+    classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings, notes: list[str]
+) -> str:
+    """Return the metric for these training targets, and note the classes that are short of rows."""
+    if classes is None:
+        return "rmse" if settings.metric == "auto" else settings.metric
+    sizes = np.bincount(y, minlength=len(classes))
+    judged = class_sizes(sizes[sizes > 0])
+    if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):
+        named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
+        notes.append(
+            f"Kept {counted(len(rare), 'class')} with fewer than {FEWEST_ROWS} training rows, "
+            f"which no model can learn well: {named}."
+        )
+    if settings.metric != "auto":
+        return settings.metric
+    if judged.max() < IMBALANCE * judged.min():
+        return "accuracy"
+    metric, title = "balanced_accuracy", "balanced accuracy"
+    if len(rare) and judged.min() >= FEWEST_ROWS:
+        metric = "tempered_recall"
+        title = f"tempered recall ({title} with less weight on classes of under {FEWEST_ROWS} rows)"
+    notes.append(
+        f"The classes are imbalanced ({judged.max():,} rows against {judged.min():,}), so {title} "
+        "decides, and predictions weigh all classes equally (--metric overrules this)."
+    )
+    return metric

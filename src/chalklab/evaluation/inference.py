@@ -1,0 +1,190 @@
+"""Intervals and paired tests for scores that are means of held-out losses.
+
+With weights w that sum to 1, a score is Σ wᵢ lossᵢ. Its variance is estimated from the rows,
+
+    V = c · G/(G − 1) · Σ over the G clusters of (Σ wᵢ (lossᵢ − its class's mean loss))²
+
+and a difference between two models likewise, from the rows' differences. Copies and groups count
+as one cluster. Cross-validation's K training sets overlap, so c is Nadeau and Bengio's correction,
+1 + K · (test rows / training rows) = 1 + K/(K − 1). For a separate test set it is 1.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from chalklab.arrays import Floats, Indices
+from chalklab.evaluation.metrics import Metric
+from chalklab.evaluation.predictions import Predictions
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float  # of the losses
+    deviations: Floats  # (clusters,) each one's share in how far the mean may be off
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The scored rows: their targets, their clusters (numbered from 0), and the number of folds."""
+
+    metric: Metric
+    y: NDArray[Any]
+    clusters: Indices
+    folds: int
+    in_time_order: bool = False
+
+    def estimate(self, row_losses: Floats) -> Estimate:
+        class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
+        centred = self._weights * (row_losses - class_means[self._strata])
+        mean = float((self._weights * row_losses).sum())
+        return Estimate(mean, self._by_cluster(centred))
+
+    def to_beat(self, baseline: Estimate) -> Estimate:
+        """Return the baseline, or the best constant answer for these rows if that does better.
+
+        The training rows' commonest class or mean can suit the held-out rows badly, and a model
+        that only guesses would then beat it. Along time, though, following a drift is a skill.
+        """
+        if self.metric.is_rate:
+            errors = 1 - np.bincount(self.y, self._weights).max()
+            return Estimate(min(errors, baseline.mean), np.zeros_like(baseline.deviations))
+        if self.in_time_order:
+            return baseline
+        shares = np.bincount(self._strata)[self._strata] / len(self.y)
+        constants = [
+            Predictions.of(np.full(len(self.y), centre), self.y)._replace(of_truth=shares)
+            for centre in (self.y.mean(), np.median(self.y))
+        ]
+        rivals = [self.estimate(self.metric.losses(self.y, each)) for each in constants]
+        return min(baseline, *rivals, key=lambda each: each.mean)
+
+    def p_value(self, model: Estimate, rival: Estimate) -> float:
+        """Test, one-sided, that `model` has no smaller a loss than `rival`."""
+        if self._freedom < 1 or model.mean >= rival.mean * (1 - 1e-9):  # rounding is no evidence
+            return 1.0
+        if self.metric.is_rate:
+            gain, deviations = rival.mean - model.mean, model.deviations - rival.deviations
+        else:
+            # Compare logarithms. The plain difference is as uncertain as the larger loss, and
+            # on 20 rows not even an exact fit could then beat the baseline.
+            least = max(model.mean, 1e-30 * rival.mean)
+            gain = np.log(rival.mean / least)
+            deviations = model.deviations / least - rival.deviations / rival.mean
+        error = np.sqrt(self._variance(deviations) + self._variance_floor)
+        return float(special.stdtr(self._freedom, -gain / error)) if error else 0.0
+
+    def interval(self, model: Estimate) -> tuple[float, float]:
+        """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
+        reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
+        mean, variance = model.mean, self._variance(model.deviations)
+        if self.metric.is_rate:
+            # Rows of a mixed cluster are no copies: how alike they err shows in `variance`.
+            whole = self._by_cluster(self._weights * self._is_pure)
+            independent = self._variance(np.append(whole, self._weights[~self._is_pure]))
+            spread = max(mean * (1 - mean), 0)
+            # 1/rows of a plain sample that would be as uncertain. It is not 0 at 100% either.
+            z = reach**2 * max(independent, variance / spread if spread > 1e-12 else 0)
+            half = np.sqrt(z * spread + z * z / 4)
+            ends = ((mean + z / 2 + np.array([half, -half])) / (1 + z)).clip(0, 1)
+        else:
+            ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
+        low, high = (float(self.metric.from_loss(end)) for end in ends)
+        return low, high
+
+    def _by_cluster(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.clusters, values), float)
+
+    def _variance(self, deviations: Floats) -> float:
+        return self._inflation * np.square(deviations).sum()
+
+    @cached_property
+    def _inflation(self) -> float:
+        overlap = 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
+        return overlap * (self._freedom + 1) / max(self._freedom, 1)
+
+    @cached_property
+    def _variance_floor(self) -> float:
+        """One more disagreement in each class: three hits out of three are no certainty.
+
+        It is the size of a row or, as far as clusters hold a single class, of a cluster.
+        """
+        if not self.metric.is_rate:
+            return 0.0
+        a_row = np.bincount(self.y, self._weights) / np.bincount(self.y).clip(1)
+        clusters = np.bincount(self._classes_in_clusters[1]).clip(1)
+        a_cluster = np.bincount(self.y, self._weights * self._is_pure) / clusters
+        return self._variance(np.maximum(a_row, a_cluster))
+
+    @cached_property
+    def _classes_in_clusters(self) -> tuple[Indices, Indices]:
+        """The cluster and the class of each pair that occurs."""
+        classes = self.y.max() + 1
+        return np.divmod(np.unique(self.clusters * classes + self.y), classes)
+
+    @cached_property
+    def _is_pure(self) -> NDArray[np.bool_]:
+        """Whether each row's cluster holds a single class."""
+        return np.bincount(self._classes_in_clusters[0])[self.clusters] == 1
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.metric.weights(self.y)
+
+    @cached_property
+    def _strata(self) -> Indices:
+        return self.y if self.y.dtype.kind == "i" else np.zeros(len(self.y), np.intp)
+
+    @cached_property
+    def _freedom(self) -> int:
+        return int(self.clusters.max())
+
+
+@dataclass
+class Evidence:
+    """What the tests say of one model. The p-values allow for the number of comparisons."""
+
+    p_baseline: float | None = None  # that it is no better than the baseline
+    p_best: float | None = None  # that it is as good as the best
+
+    @property
+    def beats_baseline(self) -> bool:
+        return self.p_baseline is not None and self.p_baseline < LEVEL
+
+    @property
+    def rivals_best(self) -> bool:
+        """Whether it cannot be told from the best."""
+        return self.p_best is not None and self.p_best >= LEVEL
+
+
+def weigh(sample: Sample, ranked: Sequence[Estimate], bar: Estimate) -> list[Evidence]:
+    """Test each model against the `bar` that `to_beat` gave, and against the first."""
+    best, *others = ranked
+    pairs = [sorted((best, other), key=lambda each: each.mean) for other in others]
+    # Any model might have come first, so the family is all pairs.
+    p_best = holm([2 * sample.p_value(*pair) for pair in pairs], math.comb(len(ranked), 2))
+    p_baseline = holm([sample.p_value(each, bar) for each in ranked])
+    return list(map(Evidence, p_baseline, [None, *p_best]))
+
+
+def holm(p_values: list[float], family: int | None = None) -> list[float]:
+    """Adjust for several comparisons, so that the chance of any false finding stays below LEVEL.
+
+    `family` counts them all, if these are only some.
+
+    >>> holm([0.01, 0.04, 0.03])
+    [0.03, 0.06, 0.06]
+    """
+    order = np.argsort(p_values, kind="stable")
+    remaining = (family or len(order)) - np.arange(len(order))
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * remaining)
+    return adjusted.clip(max=1).tolist()

@@ -1,0 +1,11 @@
+"""What a comparison refuses, and where it turns to a sample. docs/compare.md explains each."""
+
+FEWEST_ROWS = 10
+MOST_ROWS = 2_000_000
+MOST_CLASSES = 200
+MOST_FEATURES = 20_000  # after encoding, without words
+
+MATRIX_CELLS = 60_000_000  # in one dense training matrix, which is 480 MB
+KEPT_PROBABILITIES = 20_000_000  # rows × classes; beyond it only the true class's are kept
+TUNING_ROWS = 10_000
+VALIDATED_ROWS = 2_000  # inner folds stop once they have held out this many

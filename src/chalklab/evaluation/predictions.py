@@ -1,0 +1,45 @@
+"""A model's answers for some rows, in the one form that every metric reads."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalklab.arrays import Floats
+
+
+class Predictions(NamedTuple):
+    predicted: NDArray[Any]  # numbers, or class codes with −1 for an answer that is no class
+    of_truth: Floats  # the probability given to the true class, or NaN
+    highest: Floats  # the largest probability, or NaN
+    probabilities: Floats  # (rows, classes); no columns where there are none, or too many to keep
+
+    @classmethod
+    def of(
+        cls, predicted: NDArray[Any], y: NDArray[Any], probabilities: Floats | None = None
+    ) -> "Predictions":
+        """`probabilities` has a column for each class code."""
+        if probabilities is None:
+            unknown = np.full(len(y), np.nan)
+            return cls(predicted, unknown, unknown, np.empty((len(y), 0)))
+        of_truth = probabilities[np.arange(len(y)), y]
+        return cls(predicted, of_truth, probabilities.max(axis=1), probabilities)
+
+    @classmethod
+    def joined(cls, parts: Iterable["Predictions"]) -> "Predictions":
+        *columns, tables = zip(*parts, strict=True)
+        width = min(table.shape[1] for table in tables)
+        columns.append(tuple(table[:, :width] for table in tables))
+        return cls(*map(np.concatenate, columns))
+
+    @property
+    def has_probabilities(self) -> bool:
+        return not np.isnan(self.of_truth).any()
+
+
+def widened(probabilities: Any, codes: NDArray[Any], classes: int) -> Floats:
+    """Return a column for each class, with 0 for those that the model never saw."""
+    table = np.zeros((len(probabilities), classes))
+    table[:, codes] = probabilities
+    return table

@@ -1,0 +1,174 @@
+"""The structured configs: every key that a user can set, with its type, default and rule.
+
+The command line is generated from these, so this module loads no library.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from chalklab.data.sources import ORIGINAL_OF, Source
+from chalklab.errors import SettingError
+from chalklab.rules import FRACTION, Rule, check, enforce, one_of, whole
+
+TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
+BASELINE = "baseline"
+MOST_FOLDS = 20
+GUARD_KEYS = ("group", "time", "drop", "keep", "repeats")  # of a dataset and of its comparison
+
+_REPEATS = one_of("auto", "copies", "independent")
+SEED = Rule(lambda v: whole(0).holds(v) and v < 2**32, "a whole number from 0 to 2³² − 1")
+
+
+def _help(explanation: str, metavar: str | None) -> dict[str, Any]:
+    return {"help": explanation, "metavar": metavar}
+
+
+def _option(default: Any, explanation: str, metavar: str | None = None) -> Any:
+    return field(default=default, metadata=_help(explanation, metavar))
+
+
+@dataclass
+class ProblemSettings:
+    """What to predict, how to score it, and what the guards should know."""
+
+    target: str | None = _option(None, "the column to predict; a corpus needs none", "COLUMN")
+    task: str = _option("auto", "auto, classification or regression")
+    metric: str = _option("auto", "what decides, such as accuracy, log_loss, rmse or mae")
+    folds: int = _option(5, "the number of outer folds", "N")
+    group: str | None = _option(None, "keep rows of one value together, as a patient's", "COLUMN")
+    time: str | None = _option(None, "train on the past, and score the future", "COLUMN")
+    drop: list[str] = field(default_factory=list, metadata=_help("columns to leave out", "COLUMN"))
+    keep: list[str] = field(
+        default_factory=list, metadata=_help("columns to use despite the guards", "COLUMN")
+    )
+    repeats: str = _option(
+        "auto", "what identical rows are: auto, copies (kept in one fold) or independent"
+    )
+    seed: int = _option(0, "the seed of the folds, samples and models", "N")
+
+    def check_settings(self) -> None:
+        """Raise a `SettingError` that names the first impossible setting."""
+        from chalklab.evaluation.metrics import METRICS
+
+        folds = Rule(lambda v: whole(2).holds(v) and v <= MOST_FOLDS, f"from 2 to {MOST_FOLDS}")
+        rules = {"task": one_of("auto", *TASKS), "folds": folds, "repeats": _REPEATS, "seed": SEED}
+        enforce(self, rules)
+        deciding = [m.name for m in METRICS.values() if m.loss and self.task in ("auto", m.task)]
+        if self.metric not in ("auto", *deciding):
+            wanted = one_of(*deciding).wanted + f" for {self.task}" * (self.task != "auto")
+            raise SettingError("metric", f"must be {wanted}, not {self.metric!r}")
+
+
+@dataclass
+class ComparisonSettings(ProblemSettings):
+    models: list[str] = field(
+        default_factory=list,
+        metadata=_help(
+            "just these and the baseline: names in conf/model/, or import paths such as "
+            "sklearn.svm.SVC. The name `default` stands for all that suit",
+            "NAME",
+        ),
+    )
+
+
+@dataclass
+class DataSettings:
+    """A dataset, and the rows and columns of it that a model sees."""
+
+    source: Source = field(default_factory=Source)
+    # "table" is imputed, scaled and encoded; "numbers" reach the model as they are.
+    kind: str = "table"
+    target: str | None = None
+    features: list[str] | None = None  # None is every other column that passes the guards
+    positive: Any = None  # a class to set against the rest
+    skip_rows: int = 0
+    extra_rows: list[Any] = field(default_factory=list)
+    holdout: Any = 0  # a number of rows, or a fraction
+    shuffle: bool = True  # false holds out the last rows
+    units: dict[str, str] = field(default_factory=dict)
+    guards: bool = True  # against identifiers, leaks, duplicates and unnamed groups
+    group: str | None = None
+    time: str | None = None
+    drop: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)
+    repeats: str = "auto"
+
+    def check_settings(self) -> None:
+        kind, holdout = one_of("numbers", "table", "corpus"), whole(0) | FRACTION
+        enforce(
+            self, {"kind": kind, "skip_rows": whole(0), "holdout": holdout, "repeats": _REPEATS}
+        )
+        if (self.source.builtin is None) == (self.source.path is None):
+            raise SettingError("source", "needs either a path or the name of a builtin dataset")
+        if self.source.path is None and self.source.builtin not in ORIGINAL_OF:
+            raise SettingError("source.builtin", f"must be one of {', '.join(ORIGINAL_OF)}")
+        if self.target is None and self.kind != "corpus":
+            raise SettingError("target", "must name the column to predict")
+        if self.features == []:
+            raise SettingError("features", "must name some columns, or be null for all")
+        if not all(isinstance(row, dict) for row in self.extra_rows):
+            raise SettingError("extra_rows", "must be a list of rows, each as {column: value}")
+
+    @property
+    def for_guards(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in GUARD_KEYS}
+
+
+@dataclass
+class ValidationSettings:
+    """How a sweep ranks its points."""
+
+    folds: int = 5
+    metric: str | None = None
+
+    def check_settings(self) -> None:
+        from chalklab.evaluation.metrics import METRICS
+
+        check("folds", self.folds, whole(2))
+        check("metric", self.metric, one_of(*METRICS, None))
+
+
+@dataclass
+class RunSettings:
+    """Everything that decides a run's result, apart from its data file and the code.
+
+    `model` and `text` hold constructor arguments, so each class's signature is their schema.
+    """
+
+    experiment: str
+    variant: str | None
+    seed: int
+    data_name: str
+    data: DataSettings
+    model_name: str
+    model: dict[str, Any]
+    text: dict[str, Any]
+
+    @property
+    def name(self) -> str:
+        return self.experiment if self.variant is None else f"{self.experiment}.{self.variant}"
+
+    def flat(self) -> dict[str, Any]:
+        """Return the settings under the keys that the command line uses, such as `model.k`."""
+        data = {k: v for k, v in vars(self.data).items() if k not in ("source", "units")}
+        source = self.data.source.given()
+        sections = {"data": data, "data.source": source, "model": self.model, "text": self.text}
+        return {"data": self.data_name, "model": self.model_name, "seed": self.seed} | {
+            f"{section}.{key}": value
+            for section, values in sections.items()
+            for key, value in values.items()
+        }
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "RunSettings":
+        data = replace(DataSettings(**plain["data"]), source=Source(**plain["data"]["source"]))
+        return replace(cls(**plain), data=data)
+
+
+def targets_in(config: Any) -> list[str]:
+    """Return every `_target_` in a config, at any depth."""
+    if isinstance(config, dict):
+        own = [config["_target_"]] if "_target_" in config else []
+        return own + targets_in(list(config.values()))
+    parts = config if isinstance(config, list) else []
+    return [target for part in parts for target in targets_in(part)]

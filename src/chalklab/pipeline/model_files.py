@@ -1,0 +1,67 @@
+"""The models that a comparison may try: the package's conf/model/, and a project's own."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+
+from chalklab.errors import SettingError, naming, suggestion
+from chalklab.evaluation.comparison.candidates import entry_of
+from chalklab.evaluation.estimators import COMPARE, build
+from chalklab.evaluation.settings import BASELINE
+from chalklab.pipeline.config_files import config_errors, read_yaml, resolved
+from chalklab.pipeline.project import TEMPLATE, Project
+
+DEFAULT = "default"
+
+
+def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> dict[str, Any]:
+    """Return the configs that `--models` asks for, by file name, or else the default ones."""
+    files = deepcopy(_packaged())
+    for name, config in (_read_group(project.conf) if project else {}).items():
+        ours = files.get(name, {})
+        # A copy of our file that says nothing of comparisons is compared as ours is.
+        same = COMPARE in ours and ours["_target_"] == config.get("_target_")
+        files[name] = {COMPARE: ours[COMPARE]} | config if same else config
+
+    configs, names = {}, {}
+    for file, config in files.items():
+        section = config.get(COMPARE)
+        given = section if isinstance(section, dict) else {}
+        names[file] = str(given.get("name") or file)
+        is_default = given.get(DEFAULT, True) and (DEFAULT in asked or not asked)
+        if is_default or file in asked or names[file] in asked:
+            with naming(f"conf/model/{file}.yaml: "):
+                configs[file] = resolved({"model": config, "seed": seed})["model"]
+                entry_of(configs[file])
+    known = sorted({*names, *names.values(), DEFAULT, BASELINE})
+    return configs | {name: _imported(name, known) for name in asked if name not in known}
+
+
+def _imported(path: str, known: list[str]) -> dict[str, Any]:
+    if "." not in path:
+        raise SettingError("models", f"has {path!r}, which is no model. {suggestion(path, known)}")
+    try:
+        build({"_target_": path}, 0)
+    except SettingError as error:
+        problem = str(error).removeprefix("_target_ ")
+        raise SettingError("models", f"has {path!r}: {problem}") from None
+    return {"_target_": path}
+
+
+@cache
+def _packaged() -> dict[str, Any]:
+    return _read_group(TEMPLATE / "conf")
+
+
+def _read_group(conf: Path) -> dict[str, Any]:
+    files = {path.stem: read_yaml(path) for path in sorted(conf.glob("model/*.yaml"))}
+    for name in [name for name, config in files.items() if "defaults" in config]:
+        with config_errors(), initialize_config_dir(str(conf), version_base="1.3"):
+            composed: Any = OmegaConf.to_container(compose(f"model/{name}"))
+        files[name] = composed["model"]
+    return files

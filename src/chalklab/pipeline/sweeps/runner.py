@@ -1,0 +1,121 @@
+"""A sweep from start to end: plan it, launch what is missing, report, and publish."""
+
+import shutil
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from tqdm import tqdm
+
+from chalklab.errors import ChalklabError
+from chalklab.files import PARTIAL_SUFFIX, remove, write_json
+from chalklab.pipeline.composition import Composer
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.sweeps.command import REQUEST
+from chalklab.pipeline.sweeps.outcome import report_point, report_sweep, show_points
+from chalklab.pipeline.sweeps.points import Point, code_of, composed_points, parse_axes, plan_points
+from chalklab.pipeline.sweeps.worker import PLAN, failure_note
+from chalklab.rules import enforce, whole
+from chalklab.tracking.publishing import publish
+
+
+def run_sweep(sweeper: Any) -> None:
+    enforce(sweeper, {"max_jobs": whole(1)})
+    project = Project.find()
+    composer = Composer(project)
+    request = REQUEST.get()
+    overrides = [*(f"{key}={value}" for key, value in sweeper.params.items()), *request.overrides]
+    axes = parse_axes(overrides, OverridesParser.create(sweeper.hydra_context.config_loader))
+    if request.shows:
+        show_points(composed_points(composer, axes), request.package)
+        return
+    points = plan_points(composer, axes)
+    _compute_missing(project, sweeper, points)
+    _remove_leftovers(project)
+
+    if len(points) == 1:
+        record = report_point(composer, points[0])
+    else:
+        record = report_sweep(composer, axes, points)
+    publish([record], project.root)
+    if failed := sum(not point.done for point in points):
+        raise ChalklabError(f"{failed} of {len(points)} points failed.")
+
+
+def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> None:
+    missing = {point.folder: point for point in points if point.folder and not point.done}
+    if kept := sum(point.done for point in points):
+        print(f"{kept} of {len(points)} points were computed before.")
+    if not missing:
+        return
+    scratch = Path(sweeper.config.hydra.sweep.dir)
+    tasks = [_task(project, point) for point in missing.values()]
+    jobs = [tasks[start :: sweeper.max_jobs] for start in range(min(sweeper.max_jobs, len(tasks)))]
+    write_json(scratch / PLAN, {"project": str(project.root), "jobs": jobs})
+    lost = "its job ended early"
+    try:
+        with _progress(list(missing), scratch):
+            for job in sweeper.launcher.launch([[f"+job={n}"] for n in range(len(jobs))], 0):
+                if disk_full := job.return_value:  # this raises whatever the job raised
+                    raise disk_full
+    except OSError:
+        raise
+    except Exception as error:  # a worker was killed, or the cluster refused the job
+        lost = f"{type(error).__name__}: {error}".splitlines()[0]
+        print(f"A job did not finish. Its logs, if any, are in {scratch}.")
+    finally:
+        for pickled in scratch.rglob("*.pkl"):  # how submitit hands jobs over
+            remove(pickled)
+    for point in points:
+        if point.folder and not point.done:
+            note = failure_note(scratch, point.folder)
+            point.error = note.read_text("utf-8") if note.exists() else lost
+    if all(point.error != lost for point in points) and scratch.parent == project.outputs / "jobs":
+        remove(scratch)
+
+
+def _remove_leftovers(project: Project) -> None:
+    """Delete what killed jobs left of points that are now done. Others may still be in work."""
+    for partial in project.outputs.glob(f"points/.*{PARTIAL_SUFFIX}"):
+        if partial.with_name(partial.name.split(".")[1]).is_dir():
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _task(project: Project, point: Point) -> dict[str, Any]:
+    assert point.settings is not None
+    assert point.validation is not None
+    return {
+        "settings": asdict(point.settings),
+        "folds": point.validation.folds,
+        "code": code_of(project, point.settings),
+        "data": str(point.data),
+        "folder": str(point.folder),
+    }
+
+
+@contextmanager
+def _progress(folders: Sequence[Path], scratch: Path) -> Iterator[None]:
+    """Count results as they appear on disk, which works wherever the workers are."""
+    finished = threading.Event()
+
+    def watch() -> None:
+        waiting = set(folders)
+        with tqdm(total=len(folders), unit="point", disable=len(folders) == 1 or None) as bar:
+            while waiting:
+                last_look = finished.wait(0.5)
+                ended = {at for at in waiting if at.is_dir() or failure_note(scratch, at).exists()}
+                if ended:
+                    bar.update(len(ended))
+                waiting = set() if last_look else waiting - ended
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        watcher.join()

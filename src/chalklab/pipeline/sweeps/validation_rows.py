@@ -1,0 +1,58 @@
+"""A point's validation predictions on disk, so that points can be compared row by row."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.inference import Estimate, Sample
+from chalklab.evaluation.metrics import Metric, scores_of
+from chalklab.evaluation.predictions import Predictions
+from chalklab.evaluation.settings import BASELINE
+
+
+class Validated(NamedTuple):
+    sample: Sample
+    keys: pd.Index  # of the sample's clusters, the same in every point that has those rows
+    model: Estimate
+    bar: Estimate  # that the baseline sets
+
+
+def validation_scores(validation: CrossValidation) -> dict[str, Any]:
+    task, found = validation.problem.settings.task, validation.predictions
+    baseline, model = (scores_of(task, validation.y, each) for each in found.values())
+    return {
+        "rows": len(validation.y),
+        "scores": model,
+        "baseline": baseline,
+        "folds": len(validation.folds),
+        "in_time_order": validation.sample.in_time_order,
+    }
+
+
+def save_rows(validation: CrossValidation, path: Path) -> None:
+    labels = validation.problem.table.index[validation.rows]
+    keys = pd.Series(pd.util.hash_array(labels.to_numpy()))
+    columns = {
+        "y": validation.y,
+        "cluster": keys.groupby(validation.sample.clusters).transform("min"),
+    }
+    for name, found in validation.predictions.items():
+        columns |= {f"{name} predicted": found.predicted, f"{name} of_truth": found.of_truth}
+    np.save(path, pd.DataFrame(columns).to_records(index=False), allow_pickle=False)
+
+
+def load_rows(path: Path, part: dict[str, Any], metric: Metric) -> Validated:
+    """`part` is what `validation_scores` gave."""
+    rows = np.load(path, allow_pickle=False)
+    clusters, keys = pd.factorize(rows["cluster"])
+    sample = Sample(metric, rows["y"], clusters, part["folds"], part["in_time_order"])
+
+    def estimate(name: str) -> Estimate:
+        found = Predictions.of(rows[f"{name} predicted"], sample.y)
+        found = found._replace(of_truth=rows[f"{name} of_truth"])
+        return sample.estimate(metric.losses(sample.y, found))
+
+    return Validated(sample, pd.Index(keys), estimate("model"), sample.to_beat(estimate(BASELINE)))
