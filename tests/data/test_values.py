@@ -112,6 +112,12 @@ def test_limits_of_measurement_are_marked_for_new_rows_too(read):
     assert only_mark["x (below limit)"].item()
 
 
+def test_a_slip_among_times_is_a_gap_with_a_note(read):
+    dataset = read(table_of(["9:05", "10:10", "9.12", "11:00"]))
+    assert list(dataset.table["x"].isna()) == [False, False, True, False]
+    assert "read as missing for not being a time (first: '9.12', line 4)" in dataset.notes[0]
+
+
 def test_a_targets_limit_makes_no_feature(read):
     assert list(read(table_of([*MEASURED, "<0.5"]), target="x").table) == ["x", "y"]
 

@@ -21,8 +21,9 @@ FEW_WORDS = 3  # different ones, such as "trace" and "ND", that many values may 
 STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
 
 DIGIT = re.compile("[0-9]")
+_LETTER = re.compile("[A-Z]")  # among numbers, one more name: the boats 1 to 16, C and D
 _MIXED_CODE = re.compile("[A-Za-z0-9]+|[A-Z0-9 /-]+")  # C541, SW1A 1AA, 12345-6789
-PADDING = " \t\r\n\0\u00a0\u202f\u2009\u3000\u200b\ufeff"
+PADDING = " \t\r\n\0\x1a\u00a0\u202f\u2009\u3000\u200b\ufeff"
 _NO_CELL = pa.scalar(None, pa.string())
 _MISSING = pa.array(sorted(MISSING))
 
@@ -113,7 +114,9 @@ class RawColumn:
             return True
         count, are_few, where = sum(strays.values()), self.are_few(strays), self.among(list(strays))
         # "Not measured" is one more way to leave a gap, but "1O.5" and "5 lb" hold a value.
-        valued = [text for text in strays if DIGIT.search(text)]
+        # Times are mostly typed by hand, and a slip among them is a gap too.
+        is_clock = kind in ("time", "duration")
+        valued = [t for t in strays if DIGIT.search(t) and not (is_clock and are_few)]
         if not valued and not self.is_target and (are_few or self._are_usual_words(strays)):
             self.note(where, f"read as missing for not being a {kind}")
             self.remember("gap_words", sorted(strays, key=lambda t: (-strays[t], t))[:FEW_LEVELS])
@@ -132,9 +135,8 @@ class RawColumn:
     def _are_usual_words(self, words: dict[str, int]) -> bool:
         """Tell whether words stood for gaps in training, or are a few among many values."""
         unknown = {t: n for t, n in words.items() if t not in self.recalled("gap_words", [])}
-        return self.are_few(unknown) or (
-            len(words) <= FEW_WORDS and len(self.counts) - len(words) > FEW_LEVELS
-        )
+        are_remarks = len(words) <= FEW_WORDS and not any(map(_LETTER.fullmatch, words))
+        return self.are_few(unknown) or (are_remarks and len(self.counts) - len(words) > FEW_LEVELS)
 
     def among(self, texts: list[str]) -> pa.ChunkedArray:
         return pc.is_in(self.cells, pa.array(texts, pa.string()))

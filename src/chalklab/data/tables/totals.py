@@ -20,7 +20,7 @@ _SUM = (
     "|razem|ogółem|łącznie|celkem|(mezi)?součet|итого?|всего"
 )
 _MEAN = "average|avg|mean|średnia|průměr|mittelwert|durchschnitt|moyenne|promedio"
-_SUMMARY = rf"(?i)^(.{{0,60}}[ (-])?({_SUM}|{_MEAN}|all|overall)([ :(.-].{{0,60}})?$"
+_SUMMARY = rf"(?i)^(.{{0,60}}[ (-])?({_SUM}|{_MEAN})([ :(.-].{{0,60}})?$|^(over)?all$"
 _COLUMNS_READ = 6  # of labels, and of figures
 _GROUPS_BACK = 100  # how many subtotals a total may take in, unless it takes in all
 
@@ -102,7 +102,7 @@ def _sums_up(figures: np.ndarray, label: str, sums: np.ndarray, counts: np.ndarr
     if not label:
         return bool((has_rows & (share == filled) & (share > 1)).any())
     # A group of one row is its own subtotal, but one equal figure under "Total" shows little.
-    is_telling = has_rows | (share > 1) | (" " in label)
+    is_telling = has_rows | ((share == filled) & ((share > 1) | (" " in label)))
     return bool((is_telling & (share >= max(1, filled / 2))).any())
 
 
