@@ -17,7 +17,7 @@ from chalklab.errors import ChalklabError
 from chalklab.models._solvers.basis import Basis
 from chalklab.models._solvers.blocks import map_rows
 from chalklab.models._solvers.design import MAX_DENSE_COPY
-from chalklab.models._solvers.least_squares import COLLINEAR, ROUNDING, solve
+from chalklab.models._solvers.least_squares import COLLINEAR, ROUNDING, Solution, solve
 from chalklab.models._solvers.linalg import dense, row_norms
 from chalklab.models._solvers.ridge import ridge
 from chalklab.models.base import Estimator
@@ -99,26 +99,36 @@ class LinearModel(RegressorMixin, Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LinearModel":
         """Fit X of shape (rows, features) to y of shape (rows,). A weight of 0 drops its row."""
-        X, y = self._training_data(X, y, accept_sparse="csr", y_numeric=True)
-        y = numeric_target(y)
-        weights = checked_weights(sample_weight, len(y))
-        if weights is not None and not (kept := weights > 0).all():
-            X, y, weights = X[kept], y[kept], weights[kept]
+        X, y, weights = self._weighted_rows(X, y, sample_weight)
         self.n_rows_ = len(y)
-        self.basis_ = self._basis(X, weights)
-        residual_norm = (self._fit_ridge if self.l2 else self._fit_plain)(X, y, weights)
-        self.rss_ = residual_norm * residual_norm
+        self.basis_ = self._basis(X, weights)  # the functions fⱼ
+
+        # θ minimises the RSS, Σ w·(y − Aθ)².
+        found = (self._solve_ridge if self.l2 else self._solve)(X, y, weights)
+        self.params_, self.coefficients_ = found.params, found.coefficients
+        self.rss_ = found.residual_norm * found.residual_norm
+
+        # σ² is RSS / (rows − rank), and each standard error is σ times a root of diag (AᵀWA)⁻¹.
+        self.root_ = None if self.l2 else found.root
+        self.df_resid_ = math.nan if self.l2 else len(y) - found.root.shape[1]
+        estimate = found.residual_norm / math.sqrt(self.df_resid_ or math.nan)
+        self.sigma_ = float(self.sigma or estimate)
+        self.stderr_ = self.sigma_ * found.unit_errors
+        self.collinear_ = np.isnan(found.unit_errors) & (not self.l2)
+
+        # R² is 1 − RSS / (the variation of y).
         centred = self.fit_intercept or self._spans_constant(X)
         size, variation = _norms(y, weights, centred)
-        self.r_squared_ = 1 - (residual_norm / variation) ** 2 if variation else math.nan
-        self.exact_ = residual_norm <= 4 * ROUNDING * size
+        self.r_squared_ = 1 - (found.residual_norm / variation) ** 2 if variation else math.nan
+        self.exact_ = found.residual_norm <= 4 * ROUNDING * size
         if not self.l2 and math.isnan(self.stderr_.sum()):
             warnings.warn(" ".join(self.caveats()), UndefinedWarning, stacklevel=2)
         return self
 
     def predict(self, X: Any) -> Floats:
-        """Return the fitted curve at each row."""
-        return self._evaluate(self._query_data(X, accept_sparse=self._takes_sparse and "csr"))
+        """Return the fitted curve, Σ θⱼ fⱼ(x), at each row."""
+        X = self._query_data(X, accept_sparse=self._takes_sparse and "csr")
+        return self.basis_.evaluate(X, self.coefficients_)
 
     @property
     def covariance_(self) -> Floats:
@@ -170,11 +180,11 @@ class LinearModel(RegressorMixin, Estimator):
     def leverages(self, X: Any) -> Floats:
         """Return aᵀ(AᵀWA)⁻¹a for each row: the hat matrix's diagonal, over w."""
         X = self._query_data(X)
-        return map_rows(lambda rows: np.square(self._rotated(rows)).sum(axis=1), X, self._terms)
+        return map_rows(lambda rows: (self._rotated(rows) ** 2).sum(axis=1), X, self.basis_.size)
 
     def orthonormal_columns(self, X: Any) -> Floats:
         """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
-        return map_rows(self._rotated, self._query_data(X), self._terms)
+        return map_rows(self._rotated, self._query_data(X), self.basis_.size)
 
     def unit_effects(self) -> Floats:
         """Return E, of shape (terms, rank): θ = E QᵀWy, and so Cov θ = σ² EEᵀ."""
@@ -228,6 +238,13 @@ class LinearModel(RegressorMixin, Estimator):
         tags.regressor_tags.poor_score = self.degree == 0
         return tags
 
+    def _weighted_rows(self, X: Any, y: Any, weights: Any) -> tuple[Any, Floats, Floats | None]:
+        X, y = self._training_data(X, y, accept_sparse="csr", y_numeric=True)
+        y, weights = numeric_target(y), checked_weights(weights, len(y))
+        if weights is not None and not (kept := weights > 0).all():
+            return X[kept], y[kept], weights[kept]
+        return X, y, weights
+
     def _basis(self, X: Any, weights: Floats | None) -> Basis:
         if sparse.issparse(X) and not self._takes_sparse:
             raise ChalklabError("Sparse input needs l2 above 0, degree 1 and no sine.")
@@ -245,30 +262,23 @@ class LinearModel(RegressorMixin, Estimator):
             )
         return basis
 
-    def _fit_plain(self, X: Floats, y: Floats, weights: Floats | None) -> float:
+    def _solve(self, X: Floats, y: Floats, weights: Floats | None) -> Solution:
         with one_blas_thread():
-            found = solve(self.basis_, X, y, weights)
-        self.coefficients_, self.root_, self.params_ = found.coefficients, found.root, found.params
-        self.collinear_ = np.isnan(found.unit_errors)
-        self.df_resid_ = len(y) - found.root.shape[1]
-        estimate = found.residual_norm / math.sqrt(self.df_resid_ or math.nan)
-        self.sigma_ = float(self.sigma or estimate)
-        self.stderr_ = self.sigma_ * found.unit_errors
-        return found.residual_norm
+            return solve(self.basis_, X, y, weights)
 
-    def _fit_ridge(self, X: Any, y: Floats, weights: Floats | None) -> float:
+    def _solve_ridge(self, X: Any, y: Floats, weights: Floats | None) -> Solution:
         intercept = self.basis_.intercept
         columns = X if self._takes_sparse else self.basis_.columns(X)[:, intercept:]
-        self.coefficients_ = self.params_ = ridge(columns, y, weights, self.l2, intercept)
-        self.root_, self.collinear_ = None, np.zeros(len(self.params_), dtype=bool)
-        self.df_resid_, self.sigma_ = math.nan, float(self.sigma or math.nan)
-        self.stderr_ = np.full(len(self.params_), np.nan)
-        residuals = y - self._evaluate(X)
-        return float(dnrm2(residuals if weights is None else residuals * np.sqrt(weights)))
+        params = ridge(columns, y, weights, self.l2, intercept)
+        residuals = y - self.basis_.evaluate(X, params)
+        norm = float(dnrm2(residuals if weights is None else residuals * np.sqrt(weights)))
+        return Solution(params, np.empty((0, 0)), params, np.full(len(params), np.nan), norm)
 
     def _spans_constant(self, X: Any) -> bool:
         """Say whether the user's columns hold an intercept: ones, or a full set of indicators."""
-        if self._terms > MAX_TERMS or (sparse.issparse(X) and math.prod(X.shape) > MAX_DENSE_COPY):
+        if self.basis_.size > MAX_TERMS or (
+            sparse.issparse(X) and math.prod(X.shape) > MAX_DENSE_COPY
+        ):
             low, high = dense(X.min(axis=0)), dense(X.max(axis=0))  # too large to solve for
             return bool(((low == high) & (high != 0)).any())
         X, ones = dense(X), np.ones(X.shape[0])
@@ -277,10 +287,6 @@ class LinearModel(RegressorMixin, Estimator):
                 Basis.around(X, None, self.basis_.degree, False, self.sine), X, ones, None
             )
         return found.residual_norm <= COLLINEAR * math.sqrt(len(ones))
-
-    @property
-    def _terms(self) -> int:
-        return self.basis_.size
 
     @property
     def _takes_sparse(self) -> bool:
@@ -300,12 +306,6 @@ class LinearModel(RegressorMixin, Estimator):
         check("level", level, FRACTION)
         reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
         return Interval(centre - reach, centre + reach)
-
-    def _evaluate(self, X: Any) -> Floats:
-        if sparse.issparse(X):
-            intercept = self.basis_.intercept
-            return X @ self.params_[intercept:] + self.params_[0] * intercept
-        return map_rows(lambda rows: self.basis_.columns(rows) @ self.coefficients_, X, self._terms)
 
     def _rotated(self, X: Floats) -> Floats:
         return self.basis_.columns(X) @ self._root

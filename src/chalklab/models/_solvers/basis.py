@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from chalklab.arrays import Floats
 from chalklab.models._solvers import compensated
+from chalklab.models._solvers.blocks import map_rows
 from chalklab.models.polynomial import expand, monomials, multiply_out, term_names
 
 
@@ -67,6 +69,12 @@ class Basis:
         sines = np.sin(angles)
         # At a multiple of π only rounding is left, which a fit would scale up into a signal.
         return np.hstack([Z, np.where(abs(sines) > 2**-51 * abs(angles), sines, 0)])
+
+    def evaluate(self, X: Any, coefficients: Floats) -> Floats:
+        """Return Z @ coefficients. Sparse X comes only with a basis that leaves it as it is."""
+        if sparse.issparse(X):
+            return X @ coefficients[self.intercept :] + coefficients[0] * self.intercept
+        return map_rows(lambda rows: self.columns(rows) @ coefficients, X, self.size)
 
     def remainders(self, X: Floats, Z: Floats) -> Floats:
         """Return what rounding took from the polynomial columns of Z."""

@@ -72,10 +72,10 @@ class DenseDesign:
         return lambda W: inverse(W.T).T
 
 
-Design = DenseDesign | PrimalDesign | DualDesign
+DesignMatrix = DenseDesign | PrimalDesign | DualDesign
 
 
-def make_design(X: Any, degree: int, l2: float, max_condition: float) -> Design:
+def make_design(X: Any, degree: int, l2: float, max_condition: float) -> DesignMatrix:
     """Choose the design that suits `X`. See `dense_design` for `max_condition`."""
     rows, features = X.shape
     if degree > 1:

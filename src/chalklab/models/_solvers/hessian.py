@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.design import DenseDesign, Design, dense_design
+from chalklab.models._solvers.design import DenseDesign, DesignMatrix, dense_design
 from chalklab.models._solvers.linalg import (
     cholesky_solver,
     condition,
@@ -27,7 +27,7 @@ class NewtonSteps:
     Unless H is cheap, steps are approximate until `become_exact` is called.
     """
 
-    def __init__(self, design: Design, models: int) -> None:
+    def __init__(self, design: DesignMatrix, models: int) -> None:
         self.design, self.models = design, models
         size, rows = design.shape
         self._small = models == 1 or models * size <= MAX_FACTORISED

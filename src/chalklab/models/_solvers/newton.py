@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.design import DenseDesign, Design
+from chalklab.models._solvers.design import DenseDesign, DesignMatrix
 from chalklab.models._solvers.hessian import NewtonSteps
 from chalklab.models._solvers.linalg import condition
 from chalklab.models._solvers.softmax import class_scores
@@ -44,7 +44,7 @@ Evaluate = Callable[[Floats, float], Iterate]
 
 
 def newton(
-    design: Design, truth: Truth, penalised: bool, tol: float, max_updates: int
+    design: DesignMatrix, truth: Truth, penalised: bool, tol: float, max_updates: int
 ) -> SolverResult:
     """Minimise the cost, until a step promises under `tol` of it and barely moves any score."""
     probabilities = np.empty(truth.shape)  # always those of the last weights evaluated
@@ -96,7 +96,7 @@ def max_condition(l2: float) -> float:
 
 
 def _evaluate(
-    design: Design, truth: Truth, probabilities: Floats, weights: Floats, gain: float
+    design: DesignMatrix, truth: Truth, probabilities: Floats, weights: Floats, gain: float
 ) -> Iterate:
     """Return the cost and gradient at `weights`, and fill in `probabilities` for the Hessian.
 
@@ -125,7 +125,7 @@ def _evaluate(
     return Iterate(weights, cost, gradient)
 
 
-def _start(design: Design, truth: Truth, evaluate: Evaluate) -> Iterate:
+def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
     """Start from zero or, given many rows, from a rough fit to a few of them."""
     (classes, rows), stride = truth.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
@@ -155,13 +155,13 @@ def _line_search(
     return None
 
 
-def _largest_move(design: Design, step: Floats) -> float:
+def _largest_move(design: DesignMatrix, step: Floats) -> float:
     """Return the most that `step` changes the log odds of any two classes in any row."""
     moves = design.scores(step)
     return (np.abs(moves, out=moves) if len(step) == 1 else np.ptp(moves, axis=0)).max()
 
 
-def _separates(design: Design, truth: Truth, step: Floats, flat: bool) -> bool:
+def _separates(design: DesignMatrix, truth: Truth, step: Floats, flat: bool) -> bool:
     """Say whether a step that gains nothing, yet still moves scores, could be repeated for ever.
 
     That is so if it harms no row, or if the cost is `flat` to rounding. One far outlier looks

@@ -9,7 +9,7 @@ from scipy.sparse import linalg
 from sklearn.exceptions import ConvergenceWarning
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.design import MAX_DENSE_COPY, DenseDesign, Design, make_design
+from chalklab.models._solvers.design import MAX_DENSE_COPY, DenseDesign, DesignMatrix, make_design
 from chalklab.models._solvers.linalg import cholesky_solver, conjugate_gradients, dense
 from chalklab.models.polynomial import MAX_TERMS, multiply_out
 from chalklab.parallel import one_blas_thread
@@ -35,7 +35,7 @@ def ridge(X: Any, y: Floats, weights: Floats | None, l2: float, intercept: bool)
         return _solve(dense(X), y, weights, l2, intercept)
 
 
-def solve_design(design: Design, targets: Floats, weights: Floats | None = None) -> Floats:
+def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None = None) -> Floats:
     """Fit each row of `targets`: directly, or by conjugate gradients where XᵀX is too large."""
     w = np.ones(design.shape[1]) if weights is None else weights
     zero = np.zeros((len(targets), design.shape[0]), order="F")
