@@ -60,6 +60,7 @@ def test_offsets(model, data):
     assert_allclose(shifted, answers(model, *data), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", PENALISED, ids=str)
 def test_an_offset_among_sparse_features(model):
     words, y = sparse.random_array((300, 9_000), density=0.01, rng=0), np.arange(300) % 3
@@ -83,6 +84,7 @@ def test_batch_size(model, data):
     assert_allclose(together[-1:], answers(model, X, y, queries[-1:]), atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [*PENALISED, TextNaiveBayes("presence")], ids=str)
 def test_many_sparse_queries_get_the_dense_answers(model):
     queries = sparse.random_array((40_000, 30), density=0.5, format="csr", rng=0)
@@ -91,6 +93,7 @@ def test_many_sparse_queries_get_the_dense_answers(model):
     assert_allclose(answers(model, *training, queries), expected, atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "shape", "density"),
     [

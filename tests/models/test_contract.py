@@ -37,7 +37,16 @@ VARIANTS = [
     models.LinearModel(sine=2.0, sigma=1.0),
     models.LinearModel(degree=2, fit_intercept=False),
 ]
+
+
+def takes_texts(model):
+    return isinstance(model, models.MentionClassifier)
+
+
 every_estimator = pytest.mark.parametrize("model", DEFAULTS + VARIANTS, ids=repr)
+every_numeric_estimator = pytest.mark.parametrize(
+    "model", [model for model in DEFAULTS + VARIANTS if not takes_texts(model)], ids=repr
+)
 
 
 class SplineOnFirstFeature(models.SplineSmoother):
@@ -56,10 +65,6 @@ class SplineOnFirstFeature(models.SplineSmoother):
         tags.input_tags.one_d_array, tags.input_tags.two_d_array = False, True
         tags.regressor_tags.poor_score = True
         return tags
-
-
-def takes_texts(model):
-    return isinstance(model, models.MentionClassifier)
 
 
 def table_for(model):
@@ -82,12 +87,8 @@ def answers(model, X):
     return [getattr(model, name)(X).tolist() for name in methods if hasattr(model, name)]
 
 
-@pytest.mark.parametrize(
-    "model",
-    [model for model in DEFAULTS if not takes_texts(model)]
-    + [pytest.param(model, marks=pytest.mark.slow) for model in VARIANTS],
-    ids=repr,
-)
+@pytest.mark.slow
+@every_numeric_estimator
 def test_passes_scikit_learns_checks(model):
     model = SplineOnFirstFeature() if isinstance(model, models.SplineSmoother) else model
     checks = list(estimator_checks_generator(model))
@@ -151,7 +152,7 @@ def test_names_each_impossible_setting(model):
         assert error.value.key == name
 
 
-@pytest.mark.parametrize("model", [m for m in DEFAULTS + VARIANTS if not takes_texts(m)], ids=repr)
+@every_numeric_estimator
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_refuses_a_value_that_is_not_finite(model, value):
     X, y = table_for(model)

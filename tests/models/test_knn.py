@@ -180,6 +180,7 @@ class TestTiedVotes:
         assert 0.28 < (first == other).mean() < 0.39
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("p", [1, 1.5, 2, np.inf])
 @pytest.mark.parametrize("shape", [(60, 1), (5000, 3), (300, 12), (4500, 20)], ids=str)
 def test_agrees_with_scikit_learn_where_nothing_ties(p, shape):
@@ -212,8 +213,9 @@ def test_callable_distance(tmp_path):
     model = KNNClassifier(distance=manhattan).fit(X / 10, y)
     expected = KNNClassifier(p=1).fit(X, y).predict_proba(queries)
     np.testing.assert_array_equal(model.predict_proba(queries / 10), expected)
-    with pytest.raises(ChalklabError, match="distance is a function"):
-        save_model(model, tmp_path / "model.chalk")
+    save_model(model, tmp_path / "model.chalk")
+    loaded = load_model(tmp_path / "model.chalk", trusted=[manhattan])
+    np.testing.assert_array_equal(loaded.predict_proba(queries / 10), expected)
 
 
 @pytest.mark.parametrize("value", [np.nan, -1])

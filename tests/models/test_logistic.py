@@ -70,6 +70,7 @@ def test_many_parameters_reach_a_point_with_no_slope(shape, scales):
     assert_allclose(slope / X.std(axis=0), 0, atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [2, 4])
 def test_large_sparse_input_gives_the_dense_answer(classes):
     X = sparse.random_array((250, 9_000), density=0.01, format="csr", rng=0)
@@ -115,6 +116,7 @@ def test_one_separable_class_of_three_is_separation():
     assert LogisticRegression().fit(*load_iris(return_X_y=True)).stop_reasons_ == ["separation"]
 
 
+@pytest.mark.slow
 @quiet
 @pytest.mark.parametrize(("l2", "reason"), [(0, "separation"), (0.01, "converged")])
 @pytest.mark.parametrize("layout", [np.array, sparse.csr_array])
@@ -155,6 +157,7 @@ def test_a_far_outlier_on_its_own_side_changes_nothing(far, l2):
     assert_allclose(model.predict_proba(x), peer(l2).fit(x, y).predict_proba(x), atol=1e-7)
 
 
+@pytest.mark.slow
 def test_a_tiny_optimal_cost_on_unscaled_cubic_terms_is_reached():
     X, y = load_wine(return_X_y=True)
     model = LogisticRegression(l2=1, degree=3).fit(X[:, 5:], y)

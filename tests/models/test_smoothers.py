@@ -74,6 +74,7 @@ def test_chosen_smoothness_ignores_unit_and_offset(model, offset, unit):
     assert moved.effective_df() == pytest.approx(plain.effective_df())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     ("kind", "settings"),

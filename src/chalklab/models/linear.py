@@ -276,10 +276,9 @@ class LinearModel(RegressorMixin, Estimator):
 
     def _spans_constant(self, X: Any) -> bool:
         """Say whether the user's columns hold an intercept: ones, or a full set of indicators."""
-        if self.basis_.size > MAX_TERMS or (
-            sparse.issparse(X) and math.prod(X.shape) > MAX_DENSE_COPY
-        ):
-            low, high = dense(X.min(axis=0)), dense(X.max(axis=0))  # too large to solve for
+        too_large = sparse.issparse(X) and math.prod(X.shape) > MAX_DENSE_COPY
+        if too_large or self.basis_.size > MAX_TERMS:
+            low, high = dense(X.min(axis=0)), dense(X.max(axis=0))
             return bool(((low == high) & (high != 0)).any())
         X, ones = dense(X), np.ones(X.shape[0])
         with one_blas_thread():
