@@ -19,6 +19,7 @@ import yaml
 from dvc.schema import COMPILED_LOCKFILE_SCHEMA
 
 from chalklab.pipeline.lock_guard import is_cut_short
+from chalklab.pipeline.output_folder import INVENTORY
 
 pytestmark = pytest.mark.slow
 
@@ -120,7 +121,8 @@ def strike(project, undisturbed, probes):
 @pytest.fixture
 def assert_recovers(project, undisturbed, digests, stored_runs):
     def results(*tops):
-        return {name: each for name, each in digests(project, *tops).items() if "/." not in name}
+        found = digests(project, *tops).items()
+        return {name: each for name, each in found if "/." not in name.removesuffix(INVENTORY)}
 
     def check():
         left = results(*RESULTS)

@@ -10,7 +10,6 @@ import re
 import shutil
 import subprocess
 import sys
-import sysconfig
 import tomllib
 from importlib.metadata import packages_distributions
 from pathlib import Path
@@ -48,7 +47,7 @@ def installed(tmp_path_factory):
     else:
         subprocess.run([*install, "--no-deps", "--no-index", *folder.glob("*.whl")], check=True)
         [packages] = folder.glob("lib/*/site-packages")
-        (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
         (folder / "bin/dvc").write_text(f'#!/bin/sh\nexec "{python}" -m dvc "$@"\n')
         (folder / "bin/dvc").chmod(0o755)
     return folder / "bin"
@@ -98,4 +97,4 @@ def test_every_library_that_the_source_imports_is_a_declared_dependency():
                 imported.add(node.module.partition(".")[0])
     providers = packages_distributions()
     for module in imported - sys.stdlib_module_names - {"chalklab"}:
-        assert declared & {name.lower().replace("_", "-") for name in providers[module]}, module
+        assert declared & {re.sub("[_.]", "-", name.lower()) for name in providers[module]}, module
