@@ -65,6 +65,16 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
     mark_missing : bool
         Whether to add the 0/1 columns for missing numbers and dates.
 
+    Attributes
+    ----------
+    roles_, categories_, cycles_, vectorizers_ : dict
+        By column: its role, and the categories, cycles or `TextVectorizer` that the role takes.
+    scaler_ : StandardScaler or None
+    indicated_ : array
+        The places, among the numbers and dates, of those that have a missing indicator.
+    periodic_ : tuple
+        The times of day that go round the clock.
+
     >>> table = pd.DataFrame({"age": [20, 40, None, 30], "town": ["Łódź", "Brno"] * 2})
     >>> encoder = TableEncoder().fit(table)
     >>> encoder.get_feature_names_out().tolist()
@@ -80,8 +90,6 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         "max_words": whole(1) | NONE,
         "mark_missing": BOOLEAN,
     }
-
-    periodic_: tuple[str, ...] = ()  # times that go round the clock. Older model files name none
 
     def __init__(
         self,
@@ -113,7 +121,7 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
             for name in self._named(CATEGORY)
         }
         values, gaps = self._measurements(table)
-        self.gappy_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0) & self.mark_missing)
+        self.indicated_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0) & self.mark_missing)
         self.scaler_ = _fitted_scaler(values) if values.shape[1] else None
         self.vectorizers_: dict[str, TextVectorizer] = {}
         words = []
@@ -142,7 +150,9 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         for name, cycles in self.cycles_.items():
             names = date_feature_names(name, cycles, trend=name not in self.periodic_)
             features += [(name, feature) for feature in names]
-        features += [(measured[place], f"{measured[place]} is missing") for place in self.gappy_]
+        features += [
+            (measured[place], f"{measured[place]} is missing") for place in self.indicated_
+        ]
         for name, categories in self.categories_.items():
             features += [
                 (name, f"{name} = {category}" if category else f"{name} is missing")
@@ -189,10 +199,15 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
     def _assemble(
         self, table: pd.DataFrame, values: Floats, gaps: NDArray[np.bool_], words: list[Any]
     ) -> Any:
+        """Fill one matrix in place: a ColumnTransformer takes three to five times as long."""
         blocks = [one_hot(table[name], known) for name, known in self.categories_.items()] + words
         limits = [self.max_words] * len(words) + [self.max_categories] * len(self.categories_)
         dense_blocks = [] if None in limits else blocks
-        widths = [values.shape[1], len(self.gappy_), *(block.shape[1] for block in dense_blocks)]
+        widths = [
+            values.shape[1],
+            len(self.indicated_),
+            *(block.shape[1] for block in dense_blocks),
+        ]
         matrix = np.zeros((len(table), sum(widths)))
         scaled, flags, *places = np.split(matrix, np.cumsum(widths)[:-1], axis=1)
         if self.scaler_ is not None:
@@ -202,12 +217,17 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
             scaled *= (self.scaler_.var_ > 0) / self.scaler_.scale_
             if gaps.any() or np.isnan(self.scaler_.mean_).any():
                 scaled[np.isnan(scaled)] = 0
-        flags[:] = gaps[:, self.gappy_]
+        flags[:] = gaps[:, self.indicated_]
         for block, place in zip(map(sparse.coo_array, dense_blocks), places, strict=True):
             place[block.coords] = block.data
         if None in limits:
             matrix = sparse.hstack([sparse.csr_array(matrix), *blocks], format="csr")
         return matrix if matrix.shape[1] else np.zeros((len(table), 1))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "gappy_" in state:  # from version 1 of the model format
+            state["indicated_"], state["periodic_"] = state.pop("gappy_"), ()
+        super().__setstate__(state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -85,7 +85,7 @@ def _without_slips(
         column.note(where, "kept apart from a value that differs only in case or punctuation")
     usual = {label: _commonest(group) for group in alike for label in group}
     clean = {text: usual.get(label, label) for text, label in clean.items()}
-    _note_merges(column, clean)
+    _note_merges(column, clean, counts)
     return clean
 
 
@@ -110,14 +110,19 @@ def _commonest(spellings: Counter[str]) -> str:
     return max(sorted(spellings), key=spellings.__getitem__)
 
 
-def _note_merges(column: RawColumn, clean: dict[str, str]) -> None:
-    typed = pc.utf8_ltrim(column.strings, PADDING)  # a space after a separator is no part of a cell
-    counts = value_counts(typed)
+def _note_merges(column: RawColumn, clean: dict[str, str], counts: dict[str, int]) -> None:
+    typed = column.cells
+    if _size(column.strings) > _size(typed):  # a space after a separator is no part of a cell
+        counts = value_counts(typed := pc.utf8_ltrim(column.strings, PADDING))
     labels = {text: clean[bare] for text in counts if (bare := text.rstrip(PADDING)) in clean}
     if len(labels) > len(set(labels.values())):
         usual = {labels[t]: t for t in sorted(labels, key=lambda t: (t == labels[t], counts[t]))}
         merged = pa.array([text for text, label in labels.items() if usual[label] != text])
         column.note(pc.is_in(typed, merged), "merged with a commoner spelling")
+
+
+def _size(cells: pa.ChunkedArray) -> int:
+    return pc.sum(pc.binary_length(cells)).as_py() or 0
 
 
 def _labels_among(marks: set[str], counts: dict[str, int]) -> set[str]:

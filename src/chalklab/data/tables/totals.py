@@ -22,7 +22,7 @@ _SUM = (
 _MEAN = "average|avg|mean|średnia|průměr|mittelwert|durchschnitt|moyenne|promedio"
 _SUMMARY = rf"(?i)^(.{{0,60}}[ (-])?({_SUM}|{_MEAN})([ :(.-].{{0,60}})?$|^(over)?all$"
 _COLUMNS_READ = 6  # of labels, and of figures
-_GROUPS_BACK = 100  # how many subtotals a total may take in, unless it takes in all
+_GROUPS_BACK = 50  # how many subtotals a total may take in, unless it takes in all
 
 
 def without_totals(grid: Grid, declared: Collection[str]) -> tuple[Grid, list[str]]:
