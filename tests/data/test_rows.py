@@ -90,5 +90,10 @@ def test_what_r_and_the_uci_archive_write(read, text):
     assert read(text).table.iloc[:, 1:].values.tolist() == [[1.5, "a b"], [-2, "c"]]
 
 
+def test_spaces_do_not_split_a_models_only_column(read):
+    known = {"like": {"column_2": "number"}, "dialect": {"separator": "\t"}}
+    assert list(read("1 234\n5 678\n", **known).table["column_2"]) == [1234, 5678]
+
+
 def test_quotes_that_r_escapes(read):
     assert read('"x" "y"\n"1" 5 "a \\"b c\\""\n').table["y"].item() == 'a "b c"'

@@ -148,9 +148,10 @@ def test_a_model_that_names_no_century_keeps_the_posix_rule(column):
     assert [day.year for day in column("25/03/55|25/03/69", **known)] == [2055, 1969]
 
 
-def test_declared_dates_may_be_bare_numbers(column):
+def test_declared_dates_and_times_may_be_bare_numbers(column):
     days = [datetime(2024, 1, 31), datetime(2024, 2, 1), datetime(2024, 1, 1)]
     assert column("20240131|202402|2024", kinds={"x": "date"}) == days
+    assert column("930|1745", kinds={"x": "time"}) == [time(9, 30), time(17, 45)]
 
 
 def test_a_target_of_durations_is_in_seconds(column):

@@ -1,7 +1,9 @@
 """Giving each column of cells a kind: number, boolean, date, time, duration or text."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import time
 from typing import Any
 
 import numpy as np
@@ -81,9 +83,14 @@ def _parsed(column: RawColumn, parse: Callable[[str], Any], kind: str) -> dict[s
 def _times(column: RawColumn) -> Any:
     if not column.kind and _outgrows_the_clock(column):
         return None
-    if (times := _parsed(column, dates.parse_time, "time")) is None:
+    parse = _declared_time if column.kind else dates.parse_time
+    if (times := _parsed(column, parse, "time")) is None:
         return None
     return _to_pandas(column.spread(times, pa.time64("us")))
+
+
+def _declared_time(text: str) -> time | None:
+    return dates.parse_time(re.sub(r"^(\d\d?)(\d\d)$", r"\1:\2", text))  # 930 is 9:30
 
 
 def _outgrows_the_clock(column: RawColumn) -> bool:

@@ -25,8 +25,11 @@ _CELL = re.compile(r'[^,;\t|"\n]+')
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 30_000
 
 
-def find_separator(content: bytes, wanted: Collection[str]) -> str:
-    """Ask CleverCSV for the separator of UTF-8 text. `wanted` holds canonical column names."""
+def find_separator(content: bytes, wanted: Collection[str], earlier: str | None) -> str:
+    """Ask CleverCSV for the separator of UTF-8 text.
+
+    `wanted` holds canonical column names, and `earlier` is the training file's separator.
+    """
     lines: list[str] = []
     for line in islice(filter(str.strip, _lines(content)), _SAMPLE_LINES):
         lines.append(line.rstrip("\r\n")[: 10 * _SAMPLE_CHARACTERS])
@@ -40,7 +43,8 @@ def find_separator(content: bytes, wanted: Collection[str]) -> str:
     sample = _CELL.sub(_outline, "\n".join(lines).replace("\0", ""))
     unquoted = re.sub(r'"[^"]*"', "", sample).split("\n")
     split = [line for line in unquoted if any(mark in line for mark in _SEPARATORS)]
-    if not re.search("[,;|]", "".join(split)) and _is_spaced(lines):
+    is_one_column = len(wanted) == 1 and earlier not in (None, " ")  # and "1 234" is one number
+    if not is_one_column and not re.search("[,;|]", "".join(split)) and _is_spaced(lines):
         return " "
     if not split:
         return ONE_COLUMN

@@ -108,7 +108,8 @@ def read_grid(
             else:
                 content = content if encoding == "ascii" else text.encode()
                 del text
-                separator = options.separator_character or find_separator(content, wanted)
+                separator = options.separator_character
+                separator = separator or find_separator(content, wanted, earlier.get("separator"))
                 shortcut = partial(regular_columns, content, separator)
                 grid, more = find(delimited_rows(content, separator, notes), shortcut=shortcut)
                 grid.header.extend(first_cells(content, separator))
