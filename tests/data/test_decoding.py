@@ -32,6 +32,10 @@ def test_a_note_shows_the_guess_on_a_word(read, tmp_path):
         (folder := tmp_path / "corpus" / name).mkdir(parents=True)
         (folder / "1.txt").write_bytes(POLISH.encode("cp1250"))
     assert read_corpus(tmp_path / "corpus").notes == [f"a/1.txt: {note}"]
+    (folder := tmp_path / "challenge" / "train").mkdir(parents=True)
+    (folder / "in.tsv").write_bytes(POLISH.encode("cp1250"))
+    (folder / "expected.tsv").write_text("a\nb\na\n")
+    assert read_corpus(folder.parent).notes == [f"train/in.tsv: {note}"]
 
 
 @pytest.mark.parametrize(("word", "page"), [("crème", "cp1252"), ("zł", "cp1250")])

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from chalklab.data.decoding import decode
+from chalklab.data.decoding import decode, detect_encoding, encoding_notes
 from chalklab.data.limits import check_text_size
 from chalklab.errors import ChalklabError
 
@@ -52,12 +52,16 @@ def content_of(file: Path | bytes) -> bytes:
         raise ChalklabError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def text_of(content: bytes, encoding: str | None, place: str) -> str:
-    """Decode one of many files, and name it if that fails."""
+def text_of(content: bytes, encoding: str | None, place: str, notes: list[str]) -> str:
+    """Decode one of many files, and name it if that fails. Note each guessed code page once."""
+    used = encoding or detect_encoding(content)
     try:
-        return decode(content, encoding)
+        text = decode(content, used)
     except (ValueError, LookupError) as error:
         raise ChalklabError(f"{place}: {error}") from error
+    if not encoding and not any(f"Read as {used} " in note for note in notes):
+        notes += [f"{place}: {note}" for note in encoding_notes(text, used)]
+    return text
 
 
 def size_of(file: Path | bytes) -> int:

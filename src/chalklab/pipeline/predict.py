@@ -122,11 +122,12 @@ def _lines(
     content, encoding = path.read_bytes(), options.encoding
     if not encoding and "encoding" in dialect:
         encoding = detect_encoding(content, dialect["encoding"])
-    lines = io.StringIO(text_of(content, encoding, str(path)), newline=None)
+    notes: list[str] = []
+    lines = io.StringIO(text_of(content, encoding, str(path), notes), newline=None)
     texts, (name,) = [line.rstrip("\n") for line in lines], columns
     if not texts or canonical_name(name) in map(canonical_name, re.split("[\t,;]", texts[0])):
         return read_table(path, options, like=columns, dialect=dialect)
-    return Dataset(pd.DataFrame({name: texts}))
+    return Dataset(pd.DataFrame({name: texts}), notes=notes)
 
 
 def _answers(model: Any, table: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from chalklab.data.corpora.gonito import challenge_dialect, is_challenge, read_challenge
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
-from chalklab.data.decoding import detect_encoding, encoding_notes
 from chalklab.data.file_tree import (
     Name,
     Tree,
@@ -101,8 +100,8 @@ def read_texts(
         )
     else:
         check_text_size(sum(map(size_of, tree.values())), path)
-        texts, notes = _texts(tree, list(tree), encoding)
-        rows = [("/".join(name), text, None, TEST) for name, text in texts.items()]
+        notes = []
+        rows = [("/".join(name), _text(tree, name, encoding, notes), None, TEST) for name in tree]
     if not rows:
         raise ChalklabError(f"{path} holds no texts.")
     return corpus_of(rows, notes=notes)
@@ -134,7 +133,8 @@ def _read_class_folders(
     ignored = ignored + sorted(tree.keys() - set(names))
     # An id leaves out the split's folder, unless two texts would then share one.
     start = depth if len({name[depth:] for name in names}) == len(names) else 0
-    texts, notes = _texts(tree, names, encoding)
+    notes: list[str] = []
+    texts = {name: _text(tree, name, encoding, notes) for name in names}
     rows: list[Row] = [
         ("/".join(n[start:]), texts[n], n[depth], split_of.get(n[0], TRAIN)) for n in names
     ]
@@ -147,21 +147,11 @@ def _read_class_folders(
     return rows, notes
 
 
-def _texts(
-    tree: Tree, names: list[Name], encoding: str | None
-) -> tuple[dict[Name, str], list[str]]:
-    """Return the files' texts, and a note on the first file in each guessed code page."""
-    texts, notes = {}, dict[str, list[str]]()
-    for name in names:
-        place = "/".join(name)
-        if place.lower().endswith(_NOT_TEXT):
-            raise ChalklabError(f"{place} is not plain text. Convert it, or move it away.")
-        content = content_of(tree[name])
-        used = encoding or detect_encoding(content)
-        texts[name] = text_of(content, used, place).replace("\r\n", "\n").replace("\r", "\n")
-        if not encoding and used not in notes:
-            notes[used] = [f"{place}: {note}" for note in encoding_notes(texts[name], used)]
-    return texts, [note for each in notes.values() for note in each]
+def _text(tree: Tree, name: Name, encoding: str | None, notes: list[str]) -> str:
+    if name[-1].lower().endswith(_NOT_TEXT):
+        raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
+    text = text_of(content_of(tree[name]), encoding, "/".join(name), notes)
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _split_folders(tree: Tree) -> dict[str, str]:

@@ -78,13 +78,14 @@ def read_challenge(
     folders, config = _split_folders(tree), _read_config(tree, encoding)
     config = config._replace(in_header=config.in_header or header)
     headed: list[Name] = []  # the files that start with a header
+    notes: list[str] = []
     lines = [
         line if labelled else line._replace(expected=None)
         for split, folder in folders.items()
-        for line in _read_split(tree, split, folder, config, encoding, headed)
+        for line in _read_split(tree, split, folder, config, encoding, headed, notes)
     ]
     _check_label_key(lines, label_key)
-    notes = [f"Header lines, left out: {', '.join(map('/'.join, headed))}."] if headed else []
+    notes += [f"Header lines, left out: {', '.join(map('/'.join, headed))}."] if headed else []
     if text_column is None and (wide := sum("\t" in line.fields.strip() for line in lines)):
         notes.append(f"Lines with several columns, read as one text (see text_column): {wide}.")
     if others := {name[0] for name in tree if len(name) == 2 and name[1].startswith("in.tsv")}:
@@ -210,7 +211,7 @@ def _read_config(tree: Tree, encoding: str | None) -> Config:
 
     def lines_of(file: str) -> list[str]:
         name = tuple(file.removeprefix("./").split("/"))
-        return _read_lines(tree, name, encoding) if name in tree else []
+        return _read_lines(tree, name, encoding, []) if name in tree else []
 
     options = " ".join(lines_of("config.txt"))
 
@@ -229,11 +230,17 @@ def _first_field(line: str) -> str:
 
 
 def _read_split(
-    tree: Tree, split: str, folder: Name, config: Config, encoding: str | None, headed: list[Name]
+    tree: Tree,
+    split: str,
+    folder: Name,
+    config: Config,
+    encoding: str | None,
+    headed: list[Name],
+    notes: list[str],
 ) -> Iterator[Line]:
     def body(name: Name, header: str | None) -> tuple[list[str], int]:
         """Return the lines below any header, and the number of the first."""
-        lines = _read_lines(tree, name, encoding)
+        lines = _read_lines(tree, name, encoding, notes)
         if not lines or _first_field(lines[0]) != header:
             return lines, 1
         headed.append(name)
@@ -292,7 +299,7 @@ def _filled_length(lines: Sequence[str]) -> int:
     return next((n for n in range(len(lines), 0, -1) if lines[n - 1].strip()), 0)
 
 
-def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
+def _read_lines(tree: Tree, name: Name, encoding: str | None, notes: list[str]) -> list[str]:
     """Return a file's lines. Form feeds, U+2028 and quotes are ordinary characters."""
     place = "/".join(name)
     opener = _OPENERS.get(Path(name[-1]).suffix, _OPENERS[""])
@@ -301,7 +308,7 @@ def _read_lines(tree: Tree, name: Name, encoding: str | None) -> list[str]:
     except DAMAGE as error:
         raise ChalklabError(f"{place} is damaged: {error}.") from error
     check_text_size(len(content), place)
-    text = text_of(content, encoding, place)
+    text = text_of(content, encoding, place, notes)
     ending = "\n" if "\n" in text else "\r"
     return [line.rstrip("\r") for line in text.removesuffix(ending).split(ending)] if text else []
 
