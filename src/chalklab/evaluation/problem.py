@@ -22,6 +22,7 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     leaks: list[str] = field(default_factory=list)  # columns
+    codes: dict[str, list[float]] = field(default_factory=dict)  # column -> marks of no value
 
 
 @dataclass
@@ -38,6 +39,7 @@ class Problem:
     clusters: Indices  # equal for rows that must stay on one side of every split
     times: NDArray[np.float64] | None
     findings: Findings
+    wild_rows: pd.DataFrame  # whose target is a slip: neither learnt nor scored, but reported
 
     @property
     def has_test(self) -> bool:

@@ -21,6 +21,7 @@ from chalklab.evaluation.estimators import INPUT, build
 from chalklab.evaluation.fitting import Candidate, Training, baseline_for, steady_fitting
 from chalklab.evaluation.folds import held_out_fold, training_folds
 from chalklab.evaluation.guards import make_problem
+from chalklab.evaluation.importance import raise_alarm
 from chalklab.evaluation.inputs import Encoding, Inputs, input_of
 from chalklab.evaluation.metrics import HEADLINE, confusion, score
 from chalklab.evaluation.problem import Problem
@@ -38,6 +39,10 @@ from chalklab.models.storage import load_model, needs_trust, save_model
 
 STAND_IN_STAMP = "Stand-in data, not the lecture's original"
 CURVE_POINTS = 300
+
+
+class ModelError(ChalklabError):
+    """An error in a model's own code, which is its `__cause__`."""
 
 
 class Subset(NamedTuple):
@@ -109,6 +114,8 @@ class Run:
             found = cross_validate(self.problem, [self._baseline, self.candidate], cut)
             for error in found.failures.values():
                 raise ChalklabError(error)
+            if self.settings.data.guards:
+                raise_alarm(found, self.candidate.name)
         return found
 
     @property
@@ -167,6 +174,7 @@ class Run:
 def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
     """Return what a model's file says of the rows that it takes."""
     about = {"columns": kinds(problem.table), "habits": dataset.dialect}
+    about |= {"codes": problem.findings.codes} if problem.findings.codes else {}
     return about | {"target": problem.settings.target, "task": problem.settings.task}
 
 
@@ -188,7 +196,7 @@ def blaming(name: str) -> Iterator[None]:
     except Exception as error:  # anyone's estimator can raise anything
         if isinstance(error, OSError) and error.errno:  # the machine's fault, such as a full disk
             raise
-        raise ChalklabError(f"{name}: {one_line(error)}") from error
+        raise ModelError(f"{name}: {one_line(error)}") from error
 
 
 def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.comparison.candidates import candidates_for
@@ -16,6 +17,8 @@ from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate, refit
 from chalklab.evaluation.fitting import steady_fitting
 from chalklab.evaluation.folds import describe_folds, outer_folds
+from chalklab.evaluation.importance import raise_alarm
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 
 
@@ -39,6 +42,8 @@ def run_comparison(
         if len(models) < 2:
             raise ChalklabError(" ".join(["No model can be fitted.", *failed[:1]]))
         verdict = judge(validation)
+        raise_alarm(validation, verdict.best.name)
+        _score_wild_rows(validation, verdict, models[verdict.best.name])
     advance()
     findings.notes += failed
     for standing in verdict.standings:
@@ -85,6 +90,20 @@ def check_size(problem: Problem) -> None:
         raise ChalklabError(
             "Fewer than two classes have two rows or more, so none can be both learnt and scored."
         )
+
+
+def _score_wild_rows(validation: CrossValidation, verdict: Verdict, model: Any) -> None:
+    """Say what the best model's score would be if the wild targets were true."""
+    problem, rows = validation.problem, validation.problem.wild_rows
+    if rows.empty or problem.classes is not None or not set(problem.roles) <= set(rows):
+        return
+    y = np.append(validation.y, rows[problem.settings.target])
+    predicted = np.append(validation.predictions[verdict.best.name].predicted, model.predict(rows))
+    score = problem.metric.written(problem.metric(y, Predictions.of(predicted, y)))
+    verdict.sentences.append(
+        f"They leave out {counted(len(rows), 'row')} with a wild target (see the notes). If that "
+        f"is no slip, the best model's {problem.metric.title} is {score}."
+    )
 
 
 def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFrame:

@@ -121,6 +121,7 @@ class Comparison:
     warnings: list[str]
     left_out: dict[str, str]
     leaks: list[str]
+    codes: dict[str, list[float]]
     models: dict[str, Any]  # name -> a fitted pipeline
     failures: dict[str, str]  # name -> why it has no scores
     predictions: pd.DataFrame  # a row for each scored row

@@ -1,5 +1,6 @@
 """From a dataset to a `Problem`. Every guard is applied here, and says what it did."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,9 +12,9 @@ from chalklab.data.dataset import LABEL, Dataset
 from chalklab.data.names import find_column
 from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.evaluation.guards import columns, duplicates, rows, targets
+from chalklab.evaluation.guards import columns, duplicates, outliers, rows, targets
 from chalklab.evaluation.problem import Findings, Problem
-from chalklab.evaluation.settings import REGRESSION, DataSettings, ProblemSettings
+from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, DataSettings, ProblemSettings
 from chalklab.features.roles import TEXT, as_days
 from chalklab.seeds import derive_seed
 
@@ -38,7 +39,12 @@ def make_problem(
     settings = _with_exact_names(replace(settings, target=LABEL) if is_corpus else settings, train)
     target = str(settings.target)
     data = replace(data, features=_features(data, train, target))
-    train = rows.complete(rows.edited(train, data, target), settings, findings)
+    train, wild_rows = rows.edited(train, data, target), train.iloc[:0]
+    if data.guards and not is_corpus:
+        (train, held), wild_rows = _without_wild_cells(
+            (train, held), settings, data, dataset.declared, findings
+        )
+    train = rows.complete(train, settings, findings)
     if len(train) < 2:
         raise ChalklabError(f"There are {len(train)} labelled rows, too few to learn from.")
     if data.positive is not None:
@@ -58,6 +64,7 @@ def make_problem(
     if held is None and data.holdout:
         train, held = _hold_out(train, roles, settings, data)
     if data.guards and not is_corpus:
+        roles = columns.reconsider(train, roles, settings, data, dataset.declared, findings)
         columns.name_leaks(train, roles, settings, data, findings)
         columns.describe(train, roles, findings)
     table = train
@@ -78,7 +85,39 @@ def make_problem(
         clusters=clusters,
         times=_times(table, settings),
         findings=findings,
+        wild_rows=wild_rows,
     )
+
+
+def _without_wild_cells(
+    parts: rows.Parts,
+    settings: ProblemSettings,
+    data: DataSettings,
+    declared: Mapping[str, str],
+    findings: Findings,
+) -> tuple[rows.Parts, pd.DataFrame]:
+    """Also return the rows whose target was a slip, as they were written."""
+    (train, held), target = parts, settings.target
+    names = [] if data.kind == "numbers" else data.features or list(train)  # which allow gaps
+    spared = {*settings.keep, *settings.drop, *declared, settings.group, settings.time}
+    judged = {*names, target} - spared - ({target} if settings.task == CLASSIFICATION else set())
+    if held is None:
+        before, after = train, outliers.blank_wild_cells(train, judged, findings)
+        parts = after, None
+    else:  # test rows are judged beside the training rows, and have no say on them
+        clean = outliers.blank_wild_cells(train, judged, findings)
+        both = pd.concat([train, held], join="inner")
+        found = Findings()
+        tested = outliers.blank_wild_cells(both, judged, found, len(train))[len(train) :]
+        findings.notes += [f"Test set: {note}" for note in found.notes]
+        changed = [name for name in tested if tested[name].count() < held[name].count()]
+        parts = clean, held.assign(**{name: tested[name] for name in changed})
+        before, after = held, tested
+    if target not in after:
+        return parts, train.iloc[:0]
+    slips = after[target].isna() & before[target].notna()
+    slips &= ~before[target].isin(findings.codes.get(str(target), []))
+    return parts, before[slips.to_numpy()]
 
 
 def _hold_out(
@@ -124,8 +163,8 @@ def _with_exact_names(settings: ProblemSettings, table: pd.DataFrame) -> Problem
     for key in ("group", "time"):
         if getattr(settings, key) == settings.target:
             raise SettingError(key, "must be another column than the target")
-    if both := [name for name in settings.keep if name in (*settings.drop, settings.target)]:
-        raise SettingError("keep", f"names {both[0]!r}, which is the target or is to be dropped")
+    if both := [name for name in settings.keep if name in settings.drop]:
+        raise SettingError("keep", f"names {both[0]!r}, which is to be dropped")
     return settings
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from chalklab.data.wording import counted, listed
@@ -15,6 +16,7 @@ from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, roles_of
 from chalklab.seeds import derive_seed
 
 SCREENED_ROWS = 5_000  # for leaks
+CODE_ROWS = 20_000  # to tell codes from measurements
 
 
 def with_evident_group(
@@ -54,9 +56,9 @@ def select(
     if settings.time in roles and roles[settings.time] != DATE and len(roles) > 1:
         reasons[settings.time] = "gives the order in time"
     if data.guards:
-        offered = train[[name for name in roles if name not in (*reasons, *declared)]]
+        offered = {name: role for name, role in roles.items() if name not in (*reasons, *declared)}
         distinct_rows = duplicates.patterns_of(train).max() + 1
-        reasons |= identifiers.useless_columns(offered, roles, distinct_rows)
+        reasons |= identifiers.useless_columns(train, offered, distinct_rows)
     findings.left_out = {name: why for name, why in reasons.items() if name not in asked}
     roles = {name: role for name, role in roles.items() if name not in findings.left_out}
     if not roles:
@@ -78,6 +80,36 @@ def select(
     return roles
 
 
+def reconsider(
+    train: pd.DataFrame,
+    roles: dict[str, str],
+    settings: ProblemSettings,
+    data: DataSettings,
+    declared: Mapping[str, str],
+    findings: Findings,
+) -> dict[str, str]:
+    """Return the roles, corrected where the training targets show what a number really is."""
+    _, y = targets.encode(train[settings.target], settings.task)
+    roles, others = dict(roles), train[list(roles)]
+    for name, why in list(findings.left_out.items()):
+        beside = train[[*others, settings.target]].assign(**{str(settings.target): 0})
+        if why == identifiers.IDENTIFIER and identifiers.is_variable(train[name], y, beside):
+            roles[name] = NUMBER
+            del findings.left_out[name]
+            findings.notes.append(
+                f"Used {name!r}: it never repeats, like a row number, but the target follows it. "
+                "If it is only a row number, leave it out with --drop."
+            )
+    sample = np.arange(0, len(train), -(-len(train) // CODE_ROWS))
+    whole_rows = duplicates.patterns_of(train[[*others, settings.target]].iloc[sample])
+    sample = sample[duplicates.first_rows(whole_rows)]  # copies would pass for evidence
+    for name in others if data.kind == "table" else ():
+        is_open = roles[name] == NUMBER and name not in (*declared, *settings.keep)
+        if is_open and identifiers.is_code(train[name].iloc[sample], y[sample]):
+            roles[name] = CATEGORY
+    return roles if data.features else {name: roles[name] for name in train if name in roles}
+
+
 def name_leaks(
     train: pd.DataFrame,
     roles: dict[str, str],
@@ -88,9 +120,9 @@ def name_leaks(
     """Name every column that gives the target away, and take its copies out of `roles`."""
     seed = derive_seed(settings.seed, "leaks")
     rows = train.sample(min(len(train), SCREENED_ROWS), random_state=seed)
-    patterns = duplicates.patterns_of(rows[[*roles, settings.target]])
-    if not duplicates.repeats_are_natural(rows, roles, patterns.max() + 1):
-        rows = rows.iloc[duplicates.first_rows(patterns)]  # a copy always agrees with its original
+    copies_of = duplicates.find_copies(rows, roles, replace(settings, time=None), Findings())
+    answered = duplicates.patterns_of(pd.DataFrame({0: copies_of, 1: rows[settings.target].array}))
+    rows = rows.iloc[duplicates.first_rows(answered)]  # a copy always agrees with its original
     _, y = targets.encode(rows[settings.target], settings.task)
     leaks = leaking_columns(rows, roles, y, seed)
     findings.leaks = list(leaks)
@@ -133,4 +165,7 @@ def describe(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> 
         findings.notes.append(f"Read as free text, word by word: {listed(texts)}.")
     categories = [name for name, role in roles.items() if role == CATEGORY]
     if coded := [repr(name) for name in categories if train[name].dtype.kind in "fiu"]:
-        findings.notes.append(f"Read as categories, though they are numbers: {listed(coded)}.")
+        findings.notes.append(
+            f"Read as categories, though they are numbers: {listed(coded)} "
+            "(--as COLUMN=number overrules this)."
+        )

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from chalklab.arrays import Indices
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.problem import Findings
-from chalklab.evaluation.settings import ProblemSettings
+from chalklab.evaluation.settings import REGRESSION, ProblemSettings
 from chalklab.features.roles import CATEGORY, DATE, TEXT
 
 FEW_PATTERNS = 50
@@ -31,13 +31,21 @@ def find_copies(
         return patterns
     found = f"Found {counted(len(table) - distinct, 'duplicate row')}, by the columns in use"
     found += f" apart from {listed(map(repr, stamps))}" if stamps else ""
-    natural = settings.repeats == "auto" and repeats_are_natural(table, roles, distinct)
-    if natural or settings.repeats == "independent":
-        why = "so few combinations are possible that rows must coincide" if natural else "as asked"
-        findings.notes.append(
-            f"{found}. They count as independent: {why} (--repeats copies overrules this)."
-        )
+    target = table[settings.target]
+    if settings.repeats == "independent":
+        findings.notes.append(f"{found}. They count as independent, as asked.")
         return np.arange(len(table))
+    in_use = {name: roles[name] for name in used}
+    if settings.repeats == "auto" and must_coincide(table, in_use, patterns, target, settings.task):
+        patterns = _copies_among_coinciding(patterns, target, settings.task)
+        copies = len(table) - patterns.max() - 1
+        findings.notes.append(
+            f"{found}. They count as independent: so few combinations are possible that rows must "
+            "coincide (--repeats copies overrules this)."
+            + f" The {copies:,} that repeat the target too are copies."
+            * bool(copies)
+        )
+        return patterns
     answers = table[settings.target].groupby(patterns).nunique()
     conflicts = counted(int((answers > 1).sum()), "set")
     findings.notes.append(
@@ -58,19 +66,67 @@ def patterns_of(table: pd.DataFrame) -> Indices:
     return patterns
 
 
-def repeats_are_natural(table: pd.DataFrame, roles: dict[str, str], patterns: int) -> bool:
+def must_coincide(
+    table: pd.DataFrame, roles: dict[str, str], patterns: Indices, target: pd.Series, task: str
+) -> bool:
     """Return whether the columns offer so few choices that independent rows must coincide.
 
     A table of sex and ticket class has six patterns, however many passengers it lists. Holding
     each pattern out whole would test the models on nothing but combinations they never saw.
     """
-    levels = {name: table[name].nunique(dropna=False) for name in roles}
-    categories = [levels[name] for name, role in roles.items() if role == CATEGORY]
-    measured = [levels[name] for name, role in roles.items() if role != CATEGORY]
-    if TEXT in roles.values() or max(measured, default=0) > MOST_LEVELS:
+    if TEXT in roles.values():
         return False
-    is_narrow = patterns < max(FEW_PATTERNS, 5 * max(categories, default=0))
-    return len(table) >= math.prod(levels.values()) * (2 if is_narrow else 10)
+    counts = {name: table[name].value_counts(dropna=False) for name in roles}
+    rows, sizes = len(table), np.bincount(patterns)
+    categories = [len(counts[name]) for name, role in roles.items() if role == CATEGORY]
+    if all(role == CATEGORY or len(counts[name]) <= MOST_LEVELS for name, role in roles.items()):
+        is_narrow = len(sizes) < max(FEW_PATTERNS, 5 * max(categories, default=0))
+        if rows >= math.prod(map(len, counts.values())) * (2 if is_narrow else 10):
+            return True
+
+    # Otherwise it takes two signs: chance explains the repeats, and they are not mere echoes.
+    choices = [
+        name for name, role in roles.items() if role == CATEGORY or _fills_grid(counts[name])
+    ]
+    by_chance = math.prod(
+        _pair_share(each.to_numpy()) if name in choices else _near_pair_share(each)
+        for name, each in counts.items()
+    )
+    is_chance, are_choices = _pair_share(sizes) <= 2 * by_chance, len(choices) == len(roles)
+    disagree = (target.groupby(patterns).nunique()[sizes > 1] > 1).mean()
+    if task == REGRESSION:
+        return bool(disagree >= 0.5 and (is_chance or are_choices))
+    return bool(is_chance and (disagree >= 0.25 or (are_choices and rows >= 8 * len(sizes))))
+
+
+def _pair_share(sizes: Indices) -> float:
+    """Return the chance that two different rows have the same value."""
+    return float(sizes @ (sizes - 1.0) / (sizes.sum() * (sizes.sum() - 1.0)))
+
+
+def _near_pair_share(counts: pd.Series) -> float:
+    """Return the chance that a row is one step above another, which copies do not raise."""
+    counts = counts[counts.index.notna()].sort_index()
+    steps, sizes = np.diff(counts.index), counts.to_numpy(float)
+    return float((sizes[1:] * sizes[:-1])[steps < 1.5 * steps.min()].sum() / sizes.sum() ** 2)
+
+
+def _fills_grid(counts: pd.Series) -> bool:
+    """Return whether the values take up most steps of their range, as days or ages do."""
+    steps = np.diff(np.sort(counts.index.dropna()))
+    return len(counts) <= MOST_LEVELS or bool(len(steps) >= steps.sum() / steps.min() / 2)
+
+
+def _copies_among_coinciding(patterns: Indices, target: pd.Series, task: str) -> Indices:
+    """Number the rows apart, but for those that even so must be copies."""
+    whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
+    sizes = np.bincount(whole_rows)
+    if task == REGRESSION and target.nunique() > max(len(sizes) / 2, FEW_PATTERNS):
+        return whole_rows  # so fine a measurement does not repeat by chance
+    # A table that was pasted three times holds every row a multiple of three times.
+    times = np.gcd.reduce(sizes) if len(sizes) >= 8 and np.ptp(sizes) else 1
+    turn = pd.Series(whole_rows).groupby(whole_rows).cumcount() // times
+    return patterns_of(pd.DataFrame({"row": whole_rows, "turn": turn}))
 
 
 def time_stamps(table: pd.DataFrame, roles: dict[str, str]) -> list[str]:

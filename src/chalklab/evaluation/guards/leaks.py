@@ -14,6 +14,7 @@ from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days
 
 # How much neighbours may differ, as a share of how much any two rows do.
 CLASS_DIFFERENCE, RANK_DIFFERENCE = 0.05, 0.02
+UNEXPLAINED = 0.002  # of a number's variance. A merely strong feature leaves more
 COPIED_SHARE, COPIED_CORRELATION = 0.99, 0.99999
 
 
@@ -33,7 +34,9 @@ def leaking_columns(
         if role == TEXT:
             continue
         values = _sortable(table[name], role)
-        if _neighbours_agree(values, role == CATEGORY, target, evidence):
+        if _neighbours_agree(values, role == CATEGORY, target, evidence) and (
+            y.dtype.kind == "i" or _leaves_no_noise(values, role == CATEGORY, y)
+        ):
             found[name] = _is_copy(values, role, y)
     return found
 
@@ -61,6 +64,19 @@ def _neighbours_agree(
     borders = 0 if unordered else np.count_nonzero(shares) - 1
     changes = np.count_nonzero(steps) - borders
     return bool(by_luck - borders >= evidence and changes <= CLASS_DIFFERENCE * (by_luck - borders))
+
+
+def _leaves_no_noise(values: NDArray[Any], unordered: bool, y: NDArray[Any]) -> bool:
+    """Return whether a typical target lies on the line through its two neighbours'."""
+    order = np.argsort(values, kind="stable")
+    x, y = values[order].astype(float), y[order]
+    if unordered:
+        misses = np.diff(y)[np.diff(x) == 0]
+    else:
+        before, across = x[1:-1] - x[:-2], x[2:] - x[:-2]
+        share = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)
+        misses = y[1:-1] - (1 - share) * y[:-2] - share * y[2:]
+    return bool(np.mean(np.abs(misses)) ** 2 <= UNEXPLAINED * np.mean(np.abs(y - y.mean())) ** 2)
 
 
 def _is_copy(values: NDArray[Any], role: str, y: NDArray[Any]) -> bool:

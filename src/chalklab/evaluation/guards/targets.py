@@ -64,6 +64,14 @@ def _is_whole(target: pd.Series) -> bool:
     return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
 
 
+def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
+    """Return whether the labels are numbers whose counts rise to one peak and fall again."""
+    peak = int(sizes.argmax())
+    one_peak = (np.diff(sizes[: peak + 1]) >= 0).all() and (np.diff(sizes[peak:]) <= 0).all()
+    is_heaped = one_peak or max(sizes[0], sizes[-1]) <= np.median(sizes)
+    return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_heaped)
+
+
 def metric_for(
     classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings, notes: list[str]
 ) -> str:
@@ -81,6 +89,12 @@ def metric_for(
     if settings.metric != "auto":
         return settings.metric
     if judged.max() < IMBALANCE * judged.min():
+        return "accuracy"
+    if _are_ratings(classes, sizes):
+        notes.append(
+            "The classes are ratings with rare ends, which would count for too much if all were "
+            "weighed equally. So accuracy decides (--task regression would use their order)."
+        )
         return "accuracy"
     metric, title = "balanced_accuracy", "balanced accuracy"
     if len(rare) and judged.min() >= FEWEST_ROWS:

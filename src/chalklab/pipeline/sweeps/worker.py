@@ -10,7 +10,7 @@ from hydra.core.hydra_config import HydraConfig
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError, one_line
 from chalklab.evaluation.estimators import defaults_of
-from chalklab.evaluation.run import Run, blaming
+from chalklab.evaluation.run import ModelError, Run, blaming
 from chalklab.evaluation.settings import RunSettings
 from chalklab.figures.drawing import draw
 from chalklab.figures.runs import pictures_of
@@ -44,7 +44,8 @@ def work(config: Any) -> OSError | None:
         except Exception as error:  # a user's own class can raise anything
             if isinstance(error, OSError) and error.errno in DISK_FULL:
                 return error
-            write_text(failure_note(scratch, folder), one_line(error))
+            blamed = error.__cause__ if isinstance(error, ModelError) else None
+            write_text(failure_note(scratch, folder), one_line(blamed or error))
     return None
 
 

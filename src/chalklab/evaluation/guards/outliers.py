@@ -1,0 +1,113 @@
+"""Cells that cannot be measurements: a slip of the hand, or a code such as −999.
+
+An honest heavy tail thins out gradually. So a value is wild only if the gap below it is far wider
+than the column's own tail leads one to expect.
+"""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from chalklab.arrays import Floats
+from chalklab.data.wording import counted, listed
+from chalklab.evaluation.problem import Findings
+
+FAR = 4  # times as far from the median as the next value
+TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
+CHANCE = 5e-4  # of so wide a gap in an honest tail
+SKETCH_ROWS = 2_000
+_CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
+
+
+def blank_wild_cells(
+    table: pd.DataFrame, names: Collection[str], findings: Findings, judged_from: int = 0
+) -> pd.DataFrame:
+    """Make the wild cells of the named columns missing, in the rows from `judged_from` on."""
+    numbers = {
+        name: column.to_numpy(np.float64, na_value=np.nan)
+        for name, column in table.items()
+        if column.dtype.kind in "fiu"
+    }
+    blanked = {}
+    for name in [name for name in numbers if name in names]:
+        codes, slips = _wild_values(numbers[name])
+        others = [values for other, values in numbers.items() if other != name]
+        slips = [row for row in slips if not any(_stands_out(values, row) for values in others)]
+        cells = np.isin(numbers[name], codes)
+        cells[slips] = True
+        cells[:judged_from] = False
+        if cells.any():
+            blanked[name] = np.where(cells, np.nan, numbers[name])
+            findings.codes |= {name: codes} if codes else {}
+            findings.notes.append(_note(table[name][cells], codes))
+    return table.assign(**blanked) if blanked else table
+
+
+def _note(cells: pd.Series, codes: list[float]) -> str:
+    places = listed(f"{value:.12g} (line {line})" for line, value in cells.items())
+    why = "a code for no value" if codes else "far beyond every other value"
+    return (
+        f"Took {counted(len(cells), 'cell')} of {cells.name!r} as missing, being {why}: "
+        f"{places}. --keep with that column overrules this."
+    )
+
+
+def _wild_values(values: Floats) -> tuple[list[float], list[int]]:
+    """Return the codes for a missing value, and the rows of the slips."""
+    known = values[np.isfinite(values)]
+    if len(known) < 10:
+        return [], []
+    codes = []
+    for end in (np.min, np.max):
+        while _is_code(value := float(end(known)), known):
+            codes.append(value)
+            known = known[known != value]
+    sketch = known[:: -(-len(known) // SKETCH_ROWS)]
+    centre = np.median(sketch)
+    distances = np.abs(known - centre)
+    if distances.max() <= FAR * np.quantile(np.abs(sketch - centre), 0.8):
+        return codes, []  # most columns end here, unsorted
+
+    levels, counts = np.unique(distances[distances > 0], return_counts=True)
+    gaps = -np.diff(np.log(levels[::-1]))  # below the farthest value, the next, and so on
+    most = min(3 + len(known) // 1000, 20, len(known) // 10)
+    for wild in range(min(most, len(gaps) - FEWEST_TAIL_VALUES), 0, -1):
+        is_few = counts[-wild:].sum() <= most and counts[-wild:].max() <= 2
+        if is_few and _is_too_wide(gaps[wild - 1], gaps[wild : wild + TAIL_VALUES]):
+            is_wild = (np.abs(values - centre) >= levels[-wild]) & ~np.isin(values, codes)
+            return codes, np.flatnonzero(is_wild).tolist()
+    return codes, []
+
+
+def _is_too_wide(gap: float, tail: Floats) -> bool:
+    """In a Pareto tail, the i-th gap between logarithms is exponential with mean γ/i (Hill)."""
+    gamma = np.mean(np.arange(2, len(tail) + 2) * tail)
+    return bool(gap >= np.log(FAR) and (1 + gap / gamma / len(tail)) ** -len(tail) < CHANCE)
+
+
+def _is_code(value: float, known: Floats) -> bool:
+    """A run of nines is a code if it lies far from all else, or is the only negative value."""
+    if not _looks_coded(value):
+        return False
+    levels = np.unique(known)
+    codelike = [each for each in (*levels[:3], *levels[-3:]) if _looks_coded(each)]
+    others = known[~np.isin(known, codelike)]
+    if len(others) < len(known) / 4 or not np.ptp(others):
+        return False
+    centre = np.median(others)
+    is_far = abs(value - centre) >= FAR * np.abs(others - centre).max()
+    return bool(is_far or value < 0 <= others.min())
+
+
+def _looks_coded(value: float) -> bool:
+    return bool(_CODE.fullmatch(f"{value:.12g}"))
+
+
+def _stands_out(values: Floats, row: int) -> bool:
+    """A row that is extreme in a second column too is a real giant, such as a capital city."""
+    if not np.isfinite(values[row]) or len(np.unique(values)) < FEWEST_TAIL_VALUES:
+        return False
+    distances = np.abs(values - np.nanmedian(values))
+    return bool(distances[row] >= 2 * np.nanmax(np.delete(distances, row)))
