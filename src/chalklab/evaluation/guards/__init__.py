@@ -97,10 +97,11 @@ def _without_wild_cells(
     findings: Findings,
 ) -> tuple[rows.Parts, pd.DataFrame]:
     """Also return the rows whose target was a slip, as they were written."""
-    (train, held), target = parts, settings.target
+    (train, held), target = parts, str(settings.target)
     names = [] if data.kind == "numbers" else data.features or list(train)  # which allow gaps
     spared = {*settings.keep, *settings.drop, *declared, settings.group, settings.time}
-    judged = {*names, target} - spared - ({target} if settings.task == CLASSIFICATION else set())
+    spared |= {target} if settings.task == CLASSIFICATION else set()
+    judged = {name for name in (*names, target) if name not in spared}
     if held is None:
         before, after = train, outliers.blank_wild_cells(train, judged, findings)
         parts = after, None
@@ -116,7 +117,7 @@ def _without_wild_cells(
     if target not in after:
         return parts, train.iloc[:0]
     slips = after[target].isna() & before[target].notna()
-    slips &= ~before[target].isin(findings.codes.get(str(target), []))
+    slips &= ~before[target].isin(findings.codes.get(target, []))
     return parts, before[slips.to_numpy()]
 
 

@@ -95,8 +95,8 @@ def is_variable(column: pd.Series, y: NDArray[Any], others: pd.DataFrame) -> boo
         return False  # it counts along another column, which says the same
     if y.dtype.kind == "i":
         shares = np.bincount(y) / len(y)
-        by_luck = len(y) * (1 - shares @ shares)
-        in_blocks = np.count_nonzero(np.diff(y)) <= max(len(shares) - 1, 0.05 * by_luck)
+        by_luck = float(len(y) * (1 - shares @ shares))
+        in_blocks = int(np.count_nonzero(np.diff(y))) <= max(len(shares) - 1, 0.05 * by_luck)
         return not in_blocks and _follows((y == shares.argmax()).astype(float))
     if _is_sorted(pd.Series(y)):
         # A sorted sample's neighbouring gaps are in uniform ratio; a curve's are alike.
