@@ -10,7 +10,7 @@ import yaml
 from omegaconf import OmegaConf
 from PIL import Image
 
-from chalklab.figures.chart import Bars, Heatmap, Line, Paths, Points
+from chalklab.figures.chart import Band, Heatmap, Intervals, Line, Paths, Points
 from chalklab.pipeline.sweeps.picture import sweep_figure
 from chalklab.pipeline.sweeps.ranking import Entry, Ranking
 
@@ -216,22 +216,55 @@ def test_cfg_job_shows_what_would_run(knn_project, tmp_path):
     assert not (knn_project.root / "outputs").exists()
 
 
+def test_a_sweep_says_how_sure_it_is(knn_project):
+    said = knn_project.run(
+        *RUN,
+        "data=iris",
+        "data.holdout=30",
+        "model=knn",
+        "model.k=5,9,80",
+        "model.ties=prior",
+        "seed=0,1",
+    )
+    table = ranking(knn_project, said).set_index("model.k")
+    assert table["tied_with_best"].to_dict() == {5: True, 9: True, 80: False}
+    assert table.eval(
+        "seed_min <= balanced_accuracy <= seed_max and low < balanced_accuracy < high"
+    ).all()
+    assert "On 30 held-out rows it has" in " ".join(said.split())
+    [picture] = knn_project.root.glob("outputs/sweeps/*/boundaries.png")
+    assert Image.open(picture).width > 600
+
+
+def test_a_learning_curve_scores_the_same_rows_at_every_size(knn_project):
+    said = knn_project.run(*RUN, "sweep=learning_curve", "data.train_rows=0.1,1.0")
+    table = ranking(knn_project, said)
+    parts = [result_of(knn_project, row)["parts"] for _, row in table.iterrows()]
+    assert [(each["train"]["rows"], each["validation"]["rows"]) for each in parts] == [
+        (150, 150),
+        (15, 150),
+    ]
+
+
 def layers(axes, *best_first):
     entries = [Entry(dict(zip(axes, values, strict=True))) for values in best_first]
     for place, entry in enumerate(entries):
-        entry.results = [{"parts": {"validation": {"scores": {"accuracy": 1 - place / 10}}}}]
+        score = 1 - place / 10
+        scores = {"scores": {"accuracy": score}, "baseline": {"accuracy": 0.5}}
+        entry.results, entry.interval = [{"parts": {"validation": scores}}], (score - 0.25, score)
     [chart] = sweep_figure(Ranking("", "accuracy", entries, False), axes).charts
     return {type(layer): layer for layer in chart.layers}
 
 
 def test_numbers_make_a_curve():
     drawn = layers({"k": [5, 1, 3]}, [3], [5], [1])
-    assert (drawn[Line].x, drawn[Line].y) == ((1, 3, 5), (0.8, 1, 0.9))
+    assert (drawn[Line].x, drawn[Line].y) == ([1, 3, 5], [0.8, 1, 0.9])
+    assert drawn[Band].low == pytest.approx([0.55, 0.75, 0.65])
     assert drawn[Points].x == [3]
 
 
-def test_names_make_bars():
-    assert layers({"model": ["a", "b"]}, ["b"], ["a"])[Bars].names == ["b", "a"]
+def test_names_make_intervals():
+    assert layers({"model": ["a", "b"]}, ["b"], ["a"])[Intervals].names == ["b", "a"]
 
 
 def test_two_axes_make_a_heat_map_with_a_gap_for_a_failed_point():

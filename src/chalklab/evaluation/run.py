@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,6 +69,7 @@ class Run:
             problem = _problem(settings, dataset, estimator)
             scored = held_out_fold(problem).test
         encoding = _encoding(settings, problem, estimator)
+        encoding = replace(encoding, most_rows=settings.data.most_rows(problem.training_rows))
         candidate = Candidate("model", settings.model_name, estimator, encoding)
         if saved is not None and saved.exists():
             model = load_model(saved, needs_trust(saved))  # the project's own config made it
@@ -77,9 +77,13 @@ class Run:
             with blaming(settings.name):
                 training = Training.of(problem, encoding, problem.training)
                 model = training.pipeline(training.fit(candidate, {}))
+        fitted = problem.sampled(problem.training, encoding.most_rows)
         train, test = (
             Subset(problem.table.iloc[rows], problem.targets(rows))
-            for rows in (slice(problem.training_rows), scored)
+            for rows in (
+                slice(problem.training_rows) if isinstance(fitted, slice) else fitted,
+                scored,
+            )
         )
         return cls(
             settings, dataset, problem, candidate, train, test if len(scored) else None, model
@@ -111,7 +115,13 @@ class Run:
         with _in_config_terms():
             cut = training_folds(self.problem, folds)
         with blaming(self.settings.name):
-            found = cross_validate(self.problem, [self._baseline, self.candidate], cut)
+            most_rows = self.settings.data.most_rows(max(len(fold.train) for fold in cut))
+            encoding = replace(self.candidate.encoding, most_rows=most_rows)
+            both = [
+                baseline_for(self.problem, encoding),
+                replace(self.candidate, encoding=encoding),
+            ]
+            found = cross_validate(self.problem, both, cut)
             for error in found.failures.values():
                 raise ChalklabError(error)
             if self.settings.data.guards:
@@ -151,10 +161,6 @@ class Run:
         unit = self.settings.data.units.get(column)
         return f"{column} ({unit})" if unit else column
 
-    @cached_property
-    def _baseline(self) -> Candidate:
-        return baseline_for(self.problem, self.candidate.encoding)
-
     def _scores(self, rows: Subset) -> dict[str, Any]:
         def scores_of(model: Any, X: Any) -> tuple[Any, dict[str, float]]:
             predicted, probabilities = predict_with_probabilities(model, X)
@@ -162,7 +168,11 @@ class Run:
             return predicted, score(rows.y, predicted, probabilities, classes)
 
         predicted, scores = scores_of(self.model, rows.X)
-        baseline = self._baseline.build({}).fit(self.train.y, self.train.y)
+        baseline = (
+            baseline_for(self.problem, self.candidate.encoding)
+            .build({})
+            .fit(self.train.y, self.train.y)
+        )
         return {
             "rows": len(rows.y),
             "scores": scores,
@@ -225,7 +235,7 @@ def _encoding(settings: RunSettings, problem: Problem, estimator: Any) -> Encodi
     if form := settings.model.get(INPUT) or input_of(estimator):
         if (encoding := getattr(Inputs(problem), form)) is None:
             raise SettingError("model", "reads free text, and the data has none")
-        return replace(encoding, most_rows=None)
+        return encoding
     if settings.data.kind == "corpus":
         return Encoding(TextVectorizer(**settings.text))
     return Encoding(

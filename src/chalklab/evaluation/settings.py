@@ -8,7 +8,7 @@ from typing import Any
 
 from chalklab.data.sources import ORIGINAL_OF, Source
 from chalklab.errors import SettingError
-from chalklab.rules import FRACTION, Rule, check, enforce, one_of, whole
+from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
 TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
 BASELINE = "baseline"
@@ -85,6 +85,7 @@ class DataSettings:
     extra_rows: list[Any] = field(default_factory=list)
     holdout: Any = 0  # a number of rows, or a fraction
     shuffle: bool = True  # false holds out the last rows
+    train_rows: Any = None  # a number or a fraction of the training rows, for learning curves
     units: dict[str, str] = field(default_factory=dict)
     guards: bool = True  # against identifiers, leaks, duplicates and unnamed groups
     group: str | None = None
@@ -98,6 +99,8 @@ class DataSettings:
         enforce(
             self, {"kind": kind, "skip_rows": whole(0), "holdout": holdout, "repeats": _REPEATS}
         )
+        share = Rule(lambda v: isinstance(v, float) and 0 < v <= 1, "a fraction up to 1.0")
+        check("train_rows", self.train_rows, whole(2) | share | NONE)
         if (self.source.builtin is None) == (self.source.path is None):
             raise SettingError("source", "needs either a path or the name of a builtin dataset")
         if self.source.path is None and self.source.builtin not in ORIGINAL_OF:
@@ -108,6 +111,12 @@ class DataSettings:
             raise SettingError("features", "must name some columns, or be null for all")
         if not all(isinstance(row, dict) for row in self.extra_rows):
             raise SettingError("extra_rows", "must be a list of rows, each as {column: value}")
+
+    def most_rows(self, available: int) -> int | None:
+        """Return how many of the training rows to fit on."""
+        if isinstance(self.train_rows, float):
+            return max(2, round(self.train_rows * available))
+        return self.train_rows
 
     @property
     def for_guards(self) -> dict[str, Any]:

@@ -22,9 +22,9 @@ CONTENTS = [
     ".gitignore",
     "dvc.yaml",
 ]
-# A project around a user's file has none of these but for the blank experiment,
+# A project around a user's file has none of these but those for any data,
 LECTURE_FILES = ["conf/data/*", "conf/experiment/*", "conf/sweep/*", "lectures/*"]
-BLANK_EXPERIMENT = "conf/experiment/custom.yaml"
+FOR_ANY_DATA = ["conf/experiment/custom.yaml", "conf/sweep/learning_curve.yaml"]
 # and its own text in these.
 OWN_FILES = ["conf/pipeline.yaml", "params.yaml"]
 
@@ -86,4 +86,4 @@ def _without_lectures(files: Files) -> Files:
 
 
 def _is_of_lectures(name: str) -> bool:
-    return name != BLANK_EXPERIMENT and any(fnmatch(name, each) for each in LECTURE_FILES)
+    return name not in FOR_ANY_DATA and any(fnmatch(name, each) for each in LECTURE_FILES)

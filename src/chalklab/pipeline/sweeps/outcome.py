@@ -21,7 +21,7 @@ from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.records import record_of
 from chalklab.pipeline.results import chapter_title
 from chalklab.pipeline.sweeps.advice import how_to_keep
-from chalklab.pipeline.sweeps.picture import sweep_figure
+from chalklab.pipeline.sweeps.picture import boundaries_figure, sweep_figure
 from chalklab.pipeline.sweeps.points import MODEL, RESULT, Point
 from chalklab.pipeline.sweeps.ranking import Ranking, rank
 from chalklab.tracking.record import RunRecord
@@ -86,7 +86,7 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         table = _table(ranking)
         stand_in = f" {STAND_IN_STAMP}." * ranking.stand_in
         print(f"\n{ranking.question}. Ranked on validation {TITLES[ranking.metric]}.{stand_in}")
-        print(_text(table.drop(columns="folder").head(MOST_ROWS_SHOWN).set_index("rank")))
+        print(_text(_brief_table(table, ranking).head(MOST_ROWS_SHOWN)))
         if len(table) > MOST_ROWS_SHOWN:
             print(f"… and {len(table) - MOST_ROWS_SHOWN} more.")
         winner = ranking.entries[0].points[0]
@@ -94,18 +94,22 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
         # A lecture's few rows seldom prove a link, and its data is there to be experimented on.
         is_guarded = winner.settings is not None and winner.settings.data.guards
         is_found = ranking.entries[0].evidence.beats_baseline or not is_guarded
-        if is_found and list(winner.varied) != ["seed"]:
+        if is_found and winner.varied.keys() - {"seed", "data.train_rows"}:
             print(f"\n{how_to_keep(composer, layout, winner)}")
         suffix = f"-{number}" * (len(rankings) > 1)
-        files = {name: folder / name for name in (f"ranking{suffix}.csv", f"sweep{suffix}.png")}
-        table_path, picture_path = files.values()
+        names = f"ranking{suffix}.csv", f"sweep{suffix}.png", f"boundaries{suffix}.png"
+        files = {name: folder / name for name in names}
+        table_path, scores_path, boundaries_path = files.values()
         write_csv(table.assign(stand_in=ranking.stand_in), table_path)
-        write_bytes(picture_path, draw(sweep_figure(ranking, axes), "png"))
+        write_bytes(scores_path, draw(sweep_figure(ranking, axes), "png"))
+        write_bytes(boundaries_path, draw(boundaries_figure(ranking), "png"))
         parent.artifacts |= files
     if len(rankings) == 1:
         [ranking] = rankings
         best = ranking.entries[0]
         parent.metrics[f"best.validation.{ranking.metric}"] = best.scores[ranking.metric]
+        if ranking.metric in (held_out := best.mean("test")):
+            parent.metrics[f"best.test.{ranking.metric}"] = held_out[ranking.metric]
         parent.tags["best"] = " ".join(f"{key}={value}" for key, value in best.varied.items())
         of_winner = parent.children[points.index(best.points[0])].tags
         parent.tags |= {
@@ -150,16 +154,24 @@ def _verdict(ranking: Ranking) -> str:
 def _table(ranking: Ranking) -> pd.DataFrame:
     rows = []
     for place, entry in enumerate(ranking.entries, start=1):
-        scores = {ranking.metric: None} | entry.scores
-        for spare in {"precision", "recall"} - {ranking.metric}:
-            scores.pop(spare, None)
-        averaged = "seed" in entry.points[0].varied.keys() - entry.varied
-        seeds = {"seeds": len(entry.points)} if averaged else {}
+        scores: dict[str, Any] = {ranking.metric: entry.scores.get(ranking.metric)}
+        scores["low"], scores["high"] = entry.interval
+        seeds = {}
+        if "seed" in entry.points[0].varied.keys() - entry.varied:
+            seeds, by_seed = {"seeds": len(entry.points)}, entry.by_seed(ranking.metric)
+            scores |= {"seed_min": min(by_seed), "seed_max": max(by_seed)}
+        scores["tied_with_best"] = place == 1 or entry.evidence.rivals_best
+        scores |= {k: v for k, v in entry.scores.items() if k not in ("precision", "recall")}
         settings = {key: str(value) for key, value in entry.varied.items()}
         folder = f"outputs/points/{Path(str(entry.points[0].folder)).name}"
-        tied = {"tied_with_best": place == 1 or entry.evidence.rivals_best}
-        rows.append({"rank": place} | settings | seeds | scores | tied | {"folder": folder})
+        rows.append({"rank": place} | settings | seeds | scores | {"folder": folder})
     return pd.DataFrame(rows)
+
+
+def _brief_table(table: pd.DataFrame, ranking: Ranking) -> pd.DataFrame:
+    """Keep what fits a terminal: the settings, the deciding score and its spread."""
+    spare = [name for name in table if name in METRICS and name not in (ranking.metric, "log_loss")]
+    return table.drop(columns=[*spare, "folder"]).set_index("rank").dropna(axis=1, how="all")
 
 
 def _record(point: Point, experiment: str, name: str) -> RunRecord:

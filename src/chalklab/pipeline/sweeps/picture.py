@@ -1,55 +1,122 @@
-"""A sweep's picture: a curve or bars for one axis, a heat map for two."""
+"""A sweep's pictures: its scores against its axes, and its points' boundaries side by side."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
-from chalklab.evaluation.metrics import TITLES
+import numpy as np
+
+from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.run import STAND_IN_STAMP
-from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Heatmap, Line, Paths, Points
-from chalklab.pipeline.sweeps.ranking import Ranking
+from chalklab.figures.chart import (
+    GREY,
+    INK,
+    Axis,
+    Band,
+    Chart,
+    Figure,
+    Guide,
+    Heatmap,
+    Intervals,
+    Layer,
+    Line,
+    Paths,
+    Points,
+)
+from chalklab.files import read_json
+from chalklab.pipeline.sweeps.points import PICTURE
+from chalklab.pipeline.sweeps.ranking import Entry, Ranking
+
+MOST_PANELS = 12
+TIED = "cannot be told from the best"
 
 
 def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
+    """Draw a curve or intervals for one axis, and a heat map for two."""
     keys = list(ranking.entries[0].varied)
     varying = [key for key in keys if len({str(e.varied[key]) for e in ranking.entries}) > 1]
     shown, hidden = (varying or keys)[:2], varying[2:]
-    best: dict[tuple[str, ...], float] = {}
+    cells: dict[tuple[str, ...], Entry] = {}
     for entry in ranking.entries:  # best first, so a cell keeps its best
-        cell = tuple(str(entry.varied[key]) for key in shown)
-        best.setdefault(cell, entry.scores.get(ranking.metric, math.nan))
-    label = f"validation {TITLES[ranking.metric]}"
+        cells.setdefault(tuple(str(entry.varied[key]) for key in shown), entry)
+    label = f"validation {METRICS[ranking.metric].title}"
     if len(shown) == 2:
-        chart = _heat_map({key: axes[key] for key in shown}, best, label)
+        chart = _heat_map({key: axes[key] for key in shown}, cells, ranking.metric, label)
     else:
-        values = {str(value): value for value in axes[shown[0]]}
-        chart = _one_axis(shown[0], [values[name] for (name,) in best], [*best.values()], label)
+        chart = _one_axis(shown[0], list(cells.values()), ranking.metric, label)
     title = ranking.question + (f"; the best over {', '.join(hidden)}" if hidden else "")
-    stamp = STAND_IN_STAMP if ranking.stand_in else ""
-    return Figure(title, f"The {label} against {' and '.join(shown)}.", [chart], stamp=stamp)
+    alt = f"The {label} against {' and '.join(shown)}."
+    return Figure(title, alt, [chart], stamp=STAND_IN_STAMP * ranking.stand_in)
 
 
-def _heat_map(axes: dict[str, list[Any]], best: dict[tuple[str, ...], float], label: str) -> Chart:
-    """`best` starts with the winner. A cell that it lacks is left blank."""
+def boundaries_figure(ranking: Ranking) -> Figure:
+    """Put points' own pictures in a grid, in the sweep's order. Of many, pick evenly by rank."""
+    metric, count = METRICS[ranking.metric], len(ranking.entries)
+    places = np.linspace(0, count - 1, min(count, MOST_PANELS)).round().astype(int)
+    charts = []
+    for entry in sorted((ranking.entries[at] for at in places), key=lambda entry: entry.order):
+        [chart] = Figure.from_plain(read_json(entry.points[0].file(PICTURE))).charts
+        score = metric.written(entry.scores.get(metric.name, math.nan))
+        best = " (best)" * (entry is ranking.entries[0])
+        charts.append(replace(chart, title=f"{entry.label}: {score}{best}"))
+    some = f", for {len(charts)} of {count} points" * (len(charts) < count)
+    title = f"{ranking.question}, with validation {metric.title}{some}"
+    columns = 2 if len(charts) in (2, 4) else min(len(charts), 3)
+    alt = "Each point's own picture, under its settings and its score."
+    return Figure(title, alt, charts, columns, STAND_IN_STAMP * ranking.stand_in)
+
+
+def _heat_map(
+    axes: dict[str, list[Any]], cells: dict[tuple[str, ...], Entry], metric: str, label: str
+) -> Chart:
+    """`cells` starts with the winner. One that it lacks is left blank."""
     rows, columns = ([*map(str, values)] for values in axes.values())
-    cells = [[best.get((row, column), math.nan) for column in columns] for row in rows]
-    best_row, best_column = next(iter(best))
-    x, y = columns.index(best_column), rows.index(best_row)
-    corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
-    frame = Paths([[(x + 0.47 * dx, y + 0.47 * dy) for dx, dy in corners]], "best", style=1)
+    scores = {cell: entry.scores.get(metric, math.nan) for cell, entry in cells.items()}
+    values = [[scores.get((row, column), math.nan) for column in columns] for row in rows]
+
+    def frame(row: str, column: str) -> list[tuple[float, float]]:
+        x, y = columns.index(column), rows.index(row)
+        corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
+        return [(x + 0.45 * dx, y + 0.45 * dy) for dx, dy in corners]
+
+    low, high = next(iter(cells.values())).interval
+    best = "best" + f" (95% interval {low:.3g} to {high:.3g})" * math.isfinite(low)
+    layers: list[Layer] = [
+        Heatmap(values, rows, columns, label),
+        Paths([frame(*next(iter(cells)))], best, style=1),
+    ]
+    if tied := [frame(*cell) for cell, entry in cells.items() if entry.evidence.rivals_best]:
+        layers.append(Paths(tied, TIED, style=1, dash="dotted", thin=True))
     row_key, column_key = axes
-    return Chart(Axis(column_key), Axis(row_key), [Heatmap(cells, rows, columns, label), frame])
+    return Chart(Axis(column_key), Axis(row_key), layers)
 
 
-def _one_axis(key: str, values: list[Any], scores: list[float], label: str) -> Chart:
-    """The values come best first."""
-    numeric = all(type(each) in (int, float) and math.isfinite(each) for each in values)
-    if key == "seed" or not numeric:
-        bars = Bars([*map(str, values)], scores, number_format=".3g")
-        return Chart(Axis(label), Axis(key), [bars])
-    x, y = zip(*sorted(zip(values, scores, strict=True)), strict=True)
-    best = Points(values[:1], scores[:1], "best", INK, "ring")
+def _one_axis(key: str, entries: list[Entry], metric: str, label: str) -> Chart:
+    """The entries come best first."""
+    values = [entry.varied[key] for entry in entries]
+    scores = [entry.scores.get(metric, math.nan) for entry in entries]
+    low, high = np.transpose([entry.interval for entry in entries])
+    baseline = entries[0].mean("validation", "baseline").get(metric, math.nan)
+    if key == "seed" or not all(type(v) in (int, float) and math.isfinite(v) for v in values):
+        names = [
+            str(v) + " (tied)" * e.evidence.rivals_best
+            for v, e in zip(values, entries, strict=True)
+        ]
+        intervals = Intervals(names, scores, low, high, "with its 95% interval")
+        return Chart(Axis(label), Axis(key), [Guide("x", baseline, "baseline"), intervals])
+
+    order = np.argsort(values)
+    x = [values[at] for at in order]
+    layers: list[Layer] = [Band(x, low[order], high[order], "95% interval")]
+    if len(entries[0].points) > 1:
+        seeds = [(e.varied[key], score) for e in entries for score in e.by_seed(metric)]
+        layers.append(Points(*np.transpose(seeds), label="one seed", style=GREY))
+    layers.append(Line(x, [scores[at] for at in order], markers=True))
+    if tied := [at for at, entry in enumerate(entries) if entry.evidence.rivals_best]:
+        layers.append(Points(np.take(values, tied), np.take(scores, tied), TIED, GREY, "ring"))
+    layers.append(Points(values[:1], scores[:1], "best", INK, "ring"))
     evenly_spaced = len(x) > 2 and math.isclose(x[1] - x[0], x[-1] - x[-2])
     axis = Axis(key, log=x[0] > 0 and x[-1] >= 30 * x[0] and not evenly_spaced)
     if len(x) <= 10 and not axis.log and all(type(each) is int for each in x):
         axis.ticks = x
-    return Chart(axis, Axis(label), [Line(x, y, markers=True), best])
+    return Chart(axis, Axis(label), layers)

@@ -21,6 +21,7 @@ from chalklab.pipeline.project import Project
 
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
+PICTURE = "picture.json"  # the description of its first picture
 _digest, _code = cache(digest_path), cache(code_digest)
 
 

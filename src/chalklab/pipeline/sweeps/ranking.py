@@ -23,13 +23,22 @@ class Entry:
     """One choice of settings. Its scores are means over the seeds: no seed is a better setting."""
 
     varied: dict[str, Any]
+    order: int = 0  # in the sweep
     points: list[Point] = field(default_factory=list)
     results: list[dict[str, Any]] = field(default_factory=list)
     evidence: Evidence = field(default_factory=Evidence)
+    interval: tuple[float, float] = math.nan, math.nan  # 95%, of the metric that ranks
+
+    @property
+    def label(self) -> str:
+        return " ".join(f"{key.rpartition('.')[2]}={value}" for key, value in self.varied.items())
 
     @cached_property
     def scores(self) -> dict[str, float]:
         return self.mean("validation")
+
+    def by_seed(self, metric: str) -> list[float]:
+        return [_number(each["parts"]["validation"]["scores"].get(metric)) for each in self.results]
 
     def mean(self, part: str, whose: str = "scores") -> dict[str, float]:
         found = [each["parts"][part][whose] for each in self.results if part in each["parts"]]
@@ -54,7 +63,7 @@ def rank(points: list[Point]) -> list[Ranking]:
         result = point.result()
         choice = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
         entries = questions.setdefault((_question(result), result["task"]), {})
-        entry = entries.setdefault(repr(choice), Entry(choice))
+        entry = entries.setdefault(repr(choice), Entry(choice, len(entries)))
         entry.points.append(point)
         entry.results.append(result)
     return [_ranking(asked, list(entries.values())) for (asked, _), entries in questions.items()]
@@ -99,8 +108,11 @@ def _weigh(entries: list[Entry], name: str) -> None:
 
     estimates = [over_seeds(found, "model") for found in seeds]
     tested = weigh(seeds[0][0].sample, estimates, over_seeds(seeds[0], "bar"))
-    for entry, evidence in zip(entries, tested, strict=True):
+    for entry, evidence, found in zip(entries, tested, seeds, strict=True):
         entry.evidence = evidence
+        if metric.name == name:
+            ends = np.mean([each.sample.interval(each.model) for each in found], axis=0)
+            entry.interval = float(ends[0]), float(ends[1])
 
 
 def _badness(entry: Entry, metric: str) -> float:

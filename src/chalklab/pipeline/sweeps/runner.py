@@ -28,7 +28,10 @@ def run_sweep(sweeper: Any) -> None:
     project = Project.find()
     composer = Composer(project)
     request = REQUEST.get()
-    overrides = [*(f"{key}={value}" for key, value in sweeper.params.items()), *request.overrides]
+    ready = dict(sweeper.params)
+    if any(each.startswith("experiment=") for each in request.overrides):  # which brings its own
+        ready = {key: value for key, value in ready.items() if key not in ("data", "model")}
+    overrides = [*(f"{key}={value}" for key, value in ready.items()), *request.overrides]
     axes = parse_axes(overrides, OverridesParser.create(sweeper.hydra_context.config_loader))
     if request.shows:
         show_points(composed_points(composer, axes), request.package)

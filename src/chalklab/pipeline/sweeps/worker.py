@@ -1,6 +1,7 @@
 """What a launcher's job does. It writes files alone, and never talks to MLflow."""
 
 import errno
+import json
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from chalklab.figures.drawing import draw
 from chalklab.figures.runs import pictures_of
 from chalklab.files import digest_path, read_json, replacing, write_json, write_text
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.sweeps.points import MODEL, RESULT, VALIDATION, code_of
+from chalklab.pipeline.sweeps.points import MODEL, PICTURE, RESULT, VALIDATION, code_of
 from chalklab.pipeline.sweeps.validation_rows import save_rows, validation_scores
 
 PLAN = "plan.json"
@@ -67,6 +68,8 @@ def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> Non
         save_rows(validation, partial / VALIDATION)
         for kind, figure in pictures.items():
             (partial / f"{kind}.png").write_bytes(draw(figure, "png"))
+        first = json.dumps(next(iter(pictures.values())).to_plain(), default=lambda a: a.tolist())
+        (partial / PICTURE).write_text(first, "utf-8")
         write_json(partial / RESULT, result)
 
 
