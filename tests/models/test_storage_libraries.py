@@ -29,6 +29,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from chalklab.errors import ChalklabError
+from chalklab.models import GaussianNaiveBayes
 from chalklab.models.storage import load_model, needs_trust, save_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -242,6 +243,7 @@ def test_search_tree_that_lists_a_missing_row_is_refused(path):
     [
         (TREE, {"n_features_in_": 1}),
         (TREE, {"_validate_X_predict": {"kind": "callable", "name": "numpy.asarray"}}),
+        (GaussianNaiveBayes(), {"__array_interface__": None}),
         (HISTOGRAMS, {"_in_fit": True}),
         (STACK, {"stack_method_": ["tofile", "predict"]}),
     ],
@@ -249,6 +251,13 @@ def test_search_tree_that_lists_a_missing_row_is_refused(path):
 def test_attribute_that_would_bypass_a_check_is_refused(model, attributes, path):
     save_model(fitted(model), path)
     rewrite(path, lambda manifest, _: manifest["model"]["attributes"].update(attributes))
+    with pytest.raises(ChalklabError, match="damaged"):
+        load_model(path)
+
+
+def test_special_name_is_refused_as_a_key_of_a_bunch(path):
+    save_model(fitted(STACK), path)
+    rewrite(path, lambda manifest, _: found(manifest, "entries").update(keys=["a", "__array__"]))
     with pytest.raises(ChalklabError, match="damaged"):
         load_model(path)
 

@@ -30,7 +30,7 @@ def check_object(instance: Any) -> None:
         replaced = inspect.getattr_static(type(instance), name, None)
         is_method = inspect.ismethoddescriptor(replaced) or inspect.isfunction(replaced)
         is_method &= not isinstance(replaced, cached_property)
-        _require(not is_method and not name.startswith("__"), f"{name} replaces a method")
+        _require(not is_method, f"{name} replaces a method")
         if name.strip("_") in ("response_method", "stack_method") and value is not None:
             methods = {value} if isinstance(value, str) else set(value)
             _require(methods <= _RESPONSES | {"drop"}, f"{name} names no way to predict")

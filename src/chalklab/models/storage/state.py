@@ -7,7 +7,7 @@ is an object with a "kind". docs/model-format.md lists the kinds. Objects are ta
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 from itertools import accumulate, pairwise
 from typing import Any
@@ -222,6 +222,7 @@ class Decoder:
             instance.extend(self._list(node["elements"]))
         if "entries" in node:
             instance.update(self.decode(node["entries"]))
+            _refuse_special(instance)  # a Bunch's keys are attributes too
         if is_scikit_learn:
             check_object(instance)
         return instance
@@ -288,14 +289,21 @@ def _new(kind: Any, arguments: list[Any], called: bool) -> Any:
     return kind(*arguments)
 
 
+def _refuse_special(names: Iterable[Any]) -> None:
+    """A name such as `__array_interface__` would have NumPy read memory at any address."""
+    if any(str(name).startswith("__") and name != "__orig_class__" for name in names):
+        raise ValueError("an attribute has a special name")
+
+
 def _set_state(instance: Any, state: Any) -> None:
     if hasattr(type(instance), "__setstate__"):
         instance.__setstate__(state)
+        _refuse_special(getattr(instance, "__dict__", ()))
         return
     attributes, slots = state if isinstance(state, tuple) else (state, None)
-    for name, value in ((attributes or {}) | (slots or {})).items():
-        if name.startswith("__") and name != "__orig_class__":
-            raise ValueError("a special attribute")
+    values = (attributes or {}) | (slots or {})
+    _refuse_special(values)
+    for name, value in values.items():
         object.__setattr__(instance, name, value)  # a frozen dataclass refuses setattr
 
 
