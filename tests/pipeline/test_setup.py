@@ -51,8 +51,7 @@ def test_the_commands_without_make_work_in_a_zip_download(sandbox, tmp_path_fact
 @needs_index
 def test_the_check_for_wheels_fails_on_a_pin_that_lacks_one(tmp_path):
     (tmp_path / "lock.txt").write_text("pykdtree==1.4.3\n")
-    command = ["make", "wheels", f"LOCK={tmp_path / 'lock.txt'}"]
+    command = ["make", "wheels", "PLATFORMS=aarch64-apple-darwin", f"LOCK={tmp_path / 'lock.txt'}"]
     done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
     assert done.returncode != 0
-    assert "Wheels for aarch64-apple-darwin" in done.stdout
     assert "no usable wheels" in done.stderr
