@@ -163,7 +163,9 @@ def distinct_rows(X: Floats, labels: Indices | None = None) -> tuple[Floats, Ind
     first = X[order, 0]
     same = first[1:] == first[:-1]
     opens = np.ones(len(X), bool)
-    if same.any():
+    if X.shape[1] == 1 and labels is None:
+        opens[1:] = ~same
+    elif same.any():
         unsettled = np.flatnonzero(np.append(same, False) | np.append(False, same))
         rows = order[unsettled]
         keys = _sort_keys(X, labels, rows)
@@ -180,10 +182,12 @@ def distinct_rows(X: Floats, labels: Indices | None = None) -> tuple[Floats, Ind
 
 def find_rows(distinct: Floats, X: Floats) -> Indices:
     """Return each row's position among rows from `distinct_rows`, or −1 if it is not there."""
-    points, positions = distinct_rows(np.vstack([distinct, X]))
-    places = np.full(len(points), -1)
-    places[positions[: len(distinct)]] = np.arange(len(distinct))
-    return places[positions[len(distinct) :]]
+    known, asked = (
+        rows[:, 0] if X.shape[1] == 1 else _sort_keys(rows, None, np.arange(len(rows)))
+        for rows in (distinct, X)
+    )
+    places = known[:-1].searchsorted(asked)
+    return np.where(known.take(places) == asked, places, -1)
 
 
 def _sort_keys(X: Floats, labels: Indices | None, rows: Indices) -> NDArray[np.bytes_]:

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from chalklab.arrays import Floats
 from chalklab.models._solvers import compensated
 from chalklab.models._solvers.blocks import map_rows
 from chalklab.models.polynomial import expand, monomials, multiply_out, term_names
+from chalklab.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -71,9 +71,11 @@ class Basis:
         return np.hstack([Z, np.where(abs(sines) > 2**-51 * abs(angles), sines, 0)])
 
     def evaluate(self, X: Any, coefficients: Floats) -> Floats:
-        """Return Z @ coefficients. Sparse X comes only with a basis that leaves it as it is."""
-        if sparse.issparse(X):
-            return X @ coefficients[self.intercept :] + coefficients[0] * self.intercept
+        """Return Z @ coefficients. X may be sparse if its columns are Z's own, as in ridge."""
+        unchanged = not self.shift.any() and (self.scale == 1).all()
+        if unchanged and self.degree == 1 and self.sine is None:
+            with one_blas_thread():
+                return X @ coefficients[self.intercept :] + coefficients[0] * self.intercept
         return map_rows(lambda rows: self.columns(rows) @ coefficients, X, self.size)
 
     def remainders(self, X: Floats, Z: Floats) -> Floats:

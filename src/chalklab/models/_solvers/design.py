@@ -184,7 +184,8 @@ def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
     if l2 == 0:  # a penalty is in the features' own units; with none, they must not matter
         np.copyto(unit, largest := np.abs(centred).max(axis=0), where=largest > 0)
         centred /= unit
-    gram = weighted_gram(centred, np.ones((1, X.shape[1])))
+    size = max(block_rows(len(X)), -(-X.shape[1] // 4))
+    gram = sum_blocks(lambda part: centred[:, part] @ centred[:, part].T, X.shape[1], size)
     # The axes are mix·spanning. Left unmultiplied, they cost no second copy of the data.
     if len(X) > 1 and condition(gram[1:, 1:]) < 1e8:  # centred, the other rows span the first
         mix = linalg.lapack.dtrtri(linalg.lapack.dpotrf(gram[1:, 1:])[0])[0].T
