@@ -66,14 +66,18 @@ def stored_runs():
         with closing(sqlite3.connect(project.root / "mlflow.db")) as connection:
             rows = connection.execute(
                 """SELECT name, status, artifact_uri,
+                (SELECT group_concat(artifact_location, ' ') FROM logged_models
+                    WHERE source_run_id = runs.run_uuid),
                 (SELECT count(*) FROM params WHERE run_uuid = runs.run_uuid),
                 (SELECT count(*) FROM metrics WHERE run_uuid = runs.run_uuid) FROM runs"""
             ).fetchall()
         runs = []
-        for name, status, uri, *counts in rows:
-            folder = Path(unquote(urlsplit(uri).path))
+        for name, status, uri, models, *counts in rows:
+            uris = [uri, *(models or "").split()]
+            folder, *models = [Path(unquote(urlsplit(each).path)) for each in uris]
             assert folder.is_relative_to(project.root)
             files = [(file, digest_path(folder / file)) for file in files_below(folder)]
+            files += [("model", digest_path(model / "model.chalk")) for model in models]
             runs.append((name, status, *counts, files))
         return sorted(runs)
 

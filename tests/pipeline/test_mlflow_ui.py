@@ -7,12 +7,12 @@ from playwright.sync_api import expect
 PATIENCE = 90_000  # milliseconds
 
 
-def test_a_sweep_is_compared_in_the_ui(knn_project, mlflow_server, browser):
-    knn_project.run("chalklab", "run", "-m", "experiment=classification_knn", "model.k=1,5")
+def test_the_link_leads_to_the_runs_and_their_models(knn_project, mlflow_server, browser):
+    said = knn_project.run("chalklab", "run", "-m", "experiment=classification_knn", "model.k=1,5")
     expect.set_options(timeout=PATIENCE)
     with (
         mlflow_server(knn_project, "ui") as address,
-        browser.new_context(viewport={"width": 1800, "height": 1000}) as context,
+        browser.new_context(viewport={"width": 1366, "height": 768}) as context,
     ):
         context.set_default_timeout(PATIENCE)
         ours = re.compile(f"{re.escape(address)}/(?!.*/assistant/)")
@@ -21,9 +21,8 @@ def test_a_sweep_is_compared_in_the_ui(knn_project, mlflow_server, browser):
             lambda route: route.continue_() if ours.match(route.request.url) else route.abort(),
         )
         page = context.new_page()
-        page.goto(address)
-        page.get_by_text("Model training", exact=True).click()
-        page.get_by_role("link", name="mine", exact=True).click()
+        link = address + re.search(r"http://127.0.0.1:5000(\S+)", said)[1]
+        page.goto(link)
 
         def row(name):
             return page.get_by_role("row").filter(
@@ -35,7 +34,6 @@ def test_a_sweep_is_compared_in_the_ui(knn_project, mlflow_server, browser):
         row("sweep k (classification_knn)").get_by_role("gridcell").nth(1).get_by_role(
             "button"
         ).click()
-        expect(page.get_by_role("link", name="pyfunc")).to_have_count(4)
         expect(page.get_by_text("classification (stand-in)")).to_have_count(5)
         for name in ("k=1", "k=5"):
             row(name).get_by_role("checkbox", name="toggle row selection").check()
@@ -44,8 +42,17 @@ def test_a_sweep_is_compared_in_the_ui(knn_project, mlflow_server, browser):
         expect(page.get_by_role("heading", name="Comparing 2 Runs")).to_be_visible()
         axes = page.locator(".parcoords .axis-title")
         expect(axes).to_have_text(["model.k", "validation.accuracy"])
-        page.get_by_text("boundary.png").click()
-        pictures = page.get_by_alt_text("boundary.png")
-        expect(pictures).to_have_count(2)
-        for picture in pictures.all():
-            expect(picture).to_have_js_property("naturalWidth", 768)
+
+        page.goto(link)
+        page.get_by_role("link", name="Models", exact=True).click()
+        expect(page.get_by_role("link", name="model", exact=True)).to_have_count(4)
+        expect(page.get_by_text("k=5").first).to_be_visible()
+        page.get_by_role("link", name="model", exact=True).first.click()
+        page.get_by_role("button", name="Register model").click()
+        page.get_by_role("dialog").get_by_role("combobox").click()
+        page.get_by_text("Create New Model", exact=True).click()
+        page.get_by_placeholder("Input a model name").fill("neighbours")
+        page.get_by_role("button", name="Register", exact=True).click()
+        page.get_by_role("link", name=re.compile("neighbours")).first.click()
+        page.get_by_text("Inputs (2)").click()
+        expect(page.get_by_text("x1 (required)")).to_be_visible()

@@ -95,11 +95,17 @@ def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc
     project.run("chalklab", "compare", "club.csv", "--target=stays", "--out=club")
     project.run("chalklab", "predict", "club", "club.csv", "--out=answers.csv")
 
-    best = runs_at(local(project))[1][project.json("club/metrics.json")["best"]]
-    model, rows = pyfunc(local(project), best), pd.read_csv(project.root / "club.csv", sep=";")
+    client, runs = runs_at(local(project))
+    best = runs[project.json("club/metrics.json")["best"]]
+    [tagged] = client.search_logged_models([best.info.experiment_id], "tags.best = 'true'")
+    assert tagged.source_run_id == best.info.run_id
+    names = list(best.data.metrics)
+    assert names == sorted(names, key=lambda name: name.startswith("baseline."))
+    rows = pd.read_csv(project.root / "club.csv", sep=";")
     expected = pd.read_csv(project.root / "answers.csv")["prediction"]
     assert expected.nunique() == 2
-    assert list(model.predict(rows)) == list(expected)
+    for run in (best, runs["compare stays"]):
+        assert list(pyfunc(local(project), run).predict(rows)) == list(expected)
 
 
 def assert_no_secret(project, *said):

@@ -9,6 +9,7 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from mlflow import MlflowClient
 from mlflow.entities import ViewType
@@ -32,7 +33,7 @@ def sweep(tmp_path_factory):
             RunRecord(
                 "birds",
                 f"{name}={k}",
-                params={"model.k": k, "seed": 0},
+                params={"model.k": k, "seed": np.int64(0)},
                 metrics={"baseline.test.r2": 0, "test.r2": k / 10},
                 tags={"data.digest": "ab12"} | ({"best": "true"} if k == max(values) else {}),
                 model=model,
@@ -85,6 +86,8 @@ def test_a_reordered_sweep_adds_nothing_and_a_wider_one_only_its_new_points(
     assert [name for name, run in runs.items() if "best" in run.data.tags] == ["K=5"]
     best = {model.params["model.k"]: model.tags.get("best") for model in models_in(client)}
     assert best == {"1": None, "3": None, "5": "true"}
+    labels = {model.tags["mlflow.source.name"] for model in models_in(client)}
+    assert labels == {"K=1", "K=3", "K=5 (best)"}
 
 
 def test_a_point_with_another_result_is_another_run(sweep, send, client):
@@ -161,10 +164,13 @@ def test_deleted_files_come_back(sweep, root, client):
     assert (len(runs_in(client)), len(models_in(client))) == (2, 1)
 
 
-def test_a_moved_project_keeps_its_runs(sweep, root, tmp_path):
+@pytest.mark.parametrize("address", ["", "sqlite:///mlflow.db"])
+def test_a_moved_project_keeps_its_runs(sweep, root, tmp_path, monkeypatch, address):
     old = root.rename(tmp_path / "50% done")
     publish([sweep(1)], old)
     new = old.rename(tmp_path / "wykład %41 #2?")
+    monkeypatch.chdir(new)
+    os.environ["MLFLOW_TRACKING_URI"] = address
     publish([sweep(1, 3)], new)
     assert list(tmp_path.iterdir()) == [new]
     assert len(list(new.glob("mlruns/*/models/*/artifacts/model.chalk"))) == 2

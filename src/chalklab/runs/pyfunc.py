@@ -27,7 +27,7 @@ class _Predictor:
     def predict(self, rows: Any, params: Any = None) -> Any:
         """Answer as `chalklab predict` does: columns are found by name, and read as in training."""
         table = self._frame(rows)
-        if list(self.columns) != [TEXT] or TEXT not in table:  # a corpus's texts stay as they are
+        if self.columns != {TEXT: "text"} or TEXT not in table:  # a corpus's texts stay as they are
             try:
                 table = read_table(table, like=self.columns, dialect=self.dialect).table
             except ChalklabError as error:

@@ -33,7 +33,9 @@ class Destination:
 
     @property
     def store(self) -> LocalStore | None:
-        return LocalStore(self.root) if self.root and not self.address else None
+        """The project's own store, if that is the destination, by default or by name."""
+        own = LocalStore(self.root) if self.root else None
+        return own if own and (not self.address or self._file == own.database.resolve()) else None
 
     @property
     def name(self) -> str:
@@ -44,9 +46,11 @@ class Destination:
     @property
     def artifacts(self) -> Path | None:
         """The folder for a new experiment's files, or None where a server chooses it."""
-        if self._kind == "sqlite":
-            return Path(unquote(self.name.partition(":///")[2])).resolve().with_name("mlruns")
-        if self.store or self._kind in DATABASES:  # MLflow would take the working directory
+        if self.store:
+            return self.store.artifacts
+        if self._file:
+            return self._file.parent / "mlruns"
+        if self._kind in DATABASES:  # MLflow would take the working directory
             return (self.root or Path.home()) / "mlruns"
         return None
 
@@ -96,6 +100,12 @@ class Destination:
     def _kind(self) -> str:
         return re.split("[+:]", self._parts()[0])[0].lower()
 
+    @property
+    def _file(self) -> Path | None:
+        """The database, if it is SQLite's."""
+        path = unquote(self.name.partition(":///")[2])
+        return Path(path).resolve() if self._kind == "sqlite" else None
+
     def _parts(self) -> tuple[str, str, str]:
         """Split the address at its last @. `urlsplit` takes a password with / or # for the host."""
         scheme = re.match(r"([\w+]+://)?", self.address)[0]  # type: ignore[index]
@@ -115,6 +125,6 @@ class Destination:
         """Connect once, since MLflow would retry for over a minute."""
         from sqlalchemy import NullPool, create_engine
 
-        if self._kind == "sqlite" and self.artifacts:
-            self.artifacts.parent.mkdir(parents=True, exist_ok=True)
+        if self._file:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
         create_engine(self.address, poolclass=NullPool).connect().close()

@@ -84,7 +84,7 @@ def _send(
 
 def _report(destination: Destination, added: int, experiments: dict[str, str]) -> None:
     news = f": added {added} run{'s' * (added != 1)}" if added else " has every run already"
-    command = "mlflow ui" if destination.store else "mlflow ui --backend-store-uri …"
+    command = "mlflow ui" + f" --backend-store-uri {destination.name}" * (not destination.store)
     how = "" if destination.is_web or not experiments else f" Start `{command}`, and open:"
     print(f"MLflow ({destination.name}){news}.{how}")
     for number, name in experiments.items():

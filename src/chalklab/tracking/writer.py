@@ -25,13 +25,15 @@ from mlflow.entities import (
     Run,
     RunTag,
 )
+from mlflow.exceptions import MlflowException
 
-from chalklab.files import digest_of
+from chalklab.files import digest_of, plain
 from chalklab.tracking import model_folder
 from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files, on_disk
 from chalklab.tracking.record import Keyed, RunRecord
 
-BEST_TAG, PARENT_TAG, NAME_TAG = "best", "mlflow.parentRunId", "mlflow.runName"
+BEST_TAG = "best"
+PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
 EXPERIMENT_TAGS = {
     OURS_TAG: "true",
@@ -56,7 +58,7 @@ class Writer:
         name = keyed.record.experiment[:LONGEST_NAME]
         if name not in self.experiments:
             self.experiments[name] = self._experiment(name)
-        author = {"mlflow.source.name": "chalklab", "mlflow.user": os.environ.get("USER", "")}
+        author = {SOURCE_TAG: "chalklab", "mlflow.user": os.environ.get("USER", "")}
         return self._write(self.experiments[name].experiment_id, keyed, tags | author)
 
     def _write(
@@ -85,9 +87,14 @@ class Writer:
                 return found
             name = f"{wanted} ({next(numbers)})"
         folder = (self.artifacts / digest_of(name)[:12]).as_uri() if self.artifacts else None
-        return self.client.get_experiment(
+        try:
             self.client.create_experiment(name, folder, EXPERIMENT_TAGS)
-        )
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":  # or a teammate has just made it
+                raise
+        made = self.client.get_experiment_by_name(name)
+        assert made is not None
+        return made
 
     def _find(self, experiment_id: str, key: str) -> Run | None:
         if self.keys is not None and key not in self.keys:
@@ -103,16 +110,14 @@ class Writer:
 
     def _adopt(self, run: Run, record: RunRecord, parent_id: str) -> None:
         """Move a run under a new parent, such as a wider sweep, in which it may not be best."""
-        run_id, best = run.info.run_id, _best(record)
-        if _best(run.data) != best:
+        run_id, tags = run.info.run_id, _tags(record) | {PARENT_TAG: parent_id}
+        if (labels := _model_tags(tags)) != _model_tags(run.data.tags):
             for model in self._models(run):
-                if best:
-                    self.client.set_logged_model_tags(model.model_id, best)
-                elif BEST_TAG in model.tags:
+                self.client.set_logged_model_tags(model.model_id, labels)
+                if BEST_TAG in model.tags.keys() - labels.keys():
                     self.client.delete_logged_model_tag(model.model_id, BEST_TAG)
-            if not best:
-                self.client.delete_tag(run_id, BEST_TAG)
-        tags = _tags(record) | {PARENT_TAG: parent_id}
+        if BEST_TAG in run.data.tags.keys() - tags.keys():
+            self.client.delete_tag(run_id, BEST_TAG)
         self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
     def _log(self, run: Run, record: RunRecord, resumed: bool) -> None:
@@ -137,7 +142,7 @@ class Writer:
         begun = self._models(run) if resumed else []
         params = {name: text for name, text in params.items() if name.split(".")[0] == "model"}
         model = next(iter(begun), None) or self.client.create_logged_model(
-            run.info.experiment_id, model_folder.NAME, run_id, _best(record), params
+            run.info.experiment_id, model_folder.NAME, run_id, _model_tags(_tags(record)), params
         )
         upload = partial(self.client.log_model_artifacts, model.model_id)
         with _uploading(model.artifact_location, upload) as into:
@@ -170,8 +175,11 @@ def _tags(record: RunRecord) -> dict[str, str]:
     return tags | {NAME_TAG: record.name[:LONGEST_NAME]}
 
 
-def _best(tagged: Any) -> dict[str, str]:
-    return {BEST_TAG: "true"} if tagged.tags.get(BEST_TAG) == "true" else {}
+def _model_tags(of_run: dict[str, str]) -> dict[str, str]:
+    """All models share a name, so the Models page tells them apart by its Logged from column."""
+    if of_run.get(BEST_TAG) == "true":
+        return {SOURCE_TAG: f"{of_run[NAME_TAG]} (best)", BEST_TAG: "true"}
+    return {SOURCE_TAG: of_run[NAME_TAG]}
 
 
 def _metrics(record: RunRecord, time: int, model_id: str | None) -> list[Metric]:
@@ -200,5 +208,6 @@ def _dataset(record: RunRecord) -> Dataset:
 
 
 def _text(value: Any) -> str:
+    value = plain(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text[:LONGEST_VALUE]
