@@ -1,8 +1,12 @@
 import json
 import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
 
@@ -157,3 +161,44 @@ def sandbox(tmp_path):
     """An empty folder to run commands in."""
     (tmp_path / "work").mkdir()
     return Sandbox(tmp_path / "work")
+
+
+@pytest.fixture
+def port():
+    """A loopback port that is the test's own. It refuses connections until something listens."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture
+def mlflow_server(port):
+    """Run `mlflow ui`, `mlflow server` or `mlflow models serve` on `port`, in a project's root."""
+
+    @contextmanager
+    def serve(project, *command):
+        server = subprocess.Popen(
+            ["mlflow", *command, "--host=127.0.0.1", f"--port={port}", "--workers=1"],
+            cwd=project.root,
+            env=project.environment | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"},
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        try:
+            deadline = time.monotonic() + 180
+            while not listens(port):
+                assert server.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+            server.wait()
+
+    return serve
+
+
+def listens(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 from unittest import mock
 
 import mlflow
@@ -37,12 +36,3 @@ def root(empty_store, tmp_path):
 @pytest.fixture
 def client(root):
     return mlflow.MlflowClient(f"sqlite:///{root}/mlflow.db")
-
-
-@pytest.fixture
-def port():
-    """A loopback port that is the test's own. It refuses connections until something listens."""
-    with socket.socket() as holder:
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind(("127.0.0.1", 0))
-        yield holder.getsockname()[1]

@@ -4,12 +4,9 @@ import io
 import json
 import os
 import shutil
-import signal
-import socket
 import subprocess
 import sys
 import tarfile
-import time
 from importlib import import_module
 from pathlib import Path
 
@@ -134,7 +131,7 @@ def test_a_registered_model_loads_after_a_move(shops, run_id, root, client):
 
 
 @pytest.mark.slow
-def test_a_served_model_gives_the_same_answers(shops, run_id, port, sandbox):
+def test_a_served_model_gives_the_same_answers(shops, run_id, mlflow_server, sandbox):
     mlflow.register_model(f"runs:/{run_id}/model", "shops")
     table = pd.read_csv(shops / "shops.csv").iloc[:, ::-1]
     as_text = pd.read_csv(shops / "shops.csv", dtype=str)
@@ -149,35 +146,17 @@ def test_a_served_model_gives_the_same_answers(shops, run_id, port, sandbox):
     ]
     asks = [{"json": body} for body in bodies]
     asks += [{"data": (shops / "shops.csv").read_bytes(), "headers": {"Content-Type": "text/csv"}}]
-    command = "mlflow models serve -m models:/shops/1 --env-manager local --host 127.0.0.1 --port"
-    server = subprocess.Popen(
-        [*command.split(), str(port)],
-        cwd=sandbox.root,
-        env=sandbox.environment | {"MLFLOW_TRACKING_URI": mlflow.get_tracking_uri()},
-        start_new_session=True,
-    )
-    try:
-        deadline = time.monotonic() + 180
-        while not listens(port):
-            assert server.poll() is None
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
+    sandbox.environment["MLFLOW_TRACKING_URI"] = mlflow.get_tracking_uri()
+    serve = ["models", "serve", "--model-uri=models:/shops/1", "--env-manager=local"]
+    with mlflow_server(sandbox, *serve) as address:
         for ask in asks:
-            reply = requests.post(f"http://127.0.0.1:{port}/invocations", timeout=120, **ask)
+            reply = requests.post(f"{address}/invocations", timeout=120, **ask)
             assert reply.ok, reply.text
             np.testing.assert_allclose(reply.json()["predictions"], np.load(shops / "answers.npy"))
         lacking = {"dataframe_records": records_of(table.drop(columns=" floor  area "))}
-        reply = requests.post(f"http://127.0.0.1:{port}/invocations", json=lacking, timeout=120)
+        reply = requests.post(f"{address}/invocations", json=lacking, timeout=120)
         assert reply.status_code == 400
         assert "There is no column 'floor area'" in reply.json()["message"]
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
-
-
-def listens(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.mark.slow
