@@ -1,7 +1,10 @@
-"""When two spellings are one category. The reader and the models must agree on this."""
+"""How categories and columns are spelt. The reader and the models must agree on this."""
 
 import unicodedata
 from typing import Any
+
+# A column such as "lead" with cells such as "<0.5" gains a boolean one, "lead (below limit)".
+LIMIT_MARKS = {"below": " (below limit)", "above": " (above limit)"}
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„–—", '\'\'"""--')
 
@@ -21,6 +24,11 @@ def spelling(value: Any) -> str:
 def tidy(text: str) -> str:
     """Return text on one line, with single spaces and composed accents."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def source_column(name: str) -> str:
+    """Return the file's column behind a table's: "lead" for "lead (below limit)"."""
+    return name.rpartition(" (")[0] if str(name).endswith(tuple(LIMIT_MARKS.values())) else name
 
 
 def canonical_name(name: str) -> str:

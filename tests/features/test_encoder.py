@@ -150,3 +150,9 @@ def test_a_duration_is_a_number():
     durations = seconds.apply(pd.to_timedelta, unit="s")
     assert roles_of(durations) == {"took": "number"}
     assert np.array_equal(*map(TableEncoder().fit_transform, (seconds, durations)))
+
+
+def test_rows_that_reach_no_limit_need_no_mark():
+    train = read_table(pd.DataFrame({"lead": ["<0.5", "1.5", "2.5", "<0.5"]})).table
+    encoder = TableEncoder().fit(train)
+    assert np.array_equal(encoder.transform(train[["lead"]][1:3]), encoder.transform(train[1:3]))

@@ -33,6 +33,7 @@ from chalklab.features.roles import (
 from chalklab.features.tokens import as_texts, whole_words
 from chalklab.features.vectorizer import TextVectorizer
 from chalklab.rules import BOOLEAN, NONE, Checked, Rule, whole
+from chalklab.spelling import source_column
 
 MOST_CATEGORIES, MOST_WORDS = 100, 500
 
@@ -135,6 +136,11 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         """Return the matrix (rows, features)."""
         check_is_fitted(self)
         table = self._table(X, reset=False)
+        absent = [
+            name for name in self.roles_ if name not in table and source_column(name) in table
+        ]
+        if absent:  # marks of a limit, which these rows do not reach
+            table = table.assign(**dict.fromkeys(absent, False))
         require_columns(table, self.roles_)
         words = [each.transform(table[name]) for name, each in self.vectorizers_.items()]
         return self._assemble(table, *self._measurements(table), words)

@@ -71,6 +71,12 @@ def as_numbers(table: pd.DataFrame) -> Floats:
     return values
 
 
+def as_measurements(column: pd.Series) -> Floats:
+    """Return a column of either role that has an order, "number" or "date", as floats."""
+    is_date = _typed_role(column.dtype) == DATE
+    return as_days(column) if is_date else as_numbers(column.to_frame())[:, 0]
+
+
 def _numbers(column: pd.Series, errors: Any) -> pd.Series:
     is_duration = column.dtype.kind == "m"
     return column.dt.total_seconds() if is_duration else pd.to_numeric(column, errors=errors)

@@ -24,7 +24,7 @@ from chalklab.files import digest_path
 from chalklab.pipeline.comparison_result import ComparisonResult
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.project import Project
-from chalklab.spelling import canonical_name
+from chalklab.spelling import canonical_name, source_column
 
 Data: TypeAlias = pd.DataFrame | Dataset | Path | str
 
@@ -101,9 +101,8 @@ def _read_test(data: Data, source: Source, target: str | None, training: Dataset
         return _read(data, source, target)
     read = partial(read_table, data, source.read_options, target=target, dialect=training.dialect)
     shared = set(map(canonical_name, read(like={}).table)) - {canonical_name(target or "")}
-    return read(
-        like={n: kind for n, kind in kinds(training.table).items() if canonical_name(n) in shared}
-    )
+    like = kinds(training.table)
+    return read(like={n: like[n] for n in like if canonical_name(source_column(n)) in shared})
 
 
 def _identity(data: Data) -> tuple[str, str]:

@@ -14,13 +14,22 @@ from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
+from chalklab.spelling import source_column
+
 NAME = "model"  # as in runs:/RUN_ID/model
 LOADER = "chalklab.runs.pyfunc"
 DATA, EXAMPLE, REQUEST = "model.chalk", "input_example.json", "serving_input_example.json"
 # Chalklab is not on PyPI, so naming it would have pip install whoever takes the name there.
 LIBRARIES = ["mlflow", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 INSTALL_NOTE = "# Install Chalklab too, from its source folder or a wheel."
-PLACEHOLDERS = {"number": 0.0, "boolean": False, "date": "2000-01-01", "text": "text"}
+PLACEHOLDERS = {
+    "number": 0.0,
+    "boolean": False,
+    "date": "2000-01-01",
+    "time": "12:00",
+    "duration": "0:01:00",
+    "text": "text",
+}
 
 
 def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
@@ -53,12 +62,13 @@ def _signature(about: dict[str, Any]) -> ModelSignature:
     MLflow enforces a signature before the loader sees the rows. As `double`, a column would refuse
     integers and "3,5"; as `boolean`, it would turn a served "No" into true.
     """
-    headers, inputs = about.get("habits", {}).get("headers", {}), []
+    headers, inputs = about.get("habits", {}).get("headers", {}), {}
     for name in about["columns"]:  # MLflow drops " size", as pandas reads it, unless it is listed
-        spellings = [name, headers[name]] if name in headers else [name]
-        inputs += [ColSpec(AnyType(), each, required=name not in headers) for each in spellings]
+        source = source_column(name)
+        for each in (source, headers.get(source, source), name):
+            inputs[each] = ColSpec(AnyType(), each, required=each == source and each not in headers)
     output = ColSpec("double" if about.get("task") == "regression" else AnyType())
-    return ModelSignature(Schema([*inputs]), Schema([output]))
+    return ModelSignature(Schema([*inputs.values()]), Schema([output]))
 
 
 @cache

@@ -19,12 +19,11 @@ from chalklab.data.tables.columns import read_column
 from chalklab.data.tables.conventions import Conventions
 from chalklab.data.tables.formats import read_grid
 from chalklab.data.tables.frames import frame_grid
-from chalklab.data.tables.number_columns import LIMIT_MARKS
 from chalklab.data.tables.raw_column import RawColumn
 from chalklab.data.tables.totals import without_totals
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
-from chalklab.spelling import canonical_name, tidy
+from chalklab.spelling import LIMIT_MARKS, canonical_name, source_column, tidy
 
 _WORK_IT_OUT = ReadOptions()
 
@@ -118,12 +117,7 @@ def _without_limit_marks(
     like: Mapping[str, str] | None, names: list[str]
 ) -> tuple[Mapping[str, str] | None, set[str]]:
     """Ask for "lead" in place of "lead (below limit)", which is made from it. Name those too."""
-    sources = {
-        name: name.removesuffix(suffix)
-        for name in like or {}
-        for suffix in LIMIT_MARKS.values()
-        if name.endswith(suffix) and name not in names
-    }
+    sources = {n: source_column(n) for n in like or {} if source_column(n) != n and n not in names}
     if not like or not sources:
         return like, set()
     others = {name: kind for name, kind in like.items() if name not in sources}

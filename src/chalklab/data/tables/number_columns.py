@@ -17,10 +17,7 @@ from chalklab.data.tables.raw_column import (
     without,
 )
 from chalklab.data.wording import shown
-from chalklab.spelling import spelling
-
-# A column such as "lead" with cells such as "<0.5" gains a boolean one, "lead (below limit)".
-LIMIT_MARKS = {"below": " (below limit)", "above": " (above limit)"}
+from chalklab.spelling import LIMIT_MARKS, spelling
 
 _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
 _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)[0-9]{2}")

@@ -15,7 +15,7 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.guards import columns, duplicates, outliers, rows, targets
 from chalklab.evaluation.problem import Findings, Problem
 from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, DataSettings, ProblemSettings
-from chalklab.features.roles import TEXT, as_days
+from chalklab.features.roles import TEXT, as_measurements, is_time_of_day
 from chalklab.seeds import derive_seed
 
 _AS_IT_IS = DataSettings()
@@ -189,6 +189,6 @@ def _times(table: pd.DataFrame, settings: ProblemSettings) -> Floats | None:
     if not settings.time:
         return None
     column = table[settings.time]
-    if column.dtype.kind not in "Mmfiu":
+    if column.dtype.kind not in "Mmfiu" and not is_time_of_day(column.dtype):
         raise SettingError("time", f"must name dates or numbers, and {column.name!r} holds neither")
-    return as_days(column) if column.dtype.kind == "M" else targets.numbers_of(column)
+    return as_measurements(column)

@@ -11,7 +11,7 @@ from chalklab.arrays import Indices
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.settings import REGRESSION, ProblemSettings
-from chalklab.features.roles import CATEGORY, DATE, TEXT
+from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days, is_time_of_day
 
 FEW_PATTERNS = 50
 MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
@@ -76,6 +76,8 @@ def must_coincide(
     """
     if TEXT in roles.values():
         return False
+    times = [name for name in roles if is_time_of_day(table[name].dtype)]
+    table = table.assign(**{name: as_days(table[name]) for name in times})  # to take differences
     counts = {name: table[name].value_counts(dropna=False) for name in roles}
     rows, sizes = len(table), np.bincount(patterns)
     categories = [len(counts[name]) for name, role in roles.items() if role == CATEGORY]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days
+from chalklab.features.roles import CATEGORY, TEXT, as_measurements
 
 # How much neighbours may differ, as a share of how much any two rows do.
 CLASS_DIFFERENCE, RANK_DIFFERENCE = 0.05, 0.02
@@ -44,7 +44,7 @@ def leaking_columns(
 def _sortable(column: pd.Series, role: str) -> NDArray[Any]:
     if role == CATEGORY:
         return pd.factorize(column)[0]
-    return as_days(column) if role == DATE else column.to_numpy(np.float64, na_value=np.nan)
+    return as_measurements(column)
 
 
 def _neighbours_agree(
