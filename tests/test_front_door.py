@@ -1,5 +1,7 @@
 """The names in `import chalklab`, from a script and from a notebook."""
 
+from pathlib import Path
+
 import nbformat
 import numpy as np
 import pandas as pd
@@ -87,3 +89,12 @@ def test_everything_displays_in_a_notebook(sandbox, monkeypatch):
     assert "beats the baseline" in shown[1]["text/html"]
     assert "image/png" in shown[-1]
     assert not [o for cell in notebook.cells for o in cell.outputs if o.output_type == "error"]
+
+
+@pytest.mark.slow
+def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[1] / "docs/python.md").read_text("utf-8")
+    names = {}
+    exec(page.split("```python")[1].split("```")[0], names)
+    assert set(names["model"].predict(names["iris"])) == set(names["iris"]["species"])

@@ -223,7 +223,7 @@ def test_a_sweep_says_how_sure_it_is(knn_project):
         "data.holdout=30",
         "model=knn",
         "model.k=5,9,80",
-        "model.ties=prior",
+        "model.ties=random",
         "seed=0,1",
     )
     table = ranking(knn_project, said).set_index("model.k")

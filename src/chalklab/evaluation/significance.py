@@ -117,7 +117,7 @@ def _nested(
         raise ChalklabError("The second model adds nothing: both have the same possible fits.")
     if large.exact_ and small.exact_ and large.df_resid_:
         raise ChalklabError("Both models fit exactly, so there is no noise to test against.")
-    return large, float(gain), extra
+    return large, float(gain), int(extra)
 
 
 def _refit(model: LinearModel, X: Any, y: Any, weights: Any) -> LinearModel:
@@ -137,7 +137,7 @@ def _refit(model: LinearModel, X: Any, y: Any, weights: Any) -> LinearModel:
 def _residual_freedom(model: LinearModel) -> int:
     if not model.df_resid_:
         raise ChalklabError("The larger model leaves no residual freedom to estimate the noise.")
-    return model.df_resid_
+    return int(model.df_resid_)
 
 
 def _ratio(signal: float, noise: float) -> float:

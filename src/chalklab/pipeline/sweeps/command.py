@@ -19,6 +19,7 @@ from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import config_errors
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.worker import work
+from chalklab.pipeline.template import require_current
 
 
 class Request(NamedTuple):
@@ -48,8 +49,10 @@ def run(arguments: Sequence[str]) -> int:
     for_hydra, for_runs = _divided([each for each in rest if not each.startswith("-")])
 
     project = Project.find()
+    require_current(project)
     Composer(project)  # puts params.yaml where Hydra finds it
-    shows_runs = options.cfg == "job" and bool(for_runs or for_hydra)
+    is_ready = any(each.startswith("sweep=") for each in for_hydra)
+    shows_runs = options.cfg == "job" and (is_ready or bool(for_runs))
     REQUEST.set(Request(for_runs, shows_runs, options.package))
     if options.info:
         flags += ["--info", options.info, *for_runs]

@@ -110,7 +110,8 @@ def _one_axis(key: str, entries: list[Entry], metric: str, label: str) -> Chart:
     layers: list[Layer] = [Band(x, low[order], high[order], "95% interval")]
     if len(entries[0].points) > 1:
         seeds = [(e.varied[key], score) for e in entries for score in e.by_seed(metric)]
-        layers.append(Points(*np.transpose(seeds), label="one seed", style=GREY))
+        across, up = np.transpose(seeds)
+        layers.append(Points(across, up, "one seed", GREY))
     layers.append(Line(x, [scores[at] for at in order], markers=True))
     if tied := [at for at, entry in enumerate(entries) if entry.evidence.rivals_best]:
         layers.append(Points(np.take(values, tied), np.take(scores, tied), TIED, GREY, "ring"))
