@@ -40,6 +40,7 @@ ENVIRONMENT = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     os.environ.update(ENVIRONMENT)
+    gc.set_threshold(50_000)  # loading the libraries makes many objects and little garbage
     atexit.register(gc.freeze)  # or leaving takes a quarter of a second, to sweep up the libraries
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

@@ -4,7 +4,7 @@ Later layers win: the data and model files, the experiment, params.yaml, a varia
 command line. Only then does `${…}` resolve.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -155,15 +155,15 @@ def _checked(
         if key != "seed" and not isinstance(section, dict):
             raise SettingError(key, f"must hold settings, not {section!r}")
     with naming("data."):
-        data = structured(DataSettings, config["data"])
+        data = _once(structured, DataSettings, config["data"])
     with naming("validation."):
-        validation = structured(ValidationSettings, config.get("validation", {}))
+        validation = _once(structured, ValidationSettings, config.get("validation", {}))
     with naming("model."):
         config["model"].pop(COMPARE, None)
         check(INPUT, config["model"].get(INPUT), one_of(*INPUTS, None))
         model = _constructor_arguments(config["model"])
     with naming("text."):
-        text = _constructor_arguments({"_target_": VECTORIZER, **config.get("text", {})})
+        text = _once(_constructor_arguments, {"_target_": VECTORIZER, **config.get("text", {})})
     del text["_target_"]
     if data.kind != "corpus":
         text = {}
@@ -173,6 +173,16 @@ def _checked(
     )
     check("seed", seed, SEED)
     return settings, validation
+
+
+_CHECKED: dict[str, Any] = {}
+
+
+def _once(check: Callable[..., Any], *arguments: Any) -> Any:
+    """Checking is slow, and most runs share most of their sections."""
+    if (key := repr((check, arguments))) not in _CHECKED:
+        _CHECKED[key] = check(*arguments)
+    return deepcopy(_CHECKED[key])
 
 
 def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:

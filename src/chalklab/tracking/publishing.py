@@ -1,10 +1,8 @@
 """Getting finished runs into MLflow exactly once, whatever interrupts it."""
 
-import gc
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -51,18 +49,6 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
             _report(destination, 0, experiments)
 
 
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    """Loading MLflow makes many objects and little garbage. This saves a fifth of its time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_collecting_rarely()
 def _send(
     runs: Iterable[tuple[Keyed, dict[str, str]]],
     destination: Destination,

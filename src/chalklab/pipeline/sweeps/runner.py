@@ -1,10 +1,13 @@
 """A sweep from start to end: plan it, launch what is missing, report, and publish."""
 
 import shutil
+import sys
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from multiprocessing import get_context
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +16,17 @@ from tqdm import tqdm
 
 from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, remove, write_json
+from chalklab.parallel import thread_count
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.command import REQUEST
 from chalklab.pipeline.sweeps.outcome import report_point, report_sweep, show_points
 from chalklab.pipeline.sweeps.points import Point, code_of, composed_points, parse_axes, plan_points
-from chalklab.pipeline.sweeps.worker import PLAN, failure_note
+from chalklab.pipeline.sweeps.worker import PLAN, failure_note, run_job
 from chalklab.rules import enforce, whole
 from chalklab.tracking.publishing import publish
+
+FORKED_BYTES = 30_000_000  # of a prepared dataset
 
 
 def run_sweep(sweeper: Any) -> None:
@@ -57,14 +63,22 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
         return
     scratch = Path(sweeper.config.hydra.sweep.dir)
     tasks = [_task(project, point) for point in missing.values()]
-    jobs = [tasks[start :: sweeper.max_jobs] for start in range(min(sweeper.max_jobs, len(tasks)))]
+    is_local = sweeper.config.hydra.launcher._target_.endswith(".BasicLauncher")
+    count = min(sweeper.max_jobs, _processes(tasks) if is_local else len(tasks))
+    jobs = [tasks[start::count] for start in range(count)]
     write_json(scratch / PLAN, {"project": str(project.root), "jobs": jobs})
     lost = "its job ended early"
     try:
-        with _progress(list(missing), scratch):
-            for job in sweeper.launcher.launch([[f"+job={n}"] for n in range(len(jobs))], 0):
-                if disk_full := job.return_value:  # this raises whatever the job raised
-                    raise disk_full
+        with _forks(scratch, count if is_local else 1) as wait, _progress(list(missing), scratch):
+            if is_local:
+                ends = [run_job(scratch, 0)]
+                wait()
+                ends += [run_job(scratch, n) for n in range(1, count)]  # whatever a fork left
+            else:
+                launched = sweeper.launcher.launch([[f"+job={n}"] for n in range(count)], 0)
+                ends = [job.return_value for job in launched]  # this raises whatever a job raised
+        for disk_full in filter(None, ends):
+            raise disk_full
     except OSError:
         raise
     except Exception as error:  # a worker was killed, or the cluster refused the job
@@ -79,6 +93,36 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
             point.error = note.read_text("utf-8") if note.exists() else lost
     if all(point.error != lost for point in points) and scratch.parent == project.outputs / "jobs":
         remove(scratch)
+
+
+def _processes(tasks: list[dict[str, Any]]) -> int:
+    """Use the cores where forking is safe, and where several copies of the data fit in memory."""
+    largest = max(Path(task["data"]).stat().st_size for task in tasks)
+    if sys.platform != "linux" or largest > FORKED_BYTES:
+        return 1
+    return min(thread_count(), len(tasks))
+
+
+@contextmanager
+def _forks(scratch: Path, jobs: int) -> Iterator[Callable[[], None]]:
+    """Start every job but the first in a fork, which has the libraries loaded already."""
+
+    def job(number: int) -> None:
+        with suppress(KeyboardInterrupt, OSError):  # this process meets them too, and says so
+            run_job(scratch, number)
+
+    def wait() -> None:
+        for fork in forks:
+            fork.join()
+
+    forks = [get_context("fork").Process(target=job, args=[n]) for n in range(1, jobs)]
+    try:
+        for fork in forks:
+            fork.start()
+        yield wait
+    finally:
+        for fork in filter(BaseProcess.is_alive, forks):
+            fork.terminate()
 
 
 def _remove_leftovers(project: Project) -> None:

@@ -26,18 +26,23 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def work(config: Any) -> OSError | None:
-    """Compute this job's share of the plan. A point that fails leaves a note of why.
+    """The task that Hydra's launchers run."""
+    return run_job(Path(HydraConfig.get().sweep.dir), config.job)
+
+
+def run_job(scratch: Path, job: int) -> OSError | None:
+    """Compute a job's share of the plan. A point that fails leaves a note of why.
 
     A full disk, which would fail every other point too, ends the job and is returned.
     """
-    scratch = Path(HydraConfig.get().sweep.dir)
     plan = read_json(scratch / PLAN)
     project = Project(Path(plan["project"]))
     project.allow_imports()
-    for task in plan["jobs"][config.job]:
+    for task in plan["jobs"][job]:
         folder = Path(task["folder"])
         try:
-            if not folder.is_dir():  # another sweep may have got there first
+            # Another sweep or process may have got there first.
+            if not folder.is_dir() and not failure_note(scratch, folder).exists():
                 settings = RunSettings.from_plain(task["settings"])
                 if code_of(project, settings) != task["code"]:
                     raise ChalklabError("The code changed while the job waited.")
