@@ -99,6 +99,13 @@ def test_a_file_cut_short_gets_one_line(read, form):
     assert "\n" not in str(refusal.value)
 
 
+def test_feather_with_wrong_offsets_is_refused(read):
+    content = written(pd.DataFrame({"x": ["abc", "de"]}).to_feather, compression="uncompressed")
+    good, bad = np.array([[0, 3, 5], [0, 10**9, 5]], "<i8")
+    with pytest.raises(ChalklabError, match="damaged"):
+        read(content.replace(good.tobytes(), bad.tobytes()))
+
+
 def test_merged_cells_in_ods(read):
     rows = [["name", "x"], ["a", 1.5], ["b", None], ["c", None]]
     assert list(read(ods(rows, first_spans=2)).table["x"].fillna(0)) == [1.5, 1.5, 0]

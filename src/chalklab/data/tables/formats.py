@@ -113,7 +113,9 @@ def read_grid(
                 shortcut = partial(regular_columns, content, separator)
                 grid, more = find(delimited_rows(content, separator, notes), shortcut=shortcut)
                 grid.header.extend(first_cells(content, separator))
-    except (*DAMAGE, UnicodeError, pa.ArrowException) as error:
+    except ChalklabError:
+        raise
+    except (*DAMAGE, ValueError, KeyError, RuntimeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
     conventions = Conventions(grid.columns, options, earlier, separator, encoding, is_workbook)

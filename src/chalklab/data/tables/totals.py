@@ -127,7 +127,7 @@ def _parsed(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
 
 def _marked_last_row(grid: Grid, places: list[int]) -> str | None:
     """Return a bare "Total" that only the last row has, among figures. These need not add up."""
-    last = [str(column[-1].as_py() or "").strip() for column in grid.columns]
+    last = [(column[-1:].cast(pa.string())[0].as_py() or "").strip() for column in grid.columns]
     words = [
         p for p, cell in enumerate(last) if cell and cell not in MISSING and not parse_number(cell)
     ]

@@ -31,35 +31,40 @@ def read_parquet(content: bytes) -> Found:
     about, rows = file.metadata, file.metadata.num_rows
     groups = [about.row_group(group) for group in range(about.num_row_groups)]
     check_size(lines=rows, columns=about.num_columns, cells=rows * about.num_columns)
-    check_size(bytes=sum(group.total_byte_size for group in groups))
+    check_size(bytes=(stored := sum(group.total_byte_size for group in groups)))
+    if not rows:
+        raise ChalklabError("There are no rows of data.")
     check_size(bytes=rows * sum(column.length for column in file.schema))  # of fixed-size values
     flat = [field for field in file.schema_arrow if not pa.types.is_nested(field.type)]
     names = [field.name for field in flat]
-    # A string that is stored once stays in its dictionary until its size in full is known.
-    # One that is stored as a change to the last has no dictionary, and comes in small batches.
-    chunks = [group.column(place) for group in groups for place in range(about.num_columns)]
-    deltas = [c for c in chunks if any(name.endswith("_BYTE_ARRAY") for name in c.encodings)]
-    by_dictionary = {c.path_in_schema for c in chunks} - {c.path_in_schema for c in deltas}
-    largest = sum(chunk.total_uncompressed_size for chunk in deltas)
-    batch_rows = max(100, LIMITS["bytes"] // 4 // largest) if largest else max(rows, 1)
-    file = pq.ParquetFile(pa.BufferReader(content), metadata=about, read_dictionary=by_dictionary)
-    batches, size = [], 0
-    for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
-        check_size(bytes=(size := size + sum(map(text_bytes, batch.columns))))
-        batches.append(batch)
-    if not batches:
-        raise ChalklabError("There are no rows of data.")
-    table = pa.Table.from_batches(batches)
+    if not names:
+        raise ChalklabError("There are no columns of data.")
+    try:  # a string that is stored once stays in its dictionary until its size in full is known
+        table = _batches(
+            pq.ParquetFile(pa.BufferReader(content), read_dictionary=names), names, rows
+        )
+    except (OSError, pa.ArrowException):  # one that is stored as a change to the last has none
+        table = _batches(file, names, max(100, LIMITS["bytes"] // 4 // max(stored, 1)))
     columns = [column.cast(field.type) for column, field in zip(table.columns, flat, strict=True)]
     grid, notes = arrow_grid(pa.table(columns, names))
     nested = [field for field in file.schema_arrow if pa.types.is_nested(field.type)]
     return grid, notes + [f"Left out the column {f.name!r}, which holds {f.type}." for f in nested]
 
 
+def _batches(file: pq.ParquetFile, names: list[str], batch_rows: int) -> pa.Table:
+    batches, size = [], 0
+    for batch in file.iter_batches(batch_rows, columns=names, use_threads=False):
+        check_size(bytes=(size := size + sum(map(text_bytes, batch.columns))))
+        batches.append(batch)
+    return pa.Table.from_batches(batches)
+
+
 def read_feather(content: bytes) -> Found:
     starts = [found.start() - 6 for found in _PACKED_BUFFER.finditer(content, 8)]
     check_size(bytes=sum(int.from_bytes(content[at : at + 8], "little") for at in starts))
-    return arrow_grid(pa.ipc.open_file(pa.BufferReader(content)).read_all())
+    table = pa.ipc.open_file(pa.BufferReader(content)).read_all()
+    table.validate(full=True)  # Arrow's kernels trust the file's offsets
+    return arrow_grid(table)
 
 
 def read_stata(content: bytes) -> Found:
