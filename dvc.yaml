@@ -66,7 +66,7 @@ stages:
 
   plot:
     cmd: chalklab stage plot
-    deps: [build/results, build/config/pipeline.json, build/code/plot]
+    deps: [build/results, build/config/pipeline.json, build/config/theme.json, build/code/plot]
     outs:
       - build/figures: {persist: true}  # only the figures that changed are drawn again
       - build/scores

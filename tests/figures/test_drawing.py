@@ -9,7 +9,7 @@ from matplotlib.path import Path
 from chalklab.figures.chart import Axis, Bars, Chart, Figure, Heatmap, Line, Points
 from chalklab.figures.drawing import draw
 from chalklab.figures.plane import Plane
-from chalklab.figures.style import colour, marker
+from chalklab.figures.theme import Theme, marker
 from chalklab.report.pages import number, svg_address
 
 AWKWARD = ["$5 to $10", "_hidden", "<b>&amp;'\"", "a\\frac{b}", "żółć 日本"]
@@ -50,7 +50,7 @@ def test_bytes_depend_on_the_description_alone(kind):
 
 def test_classes_differ_in_more_than_colour():
     assert len({marker(style) for style in range(8)}) == 8
-    assert len({(colour(style), marker(style)) for style in range(50)}) == 50
+    assert len({(Theme().colour(style), marker(style)) for style in range(50)}) == 50
 
 
 def test_a_region_covers_the_points_of_its_class():

@@ -37,7 +37,7 @@ def plot_boundary(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
     [chart] = boundary_figure("", predict, points[whole], np.asarray(y)[whole], labels).charts
     ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
     with house_style():
-        legend = draw_chart(ax, chart, letters=60)
+        legend = draw_chart(ax, chart)
         ax.legend(legend.values(), legend)
     return ax
 

@@ -5,16 +5,45 @@ a picture. So every figure has one style, drawing needs no model, and a figure w
 has not changed need not be drawn again.
 
 `style` picks a colour together with a marker: 0, 1, 2… for classes or series, or `INK` and
-`GREY` for reference marks. A layer with a `label` appears in the legend.
+`GREY` for reference marks. A layer with a `label` appears in the legend. Every label is shown as
+written, since it may come from data; only `maths` makes a formula.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from chalklab.errors import ChalklabError
+
 Values = Any  # a list or array of numbers; NaN leaves a gap
 Dash = Literal["solid", "dashed", "dotted", "dashdot"]
 INK, GREY = -1, -2
+# Unicode reserves these two noncharacters for a program's own marks.
+FORMULA = re.compile("\ufdd0([^\ufdd0\ufdd1]+)\ufdd1")
+
+
+def maths(label: str) -> str:
+    r"""Mark each `$…$` in your own text as a formula, in matplotlib's subset of LaTeX.
+
+    Join data to the result, where it stays text: `maths(r"$\theta_1$ for ") + column`.
+    """
+    from matplotlib.mathtext import MathTextParser
+
+    parts = re.split(r"(?<!\\)\$", label)
+    if len(parts) % 2 == 0:
+        raise ChalklabError(f"The label {label} has an unpaired $. Write \\$ for a dollar sign.")
+    for at, part in enumerate(parts):
+        if at % 2 == 0:
+            parts[at] = part.replace(r"\$", "$")
+            continue
+        try:
+            MathTextParser("path").parse(f"${part}$")
+        except ValueError as error:
+            reason = str(error).splitlines()[-1].partition(": ")[2].partition("  (at")[0]
+            raise ChalklabError(f"The formula ${part}$ cannot be set: {reason}") from None
+        parts[at] = f"\ufdd0{' '.join(part.split())}\ufdd1"
+    return "".join(parts)
 
 
 @dataclass

@@ -1,150 +1,157 @@
-"""How each kind of layer is put on a pair of axes."""
+"""Each kind of layer as shapes in the data's coordinates."""
 
-import textwrap
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from chalklab.figures import chart
-from chalklab.figures.style import colour, marker
+from chalklab.figures.canvas import Paint, rectangle, segments
+from chalklab.figures.theme import Theme, marker
 
-MOST_NUMBERED_CELLS = 10  # along either side of a heat map
 MANY_POINTS = 400
-LONGEST_NAME = 26
+HATCHES = ["", "///", "..", "xx"]
 
 
-def draw_layers(axes: Axes, layers: Sequence[chart.Layer]) -> dict[str, Any]:
-    """Draw the layers, and return the legend's artists by label."""
-    named = [layer for layer in layers if isinstance(layer, chart.Bars | chart.Intervals)]
-    names = list(dict.fromkeys(name for layer in named for name in layer.names))
-    legend = {}
-    slot = 0
-    for layer in layers:
-        if isinstance(layer, chart.Bars | chart.Intervals):
-            thickness = 0.76 / len(named)
-            offset = (slot - (len(named) - 1) / 2) * thickness
-            rows = np.array([names.index(name) for name in layer.names]) + offset
-            artist = _draw_named(axes, layer, rows, thickness)
-            slot += 1
-        else:
-            artist = _DRAW[type(layer)](axes, layer)
-        if label := getattr(layer, "label", ""):
-            legend[label] = artist
-    if names:
-        axes.set_yticks(range(len(names)), [shortened(name) for name in names])
-        axes.set_ylim(len(names) - 0.5, -0.5)
-        axes.tick_params(axis="y", length=0)
-    return legend
+class Shape(NamedTuple):
+    """Shapes are painted by rising `depth`. Those at depth 0 are background, and set no limits.
+
+    Along the axis that a shape `spans`, 0 and 1 are the chart's edges.
+    """
+
+    path: Path
+    paint: Paint
+    depth: int
+    spans: str = ""
 
 
-def shortened(text: Any, longest: int = LONGEST_NAME) -> str:
-    """Fit a name on one line. Control characters go, since XML cannot hold them."""
-    text = "".join(each if each.isprintable() else " " for each in str(text))
-    return text if len(text) <= longest else f"{text[: longest - 9]}…{text[-8:]}"
+@dataclass
+class Scene:
+    """All that a chart's layers put inside its axes."""
+
+    theme: Theme
+    small: bool = False  # one of several charts in a row
+    shapes: list[Shape] = field(default_factory=list)
+    legend: dict[str, list[Paint]] = field(default_factory=dict)
+    names: list[str] = field(default_factory=list)  # of the rows of bars or intervals
+    bar_ends: list[tuple[float, float, str]] = field(default_factory=list)  # x, y and a number
+    from_zero: str = ""  # the axis that gets no margin beyond zero
+    series: int = 0  # of bars or intervals, side by side
+
+    def add(self, layers: Sequence[chart.Layer]) -> "Scene":
+        named = [layer for layer in layers if isinstance(layer, chart.Bars | chart.Intervals)]
+        self.names = list(dict.fromkeys(name for layer in named for name in layer.names))
+        self.series = len(named)
+        row_of = {name: row for row, name in enumerate(self.names)}
+        slot = 0
+        for layer in layers:
+            if isinstance(layer, chart.Bars | chart.Intervals):
+                thickness = 0.76 / len(named)
+                offset = (slot - (len(named) - 1) / 2) * thickness
+                rows = np.array([row_of[name] for name in layer.names]) + offset
+                shapes = _SHAPES[type(layer)](self, layer, rows, thickness)
+                slot += 1
+            else:
+                shapes = _SHAPES[type(layer)](self, layer)
+            self.shapes += shapes
+            if label := getattr(layer, "label", ""):
+                self.legend[label] = [shape.paint for shape in shapes]
+        self.shapes.sort(key=lambda shape: shape.depth)
+        return self
 
 
-def wrapped(text: str, width: int) -> str:
-    return textwrap.fill(shortened(text, 3 * width), width)
-
-
-def _floats(values: chart.Values) -> Any:
+def floats(values: chart.Values) -> Any:
     return np.asarray(values, dtype=float)
 
 
-def _points(axes: Axes, layer: chart.Points) -> Any:
-    crowded = len(layer.x) > MANY_POINTS or axes.get_gridspec().ncols > 2  # type: ignore[union-attr]
-    look: dict[str, Any] = {"color": colour(layer.style), "mec": "white", "mew": 0.5, "zorder": 4}
+def _through(x: chart.Values, y: chart.Values) -> Path:
+    return Path(np.column_stack([floats(x), floats(y)]))
+
+
+def _points(scene: Scene, layer: chart.Points) -> list[Shape]:
+    colour, path = scene.theme.colour(layer.style), _through(layer.x, layer.y)
     if layer.mark == "star":
-        look |= {"marker": "*", "ms": 20, "mew": 0.9, "zorder": 6}
-    elif layer.mark == "ring":
-        look |= {"marker": "o", "ms": 15, "mfc": "none", "mec": look["color"], "mew": 1.5}
-    else:
-        look |= {"marker": marker(layer.style), "ms": 4.5 if crowded else 7, "alpha": 0.9}
-    return axes.plot(_floats(layer.x), _floats(layer.y), linestyle="none", **look)[0]
+        return [Shape(path, Paint(colour, "white", 0.9, marker="*", size=20), 6)]
+    if layer.mark == "ring":
+        return [Shape(path, Paint(None, colour, 1.5, marker="o", size=15), 4)]
+    size = 4.5 if scene.small or len(layer.x) > MANY_POINTS else 7
+    paint = Paint(colour, "white", 0.5, alpha=0.9, marker=marker(layer.style), size=size)
+    return [Shape(path, paint, 4)]
 
 
-def _stroke(layer: chart.Line | chart.Paths) -> dict[str, Any]:
-    return {"color": colour(layer.style), "ls": layer.dash, "lw": 0.7 if layer.thin else 2}
+def _stroke(scene: Scene, layer: chart.Line | chart.Paths) -> Paint:
+    return Paint(None, scene.theme.colour(layer.style), 0.7 if layer.thin else 2, layer.dash)
 
 
-def _line(axes: Axes, layer: chart.Line) -> Any:
-    dots = marker(layer.style) if layer.markers else ""
-    return axes.plot(_floats(layer.x), _floats(layer.y), marker=dots, zorder=3, **_stroke(layer))[0]
+def _dots(scene: Scene, path: Path, style: int) -> Shape:
+    return Shape(path, Paint(scene.theme.colour(style), marker=marker(style), size=7), 3)
 
 
-def _band(axes: Axes, layer: chart.Band) -> Any:
-    x, low, high = _floats(layer.x), _floats(layer.low), _floats(layer.high)
-    return axes.fill_between(x, low, high, color=colour(layer.style), alpha=0.2, linewidth=0)
+def _line(scene: Scene, layer: chart.Line) -> list[Shape]:
+    path = _through(layer.x, layer.y)
+    dots = [_dots(scene, path, layer.style)] if layer.markers else []
+    return [Shape(path, _stroke(scene, layer), 3), *dots]
 
 
-def _guide(axes: Axes, layer: chart.Guide) -> Any:
-    across = axes.axvline if layer.axis == "x" else axes.axhline
-    return across(layer.at, color=colour(layer.style), ls=layer.dash, lw=1.3, zorder=2)
+def _band(scene: Scene, layer: chart.Band) -> list[Shape]:
+    rows = np.column_stack(np.broadcast_arrays(*map(floats, (layer.x, layer.low, layer.high))))
+    gaps = np.flatnonzero(~np.isfinite(rows).all(axis=1))
+    pieces = [part[np.isfinite(part).all(axis=1)] for part in np.split(rows, gaps)]
+    outline = _rings([np.vstack([p[:, :2], p[::-1, ::2], p[:1, :2]]) for p in pieces if len(p)])
+    return [Shape(outline, Paint(scene.theme.colour(layer.style), alpha=0.2), 1)]
 
 
-def _paths(axes: Axes, layer: chart.Paths) -> Any:
-    gap = np.full((1, 2), np.nan)  # one artist draws far quicker than one per path
-    joined = np.vstack([gap, *(part for path in layer.paths for part in (_floats(path), gap))])
-    return axes.plot(*joined.T, zorder=2 if layer.thin else 3, **_stroke(layer))[0]
+def _guide(scene: Scene, layer: chart.Guide) -> list[Shape]:
+    paint, at = Paint(None, scene.theme.colour(layer.style), 1.3, layer.dash), [layer.at] * 2
+    if layer.axis == "x":
+        return [Shape(_through(at, [0, 1]), paint, 2, spans="y")]
+    return [Shape(_through([0, 1], at), paint, 2, spans="x")]
 
 
-def _area(axes: Axes, layer: chart.Area) -> Any:
-    outline = Path.make_compound_path(*(Path(_floats(ring), closed=True) for ring in layer.rings))
-    red, green, blue = (0.8 + 0.2 * part for part in to_rgb(colour(layer.style)))
-    return axes.add_artist(PathPatch(outline, facecolor=(red, green, blue), lw=0, zorder=0))
+def _paths(scene: Scene, layer: chart.Paths) -> list[Shape]:
+    gap = np.full((1, 2), np.nan)
+    joined = np.vstack([gap, *(part for path in layer.paths for part in (floats(path), gap))])
+    return [Shape(Path(joined), _stroke(scene, layer), 2 if layer.thin else 3)]
 
 
-def _histogram(axes: Axes, layer: chart.Histogram) -> Any:
-    heights, edges = _floats(layer.heights), _floats(layer.edges)
-    return axes.stairs(heights, edges, fill=True, color=colour(layer.style), alpha=0.55)
+def _rings(rings: Sequence[chart.Values]) -> Path:
+    return Path.make_compound_path(*(Path(floats(ring), closed=True) for ring in rings))
 
 
-def _draw_named(
-    axes: Axes, layer: chart.Bars | chart.Intervals, rows: Any, thickness: float
-) -> Any:
-    values, paint = _floats(layer.values), colour(layer.style)
-    if isinstance(layer, chart.Intervals):
-        axes.hlines(rows, _floats(layer.low), _floats(layer.high), color=paint, lw=2)
-        return axes.plot(values, rows, marker(layer.style), color=paint, ms=7)[0]
-    hatch = ["", "///", "..", "xx"][max(layer.style, 0) % 4] if layer.label else ""
-    bars = axes.barh(rows, values, thickness, color=paint, hatch=hatch, edgecolor="white", lw=0)
+def _area(scene: Scene, layer: chart.Area) -> list[Shape]:
+    tint = tuple(0.8 + 0.2 * part for part in to_rgb(scene.theme.colour(layer.style)))
+    return [Shape(_rings(layer.rings), Paint(tint), 0)]
+
+
+def _histogram(scene: Scene, layer: chart.Histogram) -> list[Shape]:
+    scene.from_zero = "y"
+    heights = np.nan_to_num(floats(layer.heights), posinf=0, neginf=0)
+    steps = _through(np.repeat(floats(layer.edges), 2), [0, *np.repeat(heights, 2), 0])
+    return [Shape(steps, Paint(scene.theme.colour(layer.style), alpha=0.55), 1)]
+
+
+def _bars(scene: Scene, layer: chart.Bars, rows: Any, thickness: float) -> list[Shape]:
+    scene.from_zero = "x"
+    ends = [(x, y) for x, y in zip(floats(layer.values), rows, strict=True) if np.isfinite(x)]
     if layer.number_format:
-        numbers = [format(value, layer.number_format) for value in values]
-        axes.bar_label(bars, numbers, padding=3, fontsize=10)
-        axes.margins(x=0.14)
-    return bars
+        scene.bar_ends += [(x, y, format(x, layer.number_format)) for x, y in ends]
+    bars = Path.make_compound_path(
+        *(rectangle(0, y - thickness / 2, x, thickness) for x, y in ends)
+    )
+    hatch = HATCHES[max(layer.style, 0) % len(HATCHES)] if layer.label else ""
+    return [Shape(bars, Paint(scene.theme.colour(layer.style), hatch=hatch), 1)]
 
 
-def _heatmap(axes: Axes, layer: chart.Heatmap) -> None:
-    values = _floats(layer.values)
-    height, width = values.shape
-    edges = np.arange(width + 1) - 0.5, np.arange(height + 1) - 0.5
-    cells = axes.pcolormesh(*edges, np.ma.masked_invalid(values), cmap="Blues")
-    axes.invert_yaxis()
-    columns = [shortened(name) for name in layer.columns]
-    slanted: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    crowded = (max(map(len, columns)) + 1) * width > 40
-    size = 11 if max(height, width) <= 12 else 9
-    axes.set_xticks(range(width), columns, size=size, **(slanted if crowded else {}))
-    axes.set_yticks(range(height), [shortened(name) for name in layer.rows], size=size)
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    axes.figure.colorbar(cells, ax=axes, label=layer.scale_label).outline.set_visible(False)
-    if max(height, width) <= MOST_NUMBERED_CELLS:
-        is_dark = np.asarray(cells.norm(values)) > 0.6
-        for (row, column), value in np.ndenumerate(values):
-            text = "–" if np.isnan(value) else format(value, layer.number_format)
-            ink = "white" if is_dark[row, column] else colour(chart.INK)
-            size = 12 if width <= 5 else 9
-            axes.text(column, row, text, ha="center", va="center", color=ink, size=size)
+def _intervals(scene: Scene, layer: chart.Intervals, rows: Any, _: float) -> list[Shape]:
+    lines = segments(floats(layer.low), rows, floats(layer.high), rows)
+    dots = _dots(scene, _through(layer.values, rows), layer.style)
+    return [Shape(lines, Paint(None, scene.theme.colour(layer.style), 2), 3), dots]
 
 
-_DRAW: dict[type, Any] = {
+_SHAPES: dict[type, Any] = {
     chart.Points: _points,
     chart.Line: _line,
     chart.Band: _band,
@@ -152,5 +159,7 @@ _DRAW: dict[type, Any] = {
     chart.Paths: _paths,
     chart.Area: _area,
     chart.Histogram: _histogram,
-    chart.Heatmap: _heatmap,
+    chart.Bars: _bars,
+    chart.Intervals: _intervals,
+    chart.Heatmap: lambda *_: [],  # it has a panel of its own
 }

@@ -24,6 +24,7 @@ from chalklab.evaluation.settings import (
     RunSettings,
     ValidationSettings,
 )
+from chalklab.figures.theme import Theme
 from chalklab.pipeline.config_files import (
     REMOVED,
     config_errors,
@@ -202,3 +203,9 @@ def _require_among(key: str, name: str, known: list[str]) -> None:
 def read_layout(project: Project) -> Layout:
     with naming("conf/pipeline.yaml: "):
         return structured(Layout, read_yaml(project.conf / "pipeline.yaml"))
+
+
+def read_theme(project: Project) -> Theme:
+    path = project.conf / "theme.yaml"
+    with naming("conf/theme.yaml: "):
+        return structured(Theme, read_yaml(path) if path.exists() else {})

@@ -17,7 +17,7 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.files import remove, write_json
 from chalklab.lectures import LECTURES
-from chalklab.pipeline.composition import Composer, read_layout
+from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.layout import NAME, Layout
@@ -42,7 +42,7 @@ def main(project: Project) -> None:
         }
     comparisons = {name: _comparison(composer, name, datasets[name]) for name in layout.comparisons}
 
-    files: dict[str, Any] = {"pipeline": asdict(layout)}
+    files: dict[str, Any] = {"pipeline": asdict(layout), "theme": asdict(read_theme(project))}
     for name, data in datasets.items():
         seed = composer.seed if data.source.builtin else 0
         files[f"data/{name}"] = {"source": asdict(data.source), "target": data.target, "seed": seed}

@@ -8,6 +8,7 @@ from multiprocessing import Pool
 from joblib import cpu_count
 
 from chalklab.figures.chart import Figure
+from chalklab.figures.theme import Theme
 from chalklab.files import (
     digest_of,
     digest_path,
@@ -24,7 +25,7 @@ from chalklab.pipeline.results import FIGURES
 from chalklab.pipeline.summaries import write_summaries
 
 DRAWN = "drawn.json"  # file name -> hashes of its description and of its bytes
-FEW_FIGURES = 4  # not worth starting processes for
+FEW_FIGURES = 12  # not worth starting processes for
 
 
 def main(project: Project) -> None:
@@ -41,13 +42,14 @@ def _draw_changed(project: Project) -> None:
         for line in (project.results / chapter / FIGURES).read_text("utf-8").splitlines()
     )
     code = (project.build / "code" / "plot").read_text("utf-8")
-    wanted = {name: digest_of(code, description) for name, description in descriptions.items()}
+    theme = read_json(project.config / "theme.json")
+    wanted = {name: digest_of(code, theme, each) for name, each in descriptions.items()}
     before = read_json(folder / DRAWN) if (folder / DRAWN).exists() else {}
     present = {name: digest_path(folder / name) for name in files_below(folder)}
     for name in present.keys() - wanted.keys():
         remove(folder / name)
     changed = [name for name in wanted if before.get(name) != [wanted[name], present.get(name)]]
-    jobs = [(name, descriptions[name]) for name in changed]
+    jobs = [(name, descriptions[name], Theme(**theme)) for name in changed]
     for name, picture in zip(changed, _draw_all(jobs), strict=True):
         write_bytes(folder / name, picture)
         present[name] = digest_path(folder / name)
@@ -55,7 +57,7 @@ def _draw_changed(project: Project) -> None:
     print(f"Drew {len(changed)} of {len(wanted)} figures.")
 
 
-def _draw_all(jobs: list[tuple[str, str]]) -> Iterable[bytes]:
+def _draw_all(jobs: list[tuple[str, str, Theme]]) -> Iterable[bytes]:
     if len(jobs) <= FEW_FIGURES:
         return map(_draw, jobs)
     first = _draw(jobs[0])  # loads matplotlib and its fonts once, for the workers to inherit
@@ -63,10 +65,10 @@ def _draw_all(jobs: list[tuple[str, str]]) -> Iterable[bytes]:
         return [first, *pool.imap(_draw, jobs[1:], chunksize=2)]
 
 
-def _draw(job: tuple[str, str]) -> bytes:
+def _draw(job: tuple[str, str, Theme]) -> bytes:
     from chalklab.figures.drawing import draw
 
-    name, description = job
+    name, description, theme = job
     return draw(
-        Figure.from_plain(json.loads(description)), "png" if name.endswith("png") else "svg"
+        Figure.from_plain(json.loads(description)), "png" if name.endswith("png") else "svg", theme
     )
