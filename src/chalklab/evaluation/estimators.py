@@ -99,8 +99,9 @@ def _seed(estimator: Any, seed: int, keep_given: bool) -> None:
 
 
 def _is_estimator(thing: Any) -> bool:
-    return hasattr(thing, "fit") and hasattr(thing, "get_params")
+    return all(hasattr(thing, name) for name in ("fit", "get_params", "__sklearn_tags__"))
 
 
 def _no_estimator(target: Any) -> SettingError:
-    return SettingError("_target_", f"must be a scikit-learn estimator class, not {target!r}")
+    wanted = "a scikit-learn estimator, which derives from BaseEstimator"
+    return SettingError("_target_", f"must be {wanted}, not {target!r}")

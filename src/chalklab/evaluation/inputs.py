@@ -31,7 +31,7 @@ def input_of(estimator: Any) -> str | None:
     """Return "text" or "table" if the estimator's first step says that it reads those."""
     while isinstance(estimator, Pipeline):
         estimator = estimator.steps[0][1]
-    if not hasattr(estimator, "__sklearn_tags__"):
+    if not hasattr(estimator, "__sklearn_tags__"):  # "passthrough"
         return None
     takes = get_tags(estimator).input_tags
     if takes.string and not takes.two_d_array:

@@ -164,7 +164,7 @@ class Run:
     def _scores(self, rows: Subset) -> dict[str, Any]:
         def scores_of(model: Any, X: Any) -> tuple[Any, dict[str, float]]:
             predicted, probabilities = predict_with_probabilities(model, X)
-            classes = model.classes_ if self.classifies else None
+            classes = self.problem.classes if probabilities is None else model.classes_
             return predicted, score(rows.y, predicted, probabilities, classes)
 
         predicted, scores = scores_of(self.model, rows.X)

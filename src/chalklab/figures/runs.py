@@ -1,5 +1,6 @@
 """The pictures that any run gets, whatever its model."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -34,7 +35,8 @@ def _classifier(run: Run, result: dict[str, Any], title: str) -> dict[str, Figur
     if run.settings.data.kind != "corpus" and len(set(run.train.y)) <= MOST_CLASSES_ON_A_PLANE:
         matrix = run.model[:-1].transform(run.train.X)
         if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape[1] >= 2:
-            return {"boundary": _boundary(run, matrix, f"{title}: training rows")}
+            with suppress(ValueError):  # a model of counts refuses points between and below them
+                return {"boundary": _boundary(run, matrix, f"{title}: training rows")}
     part = "test" if run.test else "train"
     counts = result["parts"][part]["confusion"]
     return {"confusion": confusion_figure(f"{title}: {ROWS_TITLES[part]}", counts)}

@@ -75,7 +75,8 @@ class ComparisonResult:
             self._save_models(scratch)
             write_text(scratch / CONFIG, self._config)
             write_json(scratch / METRICS, self._metrics())
-            write_csv(self.predictions.reset_index(names="row"), scratch / PREDICTIONS)
+            rows = self.predictions.index.to_flat_index().rename("row")
+            write_csv(self.predictions.set_axis(rows).reset_index(), scratch / PREDICTIONS)
             write_text(scratch / REPORT, self._page())
             answer_challenge(scratch, self._dataset, self.best, self._source.get("label_key"))
 
