@@ -98,3 +98,14 @@ def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
     names = {}
     exec(page.split("```python")[1].split("```")[0], names)
     assert set(names["model"].predict(names["iris"])) == set(names["iris"]["species"])
+
+
+def test_a_likelihood_challenge_is_judged_by_log_loss(tmp_path):
+    (tmp_path / "train").mkdir()
+    (tmp_path / "config.txt").write_text("--metric Likelihood --metric Accuracy\n")
+    (tmp_path / "train/in.tsv").write_text(
+        "".join(f"{w} {n}\n" for n in range(9) for w in ("up", "down"))
+    )
+    (tmp_path / "train/expected.tsv").write_text("1\n0\n" * 9)
+    result = chalklab.compare(tmp_path, folds=2, models=["least_squares", "logistic"])
+    assert list(result.models) == ["logistic", "baseline"]  # the other has no probabilities

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -11,6 +11,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from chalklab.data.corpora import is_corpus
+from chalklab.data.corpora.gonito import wants_probabilities
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
@@ -61,6 +62,8 @@ def compare_dataset(
     test: Dataset | None = None,
 ) -> ComparisonResult:
     """`source` says where the data came from and how it was read, for the resolved config."""
+    if settings.metric == "auto" and wants_probabilities(dataset):
+        settings = replace(settings, task="classification", metric="log_loss")
     problem = make_problem(dataset, settings, test)
     with tqdm(
         total=steps_of(problem), desc="Comparing", unit="step", leave=False, disable=None

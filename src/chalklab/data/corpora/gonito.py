@@ -103,6 +103,12 @@ def read_challenge(
     return rows, notes
 
 
+def wants_probabilities(dataset: Dataset) -> bool:
+    """Return whether a challenge is judged by likelihood."""
+    metrics = dataset.dialect.get("metrics", [])[:1]
+    return any(_WANT_PAIRS.match(each) or _WANT_ONE_PROBABILITY.match(each) for each in metrics)
+
+
 def answer_challenge(folder: Path, dataset: Dataset, model: Any, label_key: str | None) -> None:
     """If the dataset is a challenge, write the answers for its splits other than training."""
     if dataset.kind != "corpus":
