@@ -155,6 +155,8 @@ def test_names_each_impossible_setting(model):
 @every_numeric_estimator
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_refuses_a_value_that_is_not_finite(model, value):
+    if np.isnan(value) and get_tags(model).input_tags.allow_nan:
+        pytest.skip("it takes missing values")
     X, y = table_for(model)
     bad = X.copy()
     bad.iloc[-1, -1] = value

@@ -41,6 +41,7 @@ class Candidate:
     tuned_by: str | None = None  # instead of the problem's metric
     balanced: bool = False  # predict as if every class were equally common
     input: str = "dense"
+    readable: bool = True  # whether a person can follow how it answers
 
     def build(self, setting: Setting) -> Any:
         model = clone(self.estimator).set_params(**clone(setting, safe=False))

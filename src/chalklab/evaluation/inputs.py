@@ -13,9 +13,10 @@ from chalklab.evaluation import limits
 from chalklab.evaluation.problem import Problem
 from chalklab.features.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
-from chalklab.features.selection import TableColumns
+from chalklab.features.selection import TableColumns, TypedColumns
 
-INPUTS = ("dense", "sparse", "measurements", "words", "text", "table")
+INPUTS = ("dense", "sparse", "measurements", "words", "text", "table", "typed", "native")
+TREE_CATEGORIES = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +115,16 @@ class Inputs:
         return Encoding(TableColumns())
 
     @cached_property
+    def typed(self) -> Encoding | None:
+        """A DataFrame whose dtypes are the columns' roles, with its gaps and without free text."""
+        return self._typed()
+
+    @cached_property
+    def native(self) -> Encoding | None:
+        """The same as boosted trees take it: numbers, and categories of at most 255 values."""
+        return self._typed(max_categories=TREE_CATEGORIES, dates_as_numbers=True)
+
+    @cached_property
     def width(self) -> int:
         """The number of features in the dense matrix."""
         words = len(self.texts) * MOST_WORDS
@@ -127,6 +138,14 @@ class Inputs:
                 "Leave some out with --drop."
             )
         return max(width, 1) + words
+
+    def _typed(self, **options: Any) -> Encoding | None:
+        roles = {name: role for name, role in self.roles.items() if role != TEXT}
+        if not roles:
+            return None
+        texts = listed([repr(name) for name in self.texts]) if self.texts else ""
+        note = f"Models that take whole columns skip the free text of {texts}." if texts else ""
+        return Encoding(TypedColumns(roles, **options), limits.MATRIX_CELLS // len(roles), note)
 
     def _matrix(
         self, width: int, roles: dict[str, str], note: str = "", **options: Any

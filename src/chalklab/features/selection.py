@@ -2,10 +2,24 @@
 
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from chalklab.features.roles import require_columns
+from chalklab.features.cycles import CYCLE_DAYS, cycles_in
+from chalklab.features.roles import (
+    CATEGORY,
+    DATE,
+    NUMBER,
+    as_days,
+    as_numbers,
+    category_places,
+    commonest_categories,
+    is_time_of_day,
+    require_columns,
+)
+
+OTHER = "(other)"
 
 
 class TableColumns(TransformerMixin, BaseEstimator):
@@ -18,3 +32,57 @@ class TableColumns(TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
         require_columns(X, self.columns_)
         return X[self.columns_]
+
+
+class TypedColumns(TransformerMixin, BaseEstimator):
+    """Give each column the dtype of its role, so that a code held in numbers is a category.
+
+    A rare or unseen category becomes "(other)". With `dates_as_numbers` a date becomes its day,
+    and its place in each cycle that training spans.
+
+    >>> table = pd.DataFrame({"zip": [10, 10, 20, None], "age": [3, 4, 5, 6]})
+    >>> TypedColumns({"zip": "category"}).fit_transform(table)["zip"].tolist()
+    ['10', '10', '(other)', nan]
+    """
+
+    def __init__(
+        self,
+        roles: dict[str, str],
+        max_categories: int | None = None,
+        dates_as_numbers: bool = False,
+    ) -> None:
+        self.roles = roles
+        self.max_categories = max_categories
+        self.dates_as_numbers = dates_as_numbers
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        require_columns(X, self.roles)
+        most = self.max_categories and self.max_categories - 1
+        self.categories_ = {
+            name: [each for each in commonest_categories(X[name], most) if each not in ("", OTHER)]
+            for name in self._named(CATEGORY)
+        }
+        self.cycles_ = {
+            name: [] if is_time_of_day(X[name].dtype) else cycles_in(as_days(X[name]))
+            for name in self._named(DATE)
+        }
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        require_columns(X, self.roles)
+        numbers = self._named(NUMBER)
+        columns: dict[str, Any] = dict(zip(numbers, as_numbers(X[numbers]).T, strict=True))
+        for name, known in self.categories_.items():
+            places = category_places(X[name], known) % (len(known) + 1)
+            codes = np.where(X[name].isna(), -1, places)
+            columns[name] = pd.Categorical.from_codes(codes, [*known, OTHER], validate=False)
+        for name, cycles in self.cycles_.items():
+            if not self.dates_as_numbers:
+                columns[name] = X[name].array
+                continue
+            columns[name] = days = as_days(X[name])
+            columns |= {f"{name} (time of {each})": days % CYCLE_DAYS[each] for each in cycles}
+        return pd.DataFrame({name: columns[name] for name in self.roles} | columns, X.index)
+
+    def _named(self, role: str) -> list[str]:
+        return [name for name, its_role in self.roles.items() if its_role == role]

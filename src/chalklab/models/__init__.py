@@ -20,6 +20,8 @@ _MODULE_OF = {
     "LeastSquaresSmoother": "models.smoothers",
     "CategoryMeans": "models.smoothers",
     "NeighbourSmoother": "models.smoothers",
+    "AdditiveRegressor": "models.additive",
+    "AdditiveClassifier": "models.additive",
     "MentionClassifier": "models.mentions",
     "TextVectorizer": "features.vectorizer",
     "TableEncoder": "features.encoder",

@@ -17,6 +17,7 @@ from chalklab.evaluation.inputs import INPUTS, Inputs, input_of
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
+from chalklab.models.base import Estimator
 from chalklab.models.mention_search import name_of
 from chalklab.rules import NONE, check, one_of, whole
 from chalklab.schemas import structured
@@ -50,6 +51,7 @@ class Entry:
     sample: int | None = None
     tuned_by: str | None = None
     balance: bool | None = None
+    readable: bool | None = None  # by default, whether the estimator is one of Chalklab's
     suits: list[Case] = field(default_factory=lambda: [Case()])
 
     def check_settings(self) -> None:
@@ -126,7 +128,7 @@ def _candidate(
     form = entry.input or config.get(INPUT) or input_of(estimator) or "dense"
     check(INPUT, form, one_of(*INPUTS))
     if (encoding := getattr(inputs, form)) is None:
-        return "it reads free text, and there is none"
+        return "it reads no free text" if inputs.texts else "it reads free text, and there is none"
 
     balanced = problem.metric.balances_classes and entry.balance is not False
     if balanced and not (has_probabilities or entry.balance):
@@ -140,8 +142,10 @@ def _candidate(
     tuned_by = entry.tuned_by
     if tuned_by and METRICS[tuned_by].task != problem.settings.task:
         raise SettingError(f"{COMPARE}.tuned_by", f"is no metric for {problem.settings.task}")
+    title = entry.title or name
+    readable = isinstance(estimator, Estimator) if entry.readable is None else entry.readable
     candidate = Candidate(
-        name, entry.title or name, estimator, encoding, grid, most_rows, tuned_by, balanced, form
+        name, title, estimator, encoding, grid, most_rows, tuned_by, balanced, form, readable
     )
     _check_grid(candidate)
     return candidate

@@ -56,14 +56,20 @@ def condition(matrix: Floats) -> float:
     return 1 / max(linalg.lapack.dpocon(factor, np.abs(scaled).sum(axis=0).max())[0], 1e-300)
 
 
-def cholesky_solver(matrix: Floats) -> Callable[[Floats], Floats]:
-    """Return b ↦ matrix⁻¹·b by Cholesky, raising the diagonal if rounding has made it singular."""
+def cholesky(matrix: Floats) -> Floats:
+    """Return the upper factor, raising the diagonal if rounding has made the matrix singular."""
     factor, failed = linalg.lapack.dpotrf(matrix)
     for share in (1e-14, 1e-11, 1e-8, 1.0):
         if not failed:
             break
         raised = matrix + np.diag(share * (matrix.diagonal() + 1e-100))
         factor, failed = linalg.lapack.dpotrf(raised)
+    return factor
+
+
+def cholesky_solver(matrix: Floats) -> Callable[[Floats], Floats]:
+    """Return b ↦ matrix⁻¹·b."""
+    factor = cholesky(matrix)
     return lambda b: linalg.lapack.dpotrs(factor, b)[0]
 
 

@@ -1,0 +1,10 @@
+_target_: chalklab.models.AdditiveClassifier
+_input_: typed
+max_pairs: 16
+
+compare:
+  title: the additive model
+  order: 25
+  default: false
+  suits:
+    - {only_text: false, max_features: 2000, max_classes: 30}

@@ -1,0 +1,11 @@
+_target_: sklearn.ensemble.HistGradientBoostingRegressor
+_input_: native
+
+compare:
+  name: boosting
+  title: boosting
+  order: 40
+  default: false
+  readable: false
+  suits:
+    - {only_text: false, max_features: 2000}

@@ -1,0 +1,124 @@
+"""The basis functions of one variable, for the additive model.
+
+A number has a straight line and waves of rising frequency. Each is linear between knots at the
+number's quantiles, so a wave is quick where the rows are dense. Cosines are the eigenvectors of a
+penalty on differences between neighbouring knots, which therefore becomes a ridge penalty that
+rises with the frequency. On a cycle the same holds for sines and cosines.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from chalklab.arrays import Floats, Indices
+
+MISSING = np.inf  # stands for a gap, since it equals itself and sorts last
+MOST_KNOTS = 48
+REACH = 0.5  # of the training range: how far beyond it the straight line goes on
+
+# The frequencies of the functions that are not waves.
+LINE, LEVEL, GAP, CODE = 0, -1, -2, -3
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Functions of one variable, each with mean 0: `shapes`, then a 0/1 mark for each level."""
+
+    frequencies: Indices  # for each function
+    knots: Floats = field(default_factory=lambda: np.empty(0))
+    shapes: Floats = field(default_factory=lambda: np.empty((0, 0)))  # (functions, knots)
+    levels: Floats = field(default_factory=lambda: np.empty(0))
+    shares: Floats = field(default_factory=lambda: np.empty(0))  # of the rows, at each level
+
+    @property
+    def size(self) -> int:
+        return len(self.frequencies)
+
+    def at(self, values: Floats, functions: Indices) -> Floats:
+        """Return the matrix (functions, values). The functions' numbers must be in rising order."""
+        split = functions.searchsorted(len(self.shapes))
+        matrix = np.empty((len(functions), len(values)))
+        if split:
+            places = np.interp(values, self.knots, np.arange(len(self.knots), dtype=float))
+            left = np.minimum(places.astype(np.intp), len(self.knots) - 2)
+            shapes, curves = self.shapes[functions[:split]], matrix[:split]
+            (shapes[:, 1:] - shapes[:, :-1]).take(left, axis=1, out=curves, mode="clip")
+            curves *= places - left
+            curves += shapes.take(left, axis=1, mode="clip")
+            curves[:, values == MISSING] = 0
+        if len(marked := functions[split:] - len(self.shapes)):
+            marks = values == self.levels[marked, None]
+            np.subtract(marks, self.shares[marked, None], out=matrix[split:])
+        return matrix
+
+    def with_levels(
+        self, values: Floats, frequency: int, most: int | None = None, fewest_rows: int = 1
+    ) -> "Axis":
+        """Return the axis with a mark for each of the commonest values that has none yet."""
+        levels, counts = np.unique(values, return_counts=True)
+        new = (counts >= fewest_rows) & (counts < len(values)) & ~np.isin(levels, self.levels)
+        chosen = np.flatnonzero(new)[np.argsort(-counts[new], kind="stable")[:most]]
+        return replace(
+            self,
+            frequencies=np.append(self.frequencies, np.full(len(chosen), frequency)),
+            levels=np.append(self.levels, levels[chosen]),
+            shares=np.append(self.shares, counts[chosen] / len(values)),
+        )
+
+
+def category_axis(places: Floats) -> Axis:
+    return Axis(np.empty(0, np.intp)).with_levels(places, LEVEL)
+
+
+def number_axis(values: Floats, waves: int, cycle: tuple[float, float] | None, line: bool) -> Axis:
+    """Return a line, up to `waves` waves and a mark for gaps. `cycle` is a start and an end."""
+    known = np.sort(values[values != MISSING])
+    axis = Axis(np.empty(0, np.intp))
+    if len(known) and known[0] < known[-1]:
+        inner, frequencies, shapes = _cyclic(known, waves, *cycle) if cycle else _open(known, waves)
+        reach = REACH * (inner[-1] - inner[0])
+        knots = np.concatenate([[inner[0] - reach], inner, [inner[-1] + reach]])
+        shapes = np.hstack([shapes[:, :1], shapes, shapes[:, -1:]])  # the waves stay level
+        if line:
+            straight = (knots - inner[0]) / reach
+            straight /= np.interp(known, knots, straight).std()
+            shapes, frequencies = np.vstack([straight, shapes]), np.append(LINE, frequencies)
+        axis = Axis(frequencies, knots, shapes - (shapes @ _weights(known, knots))[:, None])
+    if len(known) in (0, len(values)):
+        return axis
+    gaps = 1 - len(known) / len(values)
+    frequencies = np.append(axis.frequencies, GAP)
+    return replace(
+        axis, frequencies=frequencies, levels=np.array([MISSING]), shares=np.array([gaps])
+    )
+
+
+def _open(known: Floats, waves: int) -> tuple[Floats, Indices, Floats]:
+    """Return knots, frequencies and cosines."""
+    knots = known[np.append(True, known[1:] > known[:-1])]
+    if len(knots) > MOST_KNOTS:
+        # Half by rows and half by distinct values, so that one common value takes few knots.
+        ranks = known.searchsorted(knots) / len(known) + np.arange(len(knots)) / len(knots)
+        wanted = np.linspace(0, ranks[-1], MOST_KNOTS)
+        knots = knots[np.unique(ranks.searchsorted(wanted))]
+    frequencies = np.arange(1, min(waves, len(knots) - 1) + 1) if len(knots) > 2 else np.arange(0)
+    places = (np.arange(len(knots)) + 0.5) / len(knots)
+    return knots, frequencies, np.sqrt(2) * np.cos(np.pi * frequencies[:, None] * places)
+
+
+def _cyclic(known: Floats, waves: int, start: float, end: float) -> tuple[Floats, Indices, Floats]:
+    """Return evenly spaced knots, frequencies, and pairs of sines and cosines."""
+    whole = end - start <= MOST_KNOTS and np.array_equal(known, known.round())
+    places = np.linspace(0, 1, (int(end - start) if whole else MOST_KNOTS) + 1)
+    turns = np.arange(2, 2 + min(max(2, waves - waves % 2), len(places) - 2)) // 2
+    phases = np.arange(len(turns)) % 2 / 4
+    shapes = np.sqrt(2) * np.cos(2 * np.pi * (turns[:, None] * places - phases[:, None]))
+    return start + places * (end - start), turns, shapes
+
+
+def _weights(values: Floats, knots: Floats) -> Floats:
+    """Return w, so that w·f is the mean over `values` of the function that is f at the knots."""
+    places = np.interp(values, knots, np.arange(len(knots), dtype=float))
+    left = np.minimum(places.astype(np.intp), len(knots) - 2)
+    right = np.bincount(left + 1, places - left, len(knots))
+    return (np.bincount(left, 1 - places + left, len(knots)) + right) / len(values)
