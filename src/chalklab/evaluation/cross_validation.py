@@ -26,6 +26,8 @@ from chalklab.evaluation.inference import Sample
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
+from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.two_classes import cheapest_threshold
 from chalklab.models.base import predict_with_probabilities
 
 PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
@@ -90,9 +92,12 @@ def cross_validate(
 def tune(
     problem: Problem, candidates: Sequence[Candidate], rows: Indices, every: bool = False
 ) -> dict[str, Choice]:
-    """Order each grid on inner folds of `rows`. With `every`, measure a lone setting too."""
+    """Order each grid on inner folds of `rows`, and choose any threshold there.
+
+    With `every`, measure a lone setting too.
+    """
     choices = {each.name: Choice(each, math.inf) for each in candidates}
-    tuned = [each for each in candidates if len(each.grid) > 1 or every]
+    tuned = [each for each in candidates if len(each.grid) > 1 or each.threshold or every]
     if not tuned or not (folds := inner_folds(problem, rows)):
         return choices
     parts = [_predict_fold(problem, tuned, fold, _every_setting, {}) for fold in folds]
@@ -104,14 +109,23 @@ def tune(
             for trial in trials
             if all(trial in part for part in parts)
         }
-        metric = METRICS[candidate.tuned_by or problem.settings.metric]
+        metric = METRICS[candidate.tuned_by or problem.settings.metric].at(problem.stakes)
         # Rounding must not break a tie.
         losses = {at: float(f"{metric.mean_loss(y, each):.12g}") for at, each in found.items()}
         order = sorted(range(len(trials)), key=lambda at: losses.get(at, math.inf))
         if found:
             ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
-            choices[candidate.name] = Choice(ordered, problem.metric.mean_loss(y, found[order[0]]))
+            choices[candidate.name] = _choice(problem, ordered, y, found[order[0]])
     return choices
+
+
+def _choice(problem: Problem, candidate: Candidate, y: Any, found: Predictions) -> Choice:
+    if candidate.threshold and (stakes := problem.stakes) and candidate.name != BASELINE:
+        cut = cheapest_threshold(y, found, stakes)
+        candidate = replace(candidate, threshold=(candidate.threshold[0], cut))
+        called = stakes.chances(y, found) > cut
+        found = found._replace(predicted=np.where(called, stakes.positive, 1 - stakes.positive))
+    return Choice(candidate, problem.metric.mean_loss(y, found))
 
 
 def refit(validation: CrossValidation) -> tuple[dict[str, Pipeline], dict[str, Setting]]:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from chalklab.evaluation.limits import KEPT_PROBABILITIES
 from chalklab.evaluation.predictions import Predictions, widened
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.parallel import one_thread
 
@@ -42,9 +42,12 @@ class Candidate:
     balanced: bool = False  # predict as if every class were equally common
     input: str = "dense"
     readable: bool = True  # whether a person can follow how it answers
+    threshold: tuple[Any, float] | None = None  # a label, and the probability that calls it
 
     def build(self, setting: Setting) -> Any:
         model = clone(self.estimator).set_params(**clone(setting, safe=False))
+        if self.threshold:
+            return ThresholdClassifier(model, *self.threshold)
         return BalancedClassifier(model) if self.balanced else model
 
 
@@ -52,7 +55,16 @@ def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     """Return the best constant answer. It looks at no feature, so any encoding will do."""
     centre = "median" if problem.settings.metric == "mae" else "mean"
     model = DummyRegressor(strategy=centre) if problem.classes is None else DummyClassifier()
-    return Candidate(BASELINE, "the baseline", model, encoding, most_rows=encoding.most_rows)
+    baseline = Candidate(BASELINE, "the baseline", model, encoding, most_rows=encoding.most_rows)
+    return at_break_even(baseline, problem)
+
+
+def at_break_even(candidate: Candidate, problem: Problem) -> Candidate:
+    """Under costs, give a candidate the threshold that would suit calibrated probabilities."""
+    if not problem.settings.cost or problem.classes is None or not (stakes := problem.stakes):
+        return candidate
+    label = problem.classes[stakes.positive].item()
+    return replace(candidate, threshold=(label, stakes.break_even))
 
 
 @dataclass

@@ -54,18 +54,18 @@ class Sample:
         The training rows' commonest class or mean can suit the held-out rows badly, and a model
         that only guesses would then beat it. Along time, though, following a drift is a skill.
         """
-        if self.metric.is_rate:
-            errors = 1 - np.bincount(self.y, self._weights).max()
-            return Estimate(min(errors, baseline.mean), np.zeros_like(baseline.deviations))
-        if self.in_time_order:
+        if self.y.dtype.kind == "i":
+            answers = {np.bincount(self.y, self._weights).argmax(), self.y.min(), self.y.max()}
+            shares = np.bincount(self.y) / len(self.y)
+            table = np.broadcast_to(np.append(shares, 0), (len(self.y), len(shares) + 1))
+        else:
+            answers, table = {self.y.mean(), np.median(self.y)}, None
+        if self.in_time_order and not self.metric.is_rate:
             return baseline
-        shares = np.bincount(self._strata)[self._strata] / len(self.y)
-        constants = [
-            Predictions.of(np.full(len(self.y), centre), self.y)._replace(of_truth=shares)
-            for centre in (self.y.mean(), np.median(self.y))
-        ]
+        constants = [Predictions.of(np.full(len(self.y), each), self.y, table) for each in answers]
         rivals = [self.estimate(self.metric.losses(self.y, each)) for each in constants]
-        return min(baseline, *rivals, key=lambda each: each.mean)
+        bar = min(baseline, *rivals, key=lambda each: each.mean)
+        return Estimate(bar.mean, 0 * bar.deviations) if self.metric.is_rate else bar
 
     def p_value(self, model: Estimate, rival: Estimate) -> float:
         """Test, one-sided, that `model` has no smaller a loss than `rival`."""

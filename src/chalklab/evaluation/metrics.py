@@ -1,15 +1,17 @@
 """The metrics, each as one record that says how it is computed, judged and printed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from chalklab.arrays import Floats, Indices
+from chalklab.evaluation import two_classes
 from chalklab.evaluation.predictions import Predictions, widened
-from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION
+from chalklab.evaluation.settings import CLASSIFICATION, COST, REGRESSION
+from chalklab.evaluation.two_classes import Stakes
 
 Truth = NDArray[Any]  # class codes, or a regression's targets
 
@@ -40,7 +42,7 @@ class Metric:
     name: str
     title: str
     task: str
-    loss: Callable[[Truth, Predictions], Floats] | None = None
+    loss: Callable[..., Floats] | None = None  # of the truth, the predictions and any `stakes`
     row_weights: Callable[[Truth], Floats] = _equal_rows
     from_loss: Callable[[float], float] = lambda mean: mean
     formula: Callable[[Truth, Predictions], float] | None = None
@@ -49,10 +51,15 @@ class Metric:
     is_rate: bool = False  # a share from 0 to 1
     needs_probabilities: bool = False
     routine: bool = True  # reported even where it does not decide
+    stakes: Stakes | None = None  # only a metric of two classes has them
+
+    def at(self, stakes: Stakes | None) -> "Metric":
+        """Return the metric for this positive class and these costs."""
+        return replace(self, stakes=stakes) if self.stakes and stakes else self
 
     @property
     def balances_classes(self) -> bool:
-        return self.row_weights is not _equal_rows
+        return self.row_weights is not _equal_rows and not self.needs_probabilities
 
     def weights(self, y: Truth) -> Floats:
         weights = self.row_weights(y)
@@ -60,7 +67,7 @@ class Metric:
 
     def losses(self, y: Truth, predictions: Predictions) -> Floats:
         assert self.loss is not None
-        return self.loss(y, predictions)
+        return self.loss(y, predictions, *filter(None, [self.stakes]))
 
     def mean_loss(self, y: Truth, predictions: Predictions) -> float:
         return float(np.average(self.losses(y, predictions), weights=self.row_weights(y)))
@@ -117,6 +124,11 @@ def _rate(name: str, title: str, **more: Any) -> Metric:
     )
 
 
+def _area(name: str, title: str, loss: Callable[..., Floats]) -> Metric:
+    more = {"row_weights": _equal_classes, "needs_probabilities": True, "stakes": Stakes()}
+    return _rate(name, title, loss=loss, **more)
+
+
 def _error(name: str, title: str, task: str, **more: Any) -> Metric:
     return Metric(name, title, task, lower_is_better=True, **more)
 
@@ -135,6 +147,17 @@ _RECORDS = [
     _rate("precision", "precision", formula=_class_mean(1), tested_by="balanced_accuracy"),
     _rate("recall", "recall", formula=_class_mean(0), tested_by="balanced_accuracy"),
     _rate("f1", "F1", formula=_class_mean(0.5), tested_by="balanced_accuracy"),
+    _area("roc_auc", "ROC AUC", two_classes.roc_shortfall),
+    _area("average_precision", "average precision", two_classes.precision_shortfall),
+    _error(
+        COST,
+        "cost per row",
+        CLASSIFICATION,
+        loss=two_classes.costs,
+        needs_probabilities=True,
+        routine=False,
+        stakes=Stakes(),
+    ),
     _error("log_loss", "log loss", CLASSIFICATION, loss=_surprise, needs_probabilities=True),
     _error("rmse", "RMSE", REGRESSION, loss=lambda y, p: (p.predicted - y) ** 2, from_loss=np.sqrt),
     _error("mae", "MAE", REGRESSION, loss=lambda y, p: np.abs(p.predicted - y)),
@@ -145,14 +168,38 @@ TITLES = {name: metric.title for name, metric in METRICS.items()}
 HEADLINE = {CLASSIFICATION: "accuracy", REGRESSION: "rmse"}
 
 
-def scores_of(task: str, y: Truth, predictions: Predictions, also: str = "") -> dict[str, float]:
-    """Return the task's routine scores, and the one named by `also`."""
+def scores_of(
+    task: str,
+    y: Truth,
+    predictions: Predictions,
+    also: Collection[str] = (),
+    stakes: Stakes | None = None,
+) -> dict[str, float]:
+    """Return the task's routine scores and those named. Two classes' own need the `stakes`."""
     return {
-        name: metric(y, predictions)
+        name: metric.at(stakes)(y, predictions)
         for name, metric in METRICS.items()
         if metric.task == task
-        and (metric.routine or name == also)
+        and (metric.routine or name in also)
+        and (stakes or not metric.stakes)
         and (predictions.has_probabilities or not metric.needs_probabilities)
+    }
+
+
+def scores_by_class(
+    classes: NDArray[Any], y: Indices, predicted: Indices
+) -> dict[str, dict[str, float | None]]:
+    """Return each class's rows, calls, precision and recall. A share of no rows is None."""
+    counts = (y, predicted[predicted >= 0], y[y == predicted])
+    rows, calls, hits = (np.bincount(each, minlength=len(classes)).tolist() for each in counts)
+    return {
+        str(label): {
+            "rows": rows[code],
+            "predicted": calls[code],
+            "precision": hits[code] / calls[code] if calls[code] else None,
+            "recall": hits[code] / rows[code] if rows[code] else None,
+        }
+        for code, label in enumerate(classes)
     }
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from chalklab.arrays import Indices
 from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.settings import ProblemSettings
+from chalklab.evaluation.two_classes import Stakes
 from chalklab.seeds import derive_seed
 
 
@@ -51,7 +52,15 @@ class Problem:
 
     @property
     def metric(self) -> Metric:
-        return METRICS[self.settings.metric]
+        return METRICS[self.settings.metric].at(self.stakes)
+
+    @property
+    def stakes(self) -> Stakes | None:
+        """Of two classes, the positive one and the costs of erring."""
+        if self.classes is None or self.settings.positive is None:
+            return None
+        positive = list(map(str, self.classes)).index(self.settings.positive)
+        return Stakes(positive, *self.settings.costs or ())
 
     def targets(self, rows: Indices | slice) -> NDArray[Any]:
         """Return the rows' labels as the user spelled them, or their numbers."""

@@ -3,6 +3,8 @@
 The command line is generated from these, so this module loads no library.
 """
 
+import math
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +13,7 @@ from chalklab.errors import SettingError
 from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
 TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
-BASELINE = "baseline"
+BASELINE, COST = "baseline", "cost"
 MOST_FOLDS = 20
 GUARD_KEYS = ("group", "time", "drop", "keep", "repeats")  # of a dataset and of its comparison
 
@@ -33,7 +35,7 @@ class ProblemSettings:
 
     target: str | None = _option(None, "the column to predict; a corpus needs none", "COLUMN")
     task: str = _option("auto", "auto, classification or regression")
-    metric: str = _option("auto", "what decides, such as accuracy, log_loss, rmse or mae")
+    metric: str = _option("auto", "what decides, such as accuracy, roc_auc, log_loss or mae")
     folds: int = _option(5, "the number of outer folds", "N")
     group: str | None = _option(None, "keep rows of one value together, as a patient's", "COLUMN")
     time: str | None = _option(None, "train on the past, and score the future", "COLUMN")
@@ -45,6 +47,25 @@ class ProblemSettings:
         "auto", "what identical rows are: auto, copies (kept in one fold) or independent"
     )
     seed: int = _option(0, "the seed of the folds, samples and models", "N")
+    positive: str | None = _option(
+        None, "of two classes, the one that is sought (default: the rarer)", "LABEL"
+    )
+    cost: str | None = _option(
+        None, "what a missed positive and a false alarm cost, such as 10:1", "MISS:ALARM"
+    )
+
+    @property
+    def costs(self) -> tuple[float, float] | None:
+        """The costs of a miss and of a false alarm."""
+        if self.cost is None:
+            return None
+        with suppress(ValueError):
+            miss, alarm = map(float, self.cost.split(":"))
+            if min(miss, alarm) > 0 and math.isfinite(miss + alarm):
+                return miss, alarm
+        hint = " (YAML needs quotes around it)" * self.cost.isdigit()  # or 10:1 is read as 601
+        wanted = f"two numbers above 0 as MISS:ALARM, such as '10:1'{hint}"
+        raise SettingError("cost", f"must be {wanted}, not {self.cost!r}")
 
     def check_settings(self) -> None:
         """Raise a `SettingError` that names the first impossible setting."""
@@ -57,6 +78,10 @@ class ProblemSettings:
         if self.metric not in ("auto", *deciding):
             wanted = one_of(*deciding).wanted + f" for {self.task}" * (self.task != "auto")
             raise SettingError("metric", f"must be {wanted}, not {self.metric!r}")
+        if self.metric == COST and self.cost is None:
+            raise SettingError("cost", "must be given as MISS:ALARM for the cost to decide")
+        if self.costs and self.metric != "auto" and not METRICS[self.metric].needs_probabilities:
+            raise SettingError("cost", f"sets a threshold that does not suit the {self.metric}")
 
 
 @dataclass
@@ -134,7 +159,7 @@ class ValidationSettings:
         from chalklab.evaluation.metrics import METRICS
 
         check("folds", self.folds, whole(2))
-        check("metric", self.metric, one_of(*METRICS, None))
+        check("metric", self.metric, one_of(*(name for name in METRICS if name != COST), None))
 
 
 @dataclass

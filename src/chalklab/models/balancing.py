@@ -1,4 +1,4 @@
-"""Predicting as if every class were equally common."""
+"""Predicting a class other than the likeliest: to balance the classes, or at a threshold."""
 
 from typing import Any, Self
 
@@ -72,3 +72,32 @@ class BalancedClassifier(ClassifierMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags = get_tags(self.model).input_tags
         return tags
+
+
+class ThresholdClassifier(BalancedClassifier):
+    """Of two classes, predict `positive` where its probability is above `threshold`.
+
+    This is balancing by the shares `threshold` and 1 − `threshold`, in place of the classes' own.
+
+    >>> from chalklab.models import KNNClassifier
+    >>> X, y = [[0], [1], [2], [3], [4], [5]], ["well"] * 5 + ["ill"]
+    >>> model = ThresholdClassifier(KNNClassifier(k=4), "ill", 0.2).fit(X, y)
+    >>> model.predict([[0], [5]]).tolist()
+    ['well', 'ill']
+    """
+
+    def __init__(self, model: Any, positive: Any, threshold: float) -> None:
+        self.model = model
+        self.positive = positive
+        self.threshold = threshold
+
+    def fit(self, X: Any, y: Any) -> Self:
+        is_positive = super().fit(X, y).classes_ == self.positive
+        if sorted(is_positive) != [False, True]:
+            raise ValueError(f"A threshold needs two classes, of which {self.positive!r} is one.")
+        self.shares_ = np.where(is_positive, self.threshold, 1 - self.threshold)
+        return self
+
+    def decide(self, probabilities: Floats) -> NDArray[Any]:
+        place = int(self.classes_[1] == self.positive)
+        return self.classes_[np.where(probabilities[:, place] > self.threshold, place, 1 - place)]

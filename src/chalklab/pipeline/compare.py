@@ -83,8 +83,11 @@ def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Sourc
     for key in given.keys() & {"drop", "keep", "models", "missing"}:
         values = given[key] if pd.api.types.is_list_like(given[key]) else [given[key]]
         given[key] = list(map(str, values))
-    for key in given.keys() & {"target", "group", "time"}:
+    for key in given.keys() & {"target", "group", "time", "positive"}:
         given[key] = str(given[key])  # a DataFrame's columns may be numbered
+    if "cost" in given:
+        cost = given["cost"]
+        given["cost"] = ":".join(map(str, cost if pd.api.types.is_list_like(cost) else [cost]))
     settings = ComparisonSettings(**{key: given[key] for key in comparing if key in given})
     settings.check_settings()
     given.setdefault("as_text", settings.drop or None)  # a dropped column may hold anything

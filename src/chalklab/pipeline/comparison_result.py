@@ -146,6 +146,8 @@ class ComparisonResult:
             "beats_baseline": self.beats_baseline,
             "tied_with_best": [each.name for each in self._standings if each.rivals_best],
             "models": self._scores,
+            **_decision(found, found.verdict.best),
+            **({"classes": found.by_class} if found.by_class else {}),
             "failed": found.failures,
             "leaks": found.leaks,
             "left_out": [{"column": name, "reason": why} for name, why in found.left_out.items()],
@@ -155,6 +157,7 @@ class ComparisonResult:
     def _save_models(self, folder: Path) -> None:
         for each in self._standings:
             about = self._about | {"beats_baseline": each.beats_baseline}
+            about |= _decision(self._found, each)
             path = _model_path(folder, each.name)
             if problem := save_fitted(self._found.models[each.name], path, about):
                 if (
@@ -173,6 +176,12 @@ def _tuned(model: Standing) -> dict[str, Any]:
     """Return the chosen setting, with a description in place of any object in it."""
     simple = str | int | float | list | None
     return {k: v if isinstance(v, simple) else repr(v) for k, v in model.setting.items()}
+
+
+def _decision(found: Comparison, model: Standing) -> dict[str, Any]:
+    if found.positive is None:
+        return {}
+    return {"positive": found.positive, "threshold": model.threshold}
 
 
 def _evidence(model: Standing) -> dict[str, float]:

@@ -57,6 +57,33 @@ def all_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     return ["model", *(TITLES[name] for name in metrics), "saved with"], rows
 
 
+def decision_rule(found: Comparison) -> str:
+    """Say, of two classes, when the best model answers the positive one and how that went."""
+    if found.positive is None:
+        return ""
+    words = [f"The positive class is {found.positive!r}."]
+    if found.threshold is not None:
+        why = ""
+        if costs := found.settings.costs:
+            why = f", chosen on training rows for costs of {costs[0]:g} a miss and {costs[1]:g} a "
+            why += "false alarm"
+        elif found.threshold != 0.5:
+            why = ", which weighs both classes equally (--cost MISS:ALARM sets another)"
+        words.append(
+            "The best model predicts it where its probability is above a threshold of "
+            f"{100 * found.threshold:.3g}%{why}."
+        )
+    counts = found.by_class[found.positive]
+    shares = [
+        f"{key} {counts[key]:.1%}" for key in ("precision", "recall") if counts[key] is not None
+    ]
+    words.append(
+        f"Of the held-out rows, {counts['predicted']:,} were called {found.positive!r} and "
+        f"{counts['rows']:,} really were{': ' * bool(shares)}{', '.join(shares)}."
+    )
+    return " ".join(words)
+
+
 def comparison_summary(found: Comparison) -> str:
     columns, rows = deciding_scores(found)
     widths = [max(map(len, column)) for column in zip(columns, *rows, strict=True)]
@@ -66,6 +93,7 @@ def comparison_summary(found: Comparison) -> str:
         "\n".join(_wrapped(note, "- ") for note in found.notes),
         "\n".join(table),
         _wrapped(verdict),
+        *map(_wrapped, filter(None, [decision_rule(found)])),
         *(_wrapped(warning, "! ") for warning in found.warnings),
     ]
     return "\n\n".join(parts)

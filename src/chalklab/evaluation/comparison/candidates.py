@@ -12,7 +12,7 @@ from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError, SettingError, naming
 from chalklab.evaluation import limits
 from chalklab.evaluation.estimators import COMPARE, INPUT, build, check_estimator, instantiate
-from chalklab.evaluation.fitting import Candidate, baseline_for
+from chalklab.evaluation.fitting import Candidate, at_break_even, baseline_for
 from chalklab.evaluation.inputs import INPUTS, Inputs, input_of
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.problem import Problem
@@ -123,7 +123,7 @@ def _candidate(
     if not (is_regressor if problem.classes is None else is_classifier)(estimator):
         return f"it is not made for {problem.settings.task}"
     has_probabilities = hasattr(estimator, "predict_proba")
-    if problem.metric.needs_probabilities and not has_probabilities:
+    if (problem.metric.needs_probabilities or problem.settings.cost) and not has_probabilities:
         return _NO_PROBABILITIES
     form = entry.input or config.get(INPUT) or input_of(estimator) or "dense"
     check(INPUT, form, one_of(*INPUTS))
@@ -140,6 +140,8 @@ def _candidate(
     grid = [dict(zip(keys, each, strict=True)) for each in product(*(choices[k] for k in keys))]
     most_rows = min(filter(None, [case.sample or entry.sample, encoding.most_rows]), default=None)
     tuned_by = entry.tuned_by
+    if tuned_by and METRICS[tuned_by].stakes and not problem.stakes:
+        raise SettingError(f"{COMPARE}.tuned_by", "needs two classes")
     if tuned_by and METRICS[tuned_by].task != problem.settings.task:
         raise SettingError(f"{COMPARE}.tuned_by", f"is no metric for {problem.settings.task}")
     title = entry.title or name
@@ -148,7 +150,7 @@ def _candidate(
         name, title, estimator, encoding, grid, most_rows, tuned_by, balanced, form, readable
     )
     _check_grid(candidate)
-    return candidate
+    return at_break_even(candidate, problem)
 
 
 def _check_grid(candidate: Candidate) -> None:

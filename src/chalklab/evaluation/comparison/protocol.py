@@ -20,6 +20,7 @@ from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import raise_alarm
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
+from chalklab.models.balancing import BalancedClassifier
 
 
 def steps_of(problem: Problem) -> int:
@@ -48,6 +49,7 @@ def run_comparison(
     findings.notes += failed
     for standing in verdict.standings:
         standing.setting, model = settings[standing.name], models[standing.name]["model"]
+        standing.threshold = _threshold(validation, standing.name, model)
         if not np.all(getattr(getattr(model, "model_", model), "converged_", True)):
             findings.notes.append(f"The saved fit of {standing.title} did not converge.")
 
@@ -90,6 +92,19 @@ def check_size(problem: Problem) -> None:
         raise ChalklabError(
             "Fewer than two classes have two rows or more, so none can be both learnt and scored."
         )
+
+
+def _threshold(validation: CrossValidation, name: str, model: Any) -> float | None:
+    """Return the probability above which the fitted model answers the positive class."""
+    found, stakes = validation.predictions[name], validation.problem.stakes
+    if stakes is None:
+        return None
+    if isinstance(model, BalancedClassifier):
+        return float(model.shares_[stakes.positive] / model.shares_.sum())
+    chances = stakes.chances(validation.y, found)
+    # Anyone's estimator may have a rule of its own.
+    agrees = np.where(found.predicted == stakes.positive, chances >= 0.5, chances <= 0.5)
+    return 0.5 if agrees.all() else None
 
 
 def _score_wild_rows(validation: CrossValidation, verdict: Verdict, model: Any) -> None:

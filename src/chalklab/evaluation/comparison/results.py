@@ -23,6 +23,9 @@ class Standing(Evidence):
     scores: dict[str, float]
     interval: tuple[float, float]  # of the deciding metric
     setting: dict[str, Any] = field(default_factory=dict)  # of the saved model
+    # A label -> its held-out `rows`, how many were `predicted` as it, `precision` and `recall`.
+    by_class: dict[str, dict[str, Any]] = field(default_factory=dict)
+    threshold: float | None = None  # the saved model calls a row positive above this probability
 
 
 @dataclass
@@ -125,6 +128,19 @@ class Comparison:
     models: dict[str, Any]  # name -> a fitted pipeline
     failures: dict[str, str]  # name -> why it has no scores
     predictions: pd.DataFrame  # a row for each scored row
+
+    @property
+    def positive(self) -> str | None:
+        """Of two classes, the one that is sought."""
+        return self.settings.positive
+
+    @property
+    def threshold(self) -> float | None:
+        return self.verdict.best.threshold
+
+    @property
+    def by_class(self) -> dict[str, dict[str, Any]]:
+        return self.verdict.best.by_class
 
     @cached_property
     def diagnostics(self) -> Diagnostics:

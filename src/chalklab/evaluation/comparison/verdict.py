@@ -5,14 +5,14 @@ from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.folds import describe_folds
 from chalklab.evaluation.inference import Estimate, Evidence, weigh
-from chalklab.evaluation.metrics import scores_of
-from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.metrics import scores_by_class, scores_of
+from chalklab.evaluation.settings import BASELINE, COST
 
 FEW_CASES = 50
 
 
 def judge(validation: CrossValidation) -> Verdict:
-    sample, settings = validation.sample, validation.problem.settings
+    sample = validation.sample
     estimates = {
         name: sample.estimate(sample.metric.losses(sample.y, predictions))
         for name, predictions in validation.predictions.items()
@@ -26,20 +26,25 @@ def judge(validation: CrossValidation) -> Verdict:
     if ranking[0] == BASELINE:
         evidence = {name: Evidence(each.p_baseline) for name, each in evidence.items()}
     evidence[BASELINE] = Evidence(p_best=tested[0].p_baseline if ranking[0] != BASELINE else None)
-    standings = [
-        Standing(
-            name=name,
-            title=validation.candidates[name].title,
-            scores=scores_of(
-                settings.task, sample.y, validation.predictions[name], settings.metric
-            ),
-            interval=sample.interval(estimates[name]),
-            **vars(evidence[name]),
-        )
-        for name in ranking
-    ]
+    standings = [_standing(validation, name, estimates[name], evidence[name]) for name in ranking]
     headline, *sentences = _words(validation, standings, estimates)
     return Verdict(standings, headline, sentences)
+
+
+def _standing(
+    validation: CrossValidation, name: str, estimate: Estimate, evidence: Evidence
+) -> Standing:
+    problem, y, found = validation.problem, validation.y, validation.predictions[name]
+    also = [problem.settings.metric, *[COST] * bool(problem.settings.cost)]
+    classes = problem.classes
+    return Standing(
+        name=name,
+        title=validation.candidates[name].title,
+        scores=scores_of(problem.settings.task, y, found, also, problem.stakes),
+        interval=validation.sample.interval(estimate),
+        by_class={} if classes is None else scores_by_class(classes, y, found.predicted),
+        **vars(evidence),
+    )
 
 
 def _ranking(validation: CrossValidation, estimates: dict[str, Estimate]) -> list[str]:
@@ -64,7 +69,7 @@ def _words(
         value = metric.written(model.scores[metric.name])
         return f"{metric.title} {value} (95% interval {low} to {high})"
 
-    constant = "the commonest class"
+    constant = "the cheaper class" if problem.settings.cost else "the commonest class"
     if problem.classes is None:
         constant = f"the {validation.candidates[BASELINE].estimator.strategy}"
     against = (

@@ -15,7 +15,7 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.guards import columns, duplicates, outliers, rows, targets
 from chalklab.evaluation.problem import Findings, Problem
 from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, DataSettings, ProblemSettings
-from chalklab.features.roles import TEXT, as_measurements, is_time_of_day
+from chalklab.features.roles import TEXT, as_measurements, is_time_of_day, spelling
 from chalklab.seeds import derive_seed
 
 _AS_IT_IS = DataSettings()
@@ -49,6 +49,7 @@ def make_problem(
         raise ChalklabError(f"There are {len(train)} labelled rows, too few to learn from.")
     if data.positive is not None:
         train, held = rows.against_the_rest((train, held), target, data.positive)
+        settings = replace(settings, positive=spelling(data.positive))
 
     task, why = targets.task_of(train[target], settings.task)
     findings.notes.insert(0, why)
@@ -72,6 +73,7 @@ def make_problem(
         table = rows.with_test_rows((train, held), list(roles), settings, findings)
 
     classes, y = targets.encode(table[target], task)
+    settings = replace(settings, positive=targets.positive_of(classes, y[: len(train)], settings))
     metric = targets.metric_for(classes, y[: len(train)], settings, findings.notes)
     patterns, clusters = _clusters(table, roles, settings, data, findings)
     return Problem(

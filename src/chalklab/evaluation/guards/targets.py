@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted, listed
-from chalklab.errors import ChalklabError
-from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, ProblemSettings
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.metrics import METRICS
+from chalklab.evaluation.settings import CLASSIFICATION, COST, REGRESSION, ProblemSettings
 from chalklab.features.roles import as_numbers, spelling
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
+_TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # as YAML reads them
 
 
 def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
@@ -64,6 +66,38 @@ def _is_whole(target: pd.Series) -> bool:
     return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
 
 
+def positive_of(
+    classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings
+) -> str | None:
+    """Return the class that is sought, if there are two: the one named, or else the rarer."""
+    if classes is None or len(classes) != 2:
+        holds = "numbers to predict" if classes is None else counted(len(classes), "class")
+        problem = f"needs two classes, and {settings.target!r} holds {holds}"
+        for key in ("positive", "cost"):
+            if getattr(settings, key) is not None:
+                raise SettingError(key, problem)
+        if settings.metric != "auto" and METRICS[settings.metric].stakes:
+            raise SettingError("metric", f"{settings.metric} {problem}")
+        return None
+    labels = list(map(str, classes))
+    if settings.positive is None:
+        return labels[int(y.mean() <= 0.5)]
+    for form in (str, _loosely):
+        if len(named := [each for each in labels if form(each) == form(settings.positive)]) == 1:
+            return named[0]
+    raise SettingError(
+        "positive", f"must be {labels[0]!r} or {labels[1]!r}, not {settings.positive!r}"
+    )
+
+
+def _loosely(label: str) -> str | float:
+    word = label.strip().casefold()
+    try:
+        return float(word)
+    except ValueError:
+        return _TRUTH_VALUES.get(word, word)
+
+
 def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
     """Return whether the labels are numbers whose counts rise to one peak and fall again."""
     peak = int(sizes.argmax())
@@ -88,6 +122,8 @@ def metric_for(
         )
     if settings.metric != "auto":
         return settings.metric
+    if settings.cost:
+        return COST
     if judged.max() < IMBALANCE * judged.min():
         return "accuracy"
     if _are_ratings(classes, sizes):

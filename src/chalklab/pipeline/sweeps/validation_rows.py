@@ -11,6 +11,7 @@ from chalklab.evaluation.inference import Estimate, Sample
 from chalklab.evaluation.metrics import Metric, scores_of
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.two_classes import Stakes
 
 
 class Validated(NamedTuple):
@@ -22,13 +23,15 @@ class Validated(NamedTuple):
 
 def validation_scores(validation: CrossValidation) -> dict[str, Any]:
     task, found = validation.problem.settings.task, validation.predictions
-    baseline, model = (scores_of(task, validation.y, each) for each in found.values())
+    stakes = validation.problem.stakes
+    baseline, model = (scores_of(task, validation.y, each, (), stakes) for each in found.values())
     return {
         "rows": len(validation.y),
         "scores": model,
         "baseline": baseline,
         "folds": len(validation.folds),
         "in_time_order": validation.sample.in_time_order,
+        "positive": stakes and stakes.positive,
     }
 
 
@@ -41,6 +44,8 @@ def save_rows(validation: CrossValidation, path: Path) -> None:
     }
     for name, found in validation.predictions.items():
         columns |= {f"{name} predicted": found.predicted, f"{name} of_truth": found.of_truth}
+        if validation.problem.stakes and found.probabilities.size:  # 1 − of_truth would break ties
+            columns |= {f"{name} {code}": found.probabilities[:, code] for code in (0, 1)}
     np.save(path, pd.DataFrame(columns).to_records(index=False), allow_pickle=False)
 
 
@@ -48,11 +53,14 @@ def load_rows(path: Path, part: dict[str, Any], metric: Metric) -> Validated:
     """`part` is what `validation_scores` gave."""
     rows = np.load(path, allow_pickle=False)
     clusters, keys = pd.factorize(rows["cluster"])
+    metric = metric.at(Stakes(part["positive"]))
     sample = Sample(metric, rows["y"], clusters, part["folds"], part["in_time_order"])
 
     def estimate(name: str) -> Estimate:
         found = Predictions.of(rows[f"{name} predicted"], sample.y)
         found = found._replace(of_truth=rows[f"{name} of_truth"])
+        if metric.stakes:
+            found = found._replace(probabilities=np.c_[rows[f"{name} 0"], rows[f"{name} 1"]])
         return sample.estimate(metric.losses(sample.y, found))
 
     return Validated(sample, pd.Index(keys), estimate("model"), sample.to_beat(estimate(BASELINE)))
