@@ -1,5 +1,6 @@
 """Finding the column that a user names, whatever its letter case and spacing."""
 
+import re
 from collections.abc import Iterable
 
 import pandas as pd
@@ -7,6 +8,8 @@ import pandas as pd
 from chalklab.data.wording import first_few
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.spelling import canonical_name, tidy
+
+IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|identifier))$|[a-z]I[dD]$|(?i:^id[\W_])")
 
 
 def find_column(table: pd.DataFrame, name: str) -> str:

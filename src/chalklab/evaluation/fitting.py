@@ -20,6 +20,7 @@ from chalklab.evaluation.limits import KEPT_PROBABILITIES
 from chalklab.evaluation.predictions import Predictions, widened
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
+from chalklab.models.applying import TablePipeline
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.parallel import one_thread
@@ -101,7 +102,8 @@ class Training:
         raise errors[0]
 
     def pipeline(self, model: Any) -> Pipeline:
-        return Pipeline([("encode", self.encoder), ("model", model)])
+        steps = [("encode", self.encoder), ("model", model)]
+        return TablePipeline.of(Pipeline(steps), self.problem.bounds)
 
     def blocks(self, rows: Indices) -> Iterator[tuple[Indices, Any]]:
         """Yield other rows and their encoded form, in blocks no larger than the training matrix."""
@@ -137,7 +139,7 @@ def as_predictions(
     if numbers is not None and not np.isfinite(numbers).all():
         raise ChalklabError("Some of its predictions are not finite numbers.")
     if classes is None:
-        return Predictions.of(predicted.astype(float), y)
+        return Predictions.of(predicted.astype(float).clip(min=problem.floor), y)
     if probabilities is not None:
         probabilities = widened(probabilities, _codes(model.classes_, classes), len(classes))
     found = Predictions.of(_codes(predicted, classes), y, probabilities)

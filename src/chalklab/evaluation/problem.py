@@ -41,6 +41,7 @@ class Problem:
     times: NDArray[np.float64] | None
     findings: Findings
     wild_rows: pd.DataFrame  # whose target is a slip: neither learnt nor scored, but reported
+    floor: float | None = None  # below which nothing is predicted
 
     @property
     def has_test(self) -> bool:
@@ -49,6 +50,11 @@ class Problem:
     @property
     def training(self) -> Indices:
         return np.arange(self.training_rows)
+
+    @property
+    def bounds(self) -> dict[str, float]:
+        """The floor, as a model's `about` has it."""
+        return {} if self.floor is None else {"floor": self.floor}
 
     @property
     def metric(self) -> Metric:

@@ -13,9 +13,11 @@ from numpy.typing import NDArray
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
-from chalklab.data.dataset import Dataset, kinds
+from chalklab.arrays import Indices
+from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError, SettingError, naming, one_line
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
+from chalklab.evaluation.description import describe, describe_errors
 from chalklab.evaluation.estimators import INPUT, build
 from chalklab.evaluation.fitting import Candidate, Training, baseline_for, steady_fitting
 from chalklab.evaluation.folds import held_out_fold, training_folds
@@ -33,6 +35,7 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.vectorizer import TextVectorizer
+from chalklab.models.applying import TablePipeline
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.storage import load_model, needs_trust, save_model
 
@@ -60,6 +63,7 @@ class Run:
     train: Subset
     test: Subset | None
     model: Pipeline
+    scored: Indices  # the test rows' places in the problem
 
     @classmethod
     def fit(cls, settings: RunSettings, dataset: Dataset, saved: Path | None = None) -> "Run":
@@ -73,6 +77,7 @@ class Run:
         candidate = Candidate("model", settings.model_name, estimator, encoding)
         if saved is not None and saved.exists():
             model = load_model(saved, needs_trust(saved))  # the project's own config made it
+            model = TablePipeline.of(model, problem.bounds)  # these rows have been read already
         else:
             with blaming(settings.name):
                 training = Training.of(problem, encoding, problem.training)
@@ -85,13 +90,23 @@ class Run:
                 scored,
             )
         )
-        return cls(
-            settings, dataset, problem, candidate, train, test if len(scored) else None, model
-        )
+        held_out = test if len(scored) else None
+        return cls(settings, dataset, problem, candidate, train, held_out, model, scored)
 
-    def save(self, path: Path) -> str | None:
-        """Save the model, or return why that cannot be done. Its scores stand either way."""
-        return save_fitted(self.model, path, describe(self.problem, self.dataset))
+    def save(self, path: Path, validation: CrossValidation | None = None) -> str | None:
+        """Save the model, or return why that cannot be done. Its scores stand either way.
+
+        Its intervals come from the errors in `validation`, or else on the held-out rows.
+        """
+        about = describe(self.problem, self.dataset)
+        if validation:
+            predicted = validation.predictions[self.candidate.name].predicted
+            about |= describe_errors(self.problem, validation.rows, predicted)
+        elif self.test and not self.classifies:
+            with blaming(self.settings.name):
+                predicted = np.ravel(self.model.predict(self.test.X))
+            about |= describe_errors(self.problem, self.scored, predicted)
+        return save_fitted(self.model, path, about)
 
     def result(self) -> dict[str, Any]:
         """Return the settings, the scores under `train` and `test`, and how the fit went."""
@@ -179,13 +194,6 @@ class Run:
             "baseline": scores_of(baseline, rows.y)[1],
             "confusion": confusion(rows.y, predicted) if self.classifies else None,
         }
-
-
-def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
-    """Return what a model's file says of the rows that it takes."""
-    about = {"columns": kinds(problem.table), "habits": dataset.dialect}
-    about |= {"codes": problem.findings.codes} if problem.findings.codes else {}
-    return about | {"target": problem.settings.target, "task": problem.settings.task}
 
 
 def save_fitted(model: Pipeline, path: Path, about: dict[str, Any]) -> str | None:

@@ -1,17 +1,192 @@
-"""Applying a model to a table whose columns are matched by name."""
+"""The one way from new rows to answers, behind the command, Python, MLflow and its server."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from sklearn.base import is_classifier
+from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
+from chalklab.data.dataset import TEXT
+from chalklab.data.options import KINDS
+from chalklab.data.tables import read_table
+from chalklab.errors import SettingError
+from chalklab.features.encoder import TableEncoder
+from chalklab.models import intervals
 from chalklab.models.base import predict_with_probabilities
+from chalklab.models.profile import Profile, profile_from, row_warnings
+
+PREDICTION, PROBABILITY, LOW, HIGH, WARNING = "prediction", "probability_", "low", "high", "warning"
 
 
-def predict_table(model: Any, table: pd.DataFrame) -> pd.DataFrame:
-    """Return a `prediction` for each row and, if the model has them, `probability_<class>`."""
-    predicted, probabilities = predict_with_probabilities(model, table)
-    answers = {"prediction": predicted}
-    if probabilities is not None:
-        names = [f"probability_{label}" for label in model.classes_]
-        answers |= dict(zip(names, probabilities.T, strict=True))
-    return pd.DataFrame(answers, index=table.index)
+def _reading_first(name: str) -> Any:
+    """Return the pipeline's method of this name, for rows that are still to be read."""
+
+    def inherited(self: "TablePipeline") -> Any:
+        return getattr(super(TablePipeline, self), name)
+
+    def method(self: "TablePipeline", X: Any, **params: Any) -> Any:
+        return inherited(self)(self.read(X), **params)
+
+    method.__name__, method.__doc__ = name, f"Read the rows, then call `Pipeline.{name}`."
+    return available_if(inherited)(method)
+
+
+class TablePipeline(Pipeline):
+    """A fitted pipeline that finds its columns by name, and reads them as its training file was.
+
+    `about` is what its file says of it, as docs/model-format.md lists. Fitting again forgets that.
+    """
+
+    about: Mapping[str, Any] = {}
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, about: Mapping[str, Any]) -> Self:
+        """Return a pipeline with the same steps."""
+        model = cls(**pipeline.get_params(deep=False))
+        model.about = about
+        if len(model) == 2 and hasattr(model[-1], "name_features") and model.columns:
+            model[-1].name_features(_feature_names(model[0]))
+        return model
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The kind of each column that the model takes."""
+        return self.about.get("columns", {})
+
+    @property
+    def profile(self) -> Profile:
+        return self.about.get("profile") or profile_from(self[0], self.columns)
+
+    def read(self, rows: Any) -> Any:
+        """Return the model's columns of a DataFrame, a dictionary or a list of records."""
+        if not self.columns or (table := _named(rows, list(self.columns))) is None:
+            return rows
+        dialect = self.about.get("habits") or {}
+        is_corpus = self.columns == {TEXT: "text"} and "separator" not in dialect
+        if not is_corpus or TEXT not in table:  # a corpus's texts stay as they are
+            table = read_table(table, like=self.columns, dialect=dialect).table
+        return self.cells_of(table)
+
+    def cells_of(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Pick the model's columns from what the reader gave, and empty the codes for no value."""
+        table = table[list(self.columns)]
+        for name, codes in self.about.get("codes", {}).items():
+            if name in table and (is_code := table[name].isin(codes)).any():
+                table[name] = table[name].mask(is_code)
+        return table
+
+    @available_if(lambda self: hasattr(self[-1], "predict"))
+    def predict(self, X: Any, **params: Any) -> Any:
+        """Read the rows and predict. A target that was never negative is not predicted so."""
+        predicted = super().predict(self.read(X), **params)
+        return predicted if params else self.bounded(predicted)
+
+    predict_proba = _reading_first("predict_proba")
+    predict_log_proba = _reading_first("predict_log_proba")
+    decision_function = _reading_first("decision_function")
+    transform = _reading_first("transform")
+
+    @available_if(lambda self: hasattr(self[-1], "score"))
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
+        """Score the answers that `predict` gives."""
+        if "floor" not in self.about:
+            return super().score(self.read(X), y, sample_weight, **params)
+        from sklearn.metrics import r2_score
+
+        return r2_score(y, self.predict(X), sample_weight=sample_weight)
+
+    @available_if(lambda self: hasattr(self[-1], "summary"))
+    def summary(self, **options: Any) -> str:
+        """Return the last step's table of parameters, under the columns' names."""
+        return self[-1].summary(**options)
+
+    def answers(self, rows: Any, interval: float | None = None) -> pd.DataFrame:
+        """Return the columns of `chalklab predict`, under the rows' own index."""
+        return self.answers_for_cells(self.read(rows), interval)
+
+    def answers_for_cells(self, table: pd.DataFrame, interval: float | None) -> pd.DataFrame:
+        """`answers`, for what `read` or `cells_of` gave."""
+        self.check_interval(interval)
+        predicted, probabilities = predict_with_probabilities(self.plain(), table)
+        predicted = self.bounded(np.reshape(predicted, len(table)))
+        answers = {PREDICTION: predicted}
+        if probabilities is not None:
+            names = [f"{PROBABILITY}{label}" for label in self.classes_]
+            answers |= dict(zip(names, probabilities.T, strict=True))
+        if interval is not None:
+            reach = intervals.half_widths(self.about["errors"], interval, table, predicted)
+            answers |= {LOW: self.bounded(predicted - reach), HIGH: predicted + reach}
+        return pd.DataFrame(answers | {WARNING: row_warnings(table, self.profile)}, table.index)
+
+    def check_interval(self, level: float | None) -> None:
+        if level is None:
+            return
+        if is_classifier(self):
+            raise SettingError("interval", "is for a model of a number, and this one gives classes")
+        intervals.quantile(self.about.get("errors"), level)
+
+    def bounded(self, predicted: Any) -> Any:
+        floor = self.about.get("floor")
+        return predicted if floor is None else np.maximum(predicted, floor)
+
+    def plain(self) -> Pipeline:
+        """Return the steps alone, which take rows that have been read."""
+        return Pipeline(**self.get_params(deep=False))
+
+    def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        table = self.read(X) if _has_all(X, self.columns) else X
+        kept = ("columns", "habits", "codes") if table is not X else ()
+        super().fit(table, y, **params)
+        self.about = {key: self.about[key] for key in kept if key in self.about}
+        return self
+
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        if isinstance(index, slice) and part.steps and part.steps[0] is self.steps[0]:
+            part.about = self.about  # so `model[:-1].transform` reads the rows too
+        return part
+
+
+def names_columns(about: Mapping[str, Any]) -> bool:
+    """Tell whether a file's notes give each column's kind. A user's own notes may hold anything."""
+    columns = about.get("columns")
+    return bool(columns) and isinstance(columns, dict) and all(k in KINDS for k in columns.values())
+
+
+def _has_all(rows: Any, columns: Mapping[str, str]) -> bool:
+    return isinstance(rows, pd.DataFrame) and set(columns) <= set(rows.columns)
+
+
+def _feature_names(encoder: Any) -> list[str] | None:
+    """Name a matrix's columns, and say of each that is no longer in its own units."""
+    if not hasattr(encoder, "get_feature_names_out"):
+        return None
+    scaler = encoder.scaler_ if isinstance(encoder, TableEncoder) else None
+    scaled = 0 if scaler is None else scaler.n_features_in_
+    names = encoder.get_feature_names_out()
+    return [name + " (standardised)" * (place < scaled) for place, name in enumerate(names)]
+
+
+def _named(rows: Any, names: list[str]) -> pd.DataFrame | None:
+    """Return rows as a table. Only an array, which has no names, is taken in training's order."""
+    if isinstance(rows, pd.Series) and len(names) > 1:
+        rows = rows.to_dict()  # one row of a table
+    if isinstance(rows, Mapping):
+        rows = [{name: _plain(cells) for name, cells in rows.items()}]
+    if not isinstance(rows, pd.DataFrame | pd.Series | list | tuple | np.ndarray):
+        return None
+    table = pd.DataFrame(rows.to_numpy() if isinstance(rows, pd.Series) else rows)
+    if len(table) == 1:  # MLflow, too, makes a dictionary of lists into one row of lists
+        lists = [name for name, cell in table.iloc[0].items() if isinstance(cell, list)]
+        table = table.explode(lists, ignore_index=True).infer_objects() if lists else table
+    if isinstance(rows, pd.DataFrame) or table.columns.dtype.kind != "i":
+        return table
+    return table.set_axis(names, axis="columns") if table.shape[1] == len(names) else None
+
+
+def _plain(cells: Any) -> Any:
+    is_array = isinstance(cells, np.ndarray) and not cells.ndim
+    return cells[()] if is_array else list(cells) if pd.api.types.is_list_like(cells) else cells

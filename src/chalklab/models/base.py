@@ -50,10 +50,10 @@ def predict_with_probabilities(model: Any, X: Any) -> tuple[NDArray[Any], Floats
 
     An estimator of ours whose predictions follow from its probabilities has a method `decide`.
     """
-    if len(getattr(model, "steps", ())) > 1:
-        model, X = model[-1], model[:-1].transform(X)
     if not hasattr(model, "predict_proba"):
         return model.predict(X), None
+    if len(getattr(model, "steps", ())) > 1:
+        model, X = model[-1], model[:-1].transform(X)
     probabilities = model.predict_proba(X)
     decides = isinstance(model, Estimator) and hasattr(model, "decide")
     return model.decide(probabilities) if decides else model.predict(X), probabilities

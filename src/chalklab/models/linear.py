@@ -75,6 +75,8 @@ class LinearModel(RegressorMixin, Estimator):
     """
 
     root_: Floats | None
+    _names: Sequence[str] | None = None
+    _derived: ClassVar = {"_names"}
     _rules: ClassVar = {
         "degree": whole(0),
         "fit_intercept": BOOLEAN,
@@ -100,7 +102,7 @@ class LinearModel(RegressorMixin, Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "LinearModel":
         """Fit X of shape (rows, features) to y of shape (rows,). A weight of 0 drops its row."""
         X, y, weights = self._weighted_rows(X, y, sample_weight)
-        self.n_rows_ = len(y)
+        self.n_rows_, self._names = len(y), None
         self.basis_ = self._basis(X, weights)  # the functions fⱼ
 
         # θ minimises the RSS, Σ w·(y − Aθ)².
@@ -144,13 +146,17 @@ class LinearModel(RegressorMixin, Estimator):
         with one_blas_thread():
             return root @ root.T
 
+    def name_features(self, names: Sequence[str] | None) -> None:
+        """Take the names that an encoder gives to its matrix, until the next fit."""
+        self._names = names
+
     def term_names(self, feature_names: Sequence[str] | None = None) -> list[str]:
         """Name each parameter, by default after the table's columns, or x, or x1, x2, …"""
         check_is_fitted(self)
         count = self.n_features_in_
         if feature_names is None:
             numbered = [f"x{j + 1}" for j in range(count)] if count > 1 else ["x"]
-            feature_names = getattr(self, "feature_names_in_", numbered)
+            feature_names = getattr(self, "feature_names_in_", self._names or numbered)
         if len(feature_names) != count:
             raise ChalklabError(f"{len(feature_names)} names were given for {count} features.")
         return self.basis_.names([str(name) for name in feature_names])

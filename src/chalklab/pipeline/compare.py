@@ -18,8 +18,8 @@ from chalklab.data.sources import Source
 from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
+from chalklab.evaluation.description import describe
 from chalklab.evaluation.guards import make_problem
-from chalklab.evaluation.run import describe
 from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.files import digest_path
 from chalklab.pipeline.comparison_result import ComparisonResult

@@ -8,7 +8,6 @@ from typing import Any
 
 import pandas as pd
 import yaml
-from sklearn.pipeline import Pipeline
 
 from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
@@ -17,6 +16,7 @@ from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.run import save_fitted
 from chalklab.evaluation.settings import BASELINE
 from chalklab.files import plain, write_json, write_text
+from chalklab.models.applying import TablePipeline
 from chalklab.models.storage import SUFFIX
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.results import METRICS
@@ -46,18 +46,18 @@ class ComparisonResult:
         """A row for each scored row: its `fold`, the `actual` target and each model's answer."""
         return self._found.predictions
 
-    @property
-    def models(self) -> dict[str, Pipeline]:
+    @cached_property
+    def models(self) -> dict[str, TablePipeline]:
         """Each model by name, best first, tuned and fitted on all training rows."""
-        return {each.name: self._found.models[each.name] for each in self._standings}
+        return {each.name: self._described(each) for each in self._standings}
 
     @property
     def best_name(self) -> str:
         return self._found.verdict.best.name
 
     @property
-    def best(self) -> Pipeline:
-        return self._found.models[self.best_name]
+    def best(self) -> TablePipeline:
+        return self.models[self.best_name]
 
     @property
     def beats_baseline(self) -> bool:
@@ -154,12 +154,15 @@ class ComparisonResult:
             "notes": self.notes,
         }
 
+    def _described(self, model: Standing) -> TablePipeline:
+        about = self._about | {"beats_baseline": model.beats_baseline}
+        about |= _decision(self._found, model) | self._found.describe_errors(model.name)
+        return TablePipeline.of(self._found.models[model.name], about)
+
     def _save_models(self, folder: Path) -> None:
         for each in self._standings:
-            about = self._about | {"beats_baseline": each.beats_baseline}
-            about |= _decision(self._found, each)
             path = _model_path(folder, each.name)
-            if problem := save_fitted(self._found.models[each.name], path, about):
+            if problem := save_fitted(self.models[each.name], path, {}):
                 if (
                     note := f"{each.name} is not among the saved models. {problem}"
                 ) not in self.notes:

@@ -21,7 +21,6 @@ from chalklab.data.tables import read_table
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
-from chalklab.models.applying import predict_table
 from chalklab.models.storage import SUFFIX, load_model, read_about
 from chalklab.spelling import canonical_name
 
@@ -63,7 +62,7 @@ def predict(
         dataset = _lines(data_path, columns, options, dialect)
     else:
         dataset = read_table(data_path, options, like=columns, dialect=dialect)
-    answers = _answers(model, dataset.table[list(columns)])
+    answers = _answers(model, model.cells_of(dataset.table))
     if dataset.kind == "corpus":
         answers = answers.reset_index()  # texts have no row order that a user could go by
     for note in dataset.notes + _remarks(model, about, dataset.table):
@@ -133,7 +132,10 @@ def _lines(
 def _answers(model: Any, table: pd.DataFrame) -> pd.DataFrame:
     starts = range(0, len(table), BLOCK_ROWS)
     with threadpool_limits(1):  # the same digits on any number of cores
-        return pd.concat(predict_table(model, table.iloc[at : at + BLOCK_ROWS]) for at in starts)
+        return pd.concat(
+            model.answers_for_cells(table.iloc[at : at + BLOCK_ROWS], None).iloc[:, :-1]
+            for at in starts
+        )
 
 
 def _remarks(model: Any, about: dict[str, Any], table: pd.DataFrame) -> list[str]:

@@ -15,6 +15,7 @@ from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.results import Comparison, Diagnostics, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate, refit
+from chalklab.evaluation.description import describe_errors
 from chalklab.evaluation.fitting import steady_fitting
 from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import raise_alarm
@@ -68,6 +69,9 @@ def run_comparison(
         roles=problem.roles,
         verdict=verdict,
         diagnose=diagnose,
+        describe_errors=lambda name: describe_errors(
+            problem, validation.rows, validation.predictions[name].predicted
+        ),
         models=models,
         failures=failures,
         predictions=_held_out_table(validation, verdict),

@@ -120,6 +120,7 @@ class Comparison:
     roles: dict[str, str]
     verdict: Verdict
     diagnose: Callable[[], Diagnostics]
+    describe_errors: Callable[[str], dict[str, Any]]  # a model's name -> what its intervals need
     notes: list[str]
     warnings: list[str]
     left_out: dict[str, str]

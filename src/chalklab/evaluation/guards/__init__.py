@@ -88,6 +88,7 @@ def make_problem(
         times=_times(table, settings),
         findings=findings,
         wild_rows=wild_rows,
+        floor=0.0 if data.guards and classes is None and y[: len(train)].min() >= 0 else None,
     )
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import special
 
+from chalklab.data.names import IDENTIFIER_NAME
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
 
-_IDENTIFIER_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|identifier))$|[a-z]I[dD]$|(?i:^id[\W_])")
 # These also name measurements ("heat index"), so they count only if no value repeats.
 _SERIAL_NAME = re.compile(
     r"(?i)(^|[\W_])(index|key|no|nr|lp|number|row|code)\.?$|^unnamed|^#$"
@@ -46,7 +46,7 @@ def useless_columns(whole: pd.DataFrame, roles: dict[str, str], rows: int) -> di
 
 def is_coded(column: pd.Series) -> bool:
     """Return whether the column is named as an identifier, and holds text or whole numbers."""
-    named = bool(_IDENTIFIER_NAME.search(str(column.name)))
+    named = bool(IDENTIFIER_NAME.search(str(column.name)))
     return named and (column.dtype.kind == "O" or _is_whole(column))
 
 
@@ -70,7 +70,7 @@ def _is_identifier(column: pd.Series, role: str, rows: int, is_nameless: bool) -
     if distinct <= max(MOSTLY * filled, 5):
         return False
     name = str(column.name)
-    if role == CATEGORY or _IDENTIFIER_NAME.search(name):
+    if role == CATEGORY or IDENTIFIER_NAME.search(name):
         return True
     if role == TEXT or _YEAR_NAME.search(name) or distinct < 0.99 * filled:
         return False
@@ -145,7 +145,7 @@ def _is_sorted(values: pd.Series) -> bool:
 
 def _is_named_as_index(column: pd.Series, others: pd.DataFrame) -> bool:
     name = str(column.name)
-    named = _IDENTIFIER_NAME.search(name) or _SERIAL_NAME.search(name)
+    named = IDENTIFIER_NAME.search(name) or _SERIAL_NAME.search(name)
     return bool(named) or _is_nameless(name, others)
 
 

@@ -12,9 +12,11 @@ from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
 
 from chalklab.errors import ChalklabError
 from chalklab.files import plain, replacing
+from chalklab.models.applying import TablePipeline, names_columns
 from chalklab.models.storage import versions
 from chalklab.models.storage.state import Decoder, Encoder
 from chalklab.models.storage.trust import (
@@ -34,8 +36,11 @@ MANIFEST = "manifest.json"
 def save_model(model: Any, path: str | Path, about: dict[str, Any] | None = None) -> None:
     """Write an estimator to one file, whole or not at all. Equal models give equal bytes.
 
-    `about` holds any JSON-like notes, which `read_about` gives back.
+    `about` holds any JSON-like notes, which `read_about` gives back. A model that a command
+    made brings its own.
     """
+    if isinstance(model, TablePipeline):
+        model, about = model.plain(), {**model.about, **(about or {})}
     encoder = Encoder()
     try:
         described = _describe(model, encoder)
@@ -73,6 +78,8 @@ def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
                 return _read_array(member)
 
         model, doubt = _rebuild(manifest, Decoder(read_array, trust))
+        if type(model) is Pipeline and names_columns(manifest["about"]):
+            model = TablePipeline.of(model, manifest["about"])
     if doubt:
         warnings.warn(f"{path}: {doubt}. Fit it again to be sure.", stacklevel=2)
     return model

@@ -69,7 +69,7 @@ def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> Non
         pictures = pictures_of(run, result, _title(settings))
     with replacing(folder, first_wins=True) as partial:
         partial.mkdir()
-        result["notes"] += filter(None, [run.save(partial / MODEL)])
+        result["notes"] += filter(None, [run.save(partial / MODEL, validation)])
         save_rows(validation, partial / VALIDATION)
         for kind, figure in pictures.items():
             (partial / f"{kind}.png").write_bytes(draw(figure, "png"))

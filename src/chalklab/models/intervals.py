@@ -1,0 +1,205 @@
+"""Prediction intervals for any regression model, by normalised conformal prediction.
+
+    interval = prediction ± q · spread(row)
+
+The spread is a model of the size of the held-out errors. q is the ⌈(n + 1) · level⌉-th smallest of
+the n ratios |error| / spread, each under a spread that was fitted without its row.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chalklab.arrays import Floats
+from chalklab.errors import SettingError
+from chalklab.features.roles import (
+    TEXT,
+    as_measurements,
+    category_places,
+    commonest_categories,
+)
+from chalklab.models.profile import is_measured
+
+MOST_ROWS = 5_000  # with these, coverage has a standard error of 0.4 points at 90%
+MOST_COLUMNS, MOST_CATEGORIES, MOST_TERMS, FOLDS = 10, 30, 12, 5
+FEWEST_ROWS = 8  # on which a term of the spread may rest
+KNOTS = np.array([0.005, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.995])  # quantiles
+LEVELS = np.r_[1:100, 99.1:100:0.1] / 100  # at which q is kept
+_LARGEST_RATIO = 6  # of an error to its spread while fitting, so that one wild row decides nothing
+
+
+def calibrate(
+    table: pd.DataFrame, roles: Mapping[str, str], actual: Floats, predicted: Floats
+) -> dict[str, Any]:
+    """Return what `half_widths` needs, as plain values, from rows that the model had not seen."""
+    errors = np.abs(actual - predicted)
+    spread, terms = np.ones(len(errors)), []
+    if errors.any():
+        relative = errors / errors.mean()
+        columns = [_Column.of(None, pd.Series(predicted), "number")]
+        columns += _likeliest(table, roles, relative)
+        design = np.hstack([each.design for each in columns])
+        # A term must do better than the best of so many would by chance.
+        threshold = 2 * math.log(6 * (len(roles) + 1))
+        for fold in range(min(FOLDS, len(errors))):
+            held = np.arange(len(errors)) % FOLDS == fold
+            if relative[~held].any():
+                intercept, weights = _stepwise(design[~held], relative[~held], threshold)
+                spread[held] = np.exp(intercept + design[held] @ weights)
+        intercept, weights = _stepwise(design, relative, threshold)
+        errors = errors * np.exp(intercept)
+        parts = np.split(weights, np.cumsum([each.design.shape[1] for each in columns])[:-1])
+        terms = [each.term(part) for each, part in zip(columns, parts, strict=True) if part.any()]
+    ratios, count = np.sort(errors / spread), len(errors)
+    ranks = np.unique([min(_rank(count, level), count) for level in (*LEVELS, 1)])
+    return {"ranks": ranks.tolist(), "ratios": _short(ratios[ranks - 1]), "terms": terms}
+
+
+def quantile(calibration: Mapping[str, Any] | None, level: float) -> float:
+    """Return q, or say why there can be no interval at this level."""
+    if not 0 < level < 1:
+        raise SettingError("interval", f"must be between 0 and 1, such as 0.9, not {level:g}")
+    if not calibration:
+        raise SettingError(
+            "interval",
+            "needs held-out errors, and this model's file has none. Fit it again with "
+            "`chalklab compare` or `chalklab run`, or in the pipeline with data.holdout above 0.",
+        )
+    count = calibration["ranks"][-1]
+    if (rank := _rank(count, level)) > count:
+        most = math.floor(count / (count + 1) * 10_000) / 10_000
+        problem = f"can be at most {most:g} for this model, which has {count:,} held-out errors"
+        raise SettingError("interval", problem)
+    return float(np.interp(rank, calibration["ranks"], calibration["ratios"]))
+
+
+def half_widths(
+    calibration: Mapping[str, Any], level: float, table: pd.DataFrame, predicted: Floats
+) -> Floats:
+    """Return how far each row's interval reaches on either side of its prediction."""
+    log_spread = np.zeros(len(table))
+    for term in calibration["terms"]:
+        column = pd.Series(predicted) if term["column"] is None else table[term["column"]]
+        log_spread += _evaluated(term, column)
+    return quantile(calibration, level) * np.exp(log_spread)
+
+
+@dataclass
+class _Column:
+    """The shapes that one column's effect on the log of the spread may be made of."""
+
+    place: dict[str, Any]  # the column's name, or None for the prediction; its knots or categories
+    shapes: Floats  # (knots or categories + 1, shapes); the last row is for a gap or a rare value
+    design: Floats  # (rows, shapes)
+
+    @classmethod
+    def of(cls, name: str | None, column: pd.Series, role: str) -> "_Column":
+        if not is_measured(column, role):
+            categories = commonest_categories(column, MOST_CATEGORIES)
+            shapes = np.eye(len(categories) + 1)
+            design = shapes[category_places(column, categories)]
+            return cls({"column": name, "categories": categories}, shapes, design)
+        values = as_measurements(column)
+        knots, shapes = _curves(values[~np.isnan(values)])
+        # Each row is a blend of the two knots around it.
+        at = np.nan_to_num(np.interp(values, knots, np.arange(len(knots))))
+        at[np.isnan(values)] = len(knots)
+        blend = np.maximum(0, 1 - np.abs(at[:, None] - np.arange(len(shapes))))
+        return cls({"column": name, "knots": knots.tolist()}, shapes, blend @ shapes)
+
+    def term(self, weights: Floats) -> dict[str, Any]:
+        return self.place | {"effects": _short(self.shapes @ weights)}
+
+
+def _curves(known: Floats) -> tuple[Floats, Floats]:
+    """Return knots, and on them a line, a V, hinges and steps in the rank, and a mark for a gap."""
+    if not len(known):
+        return np.zeros(1), np.zeros((2, 1))
+    quantiles = np.quantile(known, KNOTS)
+    least_gap = np.diff(np.unique(quantiles)).min(initial=np.ptp(known))
+    digits = min(1 - math.floor(math.log10(least_gap or 1)), 100)
+    knots, places = np.unique(quantiles.round(digits), return_inverse=True)
+    rank = (np.bincount(places, KNOTS) / np.bincount(places))[:, None]
+    bends = KNOTS[2:-2]
+    curves = [rank, np.log(rank / (1 - rank)), np.log(rank), np.log(1 - rank), abs(rank - 0.5)]
+    curves += [np.maximum(rank - bends, 0), np.maximum(bends - rank, 0), rank > bends]
+    centred = np.hstack(curves) - np.hstack(curves).mean(axis=0)
+    return knots, np.block([[centred, np.zeros_like(rank)], [np.zeros_like(centred[:1]), 1]])
+
+
+def _likeliest(table: pd.DataFrame, roles: Mapping[str, str], errors: Floats) -> list[_Column]:
+    """Return the columns between whose levels the size of the errors differs most."""
+    ranks = pd.Series(errors).rank().to_numpy() - (len(errors) + 1) / 2
+
+    def evidence(name: str) -> float:
+        if is_measured(table[name], roles[name]):
+            values = np.nan_to_num(as_measurements(table[name]), nan=-np.inf)
+            ordered = np.sort(values)
+            levels = np.searchsorted(ordered[len(values) * np.arange(1, 5) // 5], values)
+        else:
+            levels = pd.factorize(table[name])[0] + 1
+        sizes = np.bincount(levels)
+        between = np.sum(np.bincount(levels, ranks) ** 2 / np.maximum(sizes, 1))
+        freedom = max(int(np.count_nonzero(sizes)) - 1, 1)  # of Kruskal and Wallis's H
+        return float((between / (ranks.var() or 1) - freedom) / math.sqrt(freedom))
+
+    names = [name for name, role in roles.items() if role != TEXT]
+    if len(names) > MOST_COLUMNS:
+        names = sorted(names, key=evidence, reverse=True)[:MOST_COLUMNS]
+    return [_Column.of(name, table[name], roles[name]) for name in names]
+
+
+def _stepwise(design: Floats, errors: Floats, threshold: float) -> tuple[float, Floats]:
+    """Fit log E|error| = intercept + design · weights, adding terms while a score test asks to.
+
+    It is a gamma regression. Its weights are constant, so each step is plain least squares.
+    """
+    centre = design.mean(axis=0)
+    centred = design - centre
+    squares = centred * centred
+    sizes = squares.sum(axis=0)
+    is_usable = sizes > FEWEST_ROWS * 0.75 * squares.max(axis=0) + 1e-9
+    left, basis = sizes.copy(), np.full((len(errors), 1), len(errors) ** -0.5)
+    log_spread, chosen = np.full(len(errors), math.log(errors.mean())), list[int]()
+
+    def residuals() -> Floats:
+        # Exact hits would pull a spread down without end, so an error counts as at least 1%.
+        return np.minimum(np.maximum(errors, 0.01) / np.exp(log_spread), _LARGEST_RATIO) - 1
+
+    while len(chosen) < MOST_TERMS:
+        found = residuals()
+        found -= basis @ (found @ basis)
+        is_open = is_usable & (left > 1e-3 * sizes)
+        gains = np.where(is_open, (found @ centred) ** 2 / np.where(is_open, left, 1), 0)
+        if gains.max() <= threshold * max(found.var(), 0.1):
+            break
+        chosen.append(int(gains.argmax()))
+        new = centred[:, chosen[-1]] - basis @ (centred[:, chosen[-1]] @ basis)
+        basis = np.column_stack([basis, new / np.linalg.norm(new)])
+        left -= (basis[:, -1] @ centred) ** 2
+        for _ in range(6):
+            log_spread += basis @ (residuals() @ basis)
+    weights = np.zeros(design.shape[1])
+    if chosen:
+        weights[chosen] = np.linalg.lstsq(centred[:, chosen], log_spread - log_spread.mean())[0]
+    return float(log_spread.mean() - centre @ weights), weights
+
+
+def _evaluated(term: Mapping[str, Any], column: pd.Series) -> Floats:
+    effects = np.array(term["effects"])
+    if "categories" in term:
+        return effects[category_places(column, term["categories"])]
+    values = as_measurements(column)
+    return np.where(np.isnan(values), effects[-1], np.interp(values, term["knots"], effects[:-1]))
+
+
+def _rank(count: int, level: float) -> int:
+    return max(1, math.ceil((count + 1) * level - 1e-9))
+
+
+def _short(values: Floats) -> list[float]:
+    return [float(f"{value:.5g}") for value in values]

@@ -1,0 +1,106 @@
+"""What a model's file keeps of its training columns: a typical value and a range, and no row."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chalklab.arrays import Floats
+from chalklab.data.dataset import kind_of
+from chalklab.features.encoder import TableEncoder
+from chalklab.features.roles import NUMBER, TEXT, as_measurements
+
+Profile = Mapping[str, Mapping[str, Any]]  # column -> its "typical" cell and its "range"
+
+MARGIN = 0.5  # of a range's width: a value this far beyond either end is far outside
+ASSUMED_DEVIATIONS = 5  # either side of the mean, where a file records no range
+ALL_EMPTY = "every cell is empty"
+_SAMPLE_ROWS = 20_000  # enough to find the commonest category
+
+
+def profile_of(table: pd.DataFrame, roles: Mapping[str, str]) -> Profile:
+    """Summarise each column but free text. Dates are measured in days, and durations in seconds."""
+    profile: dict[str, dict[str, Any]] = {}
+    for name, column in table.items():
+        kind = kind_of(column.dtype)
+        if roles[name] == TEXT or not column.count():
+            continue
+        if is_measured(column, roles[name]):
+            values = as_measurements(column)
+            low, high = np.nanmin(values), np.nanmax(values)
+            profile[name] = {"typical": _cell(float(np.nanmean(values)), kind, high - low)}
+            if kind != "time":  # the clock goes round
+                profile[name]["range"] = _rounded_outward(low, high)
+        else:
+            filled = column.dropna()
+            commonest = filled.iloc[:: -(-len(filled) // _SAMPLE_ROWS)].mode().tolist()[0]
+            profile[name] = {"typical": str(commonest)}
+    return profile
+
+
+def profile_from(encoder: Any, columns: Mapping[str, str]) -> Profile:
+    """Make do with the scaler's means and deviations, for a file that has no profile."""
+    if not isinstance(encoder, TableEncoder):
+        return {name: {"typical": 0.0} for name, kind in columns.items() if kind == "number"}
+    profile: dict[str, dict[str, Any]] = {}
+    for place, name in enumerate(name for name, role in encoder.roles_.items() if role == NUMBER):
+        mean, variance = (getattr(encoder.scaler_, key)[place] for key in ("mean_", "var_"))
+        reach = ASSUMED_DEVIATIONS * np.sqrt(variance)
+        if columns.get(name) == "boolean":
+            profile[name] = {"typical": str(mean > 0.5)}
+        elif columns.get(name) == "number":
+            profile[name] = {"typical": mean, "range": [mean - reach, mean + reach]}
+    return profile
+
+
+def is_measured(column: pd.Series, role: str) -> bool:
+    """Tell whether a column's values have an order that the model uses."""
+    return role in ("number", "date") and column.dtype.kind != "b"
+
+
+def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
+    """Say of each row why its answer is a guess, or nothing.
+
+    >>> ages = pd.DataFrame({"age": [70, 400, None]})
+    >>> row_warnings(ages, {"age": {"range": [18, 64]}}).tolist()
+    [nan, 'far outside the training data: age', 'every cell is empty']
+    """
+    is_empty, far = np.ones(len(table), bool), dict[int, list[str]]()
+    for name, column in table.items():
+        if is_empty.any():
+            is_blank = column.isna() | (column.dtype.kind == "O" and column.str.strip() == "")
+            is_empty &= is_blank.to_numpy(bool)
+        if limits := profile.get(name, {}).get("range"):
+            for row in np.flatnonzero(_is_far(as_measurements(column), *limits)).tolist():
+                far.setdefault(row, []).append(name)
+    codes, code_of = np.where(is_empty, 0, -1), {ALL_EMPTY: 0}
+    for row, names in far.items():
+        text = f"far outside the training data: {', '.join(names)}"
+        codes[row] = code_of.setdefault(text, len(code_of))
+    return pd.Categorical.from_codes(codes, list(code_of))
+
+
+def _is_far(values: Floats, low: float, high: float) -> Any:
+    margin = MARGIN * (high - low)
+    return (values < low - margin) | (values > high + margin)
+
+
+def _rounded_outward(low: float, high: float) -> list[float]:
+    """Keep two digits of the width, so that the ends are nobody's own values."""
+    if low == high:
+        return [low, high]
+    step = 10.0 ** (np.floor(np.log10(high - low)) - 1)
+    return [np.floor(low / step) * step, np.ceil(high / step) * step]
+
+
+def _cell(value: float, kind: str, width: float) -> float | str:
+    """Write a measurement as the reader takes it."""
+    if kind == "number":
+        return value
+    if kind == "duration":
+        return str(pd.Timedelta(np.timedelta64(round(value * 1000), "ms")))
+    moment = np.datetime64(round(value * 86_400), "s")
+    if kind == "time":
+        return str(moment)[-8:]
+    return str(moment.astype("datetime64[D]") if width > 7 else moment)
