@@ -4,7 +4,7 @@ vars:
 # DVC deletes an output folder before its stage runs, so all of them are in build/. The stages
 # copy comparisons, figures and scores to reports/, where you may keep files of your own.
 stages:
-  # Hashes the lock and the modules that each stage imports, into build/code/<stage>.
+  # Hashes the lock, and the modules and lecture files that each stage reads, into build/code/.
   fingerprint:
     cmd: chalklab stage fingerprint
     always_changed: true
@@ -50,6 +50,7 @@ stages:
         - build/models/${item}
         - build/config/chapters/${item}.json
         - build/code/evaluate
+        - build/code/chapters/${item}  # the lecture's folder, without its prose
       outs:
         - build/results/${item}
 

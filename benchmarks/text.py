@@ -16,8 +16,8 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.harness import Case, Growth
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import LABEL, SPLIT, TEST, TEXT, TRAIN
-from chalklab.data.generated_corpora import contracts
 from chalklab.models import MentionClassifier, TextNaiveBayes, TextVectorizer
+from lectures.C.datasets import kleister
 
 ROOT = Path(__file__).parents[1]
 RAW_FOLDERS = [ROOT / "data/raw", ROOT.parent / "shared/data/lectures"]
@@ -79,7 +79,7 @@ def vectorising(rows: int):
 
 
 def learning_mentions(rows: int):
-    table = contracts(0).table.dropna().sample(rows, replace=True, random_state=0)
+    table = kleister(0).table.dropna().sample(rows, replace=True, random_state=0)
     return partial(MentionClassifier().fit, table[TEXT], table[LABEL])
 
 

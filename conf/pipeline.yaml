@@ -1,5 +1,7 @@
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
 
+title: Classical machine learning, rerun and checked
+
 # Files in conf/data/.
 datasets:
   - iris
@@ -11,7 +13,7 @@ datasets:
   - sine
   - quartic
 
-# Experiments are evaluated a chapter at a time. A to D are the lectures; add any other name.
+# Experiments are evaluated a chapter at a time. One with a folder in lectures/ is a lecture.
 chapters:
   - A
   - B

@@ -10,7 +10,7 @@ model:
 variants:
   stripped:
     text: {strip: true}
-  lecture:  # erratum 9: no smoothing
+  lecture:  # the lecture's formula, which has no smoothing
     text: &words {tokens: lecture, weighting: presence, strip: false, min_documents: 1, max_words: null}
     model: {variant: presence, alpha: 0}
   corrected:  # on the training posts, a small α does far better here than Laplace's 1

@@ -76,8 +76,9 @@ def plain(value: Any) -> Any:
     return value
 
 
-def write_json(path: Path, value: Any) -> None:
-    write_text(path, json.dumps(plain(value), indent=1, ensure_ascii=False) + "\n")
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    """Without an `indent` the file is for programs alone, and is written far faster."""
+    write_text(path, json.dumps(plain(value), indent=indent, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -7,9 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pooch
 import pytest
 
-from chalklab.data.fetch import ORIGINALS, Download, fetch
+from chalklab.data.builtin import Download
+from chalklab.data.fetch import fetch
 from chalklab.errors import ChalklabError
 from chalklab.files import files_below
+from chalklab.pipeline.lectures import downloads
+from chalklab.pipeline.project import TEMPLATE, Project
 
 FILES = {"set/train/in.tsv": b"one\n", "set/dev-0/in.tsv": b"two\n" * 999, "table.csv": b"1,2\n"}
 FRAGILE = "set/dev-0/in.tsv"
@@ -165,7 +168,9 @@ def test_an_unwritable_folder_is_named(server, tmp_path):
 
 
 def test_the_pinned_checksums_are_those_of_the_originals(shared_data):
+    originals = downloads(Project(TEMPLATE))
+    assert originals.keys() > {"iris", "bayes_nasty", "classification", "kleister-nda"}
     # The copy of 20 Newsgroups is repacked, so it has another checksum.
-    for name in ORIGINALS.keys() - {"20news-bydate"}:
-        for file in ORIGINALS[name]:
+    for name in originals.keys() - {"20news-bydate"}:
+        for file in originals[name]:
             assert pooch.file_hash(shared_data / "lectures" / file.path) == file.sha256

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chalklab.data import embedded
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import DataSettings, RunSettings
+from lectures.A.datasets import iris
 
-IRIS = embedded.iris(0)
+IRIS = iris(0)
 
 
 def rows(dataset=IRIS, seed=0, classify=True, **settings):

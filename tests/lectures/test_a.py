@@ -1,7 +1,6 @@
 """Lecture A's numbers against independent references, and its prose against changed settings."""
 
 import re
-from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -12,10 +11,10 @@ from sklearn.model_selection import KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 from chalklab.data.dataset import Dataset
-from chalklab.data.embedded import iris
 from chalklab.models import KNNClassifier
 from chalklab.pipeline.project import Project
 from chalklab.seeds import derive_seed
+from lectures.A.datasets import iris
 
 IRIS = iris(seed=0).table
 PETALS = IRIS[["petal length", "petal width"]].to_numpy()
@@ -23,12 +22,7 @@ SPECIES = IRIS["species"].to_numpy(dtype=str)
 LENGTH, WIDTH = PETALS.T
 TERMS = np.column_stack([LENGTH**0, LENGTH, WIDTH, LENGTH**2, LENGTH * WIDTH, WIDTH**2])
 
-
-@pytest.fixture(scope="module", autouse=True)
-def blank_pictures():
-    """Drawing takes most of a chapter's time, and no test here looks at a picture."""
-    with patch("chalklab.figures.drawing.draw", return_value=b"<svg/>"):
-        yield
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +35,9 @@ def changed(chapter):
     return chapter(
         "A",
         params={
-            "setosa_logistic": {"model": {"degree": 2, "step": 0.1, "max_updates": 10}},
-            "versicolor_logistic": {"model": {"degree": 2, "step": 0.001}},
-            "nasty_logistic": {"model": {"max_updates": 0}},
+            "setosa_logistic": {"model": {"degree": 1, "step": 0.1, "max_updates": 10}},
+            "versicolor_logistic": {"model": {"degree": 2, "step": 0.005}},
+            "nasty_logistic": {"model": {"degree": 1, "max_updates": 0}},
             "outlier_knn": {"model": {"k": 5, "p": 1}},
         },
     )
@@ -53,17 +47,13 @@ def values(built, item):
     return built.findings[item]["values"]
 
 
-def prose(built):
-    return " ".join(re.sub(r"<[^>]*>", "", re.sub(r"src='[^']*'", "", built.html)).split())
-
-
 def test_every_item_run_figure_and_erratum_is_shown(embedded):
     assert not [name for name, found in embedded.findings.items() if "left_out" in found]
-    assert all(run["in_lecture"] for run in embedded.runs.values())
+    assert 'id="experiments"' not in embedded.html
     for found in embedded.findings.values():
         for name in found["figures"]:
             assert embedded.html.count(f'download="{name}.svg"') == 1, name
-    assert re.findall(r'id="erratum-(\d+)"', embedded.html) == list("1234567")
+    assert re.findall(r'id="A-erratum-(\d+)"', embedded.html) == list("1234567")
 
 
 def test_posteriors_agree_with_scikit_learn(embedded):
@@ -73,7 +63,7 @@ def test_posteriors_agree_with_scikit_learn(embedded):
 
 
 def test_the_corrected_densities_are_those_of_real_flowers(embedded):
-    meant = values(embedded, "setosa_estimates")["meant"]
+    meant = values(embedded, "misread_rows")["corrected"]
     assert all(point in PETALS.tolist() for point in meant["points"])
     rest = PETALS[SPECIES != "setosa"]
     expected = norm.pdf(meant["points"], rest.mean(axis=0), rest.std(axis=0)).prod(axis=1)
@@ -83,7 +73,7 @@ def test_the_corrected_densities_are_those_of_real_flowers(embedded):
 @pytest.mark.parametrize(("side", "species"), [("lectured", "setosa"), ("corrected", "versicolor")])
 def test_each_side_of_the_first_erratum_has_its_own_labels(embedded, side, species):
     expected = [PETALS[rows].mean(axis=0) for rows in (species != SPECIES, species == SPECIES)]
-    np.testing.assert_allclose(values(embedded, "versicolor_boundaries")[side]["means"], expected)
+    np.testing.assert_allclose(values(embedded, "wrong_labels")[side]["means"], expected)
 
 
 def test_the_frames_follow_a_plain_descent(embedded):
@@ -112,7 +102,7 @@ def test_the_nearest_flower_agrees_with_a_plain_search(embedded):
     assert found["nearest"] == PETALS[distances.argmin()].tolist()
     assert found["distance"] == pytest.approx(distances.min())
     assert (found["rows"], found["distinct"]) == (150, len(set(map(tuple, PETALS))))
-    assert found["unbounded"] > 0
+    assert values(embedded, "missing_edges")["unbounded"] > 0
 
 
 def test_three_neighbours_outvote_the_outlier(embedded):
@@ -143,8 +133,9 @@ def test_the_original_files_give_the_lectures_counts(chapter, shared_data, tmp_p
     for name in "bayes_nasty.tsv", "classification.tsv":
         (tmp_path / name).write_bytes((shared_data / "lectures" / name).read_bytes())
     built = chapter("A", raw=tmp_path)
-    assert "69 of 99 training rows right, exactly as many as" in prose(built)
-    assert "degree 2 gets 89 of 99" in prose(built)
+    assert "69 of 99 training rows right, exactly as many as" in built.prose
+    assert "degree 2 gets 89 of 99" in built.prose
+    assert "the answer changes at x1 = −1.55 and 1.32" in built.prose
     rows = values(built, "lost_rows")
     assert [sum(counts) for side in rows.values() for counts in side.values()] == [99, 19, 100, 20]
     assert sum(claim["status"] == "reproduced" for claim in built.claims.values()) == 13
@@ -160,12 +151,37 @@ def test_the_original_files_give_the_lectures_counts(chapter, shared_data, tmp_p
     ],
 )
 def test_a_change_of_settings_withdraws_what_it_made_untrue(embedded, changed, sentence):
-    assert sentence in prose(embedded)
-    assert sentence not in prose(changed)
+    assert sentence in embedded.prose
+    assert sentence not in changed.prose
 
 
 def test_a_change_of_settings_is_explained_and_spares_the_other_claims(changed):
-    assert "This run uses another distance" in prose(changed)
-    assert "bayes_nasty is left out: it needs nasty_logistic" in prose(changed)
+    assert "This run uses another distance" in changed.prose
+    assert "bayes_nasty is left out: it needs nasty_logistic" in changed.prose
     assert changed.claims["setosa.theta"]["status"] == "not checked"
     assert changed.claims["setosa.means"]["status"] == "reproduced"
+
+
+def test_as_lectured_keeps_the_lectures_settings(embedded, changed):
+    errata = [name for name, found in embedded.findings.items() if found["lectured"]]
+    assert len(errata) == 7
+    for name in errata:
+        assert changed.findings[name] == embedded.findings[name]
+        for figure in embedded.findings[name]["figures"]:
+            assert description(changed, figure) == description(embedded, figure)
+    assert description(changed, "versicolor-cost") != description(embedded, "versicolor-cost")
+
+
+def description(built, figure):
+    lines = (built.root / "build/results/A/figures.tsv").read_text("utf-8").splitlines()
+    return next(line for line in lines if line.startswith(f"A/{figure}.svg"))
+
+
+def test_the_outlier_changes_the_answer_at_the_star(embedded):
+    found = values(embedded, "outlier")
+    assert (found["answers_without"][0], found["answers_with"][0]) == ("not setosa", "setosa")
+
+
+def test_stand_in_counts_are_marked_in_the_erratum(embedded):
+    erratum = embedded.html.partition('id="A-erratum-2"')[2].partition("</section>")[0]
+    assert erratum.count("Stand-in data: classification, bayes_nasty.</p>") == 2

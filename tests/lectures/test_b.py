@@ -10,6 +10,8 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from chalklab.data.dataset import Dataset
 from chalklab.pipeline.project import Project
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def embedded(chapter):
@@ -30,10 +32,10 @@ def values(built, item):
 
 def test_every_item_run_figure_and_erratum_is_shown(embedded):
     assert not [name for name, found in embedded.findings.items() if "left_out" in found]
-    assert all(run["in_lecture"] for run in embedded.runs.values())
+    assert 'id="experiments"' not in embedded.html
     figures = [name for found in embedded.findings.values() for name in found["figures"]]
     assert sorted(re.findall(r'download="(.*?)\.svg"', embedded.html)) == sorted(figures)
-    assert 'id="erratum-8"' in embedded.html
+    assert 'id="B-erratum-8"' in embedded.html
 
 
 def test_only_setosa_is_split_off_by_one_feature(embedded):
@@ -43,22 +45,22 @@ def test_only_setosa_is_split_off_by_one_feature(embedded):
 
 
 def test_softmax_agrees_with_scipy_and_the_lectures_overflows(embedded):
-    example, erratum = values(embedded, "softmax_example"), values(embedded, "one_against_rest")
+    example, erratum = values(embedded, "softmax_example"), values(embedded, "maximum_entropy")
     np.testing.assert_allclose(example["shares"], softmax([2.1, 0.5, 0.8, 0.9, 3.2]))
     np.testing.assert_allclose(erratum["corrected"]["softmax"], example["shares"])
-    assert erratum["lectured"]["softmax"] == [None] * 5
+    assert erratum["lectured"]["softmax"] == ["NaN"] * 5
 
 
 def test_only_the_lectured_fit_depends_on_the_seed(embedded):
-    found = values(embedded, "one_against_rest")
+    found = values(embedded, "maximum_entropy")
     assert len({fit["intercept"] for fit in found["lectured"]["restarts"]}) == 3
     assert len({fit["intercept"] for fit in found["corrected"]["restarts"]}) == 1
 
 
 def test_the_multinomial_model_agrees_with_scikit_learn(embedded, split):
     train, (X, _) = split
-    found = values(embedded, "one_against_rest")["corrected"]
-    peer = LogisticRegression(C=1 / found["settings"]["l2"], solver="newton-cg", tol=1e-10)
+    found = values(embedded, "one_against_rest")["joint"]
+    peer = LogisticRegression(C=1 / 0.1, solver="newton-cg", tol=1e-10)
     np.testing.assert_allclose(found["probabilities"], peer.fit(*train).predict_proba(X), atol=1e-6)
 
 
@@ -85,7 +87,7 @@ def test_the_original_file_gives_the_reference_values(chapter, shared_data, tmp_
     column = [0.1555998867, 0.0654888582, 0.2461183509, -0.2537320867, -0.0155291933]
     assert solve["theta"][0] == pytest.approx(column, abs=1e-9)
     assert built.runs["iris_least_squares"]["parts"]["test"]["scores"]["accuracy"] == 0.88
-    assert "versicolor, which does no better than always" in built.html
+    assert "versicolor, which does no better than always" in built.prose
 
 
 def test_the_prose_follows_the_settings(embedded, chapter):
@@ -96,9 +98,9 @@ def test_the_prose_follows_the_settings(embedded, chapter):
             "iris_least_squares": {"model": {"l2": 5}, "data": {"positive": "virginica"}},
         },
     )
-    assert "step 0.001, on batches of 10 taken in file order" in embedded.html
-    assert "step 0.01, on batches of 25" in changed.html
-    assert "under the penalty λ = 5" in changed.html
-    assert "which does no better than always" in embedded.html
-    assert "which does no better than always" not in changed.html
+    assert "step 0.001, on batches of 10 taken in file order" in embedded.prose
+    assert "step 0.01, on batches of 25" in changed.prose
+    assert "under the penalty λ = 5" in changed.prose
+    assert "which does no better than always" in embedded.prose
+    assert "which does no better than always" not in changed.prose
     assert "three classes" in changed.findings["masking"]["left_out"]

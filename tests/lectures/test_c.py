@@ -8,6 +8,8 @@ from collections import Counter, defaultdict
 import pandas as pd
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def lecture(chapter):
@@ -53,7 +55,7 @@ def products(counts, words):
 
 def test_every_item_run_and_figure_is_shown_and_marked(lecture):
     assert all(found["stand_in"] for found in lecture.findings.values())
-    assert all(run["in_lecture"] for run in lecture.runs.values())
+    assert 'id="experiments"' not in lecture.html
     for found in lecture.findings.values():
         for name in found["figures"]:
             assert lecture.html.count(f'download="{name}.svg"') == 1
@@ -67,7 +69,7 @@ def test_the_contracts_questions(lecture):
     assert baseline["baseline"] == pytest.approx((dev.label == train.label.mode()[0]).mean())
     assert found["spelled_out"] == len(train)  # the stand-in always names it
     assert dict(found["unseen"]) == Counter(dev.label[~dev.label.isin(train.label)])
-    assert "NONE marks a contract" in lecture.html
+    assert "NONE marks a contract" in lecture.prose
 
 
 def test_one_word_is_a_ratio_of_counts(lecture, counts):
@@ -77,6 +79,14 @@ def test_one_word_is_a_ratio_of_counts(lecture, counts):
     assert found["posterior"] == pytest.approx(gun["talk.politics.guns"] / gun.total())
     god = with_word["god"]
     assert found["god_table"] == pytest.approx({each: god[each] / god.total() for each in sizes})
+
+
+def test_the_misstated_rule_gives_no_probabilities(lecture):
+    found, example = values(lecture, "exchanged_priors"), values(lecture, "one_word")
+    stated = example["evidence"] * example["likelihood"] / example["prior"]
+    assert found["lectured"]["posterior"] == pytest.approx(stated)
+    assert found["corrected"] == pytest.approx({"posterior": example["posterior"], "sum": 1})
+    assert found["lectured"]["sum"] != pytest.approx(1, abs=0.1)
 
 
 def test_the_word_box_holds_each_words_shares(lecture, counts):
@@ -96,13 +106,13 @@ def test_several_words_multiply(lecture, counts):
     assert found["probabilities"][0] == pytest.approx(expected[leader] / sum(expected.values()))
 
 
-def test_erratum_9_is_the_literal_product(lecture, counts):
+def test_the_pitfall_is_the_literal_product(lecture, counts):
     answers = [(group, products(counts, words)) for group, words in posts(lecture, "test")]
     right = [0 < each[group] == max(each.values()) for group, each in answers]
     found = values(lecture, "zero_products")
-    assert found["lectured"]["own_zeroed"] == sum(each[group] == 0 for group, each in answers) > 0
-    assert found["lectured"]["accuracy"] == pytest.approx(sum(right) / len(right))
-    assert found["corrected"]["own_zeroed"] == 0
+    assert found["plain"]["own_zeroed"] == sum(each[group] == 0 for group, each in answers) > 0
+    assert found["plain"]["accuracy"] == pytest.approx(sum(right) / len(right))
+    assert found["smoothed"]["own_zeroed"] == 0
     example = found["example"]
     assert example["id"].startswith(example["groups"][0])
     assert example["products"][0] == 0
@@ -122,12 +132,12 @@ def test_the_word_box_answers_the_keyboard(lecture, counts, browser):
             "td:last-child"
         ).all_inner_texts()
 
-    status, shares = answer(" Orbit ")
+    status, shares = answer(" “Orbit.” ")
     orbit = counts[1]["orbit"]
     assert "Likeliest: sci.space" in status
     expected = [100 * orbit[group] / orbit.total() for group in sorted(counts[0])]
     assert [float(share[:-1]) for share in shares] == pytest.approx(expected, abs=0.051)
-    for unknown in ["constructor", "<b>x</b>"]:
+    for unknown in ["constructor", "__proto__"]:
         status, shares = answer(unknown)
         assert status.startswith(f"“{unknown}” is not among")
         assert set(shares) == {"–"}
@@ -147,4 +157,4 @@ def test_a_real_challenge_replaces_the_stand_in(chapter, tmp_path):
     found = values(changed, "unnamed_labels")
     assert (found["counts"], found["baseline"]) == ([["1", 3], ["0", 1]], 0.25)
     assert not changed.findings["unnamed_labels"]["stand_in"]
-    assert "no better than the baseline" in changed.html
+    assert "no better than the baseline" in changed.prose

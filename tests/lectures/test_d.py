@@ -6,6 +6,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import stats
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def lecture(chapter):
@@ -32,7 +34,7 @@ def statuses(lecture):
 
 def test_every_item_run_and_figure_is_shown(lecture):
     assert not [name for name, found in lecture.findings.items() if "left_out" in found]
-    assert all(run["in_lecture"] for run in lecture.runs.values())
+    assert 'id="experiments"' not in lecture.html
     for found in lecture.findings.values():
         for name in found["figures"]:
             assert lecture.html.count(f'download="{name}.svg"') == 1
@@ -72,7 +74,16 @@ def test_term_tests_agree_with_statsmodels(lecture):
     assert widest["f"]["p_value"] == pytest.approx(full.compare_f_test(constant)[1])
     assert widest["ratio"]["p_value"] == pytest.approx(stats.chi2.sf(constant.ssr - full.ssr, 2))
     prefers = any(pair["f"]["p_value"] < 0.05 for pair in found["nested"])
-    assert ("an F-test prefers" in lecture.html) == prefers
+    assert ("an F-test prefers" in lecture.prose) == prefers
+
+
+def test_the_wave_is_found_as_often_as_the_noncentral_t_says(lecture):
+    found, limit = values(lecture, "detection"), stats.t.ppf(0.975, 97)
+    statistic = stats.nct(97, 0.05 / (2 / 100) ** 0.5)
+    # The standard error of a share of 6% in 4,000 replications is 0.4%.
+    assert found["power"] == pytest.approx(statistic.sf(limit) + statistic.cdf(-limit), abs=0.012)
+    assert found["ours"] == pytest.approx(sine_reference(lecture, 3).params[-1])
+    assert "cannot be detected in so few points" in lecture.prose
 
 
 def test_autocorrelation_is_measured_along_x(lecture):
@@ -99,8 +110,8 @@ def test_polynomials_agree_with_numpy(lecture):
 
 
 def test_erratum_10_inflates_the_fresh_error(lecture):
-    found = values(lecture, "errors_by_degree")
-    factors = np.divide(found["lectured_fresh"], found["fresh"])
+    lectured = values(lecture, "fresh_divisor")["lectured"]
+    factors = np.divide(lectured["fresh"], values(lecture, "errors_by_degree")["fresh"])
     assert factors == pytest.approx([20 / (20 - degree - 1) for degree in range(1, 10)])
 
 
@@ -151,6 +162,6 @@ def test_other_settings_change_the_prose_and_only_their_own_claims(chapter):
     )
     unchecked = {name for name, status in statuses(changed).items() if status == "not checked"}
     assert unchecked == {"sine.full_errors", "sine.line_errors", "sine.constant_error"}
-    assert "No F-test prefers" in changed.html
-    assert "with σ estimated in both tests" in changed.html
+    assert "No F-test prefers" in changed.prose
+    assert "with σ estimated in both tests" in changed.prose
     assert "model.l2" in changed.findings["bias_and_variance"]["left_out"]

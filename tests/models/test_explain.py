@@ -5,7 +5,6 @@ from scipy.special import softmax
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
-from chalklab.data.generated_corpora import contracts, newsgroups, sport
 from chalklab.errors import ChalklabError
 from chalklab.models import (
     KNNClassifier,
@@ -19,6 +18,7 @@ from chalklab.models import (
 )
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.explain import explain_words, telling_words
+from lectures.C.datasets import kleister, newsgroups, sport
 
 POSTS, NEWS = newsgroups(0).table, sport(0).table
 CLASSIFIERS = [
@@ -103,7 +103,7 @@ def test_a_table_with_a_text_column():
 
 
 def test_mentions():
-    table = contracts(0).table.dropna()
+    table = kleister(0).table.dropna()
     model = make_pipeline(MentionClassifier()).fit(table.text, table.label)
     text = "Signed in Ohio. This Agreement shall be construed under Alaska law."
     explanation = explain_words(model, text.split())

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy.optimize import check_grad
 
-from chalklab.data.generated_corpora import contracts
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models import MentionClassifier
 from chalklab.models.mention_search import name_of, split_tokens
 from chalklab.models.mentions import NONE
+from lectures.C.datasets import kleister
 
-TABLE = contracts(0).table
+TABLE = kleister(0).table
 TRAIN, DEV = (TABLE[TABLE.split == split] for split in ("train", "dev"))
 CLAUSE = "Notices go to Ohio. This Agreement is governed by the laws of the State of {}."
 

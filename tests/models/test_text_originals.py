@@ -1,16 +1,17 @@
 """The text models on the lecture's own corpora. Expected values are those that it printed."""
 
-import json
-from importlib.resources import files
 from math import exp
 
 import pytest
 from sklearn.pipeline import make_pipeline
 
+from chalklab.book.claims_file import Published
 from chalklab.data.corpora import read_corpus
 from chalklab.features.tokens import lecture_words
+from chalklab.files import plain
 from chalklab.models import MentionClassifier, TextNaiveBayes, TextVectorizer
 from chalklab.models.explain import explain_words
+from chalklab.pipeline.project import TEMPLATE
 
 
 @pytest.fixture(scope="module")
@@ -21,9 +22,8 @@ def posts(shared_data):
 
 
 def published(name):
-    claims = json.loads((files("chalklab.evaluation") / "published.json").read_bytes())
-    claim = next(claim for claim in claims if claim["id"] == name)
-    return pytest.approx(claim["value"], abs=claim.get("abs_tol", 0))
+    claim = Published.of(TEMPLATE / "lectures/C").claims[name]
+    return pytest.approx(plain(claim["value"]), abs=claim.get("abs_tol", 0))
 
 
 @pytest.mark.slow

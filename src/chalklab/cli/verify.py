@@ -12,7 +12,15 @@ from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below, write_text
 from chalklab.pipeline.project import Project
 
-INPUTS = ["conf", "data/raw", "dvc.yaml", "params.yaml", "requirements.lock", ".dvcignore"]
+INPUTS = [
+    "conf",
+    "data/raw",
+    "lectures",
+    "dvc.yaml",
+    "params.yaml",
+    "requirements.lock",
+    ".dvcignore",
+]
 DVC_CONFIG = "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\n"
 CONDITIONS = {
     "first": {"OMP_NUM_THREADS": "1", "PYTHONHASHSEED": "1", "LC_ALL": "C", "TZ": "UTC"},

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from chalklab.data.sources import ORIGINAL_OF, Source
+from chalklab.data.sources import Source
 from chalklab.errors import SettingError
 from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
@@ -128,8 +128,6 @@ class DataSettings:
         check("train_rows", self.train_rows, whole(2) | share | NONE)
         if (self.source.builtin is None) == (self.source.path is None):
             raise SettingError("source", "needs either a path or the name of a builtin dataset")
-        if self.source.path is None and self.source.builtin not in ORIGINAL_OF:
-            raise SettingError("source.builtin", f"must be one of {', '.join(ORIGINAL_OF)}")
         if self.target is None and self.kind != "corpus":
             raise SettingError("target", "must name the column to predict")
         if self.features == []:

@@ -1,12 +1,14 @@
-"""`chalklab.load_dataset`: a dataset by the name of its file in conf/data/."""
+"""A project's datasets: by their source, or by the name of their file in conf/data/."""
 
 from pathlib import Path
 
-from chalklab.data import loading
 from chalklab.data.dataset import Dataset
+from chalklab.data.loading import load_builtin, read_dataset
+from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError, naming, suggestion
 from chalklab.evaluation.settings import DataSettings
 from chalklab.pipeline.config_files import read_yaml, resolved
+from chalklab.pipeline.lectures import builtin_of
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.schemas import structured
 
@@ -26,4 +28,10 @@ def load_dataset(name: str, seed: int | None = None) -> Dataset:
     with naming(f"conf/data/{name}.yaml: "):
         config = resolved({"data": read_yaml(files[name]), "seed": seed})
         data = structured(DataSettings, config["data"])
-    return loading.load_dataset(data.source, data.target, homes[-1].raw, seed)
+    return load_source(homes[-1], data.source, data.target, seed)
+
+
+def load_source(project: Project, source: Source, target: str | None, seed: int) -> Dataset:
+    if builtin := builtin_of(project, source.builtin):
+        return load_builtin(builtin, source, target, project.raw, seed)
+    return read_dataset(project.raw / str(source.path), source, target)

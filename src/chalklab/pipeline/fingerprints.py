@@ -4,13 +4,14 @@ Lists of modules in dvc.yaml would fall behind the code, and could not name an i
 """
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import all_suffixes
 from importlib.util import find_spec
 from pathlib import Path
 
+from chalklab.authored import PACKAGE as LECTURE
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_of, digest_path
 from chalklab.pipeline.imports import Module, read_module
@@ -21,7 +22,6 @@ from chalklab.pipeline.project import PACKAGE, Project
 ALWAYS = ["chalklab.cli", "chalklab.pipeline.warm", "chalklab.pipeline.project", "pyarrow"]
 # Files that a module reads as it runs, by their path in the package.
 RESOURCES = {
-    "chalklab.evaluation.claims": ["evaluation/published.json", "evaluation/lectured.yaml"],
     "chalklab.report.pages": ["report/templates"],
 }
 
@@ -46,6 +46,33 @@ def code_digest(project: Project, *names: str) -> str:
             waiting += leads_to
     lock = project.root / "requirements.lock"
     return digest_of(digests, lock.exists() and digest_path(lock))
+
+
+def folder_digest(project: Project, folder: Path, entries: Iterable[Path]) -> str:
+    """Hash some modules of a lecture's folder, those beside them that they import, and the rest.
+
+    They are not on Python's path, so they go by their files. `authored.running` imports them.
+    """
+    digests: dict[str, str] = {}
+    outside: set[str] = set()
+    waiting, beside = list(entries), {each.name for each in folder.glob("*.py")}
+    while waiting:
+        path = waiting.pop()
+        parts = path.relative_to(folder).with_suffix("").parts
+        if not path.is_file() or "/".join(parts) in digests:
+            continue
+        digests["/".join(parts)] = digest_path(path)
+        own_name = ".".join([LECTURE, *parts]).removesuffix(".__init__")
+        with suppress(SyntaxError):  # the stage that runs it says where
+            for name in _imported_by(project, Module(own_name, path)):
+                steps = name.removeprefix(f"{LECTURE}.").split(".")
+                if (folder / steps[0]).is_dir() or f"{steps[0]}.py" in beside:
+                    for end in range(len(steps)):
+                        place = "/".join(steps[: end + 1])
+                        waiting += [folder / f"{place}.py", folder / place / "__init__.py"]
+                if not name.startswith(LECTURE):
+                    outside.add(name)
+    return digest_of(digests, code_digest(project, *outside))
 
 
 @cache

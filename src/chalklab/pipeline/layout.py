@@ -19,6 +19,7 @@ class Placement:
 
 @dataclass
 class Layout:
+    title: str | None = None  # of the book
     datasets: list[str] = field(default_factory=list)
     chapters: list[str] = field(default_factory=list)
     experiments: dict[str, Placement] = field(default_factory=dict)
@@ -35,8 +36,8 @@ class Layout:
         return [name for name, place in self.experiments.items() if place.chapter == chapter]
 
     def check_settings(self) -> None:
-        for key, names in vars(self).items():
-            for name in names:
+        for key in ("datasets", "chapters", "experiments", "comparisons"):
+            for name in getattr(self, key):
                 if not NAME.fullmatch(name):
                     raise SettingError(key, f"has {name!r}; names take letters, digits, _ and -")
         for name, place in self.experiments.items():
@@ -44,15 +45,8 @@ class Layout:
             _require(f"experiments.{name}.dataset", place.dataset, "datasets", self.datasets)
         for name in self.comparisons:
             _require("comparisons", name, "datasets", self.datasets)
-        if "comparisons" in self.chapters:
-            raise SettingError(
-                "chapters", "cannot have 'comparisons', which names a folder of ours"
-            )
-        for chapter in self.chapters:
-            if not self.experiments_of(chapter):
-                raise SettingError("chapters", f"has {chapter!r}, which no experiment is in")
-        if not self.experiments and not self.comparisons:
-            raise SettingError("experiments", "and comparisons are both empty")
+        for name in sorted({"comparisons", "runs"}.intersection(self.chapters)):
+            raise SettingError("chapters", f"cannot have {name!r}, which names a folder of ours")
 
 
 def _require(key: str, name: str, listed_in: str, names: list[str]) -> None:

@@ -53,12 +53,26 @@ class Project:
         return self.root / "conf"
 
     @property
+    def lectures(self) -> Path:
+        return self.root / "lectures"
+
+    @property
     def raw(self) -> Path:
         return self.root / "data" / "raw"
 
     @property
     def build(self) -> Path:
         return self.root / "build"
+
+    @property
+    def code(self) -> Path:
+        """The hashes of each stage's code."""
+        return self.build / "code"
+
+    @property
+    def cache(self) -> Path:
+        """What stages keep to be quicker next time, under hashes of its inputs. Not DVC's."""
+        return self.build / "cache"
 
     @property
     def config(self) -> Path:

@@ -1,14 +1,15 @@
 """Reading back what the evaluate and compare stages wrote."""
 
+import re
 from pathlib import Path
 from typing import Any
 
 from chalklab.files import read_json
-from chalklab.lectures import LECTURES
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
 
 RUNS, FINDINGS, FIGURES, METRICS = "runs.json", "findings.json", "figures.tsv", "metrics.json"
+COMPUTED = "computed.json"  # what a lecture gave for its claims
 
 
 def run_results(project: Project) -> dict[str, dict[str, Any]]:
@@ -19,12 +20,6 @@ def run_results(project: Project) -> dict[str, dict[str, Any]]:
         for chapter in chapters
         for name, result in read_json(project.results / chapter / RUNS).items()
     }
-
-
-def findings(project: Project) -> dict[str, dict[str, Any]]:
-    """Return the findings of each lecture in the pipeline, by chapter and then by item."""
-    chapters = [each for each in Layout.configured(project).chapters if each in LECTURES]
-    return {chapter: read_json(project.results / chapter / FINDINGS) for chapter in chapters}
 
 
 def comparison_folder(project: Project, name: str) -> Path:
@@ -46,5 +41,9 @@ def comparison_metrics(project: Project) -> dict[str, Any]:
     return {name: read_json(comparison_record(project, name).with_name(METRICS)) for name in names}
 
 
-def chapter_title(chapter: str) -> str:
-    return f"Lecture {chapter}: {LECTURES[chapter][1]}" if chapter in LECTURES else chapter
+def chapter_title(project: Project, chapter: str) -> str:
+    """Return the name of a chapter's MLflow experiment."""
+    path = project.lectures / chapter / "lecture.md"
+    text = path.read_text("utf-8-sig", errors="replace") if path.exists() else ""
+    title = re.search(r"^# +(.+?)(?: *\{.*\})? *$", text, re.MULTILINE)
+    return f"Lecture {chapter}: {title[1]}" if title else chapter

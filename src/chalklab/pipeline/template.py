@@ -13,6 +13,7 @@ Files = dict[str, str]  # a path in the project -> its text
 # Files and folders, which pyproject.toml also lists for the wheel.
 CONTENTS = [
     "conf",
+    "lectures",
     "params.yaml",
     "data/raw/README.md",
     ".dvc/config",

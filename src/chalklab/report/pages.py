@@ -1,20 +1,37 @@
 """What the book and the comparison report share: templates, numbers and embedded pictures."""
 
+import base64
 import math
 import re
 from functools import cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
 from chalklab.data.wording import counted
+
+PICTURE_TYPES = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp")
 
 
 def render(template: str, **context: Any) -> str:
     """Fill in a template of `report/templates`. Every value is escaped unless it is `Markup`."""
     return _environment().get_template(template).render(**context)
+
+
+def render_text(path: Path, **context: Any) -> str:
+    """Fill in a template of the user's own, in the same way."""
+    code = _environment().compile(path.read_text("utf-8-sig"), filename=str(path))
+    return Template.from_code(_environment(), code, _environment().globals).render(**context)
+
+
+def address(path: Path) -> Markup:
+    """Return a picture's file as a data address."""
+    if (kind := path.suffix[1:].lower().replace("jpg", "jpeg")) == "svg":
+        return svg_address(path.read_bytes())
+    return Markup(f"data:image/{kind};base64,{base64.b64encode(path.read_bytes()).decode()}")
 
 
 def svg_address(svg: bytes) -> Markup:
@@ -38,30 +55,25 @@ def _two_decimals(coordinates: re.Match[str]) -> str:
     return re.sub(r"(\.\d\d)\d+", r"\1", coordinates.group())
 
 
-def number(value: Any, digits: int = 3) -> str:
-    """Write a number to a few significant digits, with a true minus sign; a list, in brackets."""
+def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:
+    """Write a number to a few significant digits, with a true minus sign; a list, in brackets.
+
+    `trim` drops the zeros at its end.
+    """
     if isinstance(value, list | tuple):
-        return f"({', '.join(number(item, digits) for item in value)})"
+        return f"({', '.join(number(item, digits, trim=trim) for item in value)})"
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "–"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
     if isinstance(value, int) or 10**digits <= abs(value) + 0.5 < 1e15:
         return f"{value:,.0f}".replace("-", "−")
-    text = f"{value:#.{digits}g}".rstrip(".") if value else "0"
+    text = format(value, f"{'' if trim else '#'}.{digits}g").rstrip(".") if value else "0"
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−")
 
 
 def percent(value: float | None, decimals: int = 1) -> str:
     return "–" if value is None else f"{value:.{decimals}%}".replace("-", "−")
-
-
-def formula(latex: str, display: str = "inline") -> Markup:
-    """Typeset our own LaTeX as MathML, which browsers draw without scripts or downloads."""
-    from latex2mathml.converter import convert
-
-    mathml = convert(latex, display=display)
-    return Markup(mathml.replace("<mo>&#x0005E;", "<mo>&#x2C6;"))  # a hat, where it puts a caret
 
 
 @cache
@@ -74,7 +86,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=number, percent=percent, svg_address=svg_address)
+    environment.filters.update(
+        number=number, percent=percent, svg_address=svg_address, address=address
+    )
     environment.tests.update(wide=is_wide)
-    environment.globals.update(formula=formula, counted=counted)
+    environment.globals.update(counted=counted)
     return environment

@@ -1,24 +1,45 @@
-"""Put the results together as reports/index.html."""
+"""Put the lectures and the results together as reports/index.html."""
 
+from chalklab.book.chapter import read_chapter
+from chalklab.book.claims_file import Published
+from chalklab.book.material import Material
+from chalklab.book.page import Book
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, write_text
-from chalklab.lectures import LECTURES
+from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.lectures import builtins, lecture_of
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import comparison_metrics, findings, run_results
-from chalklab.report.book import Book
+from chalklab.pipeline.results import FINDINGS, comparison_metrics, run_results
 
 
 def main(project: Project) -> None:
-    lectures = findings(project)
-    book = Book(
-        titles={chapter: LECTURES[chapter][1] for chapter in lectures},
-        findings=lectures,
-        runs={
-            name: result | {"flat": RunSettings.from_plain(result["settings"]).flat()}
-            for name, result in run_results(project).items()
-        },
-        claims=read_json(project.build / "claims.json"),
+    write_text(project.reports / "index.html", read_book(project).html())
+
+
+def read_book(project: Project) -> Book:
+    layout = Layout.configured(project)
+    runs = {
+        name: result | {"flat": RunSettings.from_plain(result["settings"]).flat()}
+        for name, result in run_results(project).items()
+    }
+    verdicts = read_json(project.build / "claims.json")
+    chapters = []
+    for name in layout.chapters:
+        if folder := lecture_of(project, name):
+            findings = read_json(project.results / name / FINDINGS)
+            claims = {each["id"]: each for each in verdicts[name]}
+            material = Material(
+                folder, findings, runs, claims, Published.of(folder), project.figures
+            )
+            chapters.append(read_chapter(material))
+    used = {run["flat"].get("data.source.builtin") for run in runs.values()}
+    credits = {name: each.credit for name, each in builtins(project).items() if each.credit}
+    return Book(
+        title=layout.title or (chapters[0].title.striptags() if chapters else "Results"),
+        chapters=chapters,
+        runs=runs,
         comparisons=comparison_metrics(project),
-        figure_folder=project.figures,
+        credits={name: credit for name, credit in credits.items() if name in used},
+        figures=project.figures,
+        cache=project.cache,
     )
-    write_text(project.reports / "index.html", book.html())

@@ -2,30 +2,37 @@
 
 from typing import Any
 
-from chalklab.evaluation.claims import FAILED, Evidence, check_claims, published, summary
+from chalklab.authored import Entries
+from chalklab.book.claims import FAILED, Evidence, check_claims, summary
+from chalklab.book.claims_file import Published
 from chalklab.evaluation.settings import RunSettings
-from chalklab.files import remove, write_json, write_text
+from chalklab.files import read_json, remove, write_json, write_text
+from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.lectures import builtins, lecture_of
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import findings, run_results
+from chalklab.pipeline.records import metrics_of
+from chalklab.pipeline.results import COMPUTED, run_results
 from chalklab.pipeline.rounding import rounded_claim
 
 
 def main(project: Project) -> int:
-    lectures = findings(project)
-    computed = {
-        claim: value
-        for items in lectures.values()
-        for item in items.values()
-        for claim, value in item["claims"].items()
-    }
-    runs = {
-        name: Evidence(RunSettings.from_plain(result["settings"]).flat(), result["origin"])
-        for name, result in run_results(project).items()
-    }
-    verdicts = check_claims(computed, runs) if lectures else []
-    write_json(project.build / "claims.json", verdicts)
-    write_json(project.reports / "claims.json", [*map(_rounded, verdicts)])
-    table = summary(verdicts) if verdicts else "No lecture is in the pipeline: nothing to check."
+    originals = {name: each.original or name for name, each in builtins(project).items()}
+    runs = {name: _evidence(result, originals) for name, result in run_results(project).items()}
+    by_chapter: dict[str, list[dict[str, Any]]] = {}
+    claims: dict[str, Entries] = {}
+    for chapter in Layout.configured(project).chapters:
+        if folder := lecture_of(project, chapter):
+            published = Published.of(folder)
+            for name in sorted(claims.keys() & published.claims.keys()):
+                other = claims[name].path.parent.name
+                raise published.claims[name].mistake(None, f"the lecture {other} has {name} too.")
+            claims |= published.claims
+            computed = read_json(project.results / chapter / COMPUTED)
+            by_chapter[chapter] = check_claims(published, computed, runs)
+    verdicts = [verdict for found in by_chapter.values() for verdict in found]
+    write_json(project.build / "claims.json", by_chapter)
+    write_json(project.reports / "claims.json", [_rounded(v, claims[v["id"]]) for v in verdicts])
+    table = summary(verdicts) if verdicts else "No lecture in the pipeline has a claim to check."
     if any(verdict["status"] == FAILED for verdict in verdicts):
         remove(project.reports / "index.html")  # it would go on saying that all is well
         print(table)
@@ -34,6 +41,13 @@ def main(project: Project) -> int:
     return 0
 
 
-def _rounded(verdict: dict[str, Any]) -> dict[str, Any]:
+def _evidence(result: dict[str, Any], originals: dict[str, str]) -> Evidence:
+    settings = RunSettings.from_plain(result["settings"]).flat()
+    lacks = originals[settings["data.source.builtin"]] if result["origin"] == "stand-in" else ""
+    rows = {f"{part}.rows": found["rows"] for part, found in result["parts"].items()}
+    return Evidence(settings, lacks, metrics_of(result) | rows)
+
+
+def _rounded(verdict: dict[str, Any], claim: Entries) -> dict[str, Any]:
     ours = {key: value for key, value in verdict.items() if key != "published"}
-    return verdict | dict(rounded_claim(ours, published()[verdict["id"]]))
+    return verdict | dict(rounded_claim(ours, claim))

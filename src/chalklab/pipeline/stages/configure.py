@@ -16,11 +16,11 @@ from chalklab.evaluation.settings import (
     targets_in,
 )
 from chalklab.files import remove, write_json
-from chalklab.lectures import LECTURES
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.layout import NAME, Layout
+from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.output_folder import withdraw
 from chalklab.pipeline.project import Project
@@ -31,6 +31,7 @@ from chalklab.schemas import structured
 
 def main(project: Project) -> None:
     layout = read_layout(project)
+    _require_content(project, layout)
     composer = Composer(project)
     with naming("params.yaml: "):
         check("seed", composer.seed, SEED)
@@ -44,8 +45,14 @@ def main(project: Project) -> None:
 
     files: dict[str, Any] = {"pipeline": asdict(layout), "theme": asdict(read_theme(project))}
     for name, data in datasets.items():
-        seed = composer.seed if data.source.builtin else 0
-        files[f"data/{name}"] = {"source": asdict(data.source), "target": data.target, "seed": seed}
+        with naming(f"conf/data/{name}.yaml: "):
+            builtin = builtin_of(project, data.source.builtin)
+        files[f"data/{name}"] = {
+            "source": asdict(data.source),
+            "target": data.target,
+            "seed": composer.seed if builtin else 0,
+            "code": builtin and datasets_digest(project, builtin.folder),
+        }
     for name, runs in experiments.items():
         files[f"experiments/{name}"] = {
             "chapter": layout.experiments[name].chapter,
@@ -56,7 +63,6 @@ def main(project: Project) -> None:
         files[f"chapters/{chapter}"] = {
             "experiments": layout.experiments_of(chapter),
             "seed": composer.seed,
-            "code": code_digest(project, *LECTURES.get(chapter, ())[:1]),
         }
     for name, comparison in comparisons.items():
         with naming(f"comparing {name}: "):
@@ -73,6 +79,15 @@ def main(project: Project) -> None:
     overview |= {f"compare.{name}": asdict(settings) for name, settings in comparisons.items()}
     write_json(project.reports / "settings.json", overview)
     _remove_leftovers(project, layout)
+
+
+def _require_content(project: Project, layout: Layout) -> None:
+    for chapter in layout.chapters:
+        folder = lecture_of(project, chapter)
+        if not ((folder / PROSE).exists() if folder else layout.experiments_of(chapter)):
+            lacks = "" if folder else ", which no experiment is in"
+            problem = f"has {chapter!r}{lacks}, but there is no lectures/{chapter}/{PROSE}"
+            raise SettingError("conf/pipeline.yaml: chapters", problem)
 
 
 def _dataset(composer: Composer, name: str) -> DataSettings:
@@ -138,6 +153,9 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
             project.models(at.chapter, name) for name, at in layout.experiments.items()
         ],
         "build/results/*": [project.results / name for name in [*layout.chapters, "comparisons"]],
+        "build/cache/chapters/*": [
+            project.cache / "chapters" / f"{name}.json" for name in layout.chapters
+        ],
         "build/results/comparisons/*": [
             comparison_record(project, name).parent for name in comparisons
         ],

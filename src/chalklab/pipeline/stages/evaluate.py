@@ -1,72 +1,113 @@
-"""Score a chapter's runs, and work out the numbers and figures of its lecture."""
+"""Score a chapter's runs, and work out the numbers and figures of its lecture.
 
-import json
-from functools import cache
-from importlib import import_module
+DVC reruns this stage for a change to any run. What the change does not reach is taken from a cache.
+"""
+
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from chalklab.book.findings import description, items_of, mistake_in, work_out
 from chalklab.data.corpora.gonito import answer_challenge
-from chalklab.data.dataset import Dataset
-from chalklab.evaluation.run import Run, blaming
-from chalklab.evaluation.settings import RunSettings
-from chalklab.figures.chart import Figure
+from chalklab.evaluation.run import blaming
 from chalklab.figures.runs import pictures_of
-from chalklab.files import read_json, replacing, write_json, write_text
-from chalklab.lectures import LECTURES
-from chalklab.lectures.item import work_out
+from chalklab.files import (
+    digest_of,
+    digest_path,
+    files_below,
+    plain,
+    read_json,
+    replacing,
+    write_json,
+    write_text,
+)
+from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import headline
-from chalklab.pipeline.results import FIGURES, FINDINGS, RUNS
+from chalklab.pipeline.results import COMPUTED, FIGURES, FINDINGS, RUNS
+from chalklab.pipeline.trained import TrainedRuns
+
+Entry = dict[str, Any]  # of the cache: what one run or one item gave, and its `key`
 
 
 def main(project: Project, chapter: str) -> None:
     config = read_json(project.config / "chapters" / f"{chapter}.json")
-    dataset = cache(lambda name: Dataset.load(project.dataset(name)))
-    runs: dict[str, Run] = {}
-    results: dict[str, Any] = {}
-    figures: dict[str, Figure] = {}
+    trained = TrainedRuns(project, chapter, config["experiments"])
+    cache = project.cache / "chapters" / f"{chapter}.json"
+    before: dict[str, Any] = {"runs": {}, "items": {}}
+    with suppress(OSError, ValueError):
+        before = read_json(cache)
+    code = digest_path(project.code / "evaluate")
+
     with replacing(project.results / chapter) as folder:
-        for experiment in config["experiments"]:
-            models = project.models(chapter, experiment)
-            trained = read_json(models / "trained.json")
-            for settings in map(RunSettings.from_plain, trained["runs"]):
-                name = settings.name
-                run = Run.fit(settings, dataset(settings.data_name), models / f"{name}.chalk")
-                result = run.result()
-                with blaming(name):
-                    pictures = pictures_of(run, result, name)
-                key = settings.data.source.label_key
-                answer_challenge(folder / "answers" / name, run.dataset, run.model, key)
-                figures |= {f"runs/{name}.{kind}.png": each for kind, each in pictures.items()}
-                runs[name] = run
-                results[name] = result | {
-                    "chapter": chapter,
-                    "data_digest": trained["data_digest"],
-                    "pictures": {kind: each.alt for kind, each in pictures.items()},
-                }
-                notes = [note for note in result["notes"] if note not in run.dataset.notes]
-                print(f"{name}: {headline(result)}", *notes, sep="\n  ")
+        runs: dict[str, Entry] = {}
+        for name, digest in trained.digests.items():
+            key, entry = digest_of(code, digest), before["runs"].get(name, {})
+            if entry.get("key") != key:
+                entry = _evaluate(trained, name, folder / "answers" / name) | {"key": key}
+            for file, text in entry["answers"].items():
+                write_text(folder / "answers" / name / file, text)
+            runs[name], trained.results[name] = entry, entry["result"] | {"chapter": chapter}
+            print(f"{name}: {headline(entry['result'])}", *entry["notes"], sep="\n  ")
 
-        findings: dict[str, Any] = {}
-        if chapter in LECTURES:
-            items = import_module(LECTURES[chapter][0]).ITEMS
-            findings, drawn = work_out(items, runs, results, config["seed"])
-            figures |= {f"{chapter}/{name}.svg": figure for name, figure in drawn.items()}
-        for name, finding in findings.items():
-            if "left_out" in finding:
-                print(f"Left out {name}: {finding['left_out']}")
-        shown = {name for finding in findings.values() for name in finding.get("runs", [])}
-        for name, result in results.items():
-            result["in_lecture"] = name in shown
-            # The book gives any other run a section of its own.
-            for kind in [] if name in shown else result["pictures"]:
-                figures[f"{chapter}/{name}.{kind}.svg"] = figures[f"runs/{name}.{kind}.png"]
-
-        write_json(folder / RUNS, results)
-        write_json(folder / FINDINGS, findings)
-        write_text(folder / FIGURES, "".join(_line(*pair) for pair in sorted(figures.items())))
+        items: dict[str, Entry] = {}
+        if lecture := lecture_of(project, chapter):
+            code += digest_path(project.code / "chapters" / chapter)
+            items = _work_out(lecture, trained, config["seed"], code, before["items"])
+        _write(folder, chapter, trained.results, runs, items)
+    write_json(cache, {"runs": runs, "items": items}, indent=None)
 
 
-def _line(name: str, figure: Figure) -> str:
-    """A line per figure, so that the plot stage can tell what changed without parsing any."""
-    return f"{name}\t{json.dumps(figure.to_plain(), default=lambda array: array.tolist())}\n"
+def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
+    run = trained.run(name)
+    result = run.result()
+    with blaming(name):
+        pictures = pictures_of(run, result, name)
+    answer_challenge(answers, run.dataset, run.model, run.settings.data.source.label_key)
+    alts = {kind: each.alt for kind, each in pictures.items()}
+    return {
+        "result": plain(result) | {"data_digest": trained.data_digests[name], "pictures": alts},
+        "notes": [note for note in result["notes"] if note not in run.dataset.notes],
+        "figures": {kind: description(each) for kind, each in pictures.items()},
+        "answers": {file: (answers / file).read_bytes().decode() for file in files_below(answers)},
+    }
+
+
+def _work_out(
+    lecture: Path, trained: TrainedRuns, seed: int, code: str, before: dict[str, Entry]
+) -> dict[str, Entry]:
+    def key_of(entry: Entry) -> str:
+        return digest_of(code, seed, [trained.digests.get(name) for name in entry["asked"]])
+
+    items: dict[str, Entry] = {}
+    owners: dict[tuple[str, str], str] = {}
+    with items_of(lecture) as functions:
+        for name, function in functions.items():
+            if (entry := before.get(name)) is None or entry["key"] != key_of(entry):
+                entry = work_out(name, function, trained, seed)
+            items[name] = entry | {"key": key_of(entry)}
+            for made in [(kind, each) for kind in ("figures", "claims") for each in entry[kind]]:
+                if owners.setdefault(made, name) != name:
+                    raise mistake_in(function, f"{owners[made]} and {name} both give {made[1]}.")
+            if reason := entry["finding"].get("left_out"):
+                print(f"Left out {name}: {reason}")
+    return items
+
+
+def _write(
+    folder: Path, chapter: str, results: Entry, runs: dict[str, Entry], items: dict[str, Entry]
+) -> None:
+    findings = {name: entry["finding"] for name, entry in items.items()}
+    drawn = {name for finding in findings.values() for name in finding.get("runs", [])}
+    figures = {f"{chapter}/{k}": v for entry in items.values() for k, v in entry["figures"].items()}
+    for name, entry in runs.items():
+        for kind, figure in entry["figures"].items():
+            figures[f"runs/{name}.{kind}.png"] = figure
+            if name not in drawn:  # the book shows these in place of a lecture's own
+                figures[f"{chapter}/{name}.{kind}.svg"] = figure
+    write_json(folder / RUNS, results, indent=None)
+    write_json(folder / FINDINGS, findings, indent=None)
+    computed = {key: each for entry in items.values() for key, each in entry["claims"].items()}
+    write_json(folder / COMPUTED, computed, indent=None)
+    # A line per figure, so that the plot stage can tell what changed without parsing any.
+    write_text(folder / FIGURES, "".join(f"{name}\t{figures[name]}\n" for name in sorted(figures)))

@@ -5,9 +5,19 @@ import re
 import shutil
 from pathlib import Path
 
+from chalklab.authored import read_entries
+from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
-from chalklab.lectures import LECTURES
 from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.layout import NAME
+from chalklab.pipeline.lectures import (
+    CLAIMS,
+    dataset_folders,
+    datasets_digest,
+    files_of,
+    lecture_of,
+    results_digest,
+)
 from chalklab.pipeline.lock_guard import guard_locks
 from chalklab.pipeline.output_folder import remove_abandoned
 from chalklab.pipeline.project import TEMPLATE, Project
@@ -25,8 +35,23 @@ def main(project: Project) -> None:
     digests = {stage: code_digest(project, f"{__package__}.{stage}") for stage in STAGES}
     digests["configure"] = _configure_digest(project)
     digests["prepare"] = digest_of(digests["prepare"], _linked_folders(project.raw))
+    project.results.mkdir(parents=True, exist_ok=True)  # a course may have no chapter yet
+    for chapter in _chapters(project):
+        (project.build / "models" / chapter).mkdir(parents=True, exist_ok=True)  # or experiment
+        digests[f"chapters/{chapter}"] = ""
+        if lecture := lecture_of(project, chapter):
+            files = {name: digest_path(lecture / name) for name in files_of(lecture)}
+            digests[f"chapters/{chapter}"] = results_digest(project, lecture)
+            digests["check"] = digest_of(digests["check"], files.get(CLAIMS), files.get(CATALOGUE))
+            digests["book"] = digest_of(digests["book"], files)
     for stage, digest in digests.items():
-        write_text(project.build / "code" / stage, digest + "\n")
+        write_text(project.code / stage, digest + "\n")
+
+
+def _chapters(project: Project) -> list[str]:
+    """Return the chapters that are well named. The configure stage speaks of any other."""
+    chapters = read_entries(project.conf / "pipeline.yaml").typed("chapters", list, "a list", [])
+    return [str(name) for name in chapters if NAME.fullmatch(str(name))]
 
 
 def _configure_digest(project: Project) -> str:
@@ -35,9 +60,10 @@ def _configure_digest(project: Project) -> str:
     files = [project.root / "params.yaml", *project.conf.rglob("*.yaml"), *our_models]
     text = b"\n".join(path.read_bytes() for path in files).decode(errors="replace")
     names = re.findall(r"[^\W\d]\w*(?:[.:]\w+)+", re.sub(r"(?m)^\s*#.*", "", text))
-    names += [module for module, _ in LECTURES.values()]
     code = code_digest(project, f"{__package__}.configure", *names)
-    return digest_of(code, [*map(digest_path, our_models)])
+    folders = dict.fromkeys([*dataset_folders(Project(TEMPLATE)), *dataset_folders(project)])
+    datasets = sorted({datasets_digest(project, folder) for folder in folders})
+    return digest_of(code, [*map(digest_path, our_models)], datasets)
 
 
 def _linked_folders(raw: Path) -> dict[str, str]:

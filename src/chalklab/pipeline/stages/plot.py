@@ -69,6 +69,6 @@ def _draw(job: tuple[str, str, Theme]) -> bytes:
     from chalklab.figures.drawing import draw
 
     name, description, theme = job
-    return draw(
-        Figure.from_plain(json.loads(description)), "png" if name.endswith("png") else "svg", theme
-    )
+    if "svg" in (content := json.loads(description)):  # a lecture drew it with matplotlib
+        return str(content["svg"]).encode()
+    return draw(Figure.from_plain(content), "png" if name.endswith("png") else "svg", theme)

@@ -1,9 +1,9 @@
 """Read one dataset, or make its embedded form, and store it as Parquet."""
 
-from chalklab.data.loading import load_dataset
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
 from chalklab.files import read_json
+from chalklab.pipeline.datasets import load_source
 from chalklab.pipeline.project import Project
 
 
@@ -16,6 +16,6 @@ def main(project: Project, name: str) -> None:
             f"{path} is missing. Put it there, or have its owner share it: `dvc add {path}`, "
             "a commit and `dvc push`."
         )
-    dataset = load_dataset(source, config["target"], project.raw, config["seed"])
+    dataset = load_source(project, source, config["target"], config["seed"])
     dataset.save(project.dataset(name))
     print(f"{name}: {len(dataset.table):,} rows ({dataset.origin})", *dataset.notes, sep="\n  ")

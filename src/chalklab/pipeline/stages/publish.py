@@ -28,5 +28,5 @@ def _record(project: Project, name: str, result: dict[str, Any]) -> RunRecord:
         f"{kind}.png": project.figures / "runs" / f"{name}.{kind}.png"
         for kind in result["pictures"]
     }
-    experiment = chapter_title(result["chapter"])
+    experiment = chapter_title(project, result["chapter"])
     return record_of(result, experiment, name, models / f"{name}.chalk", pictures)

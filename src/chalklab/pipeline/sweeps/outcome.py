@@ -18,6 +18,7 @@ from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, plain, write_bytes
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_layout
 from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import record_of
 from chalklab.pipeline.results import chapter_title
 from chalklab.pipeline.sweeps.advice import how_to_keep
@@ -63,7 +64,9 @@ def report_point(composer: Composer, point: Point) -> RunRecord:
     print(f"The model and its pictures are in {_shown(composer, point.folder)}.")
     given = [f"{key}={value}" for key, value in point.overrides.items()]
     name = _brief(" ".join(given))
-    return _record(point, _mlflow_experiment(read_layout(composer.project), [point]), name)
+    return _record(
+        point, _mlflow_experiment(composer.project, read_layout(composer.project), [point]), name
+    )
 
 
 def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Point]) -> RunRecord:
@@ -72,7 +75,7 @@ def report_sweep(composer: Composer, axes: dict[str, list[Any]], points: list[Po
     key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
     subjects = _subjects(points)
     folder = composer.project.outputs / "sweeps" / f"{subjects[0]}-{key[:8]}"
-    experiment = _mlflow_experiment(layout, points)
+    experiment = _mlflow_experiment(composer.project, layout, points)
     parent = RunRecord(
         experiment,
         _brief(f"sweep {swept} ({', '.join(subjects)})"),
@@ -195,13 +198,14 @@ def _subjects(points: list[Point]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _mlflow_experiment(layout: Layout, points: list[Point]) -> str:
+def _mlflow_experiment(project: Project, layout: Layout, points: list[Point]) -> str:
     """File runs beside the pipeline's run of the same experiment, or else under their dataset."""
     homes: dict[str, None] = {}
     for settings in (point.settings for point in points if point.settings):
         place = layout.experiments.get(settings.experiment)
         same_data = place is not None and place.dataset == settings.data_name
-        homes[chapter_title(place.chapter) if place and same_data else settings.data_name] = None
+        title = chapter_title(project, place.chapter) if place and same_data else None
+        homes[title or settings.data_name] = None
     return " + ".join(homes)
 
 

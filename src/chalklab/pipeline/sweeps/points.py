@@ -9,20 +9,22 @@ from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
-from chalklab.data.loading import load_dataset
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.settings import RunSettings, ValidationSettings, targets_in
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import REMOVED
+from chalklab.pipeline.datasets import load_source
 from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
 
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 PICTURE = "picture.json"  # the description of its first picture
-_digest, _code = cache(digest_path), cache(code_digest)
+_digest, _code, _lecture = cache(digest_path), cache(code_digest), cache(datasets_digest)
+_builtin = cache(builtin_of)
 
 
 @dataclass
@@ -115,10 +117,12 @@ def _locate(project: Project, point: Point) -> None:
 
 
 def _prepared(project: Project, source: Source, target: str | None, seed: int) -> Path:
-    raw = source.location(project.raw)
+    builtin = _builtin(project, source.builtin)
+    raw = builtin.location(project.raw) if builtin else project.raw / str(source.path)
     content = seed if raw is None else raw.exists() and _digest(raw)
-    key = digest_of(asdict(source), target, content, _code(project, load_dataset.__module__))
+    code = _code(project, load_source.__module__), builtin and _lecture(project, builtin.folder)
+    key = digest_of(asdict(source), target, content, code)
     path = project.outputs / "data" / f"{key[:16]}.parquet"
     if not path.exists():
-        load_dataset(source, target, project.raw, seed).save(path)
+        load_source(project, source, target, seed).save(path)
     return path

@@ -1,18 +1,16 @@
-// The controls only choose among frames that the pipeline drew.
+// A control only chooses among frames that the pipeline drew.
 for (const switcher of document.querySelectorAll(".switcher")) {
-  const frames = switcher.querySelectorAll(".frame");
+  const control = switcher.querySelector(".control");
   const show = () => {
-    let position = 0;
-    for (const control of switcher.querySelectorAll(".control")) {
-      const options = JSON.parse(control.dataset.options);
-      const input = control.querySelector("[type=range], :checked");
-      position = position * options.length + Number(input.value);
-      if (input.type === "range") {
-        control.querySelector("output").textContent = options[input.value];
-        input.setAttribute("aria-valuetext", options[input.value]);
-      }
+    const input = control.querySelector("[type=range], :checked");
+    if (input.type === "range") {
+      const option = JSON.parse(control.dataset.options)[input.value];
+      control.querySelector("output").textContent = option;
+      input.setAttribute("aria-valuetext", option);
     }
-    frames.forEach((frame, each) => (frame.hidden = each !== position));
+    for (const part of switcher.querySelectorAll("[data-frame]")) {
+      part.hidden = part.dataset.frame !== input.value;
+    }
   };
   switcher.addEventListener("input", show);
   show();

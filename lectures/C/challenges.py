@@ -1,0 +1,103 @@
+"""C1 to C3: what a challenge's labels look like, and the baseline that a model has to beat."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+
+from chalklab.book.item import Item
+from chalklab.data.corpora.gonito import NONE
+from chalklab.data.dataset import TEXT
+from chalklab.evaluation.metrics import score
+from chalklab.evaluation.run import Run
+from chalklab.features.vectorizer import TextVectorizer
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
+from chalklab.models.naive_bayes import TextNaiveBayes
+
+KLEISTER, SPORT = "kleister_mentions", "sport_naive_bayes"
+MOST_BARS = 14
+
+
+def jurisdictions(item: Item) -> None:
+    run = item.run(KLEISTER)
+    counts = _counts(run.train.y)
+    item.claim("kleister.train_size", len(run.train.y))
+    item.claim("kleister.train_has_none", NONE in counts)
+    item.claim("kleister.classes", len(counts))
+    item.claim("kleister.counts", counts)
+    item.claim("kleister.majority", next(iter(counts)))
+    item.values.update(_baseline(item, run), singles=list(counts.values()).count(1))
+    item.claim("kleister.baseline_accuracy", item.values["baseline"])
+
+    shown, others = _leading(counts)
+    if others:
+        shown[f"the other {len(others)}"] = sum(others)
+    bars = Bars(list(shown), list(shown.values()), number_format=",.0f")
+    chart = Chart(Axis("training contracts"), Axis(), [bars])
+    alt = f"Training contracts by jurisdiction, led by {item.values['majority']}."
+    item.figure("jurisdictions", Figure("Contracts by jurisdiction", alt, [chart]), run)
+
+
+def named_labels(item: Item) -> None:
+    run = item.run(KLEISTER)
+    scores = item.scores(run, "test")
+    assert run.test is not None
+    classes = np.unique(run.train.y)
+    names = [label.replace("_", " ").lower() for label in classes]
+    named = np.array([[name in text for name in names] for text in run.train.X[TEXT].str.lower()])
+    unseen = ~np.isin(run.test.y, classes)
+
+    bag = make_pipeline(TextVectorizer(weighting="counts"), TextNaiveBayes())
+    guesses = bag.fit(run.train.X, run.train.y).predict(run.test.X)
+    answers = run.model.predict(run.test.X)
+    wrong = answers != run.test.y
+    mistakes = Counter(zip(run.test.y[wrong].tolist(), answers[wrong].tolist(), strict=True))
+    item.values.update(
+        model=run.settings.model_name,
+        training_rows=len(run.train.y),
+        spelled_out=named[run.train.y[:, None] == classes].sum(),
+        name_several=(named.sum(axis=1) > 1).sum(),
+        unseen=list(_counts(run.test.y[unseen]).items()),
+        unseen_right=(unseen & ~wrong).sum(),
+        bag=score(run.test.y, guesses, classes=classes),
+        mistakes=[[*pair, count] for pair, count in mistakes.most_common()],
+        **scores,
+    )
+
+
+def unnamed_labels(item: Item) -> None:
+    run = item.run(SPORT)
+    item.values.update(_baseline(item, run))
+    assert run.test is not None
+    classes, _ = _leading(_counts(run.train.y))
+    names = [f"class {label}" for label in classes]
+    bars = [
+        Bars(names, [np.mean(rows.y == label) for label in classes], part, style, ".1%")
+        for rows, part, style in [(run.train, "training", 0), (run.test, "held out", GREY)]
+    ]
+    chart = Chart(Axis("share of the texts", percent=True), Axis(), bars)
+    alt = "The share of each class among the training texts and among the held-out ones."
+    item.figure("class-shares", Figure("Class shares", alt, [chart]), run)
+
+
+def _counts(labels: Any) -> dict[str, int]:
+    """Count each label, commonest first. Equal counts are in the labels' order."""
+    return dict(Counter(sorted(labels.tolist())).most_common())
+
+
+def _leading(counts: dict[str, int]) -> tuple[dict[str, int], list[int]]:
+    """Return the classes that a figure has room for, and the counts of the others."""
+    return dict(list(counts.items())[:MOST_BARS]), list(counts.values())[MOST_BARS:]
+
+
+def _baseline(item: Item, run: Run) -> dict[str, Any]:
+    counts, held_out = _counts(run.train.y), item.scores(run, "test")
+    return {
+        "rows": len(run.train.y),
+        "counts": list(counts.items()),
+        "majority": next(iter(counts)),
+        "held_out": held_out["rows"],
+        "baseline": held_out["baseline"]["accuracy"],
+        "accuracy": held_out["scores"]["accuracy"],
+    }

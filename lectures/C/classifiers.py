@@ -1,0 +1,142 @@
+"""C5: the rule as a classifier of whole posts, and better classifiers beside it."""
+
+from typing import Any
+
+import numpy as np
+
+from chalklab.arrays import Floats
+from chalklab.book.item import Item
+from chalklab.data.dataset import TEXT
+from chalklab.evaluation.run import Run
+from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide
+from chalklab.figures.standard import confusion_figure
+from chalklab.models.explain import explain_words
+from chalklab.models.naive_bayes import TextNaiveBayes
+
+from .words import (
+    LECTURE,
+    NAIVE_BAYES,
+    SHOWN_GROUPS,
+    require_presence,
+)
+
+CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
+
+
+def zero_products(item: Item) -> None:
+    runs = {"plain": item.run(LECTURE, TextNaiveBayes)}
+    runs["smoothed"] = item.run(CORRECTED, TextNaiveBayes)
+    own_logarithm, is_right = {}, {}
+    for side, run in runs.items():
+        held_out = item.scores(run, "test")
+        assert run.test is not None
+        logarithms, truth = _log_products(run), run.test.y
+        answered, possible = np.exp(logarithms).any(axis=1), np.isfinite(logarithms).any(axis=1)
+        is_own = truth[:, None] == run.estimator.classes_
+        own_logarithm[side] = np.where(is_own, logarithms, -np.inf).max(axis=1)
+        is_right[side] = run.estimator.classes_[logarithms.argmax(axis=1)] == truth
+        item.values[side] = {
+            "alpha": run.estimator.alpha,
+            "rows": held_out["rows"],
+            "own_zeroed": np.isinf(own_logarithm[side]).sum(),
+            "all_zeroed": (~possible).sum(),
+            "underflows": (possible & ~answered).sum(),
+            "accuracy": _literal_accuracy(run, logarithms),
+            "in_logarithms": held_out["scores"]["accuracy"],
+        }
+    item.values["example"] = None
+    rescued = np.isinf(own_logarithm["plain"]) & is_right["smoothed"]
+    if rescued.any() and runs["smoothed"].estimator.alpha:
+        # The largest product belongs to a short post with few unseen words.
+        row = np.where(rescued, own_logarithm["smoothed"], -np.inf).argmax()
+        item.values["example"] = _example(runs["plain"], runs["smoothed"], int(row))
+
+
+def whole_posts(item: Item) -> None:
+    pairs = [
+        (item.run(CORRECTED), item.run(f"{CORRECTED}_stripped")),
+        (item.run(NAIVE_BAYES), item.run(f"{NAIVE_BAYES}.stripped")),
+        (item.run(BEST), item.run(f"{BEST}.stripped")),
+    ]
+    runs = [run for pair in pairs for run in pair]
+    whole = [run for run, _ in pairs]
+    titles = ["The lecture's, smoothed", *(_title(run) for run in whole[1:])]
+    accuracies = np.array(
+        [[item.scores(run, "test")["scores"]["accuracy"] for run in pair] for pair in pairs]
+    )
+    leader = int(accuracies[:, 0].argmax())
+    held_out = item.scores(whole[leader], "test")
+    item.values.update(
+        compared={
+            title + suffix: run.settings.name
+            for title, pair in zip(titles, pairs, strict=True)
+            for suffix, run in zip(["", ", stripped"], pair, strict=True)
+        },
+        accuracies=accuracies,
+        leader=leader,
+        confused=_most_confused(held_out["confusion"]),
+    )
+    lecture = item.run(LECTURE, TextNaiveBayes)
+    literal = _literal_accuracy(lecture, _log_products(lecture))
+    layers: list[Any] = [
+        Bars(
+            ["The lecture's, unsmoothed", *titles], [literal, *accuracies[:, 0]], "whole", 0, ".1%"
+        ),
+        Bars(titles, accuracies[:, 1], "stripped", 1, ".1%"),
+        Guide("x", held_out["baseline"]["accuracy"], "majority class", INK),
+    ]
+    chart = Chart(Axis("accuracy", [0, 1.15], percent=True, ticks=[0, 0.5, 1]), Axis(), layers)
+    alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
+    figure = Figure("Accuracy on the test posts", alt, [chart])
+    item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")
+    figure = confusion_figure(f"{titles[leader]}: whole test posts", held_out["confusion"])
+    item.figure("confused-groups", figure, whole[leader])
+
+
+def _log_products(run: Run) -> Floats:
+    """Return ln(prior × likelihoods), (test posts, groups): −∞ where a factor is 0."""
+    require_presence(run)
+    assert run.test is not None
+    present = run.model[0].transform(run.test.X) > 0
+    return present @ run.estimator.word_weights().T + run.estimator.class_offsets()
+
+
+def _literal_accuracy(run: Run, logarithms: Floats) -> float:
+    """Classify by the products themselves. If all are 0, that is a miss."""
+    assert run.test is not None
+    products = np.exp(logarithms)
+    answers = run.estimator.classes_[products.argmax(axis=1)]
+    return float(np.mean(products.any(axis=1) & (answers == run.test.y)))
+
+
+def _example(plain: Run, smoothed: Run, row: int) -> dict[str, Any]:
+    """Take apart one test post whose own group only smoothing keeps in the running."""
+    assert plain.test is not None
+    text = plain.test.X[TEXT].iloc[row]
+    before, after = explain_words(plain.model, text), explain_words(smoothed.model, text)
+    groups = after.classes[:SHOWN_GROUPS]
+    places = [before.classes.index(group) for group in groups]
+    unseen = [[word for word, scores in before.factors if np.isinf(scores[at])] for at in places]
+    return {
+        "id": plain.test.X.index[row],
+        "words": len(before.factors) - 1,
+        "groups": groups,
+        "unseen": unseen,
+        "products": np.exp(before.scores)[places],
+        "logarithms": after.scores,
+        "probabilities": after.probabilities,
+    }
+
+
+def _title(run: Run) -> str:
+    if isinstance(run.estimator, TextNaiveBayes):
+        return f"{run.estimator.variant.capitalize()} naive Bayes"
+    return run.settings.model_name.replace("_", " ").capitalize()
+
+
+def _most_confused(confusion: dict[str, Any]) -> dict[str, Any]:
+    mistakes = np.array(confusion["counts"])
+    np.fill_diagonal(mistakes, 0)
+    true, predicted = np.unravel_index(mistakes.argmax(), mistakes.shape)
+    labels = confusion["labels"]
+    return {"true": labels[true], "predicted": labels[predicted], "posts": mistakes.max()}

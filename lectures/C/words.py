@@ -1,0 +1,145 @@
+"""C4 and C5: Bayes' rule for one word, for any word, and for several."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from chalklab.arrays import Floats
+from chalklab.book.item import Item, LeftOut, as_lectured
+from chalklab.data.dataset import ID, TEXT
+from chalklab.evaluation.run import Run
+from chalklab.figures.chart import Axis, Bars, Chart, Figure
+from chalklab.models.explain import explain_words
+from chalklab.models.naive_bayes import TextNaiveBayes
+
+NAIVE_BAYES = "newsgroups_naive_bayes"
+LECTURE = f"{NAIVE_BAYES}.lecture"
+
+# The lecture's examples.
+POST, GROUP, WORD, OTHER_WORD = "rec.autos/102994", "talk.politics.guns", "gun", "god"
+SEVERAL_WORDS = ["gun", "law", "police"]
+
+BOX_WORDS = 4_000
+SHOWN_GROUPS = 4
+
+
+def one_word(item: Item) -> None:
+    run = item.run(LECTURE, TextNaiveBayes)
+    model, groups = run.estimator, run.estimator.classes_.tolist()
+    post = _example_post(item, run)
+    at = groups.index(GROUP) if GROUP in groups else 0
+    found = {"guns_documents": model.class_counts_[at], "prior": model.priors_[at]}
+    _claim(item, found)  # these two stand whatever becomes of the words
+
+    require_presence(run)
+    columns = [_column(run, word) for word in (WORD, OTHER_WORD)]
+    likelihoods = np.exp(model.word_weights()[:, columns[0]])
+    evidence = model.priors_ @ likelihoods
+    tables = _posteriors(model, columns)
+    found |= {
+        "guns_with_gun": int(model.word_counts_[at, columns[0]]),
+        "likelihood": likelihoods[at],
+        "evidence": evidence,
+        "posterior": likelihoods[at] * model.priors_[at] / evidence,
+        "gun_table": dict(zip(groups, tables[0].tolist(), strict=True)),
+        "god_table": dict(zip(groups, tables[1].tolist(), strict=True)),
+    }
+    _claim(item, found)
+    item.values.update(
+        found,
+        post=post,
+        group=groups[at],
+        word=WORD,
+        posts=len(run.train.y),
+        groups=len(groups),
+        with_word=int(model.word_counts_[:, columns[0]].sum()),
+        alpha=model.alpha,
+        tables=[],
+    )
+    for word, table in zip((WORD, OTHER_WORD), tables, strict=True):
+        leader = groups[table.argmax()]
+        item.values["tables"].append(
+            {"word": word, "leader": leader, "share": table.max(), "sum": table.sum()}
+        )
+        axis = Axis("probability", [0, 1.2 * tables.max()], percent=True)
+        chart = Chart(axis, Axis(), [Bars(groups, table, number_format=".1%")])
+        alt = f"Each group's probability given the word {word}; the largest is that of {leader}."
+        item.figure(f"given-{word}", Figure(f"P(group | {word})", alt, [chart]), run)
+
+
+@as_lectured
+def exchanged_priors(item: Item) -> None:
+    """Erratum 9: Bayes' rule as it was stated, put to the lecture's own example."""
+    run = item.run(LECTURE, TextNaiveBayes)
+    model, groups = run.estimator, run.estimator.classes_.tolist()
+    likelihoods = np.exp(model.word_weights()[:, _column(run, WORD)])
+    evidence = model.priors_ @ likelihoods
+    at = groups.index(GROUP) if GROUP in groups else 0
+    item.values.update(word=WORD, group=groups[at])
+    for side, answers in {
+        "lectured": evidence * likelihoods / model.priors_,
+        "corrected": model.priors_ * likelihoods / evidence,
+    }.items():
+        item.values[side] = {"posterior": answers[at], "sum": answers.sum()}
+
+
+def word_box(item: Item) -> None:
+    run = item.run(LECTURE, TextNaiveBayes)
+    require_presence(run)
+    posts = run.estimator.sparse_counts_.sum(axis=0)
+    columns = np.argsort(-posts, kind="stable")[:BOX_WORDS]
+    thousandths = np.rint(1000 * _posteriors(run.estimator, columns)).astype(int)
+    words = run.model[0].get_feature_names_out()[columns].tolist()
+    item.values.update(
+        groups=run.estimator.classes_.tolist(),
+        words=words,
+        posts=posts[columns].astype(int),
+        thousandths=thousandths,
+        start=WORD if WORD in words else words[0],
+    )
+
+
+def several_words(item: Item) -> None:
+    run = item.run(LECTURE, TextNaiveBayes)
+    require_presence(run)
+    answer = explain_words(run.model, SEVERAL_WORDS)
+    item.values.update(
+        words=[factor.name for factor in answer.factors[1:]],
+        groups=answer.classes[:SHOWN_GROUPS],
+        factors=np.exp([factor.scores for factor in answer.factors]).T,
+        products=np.exp(answer.scores),
+        probabilities=answer.probabilities,
+    )
+
+
+def require_presence(run: Run) -> None:
+    if run.estimator.variant != "presence":
+        raise LeftOut(f"it needs model.variant of {run.settings.name} to be presence")
+
+
+def _claim(item: Item, found: dict[str, Any]) -> None:
+    for name, value in found.items():
+        item.claim(f"newsgroups.{name}", value)
+
+
+def _example_post(item: Item, run: Run) -> dict[str, Any]:
+    """Tokenise the lecture's post or, in a corpus without it, the first."""
+    table = run.dataset.table
+    chosen = table[table[ID] == POST]
+    post = (chosen if len(chosen) else table).iloc[0]
+    tokens = list(dict.fromkeys(run.model[0].words_of(post[TEXT])))
+    if len(chosen):
+        item.claim("newsgroups.tokens", len(tokens))
+    return {"id": post[ID], "tokens": tokens}
+
+
+def _column(run: Run, word: str) -> int:
+    if word not in run.model[0].vocabulary_:
+        raise LeftOut(f"it needs the word {word!r} in the vocabulary of {run.settings.name}")
+    return run.model[0].vocabulary_[word]
+
+
+def _posteriors(model: TextNaiveBayes, columns: Any) -> Floats:
+    """Return P(group | word), (words, groups): the model's answer for texts of one word each."""
+    return model.predict_proba(sparse.eye_array(model.n_features_in_, format="csr")[columns])

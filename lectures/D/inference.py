@@ -1,0 +1,81 @@
+"""D1 to D3: the sine sample, least squares on three bases, and tests between them."""
+
+from typing import Any
+
+import numpy as np
+
+from chalklab.book.item import Item
+from chalklab.evaluation.significance import f_test, likelihood_ratio_test, t_test
+from chalklab.figures.chart import Band, Figure, Layer, Line
+from chalklab.models.linear_refits import fit_quietly
+
+from .samples import LEVEL, NOISE, SEED, Sample, sine, xy_chart
+
+WAVE_POINTS = 800  # enough to draw each of the sine's 32 waves
+
+
+def sine_sample(item: Item) -> None:
+    sample = sine(item)
+    curve = sample.true_line(WAVE_POINTS)
+    item.values.update(rows=len(sample.y), noise=NOISE, amplitude=np.ptp(curve.y) / 2)
+    alt = "Points scattered widely about a true curve that is almost flat, with tiny rapid waves."
+    figure = Figure("A faint sine in loud noise", alt, [xy_chart([sample.points(), curve])])
+    item.figure("sine-sample", figure, sample.run, vary=SEED)
+
+
+def sine_fits(item: Item) -> None:
+    samples = full, *_ = [sine(item), sine(item, "line"), sine(item, "constant")]
+    item.values.update(
+        fits=[_describe(sample) for sample in samples],
+        estimated=_describe(sine(item, "estimated")),
+    )
+    grid = full.grid(WAVE_POINTS)
+    layers: list[Layer] = [
+        Band(grid[:, 0], *full.model.confidence_band(grid), "95% band of the first fit"),
+        *(
+            Line(grid[:, 0], sample.model.predict(grid), f"fit on {sample.basis}", style, thin=thin)
+            for style, (sample, thin) in enumerate(zip(samples, [True, False, False], strict=True))
+        ),
+        full.true_line(WAVE_POINTS),
+    ]
+    alt = "Three fitted curves and the true one, with the confidence band of the largest model."
+    figure = Figure("Three fits, magnified", alt, [xy_chart(layers)])
+    item.figure("sine-fits", figure, *(sample.run for sample in samples), vary="model.degree=3,1")
+
+
+def term_tests(item: Item) -> None:
+    full, line, constant = sine(item), sine(item, "line"), sine(item, "constant")
+    estimated = sine(item, "estimated").model
+    noiseless = fit_quietly(estimated, full.X, full.truth(full.X)).params_.round(9)
+    terms = [
+        {"term": term, "estimate": estimate, "truth": truth, **t_test(estimated, term)._asdict()}
+        for term, estimate, truth in zip(
+            estimated.term_names(), estimated.params_, noiseless, strict=True
+        )
+    ]
+    nested = [
+        {
+            "small": small.basis,
+            "large": large.basis,
+            "f": f_test(small.model, large.model, full.X, full.y)._asdict(),
+            "ratio": likelihood_ratio_test(small.model, large.model, full.X, full.y)._asdict(),
+        }
+        for small, large in [(constant, line), (line, full), (constant, full)]
+        if small.basis != large.basis
+    ]
+    item.values.update(terms=terms, nested=nested, level=LEVEL, sigma=full.model.sigma)
+
+
+def _describe(sample: Sample) -> dict[str, Any]:
+    model = sample.model
+    return {
+        "basis": sample.basis,
+        "terms": model.term_names(),
+        "params": model.params_,
+        "errors": model.stderr_,
+        "correlation": model.correlation_,
+        "rss": model.rss_,
+        "freedom": model.df_resid_,
+        "sigma": model.sigma_,
+        "sigma_known": model.sigma is not None,
+    }

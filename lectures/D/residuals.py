@@ -1,0 +1,75 @@
+"""D4: whether what a model leaves over is white noise."""
+
+from typing import Any
+
+import numpy as np
+
+from chalklab.book.item import Item
+from chalklab.evaluation.diagnostics import Diagnostics, diagnose
+from chalklab.figures.chart import Axis, Band, Chart, Figure, Guide, Layer, Line, Points
+
+from .samples import LEVEL, SEED, Sample, quartic, sine
+
+STIFF_DEGREE = 2  # too low for the quartic, to show what failing looks like
+
+
+def white_noise(item: Item) -> None:
+    sample, other = sine(item), quartic(item)
+    found = diagnose(sample.model, sample.X, sample.y, along=sample.x)
+    stiff = diagnose(other.refit(degree=STIFF_DEGREE), other.X, other.y, along=other.x)
+    item.values.update(
+        basis=sample.basis,
+        sine=_verdicts(found),
+        stiff=_verdicts(stiff),
+        stiff_degree=STIFF_DEGREE,
+        level=LEVEL,
+    )
+    item.figure(
+        "residuals", _along_x("Residuals of the sine fit", sample, found), sample.run, vary=SEED
+    )
+    title = f"Residuals of degree {STIFF_DEGREE} on a quartic"
+    item.figure("stiff-residuals", _along_x(title, other, stiff), other.run, vary=SEED)
+    item.figure("normal-quantiles", _quantiles(found), sample.run, vary=SEED)
+    item.figure("autocorrelations", _autocorrelations(found), sample.run, vary=SEED)
+
+
+def _verdicts(found: Diagnostics) -> dict[str, Any]:
+    assert found.orthogonality is not None  # every unpenalised linear model has it
+    tests = [found.normality, found.equal_variance, found.autocorrelation]
+    return {
+        "tests": [test._asdict() for test in tests],
+        # Beyond this, the digits are rounding error and differ between processors.
+        "largest_cosine": round(float(np.abs(found.orthogonality).max()), 10),
+    }
+
+
+def _along_x(title: str, sample: Sample, found: Diagnostics) -> Figure:
+    layers: list[Layer] = [Guide("y", 0), Points(sample.x, found.residuals)]
+    chart = Chart(Axis("x"), Axis("y − fit"), layers)
+    return Figure(title, f"{title}, plotted against x about a line at zero.", [chart])
+
+
+def _quantiles(found: Diagnostics) -> Figure:
+    ends = found.normal_quantiles[[0, -1]]
+    layers: list[Layer] = [
+        Line(ends, ends, "exactly normal", 1),
+        Points(found.normal_quantiles, found.sample_quantiles, "residuals of the sine fit"),
+    ]
+    chart = Chart(Axis("normal quantile"), Axis("standardised residual"), layers)
+    alt = "The sorted residuals against the quantiles of a normal distribution, with the diagonal."
+    return Figure("Are they normal?", alt, [chart])
+
+
+def _autocorrelations(found: Diagnostics) -> Figure:
+    lags = np.arange(1, len(found.autocorrelations) + 1)
+    limit = found.autocorrelation_limit
+    layers: list[Layer] = [
+        Band([0.5, lags[-1] + 0.5], [-limit] * 2, [limit] * 2, "95% range of white noise", 1),
+        Guide("y", 0),
+        Points(lags, found.autocorrelations, "residuals of the sine fit"),
+    ]
+    chart = Chart(
+        Axis("lag, in rows sorted by x", ticks=lags.tolist()), Axis("correlation"), layers
+    )
+    alt = "The residuals' autocorrelation at each lag, over the band that white noise keeps to."
+    return Figure("Are neighbours independent?", alt, [chart])

@@ -1,0 +1,87 @@
+"""D9: judging a model and its parameters from the one sample."""
+
+import numpy as np
+
+from chalklab.book.item import Item
+from chalklab.evaluation.bias_variance import closed_form
+from chalklab.evaluation.resampling import bootstrap, hold_out, jackknife, k_fold, leave_one_out
+from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Intervals, Layer, Line
+
+from .samples import (
+    DEGREES,
+    NOISE,
+    SEED,
+    best_degree,
+    degree_chart,
+    mean_square,
+    quartic,
+    sine,
+)
+
+FOLDS, TEST_SHARE, RESAMPLES = 5, 0.25, 2_000
+
+
+def cross_validation(item: Item) -> None:
+    sample, seed = quartic(item), item.seed()
+    errors: dict[str, list[float]] = {}
+    expected = []
+    for degree in DEGREES:
+        setting = sample.refit(degree=degree), sample.X, sample.y
+        for name, found in {
+            "hold-out": hold_out(*setting, test_share=TEST_SHARE, random_state=seed),
+            f"{FOLDS}-fold": k_fold(*setting, folds=FOLDS, random_state=seed),
+            "leave-one-out": leave_one_out(*setting),
+        }.items():
+            errors.setdefault(name, []).append(mean_square(found.truth - found.predicted))
+        expected.append(closed_form(*setting[:2], sample.truth, NOISE).expected_error.mean())
+    item.values.update(
+        folds=FOLDS,
+        test_share=TEST_SHARE,
+        errors=errors,
+        choices=[[name, best_degree(each)] for name, each in errors.items()],
+        best=best_degree(expected),
+    )
+    layers: list[Layer] = [
+        Line(DEGREES, each, name, style, markers=True)
+        for style, (name, each) in enumerate(errors.items())
+    ]
+    layers.append(Line(DEGREES, expected, "expected error", INK, "dashed"))
+    alt = "Three validation estimates of the error against the degree, beside the expected error."
+    figure = Figure("Choosing the degree without the true curve", alt, [degree_chart(layers)])
+    item.figure("cross-validation", figure, sample.run, vary=SEED)
+
+
+def resampled_errors(item: Item) -> None:
+    sample = sine(item, "estimated")
+    model, terms = sample.model, sample.model.term_names()
+    left_out = jackknife(model, sample.X, sample.y)
+    redrawn = bootstrap(model, sample.X, sample.y, resamples=RESAMPLES, random_state=item.seed())
+    spread = jackknife(np.var, sample.y)
+    item.values.update(
+        terms=terms,
+        params=model.params_,
+        errors=model.stderr_,
+        jackknife_bias=np.round(left_out.bias, 10),
+        jackknife_errors=left_out.stderr,
+        bootstrap_errors=redrawn.stderr,
+        resamples=RESAMPLES,
+        variance={
+            "plain": spread.estimate,
+            "bias": spread.bias,
+            "corrected": spread.estimate - spread.bias,
+        },
+    )
+    intervals = {
+        "formula": model.confidence_intervals(),
+        "jackknife": left_out.interval(),
+        "bootstrap": redrawn.interval(),
+    }
+    layers: list[Layer] = [
+        Intervals(terms, model.params_, low, high, name, style)
+        for style, (name, (low, high)) in enumerate(intervals.items())
+    ]
+    chart = Chart(Axis("parameter"), Axis(), [Guide("x", 0), *layers])
+    alt = "Each parameter's interval by the formula, by the jackknife and by the bootstrap."
+    item.figure(
+        "intervals", Figure("Three routes to a 95% interval", alt, [chart]), sample.run, vary=SEED
+    )

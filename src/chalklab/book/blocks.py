@@ -1,0 +1,175 @@
+"""A lecture as the book and the slides receive it: sections of blocks, with every value filled in.
+
+Text is `Markup`, ready for a page. templates/book/blocks.html has a macro for each `kind`.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+
+@dataclass
+class Recipe:
+    """How a picture was made, and how to change it."""
+
+    configs: dict[str, str]  # each run's settings, one to a line
+    source: str
+    override: str | None = None  # a change to params.yaml that changes this picture
+    lectured: bool = False  # the settings are the lecture's, whatever params.yaml says
+
+    @property
+    def command(self) -> str:
+        return f"dvc exp run -S ++{self.override}" if self.override else ""
+
+
+@dataclass
+class Picture:
+    name: str
+    path: Path
+    alt: str
+    recipe: Recipe | None = None
+    narrow: Path | None = None  # its charts one below another, for a phone
+
+
+class Block:
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
+    def children(self) -> list["Block"]:
+        return []
+
+
+@dataclass
+class Prose(Block):
+    """A paragraph, list, quotation or minor heading."""
+
+    html: Markup
+
+
+@dataclass
+class Equation(Block):
+    parts: list[Markup]  # MathML. A narrow page may break between the parts
+
+
+@dataclass
+class Figure(Block):
+    picture: Picture
+    caption: Markup
+
+
+@dataclass
+class Frame(Block):
+    option: str
+    pictures: list[Picture]
+    note: Markup
+    printed: bool = True  # the prose speaks of it, so a handout needs it
+
+
+@dataclass
+class Control(Block):
+    """Frames that the pipeline drew, of which a slider or some radio buttons pick one."""
+
+    id: str
+    label: str
+    slider: bool
+    frames: list[Frame]
+    start: int
+    caption: Markup
+
+
+@dataclass
+class Table(Block):
+    columns: list[Markup]
+    rows: list[list[Markup]]  # the first cell heads its row
+    caption: Markup
+    marked: list[int] = field(default_factory=list)  # rows that stand out
+    text: list[int] = field(default_factory=list)  # columns of words, aligned left
+
+
+@dataclass
+class Code(Block):
+    text: str
+    html: Markup  # with Pygments' classes
+    source: str = ""  # the file, where it comes from one
+
+
+@dataclass
+class Widget(Block):
+    """A lecture's own HTML, with its own style and script."""
+
+    html: Markup
+
+
+@dataclass
+class Group(Block):
+    blocks: list[Block]
+
+    @property
+    def children(self) -> list[Block]:
+        return self.blocks
+
+
+@dataclass
+class Row(Group):
+    """Blocks side by side, where there is room."""
+
+
+@dataclass
+class Fold(Group):
+    """Blocks that a reader opens."""
+
+    summary: Markup
+
+
+@dataclass
+class Side(Group):
+    """One half of an erratum. A `Row` holds the two."""
+
+    corrected: bool
+
+    @property
+    def title(self) -> str:
+        return "Corrected" if self.corrected else "As lectured"
+
+
+@dataclass
+class Section:
+    """What stands under one heading. A lecture's opening is a section of level 1."""
+
+    id: str
+    level: int
+    label: str  # such as A3.2, or an erratum's number
+    title: Markup
+    blocks: list[Block] = field(default_factory=list)
+    erratum: bool = False
+    stand_in: list[str] = field(default_factory=list)  # the datasets that are stand-ins
+    left_out: str = ""  # why it has no blocks under the current settings
+
+
+@dataclass
+class Chapter:
+    name: str
+    sections: list[Section]
+    source: str  # what the lecture rebuilds
+    claims: list[dict[str, Any]]
+    runs: set[str]  # those that it shows
+
+    @property
+    def title(self) -> Markup:
+        return self.sections[0].title
+
+    @property
+    def errata(self) -> list[Section]:
+        found = (each for each in self.sections if each.erratum)
+        return sorted(found, key=lambda each: int(each.label))
+
+
+def walk(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        yield from walk(block.children)

@@ -1,0 +1,157 @@
+"""Setting each value that a lecture's source printed beside the one that the pipeline computed."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from chalklab.authored import Entries, Mistake, Printed
+from chalklab.book.claims_file import Published
+from chalklab.errors import suggestion
+
+REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED = "reproduced", "consistent", "failed", "not checked"
+STATUSES = REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the check needs to know about a run."""
+
+    settings: Mapping[str, Any]
+    lacks: str  # the original that a stand-in replaced, if one did
+    scores: Mapping[str, float]  # under names such as `test.accuracy`
+
+
+def check_claims(
+    published: Published, computed: Mapping[str, Mapping[str, Any]], runs: Mapping[str, Evidence]
+) -> list[dict[str, Any]]:
+    """Judge a lecture's published values. `computed` holds what `Item.claim` was given, by id."""
+    for name in sorted(computed.keys() - published.claims.keys()):
+        file, line = computed[name]["place"]
+        hint = suggestion(name, [*published.claims]) if published.claims else ""
+        raise Mistake(Path(file), line, f"claims.yaml has no claim {name!r}. {hint}".strip())
+    verdicts = []
+    for name, claim in published.claims.items():
+        ours = computed.get(name, {})
+        reason = _obstacle(published, claim, ours, runs)
+        verdict = {"id": name, "what": claim.get("what", ""), "published": claim["value"]}
+        verdict["computed"] = ours.get("computed")
+        verdict |= {"where": str(claim["where"])} if "where" in claim else {}
+        if "score" in claim and claim["run"] in runs:
+            verdict["computed"] = _score(claim, runs[claim["run"]], strict=not reason)
+        if "inside_central" in claim and "replications" in ours:
+            verdict["interval"] = central_interval(claim["inside_central"], ours["replications"])
+        status, reason = (NOT_CHECKED, reason) if reason else _judge(claim, verdict)
+        verdicts.append(verdict | {"status": status} | ({"reason": reason} if reason else {}))
+    return verdicts
+
+
+def central_interval(share: float, replications: Any) -> list[Any]:
+    """Return the low and high ends of the central share of the replications."""
+    import numpy as np
+
+    values, tail = np.asarray(replications, dtype=float), (1 - share) / 2
+    return list(np.quantile(values, [tail, 1 - tail], axis=0).tolist())
+
+
+def summary(verdicts: list[dict[str, Any]]) -> str:
+    """Return a short table of the verdicts by topic, with the reason for any that did not pass."""
+    topics: dict[str, Counter[str]] = {}
+    for verdict in verdicts:
+        topics.setdefault(verdict["id"].partition(".")[0], Counter())[verdict["status"]] += 1
+    rows = [*topics.items(), ("all", sum(topics.values(), Counter()))]
+    width = max(17, *map(len, topics))
+    lines = [f"{'Published values':<{width}}" + "".join(f"{status:>13}" for status in STATUSES)]
+    for topic, counts in rows:
+        lines.append(f"{topic:<{width}}" + "".join(f"{counts[s] or '-':>13}" for s in STATUSES))
+    reasons = Counter(each["reason"] for each in verdicts if each["status"] == NOT_CHECKED)
+    lines += [f"{count} not checked: {reason}" for reason, count in reasons.items()]
+    if any("data/raw/" in reason for reason in reasons):
+        lines.append("`chalklab fetch` downloads the originals.")
+    lines += [
+        f"FAILED {each['id']}: {each['reason']}; "
+        f"published {each['published']}, computed {each['computed']}"
+        for each in verdicts
+        if each["status"] == FAILED
+    ]
+    return "\n".join(lines)
+
+
+def _obstacle(
+    published: Published, claim: Entries, ours: Mapping[str, Any], runs: Mapping[str, Evidence]
+) -> str:
+    """Say why a claim cannot be checked. Without a `run`, it rests on those that its item used."""
+    names = [claim["run"]] if "run" in claim else ours.get("runs", [])
+    for name in names:
+        if name not in runs and name not in published.settings:
+            raise claim.mistake(
+                "run", f"the lecture has no run {name}. {suggestion(name, [*runs])}"
+            )
+        if name not in runs:
+            return f"the experiment {name} is not in the pipeline"
+        if change := published.change(name, runs[name].settings, claim.get("ignore", ())):
+            return change
+    for name in names if "run" in claim else ours.get("stand_in", []):
+        if runs[name].lacks:
+            return f"data/raw/ lacks {runs[name].lacks}"
+    return ""
+
+
+def _score(claim: Entries, run: Evidence, *, strict: bool) -> float | None:
+    if strict and claim["score"] not in run.scores:
+        hint = suggestion(claim["score"], [*run.scores])
+        raise claim.mistake("score", f"{claim['run']} has no score {claim['score']}. {hint}")
+    return run.scores.get(claim["score"])
+
+
+def _judge(claim: Entries, verdict: Mapping[str, Any]) -> tuple[str, str]:
+    place = claim.mistake("value", "").args[0].removesuffix(": ")
+    if verdict["computed"] is None:
+        return FAILED, f"the pipeline did not compute it ({place})"
+    if "inside_central" not in claim:
+        same = _matches(verdict["computed"], claim["value"], claim)
+        return (REPRODUCED, "") if same else (FAILED, f"the values differ ({place})")
+    if "interval" not in verdict:
+        raise claim.mistake("inside_central", "this needs `replications` from `item.claim`.")
+    if _inside(claim["value"], *verdict["interval"]):
+        return CONSISTENT, ""
+    share = f"{claim['inside_central']:.1%}"
+    return FAILED, f"it lies outside the central {share} of replications ({place})"
+
+
+def _inside(value: Any, low: Any, high: Any) -> bool:
+    if isinstance(value, list) and isinstance(low, list):
+        return len(value) == len(low) and all(map(_inside, value, low, high))
+    return _is_number(value) and _is_number(low) and low <= value <= high
+
+
+def _matches(ours: Any, theirs: Any, claim: Mapping[str, Any]) -> bool:
+    if isinstance(theirs, dict):
+        if not isinstance(ours, dict) or ours.keys() != set(map(str, theirs)):
+            return False
+        ours, theirs = [ours[str(key)] for key in theirs], list(theirs.values())
+    if isinstance(theirs, list):
+        return (
+            isinstance(ours, list)
+            and len(ours) == len(theirs)
+            and all(_matches(a, b, claim) for a, b in zip(ours, theirs, strict=True))
+        )
+    if _is_number(theirs) and _is_number(ours):
+        return bool(abs(ours - theirs) <= _tolerance(theirs, claim))
+    return bool(ours == theirs)
+
+
+def _tolerance(value: float, claim: Mapping[str, Any]) -> float:
+    """Unless one is given, it is half a unit of the last printed decimal."""
+    if "abs_tol" in claim or "rel_tol" in claim:
+        return float((claim.get("abs_tol") or 0) + (claim.get("rel_tol") or 0) * abs(value))
+    if isinstance(value, Printed):
+        return 0.5 * 10.0 ** int(Decimal(value.text).as_tuple().exponent) + math.ulp(value)
+    return 0
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)

@@ -1,0 +1,185 @@
+"""From Markdown with `$maths$` to blocks.
+
+A value is text whatever it holds: `protect` moves its punctuation to private-use characters, which
+mean nothing to the parser, and they come back escaped.
+"""
+
+import re
+import string
+from collections.abc import Callable, Sequence
+from functools import cache
+from html import unescape
+from typing import Any
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+from markdown_it.tree import SyntaxTreeNode
+from markupsafe import Markup, escape
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from chalklab.book.blocks import Block, Code, Equation, Figure, Picture, Prose, Row, Table
+from chalklab.errors import ChalklabError
+
+_PRIVATE = 0x10FF00
+_HIDE = {ord(each): chr(_PRIVATE + ord(each)) for each in string.punctuation} | {10: " ", 13: " "}
+_AS_TEXT = {_PRIVATE + ord(each): each for each in string.punctuation}
+_AS_HTML = {code: str(escape(each)) for code, each in _AS_TEXT.items()}
+_IN_MATHS = {code: each for code, each in _AS_TEXT.items() if each in ".,()+-="}
+_HELD = re.compile(f"{chr(_PRIVATE)}(\\d+){chr(_PRIVATE)}")
+_ACCENTS = {"^": "\u02c6", "\u00af": "\u2212"}
+
+
+class Unreadable(ChalklabError):
+    """A mistake in the Markdown, with a piece of text by which to find its line."""
+
+    def __init__(self, problem: str, near: str) -> None:
+        super().__init__(problem)
+        self.near = near
+
+
+def protect(text: str) -> Markup:
+    return Markup(text.translate(_HIDE))
+
+
+def restore(text: str) -> str:
+    return str(text).translate(_AS_TEXT)
+
+
+class Reader:
+    """Parses text in which tags have left a token for each block that they made."""
+
+    def __init__(self, picture: Callable[[str], Picture]) -> None:
+        self.picture = picture
+        self.held: list[Block] = []
+
+    def hold(self, block: Block) -> Markup:
+        self.held.append(block)
+        return Markup(f"\n\n{chr(_PRIVATE)}{len(self.held) - 1}{chr(_PRIVATE)}\n\n")
+
+    def take(self, text: str) -> tuple[list[Block], str]:
+        """Return the blocks that tags made within some text, and the rest of it."""
+        return [self.held[int(at)] for at in _HELD.findall(text)], _HELD.sub("", text)
+
+    def blocks(self, text: str) -> list[Block]:
+        return [self._block(node) for node in SyntaxTreeNode(_parser().parse(str(text))).children]
+
+    def _block(self, node: SyntaxTreeNode) -> Block:
+        if node.type == "math_block":
+            return Equation([formula(part, "block") for part in node.content.split(r"\qquad")])
+        if node.type == "fence":
+            return highlighted(restore(node.content), node.info.partition(" ")[0])
+        if node.type == "table":
+            head, *rows = (
+                [_html(cell.children[0].to_tokens()) for cell in row.children]
+                for part in node.children
+                for row in part.children
+            )
+            return table(head, rows, Markup())
+        if node.type == "paragraph":
+            line = node.children[0]
+            if held := _HELD.fullmatch(line.content):
+                return self.held[int(held[1])]
+            parts = [each for each in line.children if each.type == "image" or each.content.strip()]
+            if parts and all(each.type == "image" for each in parts):
+                figures: list[Block] = [self._figure(each) for each in parts]
+                return Row(figures) if figures[1:] else figures[0]
+        if node.type == "heading":  # one level down, since the book's title comes first
+            for token in node.nester_tokens or ():
+                token.tag = "h5"
+        return Prose(_html(node.to_tokens()))
+
+    def _figure(self, image: SyntaxTreeNode) -> Figure:
+        return Figure(self.picture(unquote(str(image.attrs["src"]))), inline(image.content))
+
+
+def inline(text: str) -> Markup:
+    return _html(_parser().parseInline(" ".join(str(text).split())))
+
+
+def table(columns: list[Markup], rows: list[list[Markup]], caption: Markup) -> Table:
+    """Columns that hold words are set as text, and the others as numbers."""
+    worded = [
+        at
+        for at in range(1, len(columns))
+        if any(re.search(r"[^\W\d]{4}", row[at].striptags()) for row in rows)
+    ]
+    return Table(columns, rows, caption, text=worded)
+
+
+def highlighted(text: str, language: str, source: str = "") -> Code:
+    from pygments import highlight
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
+    try:
+        html = highlight(text, get_lexer_by_name(language or "text"), HtmlFormatter(nowrap=True))
+    except ClassNotFound:
+        html = escape(text)
+    return Code(text, Markup(html.rstrip()), source)
+
+
+def formula(latex: str, display: str = "inline") -> Markup:
+    """Typeset LaTeX as MathML, which browsers draw without scripts or downloads."""
+    from latex2mathml.converter import convert_to_element
+
+    near = max(re.split("[\n\U0010ff00-\U0010ffff]", latex), key=len).strip()
+    latex = latex.translate(_IN_MATHS)
+    try:
+        bare = re.sub(r"\\[\\{}]", "", latex)
+        if bare.count("{") != bare.count("}"):
+            raise ValueError
+        element = convert_to_element(latex, display=display)
+    except Exception:  # the converter has a class for each kind of mistake, and no common one
+        raise Unreadable(f"the formula {restore(latex).strip()} is incomplete.", near) from None
+    if unknown := re.search(r"\\[A-Za-z]+", " ".join(element.itertext())):
+        raise Unreadable(f"the formula has the unknown command {unknown[0]}.", unknown[0])
+    return Markup(_mathml(element).translate(_AS_HTML))
+
+
+def _mathml(element: Any) -> str:
+    from xml.etree.ElementTree import tostring
+
+    for each in element.iter():
+        each.text = each.text and unescape(each.text)
+    for base, accent in (each for each in element.iter("mover") if len(each) == 2):
+        # The converter writes a caret for a hat, and a bar that browsers shrink to a tick.
+        if accent.text in _ACCENTS and len(list(base.iter())) <= 2:
+            accent.text, accent.attrib = _ACCENTS[accent.text], {"stretchy": "false"}
+    return tostring(element, encoding="unicode")
+
+
+def _html(tokens: Sequence[Token]) -> Markup:
+    html = _parser().renderer.render(tokens, _parser().options, {})
+    if _HELD.search(html):
+        raise Unreadable("a tag that makes a block cannot stand in a caption or a heading.", "")
+    return Markup(html.translate(_AS_HTML))
+
+
+@cache
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False}).enable("table").disable("code")
+    # As in Pandoc, "$5 and $10" is no formula.
+    parser.use(
+        dollarmath_plugin,
+        allow_labels=False,
+        allow_space=False,
+        allow_digits=False,
+        double_inline=True,
+    )
+    normalise = parser.normalizeLink
+    parser.normalizeLink = lambda url: normalise(restore(url))  # type: ignore[method-assign]
+
+    def stray_image(tokens: Sequence[Token], at: int) -> str:
+        name = str(tokens[at].attrs["src"])
+        raise Unreadable("a figure needs an empty line before and after it.", f"({name})")
+
+    def displayed(tokens: Sequence[Token], at: int) -> str:
+        return f'<span class="equation">{formula(tokens[at].content, "block")}</span>'
+
+    rules = {"image": stray_image, "math_inline_double": displayed, "math_block": displayed}
+    rules["math_inline"] = lambda tokens, at: str(formula(tokens[at].content))
+    for name, rule in rules.items():
+        parser.add_render_rule(name, lambda _, tokens, at, *__, rule=rule: rule(tokens, at))
+    return parser

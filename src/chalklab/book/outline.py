@@ -1,0 +1,58 @@
+"""Cutting lecture.md at its headings, before any tag is filled in."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from chalklab.authored import Mistake, read_text
+
+_ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
+
+
+@dataclass
+class Part:
+    """A heading and the text up to the next one."""
+
+    path: Path
+    line: int  # of the heading
+    level: int
+    title: str
+    item: str | None  # the function of results.py whose values it uses
+    erratum: str | None
+    text: str  # after as many empty lines as come before it, so that line numbers hold
+
+    def mistake(self, problem: str, near: str = "") -> Mistake:
+        """Blame the first line that holds `near`, or else the heading."""
+        at = self.text.find(near) if near else -1
+        return Mistake(
+            self.path, self.text.count("\n", 0, at) + 1 if at >= 0 else self.line, problem
+        )
+
+
+def outline(path: Path) -> list[Part]:
+    """Return a part for the title, and for each heading of the second or third level."""
+    lines = (text := read_text(path)).split("\n")
+    tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
+    headings = [
+        (token.map[0], int(token.tag[1]), tokens[at + 1].content)
+        for at, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map and token.level == 0 and token.tag <= "h3"
+    ]
+    if not headings or headings[0][1] != 1:
+        raise Mistake(path, 1, "a lecture starts with its title, as in `# Naive Bayes`.")
+    parts: list[Part] = []
+    ends = [start for start, _, _ in headings[1:]] + [len(lines)]
+    for (start, level, title), end in zip(headings, ends, strict=True):
+        if parts and level == 1:
+            raise Mistake(path, start + 1, "a lecture has one title. A section starts with ##.")
+        item = erratum = None
+        if found := _ATTRIBUTES.search(title):
+            title, (item, erratum) = title[: found.start()], found.groups()
+        elif re.search(r"\{(#|erratum)[^{}]*\}$", title):
+            raise Mistake(path, start + 1, "write {#function}, or {#function erratum=1}.")
+        before = [""] * start if parts else lines[:start]
+        body = "\n".join([*before, "", *lines[start + 1 : end], ""])
+        parts.append(Part(path, start + 1, level, title, item, erratum, body))
+    return parts

@@ -1,0 +1,76 @@
+"""The book: every chapter, with the claims and any runs that no lecture shows."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from markupsafe import escape
+
+from chalklab.book.blocks import Block, Chapter, Figure, Row
+from chalklab.book.claims import NOT_CHECKED, STATUSES
+from chalklab.book.material import run_picture
+from chalklab.book.math_font import with_math_font
+from chalklab.book.tables import claims_table, confusion_table, scores_table
+from chalklab.report.pages import render
+
+
+@dataclass
+class Book:
+    """Everything that the templates can show."""
+
+    title: str
+    chapters: list[Chapter]
+    runs: Mapping[str, Mapping[str, Any]]  # each run's result, with its `flat` settings
+    comparisons: Mapping[str, Any]
+    credits: Mapping[str, str]  # by dataset
+    figures: Path
+    cache: Path  # for what is slow to make and rarely changes
+
+    def html(self, template: str = "book/book.html") -> str:
+        return with_math_font(render(template, book=self), self.cache)
+
+    @property
+    def claims(self) -> list[dict[str, Any]]:
+        return [claim for chapter in self.chapters for claim in chapter.claims]
+
+    @property
+    def claims_table(self) -> Block:
+        return claims_table(self.claims)
+
+    @property
+    def has_errata(self) -> bool:
+        return any(chapter.errata for chapter in self.chapters)
+
+    @property
+    def tally(self) -> dict[str, int]:
+        counts = Counter(claim["status"] for claim in self.claims)
+        return {status: counts[status] for status in STATUSES}
+
+    @property
+    def unchecked_reasons(self) -> Counter[str]:
+        return Counter(each["reason"] for each in self.claims if each["status"] == NOT_CHECKED)
+
+    @property
+    def datasets(self) -> dict[str, list[str]]:
+        """The names of the datasets, by origin."""
+        origins = {run["settings"]["data_name"]: run["origin"] for run in self.runs.values()}
+        return {
+            origin: [name for name in origins if origins[name] == origin]
+            for origin in origins.values()
+        }
+
+    @property
+    def other_runs(self) -> list[str]:
+        """The runs that no lecture shows: a user's own, or those whose items were left out."""
+        return [name for name in self.runs if not any(name in each.runs for each in self.chapters)]
+
+    def run_blocks(self, name: str) -> list[Block]:
+        run = self.runs[name]
+        part = "test" if "test" in run["parts"] else "train"
+        blocks: list[Block] = [scores_table({run["settings"]["model_name"]: run}, part)]
+        if run["task"] == "classification" and "confusion" not in run["pictures"]:
+            blocks.append(confusion_table(run, part))
+        pictures = (run_picture(run, name, kind, self.figures) for kind in run["pictures"])
+        return [*blocks, Row([Figure(each, escape(each.alt)) for each in pictures])]

@@ -1,0 +1,188 @@
+"""The tags of lecture.md. `{% table … %}` calls `Tags.table`, whose `caller` gives the body."""
+
+import ast
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from chalklab.authored import read_text, short_path
+from chalklab.book.blocks import Block, Control, Fold, Frame, Row, Section, Side, Table, Widget
+from chalklab.book.markdown import Reader, highlighted, inline, restore, table
+from chalklab.book.material import Material, Unavailable
+from chalklab.book.tables import claims_table, confusion_table, scores_table
+from chalklab.book.templating import shown
+from chalklab.errors import ChalklabError, suggestion
+from chalklab.report.pages import number, render_text
+
+Body = Callable[..., str]
+
+
+class Tags:
+    """One for a lecture, so that a macro from its opening works in any section."""
+
+    section: Section
+    item: Mapping[str, Any]  # the finding that the section uses
+
+    def __init__(self, material: Material) -> None:
+        self.material = material
+        self.reader = Reader(material.picture)
+
+    def table(
+        self,
+        data: Any = None,
+        columns: Sequence[Any] | None = None,
+        *,
+        rows: Sequence[Any] | None = None,
+        digits: int = 3,
+        mark: Sequence[int] = (),
+        caller: Body,
+    ) -> Markup:
+        """`data` is columns by title, or rows under `columns`. Or else the body has the table."""
+        if data is None:
+            blocks = self.reader.blocks(caller())
+            made = next((each for each in blocks if isinstance(each, Table)), None)
+            if made is None:
+                raise ChalklabError("the tag table needs data, or a Markdown table inside it.")
+            lines = (line for line in caller().split("\n") if not line.lstrip().startswith("|"))
+            made.caption = inline(" ".join(lines))
+        else:
+            titles, cells = _cells(data, columns, rows)
+            written = [[_cell(each, digits) for each in row] for row in cells]
+            made = table([_cell(each, digits) for each in titles], written, inline(caller()))
+        made.marked = list(mark)
+        if self.section.stand_in:
+            made.caption += f" Stand-in data: {', '.join(self.section.stand_in)}."
+        return self.reader.hold(made)
+
+    def scores(self, runs: str | Sequence[str] | Mapping[str, str], part: str = "") -> Markup:
+        names = [runs] if isinstance(runs, str) else runs
+        titled = names if isinstance(names, Mapping) else {name: name for name in names}
+        results = {restore(title): self.material.run(name) for title, name in titled.items()}
+        return self.reader.hold(scores_table(results, _part(part, *results.values())))
+
+    def confusion(self, run: str, part: str = "", *, title: str = "") -> Markup:
+        result = self.material.run(run)
+        return self.reader.hold(confusion_table(result, _part(part, result), title))
+
+    def claims(self, *ids: str) -> Markup:
+        known = self.material.claims
+        for name in sorted(set(ids) - known.keys()):
+            raise ChalklabError(f"there is no claim {name!r}. {suggestion(name, [*known])}")
+        return self.reader.hold(claims_table([known[name] for name in ids or known]))
+
+    def slider(
+        self, label: str, *, start: Any = None, print: Sequence[Any] = (), caller: Body
+    ) -> Markup:
+        return self._control(label, start, print, caller(), slider=True)
+
+    def choice(
+        self, label: str, *, start: Any = None, print: Sequence[Any] = (), caller: Body
+    ) -> Markup:
+        return self._control(label, start, print, caller(), slider=False)
+
+    def frame(self, option: Any, *figures: str, caller: Body) -> Markup:
+        pictures = [self.material.picture(restore(name)) for name in figures]
+        return self.reader.hold(Frame(restore(shown(option)), pictures, inline(caller())))
+
+    def sides(self, *, caller: Body) -> Markup:
+        """Fill in the body twice, with `side` as "lectured" and as "corrected"."""
+        for name in [] if self.item.get("lectured") else self.item.get("runs", []):
+            if change := self.material.change(name):
+                raise Unavailable(change)
+        halves: list[Block] = [
+            Side(self.reader.blocks(caller(side)), side == "corrected")
+            for side in ("lectured", "corrected")
+        ]
+        return self.reader.hold(Row(halves))
+
+    def row(self, *, caller: Body) -> Markup:
+        return self.reader.hold(Row(self.reader.blocks(caller())))
+
+    def fold(self, summary: str, *, caller: Body) -> Markup:
+        return self.reader.hold(Fold(self.reader.blocks(caller()), inline(summary)))
+
+    def code(self, file: str, name: str = "") -> Markup:
+        """Show a file of the lecture's folder, or one class or function, such as `Model.fit`."""
+        text = read_text(path := self.material.file(file))
+        text = _definition(text, name, path) if name else text
+        return self.reader.hold(highlighted(text, path.suffix[1:], short_path(path)))
+
+    def widget(self, file: str) -> Markup:
+        """Fill in an HTML template of the lecture's folder with the section's values."""
+        html = render_text(self.material.file(file), **self.item.get("values", {}))
+        return self.reader.hold(Widget(Markup(html)))
+
+    def _control(
+        self, label: str, start: Any, printed: Sequence[Any], body: str, *, slider: bool
+    ) -> Markup:
+        blocks, caption = self.reader.take(body)
+        frames = [each for each in blocks if isinstance(each, Frame)]
+        if not frames or len(frames) < len(blocks):
+            raise ChalklabError("a control holds some frames and a caption, and nothing else.")
+        options = [frame.option for frame in frames]
+
+        def position(option: Any) -> int:
+            if (text := restore(shown(option))) not in options:
+                raise ChalklabError(f"no frame is called {text!r}. {suggestion(text, options)}")
+            return options.index(text)
+
+        wanted = [position(each) for each in printed]
+        for at, frame in enumerate(frames):
+            frame.printed = at in wanted or not wanted
+        name = f"{self.section.id}-control-{len(self.reader.held)}"
+        first = 0 if start is None else position(start)
+        return self.reader.hold(Control(name, label, slider, frames, first, inline(caption)))
+
+
+def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[Any]]]:
+    """Return the titles and the rows, from columns by title, from records or from rows."""
+    rows: list[Any]
+    if isinstance(data, Mapping) and all(isinstance(each, list) for each in data.values()):
+        if len({len(each) for each in data.values()}) > 1:
+            raise ChalklabError("the table's columns differ in length.")
+        titles, rows = list(data), list(zip(*data.values(), strict=True))
+    elif isinstance(data, Mapping):
+        titles, rows = ["", ""], list(data.items())
+    elif (rows := list(data)) and isinstance(rows[0], Mapping):
+        titles, rows = list(rows[0]), [row.values() for row in rows]
+    else:
+        titles = []
+    titles, cells = list(columns or titles), [list(row) for row in rows]
+    if heads is not None:
+        cells = [[head, *row] for head, row in zip(heads, cells, strict=True)]
+        titles = [""] * (bool(cells) and len(titles) < len(cells[0])) + titles
+    if any(len(row) != len(titles) for row in cells):
+        raise ChalklabError(
+            f"the table has {len(titles)} titles for rows of {len(cells[0])} cells."
+        )
+    return titles, cells
+
+
+def _cell(value: Any, digits: int) -> Markup:
+    if isinstance(value, Markup):  # the author's own Markdown, from a macro
+        return inline(value)
+    shown(value)  # refuses a mistyped name
+    return escape(number(value, digits))
+
+
+def _part(part: str, *results: Mapping[str, Any]) -> str:
+    held_out = all("test" in result["parts"] for result in results)
+    if part not in ("", "train", "test"):
+        raise ChalklabError(f'the rows are "train" or "test", not {part!r}.')
+    if part == "test" and not held_out:
+        raise Unavailable("it needs its runs to hold out some rows")
+    return part or ("test" if held_out else "train")
+
+
+def _definition(text: str, name: str, path: Path) -> str:
+    node: Any = ast.parse(text, path)
+    for step in name.split("."):
+        inside = {each.name: each for each in node.body if hasattr(each, "decorator_list")}
+        if step not in inside:
+            raise ChalklabError(f"{path.name} defines no {step}. {suggestion(step, [*inside])}")
+        node = inside[step]
+    first = min(each.lineno for each in [node, *node.decorator_list])
+    return textwrap.dedent("\n".join(text.split("\n")[first - 1 : node.end_lineno]))

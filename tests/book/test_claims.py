@@ -1,0 +1,86 @@
+"""The check must be able to fail: each published value is nudged just past its tolerance."""
+
+import numpy as np
+import pytest
+
+from chalklab.book.claims import Evidence, central_interval, check_claims, summary
+from chalklab.book.claims_file import Published
+from chalklab.pipeline.project import TEMPLATE
+
+LECTURES = [Published.of(folder) for folder in sorted(TEMPLATE.glob("lectures/*/"))]
+LECTURE_OF = {name: lecture for lecture in LECTURES for name in lecture.claims}
+
+
+def verdict(name, ours, changes=(), lacks=""):
+    lecture = LECTURE_OF[name]
+    run = lecture.claims[name]["run"]
+    runs = {run: Evidence(lecture.settings[run] | dict(changes), lacks, {})}
+    computed = {} if ours is None else {name: ours}
+    return next(each for each in check_claims(lecture, computed, runs) if each["id"] == name)
+
+
+def nudged(value, claim, factor):
+    """Move the last number by `factor` tolerances. An exact value changes for a factor above 1."""
+    if isinstance(value, dict):
+        return dict(zip(value, nudged(list(value.values()), claim, factor), strict=True))
+    if isinstance(value, list):
+        return [*value[:-1], nudged(value[-1], claim, factor)]
+    if isinstance(value, float):
+        return value + factor * (claim.get("abs_tol", 0) + claim.get("rel_tol", 0) * abs(value))
+    return value if factor < 1 else value + type(value)(1)
+
+
+def test_every_published_value_is_there():
+    assert len(LECTURE_OF) == 38
+
+
+@pytest.mark.parametrize("name", LECTURE_OF)
+def test_a_value_passes_inside_its_tolerance_and_fails_outside(name):
+    claim = LECTURE_OF[name].claims[name]
+    if "inside_central" in claim:
+        near, far = (np.add.outer([low, low + 2], claim["value"]).tolist() for low in (-1, 0.001))
+        assert verdict(name, {"computed": 0, "replications": near})["status"] == "consistent"
+        assert verdict(name, {"computed": 0, "replications": far})["status"] == "failed"
+    else:
+        near, far = (nudged(claim["value"], claim, factor) for factor in (0.9, 1.1))
+        assert verdict(name, {"computed": near})["status"] == "reproduced"
+        assert verdict(name, {"computed": far})["status"] == "failed"
+
+
+@pytest.mark.parametrize("ours", [None, {"computed": [None, None]}, {"computed": [2 / 3]}])
+def test_a_missing_undefined_or_short_value_fails(ours):
+    assert verdict("setosa.priors", ours)["status"] == "failed"
+
+
+def test_a_changed_setting_or_a_stand_in_is_not_checked_and_says_why():
+    changed = verdict("setosa.theta", None, {"model.step": 0.2})
+    assert changed["status"] == "not checked"
+    assert changed["reason"] == "model.step of setosa_logistic is 0.2, where the lecture has 0.1"
+    stand_in = verdict("nasty.counts", {"computed": [69, 30]}, lacks="bayes_nasty.tsv")
+    assert stand_in["status"] == "not checked"
+    assert "1 not checked: data/raw/ lacks bayes_nasty.tsv" in summary([changed, stand_in])
+
+
+def test_the_central_interval_leaves_out_a_twentieth_of_a_percent_on_each_side():
+    assert central_interval(0.999, np.arange(10_001)) == pytest.approx([5, 9995])
+
+
+@pytest.mark.parametrize(
+    ("written", "inside", "outside"),
+    [
+        ("value: 0.50", 0.5049, 0.5051),
+        ("value: 0.5", 0.549, 0.551),
+        ("value: .97", 0.965, 0.9649),
+        ("value: 1.2e-8", 1.24e-8, 1.26e-8),
+        ("value: 3e5", 3.4e5, 3.6e5),
+        ("value: 95", 95.0, 95.01),
+        ("value: 95, abs_tol: 1", 96, 97),
+        ("value: 0.5, abs_tol: 1e-3", 0.5009, 0.502),
+        ("value: {0: 1.0, 1: 2.00}", {"0": 1.04, "1": 2}, {"0": 1, "1": 2.04}),
+    ],
+)
+def test_the_default_tolerance_is_the_printed_precision(tmp_path, written, inside, outside):
+    (tmp_path / "claims.yaml").write_text(f"claims:\n  x: {{{written}}}\n")
+    for ours, status in [(inside, "reproduced"), (outside, "failed")]:
+        [found] = check_claims(Published.of(tmp_path), {"x": {"computed": ours}}, {})
+        assert found["status"] == status
