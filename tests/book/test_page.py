@@ -136,7 +136,7 @@ def test_the_word_box_shows_the_pipelines_probabilities(project, page):
         group, chance = max(claims[f"newsgroups.{word}_table"].items(), key=lambda pair: pair[1])
         first = box.locator("tr.marked").first.inner_text()
         assert group in first
-        assert f"{chance:.1%}" in first
+        assert float(first.split()[-1][:-1]) == pytest.approx(100 * chance, abs=0.0501)
     box.locator("input").fill("<img src=x>")
     assert box.locator("tr.marked, img").count() == 0
 

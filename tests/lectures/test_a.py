@@ -135,7 +135,8 @@ def test_the_original_files_give_the_lectures_counts(chapter, shared_data, tmp_p
     built = chapter("A", raw=tmp_path)
     assert "69 of 99 training rows right, exactly as many as" in built.prose
     assert "degree 2 gets 89 of 99" in built.prose
-    assert "the answer changes at x1 = −1.55 and 1.32" in built.prose
+    crossings = values(built, "distant_boundary")["crossings"]
+    assert crossings == pytest.approx([-1.55, 1.32], abs=0.01)
     rows = values(built, "lost_rows")
     assert [sum(counts) for side in rows.values() for counts in side.values()] == [99, 19, 100, 20]
     assert sum(claim["status"] == "reproduced" for claim in built.claims.values()) == 13

@@ -8,7 +8,7 @@ import yaml
 from hydra import initialize_config_dir
 
 from chalklab.files import digest_of, digest_path
-from chalklab.pipeline import fingerprints, imports, libraries
+from chalklab.pipeline import fingerprints, imports, lectures, libraries
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.project import Project
@@ -32,6 +32,8 @@ def covered(monkeypatch):
     def spy(*values):
         if isinstance(values[0], dict):
             contents[digest_of(*values)] = set(values[0])
+            for inner in values[1:]:  # a lecture's folder, and what that imports
+                contents[digest_of(*values)] |= contents.get(inner, set())
         return digest_of(*values)
 
     monkeypatch.setattr(fingerprints, "digest_of", spy)
@@ -148,7 +150,8 @@ def test_every_stage_depends_on_all_that_it_loads(new_project, probes, covered, 
     project.run("dvc", "repro", "book", CHALKLAB_WARM="0", PROBE_MODULES=str(log), **probes)
 
     # Here a stage's file holds all of its digests, so that each can be looked up.
-    monkeypatch.setattr(fingerprint, "digest_of", lambda *values: str(values))
+    for module in (fingerprint, lectures):
+        monkeypatch.setattr(module, "digest_of", lambda *values: str(values))
     fingerprint.main(Project(project.root))
     configure.main(Project(project.root))
     stages = yaml.safe_load((project.root / "dvc.lock").read_bytes())["stages"]
