@@ -131,6 +131,14 @@ def _parser() -> argparse.ArgumentParser:
     command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
     fetch = command("fetch", "download the lectures' original data into data/raw/")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="only these datasets")
+    grade = command("grade", "check a student's class against an exercise")
+    grade.add_argument("exercise", help="a folder in lectures/*/exercises/")
+    grade.add_argument("answer", nargs="?", metavar="module.Class", help="such as student.Mine")
+    grade.add_argument("--starter", action="store_true", help="print the file to start from")
+    grade.add_argument("--seed", type=int, default=0, help="for the generated data (default: 0)")
+    grade.add_argument(
+        "--timeout", type=float, default=20, help="seconds for each call (default: 20)"
+    )
     command("upgrade", "bring a project's files up to this release, keeping your edits")
     command("verify", "run the pipeline twice from nothing, and name any file that differs")
 

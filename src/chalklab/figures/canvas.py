@@ -85,7 +85,7 @@ class Canvas:
         fill = None if paint.fill is None else to_rgba(paint.fill, paint.alpha)
         if paint.marker:
             style = MarkerStyle(paint.marker)
-            sized = style.get_transform().scale(paint.size * self._scale)
+            sized = style.get_transform() + Affine2D().scale(paint.size * self._scale)
             context.set_snap(False)
             self._renderer.draw_markers(
                 context, style.get_path(), sized, path, self._to_device, fill

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+from matplotlib.rcsetup import cycler
 
 from chalklab.figures.chart import GREY, INK
 from chalklab.figures.theme import Theme
@@ -23,7 +24,7 @@ def house_style(theme: Theme | None = None) -> Iterator[None]:
         "font.sans-serif": [theme.font, "DejaVu Sans", "Verdana", "Arial"],
         "mathtext.fontset": _MATHS_FONTS.get(theme.font, "stix"),
         "text.color": theme.colour(INK),
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=theme.colours),
+        "axes.prop_cycle": cycler(color=theme.colours),
         "axes.labelcolor": theme.colour(INK),
         "axes.edgecolor": theme.colour(GREY),
         "axes.spines.top": False,
