@@ -49,6 +49,7 @@ stages:
       deps:
         - build/models/${item}
         - build/config/chapters/${item}.json
+        - build/config/theme.json
         - build/code/evaluate
         - build/code/chapters/${item}  # the lecture's folder, without its prose
       outs:
@@ -90,7 +91,7 @@ stages:
       - build/code/book
       - build/figures
       - build/claims.json
-    outs: [reports/index.html]
+    outs: [reports/index.html, reports/slides.html]
 
   # Adds to reports/ and to MLflow whatever they lack, then sums up.
   publish:

@@ -14,19 +14,24 @@ from chalklab.authored import Mistake, running
 from chalklab.book.item import Item, LeftOut, Runs
 from chalklab.evaluation.fitting import steady_fitting
 from chalklab.figures.chart import Figure
+from chalklab.figures.theme import Theme
 from chalklab.files import plain
 
 ItemFunction = Callable[[Item], Any]
 
 
+def uses_matplotlib(folder: Path) -> bool:
+    return any(b"matplotlib" in path.read_bytes() for path in folder.rglob("[!.]*.py"))
+
+
 @contextmanager
-def items_of(folder: Path) -> Iterator[dict[str, ItemFunction]]:
+def items_of(folder: Path, theme: Theme | None = None) -> Iterator[dict[str, ItemFunction]]:
     """Yield a lecture's functions by name. An error in one, within the block, gives its line."""
     with ExitStack() as stack:
-        if any(b"matplotlib" in path.read_bytes() for path in folder.rglob("[!.]*.py")):
+        if uses_matplotlib(folder):
             from chalklab.book.plotting import default_style
 
-            stack.enter_context(default_style())
+            stack.enter_context(default_style(theme or Theme()))
         load = stack.enter_context(running(folder))
         names = vars(load("results")) if (folder / "results.py").exists() else {}
         yield {

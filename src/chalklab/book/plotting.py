@@ -10,14 +10,16 @@ import matplotlib as mpl
 from matplotlib.figure import Figure
 
 from chalklab.errors import ChalklabError
+from chalklab.figures.style import house_style
+from chalklab.figures.theme import Theme
 
 
 @contextmanager
-def default_style() -> Iterator[None]:
+def default_style(theme: Theme) -> Iterator[None]:
     """Open no window, and let no matplotlibrc change a byte."""
     mpl.use("agg")
-    with mpl.rc_context():
-        mpl.rcdefaults()
+    # As curves, since an author's formulas need fonts that a reader may lack.
+    with house_style(theme), mpl.rc_context({"svg.fonttype": "path"}):
         yield
 
 

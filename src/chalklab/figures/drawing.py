@@ -14,8 +14,8 @@ from chalklab.figures.style import house_style
 from chalklab.figures.text import Font
 from chalklab.figures.theme import Theme
 
-WIDTH = 460  # points, or 6.4 inches; 12-point text is then legible on a phone and on a slide
-NARROWEST_FIGURE, NARROWEST_PANEL = 22, 11  # in ems
+WIDTH = 460  # points, or 6.4 inches; 14-point text is then legible on a phone and on a slide
+NARROWEST_FIGURE, NARROWEST_PANEL = 22, 10.5  # in ems
 KEY_WIDTH = 2.3  # ems for a legend's sample, with the space after it
 
 

@@ -34,7 +34,7 @@ class Theme(Checked):
     """`size` is in points, on a picture 6.4 inches wide. Classes take `colours` in turn."""
 
     font: str = "DejaVu Sans"  # matplotlib ships it, so every machine lays it out alike
-    size: float = 12
+    size: float = 14
     colours: list[str] = field(default_factory=_COLOURS.copy)
 
     _rules: ClassVar = {

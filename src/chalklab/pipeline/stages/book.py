@@ -1,9 +1,10 @@
-"""Put the lectures and the results together as reports/index.html."""
+"""Put the lectures and the results together as reports/index.html and reports/slides.html."""
 
 from chalklab.book.chapter import read_chapter
 from chalklab.book.claims_file import Published
 from chalklab.book.material import Material
 from chalklab.book.page import Book
+from chalklab.book.slides import slides_html
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, write_text
 from chalklab.pipeline.layout import Layout
@@ -13,7 +14,9 @@ from chalklab.pipeline.results import FINDINGS, comparison_metrics, run_results
 
 
 def main(project: Project) -> None:
-    write_text(project.reports / "index.html", read_book(project).html())
+    book = read_book(project)
+    write_text(project.reports / "index.html", book.html())
+    write_text(project.reports / "slides.html", slides_html(book))
 
 
 def read_book(project: Project) -> Book:

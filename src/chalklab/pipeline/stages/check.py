@@ -35,6 +35,7 @@ def main(project: Project) -> int:
     table = summary(verdicts) if verdicts else "No lecture in the pipeline has a claim to check."
     if any(verdict["status"] == FAILED for verdict in verdicts):
         remove(project.reports / "index.html")  # it would go on saying that all is well
+        remove(project.reports / "slides.html")
         print(table)
         return 1
     write_text(project.build / "claims.txt", table + "\n")

@@ -7,10 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from chalklab.book.findings import description, items_of, mistake_in, work_out
+from chalklab.book.findings import description, items_of, mistake_in, uses_matplotlib, work_out
+from chalklab.book.grading import TEXTBOOK, check_textbook, exercises_in
 from chalklab.data.corpora.gonito import answer_challenge
+from chalklab.data.dataset import Dataset
 from chalklab.evaluation.run import blaming
 from chalklab.figures.runs import pictures_of
+from chalklab.figures.theme import Theme
 from chalklab.files import (
     digest_of,
     digest_path,
@@ -21,6 +24,7 @@ from chalklab.files import (
     write_json,
     write_text,
 )
+from chalklab.pipeline.datasets import load_dataset
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import headline
@@ -53,9 +57,13 @@ def main(project: Project, chapter: str) -> None:
         items: dict[str, Entry] = {}
         if lecture := lecture_of(project, chapter):
             code += digest_path(project.code / "chapters" / chapter)
-            items = _work_out(lecture, trained, config["seed"], code, before["items"])
+            if before.get("code") != code:
+                _check_textbooks(project, lecture)
+            theme = Theme(**read_json(project.config / "theme.json"))
+            key = code + (repr(theme) if uses_matplotlib(lecture) else "")
+            items = _work_out(lecture, trained, config["seed"], theme, key, before["items"])
         _write(folder, chapter, trained.results, runs, items)
-    write_json(cache, {"runs": runs, "items": items}, indent=None)
+    write_json(cache, {"runs": runs, "items": items, "code": code}, indent=None)
 
 
 def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
@@ -73,15 +81,31 @@ def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
     }
 
 
+def _check_textbooks(project: Project, lecture: Path) -> None:
+    def dataset(name: str) -> Dataset:
+        prepared = project.dataset(name)
+        return Dataset.load(prepared) if prepared.exists() else load_dataset(name)
+
+    for name, folder in exercises_in([lecture]).items():
+        if (folder / TEXTBOOK).exists():
+            cases = check_textbook(folder, dataset, seed=0)
+            print(f"The textbook {name} agrees with the library on {cases} cases.")
+
+
 def _work_out(
-    lecture: Path, trained: TrainedRuns, seed: int, code: str, before: dict[str, Entry]
+    lecture: Path,
+    trained: TrainedRuns,
+    seed: int,
+    theme: Theme,
+    code: str,
+    before: dict[str, Entry],
 ) -> dict[str, Entry]:
     def key_of(entry: Entry) -> str:
         return digest_of(code, seed, [trained.digests.get(name) for name in entry["asked"]])
 
     items: dict[str, Entry] = {}
     owners: dict[tuple[str, str], str] = {}
-    with items_of(lecture) as functions:
+    with items_of(lecture, theme) as functions:
         for name, function in functions.items():
             if (entry := before.get(name)) is None or entry["key"] != key_of(entry):
                 entry = work_out(name, function, trained, seed)
