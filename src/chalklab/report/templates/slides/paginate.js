@@ -132,13 +132,22 @@ function paginate(section) {
     return fits(figure) || (content.append(...words), false);
   };
 
-  open(waiting[0]?.side);
+  // A listing that starts a slide has its formula repeated over it, where there is room.
+  const fitsUnder = (listing, formula) => {
+    const copy = content.appendChild(formula.cloneNode(true));
+    return fits(listing) || (copy.remove(), false);
+  };
+
+  let formula;
+  open();
   while (waiting.length) {
     const block = waiting.shift();
     const isVisual = block.matches("figure, :has(figure)");
     const isEmpty = content.children.length === 1;
-    const isFull = content.querySelector("figure") || content.lastChild.style.zoom < 1 && !isEmpty;
+    const isFull = content.querySelector("figure") || Number(content.lastChild.style.zoom || 1) < 1;
     const isOpening = content.parentNode.matches(".opening");
+    if (block.matches(".equation")) formula = block;
+    if (isEmpty && formula && block.matches(".listing") && fitsUnder(block, formula)) continue;
     if (block.side === content.side && !isFull && !(isVisual && isOpening)) {
       if (isVisual && !isEmpty ? fitsBeside(block) : fits(block)) continue;
     }
