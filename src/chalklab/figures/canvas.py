@@ -5,6 +5,7 @@ matplotlib's axes, ticks and legends take nine tenths of a picture's time, so no
 
 import io
 import math
+import zlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,7 +20,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox
 
 from chalklab.figures.chart import FORMULA
-from chalklab.figures.text import Font
+from chalklab.figures.text import Font, outline
 
 PNG_DPI = 120
 Kind = Literal["svg", "png"]
@@ -74,6 +75,8 @@ class Canvas:
         context = self._context(paint.stroke or "white")
         context.set_linewidth(paint.width)
         context.set_alpha(paint.alpha)
+        if paint.stroke is None:  # snapping to pixels would distort letters
+            context.set_snap(False)
         if paint.dash in _DASHES:
             context.set_dashes(0, [paint.width * each for each in _DASHES[paint.dash]])
         if paint.hatch:
@@ -109,9 +112,9 @@ class Canvas:
         for line in text.split("\n") if text else []:
             ascent, descent = font.extent(line)
             x, y = -_ALIGNMENT[align] * font.width(line), y + ascent
-            if FORMULA.search(line):
+            if self._svg is None or FORMULA.search(line):  # curves are quicker to rasterise
                 place = Affine2D().scale(1, -1).translate(x, y) + turned
-                self.shape(font.outline(line).transformed(place), Paint(colour or self.ink))
+                self.shape(outline(font, line).transformed(place), Paint(colour or self.ink))
             else:
                 start, anchor = turned.transform([(x, y), (0, y)])
                 # With an anchor, SVG text stays aligned in whichever font the viewer has.
@@ -120,7 +123,7 @@ class Canvas:
                 )
                 context = self._context(colour or self.ink)
                 self._renderer.draw_text(
-                    context, *start * self._scale, line, font.properties, angle, mtext=anchored
+                    context, *start, line, font.properties, angle, mtext=anchored
                 )
             y += descent
 
@@ -129,7 +132,7 @@ class Canvas:
             self._renderer.finalize()
             return self._svg.getvalue().encode()
         picture = io.BytesIO()
-        options: Any = {"metadata": {"Software": None}, "pil_kwargs": {"compress_level": 2}}
+        options: Any = {"metadata": {"Software": None}, "pil_kwargs": {"compress_type": zlib.Z_RLE}}
         imsave(picture, self._renderer.buffer_rgba(), format="png", dpi=PNG_DPI, **options)
         return picture.getvalue()
 

@@ -61,23 +61,25 @@ class Font:
             rest = [*head, "…", *tail]
         return "\n".join([*lines, "".join(rest)]).rstrip("\n")
 
-    def outline(self, line: str) -> Path:
-        """Return a line as curves, which need no maths font on the reader's machine."""
-        parts, x = [], 0.0
-        for text, is_maths in _runs(line):
-            vertices, codes = text_to_path.get_text_path(self.properties, text, is_maths)
-            if len(vertices):
-                place = Affine2D().scale(self.size / text_to_path.FONT_SCALE).translate(x, 0)
-                parts.append(Path(vertices, codes).transformed(place))
-            x += _metrics(self, text, is_maths)[0]
-        return Path.make_compound_path(*parts)
-
     def _most_that_fit(self, units: list[str], width: float) -> int:
         for count, unit in enumerate(units):
             width -= _width(self, unit)
             if width < 0:
                 return count
         return len(units) - 1
+
+
+@lru_cache(maxsize=1024)
+def outline(font: Font, line: str) -> Path:
+    """Return a line as curves, which need no maths font on the reader's machine."""
+    parts, x = [], 0.0
+    for text, is_maths in _runs(line):
+        vertices, codes = text_to_path.get_text_path(font.properties, text, is_maths)
+        if len(vertices):
+            place = Affine2D().scale(font.size / text_to_path.FONT_SCALE).translate(x, 0)
+            parts.append(Path(vertices, codes).transformed(place))
+        x += _metrics(font, text, is_maths)[0]
+    return Path.make_compound_path(*parts)
 
 
 def _units(text: Any) -> list[str]:

@@ -1,5 +1,6 @@
 // Deals each section's blocks onto slides. A block that is too large is moved, then split, and
 // only then scaled down.
+const SMALLEST_PICTURE = 0.8; // of its own size, beside another
 const deck = document.getElementById("deck");
 const element = (className) => Object.assign(document.createElement("div"), { className });
 
@@ -44,6 +45,8 @@ function arrange(figure) {
   }
   notes.append(...figure.querySelectorAll("figcaption"));
   stage.append(...frames);
+  const heights = [...stage.querySelectorAll("img")].map((each) => each.naturalHeight * Math.min(SMALLEST_PICTURE, 570 / each.naturalWidth));
+  stage.style.setProperty("--legible", `${Math.max(0, ...heights.filter(Boolean))}px`);
   figure.replaceChildren(stage, notes);
   figure.classList.toggle("single", frames.every((each) => each.querySelectorAll("img").length < 2));
 }
@@ -95,8 +98,16 @@ function splitAcross(block, content) {
   return rest;
 }
 
-// The halves of a row one after another, each under its title.
+// An erratum's halves stay side by side, a block of each at a time. Failing that, a row's parts
+// come one after another, each under its title.
 function unpacked(row) {
+  const sides = [...row.querySelectorAll(":scope > .side")];
+  const counts = new Set(sides.map((side) => side.children.length));
+  if (sides.length === row.children.length && counts.size === 1 && sides[0].children.length > 2) {
+    const rest = row.cloneNode();
+    for (const side of sides) rest.appendChild(side.cloneNode()).append(side.firstElementChild.cloneNode(true), side.lastElementChild);
+    return [row, rest];
+  }
   return [...row.children].flatMap((part) => {
     if (!part.matches(".side")) return [part];
     const [title, ...blocks] = part.children;
@@ -104,10 +115,18 @@ function unpacked(row) {
   });
 }
 
+// A slide with little on it gets larger type.
+function enlarge(content) {
+  if (content.matches(".opening > *, :has(figure, .widget, .listing, [style*=zoom])")) return;
+  content.classList.add("sparse");
+  content.classList.toggle("sparse", !overflows(content));
+}
+
 function paginate(section) {
   const [heading, ...waiting] = section.children;
   let content;
   const open = (side) => {
+    if (content) enlarge(content);
     deck.lastElementChild?.classList.remove("current");
     const slide = document.getElementById("blank").content.firstElementChild.cloneNode(true);
     if (!content) Object.assign(slide, { id: section.id }).classList.add(...section.classList);
@@ -127,7 +146,7 @@ function paginate(section) {
   // A short lead-in stands beside its picture.
   const fitsBeside = (figure) => {
     const words = [...content.children].slice(1);
-    if (!figure.matches(".single") || !words.every((each) => each.matches("p"))) return false;
+    if (!figure.matches(".single") || !words.every((each) => each.matches("p, .equation"))) return false;
     figure.querySelector(".notes").prepend(...words);
     return fits(figure) || (content.append(...words), false);
   };
@@ -162,7 +181,7 @@ function paginate(section) {
       if (leads) last.remove();
       continue;
     }
-    if (fits(block, 0.85)) continue;
+    if ((!isVisual || block.matches(".single")) && fits(block, 0.85)) continue;
     const follow = (...more) => waiting.unshift(...more.filter(Boolean).map((each) => Object.assign(each, { side: each.side ?? block.side })));
     if (block.matches(".pair")) {
       follow(...unpacked(block));
@@ -183,4 +202,5 @@ function paginate(section) {
     content.parentNode.classList.add("opening"); // a heading alone opens a part
     shrink(content);
   }
+  enlarge(content);
 }

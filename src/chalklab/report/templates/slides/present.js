@@ -74,6 +74,9 @@ addEventListener("load", async () => {
   source.remove();
   [...source.children].forEach(paginate);
   deck.querySelectorAll("footer .number").forEach((each, at) => (each.textContent = `${at + 1} / ${deck.children.length}`));
+  for (const link of deck.querySelectorAll("a[href^='#']")) {
+    if (!document.getElementById(link.hash.slice(1))) link.href = `index.html${link.hash}`; // such as the claims
+  }
 
   const scale = () => (deck.style.transform = `scale(${Math.min(innerWidth / 1280, innerHeight / 720)})`);
   addEventListener("resize", scale);
