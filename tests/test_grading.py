@@ -156,6 +156,7 @@ def test_a_lecturer_adds_an_exercise(tmp_path, monkeypatch, capsys):
         "    degree = 0\n"
     )
     assert main("line", "student.Line", False, 0, 20) == 0
+    assert main("knn", "sklearn.neighbors.KNeighborsClassifier", False, 0, 60) == 0  # shipped
     assert main("line", "student.Flat", False, 0, 20) == 1
     assert "First difference: the line" in capsys.readouterr().out
 

@@ -169,3 +169,19 @@ def test_on_a_phone_the_contents_stay_in_reach_and_no_figure_shrinks_by_half(pag
         "all => all.map(x => x.width / x.naturalWidth)"
     )
     assert min(scales) > 0.55
+
+
+def test_the_lectures_slides_fit_in_large_type(browser, project):
+    deck = browser.new_context(offline=True).new_page()
+    deck.goto((project.root / "reports/slides.html").as_uri())
+    deck.wait_for_selector("#deck[data-ready]")
+    found = deck.locator(".content").evaluate_all(
+        """all => all.map((content, at) => {
+          show(at);
+          return [overflows(content), ...[...content.children].map(x => x.style.zoom || 1)];
+        })"""
+    )
+    assert len(found) > 100
+    assert not any(overflows for overflows, *_ in found)
+    assert min(float(zoom) for _, *zooms in found for zoom in zooms) >= 0.85
+    assert deck.locator(".listing").count() == 5

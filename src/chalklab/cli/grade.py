@@ -1,13 +1,13 @@
 """`chalklab grade`"""
 
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from chalklab.authored import read_text
 from chalklab.book.grading import STARTER, exercises_in, grade
 from chalklab.book.grading_student import Failure, isolated
 from chalklab.errors import ChalklabError, suggestion
-from chalklab.pipeline.datasets import load_dataset
+from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.rules import Rule, check, whole
 
@@ -28,9 +28,12 @@ def main(exercise: str, answer: str | None, starter: bool, seed: int, timeout: f
     check("--timeout", timeout, Rule(lambda s: 0 < s <= 86400, "above 0, and a day at most"))
 
     folders = [Path.cwd(), *(project.code_folders if project else [])]
+    # A shipped exercise keeps its own data, though a project may use the same names for others.
+    home = project if project and known[exercise].is_relative_to(project.lectures) else None
+    datasets = cache(partial(dataset_in, home, seed=seed))
     with isolated(".".join(parts), folders, timeout) as student:
         try:
-            for line in grade(known[exercise], student, cache(load_dataset), seed):
+            for line in grade(known[exercise], student, datasets, seed):
                 print(f"ok  {line}", flush=True)
         except Failure as failure:
             print(f"{answer} does not pass {exercise}.\n{failure}")

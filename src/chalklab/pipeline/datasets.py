@@ -18,7 +18,10 @@ def load_dataset(name: str, seed: int | None = None) -> Dataset:
 
     Its `.origin` says whether it is an original or a stand-in. `seed` is by default the project's.
     """
-    project = Project.around(Path.cwd())
+    return dataset_in(Project.around(Path.cwd()), name, seed)
+
+
+def dataset_in(project: Project | None, name: str, seed: int | None) -> Dataset:
     homes = [Project(TEMPLATE), *filter(None, [project])]
     files = {path.stem: path for home in homes for path in sorted(home.conf.glob("data/*.yaml"))}
     if name not in files:

@@ -24,7 +24,7 @@ from chalklab.files import (
     write_json,
     write_text,
 )
-from chalklab.pipeline.datasets import load_dataset
+from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import headline
@@ -84,7 +84,7 @@ def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
 def _check_textbooks(project: Project, lecture: Path) -> None:
     def dataset(name: str) -> Dataset:
         prepared = project.dataset(name)
-        return Dataset.load(prepared) if prepared.exists() else load_dataset(name)
+        return Dataset.load(prepared) if prepared.exists() else dataset_in(project, name, 0)
 
     for name, folder in exercises_in([lecture]).items():
         if (folder / TEXTBOOK).exists():
