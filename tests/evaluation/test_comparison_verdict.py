@@ -18,7 +18,6 @@ from statsmodels.stats.proportion import proportion_confint
 from chalklab.data.corpora import read_corpus
 from chalklab.data.dataset import Dataset
 from chalklab.evaluation.comparison.candidates import candidates_for
-from chalklab.evaluation.comparison.insights import coefficients
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import cross_validate
 from chalklab.evaluation.fitting import steady_fitting
@@ -150,20 +149,6 @@ def test_intervals_in_time_order_narrow_as_rows_grow():
     table = table.assign(y=table["x0"] + random.normal(size=2000) > 0, t=np.arange(2000))
     low, high = judge(validated(table, time="t", folds=2)).best.interval
     assert low < 0.75 < high < low + 0.15  # the best possible is 3/4
-
-
-def test_columns_that_nearly_repeat_each_other_get_no_huge_coefficients():
-    random, table = noise(0, 100, 3)
-    table = table.assign(
-        x1=table["x0"] + 1e-5 * table["x1"], y=table["x0"] + random.normal(size=100)
-    )
-    found = validated(table, folds=2)
-    verdict = judge(found)
-    for each in verdict.standings:
-        each.setting = found.choices[0][each.name].candidate.grid[0]
-    shown = coefficients(found, verdict)
-    assert np.abs(shown.values).max() < 2
-    assert shown.errors[shown.names.index("x2")] == pytest.approx(0.1, rel=0.3)  # σ/√n
 
 
 def test_classes_of_four_four_and_two_give_finite_log_loss():

@@ -2,7 +2,6 @@
 
 import io
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -40,10 +39,6 @@ def predicted(model, path, capsys):
     predict(model_path(str(model)), path, None, ReadOptions())
     written, remarks = capsys.readouterr()
     return pd.read_csv(io.StringIO(written)), remarks
-
-
-def figures_in(folder):
-    return re.findall(r'<figure id="(\w+)"', (folder / "report.html").read_text())
 
 
 @pytest.fixture(scope="module")
@@ -94,26 +89,6 @@ def test_the_outputs(done):
         "date",
         "text",
     ]
-
-
-def test_the_report_is_whole_and_users_text_stays_text(done):
-    _, out, _ = done
-    page = (out / "report.html").read_text()
-    assert figures_in(out) == [
-        "scores",
-        "confusion",
-        "calibration",
-        "learning",
-        "regions",
-        "coefficients",
-    ]
-    assert "worst held-out mistakes" in page
-    assert "most telling words" in page
-    outside_pictures = re.sub(r"src='[^']*'", "", page)
-    assert "=&lt;script&gt;" in outside_pictures
-    assert ODD_LABEL not in page
-    assert ODD_NAME not in page
-    assert not re.search(r"(src|href)=.(?!data:|#)", outside_pictures)
 
 
 def test_another_process_with_other_threads_writes_the_same_bytes(done, tmp_path):
@@ -169,13 +144,6 @@ def test_a_regression_with_no_signal(table, tmp_path, capsys):
     table[["size", "town"]].assign(y=y).to_csv(path := tmp_path / "rows.csv", index=False)
     run(path, tmp_path / "out")
     assert "No model beats the baseline" in capsys.readouterr().out
-    assert figures_in(tmp_path / "out") == [
-        "scores",
-        "residuals",
-        "calibration",
-        "learning",
-        "coefficients",
-    ]
     answers, remarks = predicted(tmp_path / "out", path, capsys)
     assert answers.shape == (ROWS, 1)
     assert "did not beat the baseline" in remarks

@@ -1,51 +1,130 @@
 """Which columns a model's held-out score rests on, and the alarm when that score is too good."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
+from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import listed
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import Training, as_predictions
 from chalklab.evaluation.metrics import METRICS, Metric
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
 from chalklab.features.roles import TEXT
 from chalklab.models.base import predict_with_probabilities
 from chalklab.seeds import derive_seed
 
-SHUFFLED_ROWS = 1_000  # in all, for each column
 TRAINING_ROWS = 20_000
-MOST_COLUMNS = 200
+SHUFFLES, PARTS = 60, 4  # blocks of columns to shuffle in a round, and the parts of a block
+FEWEST_ROWS, MOST_ROWS, ROUND_ROWS = 100, 2_000, 30_000  # to predict for a shuffle, and for all
+BATCH_CELLS = 2_000_000
 # Near-perfect: this share of the baseline's loss, or less.
 PERFECT_SQUARES, PERFECT_ERRORS = 1e-3, 1e-2
 FEWEST_ERRORS = 30  # that the baseline makes, or a perfect score is no surprise
 
 
-def permutation_importance(validation: CrossValidation, name: str, metric: Metric) -> pd.Series:
-    """Return how much the mean held-out loss rises when each column is shuffled, largest first.
+class Importance(NamedTuple):
+    """The rise in the mean loss when a column is shuffled, by column, the largest first."""
 
-    The model is refitted on the last fold's training rows, with the setting that it had there.
+    rises: pd.Series
+    margins: pd.Series  # half of each rise's 95% interval
+    usual: float  # the mean loss with nothing shuffled
+    rows: int
+
+
+def permutation_importance(validation: CrossValidation, name: str, metric: Metric) -> Importance:
+    """Shuffle each column in the held-out rows of the last fold, or two if that has few.
+
+    A wide table is shuffled in blocks of columns, and only the blocks that matter most are split
+    further. So the cost grows with the logarithm of the width, and at most 60 columns get a value.
     """
-    problem, fold = validation.problem, validation.folds[-1]
-    candidate = validation.choices[-1][name].candidate
-    training = Training.of(problem, candidate.encoding, problem.sample(fold.train, TRAINING_ROWS))
-    model, _ = training.fit_first(candidate)
-    rows = problem.sample(fold.test, SHUFFLED_ROWS)
-    rows = np.tile(rows, min(SHUFFLED_ROWS // len(rows), 10))  # few rows are shuffled many ways
-    table = problem.table.iloc[rows]
-    order = np.random.default_rng(derive_seed(problem.settings.seed, "importance")).permutation(
-        len(rows)
+    problem = validation.problem
+    blocks = _split(np.array(list(problem.roles), dtype=object), SHUFFLES)
+    most = min(ROUND_ROWS // len(blocks), BATCH_CELLS // 4 // len(problem.roles))
+    most = int(np.clip(most, FEWEST_ROWS, MOST_ROWS))
+    refits = [_Refit.of(validation, name, at, most) for at in last_folds(validation, FEWEST_ROWS)]
+    rows = np.concatenate([each.rows for each in refits])
+    weights = metric.weights(y := problem.y[rows])
+
+    def losses(blocks: Sequence[Any]) -> Floats:
+        by_block = zip(*(each.shuffled(blocks) for each in refits), strict=True)
+        return np.array([metric.losses(y, Predictions.joined(parts)) for parts in by_block])
+
+    while True:
+        usual, *shuffled = losses([[], *blocks])
+        changes = np.array(shuffled) - usual
+        order = np.argsort(-changes @ weights, kind="stable")
+        if all(len(block) == 1 for block in blocks):
+            break
+        blocks = [part for at in order[: SHUFFLES // PARTS] for part in _split(blocks[at], PARTS)]
+
+    rises = changes @ weights
+    deviations = pd.DataFrame(((changes - rises[:, None]) * weights).T)
+    by_cluster = deviations.groupby(problem.clusters[rows]).sum().to_numpy()
+    freedom = max(len(by_cluster) - 1, 1)
+    errors = np.sqrt(np.square(by_cluster).sum(axis=0) * (1 + 1 / freedom))
+    names = [blocks[at][0] for at in order]
+    return Importance(
+        pd.Series(rises[order], names),
+        pd.Series(stdtrit(freedom, 0.975) * errors[order], names),
+        float(usual @ weights),
+        len(np.unique(rows)),
     )
 
-    def loss(table: pd.DataFrame) -> float:
-        answers = predict_with_probabilities(model, training.encoder.transform(table))
-        return metric.mean_loss(problem.y[rows], as_predictions(problem, rows, model, *answers))
 
-    usual = loss(table)
-    rises = {
-        column: loss(table.assign(**{column: table[column].array[order]})) - usual
-        for column in problem.roles
-    }
-    return pd.Series(rises).sort_values(ascending=False, kind="stable")
+def last_folds(validation: CrossValidation, enough: int) -> range:
+    """Return the place of the last fold, and of the one before if it holds out too few rows."""
+    count = len(validation.folds)
+    return range(max(count - 1 - (len(validation.folds[-1].test) < enough), 0), count)
+
+
+def _split(columns: Any, parts: int) -> list[Any]:
+    return np.array_split(columns, min(parts, len(columns)))
+
+
+class _Refit(NamedTuple):
+    """A fold's model, fitted again with the setting that it had there, and rows to try it on."""
+
+    training: Training
+    model: Any
+    rows: Indices
+    donors: Indices  # for each row, another whose cells it takes
+
+    @classmethod
+    def of(cls, validation: CrossValidation, name: str, at: int, most: int) -> "_Refit":
+        problem, fold = validation.problem, validation.folds[at]
+        candidate = validation.choices[at][name].candidate
+        rows = problem.sample(fold.train, TRAINING_ROWS)
+        training = Training.of(problem, candidate.encoding, rows)
+        rows = problem.sample(fold.test, most)
+        rows = np.tile(rows, np.clip(min(most, 2 * FEWEST_ROWS) // len(rows), 1, 10))
+        random = np.random.default_rng(derive_seed(problem.settings.seed, "importance"))
+        return cls(training, training.fit_first(candidate)[0], rows, random.permutation(rows))
+
+    def shuffled(self, blocks: Sequence[Any]) -> list[Predictions]:
+        """Return the answers with each block of columns shuffled, from few calls of the model."""
+        problem, size = self.training.problem, len(self.rows)
+        own, lent = (
+            problem.table.iloc[rows].reset_index(drop=True).copy()  # which joins like columns
+            for rows in (self.rows, self.donors)
+        )
+        found: list[Predictions] = []
+        step = max(BATCH_CELLS // (size * own.shape[1]), 1)
+        for start in range(0, len(blocks), step):
+            tables = [
+                pd.concat([own.drop(columns=block), lent[block]], axis=1)[own.columns]
+                for block in blocks[start : start + step]
+            ]
+            X = self.training.encoder.transform(pd.concat(tables, ignore_index=True))
+            answers = predict_with_probabilities(self.model, X)
+            whole = as_predictions(problem, np.tile(self.rows, len(tables)), self.model, *answers)
+            found += map(Predictions, *(np.split(each, len(tables)) for each in whole))
+        return found
 
 
 def raise_alarm(validation: CrossValidation, name: str) -> None:
@@ -61,8 +140,8 @@ def raise_alarm(validation: CrossValidation, name: str) -> None:
     if classifies and theirs * len(validation.y) < FEWEST_ERRORS:
         return
     behind: list[str] = []
-    if len(problem.roles) <= MOST_COLUMNS:
-        rises = permutation_importance(validation, name, metric)
+    with suppress(Exception):  # anyone's estimator may refuse shuffled rows; the alarm still sounds
+        rises = permutation_importance(validation, name, metric).rises
         least = 0.1 * rises.iloc[0] if classifies else PERFECT_SQUARES * theirs
         behind = list(rises.index[(rises >= least) & (rises > 0)])
     if set(behind) & set(findings.leaks) - set(findings.left_out):

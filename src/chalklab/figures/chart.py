@@ -137,6 +137,7 @@ class Intervals:
     high: Values
     label: str = ""
     style: int = 0
+    bars: bool = False  # from zero to each estimate
 
 
 @dataclass
@@ -148,6 +149,7 @@ class Heatmap:
     columns: Sequence[str]
     scale_label: str = ""
     number_format: str = ".3g"
+    limits: Sequence[float] | None = None  # of the colours; around zero, each sign has its own
 
 
 Layer = Points | Line | Band | Guide | Paths | Area | Histogram | Bars | Intervals | Heatmap

@@ -145,10 +145,15 @@ def _bars(scene: Scene, layer: chart.Bars, rows: Any, thickness: float) -> list[
     return [Shape(bars, Paint(scene.theme.colour(layer.style), hatch=hatch), 1)]
 
 
-def _intervals(scene: Scene, layer: chart.Intervals, rows: Any, _: float) -> list[Shape]:
+def _intervals(scene: Scene, layer: chart.Intervals, rows: Any, thickness: float) -> list[Shape]:
     lines = segments(floats(layer.low), rows, floats(layer.high), rows)
     dots = _dots(scene, _through(layer.values, rows), layer.style)
-    return [Shape(lines, Paint(None, scene.theme.colour(layer.style), 2), 3), dots]
+    colour = scene.theme.colour(layer.style)
+    bars = (
+        _bars(scene, chart.Bars(layer.names, layer.values), rows, thickness) if layer.bars else []
+    )
+    tinted = [bar._replace(paint=Paint(colour, alpha=0.25)) for bar in bars]
+    return [*tinted, Shape(lines, Paint(None, colour, 2), 3), dots]
 
 
 _SHAPES: dict[type, Any] = {

@@ -190,7 +190,7 @@ class HeatmapPanel(Panel):
         self.values = floats(self.map.values)
         known = self.values[np.isfinite(self.values)]
         ends = (known.min(), known.max()) if len(known) else (0, 1)
-        self.shades = Scale.around(Axis(limits=ends), [])
+        self.shades = Scale.around(Axis(limits=self.map.limits or ends), [])
         super().__init__(chart, theme, width, small)
 
     def _scales(self) -> tuple[Scale, Scale]:
@@ -249,5 +249,10 @@ class HeatmapPanel(Panel):
 
     def _shade(self, share: float) -> tuple[float, ...]:
         """Go from nearly white, through the theme's first colour, to a dark form of it."""
-        channels = to_rgb(self.theme.colour(0))
+        style = 0
+        if self.map.limits and (zero := float(self.shades.share(0))) > 0:
+            style, share = (
+                (0, (share - zero) / (1 - zero)) if share > zero else (1, 1 - share / zero)
+            )
+        channels = to_rgb(self.theme.colour(style))
         return tuple(float(np.interp(share, [0, 0.7, 1], [0.97, c, 0.45 * c])) for c in channels)

@@ -118,7 +118,7 @@ def _numbers(values: Any) -> list[str]:
     if not len(values):
         return []
     largest, tolerance = np.abs(values).max(), 1e-4 * (np.ptp(values) or np.abs(values).max())
-    if largest >= 1e7 or 0 < largest < 1e-4:
+    if largest >= 1e9 or 0 < largest < 1e-4:
         return [_power(each) if abs(each) > tolerance else "0" for each in values]
     exact = (d for d in range(16) if np.abs(np.round(values, d) - values).max() <= tolerance)
     decimals, commas = next(exact, 16), "," if largest >= 1e4 else ""

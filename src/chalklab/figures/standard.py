@@ -1,15 +1,16 @@
 """Figures that the pipeline, sweeps and `compare` all show."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Points
+from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Layer, Points
 from chalklab.figures.plane import Plane, class_points, stride_for
 
-MOST_CONFUSED_CLASSES = 25
+MOST_CONFUSED_CLASSES, LONGEST_NAME, LARGEST_ERRORS = 30, 24, 20
 
 
 def regions_figure(
@@ -32,20 +33,47 @@ def regions_figure(
 
 
 def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
-    """Show the result of `scores.confusion`; of very many classes, the most frequent."""
-    counts = np.array(confusion["counts"])
-    shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CONFUSED_CLASSES])
-    names = [str(confusion["labels"][index]) for index in shown]
-    cells = Heatmap(counts[np.ix_(shown, shown)], names, names, "rows", ",.0f")
+    """Show the result of `metrics.confusion`; of very many classes, those most mixed up."""
+    counts, labels = np.array(confusion["counts"]), list(map(str, confusion["labels"]))
+    wrong = counts - np.diag(counts.diagonal())
+    worst = np.maximum(wrong.max(axis=0), wrong.max(axis=1))
+    shown = np.sort(np.lexsort([-counts.sum(axis=1), -worst])[:MOST_CONFUSED_CLASSES])
+    names = distinct_names(labels)
+    rows = columns = [names[at] for at in shown]
+    if needs_numbers(labels):
+        columns = [str(at + 1) for at in shown]
+    values = counts[np.ix_(shown, shown)]
+    cells = Heatmap(values, rows, columns, "rows", ",.0f", (0, int(values.max())))
     if len(shown) < len(counts):
-        title += f" (the {len(shown)} largest of {len(counts)} classes)"
+        title += f" (the {len(shown)} most mixed up of {len(counts)} classes)"
     alt = f"Confusion matrix: {np.trace(counts):,} of {counts.sum():,} rows lie on the diagonal."
     return Figure(title, alt, [Chart(Axis("predicted class"), Axis("true class"), [cells])])
 
 
+def needs_numbers(names: Sequence[str], longest: int = LONGEST_NAME) -> bool:
+    """Return whether some names are so long that a picture may have to cut them."""
+    return max(map(len, names)) > longest
+
+
+def distinct_names(names: Sequence[str], longest: int = LONGEST_NAME) -> list[str]:
+    """Return names that still differ when cut: numbered, and without the words that all share."""
+    if len(names) < 2 or not needs_numbers(names, longest):
+        return list(names)
+    shared = set.intersection(*(set(name.split()) for name in names))
+    own = [" ".join("…" if word in shared else word for word in name.split()) for name in names]
+    return [f"{at}. {re.sub('…( …)+', '…', name)}" for at, name in enumerate(own, 1)]
+
+
 def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: str) -> Figure:
-    truth, predicted = np.asarray(truth), np.asarray(predicted)
-    stride = stride_for(len(truth))
-    dots = Points(predicted[::stride], (truth - predicted)[::stride])
-    chart = Chart(Axis(f"predicted {target}"), Axis("actual − predicted"), [Guide("y", 0), dots])
-    return Figure(title, f"Residuals against the predicted {target}.", [chart])
+    """Of very many rows, show a sample and the largest errors, and say so."""
+    predicted = np.asarray(predicted)
+    errors = np.asarray(truth) - predicted
+    sample, stamp = np.arange(0, len(errors), stride := stride_for(len(errors))), ""
+    layers: list[Layer] = [Guide("y", 0), Points(predicted[sample], errors[sample])]
+    if stride > 1:
+        worst = np.argsort(-np.abs(errors), kind="stable")[:LARGEST_ERRORS]
+        layers.append(Points(predicted[worst], errors[worst], style=1))
+        stamp = f"One in {stride} of {len(errors):,} rows. "
+        stamp += f"Triangles are the {len(worst)} largest errors of all."
+    chart = Chart(Axis(f"predicted {target}"), Axis("actual − predicted"), layers)
+    return Figure(title, f"Residuals against the predicted {target}.", [chart], stamp=stamp)

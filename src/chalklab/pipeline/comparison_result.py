@@ -24,6 +24,7 @@ from chalklab.report.comparison_text import comparison_summary
 from chalklab.tracking.record import RunRecord
 
 REPORT, CONFIG, PREDICTIONS = "report.html", "config.yaml", "predictions.csv"
+EFFECTS = "effects.csv"
 
 
 @dataclass(repr=False, eq=False)
@@ -45,6 +46,12 @@ class ComparisonResult:
     def predictions(self) -> pd.DataFrame:
         """A row for each scored row: its `fold`, the `actual` target and each model's answer."""
         return self._found.predictions
+
+    @property
+    def effects(self) -> pd.DataFrame:
+        """A row for each coefficient of a plain regression: its `effect`, `low` and `high`."""
+        found = self._found.diagnostics.effects
+        return pd.DataFrame() if found is None else found.table
 
     @cached_property
     def models(self) -> dict[str, TablePipeline]:
@@ -77,6 +84,8 @@ class ComparisonResult:
             write_json(scratch / METRICS, self._metrics())
             rows = self.predictions.index.to_flat_index().rename("row")
             write_csv(self.predictions.set_axis(rows).reset_index(), scratch / PREDICTIONS)
+            if len(self.effects):
+                write_csv(self.effects, scratch / EFFECTS)
             write_text(scratch / REPORT, self._page())
             answer_challenge(scratch, self._dataset, self.best, self._source.get("label_key"))
 

@@ -2,35 +2,36 @@
 
 import numpy as np
 
-from chalklab.evaluation.comparison.results import (
-    Calibration,
-    Coefficients,
-    Comparison,
-    LearningCurve,
-)
+from chalklab.evaluation.comparison.details import Calibration, LearningCurve, Thresholds
+from chalklab.evaluation.comparison.results import Comparison
 from chalklab.evaluation.metrics import METRICS, TITLES
 from chalklab.evaluation.settings import BASELINE
-from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Guide, Intervals, Layer, Line
+from chalklab.figures.chart import GREY, Axis, Chart, Figure, Guide, Intervals, Layer, Line, Points
 from chalklab.figures.drawing import draw
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure
-from chalklab.report.comparison_text import all_scores, deciding_scores, short_title
+from chalklab.report import comparison_tables as tables
+from chalklab.report.comparison_text import all_scores, deciding_scores, decision_rule, short_title
 from chalklab.report.pages import render
+from chalklab.report.term_figures import effect_axis, term_figures
 
-NORMAL_REACH = 1.96
+WHOLE_RANGE = (-0.02, 1.02)
 
 
 def comparison_page(found: Comparison, name: str, config: str) -> str:
     figures = comparison_figures(found)
-    columns, rows = deciding_scores(found)
+    standings = {each.name: each for each in found.verdict.standings}
     return render(
         "comparison.html",
         name=name,
         found=found,
-        metric=TITLES[found.settings.metric],
-        lower_is_better=METRICS[found.settings.metric].lower_is_better,
-        deciding=(columns, rows),
-        baseline_score=next(row[1] for row in rows if row[0] == BASELINE),
+        standings=standings,
+        baseline=standings[BASELINE],
+        metric=METRICS[found.settings.metric],
+        deciding=deciding_scores(found),
         all_scores=all_scores(found),
+        decision_rule=decision_rule(found),
+        tables=tables,
+        effect_axis=effect_axis,
         pictures={key: (draw(figure), figure.alt, key) for key, figure in figures.items()},
         config=config,
     )
@@ -44,35 +45,37 @@ def comparison_figures(found: Comparison) -> dict[str, Figure]:
     else:
         title = "Held-out residuals"
         figures["residuals"] = residual_figure(title, details.truth, details.predicted, target)
+    if details.thresholds:
+        figures |= _threshold_curves(details.thresholds, str(found.positive))
     if details.calibration:
-        figures["calibration"] = _calibration(details.calibration, target, bool(details.confusion))
+        figures["calibration"] = _calibration(details.calibration, found.positive)
     if details.learning_curve:
         figures["learning"] = _learning_curve(details.learning_curve, found.settings.metric)
+    if details.terms:
+        with details.attempt("pictures of the terms"):
+            figures |= term_figures(details.terms, effect_axis(found))
     if plane := details.regions:
-        title = (
-            f"Decision regions, refitted on two {'columns' if plane.are_columns else 'components'}"
-        )
-        figures["regions"] = regions_figure(
-            title, plane.predict, plane.points, plane.labels, plane.axes
-        )
-    if details.coefficients:
-        figures["coefficients"] = _coefficients(details.coefficients, target, found.settings.task)
+        with details.attempt("decision regions"):
+            title = "Decision regions, refitted on two columns"
+            figures["regions"] = regions_figure(
+                title, plane.predict, plane.points, plane.labels, plane.axes
+            )
     return figures
 
 
-def _score_axis(metric: str) -> Axis:
-    lower = METRICS[metric].lower_is_better
-    return Axis(f"{TITLES[metric]} ({'lower' if lower else 'higher'} is better)", percent=not lower)
+def _score_axis(name: str) -> Axis:
+    metric = METRICS[name]
+    better = "lower" if metric.lower_is_better else "higher"
+    return Axis(f"{metric.title} ({better} is better)", percent=metric.is_rate)
 
 
 def _scores(found: Comparison) -> Figure:
     metric, standings = found.settings.metric, found.verdict.standings
     low, high = zip(*(each.interval for each in standings), strict=True)
     values = {each.name: each.scores[metric] for each in standings}
-    names = [short_title(each).replace("logistic regression", "logistic") for each in standings]
     layers: list[Layer] = [
         Guide("x", values[BASELINE]),
-        Intervals(names, list(values.values()), low, high),
+        Intervals(list(map(short_title, standings)), list(values.values()), low, high),
     ]
     alt = f"Each model's {TITLES[metric]} with its interval, as in the table above."
     return Figure(
@@ -80,17 +83,46 @@ def _scores(found: Comparison) -> Figure:
     )
 
 
-def _calibration(bins: Calibration, target: str, classifies: bool) -> Figure:
-    if not classifies:
-        axes = Axis(f"mean predicted {target}"), Axis(f"mean actual {target}")
-    elif bins.subject is None:
-        axes = Axis("probability of the likeliest class"), Axis("how often it was right")
-    else:
-        axes = Axis(f"predicted probability of {bins.subject}"), Axis("observed share")
-    for axis in axes:
-        axis.percent = classifies
-    both = np.concatenate([bins.promised, bins.observed, [0] if classifies else []])
-    ends = [both.min(), both.max()]
+def _threshold_curves(found: Thresholds, positive: str) -> dict[str, Figure]:
+    (_, hits, alarms), (_, hit, alarm) = found.curve, found.in_use
+    positives, negatives = found.positives, found.negatives
+    recall = Axis(f"recall: share of {positive!r} caught", WHOLE_RANGE, percent=True)
+    roc: list[Layer] = [
+        Line([0, 1], [0, 1], "guessing", GREY, "dashed"),
+        Line(alarms / negatives, hits / positives),
+        Points([alarm / negatives], [hit / positives], "threshold in use", 1, "star"),
+    ]
+    hits, alarms = hits[hits > 0], alarms[hits > 0]
+    precision: list[Layer] = [
+        Guide("y", positives / (positives + negatives), "guessing"),
+        Line(hits / positives, hits / (hits + alarms)),
+    ]
+    if hit + alarm:
+        precision += [
+            Points([hit / positives], [hit / (hit + alarm)], "threshold in use", 1, "star")
+        ]
+    alarmed = Axis("share of the others falsely alarmed", WHOLE_RANGE, percent=True)
+    right = Axis("precision: share of calls right", WHOLE_RANGE, percent=True)
+    in_use = f"The threshold in use catches {hit:,} of {positives:,}, with {alarm:,} false alarms."
+    return {
+        "roc": Figure(
+            f"ROC curve for {positive!r}",
+            f"Recall against the false-alarm rate. {in_use}",
+            [Chart(alarmed, recall, roc)],
+        ),
+        "precision_recall": Figure(
+            f"Precision and recall for {positive!r}",
+            f"Precision against recall. {in_use}",
+            [Chart(recall, right, precision)],
+        ),
+    }
+
+
+def _calibration(bins: Calibration, positive: str | None) -> Figure:
+    labels = "probability of the likeliest class", "how often it was right"
+    if positive is not None:
+        labels = f"predicted probability of {positive!r}", "observed share"
+    ends = [0, np.max([bins.promised, bins.observed])]
     layers = [
         Line(ends, ends, "perfect", GREY, "dashed"),
         Line(bins.promised, bins.observed, bins.title.removeprefix("the "), markers=True),
@@ -98,7 +130,8 @@ def _calibration(bins: Calibration, target: str, classifies: bool) -> Figure:
     alt = (
         f"What was predicted against what happened, in {len(bins.promised)} bins of held-out rows."
     )
-    return Figure("Calibration", alt, [Chart(*axes, layers)])
+    x, y = (Axis(label, percent=True) for label in labels)
+    return Figure("Calibration", alt, [Chart(x, y, layers)])
 
 
 def _learning_curve(curve: LearningCurve, metric: str) -> Figure:
@@ -110,18 +143,6 @@ def _learning_curve(curve: LearningCurve, metric: str) -> Figure:
         f"Training and held-out {TITLES[metric]} as the training rows grow from "
         f"{curve.rows[0]:,} to {curve.rows[-1]:,}."
     )
-    chart = Chart(Axis("training rows", log=True), _score_axis(metric), layers)
-    return Figure("Learning curve", alt, [chart])
-
-
-def _coefficients(found: Coefficients, target: str, task: str) -> Figure:
-    names, values, reach = found.names, found.values, NORMAL_REACH * found.errors
-    layer: Bars | Intervals = Intervals(names, values, values - reach, values + reach)
-    if np.isnan(reach).all():
-        layer = Bars(names, values)
-    effect = target if task == "regression" else "the class's score"
-    if found.favoured is not None:
-        effect = f"the log odds of {found.favoured}"
-    alt = f"Coefficients of a linear model. The largest is that of {found.names[0]}."
-    chart = Chart(Axis(f"change in {effect}"), Axis(), [Guide("x", 0), layer])
-    return Figure("Coefficients", alt, [chart])
+    rows = Axis("training rows", log=True, ticks=curve.rows)
+    rows.tick_labels = [f"{each:,}" for each in curve.rows]
+    return Figure("Learning curve", alt, [Chart(rows, _score_axis(metric), layers)])

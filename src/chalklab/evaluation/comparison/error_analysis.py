@@ -1,4 +1,4 @@
-"""How the leading model errs: calibration, the learning curve and the worst mistakes."""
+"""How the leading model errs: by threshold, in its probabilities, and with fewer rows."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,65 +7,120 @@ import numpy as np
 import pandas as pd
 
 from chalklab.evaluation.comparison import insights
-from chalklab.evaluation.comparison.results import (
+from chalklab.evaluation.comparison.details import (
     Calibration,
     Diagnostics,
     LearningCurve,
     Mistakes,
+    Outcome,
+    Thresholds,
     Values,
-    Verdict,
 )
+from chalklab.evaluation.comparison.effects import effects_of
+from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.fitting import Candidate, Training
+from chalklab.evaluation.fitting import Training, as_predictions
+from chalklab.evaluation.importance import last_folds, permutation_importance
 from chalklab.evaluation.metrics import confusion
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
-from chalklab.features.roles import TEXT, spelling
+from chalklab.evaluation.two_classes import Stakes
+from chalklab.models.base import predict_with_probabilities
 
 NO_CLASS = "(another answer)"
-MISTAKES, SHOWN_COLUMNS, SHOWN_LETTERS = 10, 6, 160
-CURVE_POINTS, CURVE_SCORED_ROWS = 5, 5_000
+MISTAKES, SHOWN_COLUMNS = 10, 6
+CURVE_SHARES, CURVE_FEWEST_ROWS, CURVE_MOST_ROWS = (1 / 4, 1 / 2, 1), 15, 20_000
+SCORED_ROWS, FEW_SCORED_ROWS = 5_000, 500
 BINS, BIN_ROWS = 10, 20
+THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
+CURVE_POINTS = 150
 
 
 def diagnose(validation: CrossValidation, verdict: Verdict, models: dict[str, Any]) -> Diagnostics:
-    problem = validation.problem
-    ranked = [each.name for each in verdict.standings if each.name != BASELINE]
-    leader, predictions = validation.candidates[ranked[0]], validation.predictions[ranked[0]]
-    y = problem.y[validation.rows]
-    found = Diagnostics(
-        leader.title,
-        y,
-        predictions.predicted,
-        _mistakes(validation, predictions),
-        _learning_curve(validation, leader),
-        coefficients=insights.coefficients(validation, verdict),
-    )
-    found.words_of, found.words = insights.words(validation, ranked, models)
+    problem, y = validation.problem, validation.y
+    ranked = [each for each in verdict.standings if each.name != BASELINE]
+    name = ranked[0].name
+    found = Diagnostics(name, y, validation.predictions[name].predicted)
+    with found.attempt("effects"):
+        found.effects = effects_of(problem)
+    if verdict.beats_baseline:  # or there is only noise to explain
+        _explain(found, validation, [each.name for each in ranked], models)
+    with found.attempt("learning curve"):
+        found.learning_curve = _learning_curve(validation, name, models[name])
+    found.mistakes = _mistakes(validation, name, _leading_columns(found, list(problem.roles)))
     if problem.classes is None:
-        found.calibration = Calibration(leader.title, None, *_binned(predictions.predicted, y))
         return found
-    found.confusion = confusion(y, predictions.predicted)
+    found.confusion = confusion(y, found.predicted)
     found.confusion["labels"] = _labels(problem.classes, found.confusion["labels"])
-    found.regions = insights.regions(validation, ranked)
-    if name := next((n for n in ranked if validation.predictions[n].has_probabilities), None):
-        found.calibration = _calibration(validation, name)
+    if scorer := next(
+        (s for s in ranked if validation.predictions[s.name].has_probabilities), None
+    ):
+        found.calibration = _calibration(validation, scorer)
+        if problem.stakes and np.ptp(y):
+            found.thresholds = _thresholds(validation, scorer, problem.stakes)
     return found
+
+
+def _explain(
+    found: Diagnostics, validation: CrossValidation, ranked: list[str], models: dict[str, Any]
+) -> None:
+    problem = validation.problem
+    with found.attempt("terms"):
+        found.terms = insights.terms(problem, models[found.name]["model"])
+    with found.attempt("telling words"):
+        found.words_of, found.words = insights.words(validation, ranked, models)
+    if found.terms or len(problem.roles) == 1:
+        return
+    with found.attempt("importance of columns"):
+        found.importance = permutation_importance(validation, found.name, problem.metric)
+    with found.attempt("decision regions"):
+        columns = _leading_columns(found, list(problem.roles))
+        found.regions = insights.regions(validation, found.name, columns)
+
+
+def _leading_columns(found: Diagnostics, columns: list[str]) -> list[str]:
+    """Return the columns, with those that the model leans on most in front."""
+    leading = [] if found.importance is None else list(found.importance.rises.index)
+    if found.terms:
+        leading = [column for each in found.terms.effects for column in each[0].columns]
+    return list(dict.fromkeys([*(each for each in leading if each in columns), *columns]))
 
 
 def _labels(classes: Values, codes: Any) -> list[str]:
     return [NO_CLASS if code < 0 else str(classes[code]) for code in codes]
 
 
-def _calibration(validation: CrossValidation, name: str) -> Calibration:
-    classes, predictions = np.asarray(validation.problem.classes), validation.predictions[name]
-    y, title = validation.problem.y[validation.rows], validation.candidates[name].title
-    if len(classes) > 2:
-        is_right = predictions.of_truth == predictions.highest
-        return Calibration(title, None, *_binned(predictions.highest, is_right))
-    rarer = int(y.mean() <= 0.5)
-    promised = np.where(y == rarer, predictions.of_truth, 1 - predictions.of_truth)
-    return Calibration(title, str(classes[rarer]), *_binned(promised, y == rarer))
+def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) -> Thresholds:
+    found, is_positive = validation.predictions[model.name], validation.y == stakes.positive
+    chances = stakes.chances(validation.y, found)
+    sides = [np.sort(chances[side]) for side in (is_positive, ~is_positive)]
+
+    def above(cut: Any) -> Outcome:
+        return Outcome(cut, *(len(s) - np.searchsorted(s, cut, "right") for s in sides))
+
+    # Steps that are even in each class keep the curve's shape, however rare one of them is.
+    steps = [side[np.linspace(0, len(side) - 1, CURVE_POINTS).astype(int)] for side in sides]
+    cuts = np.unique(np.concatenate([*steps, np.nextafter(steps[0], -1), [-1]]))[::-1]
+    called = found.predicted == stakes.positive
+    in_use = Outcome(model.threshold, np.sum(called & is_positive), np.sum(called & ~is_positive))
+    lowest = min(0.05, is_positive.mean() / 4, (model.threshold or 1) / 2)
+    others = [above(cut) for cut in THRESHOLDS if cut >= lowest]
+    if model.threshold is not None:
+        # Each fold set its own, so one that is close to it could seem out of order.
+        def is_apart(other: Outcome) -> bool:
+            return (other.hits + other.alarms - called.sum()) * (
+                model.threshold - other.threshold
+            ) > 0
+
+        others = list(filter(is_apart, others))
+    return Thresholds(model.name, len(sides[0]), len(sides[1]), above(cuts), in_use, others)
+
+
+def _calibration(validation: CrossValidation, model: Standing) -> Calibration:
+    found, y = validation.predictions[model.name], validation.y
+    if stakes := validation.problem.stakes:
+        return Calibration(model.title, *_binned(stakes.chances(y, found), y == stakes.positive))
+    return Calibration(model.title, *_binned(found.highest, found.of_truth == found.highest))
 
 
 def _binned(promised: Values, observed: Values) -> tuple[Values, Values]:
@@ -83,59 +138,63 @@ def _binned(promised: Values, observed: Values) -> tuple[Values, Values]:
     return means["promised"].to_numpy(), means["observed"].to_numpy()
 
 
-def _learning_curve(validation: CrossValidation, candidate: Candidate) -> LearningCurve | None:
-    """Score the model on growing samples of the training folds, with each fold's own setting."""
-    problem, metric = validation.problem, validation.problem.metric
-    folds = list(zip(validation.folds, validation.choices, strict=True))[::-1]
-    scored = np.cumsum([len(fold.test) for fold, _ in folds])
-    folds = folds[: 1 if problem.times is not None else (scored < CURVE_SCORED_ROWS).sum() + 1]
-    most = min(candidate.most_rows or len(problem.y), *(len(fold.train) for fold, _ in folds))
-    least = min(most, max(most // 16, 8, 0 if problem.classes is None else len(problem.classes)))
-    curve = LearningCurve([], [], [])
-    for size in np.unique(np.geomspace(least, most, CURVE_POINTS).round().astype(int)).tolist():
-        sides: tuple[list[Any], list[Any]] = [], []
-        with suppress(Exception):  # too few rows for this model
-            for fold, choices in folds:
+def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> LearningCurve | None:
+    """Score fits on up to half of a training fold. The last point needs none: it is known."""
+    problem, candidate = validation.problem, validation.candidates[name]
+    places = last_folds(validation, FEW_SCORED_ROWS * (problem.times is None))
+    folds = [validation.folds[at] for at in places]
+    limit = candidate.most_rows or len(problem.y)
+    most = min(limit, *(len(fold.train) for fold in folds))
+    tests = [problem.sample(fold.test, SCORED_ROWS) for fold in folds]
+    curve = LearningCurve([], [], [], sum(map(len, tests)))
+
+    def score(rows: list[Any], parts: list[Predictions]) -> float:
+        return problem.metric(problem.y[np.concatenate(rows)], Predictions.joined(parts))
+
+    for share in CURVE_SHARES:
+        size = round(share * min(most / 2, CURVE_MOST_ROWS))
+        if size < max(CURVE_FEWEST_ROWS, 0 if problem.classes is None else len(problem.classes)):
+            continue
+        seen, own, held_out = [], [], []
+        with suppress(ValueError):  # too few rows for this model
+            for at, fold, test in zip(places, folds, tests, strict=True):
                 training = Training.of(
                     problem, candidate.encoding, problem.sample(fold.train, size)
                 )
-                model, _ = training.fit_first(choices[candidate.name].candidate)
-                for side, rows in zip(sides, (training.rows, fold.test), strict=True):
-                    rows = problem.sample(rows, 2 * CURVE_SCORED_ROWS)
-                    side.append((training.predict(model, rows), problem.y[rows]))
+                model, _ = training.fit_first(validation.choices[at][name].candidate)
+                seen.append(problem.sample(training.rows, SCORED_ROWS))
+                own.append(training.predict(model, seen[-1]))
+                held_out.append(training.predict(model, test))
             curve.rows.append(size)
-            for side, scores in zip(sides, (curve.training, curve.held_out), strict=True):
-                parts, targets = zip(*side, strict=True)
-                scores.append(metric(np.concatenate(targets), Predictions.joined(parts)))
-    return curve if len(curve.rows) > 1 else None
+            curve.training.append(score(seen, own))
+            curve.held_out.append(score(tests, held_out))
+    if not curve.rows:
+        return None
+
+    known = pd.Index(validation.rows).get_indexer(np.concatenate(tests))
+    rows = problem.sample(problem.training, min(limit, SCORED_ROWS))
+    answers = predict_with_probabilities(
+        saved["model"], saved[0].transform(problem.table.iloc[rows])
+    )
+    curve.rows.append(most)
+    curve.training.append(score([rows], [as_predictions(problem, rows, saved["model"], *answers)]))
+    curve.held_out.append(
+        score(tests, [Predictions(*(a[known] for a in validation.predictions[name]))])
+    )
+    return curve
 
 
-def _mistakes(validation: CrossValidation, predictions: Predictions) -> Mistakes:
+def _mistakes(validation: CrossValidation, name: str, columns: list[str]) -> Mistakes | None:
     """Return the held-out rows with the largest errors, or the least belief in the truth."""
-    problem, rows = validation.problem, validation.rows
-    y, classes = problem.y[rows], problem.classes
-    wrong = np.flatnonzero(predictions.predicted != y)
-    badness = np.abs(predictions.predicted - y) if classes is None else -predictions.of_truth
+    problem, rows, found = validation.problem, validation.rows, validation.predictions[name]
+    y, classes = validation.y, problem.classes
+    if not len(wrong := np.flatnonzero(found.predicted != y)):
+        return None
+    badness = np.abs(found.predicted - y) if classes is None else -found.of_truth
     worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])[:MISTAKES]]
-    table = problem.table.iloc[rows[worst], :SHOWN_COLUMNS]
-    columns: dict[str, Any] = {"row": [str(place) for place in table.index]}
-    if classes is None:
-        columns |= {"actual": y[worst].tolist(), "predicted": predictions.predicted[worst].tolist()}
-    else:
-        columns["actual"] = _labels(classes, y[worst])
-        columns["predicted"] = _labels(classes, predictions.predicted[worst])
-        if predictions.has_probabilities:
-            columns["P(actual)"] = [f"{share:.1%}" for share in predictions.of_truth[worst]]
-    shown = [[_cell(value) for value in column.tolist()] for _, column in table.items()]
-    cells = zip(*columns.values(), *shown, strict=True)
-    prose = [len(columns) + at for at, name in enumerate(table) if problem.roles[name] == TEXT]
-    return Mistakes([*columns, *table.columns], [list(row) for row in cells], prose)
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return "–"
-    if isinstance(value, float) and not value.is_integer():
-        return f"{value:.6g}"
-    text = " ".join(spelling(value).removesuffix(" 00:00:00").split())
-    return text if len(text) <= SHOWN_LETTERS else text[: SHOWN_LETTERS - 1] + "…"
+    actual, predicted = (
+        each[worst].tolist() if classes is None else _labels(classes, each[worst])
+        for each in (y, found.predicted)
+    )
+    cells = problem.table[columns[:SHOWN_COLUMNS]].iloc[rows[worst]]
+    return Mistakes(cells, actual, predicted, found.of_truth[worst].tolist())

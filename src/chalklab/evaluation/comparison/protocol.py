@@ -12,7 +12,8 @@ from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.comparison.candidates import candidates_for
-from chalklab.evaluation.comparison.results import Comparison, Diagnostics, Verdict
+from chalklab.evaluation.comparison.details import Diagnostics
+from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate, refit
 from chalklab.evaluation.description import describe_errors

@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-from numpy.typing import NDArray
 
+from chalklab.evaluation.comparison.details import Diagnostics
 from chalklab.evaluation.inference import Evidence
 from chalklab.evaluation.settings import ProblemSettings
-
-Values = NDArray[Any]
 
 
 @dataclass(kw_only=True)
@@ -41,73 +39,6 @@ class Verdict:
     @property
     def beats_baseline(self) -> bool:
         return any(each.beats_baseline for each in self.standings)
-
-
-@dataclass
-class Calibration:
-    title: str  # of the model
-    subject: str | None  # the class whose probability is shown; None for each row's likeliest
-    promised: Values  # (bins,)
-    observed: Values
-
-
-@dataclass
-class LearningCurve:
-    rows: list[int]
-    training: list[float]
-    held_out: list[float]
-
-
-@dataclass
-class Regions:
-    """The model refitted on two coordinates alone."""
-
-    title: str  # of the model
-    predict: Callable[[Values], Values]
-    points: Values  # (rows, 2)
-    labels: Values
-    axes: list[str]
-    are_columns: bool  # and not principal components
-
-
-@dataclass
-class Coefficients:
-    """Of a linear model on the standardised columns, largest first. An unknown error is NaN."""
-
-    names: list[str]
-    values: Values
-    errors: Values
-    total: int  # how many there are, shown or not
-    penalised: bool
-    favoured: str | None = None  # of two classes, the one that positive values speak for
-
-    @property
-    def rows(self) -> list[tuple[str, float, float]]:
-        return list(zip(self.names, self.values.tolist(), self.errors.tolist(), strict=True))
-
-
-@dataclass
-class Mistakes:
-    columns: list[str]
-    rows: list[list[Any]]
-    prose: list[int]  # the places of columns of free text
-
-
-@dataclass
-class Diagnostics:
-    """A closer look at the leading model other than the baseline."""
-
-    title: str
-    truth: Values
-    predicted: Values
-    mistakes: Mistakes
-    learning_curve: LearningCurve | None
-    calibration: Calibration | None = None
-    confusion: dict[str, Any] | None = None
-    regions: Regions | None = None
-    coefficients: Coefficients | None = None
-    words: list[tuple[str, str]] = field(default_factory=list)  # a class, and its words
-    words_of: str = ""  # the title of the model that they come from
 
 
 @dataclass

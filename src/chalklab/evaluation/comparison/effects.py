@@ -1,0 +1,157 @@
+"""Each column's effect in its own units, from a regression that is fitted only to be read.
+
+It has no tuned penalty, since an interval around a shrunken estimate would not cover the truth.
+"""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from chalklab.arrays import Floats, Indices
+from chalklab.evaluation import limits
+from chalklab.evaluation.comparison import sandwich
+from chalklab.evaluation.comparison.details import Effects
+from chalklab.evaluation.inputs import Inputs
+from chalklab.evaluation.problem import Problem
+from chalklab.features.cycles import (
+    CYCLE_DAYS,
+    cycles_in,
+    date_feature_names,
+    date_features,
+    span_of,
+)
+from chalklab.features.encoder import MOST_CATEGORIES
+from chalklab.features.roles import (
+    CATEGORY,
+    DATE,
+    TEXT,
+    as_measurements,
+    category_places,
+    commonest_categories,
+    is_time_of_day,
+)
+from chalklab.models.linear import LinearModel
+from chalklab.models.logistic import LogisticRegression
+
+MOST_CELLS, MOST_WORK, FEWEST_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
+LOGISTIC_STEPS = 8
+STRETCHES = 12  # neighbours in time err alike, so each stretch of time is one cluster
+
+
+class _Term(NamedTuple):
+    column: str
+    name: str
+    unit: str
+    values: Floats
+
+
+def effects_of(problem: Problem) -> Effects | None:
+    """Regress the target, or each class against the rest, on every column but free text."""
+    roles = {name: role for name, role in problem.roles.items() if role != TEXT}
+    if not roles:
+        return None
+    codes = _outcomes(problem)
+    steps = 1 if problem.classes is None else LOGISTIC_STEPS * len(codes)
+    width = Inputs(problem).width
+    most = max(min(MOST_CELLS / width, MOST_WORK / width**2 / steps), FEWEST_ROWS)
+    rows = problem.sample(problem.training, int(min(most, limits.MATRIX_CELLS / 4 / width)))
+    table, y = problem.table.iloc[rows], problem.y[rows]
+    terms = [term for name, role in roles.items() for term in _terms(name, role, table[name])]
+    if not (terms := [term for term in terms if np.ptp(term.values)]) or not np.ptp(y):
+        return None
+
+    X = np.column_stack([np.ones(len(rows)), *(term.values for term in terms)])
+    spreads, low, high = X[:, 1:].std(axis=0), *np.quantile(X[:, 1:], [0.1, 0.9], axis=0)
+    usual = np.where(high > low, high - low, np.ptp(X[:, 1:], axis=0))
+    X[:, 1:] = (X[:, 1:] - X[:, 1:].mean(axis=0)) / spreads
+    room = len(rows) * (0.8 if problem.classes is None else 1 / 3)
+    penalised = len(terms) > room or len(rows) * len(terms) ** 2 * steps > 4 * MOST_WORK
+    kept = np.arange(X.shape[1]) if penalised else sandwich.independent_columns(X, y)
+    X, (clusters, allowed_for) = X[:, kept], _clusters(problem, rows)
+
+    parts = []
+    about = pd.DataFrame([term[:3] for term in terms], columns=["column", "term", "unit"])
+    for code in codes:
+        found = np.full((3, len(terms) + 1), np.nan)
+        found[:, kept] = _fit(X, y if code is None else y == code, clusters, penalised)
+        effect, error, margin = found[:, 1:] / spreads
+        part = about.assign(effect=effect, low=effect - margin, high=effect + margin)
+        part = part.assign(std_error=error, usual_range=usual)
+        if problem.classes is not None:
+            part.insert(0, "class", str(problem.classes[code]))
+        parts.append(part)
+    return Effects(pd.concat(parts, ignore_index=True), len(rows), penalised, allowed_for)
+
+
+def _outcomes(problem: Problem) -> list[Any]:
+    if problem.classes is None:
+        return [None]
+    if problem.stakes:
+        return [problem.stakes.positive]
+    return np.unique(problem.y[: problem.training_rows]).tolist()
+
+
+def _fit(X: Floats, y: Any, clusters: Indices, penalised: bool) -> sandwich.Estimates:
+    classifies = y.dtype == bool
+    if not penalised:
+        return (sandwich.logistic if classifies else sandwich.linear)(X, y.astype(float), clusters)
+    # The prior that all the columns together matter about as much as the noise.
+    if classifies:
+        values = LogisticRegression(l2=X.shape[1] / 4).fit(X[:, 1:], y).theta_[0]
+    else:
+        values = LinearModel(l2=X.shape[1]).fit(X[:, 1:], y).params_
+    return sandwich.Estimates(values, values * np.nan, values * np.nan)
+
+
+def _clusters(problem: Problem, rows: Indices) -> tuple[Indices, str]:
+    """Number the sets of rows that may err alike, and say what they are."""
+    clusters, what = problem.clusters[rows], "copies of a row"
+    if problem.settings.group:
+        what = f"rows that share {problem.settings.group!r}"
+    elif problem.times is not None:
+        earlier = pd.Series(problem.times[rows]).rank(method="min").to_numpy() - 1
+        clusters, what = earlier * STRETCHES // len(rows), "neighbours in time"
+    clusters = pd.factorize(clusters)[0]
+    return clusters, what if clusters.max() + 1 < len(rows) else ""
+
+
+def _terms(name: str, role: str, column: pd.Series) -> Iterator[_Term]:
+    if role == CATEGORY:
+        yield from _category_terms(name, column)
+        return
+    values = as_measurements(column)
+    if (gaps := np.isnan(values)).all():
+        return
+    is_flag = column.dtype.kind == "b"
+    unit = "yes against no" if is_flag else "per second" if column.dtype.kind == "m" else "per 1"
+    terms = _date_terms(name, column, values) if role == DATE else [_Term(name, name, unit, values)]
+    for term in terms:
+        yield term._replace(values=np.where(gaps, np.nanmean(term.values), term.values))
+    yield _Term(name, f"{name} is missing", "against the mean", gaps.astype(float))
+
+
+def _date_terms(name: str, column: pd.Series, days: Floats) -> Iterator[_Term]:
+    cycles, span = cycles_in(days, is_time_of_day(column.dtype)), span_of(days)
+    lengths = {"year": CYCLE_DAYS["year"], "day": 1}
+    unit, length = next(((k, v) for k, v in lengths.items() if span > 2 * v), ("hour", 1 / 24))
+    if not (cycles and is_time_of_day(column.dtype)):
+        yield _Term(name, name, f"per {unit}", days / length)
+    waves = date_features(days, cycles, trend=True).T[1:]
+    for wave, values in zip(date_feature_names(name, cycles, trend=False), waves, strict=True):
+        yield _Term(name, wave, "per 1", values)
+
+
+def _category_terms(name: str, column: pd.Series) -> Iterator[_Term]:
+    """Set each value against the commonest, or the second of two against the first."""
+    known = commonest_categories(column, MOST_CATEGORIES)
+    places = category_places(column, known) % (len(known) + 1)
+    labels = [*(each or "(missing)" for each in known), "(any rarer value)"]
+    counts = np.bincount(places, minlength=len(labels))
+    is_pair = np.count_nonzero(counts) == len(known) == 2 and all(known)
+    reference = 0 if is_pair else counts.argmax()
+    for place, label in enumerate(labels):
+        if place != reference:
+            unit = f"against {labels[reference]}"
+            yield _Term(name, f"{name} = {label}", unit, (places == place).astype(float))
