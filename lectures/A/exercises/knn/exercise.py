@@ -1,11 +1,14 @@
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from chalklab.book.grading import Case, Exercise, clusters, lecture_rows
+from chalklab.book.grading import Case, Datasets, Exercise, clusters, lecture_rows
 from chalklab.models import KNNClassifier
 
 
-def case(quantity, data, rows, k, hint=""):
+def case(quantity: str, data: str, rows: Any, k: int, hint: str = "") -> Case:
     """Leave out queries with a tie for the kth place, which may be settled in any way."""
     X, y, queries = rows
     distances = np.sort(cdist(queries, X), axis=1)
@@ -13,7 +16,7 @@ def case(quantity, data, rows, k, hint=""):
     return Case(quantity, data, X, y, queries[clear], hint, {"k": k})
 
 
-def cases(datasets, random):
+def cases(datasets: Datasets, random: np.random.Generator) -> Iterator[Case]:
     # On a line, every distance puts the rows in the same order.
     line = clusters(random, [25, 25], 1)
     hint = "With k = 1, a row takes the class of the nearest training row, and of no other."

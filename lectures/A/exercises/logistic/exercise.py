@@ -1,11 +1,13 @@
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import expit
 
-from chalklab.book.grading import Case, Exercise, lecture_rows
+from chalklab.book.grading import Case, Datasets, Exercise, lecture_rows
 from chalklab.models import LogisticRegression
 
 
-def cases(datasets, random):
+def cases(datasets: Datasets, random: np.random.Generator) -> Iterator[Case]:
     # The rows are symmetric about 0, so the intercept is 0. So many make a usual penalty vanish.
     X = np.repeat([[-1.0], [1.0]], 500, axis=0)
     y = np.repeat([0, 1, 0, 1], [375, 125, 125, 375])

@@ -1,10 +1,12 @@
+from collections.abc import Iterator
+
 import numpy as np
 
-from chalklab.book.grading import Case, Exercise, clusters, lecture_rows
+from chalklab.book.grading import Case, Datasets, Exercise, clusters, lecture_rows
 from chalklab.models import GaussianNaiveBayes
 
 
-def cases(datasets, random):
+def cases(datasets: Datasets, random: np.random.Generator) -> Iterator[Case]:
     # A shifted copy has the same prior and deviation, so only the means place the even odds.
     skewed = random.exponential(size=(9, 1))
     X, y = np.vstack([skewed, skewed + 2]), np.repeat([0, 1], 9)

@@ -1,10 +1,13 @@
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
-from chalklab.book.grading import Case, Exercise, clusters, lecture_rows
+from chalklab.book.grading import Case, Datasets, Exercise, clusters, lecture_rows
 from chalklab.models import LeastSquaresClassifier
 
 
-def case(quantity, data, rows, hint=""):
+def case(quantity: str, data: str, rows: Any, hint: str = "") -> Case:
     """Add queries on both sides of the boundary, close enough to show any shift in it."""
     X, y, queries = rows
     predict = LeastSquaresClassifier().fit(X, y).predict
@@ -18,7 +21,7 @@ def case(quantity, data, rows, hint=""):
     return Case(quantity, data, X, y, np.vstack([queries, near - margin, far + margin]), hint)
 
 
-def cases(datasets, random):
+def cases(datasets: Datasets, random: np.random.Generator) -> Iterator[Case]:
     # Mirrored classes of one size meet at the mirror, whatever the slope.
     half = random.uniform(0.2, 2, size=(10, 1))
     X, y = np.vstack([-half, half]), np.repeat([0, 1], 10)

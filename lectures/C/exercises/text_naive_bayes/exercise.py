@@ -1,19 +1,22 @@
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
-from chalklab.book.grading import Case, Exercise
+from chalklab.book.grading import Case, Datasets, Exercise
 from chalklab.models import TextNaiveBayes, TextVectorizer
 
 WORDS = 6
 
 
-def posts(random, sizes, length):
+def posts(random: np.random.Generator, sizes: list[int], length: int) -> tuple[Any, Any]:
     """Return counts and labels. Each class has its own words, and longer posts than the last."""
     shares = random.dirichlet(np.full(WORDS, 2), len(sizes))
     X = [random.multinomial(length * (c + 1), shares[c], size) for c, size in enumerate(sizes)]
     return np.vstack(X), np.repeat(range(len(sizes)), sizes)
 
 
-def cases(datasets, random):
+def cases(datasets: Datasets, random: np.random.Generator) -> Iterator[Case]:
     one_word = np.eye(WORDS, dtype=int)
     hint = "A word's probability is its count over the count of all the words of the class."
     data = "posts so long that smoothing hardly counts"
