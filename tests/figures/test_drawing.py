@@ -60,6 +60,22 @@ def test_a_region_covers_the_points_of_its_class():
     assert Path(ring).contains_points([[0, 0.47], [0.53, 0]]).tolist() == [True, False]
 
 
+def test_refining_a_coarse_grid_finds_the_regions_of_a_fine_one():
+    random = np.random.default_rng(0)
+    points = np.vstack([random.normal(size=(60, 2)), [[0.7, 0.7]]])
+    plane, asked = Plane.around(points, ["x", "y"]), []
+
+    def predict(rows):
+        asked.append(len(rows))
+        island = np.hypot(*(rows - points[-1]).T) < 0.025
+        return np.where(island, "island", np.where(rows[:, 0] > np.sin(rows[:, 1]), "a", "b"))
+
+    found = plane.classify(predict, points)
+    assert sum(asked) < len(plane.grid) / 4
+    assert "island" in found
+    assert np.mean(found != predict(plane.grid)) < 1e-3
+
+
 def test_an_embedded_picture_cannot_leave_its_attribute():
     address = svg_address(draw(figure_of(Points([1], [2], label="' onload='x' & #"))))
     assert not set("'&#") & set(address)

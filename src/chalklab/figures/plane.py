@@ -1,6 +1,6 @@
 """A grid over two features, and the regions and contours of what a model says on it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from chalklab.figures.chart import Area, Axis, Chart, Layer, Points
 
 MARGIN = 0.08  # of the data's range, on each side
+COARSE = 3  # steps between the points that are classified first
 MOST_POINTS = 1500  # more only hide each other, and swell the file
 
 
@@ -39,6 +40,27 @@ class Plane:
     def grid(self) -> NDArray[np.float64]:
         """The points to evaluate, of shape (steps², 2)."""
         return np.stack(np.meshgrid(*self._ticks()), axis=-1).reshape(-1, 2)
+
+    def classify(self, predict: Callable[[Any], ArrayLike], points: ArrayLike) -> NDArray[Any]:
+        """Return the labels at `grid`, asking `predict` for about a quarter of them.
+
+        A coarse cell takes its corners' label if they agree and it holds none of `points`, around
+        which small regions form. Any other is classified in full.
+        """
+        grid = self.grid.reshape(self.steps, self.steps, 2)
+        at = np.unique([*range(0, self.steps, COARSE), self.steps - 1])
+        corners = np.reshape(predict(grid[np.ix_(at, at)].reshape(-1, 2)), (len(at), len(at)))
+        first = corners[:-1, :-1]
+        mixed = (
+            (first != corners[1:, :-1]) | (first != corners[:-1, 1:]) | (first != corners[1:, 1:])
+        )
+        x, y = np.asarray(points, dtype=float).T
+        across, up = self._ticks()
+        mixed |= np.histogram2d(y, x, [up[at], across[at]])[0] > 0
+        cell = np.minimum(np.arange(self.steps) // COARSE, len(at) - 2)
+        labels, unsure = first.astype(object)[np.ix_(cell, cell)], mixed[np.ix_(cell, cell)]
+        labels[unsure] = np.ravel(predict(grid[unsure]))
+        return labels.ravel()
 
     def contours(self, values: ArrayLike, *levels: float) -> list[NDArray[np.float64]]:
         """Return the lines along which the values at `grid` equal any of the levels."""

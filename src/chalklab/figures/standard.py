@@ -23,7 +23,7 @@ def regions_figure(
     """Show the class that `predict` gives each point of a plane, under the labelled rows."""
     plane = Plane.around(points, axis_labels)
     classes = np.unique(np.asarray(labels)).tolist()
-    regions = plane.regions(predict(plane.grid), classes)
+    regions = plane.regions(plane.classify(predict, points), classes)
     chart = plane.chart([*regions, *class_points(points, labels, classes)])
     alt = (
         f"Rows of {len(classes)} classes by {axis_labels[0]} and {axis_labels[1]}, "
