@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks import plain_protocol
 from benchmarks.harness import Case, Growth
-from benchmarks.plain_protocol import Scores, their_protocol
+from benchmarks.plain_protocol import Scores, their_candidates, their_protocol
 from chalklab import compare
 from chalklab.files import read_json
 from chalklab.pipeline.model_files import model_configs
@@ -26,15 +26,19 @@ def table_of(rows: int, classify: bool = True) -> pd.DataFrame:
     return table.assign(y=(signal > 0).astype(int) if classify else signal)
 
 
-def our_protocol(table: pd.DataFrame) -> Scores:
+def candidates(table: pd.DataFrame, boosting: bool) -> list[str]:
+    """Return those that scikit-learn has too. It has no additive model."""
+    return list(their_candidates(table["y"].dtype.kind == "i", boosting))
+
+
+def our_protocol(table: pd.DataFrame, boosting: bool) -> Scores:
     """Guards, nested folds, tests and the final fits: all but the report."""
-    return dict(compare(table, "y").scores.iloc[:, 0])
+    return dict(compare(table, "y", models=candidates(table, boosting)).scores.iloc[:, 0])
 
 
-def our_command(table: pd.DataFrame) -> Scores:
+def our_command(table: pd.DataFrame) -> None:
     with tempfile.TemporaryDirectory() as out:
         compare(table, "y").save(out)
-        return scores_in(Path(out))
 
 
 def scores_in(folder: Path) -> Scores:
@@ -53,26 +57,18 @@ def cases() -> Iterator[Case]:
     configs = model_configs(None, [], 0)
     assert tuple(configs["logistic"]["compare"]["grid"]["l2"]) == plain_protocol.PENALTIES
     assert tuple(configs["knn"]["compare"]["grid"]["k"]) == plain_protocol.NEIGHBOURS
-    their_protocol(table_of(15_000))  # starts its workers
+    their_protocol(table_of(15_000), False)  # starts its workers
     peer = "the same protocol in scikit-learn"
     for task, table in (
         ("classification", table_of(100_000)),
         ("regression", table_of(100_000, False)),
     ):
-        theirs, work = partial(their_protocol, table), f"compare, 100,000 × 30, {task}"
-        yield Case(work, peer, partial(our_protocol, table), theirs, same_scores, target=3)
-        yield Case(
-            f"{work}, with the report",
-            f"{peer}, with no report",
-            partial(our_command, table),
-            theirs,
-            same_scores,
-            target=3,
-        )
+        ours, theirs = (partial(each, table, False) for each in (our_protocol, their_protocol))
+        yield Case(f"`chalklab.compare`, 100,000 × 30, {task}", peer, ours, theirs, same_scores)
 
 
 def growths() -> Iterator[Growth]:
     def prepare(rows: int) -> Callable[[], Any]:
         return partial(our_command, table_of(rows))
 
-    yield Growth("compare, 30 columns, with the report", 100_000, prepare, "n")
+    yield Growth("compare, 30 columns, all candidates and the report", 20_000, prepare, "n")

@@ -18,6 +18,7 @@ import pandas as pd
 from benchmarks.compare import same_scores, scores_in, table_of
 from benchmarks.harness import Case
 from benchmarks.pipeline import seconds
+from benchmarks.plain_protocol import their_candidates
 from chalklab.files import read_json
 
 PEER = "a pandas and scikit-learn script"
@@ -103,15 +104,23 @@ def predicting(project: Path, model: str) -> Case:
     return Case(f"{work}; ours works out the file's format", PEER, ours, theirs, agree)
 
 
-def comparing(project: Path) -> Case:
-    command = "chalklab", "compare", CSV, "--target", "y", "--out", "results"
+def comparing(project: Path, boosting: bool) -> Case:
+    """Outside the project, so that neither side tracks."""
+    path, out = str(project / CSV), project.parent / "results"
+    command = "chalklab", "compare", path, "--target", "y", "--out", out, "--models"
+
+    def ours() -> dict[str, float]:
+        seconds(project.parent, *command, *their_candidates(True, boosting))
+        return scores_in(out)
+
+    which = "with" if boosting else "without"
     return Case(
-        "`chalklab compare`, 100,000 × 30; ours adds guards, tests, the report and MLflow",
+        f"`chalklab compare`, 100,000 × 30, {which} boosting; ours adds guards, tests and a report",
         PEER,
-        lambda: scores_in(in_copy(project, *command) / "results"),
-        partial(plain, project, "compare", str(project / CSV)),
+        ours,
+        partial(plain, project, "compare", path, "boosting" * boosting),
         same_scores,
-        target=3,
+        target=2 if boosting else 3,
     )
 
 
@@ -121,7 +130,8 @@ def cases() -> Iterator[Case]:
         yield predicting(small, "naive_bayes")
         yield predicting(large, "logistic")
         yield predicting(middling, "knn")
-        yield comparing(large)
+        yield comparing(large, boosting=True)
+        yield comparing(large, boosting=False)
         yield training(small, "logistic", "run")
         for model in ("naive_bayes", "logistic", "least_squares"):
             yield training(large, model, "run")

@@ -56,39 +56,50 @@ def table() -> tuple[list[str], list[list[str]]]:
 
             return change
 
+        def after_writing() -> float:
+            with (project / "lectures/B/lecture.md").open("a", encoding="utf-8") as prose:
+                prose.write("\nOne more sentence.\n")
+            return seconds(project, "dvc", "repro")
+
         compare = "compare", EXAMPLE / "seedlings.csv", "--target", "Outcome", "--out", "results"
         predict = "predict", "results", EXAMPLE / "new_trays.csv"
         actions: list[tuple[str, float | None, Callable[[], float]]] = [
             (
-                "Cold `dvc repro`: four lectures, the book and MLflow",
-                20,
+                "Cold `dvc repro`: four lectures, the book, the slides and MLflow",
+                7,
                 lambda: in_new_project("dvc", "repro"),
             ),
-            ("`dvc repro` with nothing changed", 1.5, lambda: seconds(project, "dvc", "repro")),
+            ("`dvc repro` with nothing changed", 0.6, lambda: seconds(project, "dvc", "repro")),
             (
                 "`dvc repro` after changing k of `classification_knn`",
-                4,
+                2,
                 after_changing("k", ["3", "4", "5", "6"]),
             ),
             (
                 "`dvc repro` after changing the batch size of `iris_sgd`",
-                4,
+                2,
                 after_changing("batch_size", ["10", "11", "12", "13"]),
+            ),
+            ("`dvc repro` after changing a lecture's prose", 1, after_writing),
+            (
+                "Cold `dvc repro` with `CHALKLAB_WARM=0`, as on macOS and Windows",
+                20,
+                lambda: in_new_project("env", "CHALKLAB_WARM=0", "dvc", "repro"),
             ),
             (
                 "A 100-point k-NN sweep, with plots and MLflow",
-                8,
+                4,
                 lambda: in_new_project("chalklab", "run", "-m", *SWEEP.split()),
             ),
             ("`chalklab --help`", 0.1, lambda: seconds(root, "chalklab", "--help")),
             (
-                "`chalklab compare` on 200 rows, with its report and MLflow",
-                None,
+                "`chalklab compare` on 200 rows, all candidates, with its report",
+                1.5,
                 lambda: seconds(Path(tempfile.mkdtemp(dir=root)), "chalklab", *compare),
             ),
             (
                 "`chalklab predict` on 4 rows",
-                None,
+                0.5,
                 lambda: seconds(next(root.glob("*/results")).parent, "chalklab", *predict),
             ),
         ]

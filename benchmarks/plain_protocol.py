@@ -7,6 +7,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 from sklearn import metrics
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold, train_test_split
@@ -23,7 +24,7 @@ TUNING_ROWS = NEIGHBOUR_ROWS = 10_000
 Scores = dict[str, float]
 
 
-def their_protocol(table: pd.DataFrame) -> Scores:
+def their_protocol(table: pd.DataFrame, boosting: bool) -> Scores:
     """The same folds, grids and samples, with each split scaled once for all models."""
     X, y = table.drop(columns="y").to_numpy(), table["y"].to_numpy()
     classify = y.dtype.kind == "i"
@@ -31,14 +32,18 @@ def their_protocol(table: pd.DataFrame) -> Scores:
     folds = list(splitter.split(X, y))
     final = np.arange(len(y)), np.arange(1)  # the fit to keep
     # A process for each fold is the quickest way for scikit-learn to use two cores.
-    *parts, _ = Parallel(2)(delayed(_answers)(X, y, *rows, classify) for rows in [*folds, final])
+    *parts, _ = Parallel(2)(
+        delayed(_answers)(X, y, *rows, classify, boosting) for rows in [*folds, final]
+    )
     truth = np.concatenate([y[test] for _, test in folds])
     measure = metrics.accuracy_score if classify else metrics.root_mean_squared_error
     return {name: measure(truth, np.concatenate([p[name] for p in parts])) for name in parts[0]}
 
 
-def _answers(X: Any, y: Any, train: Any, test: Any, classify: bool) -> dict[str, Any]:
-    scaler, models = _tuned_and_fitted(X[train], y[train], classify)
+def _answers(
+    X: Any, y: Any, train: Any, test: Any, classify: bool, boosting: bool
+) -> dict[str, Any]:
+    scaler, models = _tuned_and_fitted(X[train], y[train], classify, boosting)
     queries = scaler.transform(X[test])
     return {
         name: model.predict_proba(queries).argmax(1)
@@ -48,13 +53,13 @@ def _answers(X: Any, y: Any, train: Any, test: Any, classify: bool) -> dict[str,
     }
 
 
-def _tuned_and_fitted(X: Any, y: Any, classify: bool) -> tuple[Any, dict[str, Any]]:
+def _tuned_and_fitted(X: Any, y: Any, classify: bool, boosting: bool) -> tuple[Any, dict[str, Any]]:
     sample, _ = train_test_split(np.arange(len(y)), train_size=TUNING_ROWS, random_state=0)
     inner, held_out = train_test_split(np.arange(TUNING_ROWS), test_size=0.2, random_state=0)
     tuning = _scaler().fit(X[sample[inner]]).transform(X[sample])
     scaler, models = _scaler(), {}
     scaled = scaler.fit_transform(X)
-    for name, (model, grid, scoring) in _their_candidates(classify).items():
+    for name, (model, grid, scoring) in their_candidates(classify, boosting).items():
         if grid:
             search = GridSearchCV(model, grid, scoring=scoring, cv=[(inner, held_out)], refit=False)
             model.set_params(**search.fit(tuning, y[sample]).best_params_)
@@ -67,7 +72,12 @@ def _scaler() -> Any:
     return make_pipeline(SimpleImputer(), StandardScaler(copy=False))
 
 
-def _their_candidates(classify: bool) -> dict[str, tuple[Any, dict[str, Any], str | None]]:
+def their_candidates(classify: bool, boosting: bool) -> dict[str, Any]:
+    booster = HistGradientBoostingClassifier if classify else HistGradientBoostingRegressor
+    return _simple_candidates(classify) | ({"boosting": (booster(), {}, None)} if boosting else {})
+
+
+def _simple_candidates(classify: bool) -> dict[str, tuple[Any, dict[str, Any], str | None]]:
     neighbours, alphas = {"n_neighbors": NEIGHBOURS}, {"alpha": PENALTIES}
     if not classify:
         return {

@@ -15,10 +15,10 @@ def read(path):
     return pd.read_csv(path, engine="pyarrow")
 
 
-def compare(path):
+def compare(path, boosting):
     from plain_protocol import their_protocol
 
-    return their_protocol(read(path))
+    return their_protocol(read(path), bool(boosting))
 
 
 def model_named(name):

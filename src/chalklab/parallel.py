@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -43,12 +43,24 @@ def one_thread() -> AbstractContextManager[Any]:
 
 
 def thread_count() -> int:
-    """Return `OMP_NUM_THREADS` if it is set, and otherwise the number of usable cores."""
+    """Return `OMP_NUM_THREADS` if it is set, and otherwise this process's share of the cores."""
     requested = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, int(requested)) if requested.isdigit() else _cores()
+    return max(1, (int(requested) if requested.isdigit() else _cores()) // _processes)
+
+
+@contextmanager
+def sharing_cores(processes: int) -> Iterator[None]:
+    """Leave each of several processes its share of the cores."""
+    global _processes
+    before, _processes = _processes, _processes * processes
+    try:
+        yield
+    finally:
+        _processes = before
 
 
 _cores = cache(cpu_count)
+_processes = 1
 
 
 @cache

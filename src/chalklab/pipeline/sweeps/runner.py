@@ -1,13 +1,11 @@
 """A sweep from start to end: plan it, launch what is missing, report, and publish."""
 
 import shutil
-import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
-from multiprocessing import get_context
-from multiprocessing.process import BaseProcess
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,7 @@ from tqdm import tqdm
 
 from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, remove, write_json
-from chalklab.parallel import thread_count
+from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.command import REQUEST
@@ -69,11 +67,9 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     write_json(scratch / PLAN, {"project": str(project.root), "jobs": jobs})
     lost = "its job ended early"
     try:
-        with _forks(scratch, count if is_local else 1) as wait, _progress(list(missing), scratch):
+        with _progress(list(missing), scratch):
             if is_local:
-                ends = [run_job(scratch, 0)]
-                wait()
-                ends += [run_job(scratch, n) for n in range(1, count)]  # whatever a fork left
+                ends = map_forked(partial(run_job, scratch), count, count)
             else:
                 launched = sweeper.launcher.launch([[f"+job={n}"] for n in range(count)], 0)
                 ends = [job.return_value for job in launched]  # this raises whatever a job raised
@@ -96,40 +92,16 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
 
 
 def _processes(tasks: list[dict[str, Any]]) -> int:
-    """Use the cores where forking is safe, and where several copies of the data fit in memory."""
+    """Use the cores where several copies of the data fit in memory."""
     largest = max(Path(task["data"]).stat().st_size for task in tasks)
-    if sys.platform != "linux" or largest > FORKED_BYTES:
-        return 1
-    return min(thread_count(), len(tasks))
-
-
-@contextmanager
-def _forks(scratch: Path, jobs: int) -> Iterator[Callable[[], None]]:
-    """Start every job but the first in a fork, which has the libraries loaded already."""
-
-    def job(number: int) -> None:
-        with suppress(KeyboardInterrupt, OSError):  # this process meets them too, and says so
-            run_job(scratch, number)
-
-    def wait() -> None:
-        for fork in forks:
-            fork.join()
-
-    forks = [get_context("fork").Process(target=job, args=[n]) for n in range(1, jobs)]
-    try:
-        for fork in forks:
-            fork.start()
-        yield wait
-    finally:
-        for fork in filter(BaseProcess.is_alive, forks):
-            fork.terminate()
+    return 1 if largest > FORKED_BYTES else min(usable_processes(), len(tasks))
 
 
 def _remove_leftovers(project: Project) -> None:
     """Delete what killed jobs left of points that are now done. Others may still be in work."""
-    for partial in project.outputs.glob(f"points/.*{PARTIAL_SUFFIX}"):
-        if partial.with_name(partial.name.split(".")[1]).is_dir():
-            shutil.rmtree(partial, ignore_errors=True)
+    for leftover in project.outputs.glob(f"points/.*{PARTIAL_SUFFIX}"):
+        if leftover.with_name(leftover.name.split(".")[1]).is_dir():
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _task(project: Project, point: Point) -> dict[str, Any]:

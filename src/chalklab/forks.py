@@ -1,0 +1,55 @@
+"""Sharing work among forks of this process, which have its libraries and data already."""
+
+import os
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection, Pipe
+from typing import NoReturn, TypeVar
+
+from chalklab.parallel import sharing_cores, thread_count
+
+Result = TypeVar("Result")
+
+
+def usable_processes() -> int:
+    """Return the cores on Linux. Elsewhere, system libraries break in a fork."""
+    return thread_count() if sys.platform == "linux" else 1
+
+
+def map_forked(work: Callable[[int], Result], count: int, processes: int) -> list[Result]:
+    """Return `work(0)` to `work(count - 1)`. The first is always done in this process.
+
+    Whatever a fork does not deliver is done here, so an error is raised as it would be without.
+    """
+    processes = max(1, min(processes, count))
+    shares = [range(start, count, processes) for start in range(processes)]
+    forks: dict[int, Connection] = {}
+    with sharing_cores(processes):
+        try:
+            for share in shares[1:]:
+                reader, writer = Pipe(duplex=False)
+                with writer, suppress(OSError):  # there may be no memory for another process
+                    if not (pid := os.fork()):
+                        reader.close()
+                        _deliver(work, share, writer)
+                    forks[pid] = reader
+            results = {item: work(item) for item in shares[0]}
+            for reader in forks.values():
+                with suppress(EOFError):
+                    results |= reader.recv()
+        finally:
+            for pid, reader in forks.items():
+                reader.close()
+                with suppress(ProcessLookupError, ChildProcessError):
+                    os.kill(pid, signal.SIGKILL)
+                    os.waitpid(pid, 0)
+    return [results[item] if item in results else work(item) for item in range(count)]
+
+
+def _deliver(work: Callable[[int], Result], share: range, writer: Connection) -> NoReturn:
+    try:
+        writer.send({item: work(item) for item in share})
+    finally:
+        os._exit(0)
