@@ -18,10 +18,16 @@ def usable_processes() -> int:
     return thread_count() if sys.platform == "linux" else 1
 
 
-def map_forked(work: Callable[[int], Result], count: int, processes: int) -> list[Result]:
+def map_forked(
+    work: Callable[[int], Result],
+    count: int,
+    processes: int,
+    advance: Callable[[], object] = lambda: None,
+) -> list[Result]:
     """Return `work(0)` to `work(count - 1)`. The first is always done in this process.
 
     Whatever a fork does not deliver is done here, so an error is raised as it would be without.
+    `advance` is called in this process, once for each item.
     """
     processes = max(1, min(processes, count))
     shares = [range(start, count, processes) for start in range(processes)]
@@ -35,7 +41,11 @@ def map_forked(work: Callable[[int], Result], count: int, processes: int) -> lis
                         reader.close()
                         _deliver(work, share, writer)
                     forks[pid] = reader
-            results = {item: work(item) for item in shares[0]}
+            results = {}
+            for item in shares[0]:
+                results[item] = work(item)
+                for _ in range(min(processes, count - item)):  # the forks keep about the same pace
+                    advance()
             for reader in forks.values():
                 with suppress(EOFError):
                     results |= reader.recv()

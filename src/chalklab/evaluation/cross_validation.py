@@ -23,17 +23,21 @@ from chalklab.evaluation.fitting import (
 )
 from chalklab.evaluation.folds import Fold, inner_folds
 from chalklab.evaluation.inference import Sample
+from chalklab.evaluation.inputs import Encoding
+from chalklab.evaluation.limits import FORKED_BYTES
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.two_classes import cheapest_threshold
+from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
 
 PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
 
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
+_UNSENT = Encoding(None)
 
 
 class Choice(NamedTuple):
@@ -49,6 +53,7 @@ class CrossValidation:
     choices: list[dict[str, Choice]]  # for each fold
     predictions: dict[str, Predictions]  # for `rows`
     failures: Failures
+    models: dict[str, tuple[Pipeline, Setting]]  # if they were kept
 
     @cached_property
     def rows(self) -> Indices:
@@ -75,18 +80,60 @@ def cross_validate(
     candidates: Sequence[Candidate],
     folds: list[Fold],
     advance: Callable[[], Any] = lambda: None,
+    *,
+    keep_models: bool = False,
 ) -> CrossValidation:
-    """Tune, fit and predict in each fold. A candidate that fails drops out, and the rest go on."""
-    choices, parts, failures = [], [], Failures()
-    for fold in folds:
-        choices.append(tune(problem, candidates, fold.train, every=len(folds) == 1))
-        tuned = [choice.candidate for choice in choices[-1].values()]
-        parts.append(_predict_fold(problem, tuned, fold, _first_setting, failures))
-        candidates = [each for each in candidates if each.name not in failures]
-        advance()
-    working = {each.name: each for each in candidates}
-    joined = {name: Predictions.joined(part[name, 0] for part in parts) for name in working}
-    return CrossValidation(problem, folds, working, choices, joined, failures)
+    """Tune, fit and predict in each fold. A candidate that fails drops out, and the rest go on.
+
+    With `keep_models`, also tune and fit on all training rows.
+    """
+    failures, models = Failures(), dict[str, tuple[Pipeline, Setting]]()
+    is_last_fit = keep_models and not problem.has_test  # or the one fold's tuning serves for it
+
+    def work(task: int) -> Any:
+        working = [each for each in candidates if each.name not in failures]
+        if is_last_fit and task == 0:
+            models.update(_fit_all(problem, tune(problem, working, problem.training), failures))
+            return None
+        fold = folds[task - is_last_fit]
+        choices = tune(problem, working, fold.train, every=len(folds) == 1)
+        tuned = [choice.candidate for choice in choices.values()]
+        part = _predict_fold(problem, tuned, fold, _first_setting, failures)
+        return {name: _bare(choice) for name, choice in choices.items()}, part, dict(failures)
+
+    processes = _processes(problem, candidates) if keep_models else 1
+    done = map_forked(work, len(folds) + is_last_fit, processes, advance)[is_last_fit:]
+    by_name = {each.name: each for each in candidates}
+    choices = [{n: _whole(c, by_name[n]) for n, c in bare.items()} for bare, _, _ in done]
+    if keep_models and not is_last_fit:
+        models.update(_fit_all(problem, choices[0], failures))
+    for *_, failed in done:
+        failures = failed | failures
+    working = {name: each for name, each in by_name.items() if name not in failures}
+    joined = {name: Predictions.joined(part[name, 0] for _, part, _ in done) for name in working}
+    kept = {name: pair for name, pair in models.items() if name in working}
+    failures = {name: failures[name] for name in by_name if name in failures}
+    return CrossValidation(problem, folds, working, choices, joined, failures, kept)
+
+
+def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
+    """Fork where memory allows, and the models are known to bear it: a GPU's would not."""
+    parts = [p for c in candidates for p in (c.estimator, *c.estimator.get_params().values())]
+    homes = {type(part).__module__.partition(".")[0] for part in parts}
+    if not homes <= {"builtins", "chalklab", "numpy", "sklearn"}:
+        return 1
+    size = max(problem.table.memory_usage(deep=True).sum(), 1)
+    return min(usable_processes(), int(FORKED_BYTES // size))
+
+
+def _bare(choice: Choice) -> Choice:
+    """Leave out what a fork need not send back."""
+    return choice._replace(candidate=replace(choice.candidate, estimator=None, encoding=_UNSENT))
+
+
+def _whole(choice: Choice, of: Candidate) -> Choice:
+    whole = replace(choice.candidate, estimator=of.estimator, encoding=of.encoding)
+    return choice._replace(candidate=whole)
 
 
 def tune(
@@ -128,20 +175,15 @@ def _choice(problem: Problem, candidate: Candidate, y: Any, found: Predictions) 
     return Choice(candidate, problem.metric.mean_loss(y, found))
 
 
-def refit(validation: CrossValidation) -> tuple[dict[str, Pipeline], dict[str, Setting]]:
-    """Tune and fit on all training rows. Return the models and their settings."""
-    problem, candidates = validation.problem, list(validation.candidates.values())
-    rows = problem.training
-    choices = validation.choices[0] if problem.has_test else tune(problem, candidates, rows)
-    tuned, models, settings = [choices[each.name].candidate for each in candidates], {}, {}
-    for training, sharing in by_encoding(problem, tuned, rows):
+def _fit_all(
+    problem: Problem, choices: dict[str, Choice], failures: Failures
+) -> Iterator[tuple[str, tuple[Pipeline, Setting]]]:
+    tuned = [choice.candidate for choice in choices.values()]
+    for training, sharing in by_encoding(problem, tuned, problem.training):
         for candidate in sharing:
-            with _noting_failure(candidate.name, validation.failures):
-                model, settings[candidate.name] = training.fit_first(candidate)
-                models[candidate.name] = training.pipeline(model)
-    for name in validation.candidates.keys() - models.keys():
-        del validation.candidates[name], validation.predictions[name]
-    return models, settings
+            with _noting_failure(candidate.name, failures):
+                model, setting = training.fit_first(candidate)
+                yield candidate.name, (training.pipeline(model), setting)
 
 
 class _Fitted(NamedTuple):

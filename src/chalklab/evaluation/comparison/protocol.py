@@ -15,7 +15,7 @@ from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.details import Diagnostics
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
-from chalklab.evaluation.cross_validation import CrossValidation, cross_validate, refit
+from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe_errors
 from chalklab.evaluation.fitting import steady_fitting
 from chalklab.evaluation.folds import describe_folds, outer_folds
@@ -38,8 +38,9 @@ def run_comparison(
     findings, folds = problem.findings, outer_folds(problem)
     candidates, unbuilt = candidates_for(problem, configs)
     with _quiet_fitting():
-        validation = cross_validate(problem, candidates, folds, advance)
-        models, settings = refit(validation)
+        validation = cross_validate(problem, candidates, folds, advance, keep_models=True)
+        models = {name: model for name, (model, _) in validation.models.items()}
+        settings = {name: setting for name, (_, setting) in validation.models.items()}
         failures = unbuilt | validation.failures
         failed = [f"Left out {name}, which failed: {why}" for name, why in failures.items()]
         if len(models) < 2:
@@ -47,7 +48,6 @@ def run_comparison(
         verdict = judge(validation)
         raise_alarm(validation, verdict.best.name)
         _score_wild_rows(validation, verdict, models[verdict.best.name])
-    advance()
     findings.notes += failed
     for standing in verdict.standings:
         standing.setting, model = settings[standing.name], models[standing.name]["model"]
