@@ -6,9 +6,10 @@ Each f is a sum of basis functions with a ridge penalty of its own, and the pena
 under which the training rows are likeliest. So there is no grid and no inner cross-validation.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -19,111 +20,68 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.features.roles import CATEGORY
-from chalklab.models._solvers import evidence
-from chalklab.models._solvers.axes import Axis, category_axis, number_axis
-from chalklab.models._solvers.evidence import Design, Fit
+from chalklab.models._solvers.additive_fit import AdditiveFit, Rows
+from chalklab.models._solvers.axes import Axis
 from chalklab.models._solvers.softmax import class_scores, softmax
+from chalklab.models._solvers.target_scale import Calibration, TargetScale
 from chalklab.models._solvers.term_search import code_terms, pair_terms
-from chalklab.models._solvers.terms import Term, design_of, fitted_terms, main_term, prior_of
+from chalklab.models._solvers.terms import design_of
 from chalklab.models.additive_effects import Effect, tabulate
-from chalklab.models.additive_variables import read_all, variables_of
+from chalklab.models.additive_variables import axes_of, read_all, variables_of
 from chalklab.models.base import Estimator, encode_labels
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, Rule, one_of, whole
 
-SEARCH_ROWS = 12_000  # the terms and penalties are chosen on a sample of this many
-MOST_CATEGORIES = 500  # of one column
-MOST_FEATURES = 4_000
-WAVES, MOST_WAVES = 500, 32  # for all the numbers together, and for one
 ROUNDS = 2  # of looking in the residuals for more terms
+# Terms and penalties are chosen on a sample of this many cells, within these numbers of rows.
+SEARCH_CELLS, SEARCH_ROWS = 200_000, (8_192, 16_384)
+MOST_FEATURES = 4_000
 
 
-class _Model(NamedTuple):
-    axes: list[Axis]
-    terms: list[Term]
-    design: Design
-    fit: Fit
+def with_codes_and_pairs(model: AdditiveFit, max_pairs: int) -> AdditiveFit:
+    """Add, to a term for each variable, those that the residuals show to be lacking."""
+    values, first_noise = model.rows.values, model.fit.dispersion
+    for done in range(1, ROUNDS + 1):
+        residuals, variances = model.residuals()
+        axes, codes = code_terms(model.axes, values, residuals)
+        known = [term.variables for term in model.terms if len(term.variables) == 2]
+        wanted = math.ceil(max_pairs * done / ROUNDS) - len(known)
+        pairs = pair_terms(axes, values, residuals, variances, known, wanted)
+        if not codes and not pairs:
+            break
+        model = model.with_terms(axes, codes + pairs)
+    if model.fit.dispersion < first_noise / 3:  # waves that were lost in the noise may now show
+        model = AdditiveFit.of(model.rows, model.axes, [t for t in model.terms if t.is_added])
+    return model
 
 
 class _Additive(Estimator):
-    """The search for terms, and the reading of them. A subclass supplies the likelihood."""
+    """Reading a table, and answering from the fitted terms."""
 
-    max_pairs: int
     intercept_: Any
 
-    def _solve(self, design: Design, y: Floats, terms: list[Term], tune: bool) -> Fit:
-        """Fit the terms' coefficients and, with `tune`, their penalties."""
-        raise NotImplementedError
-
-    def _residuals(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        """Return the residuals, and the variances that the model expects of them."""
-        raise NotImplementedError
-
-    def _fit(
-        self,
-        axes: list[Axis],
-        terms: list[Term],
-        values: list[Floats],
-        y: Floats,
-        tune: bool = True,
-    ) -> _Model:
-        design = design_of(terms, axes, values, y.shape[1])
-        fit = self._solve(design, y, terms, tune)
-        return _Model(axes, fitted_terms(terms, fit), design, fit)
-
-    def _search(self, axes: list[Axis], values: list[Floats], y: Floats) -> _Model:
-        """Fit a term for each variable, and add the codes and pairs that the residuals show."""
-        terms = [main_term(at, axis, len(y)) for at, axis in enumerate(axes) if axis.size]
-        model = self._fit(axes, terms, values, y)
-        for done in range(1, ROUNDS + 1):
-            residuals = self._residuals(y, model.fit.scores)
-            axes, codes = code_terms(model.axes, values, *residuals)
-            known = [term.variables for term in model.terms if len(term.variables) == 2]
-            wanted = -(-self.max_pairs * done // ROUNDS) - len(known)
-            pairs = pair_terms(axes, values, *residuals, known, wanted)
-            if not codes and not pairs:
-                break
-            terms = fitted_terms(model.terms, model.fit, prune=True) + codes + pairs
-            del model  # frees its design
-            model = self._fit(axes, terms, values, y)
-        return model
-
-    def _finish(self, model: _Model, values: list[Floats], y: Floats, unit: float = 1.0) -> Floats:
-        """Refit on all rows if the search saw a sample, keep the terms, and return intercepts."""
-        if model.design.rows < y.shape[1]:
-            terms = fitted_terms(model.terms, model.fit, prune=True)
-            model = self._fit(model.axes, terms, values, y, tune=False)
-        self.axes_ = model.axes
-        self.terms_ = [replace(t, coefficients=unit * t.coefficients) for t in model.terms]
-        sample = [each[_sample(len(each), 2_000)] for each in values]
-        self.effects_ = tabulate(model.terms, model.axes, model.fit, sample, unit)
-        return unit * model.fit.coefficients[:, 0]
-
-    def _start(
-        self, X: Any, y: Any, **options: Any
-    ) -> tuple[list[Axis], list[Floats], NDArray[Any]]:
-        """Check the input, and return each variable's basis and values, and the target."""
-        self.check_settings()
-        y = validate_data(self, y=y, **options)
+    def _read(self, X: Any, y: Floats, classes: bool) -> tuple[Rows, Rows, list[Axis]]:
+        """Return all the rows, those to search on, and each variable's basis functions."""
         table = self._table(X, reset=True)
-        check_consistent_length(table, y)
-        self.variables_ = variables_of(table, MOST_CATEGORIES)
-        values = read_all(self.variables_, table)
-        numbers = max(1, sum(each.role != CATEGORY for each in self.variables_))
-        waves = int(min(len(y) ** 0.5, min(WAVES, len(y)) / numbers, MOST_WAVES))
-        axes = [
-            category_axis(its_values)
-            if each.role == CATEGORY
-            else number_axis(its_values, waves, each.period, line=not each.cycle)
-            for each, its_values in zip(self.variables_, values, strict=True)
-        ]
+        check_consistent_length(table, y.T)
+        self.variables_ = variables_of(table)
+        rows = Rows(read_all(self.variables_, table), y, classes)
+        axes = axes_of(self.variables_, rows.values, len(y))
         if (features := sum(axis.size for axis in axes)) > MOST_FEATURES:
             raise ChalklabError(
                 f"The columns make {features:,} features, and an additive model takes at most "
                 f"{MOST_FEATURES:,}. Leave some out."
             )
-        return axes, values, y
+        searched = np.clip(SEARCH_CELLS // (table.shape[1] * len(y) or 1), *SEARCH_ROWS)
+        return rows, rows.sample(searched), axes
+
+    def _keep(self, model: AdditiveFit, rows: Rows, unit: float = 1.0) -> Floats:
+        """Refit on all rows if the search saw a sample, keep the terms, and return intercepts."""
+        if len(rows) > len(model.rows):
+            model = model.on_more_rows(rows)
+        self.axes_, self.effects_ = model.axes, tabulate(model, unit)
+        self.terms_ = [replace(t, coefficients=unit * t.coefficients) for t in model.terms]
+        return unit * model.intercepts[:, 0]
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """Return X as a table. A table's columns are found by name, and an array's by place."""
@@ -178,9 +136,8 @@ class _Additive(Estimator):
         with one_blas_thread():
             for term in self.terms_:
                 design = design_of([term], self.axes_, values, len(table))
-                shares[:, places[term.variables]] += design.scores(
-                    np.pad(term.coefficients, [(0, 0), (1, 0)])
-                )
+                no_intercept = np.pad(term.coefficients, [(0, 0), (1, 0)])
+                shares[:, places[term.variables]] += design.scores(no_intercept)
         names = [each.name(self.variables_) for each in self.effects_]
         columns = pd.MultiIndex.from_product([labels, names]) if len(labels) > 1 else names
         return pd.DataFrame(shares.reshape(-1, len(table)).T, table.index, columns)
@@ -203,15 +160,17 @@ class AdditiveRegressor(RegressorMixin, _Additive):
         The most pairs of variables to give a joint effect.
     log_target : "auto" or bool
         Whether the terms add up to the logarithm of the prediction, so that they multiply it.
-        "auto" tries both for a positive target, and keeps the lower leave-one-out squared error.
+        "auto" tries both unless the target is ever negative, and keeps the lower leave-one-out
+        squared error.
 
     Attributes
     ----------
     scale_ : "target" or "log target"
         What the intercept and the terms add up to.
     intercept_ : float
-    ceiling_ : float
-        The largest score that counts on the logarithmic scale, where extremes would multiply.
+    ceiling_, offset_ : float
+        On the logarithmic scale the prediction is exp(min(score, ceiling_)) − offset_, or 0 if
+        that is more. The offset is 0 unless the target has zeros.
 
     >>> hours = np.arange(240) % 24
     >>> table = pd.DataFrame({"hour": hours, "town": ["Brno"] * 120 + ["Łódź"] * 120})
@@ -233,65 +192,40 @@ class AdditiveRegressor(RegressorMixin, _Additive):
         self.log_target = log_target
 
     def fit(self, X: Any, y: Any) -> Self:
+        self.check_settings()
+        y = validate_data(self, y=y, y_numeric=True).astype(float)
+
+        def calibration(scale: TargetScale, model: AdditiveFit) -> Calibration:
+            return scale.calibration(model.leave_one_out(), sample.y[0])
+
         with one_blas_thread():
-            axes, values, y = self._start(X, y, y_numeric=True)
-            y, rows = y.astype(float), _sample(len(y), SEARCH_ROWS)
-            if self.log_target != "auto" and self.log_target and y.min() <= 0:
-                raise ChalklabError("log_target needs every value of the target to be above 0.")
-            choices = (
-                [False, True][: 1 + int(y.min() > 0)]
-                if self.log_target == "auto"
-                else [self.log_target]
-            )
-            targets = [_Target.of(y, bool(log)) for log in choices]
-            sample = [each[rows] for each in values]
-            models = [self._search(axes, sample, each.standard[:, rows]) for each in targets]
-            errors = [
-                t.held_out_error(m, y[rows], rows) for t, m in zip(targets, models, strict=True)
-            ]
-            best = int(np.argmin([error for error, _ in errors]))
-            target = targets[best]
-            intercept = self._finish(models[best], values, target.standard, target.unit)
-        self.scale_ = "log target" if target.log else "target"
-        self.intercept_ = float(intercept[0] + target.mean + errors[best][1])
-        self.ceiling_ = target.ceiling
+            rows, sample, axes = self._read(X, y[None], classes=False)
+            scales = [TargetScale.of(y, log) for log in self._logs(y)]
+            tried = [(scale, AdditiveFit.of(scale.applied(sample), axes)) for scale in scales]
+            if len(tried) > 1:
+                tried.sort(key=lambda pair: calibration(*pair).error)
+            scale, model = tried[0]
+            model = with_codes_and_pairs(model, self.max_pairs)
+            _, shift, self.ceiling_ = calibration(scale, model) if scale.log else Calibration(0)
+            intercept = self._keep(model, scale.applied(rows), scale.unit)[0]
+        self.scale_, self.offset_ = "log target" if scale.log else "target", scale.offset
+        self.intercept_ = float(intercept + scale.mean + shift)
         return self
 
     def predict(self, X: Any) -> Floats:
         scores = self._scores(X)[0]
-        return scores if self.scale_ == "target" else np.exp(np.minimum(scores, self.ceiling_))
+        if self.scale_ == "target":
+            return scores
+        return (np.exp(np.minimum(scores, self.ceiling_)) - self.offset_).clip(min=0)
 
-    def _solve(self, design: Design, y: Floats, terms: list[Term], tune: bool) -> Fit:
-        return evidence.fit_numbers(design, y, prior_of(terms), tune)
-
-    def _residuals(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        return y - scores, np.full_like(y, np.mean((y - scores) ** 2))
-
-
-class _Target(NamedTuple):
-    """The target or its logarithm, standardised."""
-
-    log: bool
-    standard: Floats  # (1, rows)
-    mean: float
-    unit: float
-    ceiling: float
-
-    @classmethod
-    def of(cls, y: Floats, log: bool) -> "_Target":
-        t = np.log(y) if log else y
-        mean, unit = float(t.mean()), float(t.std()) or 1.0
-        ceiling = float(t.max() + 0.1 * np.ptp(t)) if log else np.inf
-        return cls(log, (t[None] - mean) / unit, mean, unit, ceiling)
-
-    def held_out_error(self, model: _Model, y: Floats, rows: Any) -> tuple[float, float]:
-        """Return the leave-one-out error in y's units, and the shift that undoes a log's bias."""
-        scores = evidence.leave_one_out(model.design, model.fit, self.standard[:, rows])
-        predicted, shift = self.mean + self.unit * scores, 0.0
-        if self.log:  # exp of a mean logarithm is less than the mean
-            predicted = np.exp(np.minimum(predicted, self.ceiling))
-            shift = np.log(y.sum() / predicted.sum())
-        return float(np.mean((predicted * np.exp(shift) - y) ** 2)), shift
+    def _logs(self, y: Floats) -> list[bool]:
+        """Return whether to take logarithms, or both answers if both are worth trying."""
+        possible = y.min() >= 0 and y.max() > 0
+        if self.log_target == "auto":
+            return [False, True] if possible else [False]
+        if self.log_target and not possible:
+            raise ChalklabError("log_target needs a target that is never below 0, nor always 0.")
+        return [bool(self.log_target)]
 
 
 class AdditiveClassifier(ClassifierMixin, _Additive):
@@ -324,15 +258,16 @@ class AdditiveClassifier(ClassifierMixin, _Additive):
         self.max_pairs = max_pairs
 
     def fit(self, X: Any, y: Any) -> Self:
+        self.check_settings()
+        self.classes_, codes = encode_labels(validate_data(self, y=y))
+        two = len(self.classes_) == 2
+        marks = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
         with one_blas_thread():
-            axes, values, y = self._start(X, y)
-            self.classes_, codes = encode_labels(y)
+            rows, sample, axes = self._read(X, marks, classes=True)
             if len(self.classes_) < 2:
                 raise ChalklabError("The target has one class, and a classifier needs two.")
-            two, rows = len(self.classes_) == 2, _sample(len(y), SEARCH_ROWS)
-            marks = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
-            model = self._search(axes, [each[rows] for each in values], marks[:, rows])
-            intercepts = self._finish(model, values, marks)
+            model = with_codes_and_pairs(AdditiveFit.of(sample, axes), self.max_pairs)
+            intercepts = self._keep(model, rows)
         self.scale_ = "log odds" if two else "log probability"
         self.intercept_ = float(intercepts[0]) if two else intercepts
         return self
@@ -354,18 +289,3 @@ class AdditiveClassifier(ClassifierMixin, _Additive):
 
     def _labels(self) -> list[Any]:
         return self.classes_.tolist() if len(self.classes_) > 2 else [None]
-
-    def _solve(self, design: Design, y: Floats, terms: list[Term], tune: bool) -> Fit:
-        start = np.hstack([np.zeros((len(y), 1)), *(term.coefficients for term in terms)])
-        return evidence.fit_classes(design, y, prior_of(terms), tune, start)
-
-    def _residuals(self, y: Floats, scores: Floats) -> tuple[Floats, Floats]:
-        p = evidence.probabilities(scores)
-        return y - p, p * (1 - p)
-
-
-def _sample(rows: int, most: int) -> Any:
-    """Return the index of at most `most` rows, always the same ones."""
-    if rows <= most:
-        return slice(None)
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))

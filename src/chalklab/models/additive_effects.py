@@ -6,12 +6,13 @@ from typing import Any, Literal
 import numpy as np
 
 from chalklab.arrays import Floats
+from chalklab.models._solvers.additive_fit import AdditiveFit
 from chalklab.models._solvers.axes import CODE, MISSING, Axis
-from chalklab.models._solvers.evidence import Fit
-from chalklab.models._solvers.terms import Term, spans_of
+from chalklab.models._solvers.terms import Term, basis_of, feature_spans
 from chalklab.models.additive_variables import Variable
 
 BAND = 1.96  # standard errors, for 95%
+IMPORTANCE_ROWS = 2_000
 MAP_POINTS = 24  # at most, along each side
 
 
@@ -74,37 +75,42 @@ class Tabulated:
         return Effect(name, columns, kind, scales, effect, low, high, importance, missing, label)
 
 
-def tabulate(
-    terms: list[Term], axes: list[Axis], fit: Fit, sample: list[Floats], unit: float
-) -> list[Tabulated]:
-    """Return every effect with its standard error. `sample` holds some of the training rows."""
-    groups: dict[tuple[int, ...], list[tuple[Term, Any]]] = {}
-    for term, span in zip(terms, spans_of([len(each.spectra) for each in terms]), strict=True):
-        groups.setdefault(term.variables, []).append((term, np.arange(span.start, span.stop)))
+def tabulate(model: AdditiveFit, unit: float) -> list[Tabulated]:
+    """Return every effect with its standard error, both multiplied by `unit`."""
+    terms, axes, fit, rows = model.terms, model.axes, model.fit, model.rows.sample(IMPORTANCE_ROWS)
+    sample = basis_of(terms, axes)(rows.values, len(rows))
+    groups: dict[tuple[int, ...], list[tuple[Term, slice]]] = {}
+    for term, span in zip(terms, feature_spans(terms), strict=True):
+        groups.setdefault(term.variables, []).append((term, span))
     tables = []
     for variables, members in groups.items():
-        shares = [term.coefficients @ term.basis(axes, sample) for term, _ in members]
-        is_code = len(shares) > 1 and bool(shares[1].std() > shares[0].std() / 2)
-        grids = [_grid(axes[each], len(variables) == 2) for each in variables]
+        shares = [term.coefficients @ sample[span] for term, span in members]
+        grids = [_grid(axes[each], for_map=len(variables) == 2) for each in variables]
         points = [each.ravel() for each in np.meshgrid(*grids, indexing="ij")]
         values = dict(zip(variables, points, strict=True))
-        basis = np.concatenate([term.basis(axes, values) for term, _ in members])
-        at = np.concatenate([features for _, features in members])
-        variances = [
-            np.sum(root[:, at].T @ root[:, at] @ basis * basis, axis=0) for root in fit.roots
-        ]
+        basis = basis_of([term for term, _ in members], axes)(values, len(points[0]))[1:]
+        at = np.concatenate([np.arange(span.start, span.stop) for _, span in members])
+        covariances = (root[:, at].T @ root[:, at] for root in fit.roots)
+        variances = [np.sum(each @ basis * basis, axis=0) for each in covariances]
+        effects = fit.coefficients[:, at] @ basis
+        is_code = len(variables) == 1 and _is_jagged(effects[:, grids[0] != MISSING])
         shape = -1, *map(len, grids)
         tables.append(
             Tabulated(
                 variables,
                 grids,
-                [is_code or len(axes[each].knots) <= 4 for each in variables],
-                unit * (fit.coefficients[:, at] @ basis).reshape(shape),
+                [bool(is_code) or not axes[each].is_curve for each in variables],
+                unit * effects.reshape(shape),
                 unit * np.sqrt(fit.dispersion * np.maximum(variances, 0)).reshape(shape),
                 unit * np.sum(shares, axis=0).std(axis=1),
             )
         )
     return tables
+
+
+def _is_jagged(effects: Floats) -> bool:
+    """Von Neumann's ratio is 2 where neighbours are unrelated, and near 0 on a smooth curve."""
+    return effects.shape[1] >= 8 and np.mean(np.diff(effects) ** 2) > 1.2 * effects.var(1).mean()
 
 
 def _grid(axis: Axis, for_map: bool) -> Floats:

@@ -22,7 +22,10 @@ from chalklab.features.roles import (
     require_columns,
     roles_of,
 )
-from chalklab.models._solvers.axes import MISSING
+from chalklab.models._solvers.axes import MISSING, Axis, category_axis, number_axis
+
+WAVES, MOST_WAVES = 380, 32  # for all the numbers together, and for one
+LEVELS, FEWEST_LEVELS = 800, 12  # for all the categories together, and for one
 
 _EPOCH = datetime(1970, 1, 1)
 _CLOCKS = {"hour|hr": (0.0, 24.0), "month|mnth|mo": (1.0, 13.0)}  # a start and an end
@@ -41,20 +44,32 @@ class Variable:
     unit: str = ""  # where it is not the column's own
     categories: tuple[str, ...] = ()  # "" stands for missing
     cycle: str = ""  # of a date: "year", "week" or "day"
-    period: tuple[float, float] | None = None  # two values that lie at the same place
 
-    def read(self, table: pd.DataFrame) -> Floats:
-        """Return a float for each row: for a category its place, or −1 if it has none."""
-        column = table[self.column]
+    def read(self, column: pd.Series) -> Floats:
+        """Return a category's places (−1 for an unknown one), or a date in this variable's unit."""
         if self.role == CATEGORY:
             return category_places(column, list(self.categories)).astype(float)
-        values = as_numbers(column.to_frame())[:, 0] if self.role == NUMBER else as_days(column)
+        days = as_days(column)
         if self.cycle:
-            values = (values + _DAYS_GONE[self.cycle]) % CYCLE_DAYS[self.cycle]
-            values = values * 24 if self.cycle == "day" else values
-        elif self.unit == "hour":
-            values = values * 24
-        return np.where(np.isnan(values), MISSING, values)
+            days = (days + _DAYS_GONE[self.cycle]) % CYCLE_DAYS[self.cycle]
+        return days * 24 if self.unit == "hour" else days
+
+    def period(self, values: Floats) -> tuple[float, float] | None:
+        """Return two values that lie at the same place on a cycle, if there may be one.
+
+        An hour or a month is known by its range or its name. A wrong guess costs little: the
+        number keeps its straight line, which can part the two ends.
+        """
+        if self.role == DATE:
+            days = CYCLE_DAYS.get(self.cycle)
+            return (0.0, days * 24 if self.unit == "hour" else days) if days else None
+        low, high = values.min(), values.max(where=values != MISSING, initial=-np.inf)
+        for words, (start, end) in _CLOCKS.items():
+            if start <= low and high <= end and high - low > (end - start) / 2:
+                counts_round = (low, high) == (start, end - 1) and (values == values.round()).all()
+                if counts_round or re.search(rf"(?<![a-z])({words})(?![a-z])", self.name.lower()):
+                    return start, end
+        return None
 
     def shown(self, values: Floats) -> list[Any]:
         """Return values from `read` as a reader knows them. None stands for missing."""
@@ -65,51 +80,56 @@ class Variable:
         return [None if value == MISSING else value for value in values.tolist()]
 
 
-def variables_of(table: pd.DataFrame, most_categories: int) -> list[Variable]:
+def variables_of(table: pd.DataFrame) -> list[Variable]:
     """Return the variables of every column but free text."""
-    variables = []
+    variables, dtypes = [], table.dtypes.to_dict()
     for name, role in roles_of(table).items():
-        column, plain = table[name], Variable(name, role, str(name))
-        if role == CATEGORY or isinstance(column.dtype, pd.CategoricalDtype):
-            categories = tuple(commonest_categories(column, most_categories))
+        plain, dtype = Variable(name, role, str(name)), dtypes[name]
+        if role == CATEGORY or isinstance(dtype, pd.CategoricalDtype):
+            categories = tuple(commonest_categories(table[name], LEVELS))
             variables.append(replace(plain, role=CATEGORY, categories=categories))
-        elif role == NUMBER and column.dtype.kind == "m":
-            variables.append(replace(plain, unit="seconds"))
         elif role == NUMBER:
-            variables.append(replace(plain, period=_clock_of(plain.name, plain.read(table))))
+            variables.append(replace(plain, unit="seconds") if dtype.kind == "m" else plain)
         elif role == DATE:
-            variables += _date_variables(plain, column)
+            variables += _date_variables(plain, table[name])
     return variables
 
 
+def axes_of(variables: list[Variable], values: list[Floats], scores: int) -> list[Axis]:
+    """Return each variable's basis functions, as many as the rows and a budget of time allow."""
+    rows, numbers = len(values[0]) if values else 0, sum(v.role != CATEGORY for v in variables)
+    waves = int(min(rows**0.5, min(WAVES / scores**0.5, rows) / max(numbers, 1), MOST_WAVES))
+    # The columns with the most categories give up their rarest first.
+    sizes, caps = [len(each.categories) + 1 for each in variables], np.arange(LEVELS + 1)
+    totals = np.minimum.outer(caps, sizes).sum(axis=1) - numbers
+    levels = max(FEWEST_LEVELS, int(np.sum(totals <= LEVELS / scores**0.5)))
+    return [
+        category_axis(its_values, levels)
+        if each.role == CATEGORY
+        else number_axis(its_values, waves, each.period(its_values), line=not each.cycle)
+        for each, its_values in zip(variables, values, strict=True)
+    ]
+
+
 def read_all(variables: list[Variable], table: pd.DataFrame) -> list[Floats]:
+    """Return each variable's values as floats."""
     require_columns(table, dict.fromkeys(each.column for each in variables))
-    return [each.read(table) for each in variables]
+    numbers = iter(as_numbers(table[[each.column for each in variables if each.role == NUMBER]]).T)
+    read = (
+        next(numbers) if each.role == NUMBER else each.read(table[each.column])
+        for each in variables
+    )
+    return [np.fmin(values, MISSING) for values in read]  # fmin replaces NaN
 
 
 def _date_variables(plain: Variable, column: pd.Series) -> list[Variable]:
     days = as_days(column)
 
     def within(cycle: str, name: str) -> Variable:
-        period = 0.0, 24.0 if cycle == "day" else CYCLE_DAYS[cycle]
-        return replace(plain, name=name, unit=_CYCLE_UNITS[cycle], cycle=cycle, period=period)
+        return replace(plain, name=name, unit=_CYCLE_UNITS[cycle], cycle=cycle)
 
     if is_time_of_day(column.dtype):
         return [
             within("day", plain.name) if span_of(days) >= WHOLE / 2 else replace(plain, unit="hour")
         ]
     return [plain, *(within(each, f"{plain.name} (time of {each})") for each in cycles_in(days))]
-
-
-def _clock_of(name: str, values: Floats) -> tuple[float, float] | None:
-    """Return the period of a number that may be an hour or a month, by its range or its name.
-
-    A wrong guess costs little: the number keeps its straight line, which can part the two ends.
-    """
-    low, high = values.min(), values.max(where=values != MISSING, initial=-np.inf)
-    for words, (start, end) in _CLOCKS.items():
-        if start <= low and high <= end and high - low > (end - start) / 2:
-            counts_round = (low, high) == (start, end - 1) and (values == values.round()).all()
-            if counts_round or re.search(rf"(?<![a-z])({words})(?![a-z])", name.lower()):
-                return start, end
-    return None

@@ -14,10 +14,11 @@ from chalklab.arrays import Floats, Indices
 
 MISSING = np.inf  # stands for a gap, since it equals itself and sorts last
 MOST_KNOTS = 48
+SUMMARY_ROWS = 4_000  # enough to find a function's mean and spread
 REACH = 0.5  # of the training range: how far beyond it the straight line goes on
 
 # The frequencies of the functions that are not waves.
-LINE, LEVEL, GAP, CODE = 0, -1, -2, -3
+LINE, SEAM, LEVEL, GAP, CODE = 0, -1, -2, -3, -4  # a seam is a line that parts a cycle's ends
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,11 @@ class Axis:
     @property
     def size(self) -> int:
         return len(self.frequencies)
+
+    @property
+    def is_curve(self) -> bool:
+        """Whether the variable is a number with more than two values."""
+        return len(self.knots) > 4
 
     def at(self, values: Floats, functions: Indices) -> Floats:
         """Return the matrix (functions, values). The functions' numbers must be in rising order."""
@@ -66,54 +72,55 @@ class Axis:
         )
 
 
-def category_axis(places: Floats) -> Axis:
-    return Axis(np.empty(0, np.intp)).with_levels(places, LEVEL)
+def category_axis(places: Floats, most: int) -> Axis:
+    return Axis(np.empty(0, np.intp)).with_levels(places, LEVEL, most)
 
 
 def number_axis(values: Floats, waves: int, cycle: tuple[float, float] | None, line: bool) -> Axis:
     """Return a line, up to `waves` waves and a mark for gaps. `cycle` is a start and an end."""
     known = np.sort(values[values != MISSING])
-    axis = Axis(np.empty(0, np.intp))
+    axis, gaps = Axis(np.empty(0, np.intp)), 1 - len(known) / len(values)
     if len(known) and known[0] < known[-1]:
-        inner, frequencies, shapes = _cyclic(known, waves, *cycle) if cycle else _open(known, waves)
-        reach = REACH * (inner[-1] - inner[0])
-        knots = np.concatenate([[inner[0] - reach], inner, [inner[-1] + reach]])
-        shapes = np.hstack([shapes[:, :1], shapes, shapes[:, -1:]])  # the waves stay level
+        knots, frequencies, shapes = _cyclic(known, waves, *cycle) if cycle else _open(known, waves)
+        weights = _weights(known[:: 1 + len(known) // SUMMARY_ROWS], knots)
         if line:
-            straight = (knots - inner[0]) / reach
-            straight /= np.interp(known, knots, straight).std()
-            shapes, frequencies = np.vstack([straight, shapes]), np.append(LINE, frequencies)
-        axis = Axis(frequencies, knots, shapes - (shapes @ _weights(known, knots))[:, None])
-    if len(known) in (0, len(values)):
+            straight = (knots - weights @ knots) / np.ptp(knots)
+            straight /= np.maximum(np.sqrt(weights @ straight**2), 1e-3)
+            shapes = np.vstack([straight, shapes])
+            frequencies = np.append(SEAM if cycle else LINE, frequencies)
+        axis = Axis(frequencies, knots, shapes - (shapes @ weights)[:, None])
+    if gaps in (0, 1):
         return axis
-    gaps = 1 - len(known) / len(values)
-    frequencies = np.append(axis.frequencies, GAP)
-    return replace(
-        axis, frequencies=frequencies, levels=np.array([MISSING]), shares=np.array([gaps])
-    )
+    frequencies, levels = np.append(axis.frequencies, GAP), np.array([MISSING])
+    return replace(axis, frequencies=frequencies, levels=levels, shares=np.array([gaps]))
 
 
 def _open(known: Floats, waves: int) -> tuple[Floats, Indices, Floats]:
-    """Return knots, frequencies and cosines."""
-    knots = known[np.append(True, known[1:] > known[:-1])]
+    """Return knots, frequencies and cosines. Out to the two outer knots the cosines stay level."""
+    firsts = np.flatnonzero(np.append(True, known[1:] > known[:-1]))
+    knots = known[firsts]
     if len(knots) > MOST_KNOTS:
         # Half by rows and half by distinct values, so that one common value takes few knots.
-        ranks = known.searchsorted(knots) / len(known) + np.arange(len(knots)) / len(knots)
+        ranks = firsts / len(known) + np.arange(len(knots)) / len(knots)
         wanted = np.linspace(0, ranks[-1], MOST_KNOTS)
         knots = knots[np.unique(ranks.searchsorted(wanted))]
     frequencies = np.arange(1, min(waves, len(knots) - 1) + 1) if len(knots) > 2 else np.arange(0)
     places = (np.arange(len(knots)) + 0.5) / len(knots)
+    places = np.concatenate([places[:1], places, places[-1:]])
+    reach = REACH * (knots[-1] - knots[0])
+    knots = np.concatenate([[knots[0] - reach], knots, [knots[-1] + reach]])
     return knots, frequencies, np.sqrt(2) * np.cos(np.pi * frequencies[:, None] * places)
 
 
 def _cyclic(known: Floats, waves: int, start: float, end: float) -> tuple[Floats, Indices, Floats]:
     """Return evenly spaced knots, frequencies, and pairs of sines and cosines."""
     whole = end - start <= MOST_KNOTS and np.array_equal(known, known.round())
-    places = np.linspace(0, 1, (int(end - start) if whole else MOST_KNOTS) + 1)
-    turns = np.arange(2, 2 + min(max(2, waves - waves % 2), len(places) - 2)) // 2
+    steps = int(end - start) if whole else MOST_KNOTS
+    places = np.arange(-1, steps + (1 if whole else 2)) / steps  # with an outer knot at each end
+    turns = np.arange(2, 2 + min(max(2, waves - waves % 2), steps - 1)) // 2
     phases = np.arange(len(turns)) % 2 / 4
     shapes = np.sqrt(2) * np.cos(2 * np.pi * (turns[:, None] * places - phases[:, None]))
-    return start + places * (end - start), turns, shapes
+    return (start + places * (end - start)).round(9), turns, shapes
 
 
 def _weights(values: Floats, knots: Floats) -> Floats:

@@ -10,23 +10,24 @@ from chalklab.arrays import Floats
 from chalklab.models._solvers.axes import CODE, Axis
 from chalklab.models._solvers.terms import Term, main_term, pair_term, promise_of
 
-CODE_DEVIATE, MOST_CODES = 3.0, 500
+CODE_DEVIATE, MOST_CODES, ROWS_PER_CODE = 4.0, 500, 2
 FALSE_PAIRS = 1.0  # expected to pass by chance; the penalty then shrinks them
 LEADING = 4  # functions of each variable that the test of a pair looks at
 PAIR_FEATURES = 40
 
 
 def code_terms(
-    axes: list[Axis], values: list[Floats], residuals: Floats, variances: Floats
+    axes: list[Axis], values: list[Floats], residuals: Floats
 ) -> tuple[list[Axis], list[Term]]:
-    """Give each value an effect of its own, in a number whose curve cannot follow them."""
-    axes, terms = list(axes), []
-    for at, axis in enumerate(axes):
-        if len(axis.knots) <= 4 or CODE in axis.frequencies:
-            continue
-        if _code_deviate(values[at], residuals, variances) > CODE_DEVIATE:
-            axes[at] = axis.with_levels(values[at], CODE, MOST_CODES, fewest_rows=2)
+    """Give each value an effect of its own, in the numbers whose curves least follow them."""
+    axes, terms, room = list(axes), [], MOST_CODES // len(residuals) ** 0.5
+    numbers = [at for at, axis in enumerate(axes) if axis.is_curve and CODE not in axis.frequencies]
+    deviates = {at: _code_deviate(values[at], residuals) for at in numbers}
+    for at in sorted(numbers, key=lambda at: -deviates[at]):
+        if deviates[at] > max(CODE_DEVIATE, max(deviates.values()) / 2) and room > 0:
+            axes[at] = axes[at].with_levels(values[at], CODE, int(room), fewest_rows=2)
             terms.append(main_term(at, axes[at], len(residuals), codes=True))
+            room -= len(terms[-1].spectra)
     return axes, terms
 
 
@@ -47,21 +48,24 @@ def pair_terms(
     least = -special.ndtri(min(0.5, FALSE_PAIRS / len(found)))
     ranked = np.argsort(-found, kind="stable")[: np.count_nonzero(found > least)]
     pairs = [pair for at in ranked if (pair := (int(first[at]), int(second[at]))) not in known]
-    size = int(min(PAIR_FEATURES, 1.5 * residuals.shape[1] ** 0.5))
+    size = int(min(PAIR_FEATURES / len(residuals) ** 0.5, 1.5 * residuals.shape[1] ** 0.5))
     return [pair_term(pair, axes, size, len(residuals)) for pair in pairs[:most]]
 
 
-def _code_deviate(values: Floats, residuals: Floats, variances: Floats) -> float:
-    """Test whether rows of equal value have equal residuals."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    repeated = counts > 1
-    if repeated.sum() < 3 or counts[repeated].sum() < len(values) / 2:
-        return -np.inf
-    statistic = sum(
-        np.sum((np.bincount(places, r) ** 2 / (np.bincount(places, v) + 1e-300))[repeated])
-        for r, v in zip(residuals, variances, strict=True)
-    )
-    return float(_deviate(statistic, repeated.sum() * len(residuals)))
+def _code_deviate(values: Floats, residuals: Floats) -> float:
+    """Test whether rows of equal value have like residuals, by the sum of their products.
+
+    Its variance is that under random signs, so unequal noise passes no test.
+    """
+    distinct, places = np.unique(values, return_inverse=True)
+    if len(distinct) > len(values) / ROWS_PER_CODE:
+        return 0.0
+    products = variance = 0.0
+    for r in residuals:
+        squares = r * r
+        products += np.sum(np.bincount(places, r) ** 2) - squares.sum()
+        variance += 2 * (np.sum(np.bincount(places, squares) ** 2) - squares @ squares)
+    return products / np.sqrt(variance) if variance > 0 else 0.0
 
 
 def _pair_deviates(
@@ -76,7 +80,8 @@ def _pair_deviates(
         # Half the model's variance and half the observed, so that one wild row passes no test.
         statistics += ((C * r) @ C.T) ** 2 / ((squares * ((v + r**2) / 2)) @ squares.T + 1e-300)
     owners = np.repeat(np.eye(len(axes)), sizes, axis=1)
-    return _deviate(owners @ statistics @ owners.T, np.outer(sizes, sizes) * len(residuals))
+    degrees = np.outer(sizes, sizes) * len(residuals)
+    return np.where(degrees, _deviate(owners @ statistics @ owners.T, degrees), -np.inf)
 
 
 def _leading(axis: Axis, values: Floats) -> Floats:

@@ -1,18 +1,20 @@
 """The additive model's terms: their basis functions, and the priors on their coefficients."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models._solvers.axes import CODE, GAP, LEVEL, LINE, Axis
-from chalklab.models._solvers.evidence import Design, Fit, Prior
+from chalklab.models._solvers.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
+from chalklab.models._solvers.evidence import Blocks, Fit, Prior
 
 # The kinds of variance component, and a first guess at each one's τ.
-INTERCEPT, STRAIGHT, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(9)
-FIRST_TAU = np.array([1e6, 0.1, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])
-LEAST_FREEDOM = 0.01  # of a wave or a product that is worth carrying on to the next fit
+INTERCEPT, STRAIGHT, SEAMS, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(10)
+FIRST_TAU = np.array([1e6, 0.1, 0.001, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])
+LASTING = np.isin(np.arange(10), [INTERCEPT, STRAIGHT, LEVELS, GAPS, CODES])  # never dropped
 
 
 @dataclass(frozen=True)
@@ -26,15 +28,10 @@ class Term:
     tau: Floats
     coefficients: Floats  # (scores, features)
 
-    def basis(self, axes: list[Axis], values: Any) -> Floats:
-        """Return the matrix (features, rows). `values` is indexed by variable."""
-        if len(self.variables) == 1:
-            return axes[self.variables[0]].at(values[self.variables[0]], self.functions[0])
-        factors = []
-        for variable, functions in zip(self.variables, self.functions, strict=True):
-            used = np.flatnonzero(np.bincount(functions))
-            factors.append(axes[variable].at(values[variable], used)[used.searchsorted(functions)])
-        return factors[0] * factors[1]
+    @property
+    def is_added(self) -> bool:
+        """Whether it is a pair or a set of codes, which a search must find."""
+        return bool(self.kinds[0] >= CODES)
 
 
 def main_term(variable: int, axis: Axis, scores: int, codes: bool = False) -> Term:
@@ -46,7 +43,7 @@ def main_term(variable: int, axis: Axis, scores: int, codes: bool = False) -> Te
     f = axis.frequencies[functions]
     slowness = (f > 0) / np.maximum(f, 1)
     spectra = {STRAIGHT: f == LINE, SMOOTH: slowness**4, ROUGH: slowness**2}
-    spectra |= {LEVELS: f == LEVEL, GAPS: f == GAP, CODES: f == CODE}
+    spectra |= {SEAMS: f == SEAM, LEVELS: f == LEVEL, GAPS: f == GAP, CODES: f == CODE}
     return _term((variable,), functions[None], spectra, scores)
 
 
@@ -68,7 +65,7 @@ def promise_of(axis: Axis) -> Floats:
 
 
 def _factor_variances(axis: Axis) -> Floats:
-    return (axis.frequencies != CODE) / np.maximum(axis.frequencies, 1) ** 2
+    return ((f := axis.frequencies) != CODE) * (f != SEAM) / np.maximum(f, 1) ** 2
 
 
 def _term(
@@ -79,53 +76,84 @@ def _term(
     return Term(variables, functions, A, kinds, FIRST_TAU[kinds], np.zeros((scores, len(A))))
 
 
-def design_of(terms: list[Term], axes: list[Axis], values: list[Floats], rows: int) -> Design:
-    """Return the design: a row of ones for the intercept, then each term's features."""
+def basis_of(terms: list[Term], axes: list[Axis]) -> Callable[[Any, int], Floats]:
+    """Return the map from (values by variable, rows) to a row of ones and the terms' features."""
+    needed = {at: np.zeros(axes[at].size, bool) for term in terms for at in term.variables}
+    for term in terms:
+        for at, functions in zip(term.variables, term.functions, strict=True):
+            needed[at][functions] = True
+    used = {at: np.flatnonzero(marks) for at, marks in needed.items()}
+    factors = [
+        [(at, used[at].searchsorted(f)) for at, f in zip(t.variables, t.functions, strict=True)]
+        for t in terms
+    ]
+    spans = feature_spans(terms)
+
+    def basis(values: Any, rows: int) -> Floats:
+        functions = {at: axes[at].at(values[at], its) for at, its in used.items()}
+        Z = np.empty((1 + sum(len(term.spectra) for term in terms), rows))
+        Z[0] = 1
+        for span, ((at, places), *others) in zip(spans, factors, strict=True):
+            functions[at].take(places, axis=0, out=Z[span], mode="clip")
+            for at, places in others:
+                Z[span] *= functions[at][places]
+        return Z
+
+    return basis
+
+
+def design_of(terms: list[Term], axes: list[Axis], values: list[Floats], rows: int) -> Blocks:
+    basis = basis_of(terms, axes)
 
     def block(span: slice) -> Floats:
-        some, ones = [each[span] for each in values], np.ones((1, span.stop - span.start))
-        return np.concatenate([ones, *(term.basis(axes, some) for term in terms)])
+        return basis([each[span] for each in values], span.stop - span.start)
 
-    return Design(block, 1 + sum(len(term.spectra) for term in terms), rows)
+    return Blocks(block, 1 + sum(len(term.spectra) for term in terms), rows)
 
 
 def prior_of(terms: list[Term]) -> Prior:
     tau = np.concatenate([FIRST_TAU[:1], *(term.tau for term in terms)])
     A = np.zeros((1 + sum(len(term.spectra) for term in terms), len(tau)))
     A[0, 0] = 1
-    for term, features, components in zip(terms, *_spans(terms), strict=True):
+    for term, features, components in zip(
+        terms, feature_spans(terms), _component_spans(terms), strict=True
+    ):
         A[features, components] = term.spectra
-    return Prior(A, tau, np.concatenate([[INTERCEPT], *(term.kinds for term in terms)]))
+    kinds = np.concatenate([[INTERCEPT], *(term.kinds for term in terms)])
+    return Prior(A, tau, kinds, A @ LASTING[kinds] == 0, np.arange(len(A)))
 
 
-def spans_of(sizes: list[int]) -> list[slice]:
-    """Return each term's place in a vector that starts with the intercept."""
-    ends = 1 + np.cumsum(sizes, dtype=int)
-    return [slice(end - size, end) for end, size in zip(ends, sizes, strict=True)]
+def feature_spans(terms: list[Term]) -> list[slice]:
+    """Return each term's place among the coefficients, which start with the intercept."""
+    return _spans(len(each.spectra) for each in terms)
 
 
-def _spans(terms: list[Term]) -> tuple[list[slice], list[slice]]:
-    return spans_of([len(each.spectra) for each in terms]), spans_of(
-        [len(each.tau) for each in terms]
-    )
+def _component_spans(terms: list[Term]) -> list[slice]:
+    return _spans(len(each.tau) for each in terms)
 
 
-def fitted_terms(terms: list[Term], fit: Fit, prune: bool = False) -> list[Term]:
-    """Return the terms as fitted. `prune` drops the waves and products that are all but zero."""
-    fitted = []
-    for term, features, components in zip(terms, *_spans(terms), strict=True):
-        kept = (fit.freedom[features] >= LEAST_FREEDOM) | (not prune)
-        kept |= term.spectra[:, np.isin(term.kinds, [STRAIGHT, LEVELS, GAPS, CODES])].any(axis=1)
-        if kept.any():
-            used = term.spectra[kept].any(axis=0)
-            fitted.append(
-                Term(
-                    term.variables,
-                    term.functions[:, kept],
-                    term.spectra[kept][:, used],
-                    term.kinds[used],
-                    fit.prior.tau[components][used],
-                    fit.coefficients[:, features][:, kept],
-                )
-            )
-    return fitted
+def _spans(sizes: Iterable[int]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=1))]
+
+
+def fitted_terms(terms: list[Term], fit: Fit) -> list[Term]:
+    """Return what is left of the terms, with their fitted variances and coefficients."""
+    coefficients = np.zeros((len(fit.coefficients), 1 + sum(len(term.spectra) for term in terms)))
+    coefficients[:, fit.prior.features] = fit.coefficients
+    places = zip(terms, feature_spans(terms), _component_spans(terms), strict=True)
+    fitted = [
+        replace(term, tau=fit.prior.tau[components], coefficients=coefficients[:, features])
+        for term, features, components in places
+    ]
+    return only(fitted, fit.prior.features)
+
+
+def only(terms: list[Term], features: Indices) -> list[Term]:
+    """Return the terms with just these places among the coefficients."""
+    smaller = []
+    for term, span in zip(terms, feature_spans(terms), strict=True):
+        start, stop = features.searchsorted([span.start, span.stop])
+        if len(kept := features[start:stop] - span.start):
+            parts = term.functions[:, kept], term.spectra[kept], term.kinds, term.tau
+            smaller.append(Term(term.variables, *parts, term.coefficients[:, kept]))
+    return smaller

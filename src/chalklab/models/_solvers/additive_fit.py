@@ -1,0 +1,91 @@
+"""An additive model in the making: some terms, fitted to some rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chalklab.arrays import Floats
+from chalklab.models._solvers import evidence
+from chalklab.models._solvers.axes import Axis
+from chalklab.models._solvers.evidence import Blocks, Fit
+from chalklab.models._solvers.terms import Term, design_of, fitted_terms, main_term, only, prior_of
+
+REFIT_FREEDOM = 0.4  # the least that a wave or a product needs, to be fitted on many more rows
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Training rows. The target has a row for each score: numbers, or 0/1 marks of a class."""
+
+    values: list[Floats]  # for each variable
+    y: Floats
+    classes: bool
+
+    def __len__(self) -> int:
+        return self.y.shape[1]
+
+    def sample(self, most: int) -> "Rows":
+        """Return at most `most` rows, always the same ones."""
+        if len(self) <= most:
+            return self
+        rows = np.sort(np.random.default_rng(0).choice(len(self), most, replace=False))
+        return replace(self, values=[each[rows] for each in self.values], y=self.y[:, rows])
+
+
+@dataclass(frozen=True)
+class AdditiveFit:
+    rows: Rows
+    axes: list[Axis]
+    terms: list[Term]
+    fit: Fit
+
+    @classmethod
+    def of(cls, rows: Rows, axes: list[Axis], more: Sequence[Term] = ()) -> "AdditiveFit":
+        """Fit a term for each variable, and any `more`."""
+        terms = [main_term(at, axis, len(rows.y)) for at, axis in enumerate(axes) if axis.size]
+        intercepts = np.zeros((len(rows.y), 1))
+        if rows.classes:
+            shares = (rows.y.sum(axis=1, keepdims=True) + 0.5) / (len(rows) + 1)
+            intercepts = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
+        return cls._fitted(rows, axes, [*terms, *more], intercepts, tune=True)
+
+    def with_terms(self, axes: list[Axis], more: list[Term]) -> "AdditiveFit":
+        return self._fitted(self.rows, axes, self.terms + more, self.intercepts, tune=True)
+
+    def on_more_rows(self, rows: Rows) -> "AdditiveFit":
+        """Keep the terms and their penalties, and fit the coefficients again."""
+        terms = self.terms
+        if len(rows) > 2 * len(self.rows):
+            terms = only(terms, self.fit.prior.pruned(self.fit.freedom, REFIT_FREEDOM)[1])
+        return self._fitted(rows, self.axes, terms, self.intercepts, tune=False)
+
+    @property
+    def intercepts(self) -> Floats:
+        return self.fit.coefficients[:, :1]
+
+    def residuals(self) -> tuple[Floats, Floats]:
+        """Return the residuals, and the variances that the model expects of them."""
+        y, scores = self.rows.y, self._design().scores(self.fit.coefficients)
+        if self.rows.classes:
+            p = evidence.probabilities(scores)
+            return y - p, p * (1 - p)
+        return y - scores, np.full_like(y, np.mean((y - scores) ** 2))
+
+    def leave_one_out(self) -> Floats:
+        return evidence.leave_one_out(self._design(), self.fit, self.rows.y)
+
+    def _design(self) -> Blocks:
+        return design_of(self.terms, self.axes, self.rows.values, len(self.rows))
+
+    @classmethod
+    def _fitted(
+        cls, rows: Rows, axes: list[Axis], terms: list[Term], intercepts: Floats, tune: bool
+    ) -> "AdditiveFit":
+        design, prior = design_of(terms, axes, rows.values, len(rows)), prior_of(terms)
+        if rows.classes:
+            start = np.hstack([intercepts, *(term.coefficients for term in terms)])
+            fit = evidence.fit_classes(design, rows.y, prior, tune, start)
+        else:
+            fit = evidence.fit_numbers(design, rows.y, prior, tune)
+        return cls(rows, axes, fitted_terms(terms, fit), fit)

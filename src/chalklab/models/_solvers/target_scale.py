@@ -1,0 +1,54 @@
+"""The scale on which a numeric target is fitted, and the way back to its own units."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from chalklab.arrays import Floats
+from chalklab.models._solvers.additive_fit import Rows
+
+CAPPED_SHARE = 0.05  # the most predictions that a ceiling may lower
+
+
+class Calibration(NamedTuple):
+    error: float  # the sum of squares, in the target's units
+    shift: float = 0.0  # of the intercept
+    ceiling: float = np.inf  # on the score
+
+
+@dataclass(frozen=True)
+class TargetScale:
+    """The target or its logarithm, standardised."""
+
+    log: bool
+    offset: float  # added before the logarithm, if the target has zeros
+    mean: float
+    unit: float
+
+    @classmethod
+    def of(cls, y: Floats, log: bool) -> "TargetScale":
+        offset = float(np.quantile(y[y > 0], 0.1)) if log and y.min() == 0 else 0.0
+        scaled = np.log(y + offset) if log else y
+        return cls(log, offset, float(scaled.mean()), float(scaled.std()) or 1.0)
+
+    def applied(self, rows: Rows) -> Rows:
+        scaled = np.log(rows.y + self.offset) if self.log else rows.y
+        return replace(rows, y=(scaled - self.mean) / self.unit)
+
+    def calibration(self, held_out: Floats, y: Floats) -> Calibration:
+        """Return what brings standardised held-out scores nearest to the target."""
+        scores = self.mean + self.unit * held_out
+        if not self.log:
+            return Calibration(float(np.sum((scores - y) ** 2)))
+        y = y + self.offset
+        predicted = np.exp(np.minimum(scores, np.log(y.max())))
+        factor = y.sum() / predicted.sum()  # exp of a mean logarithm is less than the mean
+        predicted *= factor
+        # Several extremes in one row multiply, far beyond anything that was seen.
+        tops = np.quantile(predicted, 1 - np.geomspace(CAPPED_SHARE, 1 / len(y), 16))
+        ceilings = np.append(y.max(), tops)
+        errors = np.sum((np.minimum(predicted, ceilings[:, None]) - y) ** 2, axis=1)
+        best = errors.argmin()
+        error = errors[best] * (1 + 4 / len(y))  # Akaike's allowance for the two choices just made
+        return Calibration(error, float(np.log(factor)), float(np.log(ceilings[best])))

@@ -1,0 +1,59 @@
+"""Boosting and the additive model as candidates: what they are given, and what they survive."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+import chalklab
+from chalklab.features.selection import TypedColumns
+from chalklab.models import load_model, save_model
+from chalklab.models.boosting import BoostingClassifier
+from chalklab.parallel import one_thread
+
+rng = np.random.default_rng(0)
+X = rng.normal(size=(120, 2))
+
+
+@pytest.fixture(autouse=True)
+def _one_thread():
+    with one_thread():
+        yield
+
+
+def test_boosting_is_scikit_learns_wherever_that_works():
+    settings, y = {"early_stopping": True, "random_state": 0, "max_iter": 20}, X[:, 0] > X[:, 1]
+    ours, theirs = BoostingClassifier(**settings), HistGradientBoostingClassifier(**settings)
+    assert ours.fit(X, y).predict_proba(X).tolist() == theirs.fit(X, y).predict_proba(X).tolist()
+
+
+@pytest.mark.parametrize(
+    "labels", ["aaaabbbb", "aabbccdd", "abcd", "aaaab", pytest.param("ab" * 59 + "cd", id="rare")]
+)
+def test_boosting_keeps_every_class_of_a_tiny_or_lopsided_table(labels, tmp_path):
+    rows = X[: len(labels)]
+    model = BoostingClassifier(early_stopping=True, random_state=0).fit(rows, list(labels))
+    assert model.classes_.tolist() == sorted(set(labels))
+    assert model.n_iter_ < 100
+    save_model(model, tmp_path / "model")
+    assert load_model(tmp_path / "model").predict(rows).tolist() == model.predict(rows).tolist()
+
+
+def test_trees_get_at_most_255_categories_and_dates_as_numbers():
+    days = pd.date_range("2020-01-01", periods=900)
+    table = pd.DataFrame({"shop": np.arange(900) % 300, "day": days})
+    typed = TypedColumns({"shop": "category", "day": "date"}, 255, True).fit_transform(table)
+    assert len(typed["shop"].cat.categories) == 255
+    assert list(typed) == ["shop", "day", "day (time of year)", "day (time of week)"]
+    assert typed["day (time of week)"].nunique() == 7
+
+
+@pytest.mark.slow
+def test_a_declared_category_reaches_both_models():
+    table = pd.DataFrame({"grade": np.arange(120) % 4, "x": X[:, 0]})
+    table["y"] = 5 * table["grade"] + X[:, 1]
+    found = chalklab.compare(
+        table, target="y", models=["additive", "boosting"], kinds={"grade": "category"}
+    )
+    assert found.models["boosting"][-1].is_categorical_.tolist() == [True, False]
+    assert found.models["additive"][-1].terms()[0].scales[0].values == ["0", "1", "2", "3"]
