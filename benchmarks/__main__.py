@@ -15,6 +15,7 @@ from benchmarks.harness import (
 )
 
 TOPICS = ["classifiers", "neighbours", "text", "statistics", "compare", "interfaces", "pipeline"]
+TOPICS += ["verdicts"]
 
 
 def row(*cells: str) -> None:

@@ -33,8 +33,6 @@ from chalklab.evaluation.two_classes import cheapest_threshold
 from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
 
-PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
-
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
 _UNSENT = Encoding(None)
@@ -42,7 +40,7 @@ _UNSENT = Encoding(None)
 
 class Choice(NamedTuple):
     candidate: Candidate  # with its grid in order of merit
-    loss: float  # on the inner folds, by the problem's metric; infinite if it was not measured
+    inner: Predictions | None = None  # for the inner folds, if it was tuned
 
 
 @dataclass
@@ -67,12 +65,17 @@ class CrossValidation:
     @cached_property
     def sample(self) -> Sample:
         """The scored rows, as the tests see them."""
-        problem, timed = self.problem, self.problem.times is not None
-        clusters = problem.clusters[self.rows]
-        if problem.times is not None and not problem.settings.group:
-            earlier = pd.Series(problem.times[self.rows]).rank(method="min").to_numpy() - 1
-            clusters = (earlier * PERIODS // len(self.rows)).astype(np.intp)
-        return Sample(problem.metric, self.y, pd.factorize(clusters)[0], len(self.folds), timed)
+        problem = self.problem
+        by_period = problem.times is not None and not problem.settings.group
+        clusters = problem.periods(self.rows) if by_period else problem.clusters[self.rows]
+        return Sample(problem.metric, self.y, pd.factorize(clusters)[0], len(self.folds))
+
+    def within_training(self) -> "CrossValidation":
+        """Return the validation that tuned the first fold's models."""
+        choices = {name: self.choices[0][name].inner for name in self.candidates}
+        inner = {name: found for name, found in choices.items() if found is not None}
+        folds = inner_folds(self.problem, self.folds[0].train)
+        return replace(self, folds=folds, choices=[], predictions=inner)
 
 
 def cross_validate(
@@ -143,7 +146,7 @@ def tune(
 
     With `every`, measure a lone setting too.
     """
-    choices = {each.name: Choice(each, math.inf) for each in candidates}
+    choices = {each.name: Choice(each) for each in candidates}
     tuned = [each for each in candidates if len(each.grid) > 1 or each.threshold or every]
     if not tuned or not (folds := inner_folds(problem, rows)):
         return choices
@@ -172,7 +175,7 @@ def _choice(problem: Problem, candidate: Candidate, y: Any, found: Predictions) 
         candidate = replace(candidate, threshold=(candidate.threshold[0], cut))
         called = stakes.chances(y, found) > cut
         found = found._replace(predicted=np.where(called, stakes.positive, 1 - stakes.positive))
-    return Choice(candidate, problem.metric.mean_loss(y, found))
+    return Choice(candidate, found)
 
 
 def _fit_all(

@@ -27,6 +27,8 @@ from chalklab.parallel import one_thread
 
 Setting = dict[str, Any]
 BLOCK_ROWS = 100_000  # encoded at a time, for predicting
+LATEST = "latest_share"  # in a setting: fit on just this share of the rows, the last in time
+LATEST_SHARES = (1.0, 0.3, 0.1, 0.03, 0.001)
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Candidate:
     threshold: tuple[Any, float] | None = None  # a label, and the probability that calls it
 
     def build(self, setting: Setting) -> Any:
+        setting = {key: value for key, value in setting.items() if key != LATEST}
         model = clone(self.estimator).set_params(**clone(setting, safe=False))
         if self.threshold:
             return ThresholdClassifier(model, *self.threshold)
@@ -53,10 +56,16 @@ class Candidate:
 
 
 def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
-    """Return the best constant answer. It looks at no feature, so any encoding will do."""
+    """Return the best constant answer. It looks at no feature, so any encoding will do.
+
+    Along time it may answer the recent level instead. Otherwise any column that drifts would beat
+    it, merely by telling which training rows are the latest.
+    """
     centre = "median" if problem.settings.metric == "mae" else "mean"
     model = DummyRegressor(strategy=centre) if problem.classes is None else DummyClassifier()
     baseline = Candidate(BASELINE, "the baseline", model, encoding, most_rows=encoding.most_rows)
+    if problem.times is not None:
+        baseline = replace(baseline, grid=[{LATEST: share} for share in LATEST_SHARES])
     return at_break_even(baseline, problem)
 
 
@@ -84,6 +93,9 @@ class Training:
 
     def fit(self, candidate: Candidate, setting: Setting) -> Any:
         chosen = self.problem.sampled(self.rows, candidate.most_rows)
+        if LATEST in setting and self.problem.times is not None:
+            times = self.problem.times[self.rows]
+            chosen = np.flatnonzero(times >= np.quantile(times, 1 - setting[LATEST]))
         X = self.X if isinstance(chosen, slice) else getattr(self.X, "iloc", self.X)[chosen]
         rows = self.rows[chosen]
         one_class = self.problem.classes is not None and not np.ptp(self.problem.y[rows])

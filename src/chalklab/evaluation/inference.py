@@ -5,12 +5,13 @@ With weights w that sum to 1, a score is Σ wᵢ lossᵢ. Its variance is estima
     V = c · G/(G − 1) · Σ over the G clusters of (Σ wᵢ (lossᵢ − its class's mean loss))²
 
 and a difference between two models likewise, from the rows' differences. Copies and groups count
-as one cluster. Cross-validation's K training sets overlap, so c is Nadeau and Bengio's correction,
-1 + K · (test rows / training rows) = 1 + K/(K − 1). For a separate test set it is 1.
+as one cluster. For a separate test set c is 1, but cross-validation's K training sets overlap. A
+difference between like models is mostly due to their training rows, and takes Nadeau and Bengio's
+c = 1 + K/(K − 1). A score's own error is mostly due to the scored rows, and takes less.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -24,12 +25,16 @@ from chalklab.evaluation.metrics import Metric
 from chalklab.evaluation.predictions import Predictions
 
 LEVEL = 0.05
+HEAVY_KURTOSIS, ENOUGH_CARRIERS = 5, 200
 
 
 @dataclass(frozen=True)
 class Estimate:
     mean: float  # of the losses
     deviations: Floats  # (clusters,) each one's share in how far the mean may be off
+
+    def is_below(self, rival: "Estimate") -> bool:
+        return self.mean < rival.mean * (1 - 1e-9)  # rounding is no lead
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,6 @@ class Sample:
     y: NDArray[Any]
     clusters: Indices
     folds: int
-    in_time_order: bool = False
 
     def estimate(self, row_losses: Floats) -> Estimate:
         class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
@@ -48,11 +52,19 @@ class Sample:
         mean = float((self._weights * row_losses).sum())
         return Estimate(mean, self._by_cluster(centred))
 
+    def estimates(self, found: Mapping[str, Predictions]) -> dict[str, Estimate]:
+        """Estimate each model that the metric can score."""
+        return {
+            name: self.estimate(self.metric.losses(self.y, each))
+            for name, each in found.items()
+            if each.has_probabilities or not self.metric.needs_probabilities
+        }
+
     def to_beat(self, baseline: Estimate) -> Estimate:
         """Return the baseline, or the best constant answer for these rows if that does better.
 
         The training rows' commonest class or mean can suit the held-out rows badly, and a model
-        that only guesses would then beat it. Along time, though, following a drift is a skill.
+        that only guesses would then beat it.
         """
         if self.y.dtype.kind == "i":
             answers = {np.bincount(self.y, self._weights).argmax(), self.y.min(), self.y.max()}
@@ -60,8 +72,6 @@ class Sample:
             table = np.broadcast_to(np.append(shares, 0), (len(self.y), len(shares) + 1))
         else:
             answers, table = {self.y.mean(), np.median(self.y)}, None
-        if self.in_time_order and not self.metric.is_rate:
-            return baseline
         constants = [Predictions.of(np.full(len(self.y), each), self.y, table) for each in answers]
         rivals = [self.estimate(self.metric.losses(self.y, each)) for each in constants]
         bar = min(baseline, *rivals, key=lambda each: each.mean)
@@ -69,7 +79,7 @@ class Sample:
 
     def p_value(self, model: Estimate, rival: Estimate) -> float:
         """Test, one-sided, that `model` has no smaller a loss than `rival`."""
-        if self._freedom < 1 or model.mean >= rival.mean * (1 - 1e-9):  # rounding is no evidence
+        if self._freedom < 1 or not model.is_below(rival):
             return 1.0
         if self.metric.is_rate:
             gain, deviations = rival.mean - model.mean, model.deviations - rival.deviations
@@ -79,12 +89,14 @@ class Sample:
             least = max(model.mean, 1e-30 * rival.mean)
             gain = np.log(rival.mean / least)
             deviations = model.deviations / least - rival.deviations / rival.mean
-        error = np.sqrt(self._variance(deviations) + self._variance_floor)
+        overlap = 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
+        error = np.sqrt(overlap * (self._variance(deviations) + self._variance_floor))
         return float(special.stdtr(self._freedom, -gain / error)) if error else 0.0
 
     def interval(self, model: Estimate) -> tuple[float, float]:
         """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
         reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
+        reach *= np.sqrt(score_overlap(self._freedom + 1) if self.folds > 1 else 1)
         mean, variance = model.mean, self._variance(model.deviations)
         if self.metric.is_rate:
             # Rows of a mixed cluster are no copies: how alike they err shows in `variance`.
@@ -104,12 +116,7 @@ class Sample:
         return np.asarray(np.bincount(self.clusters, values), float)
 
     def _variance(self, deviations: Floats) -> float:
-        return self._inflation * np.square(deviations).sum()
-
-    @cached_property
-    def _inflation(self) -> float:
-        overlap = 1 + self.folds / (self.folds - 1) if self.folds > 1 else 1
-        return overlap * (self._freedom + 1) / max(self._freedom, 1)
+        return (self._freedom + 1) / max(self._freedom, 1) * np.square(deviations).sum()
 
     @cached_property
     def _variance_floor(self) -> float:
@@ -141,11 +148,22 @@ class Sample:
 
     @cached_property
     def _strata(self) -> Indices:
-        return self.y if self.y.dtype.kind == "i" else np.zeros(len(self.y), np.intp)
+        """A rate of hits varies within each class. Other scores vary with class sizes too."""
+        by_class = self.metric.is_rate and not self.metric.needs_probabilities
+        return self.y if by_class else np.zeros(len(self.y), np.intp)
 
     @cached_property
     def _freedom(self) -> int:
         return int(self.clusters.max())
+
+
+@dataclass(frozen=True)
+class Link:
+    """One model's results in the tests of `evaluation.link`, before any allowance for others."""
+
+    p_own: float  # that its held-out answers have nothing to do with the target
+    p_table: float  # that its columns have no linear link to the target
+    is_ahead: bool  # of the baseline, in log loss or RMSE
 
 
 @dataclass
@@ -154,6 +172,9 @@ class Evidence:
 
     p_baseline: float | None = None  # that it is no better than the baseline
     p_best: float | None = None  # that it is as good as the best
+    p_gain: float | None = None  # that it is no better than the baseline in the deciding metric
+    p_link: float | None = None  # that the target has no link to the columns; the same for all
+    is_ahead: bool = False  # of the baseline in the deciding metric, clearly or not
 
     @property
     def beats_baseline(self) -> bool:
@@ -165,14 +186,53 @@ class Evidence:
         return self.p_best is not None and self.p_best >= LEVEL
 
 
-def weigh(sample: Sample, ranked: Sequence[Estimate], bar: Estimate) -> list[Evidence]:
-    """Test each model against the `bar` that `to_beat` gave, and against the first."""
+def weigh(
+    sample: Sample,
+    ranked: Sequence[Estimate],
+    links: Sequence[Link],
+    baseline: Estimate,
+    bar: Estimate,
+) -> list[Evidence]:
+    """Test each model against the first, the `baseline`, and the `bar` that `to_beat` gave.
+
+    A model beats the baseline if there is a link, its own answers follow the target, and it is
+    ahead in the deciding metric or in log loss or RMSE. The test of the link comes first and allows
+    for all the models, so it alone bounds the chance of a false claim.
+    """
     best, *others = ranked
     pairs = [sorted((best, other), key=lambda each: each.mean) for other in others]
     # Any model might have come first, so the family is all pairs.
     p_best = holm([2 * sample.p_value(*pair) for pair in pairs], math.comb(len(ranked), 2))
-    p_baseline = holm([sample.p_value(each, bar) for each in ranked])
-    return list(map(Evidence, p_baseline, [None, *p_best]))
+    p_gain = holm([sample.p_value(each, bar) for each in ranked])
+    tables = [p for p in {each.p_table for each in links} if p < 1] or [1.0]
+    # The table's test and the models' own take half of the level each.
+    p_link = min(1, 2 * min(holm(tables) + holm([each.p_own for each in links])))
+    evidence = []
+    for model, link, p, gain in zip(ranked, links, [None, *p_best], p_gain, strict=True):
+        is_ahead = model.is_below(baseline)
+        p_baseline = max(p_link, link.p_own) if is_ahead or link.is_ahead else 1.0
+        evidence.append(Evidence(p_baseline, p, gain, p_link, is_ahead))
+    return evidence
+
+
+def score_overlap(clusters: int) -> float:
+    """Return c for a score's interval: larger for few cases, from which models learn unsteadily.
+
+    It has no unbiased estimate. This one is set by simulation; see benchmarks/verdicts.py.
+    """
+    return 1.2 + 0.3 / (1 + clusters / 300)
+
+
+def is_heavy_tailed(errors: Floats) -> bool:
+    """Return whether so few rows carry the squared error that a sample is apt to lack them.
+
+    The kurtosis κ is 3 for normal errors, and about rows/κ rows carry the squared error.
+    """
+    if not errors.any():
+        return False
+    squares = np.square(errors / np.abs(errors).max())
+    kurtosis = np.mean(squares**2) / squares.mean() ** 2
+    return bool(kurtosis > HEAVY_KURTOSIS and len(errors) / kurtosis < ENOUGH_CARRIERS)
 
 
 def holm(p_values: list[float], family: int | None = None) -> list[float]:

@@ -166,6 +166,7 @@ _RECORDS = [
 METRICS = {metric.name: metric for metric in _RECORDS}
 TITLES = {name: metric.title for name, metric in METRICS.items()}
 HEADLINE = {CLASSIFICATION: "accuracy", REGRESSION: "rmse"}
+PROPER = {CLASSIFICATION: "log_loss", REGRESSION: "rmse"}  # any true knowledge improves these
 
 
 def scores_of(

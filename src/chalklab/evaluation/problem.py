@@ -14,6 +14,8 @@ from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.two_classes import Stakes
 from chalklab.seeds import derive_seed
 
+PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
+
 
 @dataclass
 class Findings:
@@ -71,6 +73,12 @@ class Problem:
     def targets(self, rows: Indices | slice) -> NDArray[Any]:
         """Return the rows' labels as the user spelled them, or their numbers."""
         return self.y[rows] if self.classes is None else self.classes[self.y[rows]]
+
+    def periods(self, rows: Indices) -> Indices:
+        """Number the stretches of time, with about as many of the rows in each."""
+        assert self.times is not None
+        earlier = pd.Series(self.times[rows]).rank(method="min").to_numpy() - 1
+        return (earlier * PERIODS // len(rows)).astype(np.intp)
 
     def sample(self, rows: Indices, most: int | None) -> Indices:
         """Return a seeded, stratified sample. A smaller one is part of every larger one."""

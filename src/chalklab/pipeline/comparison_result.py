@@ -153,6 +153,7 @@ class ComparisonResult:
             "split": found.split,
             "best": self.best_name,
             "beats_baseline": self.beats_baseline,
+            "p_link": found.verdict.p_link,
             "tied_with_best": [each.name for each in self._standings if each.rivals_best],
             "models": self._scores,
             **_decision(found, found.verdict.best),
@@ -199,4 +200,5 @@ def _decision(found: Comparison, model: Standing) -> dict[str, Any]:
 def _evidence(model: Standing) -> dict[str, float]:
     low, high = model.interval
     values = {"low": low, "high": high, "p_baseline": model.p_baseline, "p_best": model.p_best}
+    values["p_gain"] = model.p_gain
     return {key: value for key, value in values.items() if value is not None}

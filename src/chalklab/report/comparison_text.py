@@ -3,7 +3,8 @@
 import textwrap
 
 from chalklab.evaluation.comparison.results import Comparison, Standing
-from chalklab.evaluation.metrics import METRICS, TITLES
+from chalklab.evaluation.comparison.wording import written_p
+from chalklab.evaluation.metrics import METRICS, PROPER, TITLES
 
 WIDTH = 100
 _SYMBOLS = {"l2": "λ", "alpha": "α"}
@@ -25,8 +26,10 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     ]
     rows = []
     for model in found.verdict.standings:
-        beats = f"{'yes' if model.beats_baseline else 'no'} ({_p(model.p_baseline)})"
-        against = f"{'no' if model.rivals_best else 'yes'} ({_p(model.p_best)})"
+        beats = f"{'yes' if model.beats_baseline else 'no'} ({written_p(model.p_baseline)})"
+        if model.beats_baseline and not model.is_ahead:
+            beats = f"in {TITLES[PROPER[found.settings.task]]} ({written_p(model.p_baseline)})"
+        against = f"{'no' if model.rivals_best else 'yes'} ({written_p(model.p_best)})"
         rows.append(
             [
                 short_title(model),
@@ -101,10 +104,6 @@ def comparison_summary(found: Comparison) -> str:
 
 def _value(value: object) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _p(value: float | None) -> str:
-    return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
 
 
 def _wrapped(text: str, mark: str = "") -> str:

@@ -40,6 +40,10 @@ class Verdict:
     def beats_baseline(self) -> bool:
         return any(each.beats_baseline for each in self.standings)
 
+    @property
+    def p_link(self) -> float | None:
+        return next((each.p_link for each in self.standings if each.p_link is not None), None)
+
 
 @dataclass
 class Comparison:

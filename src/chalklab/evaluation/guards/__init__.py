@@ -15,7 +15,7 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.guards import columns, duplicates, outliers, rows, targets
 from chalklab.evaluation.problem import Findings, Problem
 from chalklab.evaluation.settings import CLASSIFICATION, REGRESSION, DataSettings, ProblemSettings
-from chalklab.features.roles import TEXT, as_measurements, is_time_of_day, spelling
+from chalklab.features.roles import NUMBER, TEXT, as_measurements, is_time_of_day, spelling
 from chalklab.seeds import derive_seed
 
 _AS_IT_IS = DataSettings()
@@ -74,7 +74,8 @@ def make_problem(
 
     classes, y = targets.encode(table[target], task)
     settings = replace(settings, positive=targets.positive_of(classes, y[: len(train)], settings))
-    metric = targets.metric_for(classes, y[: len(train)], settings, findings.notes)
+    numbers = train[[name for name, role in roles.items() if role == NUMBER]]
+    metric = targets.metric_for(classes, y[: len(train)], numbers, settings, findings.notes)
     patterns, clusters = _clusters(table, roles, settings, data, findings)
     return Problem(
         settings=replace(settings, metric=metric),

@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.preprocessing import StandardScaler
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.inference import is_heavy_tailed
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import CLASSIFICATION, COST, REGRESSION, ProblemSettings
 from chalklab.features.roles import as_numbers, spelling
@@ -16,6 +18,7 @@ from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
+TRIAL_ROWS, TRIAL_COLUMNS = 20_000, 200
 _TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # as YAML reads them
 
 
@@ -106,12 +109,33 @@ def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
     return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_heaped)
 
 
+def _residuals(y: Floats, numbers: pd.DataFrame) -> Floats:
+    """Return a rough linear fit's errors, since a strong link can hide the noise's tails."""
+    step = -(-len(y) // TRIAL_ROWS)
+    y, X = y[::step], as_numbers(numbers.iloc[::step, : min(TRIAL_COLUMNS, len(y) // 5)])
+    X = np.c_[np.ones(len(y)), np.nan_to_num(StandardScaler().fit_transform(X)) if X.size else X]
+    residuals = y - X @ np.linalg.lstsq(X, y)[0]
+    return residuals * (residuals.std() > 1e-6 * y.std())  # an exact fit leaves only rounding
+
+
 def metric_for(
-    classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings, notes: list[str]
+    classes: NDArray[Any] | None,
+    y: NDArray[Any],
+    numbers: pd.DataFrame,
+    settings: ProblemSettings,
+    notes: list[str],
 ) -> str:
     """Return the metric for these training targets, and note the classes that are short of rows."""
     if classes is None:
-        return "rmse" if settings.metric == "auto" else settings.metric
+        if settings.metric != "auto":
+            return settings.metric
+        if not is_heavy_tailed(y - y.mean()) and not is_heavy_tailed(_residuals(y, numbers)):
+            return "rmse"
+        notes.append(
+            f"A few rows of {settings.target!r} lie so far out that RMSE would hang on them, and "
+            "no interval could bound it. So MAE decides (--metric rmse overrules this)."
+        )
+        return "mae"
     sizes = np.bincount(y, minlength=len(classes))
     judged = class_sizes(sizes[sizes > 0])
     if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):

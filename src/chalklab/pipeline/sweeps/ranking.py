@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from statistics import fmean
+from statistics import fmean, median_high
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chalklab.errors import SettingError
-from chalklab.evaluation.inference import Estimate, Evidence, weigh
+from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
 from chalklab.evaluation.metrics import METRICS
 from chalklab.pipeline.sweeps.points import VALIDATION, Point
 from chalklab.pipeline.sweeps.validation_rows import Validated, load_rows
@@ -107,12 +107,20 @@ def _weigh(entries: list[Entry], name: str) -> None:
         return Estimate(fmean(getattr(each, which).mean for each in found), deviations)
 
     estimates = [over_seeds(found, "model") for found in seeds]
-    tested = weigh(seeds[0][0].sample, estimates, over_seeds(seeds[0], "bar"))
+    baseline, bar = (over_seeds(seeds[0], which) for which in ("baseline", "bar"))
+    tested = weigh(seeds[0][0].sample, estimates, list(map(_link, entries)), baseline, bar)
     for entry, evidence, found in zip(entries, tested, seeds, strict=True):
         entry.evidence = evidence
         if metric.name == name:
             ends = np.mean([each.sample.interval(each.model) for each in found], axis=0)
             entry.interval = float(ends[0]), float(ends[1])
+
+
+def _link(entry: Entry) -> Link:
+    """Take the middle seed's results, so that no lucky seed decides."""
+    found = [each["parts"]["validation"]["link"] for each in entry.results]
+    p_own, p_table = (median_high(each[key] for each in found) for key in ("p_own", "p_table"))
+    return Link(p_own, p_table, fmean(each["is_ahead"] for each in found) > 0.5)
 
 
 def _badness(entry: Entry, metric: str) -> float:

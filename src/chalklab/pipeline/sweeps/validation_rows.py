@@ -8,6 +8,7 @@ import pandas as pd
 
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.inference import Estimate, Sample
+from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import Metric, scores_of
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
@@ -18,6 +19,7 @@ class Validated(NamedTuple):
     sample: Sample
     keys: pd.Index  # of the sample's clusters, the same in every point that has those rows
     model: Estimate
+    baseline: Estimate
     bar: Estimate  # that the baseline sets
 
 
@@ -30,7 +32,7 @@ def validation_scores(validation: CrossValidation) -> dict[str, Any]:
         "scores": model,
         "baseline": baseline,
         "folds": len(validation.folds),
-        "in_time_order": validation.sample.in_time_order,
+        "link": vars(links_of(validation)["model"]),
         "positive": stakes and stakes.positive,
     }
 
@@ -54,7 +56,7 @@ def load_rows(path: Path, part: dict[str, Any], metric: Metric) -> Validated:
     rows = np.load(path, allow_pickle=False)
     clusters, keys = pd.factorize(rows["cluster"])
     metric = metric.at(Stakes(part["positive"]))
-    sample = Sample(metric, rows["y"], clusters, part["folds"], part["in_time_order"])
+    sample = Sample(metric, rows["y"], clusters, part["folds"])
 
     def estimate(name: str) -> Estimate:
         found = Predictions.of(rows[f"{name} predicted"], sample.y)
@@ -63,4 +65,5 @@ def load_rows(path: Path, part: dict[str, Any], metric: Metric) -> Validated:
             found = found._replace(probabilities=np.c_[rows[f"{name} 0"], rows[f"{name} 1"]])
         return sample.estimate(metric.losses(sample.y, found))
 
-    return Validated(sample, pd.Index(keys), estimate("model"), sample.to_beat(estimate(BASELINE)))
+    baseline = estimate(BASELINE)
+    return Validated(sample, pd.Index(keys), estimate("model"), baseline, sample.to_beat(baseline))

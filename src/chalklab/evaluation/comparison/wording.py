@@ -1,0 +1,187 @@
+"""A comparison's verdict in plain words."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from chalklab.data.wording import counted, listed
+from chalklab.evaluation.comparison.results import Standing
+from chalklab.evaluation.comparison.winner import by_score
+from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.fitting import LATEST
+from chalklab.evaluation.folds import describe_folds
+from chalklab.evaluation.inference import LEVEL, Estimate, is_heavy_tailed
+from chalklab.evaluation.metrics import METRICS, PROPER, Metric
+from chalklab.evaluation.settings import BASELINE
+
+FEW_CASES = 50
+
+
+def written_p(value: float | None) -> str:
+    return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
+
+
+@dataclass
+class Wording:
+    validation: CrossValidation
+    ranked: list[Standing]  # the best first
+    estimates: dict[str, Estimate]
+    reason: str  # why the best is not the model with the best score
+
+    def sentences(self) -> list[str]:
+        """Return the headline, and then what it rests on."""
+        if not self._winners:
+            words = self._without_winner()
+        elif self.ranked[0].name == BASELINE:
+            words = self._with_baseline_first()
+        else:
+            words = [*self._with_winner(), self.reason, *self._rivals(), self._readability()]
+        return [each for each in (*words, self._basis(), self._caution()) if each]
+
+    def _without_winner(self) -> list[str]:
+        leader, sample = self._models[0], self.validation.sample
+        words = [
+            "No model beats the baseline.",
+            f"The leading model, {leader.title}, has {self._score(leader)}. {self._bar()}",
+        ]
+        if leader.p_link is not None and leader.p_link < LEVEL:
+            words.append(
+                f"The target seems linked to the columns ({written_p(leader.p_link)}), but none of "
+                "these models clearly gains from that on held-out rows."
+            )
+        elif self.estimates[leader.name].mean < self.estimates[BASELINE].mean:
+            words.append("A lead of that size could be luck.")
+        if (cases := int(sample.clusters.max()) + 1) < FEW_CASES:
+            words.append(f"With {counted(cases, 'independent case')}, only a strong link can show.")
+        return words
+
+    def _with_baseline_first(self) -> list[str]:
+        first, titles = self._winners[0], listed(each.title for each in self._winners)
+        if self.validation.problem.has_test:
+            headline = "The baseline led on the training rows, but not on the test set."
+            return [headline, self._bar(), f"On the test set it is beaten by {titles}."]
+        return [
+            f"There is a link, but no model makes good use of it in {self._metric.title}.",
+            f"It shows in {titles}; {first.title} has {self._score(first)}. {self._bar()}",
+            self.reason,
+            self._proper_scores(first),
+        ]
+
+    def _with_winner(self) -> list[str]:
+        best, metric = self.ranked[0], self._metric
+        named, scores = f"The best model is {best.title}", f"It has {self._score(best)}. "
+        scores += self._bar()
+        if not best.beats_baseline:
+            beaten = f"The baseline is beaten by {listed(each.title for each in self._winners)}."
+            return [f"{named}, but it does not clearly beat the baseline.", scores, beaten]
+        headline = f"{named}, and it beats the baseline."
+        if best.p_gain is not None and best.p_gain < LEVEL:
+            return [headline, scores]
+        link = f"Its answers follow the target too closely for luck ({written_p(best.p_baseline)})"
+        if best.is_ahead:
+            link += f", but these rows cannot show how much that gains in {metric.title}."
+            return [headline, scores, link, self._proper_scores(best)]
+        where = "RMSE" if self.validation.problem.classes is None else "its probabilities"
+        headline = f"{named}. It beats the baseline in {where}, but not in {metric.title}."
+        return [headline, scores, f"{link}.", self._proper_scores(best)]
+
+    def _proper_scores(self, model: Standing) -> str:
+        proper = METRICS[PROPER[self._metric.task]]
+        if proper.name == self._metric.name or proper.name not in model.scores:
+            return ""
+        ours, theirs = (
+            proper.written(each.scores[proper.name]) for each in (model, self._baseline)
+        )
+        return f"Its {proper.title} is {ours}, against the baseline's {theirs} (lower is better)."
+
+    def _rivals(self) -> list[str]:
+        best, *others = self._models
+        words, loss = [], {name: each.mean for name, each in self.estimates.items()}
+        better = [e.title for e in others if loss[e.name] < loss[best.name] and not e.rivals_best]
+        if better and self.validation.problem.has_test:
+            words.append(f"On the test set, {listed(better)} did clearly better.")
+        if rivals := [each.title for each in others if each.rivals_best]:
+            words.append(f"The best cannot be told from {listed(rivals)}.")
+        elif others and not better:
+            words.append("Every other model is clearly worse.")
+        return words
+
+    def _readability(self) -> str:
+        """Say what the best model that a person can read gives up against the best other one."""
+        candidates, metric = self.validation.candidates, self._metric
+        ours, theirs = (
+            next((each for each in self._models if candidates[each.name].readable == wanted), None)
+            for wanted in (True, False)
+        )
+        if ours is None or theirs is None:
+            return ""
+        subject = f"The best readable model, {ours.title},"
+        mine, other = (each.scores[metric.name] for each in (ours, theirs))
+        if metric.written(mine) == metric.written(other):
+            return f"{subject} has the same {metric.title} as {theirs.title}."
+        if metric.is_rate:
+            size = f"{100 * abs(mine - other):.1f} points of {metric.title}"
+        elif mine < 2 * other:
+            size = f"{abs(mine / other - 1):.1%} in {metric.title}"
+        else:
+            size = f"much in {metric.title}"
+        pair = by_score({each.name: self.estimates[each.name] for each in (ours, theirs)})
+        verb = "gains" if pair[0] == ours.name else "gives up"
+        # One of the two is the best model, so the other's test is the test between them.
+        luck = ", which could be luck" * (ours.rivals_best or theirs.rivals_best)
+        scores = f"{metric.written(mine)} against {metric.written(other)}"
+        return f"{subject} {verb} {size} beside {theirs.title} ({scores}){luck}."
+
+    def _score(self, model: Standing) -> str:
+        low, high = map(self._metric.written, model.interval)
+        value = self._metric.written(model.scores[self._metric.name])
+        return f"{self._metric.title} {value} (95% interval {low} to {high})"
+
+    def _bar(self) -> str:
+        validation, metric = self.validation, self._metric
+        constant = (
+            "the cheaper class" if validation.problem.settings.cost else "the commonest class"
+        )
+        if validation.problem.classes is None:
+            constant = f"the {validation.candidates[BASELINE].estimator.strategy}"
+        if any(each[BASELINE].candidate.grid[0].get(LATEST, 1) < 1 for each in validation.choices):
+            constant += " of the latest training rows"
+        score = metric.written(self._baseline.scores[metric.name])
+        words = f"The baseline, which always answers {constant}, has {score}."
+        bar = validation.sample.to_beat(self.estimates[BASELINE]).mean
+        if bar < 0.95 * self.estimates[BASELINE].mean:
+            reached = metric.written(metric.from_loss(bar))
+            words += f" Another constant answer would have reached {reached}."
+        return words
+
+    def _basis(self) -> str:
+        problem, rows = self.validation.problem, len(self.validation.rows)
+        folds = describe_folds(problem, self.validation.folds)
+        chosen = " The best model was chosen on the training rows alone." * problem.has_test
+        return f"Scores are on {counted(rows, 'held-out row')}, from {folds}.{chosen}"
+
+    def _caution(self) -> str:
+        if self._metric.name != "rmse":
+            return ""
+        errors = self.validation.predictions[self.ranked[0].name].predicted - self.validation.y
+        if not is_heavy_tailed(errors) or errors.std() < 1e-6 * self.validation.y.std():
+            return ""
+        return (
+            "A few large errors make up much of the RMSE, so its intervals may be too narrow "
+            "(--metric mae is steadier)."
+        )
+
+    @property
+    def _metric(self) -> Metric:
+        return self.validation.sample.metric
+
+    @cached_property
+    def _models(self) -> list[Standing]:
+        return [each for each in self.ranked if each.name != BASELINE]
+
+    @cached_property
+    def _winners(self) -> list[Standing]:
+        return [each for each in self.ranked if each.beats_baseline]
+
+    @cached_property
+    def _baseline(self) -> Standing:
+        return next(each for each in self.ranked if each.name == BASELINE)
