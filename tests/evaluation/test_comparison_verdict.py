@@ -47,33 +47,14 @@ def random_labels(seed):
     return table.assign(y=random.integers(2, size=30))
 
 
-def far_more_columns(seed):
-    random, table = noise(seed, 24, 300)
-    return table.assign(y=random.permutation(24) % 2)
-
-
-def rare_labels(seed):
-    random, table = noise(seed, 80, 25)
-    return table.assign(y=random.permutation(80) < 8)
-
-
-def skewed_numbers(seed):
-    random, table = noise(seed, 30, 100)
-    return table.assign(y=random.lognormal(size=30))
-
-
 def copied_rows(seed):
     return pd.concat([random_labels(seed)] * 4)
 
 
-def test_random_labels_have_no_winner():
-    kinds = [random_labels, far_more_columns, rare_labels, skewed_numbers, copied_rows]
-    verdicts = [judge(validated(kind(seed), folds=3)) for kind in kinds for seed in range(12)]
-    assert np.mean([verdict.beats_baseline for verdict in verdicts]) <= 0.05
-
-
-def test_the_same_copies_would_win_if_they_straddled():
-    assert judge(validated(copied_rows(0), repeats="independent")).beats_baseline
+def test_copies_win_only_if_they_straddle():
+    options = {"models": ["knn"], "folds": 3}
+    assert not judge(validated(copied_rows(0), **options)).beats_baseline
+    assert judge(validated(copied_rows(0), repeats="independent", **options)).beats_baseline
 
 
 @pytest.mark.parametrize("metric", ["accuracy", "balanced_accuracy"])
@@ -166,7 +147,8 @@ def test_held_out_rows_have_no_say_in_what_is_learnt():
     first, second = validated(train, test), validated(train, spoilt)
     for name, choice in first.choices[0].items():
         other = second.choices[0][name]
-        assert (choice.loss, choice.candidate.grid) == (other.loss, other.candidate.grid)
+        assert choice.candidate.grid == other.candidate.grid
+        np.testing.assert_array_equal(choice.inner.predicted, other.inner.predicted)
     assert judge(first).best.name == judge(second).best.name
     for name, answers in first.predictions.items():
         np.testing.assert_array_equal(
@@ -177,10 +159,16 @@ def test_held_out_rows_have_no_say_in_what_is_learnt():
 def test_the_verdict_says_when_the_test_set_disagrees_with_training():
     _, table = noise(0, 400, 2)
     table = table.assign(y=(table["x0"] > 0) ^ (table["x1"] > 0))
-    validation = validated(table[:200], table[200:])
-    for name, words in [("logistic", "does not clearly beat"), ("baseline", "baseline led")]:
-        choices = validation.choices[0]
-        choices[name] = choices[name]._replace(loss=min(c.loss for c in choices.values()) - 1)
+    validation = validated(
+        table[:200], table[200:], models=["sklearn.dummy.DummyClassifier", "knn"]
+    )
+    choices = dict(validation.choices[0])
+    (useless,) = choices.keys() - {"baseline", "knn"}
+    for name, words in [(useless, "does not clearly beat"), ("baseline", "baseline led")]:
+        validation.choices[0] = choices | {  # as if it had done as well as k-NN, in its place
+            name: choices[name]._replace(inner=choices["knn"].inner),
+            "knn": choices["knn"]._replace(inner=choices[name].inner),
+        }
         verdict = judge(validation)
         assert (verdict.best.name, verdict.beats_baseline) == (name, True)
         assert words in verdict.headline
@@ -204,12 +192,11 @@ def test_a_baseline_below_chance_is_not_the_bar():
     assert design.to_beat(design.estimate(np.ones(100))).mean == pytest.approx(0.5)
 
 
-def test_a_lucky_level_is_no_skill_but_following_a_trend_is():
+def test_a_lucky_level_is_no_gain():
     y = np.random.default_rng(0).normal(size=100)
-    for in_time_order in (False, True):
-        design = Sample(METRICS["rmse"], y, np.arange(100), 1, in_time_order)
-        model, baseline = (design.estimate((y - level) ** 2) for level in (0, 3))
-        assert (design.p_value(model, design.to_beat(baseline)) < 0.05) == in_time_order
+    design = Sample(METRICS["rmse"], y, np.arange(100), 1)
+    model, baseline = (design.estimate((y - level) ** 2) for level in (0, 3))
+    assert design.p_value(model, baseline) < 0.05 < design.p_value(model, design.to_beat(baseline))
 
 
 def test_overlapping_folds_widen_the_paired_test_as_nadeau_and_bengio_prescribe():

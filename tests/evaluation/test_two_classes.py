@@ -53,8 +53,7 @@ def test_an_areas_error_is_that_of_the_bootstrap(name):
     y, chances = scored(600)
     metric, random = METRICS[name], np.random.default_rng(1)
     estimate = Sample(metric, y, np.arange(600), 1).estimate(metric.losses(y, answers(y, chances)))
-    classes = [np.flatnonzero(y == code) for code in (0, 1)]
-    draws = [np.concatenate([random.choice(c, len(c)) for c in classes]) for _ in range(400)]
+    draws = random.integers(600, size=(400, 600))
     areas = [metric(y[rows], answers(y[rows], chances[rows])) for rows in draws]
     assert np.linalg.norm(estimate.deviations) == pytest.approx(np.std(areas), rel=0.12)
 
