@@ -27,7 +27,7 @@ from chalklab.pipeline.model_files import model_configs
 
 FEW_MODELS = ("linear", "logistic", "knn")  # two of them suit each task
 UNTUNED = {"l2": 10.0, "k": 9}
-TRIALS, DEFAULT_TRIALS = 100, 10
+TRIALS, DEFAULT_TRIALS, FEWEST_FOR_A_RATE = 100, 4, 40
 NEW_ROWS = 10_000  # that measure a saved model's true score
 Random = np.random.Generator
 
@@ -224,19 +224,22 @@ def rows_of(
     trials: int, default_trials: int, words: str = "", seed: int = 0
 ) -> Iterator[list[str]]:
     for part, (kinds, measure, least, most) in PARTS.items():
+        target, totals = f"{100 * least:.0f}–{most:.0%}", ([], [])
         for kind in (each for each in kinds if words in f"{part} {each.name}"):
-            cells = [
-                part,
-                kind.name,
-                f"{kind.rows:,}",
-                f"{least:.0%}–{most:.0%}".replace("%–", "–"),
-            ]
-            for number, models in [(trials, FEW_MODELS), (default_trials, ())]:
-                found = measure(kind, number, models, seed)
-                rate = sum(found) / max(len(found), 1)
-                missed = " **missed**" * (not least <= rate <= most)
-                cells.append(f"{sum(found)} of {len(found)} ({rate:.0%}){missed}" if found else "")
-            yield cells
+            found = measure(kind, trials, FEW_MODELS, seed), measure(kind, default_trials, (), seed)
+            totals = totals[0] + found[0], totals[1] + found[1]
+            yield [part, kind.name, str(kind.rows), target, *(_rate(e, least, most) for e in found)]
+        if any(totals):
+            yield [part, "all", "", target, *(_rate(each, least, most) for each in totals)]
+
+
+def _rate(found: list[bool], least: float, most: float) -> str:
+    counts = f"{sum(found)} of {len(found)}"
+    if len(found) < FEWEST_FOR_A_RATE:
+        return counts
+    return f"{counts} ({np.mean(found):.1%})" + " **missed**" * (
+        not least <= np.mean(found) <= most
+    )
 
 
 def table() -> tuple[list[str], Iterator[list[str]]]:

@@ -5,6 +5,7 @@ import textwrap
 from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.comparison.wording import written_p
 from chalklab.evaluation.metrics import METRICS, PROPER, TITLES
+from chalklab.evaluation.settings import BASELINE
 
 WIDTH = 100
 _SYMBOLS = {"l2": "λ", "alpha": "α"}
@@ -26,10 +27,10 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     ]
     rows = []
     for model in found.verdict.standings:
-        beats = f"{'yes' if model.beats_baseline else 'no'} ({written_p(model.p_baseline)})"
-        if model.beats_baseline and not model.is_ahead:
-            beats = f"in {TITLES[PROPER[found.settings.task]]} ({written_p(model.p_baseline)})"
+        beats = _beats(found, model)
         against = f"{'no' if model.rivals_best else 'yes'} ({written_p(model.p_best)})"
+        if model.name == BASELINE:
+            against = _beats(found, found.verdict.best)
         rows.append(
             [
                 short_title(model),
@@ -40,6 +41,11 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
             ]
         )
     return columns, rows
+
+
+def _beats(found: Comparison, model: Standing) -> str:
+    answer = "yes" if model.is_ahead else f"in {TITLES[PROPER[found.settings.task]]}"
+    return f"{answer if model.beats_baseline else 'no'} ({written_p(model.p_baseline)})"
 
 
 def all_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:

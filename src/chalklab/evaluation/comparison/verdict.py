@@ -6,7 +6,7 @@ from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.comparison.winner import Winner, by_score, choose_winner
 from chalklab.evaluation.comparison.wording import Wording
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import LEVEL, Estimate, Evidence, Link, weigh
+from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
 from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import scores_by_class, scores_of
 from chalklab.evaluation.settings import BASELINE, COST
@@ -15,35 +15,34 @@ from chalklab.evaluation.settings import BASELINE, COST
 def judge(validation: CrossValidation) -> Verdict:
     sample, links = validation.sample, links_of(validation)
     estimates = sample.estimates(validation.predictions)
-    winner = _winner(validation, estimates, links)
+    if validation.problem.has_test:  # which only scores, and never picks
+        basis = validation.within_training()
+        winner = Winner(_winner(basis, None).name)
+    else:
+        basis, winner = validation, _winner(validation, links)
     evidence = _evidence(validation, estimates, links, winner.name)
     standings = [
         _standing(validation, name, estimates[name], evidence[name])
         for name in _ranking(estimates, winner.name)
     ]
-    headline, *sentences = Wording(validation, standings, estimates, winner.reason).sentences()
+    readable = {name: validation.candidates[name].readable for name in links}
+    others = [name for name in links if readable[name] != readable.get(winner.name)]
+    counterpart = choose_winner(basis, others).name
+    wording = Wording(validation, standings, estimates, winner.reason, counterpart)
+    headline, *sentences = wording.sentences()
     return Verdict(standings, headline, sentences)
 
 
-def _winner(
-    validation: CrossValidation, estimates: dict[str, Estimate], links: dict[str, Link]
-) -> Winner:
-    if validation.problem.has_test:  # which only scores, and never picks the best
-        training = validation.within_training()
-        return Winner(choose_winner(training).name if training.predictions else BASELINE)
+def _winner(validation: CrossValidation, links: dict[str, Link] | None) -> Winner:
     winner = choose_winner(validation)
-    if winner.name != BASELINE:
+    if winner.name != BASELINE or len(validation.predictions) < 2:
         return winner
-    # A model that knows something is of more use than the baseline, unless it is clearly worse.
+    # A model that knows something is of more use than a constant, even where it scores less.
+    links = links or links_of(validation)
+    estimates = validation.sample.estimates(validation.predictions)
     evidence = _evidence(validation, estimates, links, BASELINE)
-    useful = {
-        name: found
-        for name, found in validation.predictions.items()
-        if evidence[name].beats_baseline
-        and links[name].is_ahead
-        and validation.sample.p_value(estimates[BASELINE], estimates[name]) >= LEVEL
-    }
-    return Winner(by_score(validation.sample.estimates(useful))[0]) if useful else winner
+    useful = [name for name in links if evidence[name].beats_baseline and links[name].is_ahead]
+    return choose_winner(validation, useful) if useful else winner
 
 
 def _ranking(estimates: dict[str, Estimate], best: str) -> list[str]:

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.comparison.results import Standing
-from chalklab.evaluation.comparison.winner import by_score
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
@@ -26,6 +25,7 @@ class Wording:
     ranked: list[Standing]  # the best first
     estimates: dict[str, Estimate]
     reason: str  # why the best is not the model with the best score
+    counterpart: str  # the best model that is readable if the winner is not, or the reverse
 
     def sentences(self) -> list[str]:
         """Return the headline, and then what it rests on."""
@@ -42,6 +42,7 @@ class Wording:
         words = [
             "No model beats the baseline.",
             f"The leading model, {leader.title}, has {self._score(leader)}. {self._bar()}",
+            self.reason,
         ]
         if leader.p_link is not None and leader.p_link < LEVEL:
             words.append(
@@ -78,7 +79,7 @@ class Wording:
             return [headline, scores]
         link = f"Its answers follow the target too closely for luck ({written_p(best.p_baseline)})"
         if best.is_ahead:
-            link += f", but these rows cannot show how much that gains in {metric.title}."
+            link += f", but its gain in {metric.title} is uncertain."
             return [headline, scores, link, self._proper_scores(best)]
         where = "RMSE" if self.validation.problem.classes is None else "its probabilities"
         headline = f"{named}. It beats the baseline in {where}, but not in {metric.title}."
@@ -107,29 +108,24 @@ class Wording:
 
     def _readability(self) -> str:
         """Say what the best model that a person can read gives up against the best other one."""
-        candidates, metric = self.validation.candidates, self._metric
-        ours, theirs = (
-            next((each for each in self._models if candidates[each.name].readable == wanted), None)
-            for wanted in (True, False)
-        )
-        if ours is None or theirs is None:
+        metric, best = self._metric, self.ranked[0]
+        rival = next((each for each in self._models if each.name == self.counterpart), None)
+        if rival is None:
             return ""
+        is_readable = self.validation.candidates[best.name].readable
+        ours, theirs = (best, rival) if is_readable else (rival, best)
         subject = f"The best readable model, {ours.title},"
         mine, other = (each.scores[metric.name] for each in (ours, theirs))
         if metric.written(mine) == metric.written(other):
             return f"{subject} has the same {metric.title} as {theirs.title}."
         if metric.is_rate:
             size = f"{100 * abs(mine - other):.1f} points of {metric.title}"
-        elif mine < 2 * other:
-            size = f"{abs(mine / other - 1):.1%} in {metric.title}"
         else:
-            size = f"much in {metric.title}"
-        pair = by_score({each.name: self.estimates[each.name] for each in (ours, theirs)})
-        verb = "gains" if pair[0] == ours.name else "gives up"
-        # One of the two is the best model, so the other's test is the test between them.
-        luck = ", which could be luck" * (ours.rivals_best or theirs.rivals_best)
-        scores = f"{metric.written(mine)} against {metric.written(other)}"
-        return f"{subject} {verb} {size} beside {theirs.title} ({scores}){luck}."
+            size = f"{metric.written(abs(mine - other))} in {metric.title}"
+            size += f", or {abs(mine / other - 1):.1%}," if other and mine < 2 * other else ""
+        verb = "gains" if (mine < other) == metric.lower_is_better else "gives up"
+        luck = ", which could be luck" * rival.rivals_best
+        return f"{subject} {verb} {size} against {theirs.title}{luck}."
 
     def _score(self, model: Standing) -> str:
         low, high = map(self._metric.written, model.interval)

@@ -129,6 +129,9 @@ def metric_for(
     if classes is None:
         if settings.metric != "auto":
             return settings.metric
+        # Where most rows are 0, as with insurance claims, MAE would reward always answering 0.
+        if np.median(y) in (y.min(), y.max()):
+            return "rmse"
         if not is_heavy_tailed(y - y.mean()) and not is_heavy_tailed(_residuals(y, numbers)):
             return "rmse"
         notes.append(

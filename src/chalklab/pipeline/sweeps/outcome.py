@@ -12,7 +12,7 @@ import yaml
 from chalklab.data.wording import counted
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.metrics import METRICS, ROWS_TITLES, TITLES
+from chalklab.evaluation.metrics import METRICS, PROPER, ROWS_TITLES, TITLES
 from chalklab.evaluation.run import STAND_IN_STAMP
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, plain, write_bytes
@@ -138,7 +138,10 @@ def _verdict(ranking: Ranking) -> str:
     best, metric = ranking.entries[0], METRICS[ranking.metric]
     ours, theirs = best.scores[metric.name], best.mean("validation", "baseline")[metric.name]
     scores = f"{metric.title} {metric.written(ours)}, against {metric.written(theirs)}"
-    if best.evidence.beats_baseline:
+    if best.evidence.beats_baseline and not best.evidence.is_ahead:
+        proper = TITLES[PROPER[metric.task]]
+        words = [f"The best point beats the baseline in {proper}, though it has {scores}."]
+    elif best.evidence.beats_baseline:
         words = [f"The best point beats the baseline: {scores}."]
     elif any(entry.evidence.beats_baseline for entry in ranking.entries):
         words = [f"The best point does not clearly beat the baseline: {scores}."]
