@@ -149,15 +149,13 @@ def term_sizes(terms: Terms) -> list[Estimate]:
 
 
 def effects(found: Effects) -> list[Estimate]:
-    """Return the clearest first: by the least that each may change over its usual range."""
+    """Return the clearest, by size against margin, and then the others in their own order."""
     table = found.table
     bounds, ranges = table[["effect", "low", "high"]].to_numpy().T, table["usual_range"].to_numpy()
     size, margin = np.abs(bounds[0]), (bounds[2] - bounds[1]) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         clearest = np.lexsort([-size * ranges, -size / margin])
-    leading = clearest[:LEADING_ROWS]
-    leading = leading[np.argsort(-np.nan_to_num(size * ranges)[leading], kind="stable")]
-    order = np.r_[leading, np.sort(clearest[LEADING_ROWS:MOST_EFFECTS])]
+    order = np.r_[clearest[:LEADING_ROWS], np.sort(clearest[LEADING_ROWS:MOST_EFFECTS])]
     remarks = table["unit"]
     if "class" in table and table["class"].nunique() > 1:
         remarks = remarks + ", for " + table["class"]

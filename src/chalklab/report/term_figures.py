@@ -51,16 +51,18 @@ def term_figures(terms: Terms, change: Axis) -> dict[str, Figure]:
 
 def _figure(records: list[Effect], change: Axis) -> Figure:
     classes, name = len(records), records[0].name
-    records = sorted(records, key=lambda each: -each.importance)
-    records = [_as_shares(each) if change.percent else each for each in records[:MOST_SERIES]]
+    most = 1 if records[0].kind == "map" else MOST_SERIES
+    places = sorted(np.argsort([-each.importance for each in records], kind="stable")[:most])
+    records = [_as_shares(records[at]) if change.percent else records[at] for at in places]
     stamp = f"The {MOST_SERIES} classes that it moves most." * (classes > MOST_SERIES)
     if records[0].kind == "map":
         name += f", for {records[0].label}" * (classes > 1)
         if not (slices := _slices(records[0])):
             chart, stamp = _map(records[0], change)
             return Figure(name, f"A map of the {change.label} by {name}.", [chart], stamp=stamp)
-        records, stamp = slices, ""
-    chart, more = (_curves if records[0].kind == "curve" else _bars)(records, change)
+        records, places, stamp = slices, list(range(len(slices))), ""
+    by_style = dict(zip(map(int, places), records, strict=True))  # a class keeps its colour
+    chart, more = (_curves if records[0].kind == "curve" else _bars)(by_style, change)
     alt = f"The {change.label} by {name}, with its 95% band."
     return Figure(name, alt, [chart], stamp=f"{stamp} {more}".strip())
 
@@ -87,31 +89,33 @@ def _slices(term: Effect) -> list[Effect]:
     ]
 
 
-def _curves(series: list[Effect], change: Axis) -> tuple[Chart, str]:
-    scale = series[0].scales[0]
+def _curves(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
+    first = series[min(series)]
+    scale = first.scales[0]
     known = [at for at, value in enumerate(scale.values) if value is not None]
     x, axis = _positions([scale.values[at] for at in known], _title(scale))
     layers: list[Layer] = [Guide("y", 0)]
-    for style, term in enumerate(series):
+    for style, term in series.items():
         layers.append(Band(x, term.low[known], term.high[known], style=style))
         layers.append(Line(x, term.effect[known], _label(term), style))
     stamp = ""
-    if len(series) == 1 and series[0].missing:
-        effect, low, high = (_amount(each, change) for each in series[0].missing)
+    if len(series) == 1 and first.missing:
+        effect, low, high = (_amount(each, change) for each in first.missing)
         stamp = f"Where it is missing: {effect} ({low} to {high})."
     return Chart(axis, change, layers), stamp
 
 
-def _bars(series: list[Effect], change: Axis) -> tuple[Chart, str]:
-    scale = series[0].scales[0]
-    sizes = np.max([np.abs(term.effect) for term in series], axis=0)
+def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
+    first = series[min(series)]
+    scale = first.scales[0]
+    sizes = np.max([np.abs(term.effect) for term in series.values()], axis=0)
     most = MOST_BARS if len(series) == 1 else 2 * MOST_BARS // (len(series) + 1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     if isinstance(scale.values[0], str) and len(shown) > 2:  # labels have no order of their own
-        shown = shown[np.argsort(-series[0].effect[shown], kind="stable")]
+        shown = shown[np.argsort(-first.effect[shown], kind="stable")]
     names = distinct_names(np.array(_names(scale.values))[shown].tolist(), 36)
     layers: list[Layer] = [Guide("x", 0)]
-    for style, term in enumerate(series):
+    for style, term in series.items():
         effect, low, high = term.effect[shown], term.low[shown], term.high[shown]
         layers.append(Intervals(names, effect, low, high, _label(term), style, bars=True))
     stamp = f"The {len(shown)} strongest of {len(sizes):,} values." * (len(shown) < len(sizes))
