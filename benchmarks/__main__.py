@@ -14,8 +14,16 @@ from benchmarks.harness import (
     peak_bytes,
 )
 
-TOPICS = ["classifiers", "neighbours", "text", "statistics", "compare", "interfaces", "pipeline"]
-TOPICS += ["verdicts"]
+TOPICS = [
+    "classifiers",
+    "neighbours",
+    "text",
+    "statistics",
+    "compare",
+    "interfaces",
+    "pipeline",
+    "verdicts",
+]
 
 
 def row(*cells: str) -> None:

@@ -8,11 +8,14 @@ import pytest
 from sklearn import metrics
 
 import chalklab
+from chalklab.data.dataset import Dataset
 from chalklab.errors import SettingError
 from chalklab.evaluation.inference import Sample
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
+from chalklab.evaluation.settings import DataSettings
 from chalklab.evaluation.two_classes import Stakes, cheapest_threshold
+from chalklab.pipeline.sweeps.validation_rows import check_metric
 
 PEERS = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
 
@@ -125,3 +128,10 @@ def test_an_area_can_decide(loans, name):
 def test_a_wrong_option_is_refused(loans, classes, options, words):
     with pytest.raises(SettingError, match=words):
         compared(loans.assign(y=np.arange(400) % classes), **options)
+
+
+def test_a_sweep_refuses_an_area_for_three_classes_unless_one_is_positive(loans, tmp_path):
+    Dataset(loans.assign(y=np.arange(400) % 3)).save(path := tmp_path / "data.parquet")
+    check_metric("roc_auc", DataSettings(target="y", positive=2), path)
+    with pytest.raises(SettingError, match=r"validation\.metric roc_auc needs two classes"):
+        check_metric("roc_auc", DataSettings(target="y"), path)

@@ -11,6 +11,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
+from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import RunSettings, ValidationSettings, targets_in
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import Composer
@@ -19,6 +20,7 @@ from chalklab.pipeline.datasets import load_source
 from chalklab.pipeline.fingerprints import code_digest
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
+from chalklab.pipeline.sweeps.validation_rows import check_metric
 
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
@@ -99,6 +101,14 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
             point.error = str(error)
     if all(point.error for point in points):
         raise ChalklabError(points[0].error)
+    questions = {
+        (point.data, metric, repr(point.settings.data)): point.settings.data
+        for point in points
+        if point.data and point.settings and point.validation
+        if (metric := point.validation.metric) and METRICS[metric].stakes
+    }
+    for (path, metric, _), data in questions.items():
+        check_metric(metric, data, path)
     return points
 
 

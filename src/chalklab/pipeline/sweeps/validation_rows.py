@@ -1,17 +1,21 @@
 """A point's validation predictions on disk, so that points can be compared row by row."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from chalklab.data.dataset import Dataset
+from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.inference import Estimate, Sample
 from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import Metric, scores_of
 from chalklab.evaluation.predictions import Predictions
-from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.settings import BASELINE, DataSettings, ProblemSettings
 from chalklab.evaluation.two_classes import Stakes
 
 
@@ -21,6 +25,16 @@ class Validated(NamedTuple):
     model: Estimate
     baseline: Estimate
     bar: Estimate  # that the baseline sets
+
+
+def check_metric(metric: str, data: DataSettings, path: Path) -> None:
+    """Refuse a metric of two classes for any other target, before a point is fitted."""
+    asked = ProblemSettings(data.target, metric=metric, **data.for_guards)
+    try:
+        make_problem(Dataset.load(path), asked, data=replace(data, guards=False))
+    except ChalklabError as error:  # a point reports any other fault in its own terms
+        if isinstance(error, SettingError) and error.key == "metric":
+            raise SettingError("validation.metric", error.problem) from None
 
 
 def validation_scores(validation: CrossValidation) -> dict[str, Any]:
