@@ -73,6 +73,14 @@ def test_noise_gets_no_green_row_and_no_explanation():
     assert "may be only noise" in page
 
 
+def test_a_link_that_cannot_move_accuracy_is_explained_by_log_loss():
+    random, table = noise(1500, 2)
+    table["y"] = random.random(1500) < np.where(table["x1"] > 0, 0.2, 0.03)
+    found = run(table, "logistic", metric="accuracy")._found.diagnostics.importance
+    assert found.metric.name == "log_loss"
+    assert list(found.rises.index[found.rises > found.margins]) == ["x1"]
+
+
 def test_terms_are_drawn_in_the_columns_own_units():
     random, table = noise(500, 1)
     table = table.assign(

@@ -35,6 +35,7 @@ class Importance(NamedTuple):
     margins: pd.Series  # half of each rise's 95% interval
     usual: float  # the mean loss with nothing shuffled
     rows: int
+    metric: Metric
 
 
 def permutation_importance(validation: CrossValidation, name: str, metric: Metric) -> Importance:
@@ -74,6 +75,7 @@ def permutation_importance(validation: CrossValidation, name: str, metric: Metri
         pd.Series(stdtrit(freedom, 0.975) * errors[order], names),
         float(usual @ weights),
         len(np.unique(rows)),
+        metric,
     )
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chalklab.evaluation.comparison.details import Effects, Mistakes, Outcome, Terms, Thresholds
-from chalklab.evaluation.comparison.results import Comparison, Standing
+from chalklab.evaluation.comparison.results import Standing
+from chalklab.evaluation.importance import Importance
 from chalklab.evaluation.metrics import METRICS
 from chalklab.features.roles import NUMBER
 from chalklab.figures.standard import needs_numbers
@@ -129,11 +130,9 @@ def _cell(value: Any, role: str) -> str:
     return text if len(text) <= SHOWN_LETTERS else text[: SHOWN_LETTERS - 1] + "…"
 
 
-def importance(found: Comparison) -> list[Estimate]:
+def importance(found: Importance) -> list[Estimate]:
     """Return how much worse the score gets without each leading column."""
-    assert found.diagnostics.importance is not None
-    rises, margins, usual, _ = found.diagnostics.importance
-    metric = METRICS[found.settings.metric]
+    rises, margins, usual, _, metric = found
     losses = usual + np.array([rises, rises - margins, rises + margins])[:, :LEADING_ROWS]
     changes = np.vectorize(metric.from_loss)(losses.clip(0)) - metric.from_loss(usual)
     changes *= 1 if metric.lower_is_better else -100 if metric.is_rate else -1

@@ -21,7 +21,8 @@ from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import Training, as_predictions
 from chalklab.evaluation.importance import last_folds, permutation_importance
-from chalklab.evaluation.metrics import confusion
+from chalklab.evaluation.inference import LEVEL
+from chalklab.evaluation.metrics import METRICS, PROPER, confusion
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.two_classes import Stakes
@@ -39,12 +40,14 @@ CURVE_POINTS = 150
 def diagnose(validation: CrossValidation, verdict: Verdict, models: dict[str, Any]) -> Diagnostics:
     problem, y = validation.problem, validation.y
     ranked = [each for each in verdict.standings if each.name != BASELINE]
+    if verdict.best.name == BASELINE:
+        ranked.sort(key=lambda each: not each.beats_baseline)
     name = ranked[0].name
     found = Diagnostics(name, y, validation.predictions[name].predicted)
     with found.attempt("effects"):
         found.effects = effects_of(problem)
     if verdict.beats_baseline:  # or there is only noise to explain
-        _explain(found, validation, [each.name for each in ranked], models)
+        _explain(found, validation, ranked, models)
     with found.attempt("learning curve"):
         found.learning_curve = _learning_curve(validation, name, models[name])
     found.mistakes = _mistakes(validation, name, _leading_columns(found, list(problem.roles)))
@@ -62,17 +65,21 @@ def diagnose(validation: CrossValidation, verdict: Verdict, models: dict[str, An
 
 
 def _explain(
-    found: Diagnostics, validation: CrossValidation, ranked: list[str], models: dict[str, Any]
+    found: Diagnostics, validation: CrossValidation, ranked: list[Standing], models: dict[str, Any]
 ) -> None:
     problem = validation.problem
     with found.attempt("terms"):
         found.terms = insights.terms(problem, models[found.name]["model"])
     with found.attempt("telling words"):
-        found.words_of, found.words = insights.words(validation, ranked, models)
+        found.words_of, found.words = insights.words(validation, [s.name for s in ranked], models)
     if found.terms or len(problem.roles) == 1:
         return
+    # Where the link shows only in the probabilities, no shuffle would move the accuracy.
+    proper, leader = PROPER[problem.settings.task], ranked[0]
+    is_clear = leader.p_gain is not None and leader.p_gain < LEVEL
+    metric = problem.metric if is_clear or proper not in leader.scores else METRICS[proper]
     with found.attempt("importance of columns"):
-        found.importance = permutation_importance(validation, found.name, problem.metric)
+        found.importance = permutation_importance(validation, found.name, metric)
     with found.attempt("decision regions"):
         columns = _leading_columns(found, list(problem.roles))
         found.regions = insights.regions(validation, found.name, columns)
