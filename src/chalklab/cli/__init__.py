@@ -122,11 +122,17 @@ def _parser() -> argparse.ArgumentParser:
     _add_model_options(explain)
     explain.add_argument("words", nargs="+", metavar="WORD")
 
-    init = command("init", "start a project, for the lectures or around your own file")
+    init = command("init", "start a project, for the lectures, your own course or your own file")
     init.add_argument("folder", type=Path, help="a new or empty folder")
-    init.add_argument("--data", type=Path, help="your table or corpus (default: the lectures)")
+    content = init.add_mutually_exclusive_group()
+    content.add_argument("--data", type=Path, help="your table or corpus (default: the lectures)")
+    content.add_argument("--empty", action="store_true", help="a course with no lecture yet")
+    init.add_argument("--title", help="the book's title")
     _add_comparison_options(init)
     _add_reading_options(init)
+
+    new = command("new", "add a lecture to the project, as a small working example")
+    new.add_argument("name", help="its folder in lectures/")
 
     command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
     fetch = command("fetch", "download the lectures' original data into data/raw/")

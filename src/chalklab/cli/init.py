@@ -1,4 +1,4 @@
-"""`chalklab init`: a new project, for the lectures or around a user's file."""
+"""`chalklab init`: a new project, for the lectures, for a user's course or around a user's file."""
 
 import re
 import shutil
@@ -22,6 +22,22 @@ from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.template import current_template, record_template
 from chalklab.schemas import literal
 
+LAYOUT = "conf/pipeline.yaml"
+COURSE = """\
+# What `dvc repro` builds. DVC reads this file to wire its stages together.
+
+# Files in conf/data/.
+datasets: []
+
+# Folders in lectures/, in the book's order. `chalklab new NAME` adds one.
+chapters: []
+
+# Files in conf/experiment/.
+experiments: {}
+
+# Datasets to put through every suitable model, as `chalklab compare` does.
+comparisons: []
+"""
 PIPELINE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
 
@@ -40,7 +56,9 @@ experiments: {{}}
 """
 
 
-def main(folder: Path, data: Path | None, **options: Any) -> None:
+def main(
+    folder: Path, data: Path | None, empty: bool = False, title: str | None = None, **options: Any
+) -> None:
     if folder.exists() and (
         folder.is_file() or {e.name for e in folder.iterdir()} - {".git", ".venv"}
     ):
@@ -49,15 +67,29 @@ def main(folder: Path, data: Path | None, **options: Any) -> None:
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
     own_files = {} if data is None else _describing(data, source, comparison)
-    template = current_template(lectures=data is None)
-    for name, text in (template | own_files).items():
+    if empty:
+        own_files = {LAYOUT: COURSE, "params.yaml": f"seed: {comparison.seed}\n"}
+        title = title or folder.resolve().name
+    lectures = data is None and not empty
+    template = current_template(lectures=lectures)
+    files = template | own_files
+    if title:
+        files[LAYOUT] = _with_title(files[LAYOUT], title)
+    for name, text in files.items():
         write_text(folder / name, text)
-    record_template(folder, template, lectures=data is None)
+    record_template(folder, template, lectures=lectures)
     if data is not None:
         _copy(data, folder / "data" / "raw" / data.resolve().name)
     if not _can_be_committed(folder):
         subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    print(f"Made a project in {folder}. Go there and run `dvc repro`.")
+    step = "chalklab new NAME" if empty else "dvc repro"
+    print(f"Made a project in {folder}. Go there and run `{step}`.")
+
+
+def _with_title(layout: str, title: str) -> str:
+    opening, _, rest = re.sub(r"(?m)^title: .*\n\n", "", layout).partition("\n\n")
+    line = yaml.safe_dump({"title": " ".join(title.split())}, allow_unicode=True, width=10_000)
+    return f"{opening}\n\n{line}\n{rest}"
 
 
 def _can_be_committed(folder: Path) -> bool:
@@ -80,7 +112,7 @@ def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> d
     return {
         f"conf/data/{name}.yaml": _yaml(described),
         f"conf/comparison/{name}.yaml": _yaml(settings),
-        "conf/pipeline.yaml": PIPELINE.format(name=name),
+        LAYOUT: PIPELINE.format(name=name),
         "params.yaml": f"seed: {comparison.seed}\n",
     }
 

@@ -9,6 +9,7 @@ from chalklab.pipeline.project import Project
 
 # Names become parts of commands, paths and DVC stage names.
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
+RESERVED = {"comparisons", "runs"}  # folders beside the chapters' own
 
 
 @dataclass
@@ -45,7 +46,7 @@ class Layout:
             _require(f"experiments.{name}.dataset", place.dataset, "datasets", self.datasets)
         for name in self.comparisons:
             _require("comparisons", name, "datasets", self.datasets)
-        for name in sorted({"comparisons", "runs"}.intersection(self.chapters)):
+        for name in sorted(RESERVED.intersection(self.chapters)):
             raise SettingError("chapters", f"cannot have {name!r}, which names a folder of ours")
 
 

@@ -1,5 +1,6 @@
 """A project's lectures: their folders, their datasets, and which stage depends on which file."""
 
+import re
 from pathlib import Path
 
 from chalklab.authored import read_entries
@@ -60,7 +61,9 @@ def results_digest(project: Project, folder: Path) -> str:
 
     modules = [folder / name for name in files_of(folder) if name.endswith(".py")]
     lectured = repr(read_entries(folder / CLAIMS).get("settings"))
-    return digest_of(folder_digest(project, folder, modules), _inputs(folder), lectured)
+    reads_raw = any(re.search(rb"data\W+raw\b", path.read_bytes()) for path in modules)
+    raw = reads_raw and project.raw.is_dir() and digest_path(project.raw)
+    return digest_of(folder_digest(project, folder, modules), _inputs(folder), lectured, raw)
 
 
 def files_of(folder: Path) -> list[str]:

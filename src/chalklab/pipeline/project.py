@@ -102,5 +102,9 @@ class Project:
     def dataset(self, name: str) -> Path:
         return self.build / "data" / f"{name}.parquet"
 
+    def evaluated(self, experiment: str) -> Path:
+        """A file that is there if an experiment has not been trained since it was last scored."""
+        return self.cache / "evaluated" / experiment
+
     def models(self, chapter: str, experiment: str) -> Path:
         return self.build / "models" / chapter / experiment

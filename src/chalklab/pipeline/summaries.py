@@ -18,6 +18,7 @@ def write_summaries(project: Project) -> None:
 
     # DVC gives each file a row and each key a column, so these are many and narrow.
     with replacing(project.scores) as folder:
+        folder.mkdir()  # a new course has no score yet
         for name, result in results.items():
             write_json(folder / f"{name}.json", _run_row(result))
         for name, found in comparisons.items():

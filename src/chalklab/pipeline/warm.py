@@ -28,10 +28,11 @@ Command = Callable[[list[str]], int]
 LIBRARIES = [
     ["pandas", "pyarrow.parquet", "sklearn.model_selection", "sklearn.pipeline", "sklearn.dummy"],
     ["matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
-    ["sklearn.decomposition", "sklearn.feature_extraction.text", "jinja2", "fontTools.subset"],
+    ["sklearn.decomposition", "sklearn.feature_extraction.text", "jinja2", "markdown_it"],
     ["mlflow.tracking", "mlflow.store.tracking.sqlalchemy_store"],
 ]
-ALWAYS_RUN = ("fingerprint", "publish")  # an unchanged pipeline should start nothing
+# These need none of them, so that an edit to prose, or to nothing, starts no warm process.
+LIGHT_STAGES = ("fingerprint", "check", "book", "publish")
 IDLE_SECONDS = 30
 
 
@@ -45,7 +46,7 @@ def run_stage(command: Command, arguments: list[str]) -> int:
     address = f"\0chalklab-{digest_of(dvc, os.path.realpath('.'), sys.executable, environment)}"
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(address) != 0:
-            if arguments[1] in ALWAYS_RUN:
+            if arguments[1] in LIGHT_STAGES:
                 return command(arguments)
             _start(address, dvc, command)
             connection.connect(address)

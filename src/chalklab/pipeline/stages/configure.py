@@ -153,6 +153,7 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
             project.models(at.chapter, name) for name, at in layout.experiments.items()
         ],
         "build/results/*": [project.results / name for name in [*layout.chapters, "comparisons"]],
+        "build/cache/evaluated/*": [project.evaluated(name) for name in layout.experiments],
         "build/cache/chapters/*": [
             project.cache / "chapters" / f"{name}.json" for name in layout.chapters
         ],

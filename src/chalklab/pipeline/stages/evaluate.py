@@ -3,6 +3,7 @@
 DVC reruns this stage for a change to any run. What the change does not reach is taken from a cache.
 """
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,10 +39,12 @@ def main(project: Project, chapter: str) -> None:
     config = read_json(project.config / "chapters" / f"{chapter}.json")
     trained = TrainedRuns(project, chapter, config["experiments"])
     cache = project.cache / "chapters" / f"{chapter}.json"
-    before: dict[str, Any] = {"runs": {}, "items": {}}
-    with suppress(OSError, ValueError):
-        before = read_json(cache)
     code = digest_path(project.code / "evaluate")
+    lecture_code = code + digest_path(project.code / "chapters" / chapter)
+    theme = Theme(**read_json(project.config / "theme.json"))
+    inputs = digest_of(lecture_code, config, repr(theme), trained.digests)
+    textbooks = digest_of(lecture_code, sorted(set(trained.data_digests.values())))
+    before = _recall(project, cache, inputs, trained)
 
     with replacing(project.results / chapter) as folder:
         runs: dict[str, Entry] = {}
@@ -56,14 +59,33 @@ def main(project: Project, chapter: str) -> None:
 
         items: dict[str, Entry] = {}
         if lecture := lecture_of(project, chapter):
-            code += digest_path(project.code / "chapters" / chapter)
-            if before.get("code") != code:
+            if before.get("textbooks") != textbooks:
                 _check_textbooks(project, lecture)
-            theme = Theme(**read_json(project.config / "theme.json"))
-            key = code + (repr(theme) if uses_matplotlib(lecture) else "")
+            key = lecture_code + (repr(theme) if uses_matplotlib(lecture) else "")
             items = _work_out(lecture, trained, config["seed"], theme, key, before["items"])
         _write(folder, chapter, trained.results, runs, items)
-    write_json(cache, {"runs": runs, "items": items, "code": code}, indent=None)
+    kept = {"inputs": inputs, "textbooks": textbooks, "runs": runs, "items": items}
+    write_text(cache, json.dumps(kept))
+    for experiment in config["experiments"]:
+        write_text(project.evaluated(experiment), "")
+
+
+def _recall(project: Project, cache: Path, inputs: str, trained: TrainedRuns) -> Entry:
+    """Return the cache, less what `dvc repro --force` asks to be done again.
+
+    That is all that rests on a run that was trained again, and everything if no input has changed.
+    """
+    with suppress(OSError, ValueError, KeyError):
+        if (found := read_json(cache))["inputs"] != inputs:
+            settings = trained.settings.items()
+            kept = {name for name, each in settings if project.evaluated(each.experiment).exists()}
+            items = found["items"].items()
+            return {
+                "textbooks": found["textbooks"],
+                "runs": {name: each for name, each in found["runs"].items() if name in kept},
+                "items": {n: it for n, it in items if it["asked"] and kept >= set(it["asked"])},
+            }
+    return {"runs": {}, "items": {}}
 
 
 def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:

@@ -12,6 +12,7 @@ def main(project: Project, experiment: str) -> None:
     runs = [RunSettings.from_plain(run) for run in config["runs"]]
     data_path = project.dataset(runs[0].data_name)
     dataset = Dataset.load(data_path)
+    project.evaluated(experiment).unlink(missing_ok=True)
     with replacing(project.models(config["chapter"], experiment)) as folder:
         for settings in runs:
             if unsaved := Run.fit(settings, dataset).save(folder / f"{settings.name}.chalk"):

@@ -1,0 +1,12 @@
+"""`chalklab new`"""
+
+from chalklab.pipeline.new_lecture import add_lecture
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.template import require_current
+
+
+def main(name: str) -> None:
+    require_current(project := Project.find())
+    for path in add_lecture(project, name):
+        print(f"Wrote {path.relative_to(project.root).as_posix()}")
+    print("Listed them in conf/pipeline.yaml. Run `dvc repro`, and open reports/index.html.")

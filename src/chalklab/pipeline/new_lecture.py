@@ -1,0 +1,98 @@
+"""Adding a lecture to a project: a small working example, wired into conf/."""
+
+import keyword
+import re
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import yaml
+
+from chalklab.authored import read_entries, read_text
+from chalklab.errors import ChalklabError
+from chalklab.files import replacing, write_text
+from chalklab.pipeline.layout import NAME, RESERVED
+from chalklab.pipeline.lectures import builtins
+from chalklab.pipeline.project import PACKAGE, Project
+
+EXAMPLE = PACKAGE / "book" / "example"
+DATA = """\
+source: {builtin: $run}  # see lectures/$name/datasets.yaml
+kind: numbers
+target: diagnosis
+guards: false  # the source uses every row and column as it is
+"""
+EXPERIMENT = """\
+# @package _global_
+defaults:
+  - override /data: $run
+  - override /model: least_squares
+
+model: {l2: 1.0}
+"""
+
+
+def add_lecture(project: Project, name: str) -> list[Path]:
+    """Write the example's files, and return them. Nothing that is there already is replaced."""
+    pipeline = project.conf / "pipeline.yaml"
+    chapters = read_entries(pipeline).typed("chapters", list, "a list", [])
+    if not NAME.fullmatch(name) or not _reads_as_text(name) or name in RESERVED:
+        raise ChalklabError(f"{name!r} cannot name a lecture. Use a word such as week-1 or bayes.")
+    for other in [*map(str, chapters), *(each.name for each in project.lectures.glob("*"))]:
+        if other.casefold() == name.casefold():
+            raise ChalklabError(f"The project has a chapter {other} already.")
+    run = _free_name(project, name)
+    words = {"name": name, "run": run, "title": re.sub("[-_]+", " ", name).strip().capitalize()}
+
+    layout = read_text(pipeline)
+    placed = f"{run}: {{chapter: {name}, dataset: {run}}}"
+    for key, entry in {"datasets": run, "chapters": name, "experiments": placed}.items():
+        layout = _with_entry(layout, key, entry)
+    with replacing(project.lectures / name) as folder:
+        for path in EXAMPLE.iterdir():
+            text = Template(path.read_text("utf-8")).substitute(words)
+            write_text(folder / path.name.removesuffix(".txt"), text)
+    configs = {f"data/{run}.yaml": DATA, f"experiment/{run}.yaml": EXPERIMENT}
+    for file, text in configs.items():
+        write_text(project.conf / file, Template(text).substitute(words))
+    write_text(pipeline.resolve(), layout)
+    return [*sorted((project.lectures / name).iterdir()), *(project.conf / f for f in configs)]
+
+
+def _reads_as_text(name: str) -> bool:
+    """YAML reads 2024, 1e3 or no as something else."""
+    return yaml.safe_load(name) == name and not re.fullmatch(r"[\d_]+([eEo]-?\d+)?", name)
+
+
+def _free_name(project: Project, name: str) -> str:
+    """Name the example's dataset, its function and its experiment."""
+    taken = {*builtins(project), *(path.stem.casefold() for path in project.conf.glob("*/*.yaml"))}
+    run = re.sub(r"^(?=\d)", "lecture_", name.replace("-", "_"))
+    while run.casefold() in {*taken, "seed"} or keyword.iskeyword(run):
+        run += "_example"
+    return run
+
+
+def _with_entry(text: str, key: str, entry: str) -> str:
+    """Add to a list or mapping at the top of a YAML file, leaving every other byte in place."""
+    text = text.rstrip("\n") + "\n"
+    line = entry if ":" in entry else f"- {entry}"
+    root = yaml.compose(text)
+    node = next((value for name, value in root.value if name.value == key), None) if root else None
+    if node is None:
+        return f"{text}{key}:\n  {line}\n"
+    start, end = node.start_mark.index, node.end_mark.index
+    if not node.value or isinstance(node, yaml.ScalarNode):  # such as [], {} or null
+        return f"{text[:start].rstrip()}\n  {line}{text[end:]}"
+    if node.flow_style:
+        last = _last(node)
+        return f"{text[: last.end_mark.index]}, {entry}{text[last.end_mark.index :]}"
+    last = node
+    while isinstance(last, yaml.CollectionNode) and not last.flow_style:
+        last = _last(last)
+    at = text.index("\n", last.end_mark.index)
+    return f"{text[:at]}\n{' ' * node.start_mark.column}{line}{text[at:]}"
+
+
+def _last(node: yaml.CollectionNode) -> Any:
+    return node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
