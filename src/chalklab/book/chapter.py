@@ -20,13 +20,13 @@ def read_chapter(material: Material) -> Chapter:
         names = dict(everywhere)
         with blaming(part, names):
             # A section that is left out must be well formed too.
-            title = compiled(part, "\n" * (part.line - 1) + part.title)
+            title = "{" in part.title and compiled(part, "\n" * (part.line - 1) + part.title)
             body = compiled(part, part.text)
             try:
                 tags.section, tags.item = section, material.item(item) if item else {}
                 section.stand_in = tags.item.get("stand_in", [])
                 names |= tags.item.get("values", {})
-                section.title = inline(title.render(names))
+                section.title = inline(title.render(names) if title else part.title)
                 module = body.make_module(names | {TAGS: tags})
                 section.blocks = tags.reader.blocks(str(module))
             except Unavailable as reason:

@@ -107,6 +107,7 @@ def environment() -> Environment:
         comment_start_string="<!--",
         comment_end_string="-->",
         keep_trailing_newline=True,
+        optimized=False,  # each section is filled in once
     )
     found.filters.update(
         number=_each(number),

@@ -1,12 +1,18 @@
 """What a module may import, read from its source without running it."""
 
 import ast
+import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from chalklab.files import digest_path, read_json, write_json
+
 IMPORTERS = ("import_module", "__import__")
+_remembered: dict[str, list[tuple[str, str, str]]] = {}  # imports, by package and content hash
+_parsed: dict[str, list[tuple[str, str, str]]] = {}  # those that this process has needed
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,11 @@ class Module:
     @cached_property
     def imports(self) -> list[tuple[str, str, str]]:
         """Each name that a statement imports, the variable that it sets, and what that holds."""
+        key = f"{self.package} {hashlib.sha256(self.source).hexdigest()[:32]}"
+        _parsed[key] = _remembered[key] if key in _remembered else self._parse_imports()
+        return _parsed[key]
+
+    def _parse_imports(self) -> list[tuple[str, str, str]]:
         found = []
         for node in _statements(self._tree.body):
             if isinstance(node, ast.Import):
@@ -93,6 +104,18 @@ class Module:
 
 
 read_module = cache(Module)
+
+
+@contextmanager
+def remembering(path: Path) -> Iterator[None]:
+    """Keep each module's imports in a file, since parsing is most of a fingerprint's time."""
+    version, stored = digest_path(Path(__file__)), {}
+    with suppress(OSError, ValueError, KeyError):
+        stored = read_json(path)[version]
+    _remembered.update(stored)
+    yield
+    if _parsed.keys() != stored.keys():
+        write_json(path, {version: dict(sorted(_parsed.items()))}, indent=None)
 
 
 def _constant_start(node: ast.expr | None) -> str:

@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -34,12 +34,16 @@ def address(path: Path) -> Markup:
     return Markup(f"data:image/{kind};base64,{base64.b64encode(path.read_bytes()).decode()}")
 
 
+@lru_cache(maxsize=1024)  # the slides show the book's pictures again
 def svg_address(svg: bytes) -> Markup:
     """Return a data address. Unlike inline SVG, an image can neither run nor restyle anything."""
     text = svg.decode()
     text = text[text.index("<svg") :]
-    text = re.sub(r' d="[^"]*"| [xy]="[-\d.]+"', _two_decimals, text)
-    text = re.sub(r"\s*\n\s*", " ", text)
+    # Two decimals are enough for coordinates, which are the odd parts. One pass shortens them all.
+    parts = re.split(r'( d="[^"]*"| [xy]="[-\d.]+")', text)
+    if coordinates := "\0".join(parts[1::2]):
+        parts[1::2] = re.sub(r"(?<=\.\d\d)\d+", "", coordinates).split("\0")
+    text = " ".join(map(str.strip, "".join(parts).strip().split("\n")))
     for special in "%#&'":  # all that can end the address, or its single-quoted attribute
         text = text.replace(special, quote(special))
     return Markup(f"data:image/svg+xml,{text}")
@@ -49,10 +53,6 @@ def is_wide(svg: bytes) -> bool:
     """Return whether a picture has several charts across, and so needs the page's whole width."""
     width = re.search(rb'width="(\d+)', svg)
     return width is not None and int(width.group(1)) > 500
-
-
-def _two_decimals(coordinates: re.Match[str]) -> str:
-    return re.sub(r"(\.\d\d)\d+", r"\1", coordinates.group())
 
 
 def number(value: Any, digits: int = 3, *, trim: bool = False) -> str:

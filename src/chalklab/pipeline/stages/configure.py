@@ -19,6 +19,7 @@ from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.imports import remembering
 from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
 from chalklab.pipeline.model_files import model_configs
@@ -30,6 +31,11 @@ from chalklab.schemas import structured
 
 
 def main(project: Project) -> None:
+    with remembering(project.cache / "imports" / "configure.json"):
+        _configure(project)
+
+
+def _configure(project: Project) -> None:
     layout = read_layout(project)
     _require_content(project, layout)
     composer = Composer(project)

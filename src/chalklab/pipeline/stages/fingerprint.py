@@ -9,6 +9,7 @@ from chalklab.authored import read_entries
 from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
 from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.imports import remembering
 from chalklab.pipeline.layout import NAME
 from chalklab.pipeline.lectures import (
     CLAIMS,
@@ -32,6 +33,13 @@ def main(project: Project) -> None:
     _bring_raw_data(project)
     for folder in (project.build, project.reports):
         remove_abandoned(folder.rglob(f".*{PARTIAL_SUFFIX}"))
+    with remembering(project.cache / "imports" / "fingerprint.json"):
+        digests = _digests(project)
+    for stage, digest in digests.items():
+        write_text(project.code / stage, digest + "\n")
+
+
+def _digests(project: Project) -> dict[str, str]:
     digests = {stage: code_digest(project, f"{__package__}.{stage}") for stage in STAGES}
     digests["configure"] = _configure_digest(project)
     digests["prepare"] = digest_of(digests["prepare"], _linked_folders(project.raw))
@@ -44,8 +52,7 @@ def main(project: Project) -> None:
             digests[f"chapters/{chapter}"] = results_digest(project, lecture)
             digests["check"] = digest_of(digests["check"], files.get(CLAIMS), files.get(CATALOGUE))
             digests["book"] = digest_of(digests["book"], files)
-    for stage, digest in digests.items():
-        write_text(project.code / stage, digest + "\n")
+    return digests
 
 
 def _chapters(project: Project) -> list[str]:
