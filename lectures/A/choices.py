@@ -74,7 +74,9 @@ def distances(item: Item) -> None:
             layers += _neighbourhood(view, model, view.for_model(centre))
         title = f"{model.k}-NN by distance: {name}"
         figure = view.figure(title, f"over the regions of {title}", *layers, square=True)
-        item.figure(f"distance-{position}", figure, view.run, vary="model.k=1,3")
+        # Under Hamming's distance all rows are equally far, whatever k is.
+        vary = "model.k=1,3" if model.distance == "minkowski" else ""
+        item.figure(f"distance-{position}", figure, view.run, vary=vary)
         item.values["frames"].append(
             {
                 "name": name,

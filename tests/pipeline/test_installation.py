@@ -85,6 +85,25 @@ def test_a_new_project_of_the_lectures_runs(user):
         assert (user.root / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
+@pytest.mark.slow
+def test_the_tutorial_reproduces_its_source(user):
+    page = (CHECKOUT / "docs/tutorial.md").read_text("utf-8")
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
+    start, build = (text for kind, text in blocks if kind == "sh")
+    user.run("sh", "-ec", start)
+    user.root /= "course"
+    for _, text in blocks:
+        if named := re.match(r"(?:#|<!--) (\S+\.(?:yaml|py|md))\b", text):
+            user.write(named[1], text)
+    assert dict(blocks)["text"] in user.run("sh", "-ec", build)
+    book = (user.root / "reports/index.html").read_text("utf-8")
+    assert all(text in book for text in ("<h1>Old results, checked", "3 of 3", "2 mistakes."))
+
+    user.replace("lectures/wine/lecture.md", "A fairer", "A better")
+    stages = re.findall(r"Running stage '(.+)':", user.run("dvc", "repro"))
+    assert stages == ["fingerprint", "book", "publish"]
+
+
 def test_every_library_that_the_source_imports_is_a_declared_dependency():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {re.split(r"[<>=]", each)[0] for each in project["dependencies"]}

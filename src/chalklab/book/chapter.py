@@ -10,7 +10,7 @@ from chalklab.book.markdown import inline
 from chalklab.book.material import Material, Unavailable
 from chalklab.book.outline import Part, outline
 from chalklab.book.tags import Tags
-from chalklab.book.templating import TAGS, blaming, compiled
+from chalklab.book.templating import TAGS, blaming, compiled, filled
 
 
 def read_chapter(material: Material) -> Chapter:
@@ -27,7 +27,7 @@ def read_chapter(material: Material) -> Chapter:
                 section.stand_in = tags.item.get("stand_in", [])
                 names |= tags.item.get("values", {})
                 section.title = inline(title.render(names) if title else part.title)
-                module = body.make_module(names | {TAGS: tags})
+                module = filled(body, names | {TAGS: tags})
                 section.blocks = tags.reader.blocks(str(module))
             except Unavailable as reason:
                 section.title, section.left_out = section.title or inline(part.title), str(reason)

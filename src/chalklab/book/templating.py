@@ -66,6 +66,9 @@ class _KeysFirst(Environment):
         """A value may well be called `items` or `update`."""
         if isinstance(obj, Mapping) and attribute in obj:
             return obj[attribute]
+        if isinstance(obj, Mapping) and not hasattr(obj, attribute):
+            hint = suggestion(attribute, [*map(str, obj)])
+            return self.undefined(f"there is no value {attribute!r} in it. {hint}")
         return super().getattr(obj, attribute)
 
 
@@ -129,6 +132,14 @@ def compiled(part: Part, text: str) -> Any:
     return found.template_class.from_code(found, code, found.make_globals(None))
 
 
+def filled(template: Any, names: dict[str, Any]) -> Any:
+    """Return a template's module, which has its text and the names that it defines."""
+    try:
+        return template.make_module(names)
+    except Exception:
+        template.environment.handle_exception()  # raises it again, with the template's lines
+
+
 @contextmanager
 def blaming(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
     """Give any error in a part its line. `names` are those that the part could use."""
@@ -137,8 +148,13 @@ def blaming(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
     except Mistake:
         raise
     except TemplateSyntaxError as error:
-        problem = str(error.message).replace("end of template", "end of the section")
-        raise Mistake(part.path, error.lineno, problem) from None
+        problem, line = str(error.message), error.lineno
+        if unclosed := re.search(r"end of template.*needs to be closed is '(\w+)'", problem):
+            line = _last_unclosed(part.text, unclosed[1]) or line
+            problem = (
+                f"this {unclosed[1]} needs an {{% end{unclosed[1]} %}} before the next heading."
+            )
+        raise Mistake(part.path, line, problem) from None
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [each.lineno for each in frames if each.filename == str(part.path)]
@@ -151,3 +167,10 @@ def blaming(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
         ):
             raise part.mistake(problem, error.near) from None
         raise Mistake(part.path, (lines and lines[-1]) or part.line, problem) from error
+
+
+def _last_unclosed(text: str, tag: str) -> int | None:
+    opened: list[int] = []
+    for found in re.finditer(rf"\{{%-?\s*(end)?{tag}\b", text):
+        opened = opened[:-1] if found[1] else [*opened, text.count("\n", 0, found.start()) + 1]
+    return opened[-1] if opened else None

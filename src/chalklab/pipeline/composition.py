@@ -53,11 +53,15 @@ class SweeperConfig:
 class Composer:
     """Composes runs. Hydra must be initialised on the project's conf/ before `settings`."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, known: Mapping[str, Any] | None = None) -> None:
+        """`known` is an earlier composer's `compositions`, on the same conf/."""
         self.project = project
+        self.compositions: dict[str, Any] = {}
+        self._known = known or {}
         self._composed: dict[Any, Any] = {}
         params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
+        self._params = params
         experiments = self.options("experiment")
         for name in params.keys() - experiments:
             hint = suggestion(str(name), [*experiments, "seed"])
@@ -133,18 +137,21 @@ class Composer:
 
     def _compose(self, **choices: str) -> Any:
         """Return a composed config and its choice for each group. Composing is slow: do it once."""
-        key = tuple(choices.items())
-        if key not in self._composed:
+        section = self._params.get(choices.get("experiment", NO_EXPERIMENT))
+        key = repr((choices, section, self.seed))
+        if key in self._known:
+            self.compositions[key] = self._known[key]
+        if key not in self.compositions:
             loader = GlobalHydra.instance().config_loader()  # it knows of any --config-dir
-            for group, name in key:
+            for group, name in choices.items():
                 _require_among(group, name, loader.get_group_options(group))
             with config_errors():
-                overrides = [f"{group}={name}" for group, name in key]
+                overrides = [f"{group}={name}" for group, name in choices.items()]
                 config = compose("config", overrides, return_hydra_config=True)
                 chosen = {group: config.hydra.runtime.choices[group] for group in ("data", "model")}
                 ours = OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"])
-                self._composed[key] = OmegaConf.to_container(ours), chosen
-        return self._composed[key]
+                self.compositions[key] = [OmegaConf.to_container(ours), chosen]
+        return self.compositions[key]
 
 
 def _checked(

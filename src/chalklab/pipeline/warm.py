@@ -26,7 +26,7 @@ Command = Callable[[list[str]], int]
 
 # One group is loaded at first, and the others while stages run.
 LIBRARIES = [
-    ["pandas", "pyarrow.parquet", "sklearn.model_selection", "sklearn.pipeline", "sklearn.dummy"],
+    ["pandas", "pyarrow.parquet", "sklearn.model_selection", "hydra", "chalklab.evaluation.run"],
     ["matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
     ["sklearn.decomposition", "sklearn.feature_extraction.text", "jinja2", "markdown_it"],
     ["mlflow.tracking", "mlflow.store.tracking.sqlalchemy_store"],
@@ -103,7 +103,8 @@ def _serve(listener: socket.socket, dvc: int, command: Command) -> None:
 
 def _load(libraries: list[str]) -> None:
     for name in libraries:
-        import_module(name)
+        with suppress(Exception):  # the stage that needs it says what is wrong
+            import_module(name)
 
 
 def _work(connection: socket.socket, command: Command) -> NoReturn:
