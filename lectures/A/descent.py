@@ -54,7 +54,7 @@ def moving_boundary(item: Item) -> None:
         after = f"after {counted(update, 'update')}"
         regions, line = view.regions(model.predict(view.grid)), view.boundary(model, "boundary")
         figure = view.figure(f"The boundary {after}", f"over the regions {after}", *regions, line)
-        item.figure(f"descent-boundary-{update}", figure, run, vary="model.step=0.02,0.1")
+        item.figure(f"descent-boundary-{update}", figure, run, vary="model.degree=1,2")
         now = Points([update], [costs[update]], f"update {update:,}", INK)
         figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)
         item.figure(f"descent-cost-{update}", figure, run, vary="model.step=0.02,0.1")

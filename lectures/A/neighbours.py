@@ -93,7 +93,9 @@ def regions_by_k(item: Item) -> None:
             layers = [*view.regions(predicted), *marks]
             shows = f"over the regions of {k}-NN and the Voronoi diagram"
             figure = view.figure(f"{titles[name]}: k = {k}", shows, *layers, square=True)
-            item.figure(f"{name}-k{k}", figure, view.run, vary="model.p=1,2")
+            # Where one class wins everywhere, another distance has no boundary to move.
+            vary = "model.p=1,2" if (predicted != predicted[0]).any() else ""
+            item.figure(f"{name}-k{k}", figure, view.run, vary=vary)
         wrong = model.predict_each_k(view.for_model(view.points), ks) != view.run.train.y
         smallest = np.bincount(model.targets_).argmin()
         item.values[name] = {

@@ -132,5 +132,6 @@ def test_a_removed_comparison_goes_but_a_users_own_beside_it_stays(new_project):
     project.write("build/results/comparisons/removed/record.json", "{}")
     for name in ("removed", "by_hand"):
         project.write(f"reports/comparisons/{name}/report.html", "")
+    project.write("reports/comparisons/removed/.chalklab-files.json", '{"files": ["report.html"]}')
     configure.main(Project(project.root))
     assert [path.name for path in project.root.glob("*/**/comparisons/*")] == ["by_hand"]

@@ -93,7 +93,7 @@ def test_the_tutorial_reproduces_its_source(user):
     user.run("sh", "-ec", start)
     user.root /= "course"
     for _, text in blocks:
-        if named := re.match(r"(?:#|<!--) (\S+\.(?:yaml|py|md))\b", text):
+        if named := re.search(r"(?m)^(?:#|<!--) (\S+\.(?:yaml|py|md))\b", text):
             user.write(named[1], text)
     assert dict(blocks)["text"] in user.run("sh", "-ec", build)
     book = (user.root / "reports/index.html").read_text("utf-8")
