@@ -20,6 +20,7 @@ from .view import View
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
 VARIANTS = {"lectured": "", "corrected": ".corrected"}
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
+STEP = "model.step=0.02,0.1"
 LAST_UPDATES = 40
 STRETCHES = 150  # into which a long history is cut for drawing
 
@@ -54,10 +55,11 @@ def moving_boundary(item: Item) -> None:
         after = f"after {counted(update, 'update')}"
         regions, line = view.regions(model.predict(view.grid)), view.boundary(model, "boundary")
         figure = view.figure(f"The boundary {after}", f"over the regions {after}", *regions, line)
-        item.figure(f"descent-boundary-{update}", figure, run, vary="model.degree=1,2")
+        vary = STEP if line.paths and update > 1 else ""  # one step only scales θ
+        item.figure(f"descent-boundary-{update}", figure, run, vary=vary)
         now = Points([update], [costs[update]], f"update {update:,}", INK)
         figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)
-        item.figure(f"descent-cost-{update}", figure, run, vary="model.step=0.02,0.1")
+        item.figure(f"descent-cost-{update}", figure, run, vary=STEP)
         wrong = np.sum(model.predict(view.for_model(view.points)) != run.train.y)
         length = np.linalg.norm(model.coef_)
         item.values["frames"].append(
