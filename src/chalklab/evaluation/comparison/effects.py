@@ -36,7 +36,7 @@ from chalklab.models.linear import LinearModel
 from chalklab.models.logistic import LogisticRegression
 
 MOST_CELLS, MOST_WORK, FEWEST_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
-LOGISTIC_STEPS = 8
+LOGISTIC_STEPS, RANGE_ROWS = 8, 10_000
 STRETCHES = 12  # neighbours in time err alike, so each stretch of time is one cluster
 
 
@@ -58,12 +58,13 @@ def effects_of(problem: Problem) -> Effects | None:
     most = max(min(MOST_CELLS / width, MOST_WORK / width**2 / steps), FEWEST_ROWS)
     rows = problem.sample(problem.training, int(min(most, limits.MATRIX_CELLS / 4 / width)))
     table, y = problem.table.iloc[rows], problem.y[rows]
-    terms = [term for name, role in roles.items() for term in _terms(name, role, table[name])]
-    if not (terms := [term for term in terms if np.ptp(term.values)]) or not np.ptp(y):
+    every = (term for name, role in roles.items() for term in _terms(name, role, table[name]))
+    if not (terms := [term for term in every if np.ptp(term.values)]) or not np.ptp(y):
         return None
 
-    X = np.column_stack([np.ones(len(rows)), *(term.values for term in terms)])
-    spreads, low, high = X[:, 1:].std(axis=0), *np.quantile(X[:, 1:], [0.1, 0.9], axis=0)
+    X = np.array([np.ones(len(rows)), *(term.values for term in terms)]).T
+    spreads = X[:, 1:].std(axis=0)
+    low, high = np.quantile(X[problem.sampled(rows, RANGE_ROWS), 1:], [0.1, 0.9], axis=0)
     usual = np.where(high > low, high - low, np.ptp(X[:, 1:], axis=0))
     X[:, 1:] = (X[:, 1:] - X[:, 1:].mean(axis=0)) / spreads
     room = len(rows) * (0.8 if problem.classes is None else 1 / 3)
@@ -127,6 +128,9 @@ def _terms(name: str, role: str, column: pd.Series) -> Iterator[_Term]:
     is_flag = column.dtype.kind == "b"
     unit = "yes against no" if is_flag else "per second" if column.dtype.kind == "m" else "per 1"
     terms = _date_terms(name, column, values) if role == DATE else [_Term(name, name, unit, values)]
+    if not gaps.any():
+        yield from terms
+        return
     for term in terms:
         yield term._replace(values=np.where(gaps, np.nanmean(term.values), term.values))
     yield _Term(name, f"{name} is missing", "against the mean", gaps.astype(float))

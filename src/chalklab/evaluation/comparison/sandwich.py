@@ -46,8 +46,8 @@ def independent_columns(X: Floats, y: Floats) -> Indices:
 
 
 def linear(X: Floats, y: Floats, clusters: Indices) -> Estimates:
-    basis, triangle = np.linalg.qr(X)
-    weights = basis @ np.linalg.inv(triangle).T
+    basis, back = _orthonormal(X)
+    weights = basis @ back.T
     values = (y - y.mean()) @ weights
     residuals = y - y.mean() - X @ values
     values[0] += y.mean()
@@ -57,7 +57,7 @@ def linear(X: Floats, y: Floats, clusters: Indices) -> Estimates:
 
 def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
     """Fit by Firth's penalised likelihood, which stays finite where the classes are separable."""
-    basis, triangle = np.linalg.qr(X)  # so that nearly collinear columns lose no digits
+    basis, back = _orthonormal(X)  # so that nearly collinear columns lose no digits
     start = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
     now = _FirthFit(basis, y, start * basis.sum(axis=0))
     for _ in range(MOST_STEPS):
@@ -68,7 +68,6 @@ def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
         if (better := next((each for each in trials if each.merit > now.merit), None)) is None:
             break
         now = better
-    back = np.linalg.inv(triangle)
     weights = now.basis @ (back @ now.whitening).T
     errors, reach = _sandwich(now.basis, weights, (y - now.chances) / now.spreads, clusters)
     # Near separation the residuals vanish, and the sandwich with them.
@@ -77,6 +76,15 @@ def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
         reach, errors = stdtrit(len(y), 0.975), np.nan_to_num(errors)
     errors = np.maximum(errors, usual)
     return Estimates(back @ now.theta, errors, reach * errors)
+
+
+def _orthonormal(X: Floats) -> tuple[Floats, Floats]:
+    """Return an orthonormal Q = XB, and B. Cholesky's way, twice, is quicker than QR's."""
+    back = np.eye(X.shape[1])
+    for _ in range(2):
+        step = np.linalg.inv(np.linalg.cholesky(X.T @ X)).T
+        X, back = X @ step, back @ step
+    return X, back
 
 
 class _FirthFit:
