@@ -80,7 +80,7 @@ def _reporting_errors(command: Callable[[list[str]], int], arguments: list[str])
 
 
 def _message(error: Exception, command: str) -> str:
-    if isinstance(error, SettingError) and command in ("compare", "predict", "init"):
+    if isinstance(error, SettingError) and command in ("compare", "predict", "explain", "init"):
         return f"--{error.key.replace('_', '-')} {error.problem}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
@@ -116,11 +116,21 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument(
         "--force", action="store_true", help="let --out replace a file that holds no predictions"
     )
+    predict.add_argument(
+        "--interval",
+        type=float,
+        metavar="LEVEL",
+        help="add `low` and `high`, which hold this share of true values, such as 0.9",
+    )
     _add_reading_options(predict)
 
-    explain = command("explain", "show which class some words suggest, factor by factor")
+    explain = command("explain", "show why a row, or some words, get their answer")
     _add_model_options(explain)
-    explain.add_argument("words", nargs="+", metavar="WORD")
+    explain.add_argument(
+        "words", nargs="+", metavar="WORD|PATH", help="words, or with --row a table"
+    )
+    explain.add_argument("--row", type=int, metavar="N", help="the Nth row of data, from 1")
+    _add_reading_options(explain)
 
     init = command("init", "start a project, for the lectures, your own course or your own file")
     init.add_argument("folder", type=Path, help="a new or empty folder")

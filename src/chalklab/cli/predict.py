@@ -9,7 +9,13 @@ from chalklab.pipeline.predict import predict
 
 
 def main(
-    model: str, path: Path, out: Path | None, trust: list[str], force: bool, **options: Any
+    model: str,
+    path: Path,
+    out: Path | None,
+    trust: list[str],
+    force: bool,
+    interval: float | None,
+    **options: Any,
 ) -> None:
     reading, trusted = picked(ReadOptions, options), trusted_classes(trust)
-    predict(model_path(model), path, out, reading, trusted, options["text_column"], force)
+    predict(model_path(model), path, out, reading, trusted, options["text_column"], force, interval)

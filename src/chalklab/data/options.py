@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from chalklab.errors import ChalklabError, suggestion
-from chalklab.spelling import spelling
+from chalklab.spelling import canonical_name, spelling
 
 KINDS = ("number", "boolean", "date", "time", "duration", "category", "text")
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -49,6 +49,11 @@ class ReadOptions:
         given = [] if self.missing is None else self.missing
         codes = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         return [spelling(code).strip() for code in codes]
+
+    @property
+    def declared_names(self) -> set[str]:
+        """The canonical names of the columns whose kind is given."""
+        return {canonical_name(str(name)) for name in self.kinds or ()}
 
     @property
     def separator_character(self) -> str | None:

@@ -101,6 +101,9 @@ class Training:
         one_class = self.problem.classes is not None and not np.ptp(self.problem.y[rows])
         model = DummyClassifier() if one_class else candidate.build(setting)
         model.fit(X, self.problem.targets(rows))
+        inner, lines = getattr(model, "model_", model), self.problem.table.index
+        if hasattr(inner, "kneighbors") and lines.dtype.kind == "i":
+            inner.lines_ = lines[rows].to_numpy()  # by which `explain` names the neighbours
         return model
 
     def fit_first(self, candidate: Candidate) -> tuple[Any, Setting]:

@@ -15,6 +15,7 @@ from chalklab.data.tables import read_table
 from chalklab.errors import SettingError
 from chalklab.features.encoder import TableEncoder
 from chalklab.models import intervals
+from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.profile import Profile, profile_from, row_warnings
 
@@ -127,6 +128,21 @@ class TablePipeline(Pipeline):
         if is_classifier(self):
             raise SettingError("interval", "is for a model of a number, and this one gives classes")
         intervals.quantile(self.about.get("errors"), level)
+
+    def decision_rule(self) -> str:
+        """State the threshold, for a model of two classes that has one."""
+        positive, threshold = self.about.get("positive"), self.about.get("threshold")
+        if isinstance(final := self[-1], BalancedClassifier) and threshold is None:
+            if len(final.classes_) != 2 or not hasattr(final, "predict_proba"):
+                return ""
+            rarer = final.shares_.argmin()
+            positive, threshold = final.classes_[rarer], final.shares_[rarer] / final.shares_.sum()
+        if threshold is None:
+            return ""
+        return (
+            f"A row is called {str(positive)!r} where its probability is above the threshold of "
+            f"{threshold:.3g} ({100 * threshold:.3g}%)."
+        )
 
     def bounded(self, predicted: Any) -> Any:
         floor = self.about.get("floor")

@@ -69,7 +69,7 @@ class Explanation:
             for place, factor in enumerate(self.factors)
         ]
         table = [row[: columns + 1] for row in [["", *map(str, self.classes)], *rows, *last]]
-        lines = [f"These words suggest {self.prediction}.", "", *_aligned(table), ""]
+        lines = [f"These words suggest {self.prediction}.", "", *aligned(table), ""]
         if others := list(zip(self.classes, results, strict=True))[columns:]:
             lines.append(f"Then: {', '.join(f'{label} {each:.4f}' for label, each in others)}.")
         if self.unknown_words:
@@ -177,7 +177,10 @@ def _vocabulary(front: list[Any]) -> tuple[list[TextVectorizer], Any]:
     first = front[0] if front else None
     in_table = list(getattr(first, "vectorizers_", {}).values())  # of a TableEncoder
     if not (vectorizers := [first] if isinstance(first, TextVectorizer) else in_table):
-        raise ChalklabError("This model was not trained on text, so it has no words to explain.")
+        raise ChalklabError(
+            "This model was not trained on text, so it has no words to explain. "
+            "For a row of a table, give its path and --row N."
+        )
     names = None
     for step in front:
         names = step.get_feature_names_out(names)
@@ -268,6 +271,7 @@ def _exponential(score: float) -> str:
     )
 
 
-def _aligned(table: list[list[str]]) -> list[str]:
+def aligned(table: list[list[str]]) -> list[str]:
+    """Return lines, with the first column to the left and the others to the right."""
     first, *widths = (max(map(len, column)) for column in zip(*table, strict=True))
     return ["  ".join([name.ljust(first), *map(str.rjust, row, widths)]) for name, *row in table]

@@ -10,6 +10,7 @@ from chalklab.arrays import Floats
 from chalklab.data.dataset import kind_of
 from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import NUMBER, TEXT, as_measurements
+from chalklab.spelling import source_column
 
 Profile = Mapping[str, Mapping[str, Any]]  # column -> its "typical" cell and its "range"
 
@@ -35,7 +36,7 @@ def profile_of(table: pd.DataFrame, roles: Mapping[str, str]) -> Profile:
         else:
             filled = column.dropna()
             commonest = filled.iloc[:: -(-len(filled) // _SAMPLE_ROWS)].mode().tolist()[0]
-            profile[name] = {"typical": str(commonest)}
+            profile[name] = {"typical": commonest if kind == "number" else str(commonest)}
     return profile
 
 
@@ -68,9 +69,8 @@ def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
     """
     is_empty, far = np.ones(len(table), bool), dict[int, list[str]]()
     for name, column in table.items():
-        if is_empty.any():
-            is_blank = column.isna() | (column.dtype.kind == "O" and column.str.strip() == "")
-            is_empty &= is_blank.to_numpy(bool)
+        if is_empty.any() and source_column(name) == name:  # a limit's mark is never empty
+            is_empty &= _is_blank(column)
         if limits := profile.get(name, {}).get("range"):
             for row in np.flatnonzero(_is_far(as_measurements(column), *limits)).tolist():
                 far.setdefault(row, []).append(name)
@@ -79,6 +79,12 @@ def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
         text = f"far outside the training data: {', '.join(names)}"
         codes[row] = code_of.setdefault(text, len(code_of))
     return pd.Categorical.from_codes(codes, list(code_of))
+
+
+def _is_blank(column: pd.Series) -> Any:
+    if column.dtype.kind != "O":
+        return column.isna().to_numpy()
+    return column.astype("str").fillna("").str.strip().eq("").to_numpy()
 
 
 def _is_far(values: Floats, low: float, high: float) -> Any:

@@ -2,30 +2,28 @@
 
 import csv
 import io
-import re
 import sys
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from chalklab.data.corpora import is_corpus, read_texts
-from chalklab.data.dataset import ID, TEXT, Dataset
-from chalklab.data.decoding import detect_encoding
-from chalklab.data.file_tree import text_of
-from chalklab.data.limits import check_text_size
 from chalklab.data.options import ReadOptions
-from chalklab.data.tables import read_table
-from chalklab.data.writing import write_csv
+from chalklab.data.wording import counted
+from chalklab.data.writing import write_blocks
 from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
-from chalklab.models.storage import SUFFIX, load_model, read_about
-from chalklab.spelling import canonical_name
+from chalklab.models.applying import HIGH, LOW, PREDICTION, PROBABILITY, WARNING, TablePipeline
+from chalklab.models.storage import SUFFIX
+from chalklab.parallel import one_thread
+from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
 
-BLOCK_ROWS = 20_000  # so that a long table is never held whole in its encoded form
-_OTHER_ANSWER = re.compile(r"probability_.*|low|high", re.DOTALL)
+MATRIX_CELLS = 2**20  # encoded at a time
+FEWEST_ROWS, MOST_ROWS = 2_000, 100_000
 
 
 def predict(
@@ -36,38 +34,80 @@ def predict(
     trusted: Iterable[Any] = (),
     text_column: int | None = None,
     force: bool = False,
+    interval: float | None = None,
 ) -> None:
-    """Write CSV to `out`, or to standard output. `text_column` is that of `read_texts`.
+    """Write CSV to `out`, or to standard output, and remarks to standard error.
 
     Without `force`, the only file that `out` may replace is an earlier one of predictions.
     """
-    if not data_path.exists():
-        raise ChalklabError(f"{data_path} does not exist.")
+    rows = NewRows(data_path, options, text_column)
     if out is not None:
         _check_destination(out, model_path, data_path)
-        if not force and _holds_other_content(out):
-            raise ChalklabError(
-                f"{out} exists, and is not a file of predictions. "
-                "Choose another --out, or add --force to replace it."
-            )
-    model, about = load_model(model_path, trusted), read_about(model_path)
-    if not isinstance(columns := about.get("columns"), dict) or not hasattr(model, "steps"):
-        raise ChalklabError(f"{model_path} does not name its columns. Use it from Python.")
+    model = load_table_model(model_path, trusted)
+    model.check_interval(interval)
+    if out is not None and not force and _holds_other_content(out, model):
+        raise ChalklabError(
+            f"{out} exists, and is not a file of predictions. "
+            "Choose another --out, or add --force to replace it."
+        )
 
-    dialect, is_text = about.get("habits") or {}, list(columns.values()) == ["text"]
-    if is_corpus(data_path) or (is_text and data_path.name.startswith("in.tsv")):
-        column = dialect.get("text_column") if text_column is None else text_column
-        dataset = _texts(data_path, columns, options, column, dialect.get("in_header"))
-    elif is_text and data_path.suffix.lower() == ".txt":
-        dataset = _lines(data_path, columns, options, dialect)
-    else:
-        dataset = read_table(data_path, options, like=columns, dialect=dialect)
-    answers = _answers(model, model.cells_of(dataset.table))
-    if dataset.kind == "corpus":
-        answers = answers.reset_index()  # texts have no row order that a user could go by
-    for note in dataset.notes + _remarks(model, about, dataset.table):
+    def write(tables: Iterable[pd.DataFrame]) -> list[str]:
+        answering = _Answering(model, interval)
+        write_blocks(answering.blocks(tables), sys.stdout if out is None else out)
+        return answering.remarks()
+
+    with one_thread():  # the same digits on any number of cores
+        remarks, notes = rows.feed(model, write)
+    for note in notes + remarks:
         print(note, file=sys.stderr)
-    write_csv(answers, sys.stdout if out is None else out)
+
+
+@dataclass
+class _Answering:
+    """Turns blocks of rows into blocks of answers, and counts what deserves a remark."""
+
+    model: TablePipeline
+    interval: float | None
+    unknown: Counter[str] = field(default_factory=Counter)  # rows, by column
+    marked: int = 0
+
+    def blocks(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
+        width = getattr(self.model[-1], "n_features_in_", 1)
+        size = min(max(MATRIX_CELLS // width, FEWEST_ROWS), MOST_ROWS)
+        for table in tables:
+            cells, keys = self.model.cells_of(table), self._identifiers(table)
+            if isinstance(self.model[0], TableEncoder):
+                self.unknown.update(self.model[0].unknown_categories(cells))
+            ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)
+            for rows in map(slice, ends, ends[1:]):
+                answers = self.model.answers_for_cells(cells.iloc[rows], self.interval)
+                self.marked += answers[WARNING].count()
+                for place, (name, column) in enumerate(keys.items()):
+                    name = f"input_{name}" if name in answers else name
+                    answers.insert(place, name, column.array[rows])
+                yield answers
+
+    def _identifiers(self, table: pd.DataFrame) -> pd.DataFrame:
+        # A gap must not turn 7 into 7.0.
+        return table[identifiers_among(table.columns, self.model)].convert_dtypes()
+
+    def remarks(self) -> list[str]:
+        about, remarks = self.model.about, []
+        if about.get("beats_baseline") is False:
+            remarks.append("This model did not beat the baseline, so its answers may be guesses.")
+        if rule := self.model.decision_rule():
+            remarks.append(rule)
+        if self.unknown:
+            where = ", ".join(f"{name!r} ({count:,})" for name, count in self.unknown.items())
+            remarks.append(
+                f"Categories that were rare or absent in training count as none: {where}."
+            )
+        if self.marked:
+            remarks.append(
+                f"Marked {counted(self.marked, 'row')} in the column {WARNING!r}, as empty or far "
+                "outside the training data. Such answers are guesses."
+            )
+        return remarks
 
 
 def _check_destination(out: Path, *inputs: Path) -> None:
@@ -82,7 +122,7 @@ def _check_destination(out: Path, *inputs: Path) -> None:
         raise ChalklabError(f"Predictions are written as CSV. Give --out {out.stem}.csv.")
 
 
-def _holds_other_content(path: Path) -> bool:
+def _holds_other_content(path: Path, model: TablePipeline) -> bool:
     """Tell an earlier output by its header. A column added to it since is the user's work."""
     if not path.is_file() or not path.stat().st_size:
         return False
@@ -92,57 +132,10 @@ def _holds_other_content(path: Path) -> bool:
         header = next(csv.reader(start, delimiter="\t" if path.suffix == ".tsv" else ","), [])
     except csv.Error:
         return True
-    names = header[1:] if header[:1] == [ID] else header
-    return names[:1] != ["prediction"] or not all(map(_OTHER_ANSWER.fullmatch, names[1:]))
-
-
-def _texts(
-    path: Path,
-    columns: dict[str, str],
-    options: ReadOptions,
-    text_column: int | None,
-    header: str | None,
-) -> Dataset:
-    if list(columns.values()) != ["text"]:
-        raise ChalklabError(
-            f"{path} is a corpus, but the model needs a table with the columns "
-            f"{', '.join(map(repr, list(columns)[:8]))}."
-        )
-    corpus = read_texts(path, text_column, options.encoding, header)
-    table = corpus.table.set_index(ID)[[TEXT]].set_axis(list(columns), axis=1)
-    return Dataset(table, "corpus", notes=corpus.notes)
-
-
-def _lines(
-    path: Path, columns: dict[str, str], options: ReadOptions, dialect: dict[str, Any]
-) -> Dataset:
-    """Read a text from each line, unless the first names the column: then it is a table."""
-    check_text_size(path.stat().st_size, path)
-    content, encoding = path.read_bytes(), options.encoding
-    if not encoding and "encoding" in dialect:
-        encoding = detect_encoding(content, dialect["encoding"])
-    notes: list[str] = []
-    lines = io.StringIO(text_of(content, encoding, str(path), notes), newline=None)
-    texts, (name,) = [line.rstrip("\n") for line in lines], columns
-    if not texts or canonical_name(name) in map(canonical_name, re.split("[\t,;]", texts[0])):
-        return read_table(path, options, like=columns, dialect=dialect)
-    return Dataset(pd.DataFrame({name: texts}), notes=notes)
-
-
-def _answers(model: Any, table: pd.DataFrame) -> pd.DataFrame:
-    starts = range(0, len(table), BLOCK_ROWS)
-    with threadpool_limits(1):  # the same digits on any number of cores
-        return pd.concat(
-            model.answers_for_cells(table.iloc[at : at + BLOCK_ROWS], None).iloc[:, :-1]
-            for at in starts
-        )
-
-
-def _remarks(model: Any, about: dict[str, Any], table: pd.DataFrame) -> list[str]:
-    remarks = []
-    if about.get("beats_baseline") is False:
-        remarks.append("This model did not beat the baseline, so its answers may be guesses.")
-    if isinstance(model[0], TableEncoder) and (unknown := model[0].unknown_categories(table)):
-        where = ", ".join(f"{name!r} ({count:,})" for name, count in unknown.items())
-        remarks.append(f"Categories that were rare or absent in training count as none: {where}.")
-    return remarks
+    if PREDICTION not in header:
+        return True
+    place = header.index(PREDICTION)
+    keys = [name.removeprefix("input_").removeprefix("'") for name in header[:place]]
+    return identifiers_among(keys, model) != keys or not all(
+        name in (LOW, HIGH, WARNING) or name.startswith(PROBABILITY) for name in header[place + 1 :]
+    )

@@ -48,31 +48,33 @@ def read_table(
     wanted = {canonical_name(name) for name in [*(like or {}), target] if name is not None}
     if isinstance(path, pd.DataFrame):
         grid, notes = frame_grid(path, wanted)
+        if like is None:  # new rows get an answer each
+            grid, totals = without_totals(grid, options.declared_names)
+            notes += totals
         # Cells that pandas left as text are spelt as in the training file.
         separator = dialect.get("separator")
         conventions = Conventions(grid.columns, options, dialect, separator, is_frame=True)
-        return _interpreted(grid, conventions, notes, target, like)
+        return interpret(grid, conventions, notes, target, like)
     if not isinstance(path, str | PathLike):
         raise ChalklabError(f"Give a path or a pandas DataFrame, not {type(path).__name__}.")
     try:
-        found = read_grid(Path(path), options, wanted, like is not None, dialect)
-        return _interpreted(*found, target, like)
+        grid, conventions, notes = read_grid(Path(path), options, wanted, like is not None, dialect)
+        grid, totals = without_totals(grid, options.declared_names)
+        return interpret(grid, conventions, notes + totals, target, like)
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
 
 
-def _interpreted(
+def interpret(
     grid: Grid,
     conventions: Conventions,
     notes: list[str],
     target: str | None,
     like: Mapping[str, str] | None,
 ) -> Dataset:
+    """Name a grid's columns and read their cells. The arguments are those of `read_table`."""
     options = conventions.options
     like, wanted_marks = _without_limit_marks(like, grid.names)
-    if like is None or not conventions.is_frame:  # a frame gets an answer for every row
-        grid, totals = without_totals(grid, set(map(canonical_name, map(str, options.kinds or ()))))
-        notes += totals
     asked = [*(like or {}), *([] if target is None else [target])]
     names, cells = _named_columns(grid, notes)
     if like and target is None and not grid.has_header:

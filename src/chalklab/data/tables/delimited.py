@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -86,12 +87,14 @@ def _is_figure(cell: str) -> bool:
     return cell in MISSING or bool(parse_number(cell))
 
 
-def delimited_rows(content: bytes, separator: str, notes: list[str]) -> Iterator[Row]:
+def delimited_rows(
+    content: bytes, separator: str, notes: list[str], line: int = 1
+) -> Iterator[Row]:
     """Yield each row of UTF-8 text with the line on which it starts. The last adds to `notes`."""
     check_size(lines=max(content.count(b"\n"), content.count(b"\r")))
     if separator != " ":
         check_size(cells=content.count(separator.encode()))
-    quoting = _quoting(content, separator)
+    quoting = quoting_of(content, separator)
     source: list[str] = []  # the lines of the row being read
 
     def remembered() -> Iterator[str]:
@@ -100,7 +103,7 @@ def delimited_rows(content: bytes, separator: str, notes: list[str]) -> Iterator
             yield _single_spaced(text) if separator == " " else text
 
     labels = cache(partial(_usual_labels, content, separator))
-    line, spanning = 1, list[int]()
+    spanning: list[int] = []
     for cells in _reader(remembered(), separator, **quoting):
         # A stray quote is harmless within a line, but across lines it swallows rows.
         if len(source) > 1 and _are_rows(source, separator, len(cells), labels):
@@ -118,7 +121,7 @@ def delimited_rows(content: bytes, separator: str, notes: list[str]) -> Iterator
         notes.append(f"Joined {count} to the row above, inside quotes (first: line {spanning[0]}).")
 
 
-def _quoting(content: bytes, separator: str) -> dict[str, Any]:
+def quoting_of(content: bytes, separator: str) -> dict[str, Any]:
     """R escapes a quote with a backslash, and many programs write TSV with no quoting at all."""
     others: list[dict[str, Any]] = [{"escapechar": "\\"}] * (b'\\"' in content)
     others += [{"quotechar": None}] * (separator == "\t" and b'"' in content)
@@ -153,11 +156,17 @@ def first_cells(content: bytes, separator: str) -> list[str]:
 
 
 def regular_columns(
-    content: bytes, separator: str, first_line: int, width: int
+    content: bytes,
+    separator: str,
+    first_line: int,
+    width: int,
+    numbers: Collection[int] = (),
+    mark: str | None = None,
 ) -> list[pa.ChunkedArray] | None:
     """Read at Arrow's speed if each line from `first_line` on is one row of `width` cells.
 
-    The cells are those of `delimited_rows`, apart from their padding.
+    The cells are those of `delimited_rows`, apart from their padding. The columns at the places
+    in `numbers` must hold gaps and bare numbers, with this decimal `mark` or else whole.
     """
     has_quotes = b'"' in content
     if len(content) < SHORTCUT_BYTES or separator == " " or not separator.isascii():
@@ -166,6 +175,8 @@ def regular_columns(
         return None
     end = len(content) - len(tail := content[-100:]) + len(tail.rstrip(b"\r\n"))
     names = [str(place) for place in range(width)]
+    number = pa.float64() if mark else pa.int64()
+    types = {name: number if int(name) in numbers else pa.string() for name in names}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[:end]),
@@ -173,11 +184,17 @@ def regular_columns(
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=has_quotes
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            pyarrow.csv.ConvertOptions(
+                column_types=types, null_values=["", *MISSING], decimal_point=mark or "."
+            ),
         )
     except pa.ArrowInvalid:
         return None
-    return table.columns if len(table) == content.count(b"\n", 0, end) + 2 - first_line else None
+    for place in numbers:  # the slow path keeps the digits of long codes, and names an infinity
+        if not np.abs(table[place].fill_null(0).to_numpy()).max(initial=0) < 2**53:
+            return None
+    breaks = np.count_nonzero(np.frombuffer(content, np.uint8, end) == ord("\n"))
+    return table.columns if len(table) == breaks + 2 - first_line else None
 
 
 def _lines(content: bytes) -> Iterator[str]:

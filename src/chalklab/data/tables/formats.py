@@ -6,10 +6,11 @@ import io
 import lzma
 import re
 import zipfile
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -33,11 +34,11 @@ from chalklab.spelling import tidy
 
 # Formats are told by their first bytes, since names are often wrong.
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_DECOMPRESSORS: dict[bytes, Callable[[io.BytesIO], Any]] = {
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
-    b"\x28\xb5\x2f\xfd": lambda stream: pa.input_stream(stream, compression="zstd"),
+    b"\x28\xb5\x2f\xfd": lambda stream: io.BufferedReader(pa.input_stream(stream, "zstd")),
 }
 _BINARY = {
     rb"PAR1\x15": typed_files.read_parquet,
@@ -90,7 +91,7 @@ def read_grid(
     notes: list[str] = []
     separator = encoding = None
     find = partial(find_table, header=options.header, wanted=wanted, keep_gaps=keep_gaps)
-    try:
+    with reporting_damage():
         content = _unpacked(path)
         if name := _by_start(_NOT_READ, content):
             raise typed_files.format_refusal(name)
@@ -113,13 +114,34 @@ def read_grid(
                 shortcut = partial(regular_columns, content, separator)
                 grid, more = find(delimited_rows(content, separator, notes), shortcut=shortcut)
                 grid.header.extend(first_cells(content, separator))
+    conventions = Conventions(grid.columns, options, earlier, separator, encoding, is_workbook)
+    return grid, conventions, notes + more
+
+
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    try:
+        yield
     except ChalklabError:
         raise
     except (*DAMAGE, ValueError, KeyError, RuntimeError, pa.ArrowException) as error:
         reason = getattr(error, "strerror", None) or f"It is damaged or cut short ({error})"
         raise ChalklabError(f"{tidy(reason)}.") from None
-    conventions = Conventions(grid.columns, options, earlier, separator, encoding, is_workbook)
-    return grid, conventions, notes + more
+
+
+def may_be_delimited(start: bytes) -> bool:
+    """Tell whether a file's first bytes leave it open that it is CSV or TSV."""
+    is_other = _by_start(_NOT_READ | _BINARY, start) or start.startswith((_ZIP, _OLD_EXCEL))
+    return not is_other and not _by_start(_TEXT, start[:100_000].decode(errors="replace"))
+
+
+@contextmanager
+def unpacking(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that can be read twice, through its compression if that is not zip."""
+    with path.open("rb") as stream:
+        start = stream.peek(8)
+        found = [each for magic, each in _DECOMPRESSORS.items() if start.startswith(magic)]
+        yield found[0](stream) if found else stream
 
 
 def _by_start(choices: Mapping[Any, Any], content: bytes | str) -> Any:

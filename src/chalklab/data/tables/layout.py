@@ -20,6 +20,7 @@ from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name, tidy
 
 HEAD_ROWS = 60  # the header is looked for among these
+NO_HEADER = "No header: the columns are column_1, column_2, … (--header)."
 _PROBED_COLUMNS = 100
 _BATCH_CELLS = 100_000
 
@@ -124,7 +125,7 @@ class Head:
 
 
 @dataclass
-class _Body:
+class Body:
     """Sorts the rows below the header into data and what is left out."""
 
     header: list[str] | None
@@ -132,6 +133,22 @@ class _Body:
     width: int
     keep_gaps: bool
     dropped: dict[str, list[int]]
+
+    def columns(
+        self, rows: Iterator[Row], first_line: int, quick: list[pa.ChunkedArray] | None
+    ) -> tuple[list[pa.ChunkedArray], np.ndarray]:
+        """Return the data and its lines. `quick` has the same rows, if each is one line."""
+        if quick and self.is_all_data(quick):
+            return quick, first_line + np.arange(len(quick[0]))
+        return _columns(self.data(rows), self.width)
+
+    def take_notes(self) -> list[str]:
+        """Say what has been left out since the last call."""
+        dropped, self.dropped = self.dropped, {}
+        return [
+            f"Left out {counted(len(lines), 'row')}: {what} (first: line {lines[0]})."
+            for what, lines in dropped.items()
+        ]
 
     def data(self, rows: Iterable[Row]) -> Iterator[Row]:
         held: list[Row] = []  # gaps and remarks: a footer, unless more data follows
@@ -156,8 +173,12 @@ class _Body:
         for unwanted in filter(None, ([""] * self.width, self.header)):
             suspects = np.arange(len(columns[0]))
             for column, cell in zip(columns, unwanted, strict=True):
-                cells = pc.utf8_trim_whitespace(column.take(suspects))
-                suspects = suspects[pc.equal(cells, cell.strip()).to_numpy()]
+                cells = column.take(suspects) if len(suspects) < len(column) else column
+                if pa.types.is_string(column.type):
+                    alike = pc.equal(pc.utf8_trim_whitespace(cells), cell.strip()).to_numpy()
+                else:  # numbers, which a header is only if its name reads as one
+                    alike = cells.is_null().to_numpy() | bool(parse_number(cell))
+                suspects = suspects[alike]
                 if not suspects.size:
                     break
             else:
@@ -208,6 +229,18 @@ def find_table(
 
     With `keep_gaps`, a row of empty cells inside the table stays a row.
     """
+    grid, body = find_body(rows, header, wanted, keep_gaps, shortcut)
+    return grid, [NO_HEADER] * (not grid.has_header) + body.take_notes()
+
+
+def find_body(
+    rows: Iterator[Row],
+    header: int | None,
+    wanted: Collection[str],
+    keep_gaps: bool,
+    shortcut: Shortcut | None,
+) -> tuple[Grid, Body]:
+    """Return the table, and what can sort further rows in the same way."""
     top = _top_rows(rows, header or 0)
     head = Head((row for row in top if row[0] >= (header or 0)), wanted)
     if header and (not head.rows or head.rows[0][0] != header):
@@ -233,19 +266,11 @@ def find_table(
         names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     lengths = {len(names)} if any(names[head.usual_length :]) else {len(names), head.usual_length}
     has_header = names_row is not None
-    body = _Body(first[1] if has_header else None, lengths, len(names), keep_gaps, dropped)
-    lines: np.ndarray
-    columns = shortcut(top[0][0], len(names)) if shortcut and top else None
-    if columns and body.is_all_data(columns):
-        lines = top[0][0] + np.arange(len(columns[0]))
-    else:
-        columns, lines = _columns(body.data(chain(top, rows)), len(names))
-    grid = Grid(names, columns, pd.Index(lines), has_header, header=[*first[1]] * has_header)
-    notes = [] if has_header else ["No header: the columns are column_1, column_2, … (--header)."]
-    for what, places in dropped.items():
-        amount = counted(len(places), "row")
-        notes.append(f"Left out {amount}: {what} (first: line {places[0]}).")
-    return grid, notes
+    body = Body(first[1] if has_header else None, lengths, len(names), keep_gaps, dropped)
+    start = top[0][0] if top else 0
+    quick = shortcut(start, len(names)) if shortcut and top else None
+    columns, lines = body.columns(chain(top, rows), start, quick)
+    return Grid(names, columns, pd.Index(lines), has_header, header=[*first[1]] * has_header), body
 
 
 def _top_rows(rows: Iterator[Row], from_line: int) -> list[Row]:

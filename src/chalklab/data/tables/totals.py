@@ -46,6 +46,13 @@ def without_totals(grid: Grid, declared: Collection[str]) -> tuple[Grid, list[st
     return replace(grid, columns=columns, lines=grid.lines[kept]), [note]
 
 
+def candidate_rows(grid: Grid, declared: Collection[str]) -> list[int]:
+    """Return the places of the rows whose label says that they are totals."""
+    named = zip(grid.names, grid.columns, strict=True)
+    columns = [column for name, column in named if canonical_name(name) not in declared]
+    return [row for row, label in _candidates(columns).items() if label]
+
+
 def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
     """Return the label of each row that may be a total. The last one may have none."""
     labels: dict[int, str] = {}

@@ -8,7 +8,9 @@ import json
 import re
 import struct
 import warnings
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
@@ -49,6 +51,17 @@ def read_parquet(content: bytes) -> Found:
     grid, notes = arrow_grid(pa.table(columns, names))
     nested = [field for field in file.schema_arrow if pa.types.is_nested(field.type)]
     return grid, notes + [f"Left out the column {f.name!r}, which holds {f.type}." for f in nested]
+
+
+def parquet_blocks(path: Path, rows: int) -> Iterator[Found]:
+    """Yield a long file's rows, so many at a time."""
+    schema = pq.read_schema(path)
+    flat = pa.schema(field for field in schema if not pa.types.is_nested(field.type))
+    with pq.ParquetFile(path, read_dictionary=flat.names, pre_buffer=False) as file:
+        check_size(bytes=rows * sum(column.length for column in file.schema))
+        for batch in file.iter_batches(rows, columns=flat.names, use_threads=False):
+            check_size(bytes=sum(map(text_bytes, batch.columns)))
+            yield arrow_grid(pa.Table.from_batches([batch]).cast(flat))
 
 
 def _batches(file: pq.ParquetFile, names: list[str], batch_rows: int) -> pa.Table:

@@ -1,0 +1,106 @@
+"""`chalklab explain MODEL PATH --row N`: why one row got its answer, in words and tables."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from chalklab.data.wording import counted
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.models.applying import PREDICTION, WARNING, TablePipeline
+from chalklab.models.explain import aligned, explain_words
+from chalklab.models.neighbour_rows import neighbours_of
+from chalklab.models.shares import Shares, shares_of
+from chalklab.parallel import one_thread
+from chalklab.pipeline.new_rows import NewRows, identifiers_among
+from chalklab.spelling import tidy
+
+MOST_COLUMNS, NEIGHBOURS_COLUMNS, CELL_WIDTH = 30, 6, 30
+
+
+def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
+    """Explain the answer that `predict` gives in its `number`-th row, counted from 1."""
+    if number < 1:
+        raise SettingError("row", f"counts from 1, so it cannot be {number}")
+    row, _ = rows.feed(model, lambda tables: _nth_row(tables, number))
+    cells = model.cells_of(row)
+    with one_thread():
+        answer = model.answers_for_cells(cells, None).iloc[0]
+        keys = [f"{name} {_shown(row[name].item())}" for name in identifiers_among(row, model)]
+        title = f"Row {number:,}" + f" ({', '.join(keys)})" * bool(keys)
+        target = model.about.get("target", "the answer")
+        parts = [f"{title}: {target} is predicted as {_shown(answer[PREDICTION])}."]
+        if isinstance(answer[WARNING], str):
+            parts[0] += f"\nWarning: {answer[WARNING]}. The answer is a guess."
+        parts.append(_by_words(model, cells) or _by_columns(model, shares_of(model, cells)))
+        parts += [model.decision_rule(), _by_neighbours(model, cells)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _nth_row(tables: Iterable[pd.DataFrame], number: int) -> pd.DataFrame:
+    row, seen = None, 0
+    for table in tables:  # to the end, since later rows can settle how this one is read
+        if seen < number <= seen + len(table):
+            row = table.iloc[[number - seen - 1]]
+        seen += len(table)
+    if row is None:
+        raise SettingError("row", f"is {number:,}, but there are only {counted(seen, 'row')}")
+    return row
+
+
+def _by_words(model: TablePipeline, cells: pd.DataFrame) -> str:
+    """A model of one column of free text is explained by that text's words."""
+    if list(model.columns.values()) == ["text"] and isinstance(text := cells.iloc[0, 0], str):
+        with suppress(ChalklabError):
+            return str(explain_words(model, text))
+    return ""
+
+
+def _by_columns(model: TablePipeline, found: Shares) -> str:
+    shares, answer = found.shares, found.answer
+    lines = [
+        (name, _shown(found.row[name].item()), _shown(found.typical_row[name].item()), values)
+        for name, values in shares.iloc[:MOST_COLUMNS].iterrows()
+    ]
+    if len(others := shares.iloc[MOST_COLUMNS:]):
+        lines.append((counted(len(others), "other column"), "", "", others.sum()))
+    if (floored := model.bounded(answer)).ne(answer).any():
+        lines.append(("never negative in training", "", "", floored - answer))
+    # Six digits of the largest figure, and the same decimals all the way down.
+    largest = pd.concat([shares, found.typical.to_frame().T, answer.to_frame().T]).abs().max()
+    decimals = [max(0, 5 - math.floor(math.log10(each or 1))) for each in largest]
+
+    def figures(values: pd.Series, sign: str = "") -> list[str]:
+        return [f"{value:{sign}z.{at}f}" for value, at in zip(values, decimals, strict=True)]
+
+    table = [
+        ["", "this row", "typical", *map(tidy, shares.columns)],
+        ["  a typical row", "", "", *figures(found.typical)],
+        *([f"  {name}", *cells, *figures(values, "+")] for name, *cells, values in lines),
+        ["= this row", "", "", *figures(floored)],
+    ]
+    note = "Each share is what the column adds by differing from the typical value."
+    if found.is_estimate:
+        note += f"\nWith so many columns, the shares in {tidy(shares.columns[0])} are estimates."
+    return "\n".join([*aligned(table), "", note])
+
+
+def _by_neighbours(model: TablePipeline, cells: pd.DataFrame) -> str:
+    if (neighbours := neighbours_of(model, cells)) is None:
+        return ""
+    shown = neighbours.iloc[:, : 3 + NEIGHBOURS_COLUMNS].astype(object)
+    table = [list(shown.columns), *([*map(_shown, each)] for each in shown.to_numpy())]
+    title = f"The nearest {counted(len(shown), 'training row')} (ties for the last count too):"
+    return "\n".join([title, "", *aligned(table)])
+
+
+def _shown(value: Any) -> str:
+    if pd.isna(value):
+        return "(empty)"
+    if isinstance(value, float):
+        return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
+    text = tidy(str(value))
+    text = text.removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else text
+    return text if len(text) <= CELL_WIDTH else text[: CELL_WIDTH - 1] + "…"
