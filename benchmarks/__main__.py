@@ -21,6 +21,8 @@ TOPICS = [
     "statistics",
     "compare",
     "interfaces",
+    "predicting",
+    "intervals",
     "pipeline",
     "verdicts",
 ]

@@ -1,4 +1,4 @@
-"""`chalklab predict` on long CSV files, beside `plain_script`: whole processes, and their memory."""
+"""`chalklab predict` on long CSV files, beside `plain_script`: whole processes, with memory."""
 
 import os
 import subprocess

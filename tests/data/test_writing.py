@@ -2,10 +2,11 @@ import csv
 import io
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from chalklab.data.writing import write_csv
+from chalklab.data.writing import write_blocks, write_csv
 
 
 def written(table):
@@ -24,18 +25,48 @@ def test_numbers_and_plain_text_are_untouched():
     assert written(table) == [["label", "-1"], ["-1", "-0.1"], ["a\r=1", repr(1 / 3)], ["", ""]]
 
 
-def test_a_failed_write_leaves_the_old_file(tmp_path, monkeypatch):
-    def fill_the_disk(_, stream, **__):
-        stream.write(b"half")
+def test_every_kind_of_cell_is_written_as_pandas_writes_it():
+    table = pd.DataFrame(
+        {
+            'a "b", c': ['say "hi"', "x,y", "two\nlines", None],
+            "whole": [1.0, -0.0, 1e9, None],
+            "count": pd.array([1, None, -3, 2**62], "Int64"),
+            "flag": [True, False, True, True],
+            "day": pd.to_datetime(["2024-01-31", None, "2024-02-01", "2024-02-02"]),
+            "label": pd.Categorical(["a,b", None, "a,b", "c"]),
+            "mixed": [1, "a", 2.5, None],
+        }
+    )
+    for part in (table, table[["label"]], table[:0]):
+        write_csv(part, stream := io.StringIO(newline=""))
+        assert stream.getvalue() == part.to_csv(index=False, lineterminator="\r\n")
+
+
+def test_floats_read_back_exactly():
+    values = np.random.default_rng(0).normal(size=600) * 10.0 ** np.arange(-300, 300)
+    values = [*values, *10.0 ** np.arange(25), np.inf]
+    assert [float(cell) for (cell,) in written(pd.DataFrame({"x": values}))[1:]] == values
+
+
+def test_a_failed_write_leaves_every_destination_as_it_was(tmp_path):
+    def blocks():
+        yield pd.DataFrame({"city": ["Brno"]})
         raise OSError("disk full")
 
-    path = tmp_path / "out.csv"
-    write_csv(pd.DataFrame({"city": ["Łódź"]}), path)
-    monkeypatch.setattr(pd.DataFrame, "to_csv", fill_the_disk)
-    with pytest.raises(OSError, match="disk full"):
-        write_csv(pd.DataFrame({"city": ["Brno"]}), path)
-    assert list(tmp_path.iterdir()) == [path]
-    assert path.read_bytes() == "city\r\nŁódź\r\n".encode()
+    plain, linked, stream = tmp_path / "out.csv", tmp_path / "linked.csv", io.StringIO()
+    for path in (plain, linked):
+        write_csv(CITY, path)
+    os.link(linked, tmp_path / "link.csv")
+    before = sorted(tmp_path.iterdir())
+    for destination in (plain, linked, stream, tmp_path / "new.csv", tmp_path / "new/out.csv"):
+        with pytest.raises(OSError, match="disk full"):
+            write_blocks(blocks(), destination)
+    assert sorted(tmp_path.iterdir()) == before
+    assert (plain.read_bytes(), linked.read_bytes(), stream.getvalue()) == (
+        CITY_BYTES,
+        CITY_BYTES,
+        "",
+    )
 
 
 CITY, CITY_BYTES = pd.DataFrame({"city": ["Łódź"]}), "city\r\nŁódź\r\n".encode()

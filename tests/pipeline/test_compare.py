@@ -106,15 +106,18 @@ def test_predictions_are_row_for_row_whatever_the_columns_order(done, table, tmp
     path, out, _ = done
     answers, _ = predicted(out / "models/logistic.chalk", path, capsys)
     model = load_model(out / "models/logistic.chalk")
-    np.testing.assert_allclose(answers.iloc[:, 1:], model.predict_proba(table), atol=1e-12)
+    np.testing.assert_allclose(
+        shares := answers.filter(like="probability"), model.predict_proba(table), atol=1e-12
+    )
+    assert answers["id"].tolist() == table["id"].tolist()
     assert set(answers["prediction"].dropna()) == {f"'{ODD_LABEL}"}  # pandas reads "NA" as missing
 
     new = table.iloc[::-1, ::-1].drop(columns=["y", "id"]).rename(columns={"town": " TOWN"})
     new.loc[0, [" TOWN", "size", "note", "joined"]] = ["Oslo", None, None, None]
     new.to_csv(tmp_path / "new.csv", index=False)
     again, remarks = predicted(out / "models/logistic.chalk", tmp_path / "new.csv", capsys)
-    np.testing.assert_allclose(again.iloc[-2::-1, 1:], answers.iloc[1:, 1:], atol=1e-12)
-    assert again.iloc[-1, 1:].sum() == pytest.approx(1)
+    np.testing.assert_allclose(again.iloc[-2::-1, 1:3], shares.iloc[1:], atol=1e-12)
+    assert again.iloc[-1, 1:3].sum() == pytest.approx(1)
     assert "'town' (1)" in remarks
 
 
@@ -145,7 +148,7 @@ def test_a_regression_with_no_signal(table, tmp_path, capsys):
     run(path, tmp_path / "out")
     assert "No model beats the baseline" in capsys.readouterr().out
     answers, remarks = predicted(tmp_path / "out", path, capsys)
-    assert answers.shape == (ROWS, 1)
+    assert (len(answers), list(answers)) == (ROWS, ["prediction", "warning"])
     assert "did not beat the baseline" in remarks
 
 
@@ -166,7 +169,7 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     assert (tmp_path / "out/test-A/out.tsv").read_text() == expected
     answers, _ = predicted(tmp_path / "out", tmp_path / "laws/test-A", capsys)
     assert answers["prediction"].tolist() == expected.split()
-    assert list(answers) == ["id", "prediction"]
+    assert list(answers) == ["id", "prediction", "warning"]
     (tmp_path / "new.txt").write_text(
         "signed in Utah under Ohio law\r\n\r\nin Ohio under Maine law"
     )
@@ -178,7 +181,7 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
     (tmp_path / "loose/a.txt").write_text("signed in Utah under Ohio law")
     (tmp_path / "loose/more/b.txt").write_text("signed in Ohio under Maine law")
     answers, _ = predicted(tmp_path / "out", tmp_path / "loose", capsys)
-    assert answers.values.tolist() == [["a.txt", "Ohio"], ["more/b.txt", "Maine"]]
+    assert answers.values[:, :2].tolist() == [["a.txt", "Ohio"], ["more/b.txt", "Maine"]]
 
 
 @pytest.mark.parametrize("header", ["", "word\n"])

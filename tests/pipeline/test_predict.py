@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from chalklab.cli import main
 from chalklab.models import save_model
 
-ANSWERS = "prediction,probability_mały,probability_wielki\r\nwielki,0.0,1.0\r\n".encode()
+ANSWERS = "prediction,probability_mały,probability_wielki,warning\r\nwielki,0.0,1.0,\r\n".encode()
 
 
 @pytest.fixture
@@ -29,12 +29,13 @@ def predict(tmp_path, monkeypatch):
     [
         b"size,kind\n1,a\n",
         b"prediction,probability_a,checked\r\na,1.0,yes\r\n",
+        b"id,checked,prediction\r\n",
         b"id\n1\n",
         b"\n<html>",
         b"\x89PNG\0\xff",
         b"x" * 200_000,
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_another_file_is_replaced_only_by_force(predict, content, tmp_path, capsys):
     (out := tmp_path / "out.csv").write_bytes(content)

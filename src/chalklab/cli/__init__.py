@@ -13,6 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
+from chalklab.cli.deferring import defer
 from chalklab.data.options import KINDS
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.settings import ComparisonSettings
@@ -56,6 +57,8 @@ def _dispatch(arguments: list[str]) -> int:
     if command == "stage":
         warm = import_module("chalklab.pipeline.warm")
         return int(warm.run_stage(partial(_reporting_errors, _run_stage), arguments))
+    if command in ("predict", "explain"):
+        defer("scipy.stats")  # two fifths of the time that scikit-learn takes to import
     return int(import_module(f"chalklab.cli.{command}").main(**options) or 0)
 
 

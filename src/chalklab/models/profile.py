@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chalklab.arrays import Floats
 from chalklab.data.dataset import kind_of
 from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import NUMBER, TEXT, as_measurements
@@ -72,7 +71,7 @@ def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
         if is_empty.any() and source_column(name) == name:  # a limit's mark is never empty
             is_empty &= _is_blank(column)
         if limits := profile.get(name, {}).get("range"):
-            for row in np.flatnonzero(_is_far(as_measurements(column), *limits)).tolist():
+            for row in np.flatnonzero(_is_far(column, *limits)).tolist():
                 far.setdefault(row, []).append(name)
     codes, code_of = np.where(is_empty, 0, -1), {ALL_EMPTY: 0}
     for row, names in far.items():
@@ -87,7 +86,9 @@ def _is_blank(column: pd.Series) -> Any:
     return column.astype("str").fillna("").str.strip().eq("").to_numpy()
 
 
-def _is_far(values: Floats, low: float, high: float) -> Any:
+def _is_far(column: pd.Series, low: float, high: float) -> Any:
+    is_plain = column.dtype in (np.float64, np.int64)
+    values = column.to_numpy() if is_plain else as_measurements(column)
     margin = MARGIN * (high - low)
     return (values < low - margin) | (values > high + margin)
 

@@ -175,12 +175,13 @@ def regular_columns(
         return None
     end = len(content) - len(tail := content[-100:]) + len(tail.rstrip(b"\r\n"))
     names = [str(place) for place in range(width)]
+    block = 2**20 if numbers else 2**23  # each is a thread's task, and holds the longest row
     number = pa.float64() if mark else pa.int64()
     types = {name: number if int(name) in numbers else pa.string() for name in names}
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content)[:end]),
-            pyarrow.csv.ReadOptions(skip_rows=first_line - 1, column_names=names, block_size=2**23),
+            pyarrow.csv.ReadOptions(skip_rows=first_line - 1, column_names=names, block_size=block),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=has_quotes
             ),
@@ -190,8 +191,10 @@ def regular_columns(
         )
     except pa.ArrowInvalid:
         return None
+    table = table.combine_chunks() if numbers else table
     for place in numbers:  # the slow path keeps the digits of long codes, and names an infinity
-        if not np.abs(table[place].fill_null(0).to_numpy()).max(initial=0) < 2**53:
+        values = table[place].to_numpy()
+        if np.fmax.reduce(values) >= 2**53 or np.fmin.reduce(values) <= -(2**53):
             return None
     breaks = np.count_nonzero(np.frombuffer(content, np.uint8, end) == ord("\n"))
     return table.columns if len(table) == breaks + 2 - first_line else None

@@ -53,8 +53,9 @@ def finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
             values = np.where(values == code, np.nan, values)
     if np.isinf(values).any():
         raise column.error(pa.array(np.isinf(values)), "is infinite. Correct or empty the cell.")
-    is_whole = (values == np.floor(values)).all() and np.abs(values).max() < 2**53
-    return values.astype(np.int64 if is_whole or values.dtype == np.int64 else np.float64)
+    is_whole = all((part == np.floor(part)).all() for part in (values[:50], values))
+    is_whole = values.dtype == np.int64 or (is_whole and np.abs(values).max() < 2**53)
+    return values.astype(np.int64 if is_whole else np.float64, copy=False)
 
 
 def _is_codes(column: RawColumn) -> bool:

@@ -164,16 +164,18 @@ class _Reader:
             if len(quotings) > 1 or (line == 1 and following is None):
                 self._prefer_whole()
             rows = delimited_rows(content, separator, notes, line)
+            quick = None
             if line == 1:
                 shortcut = partial(regular_columns, content, separator)
                 head, body = find_body(rows, self.options.header, self._wanted, True, shortcut)
                 grid = head
                 notes += [NO_HEADER] * (not head.has_header)
             else:
-                columns, lines = body.columns(rows, line, self._quickly(content, head))
+                quick = self._quickly(content, head)
+                columns, lines = body.columns(rows, line, quick)
                 grid = replace(head, columns=columns, lines=pd.Index(lines))
             yield _Block(grid, notes + body.take_notes(), following is None)
-            line += _line_count(content)
+            line += _line_count(content) if quick is None else len(quick[0])
 
     def _quickly(self, content: bytes, head: Grid) -> list[pa.ChunkedArray] | None:
         """Have Arrow parse the model's numbers too, if they are written as those so far were."""

@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from chalklab.errors import SettingError
+from chalklab.models.intervals import calibrate, half_widths, quantile
+
+ROLES = {"a": "number", "b": "number", "town": "category", "day": "date"}
+NOISE = {
+    "even": lambda rows: np.ones(len(rows)),
+    "with the prediction": lambda rows: 0.1 + rows["a"],
+    "with another column": lambda rows: np.exp(rows["b"].fillna(0)),
+    "at both ends": lambda rows: 0.1 + abs(rows["a"] - 0.5),
+    "in a category": lambda rows: np.where(rows["town"] == "C", 5, 1),
+    "in a gap": lambda rows: np.where(rows["b"].isna(), 5, 1),
+    "over time": lambda rows: rows["day"].dt.dayofyear / 100,
+}
+
+
+def sample(random, count, noise, spare=0):
+    rows = pd.DataFrame(
+        {
+            "a": random.random(count),
+            "b": np.where(random.random(count) < 1 / 3, np.nan, random.normal(size=count)),
+            "town": random.choice(list("ABC"), count),
+            "day": np.datetime64("2024-01-01") + random.integers(0, 360, count).astype("m8[D]"),
+        }
+        | {f"spare {n}": random.normal(size=count) for n in range(spare)}
+    )
+    predicted, deviation = 10 * rows["a"].to_numpy(), np.asarray(noise(rows))
+    return rows, predicted + deviation * random.standard_t(5, count), predicted, deviation
+
+
+@pytest.mark.parametrize("name", NOISE)
+def test_coverage_holds_overall_and_in_the_noisiest_third(name):
+    random = np.random.default_rng(0)
+    rows, actual, predicted, _ = sample(random, 1500, NOISE[name], spare=12)
+    calibration = calibrate(rows, dict.fromkeys(rows, "number") | ROLES, actual, predicted)
+    rows, actual, predicted, deviation = sample(random, 6000, NOISE[name], spare=12)
+    errors = np.abs(actual - predicted)
+    for level in (0.5, 0.8, 0.9):
+        is_held = errors <= half_widths(calibration, level, rows, predicted)
+        assert is_held.mean() == pytest.approx(level, abs=0.03)
+    assert is_held[np.argsort(deviation)[-2000:]].mean() > 0.83
+
+
+def test_few_rows_give_the_conformal_order_statistic():
+    errors = np.arange(1.0, 20)
+    calibration = calibrate(pd.DataFrame(index=range(19)), {}, errors, np.zeros(19))
+    assert not calibration["terms"]
+    # The 18th of 19, give or take the mean error of the folds that scale it.
+    assert quantile(calibration, 0.9) == pytest.approx(18, rel=0.05)
+    assert quantile(calibration, 0.86) == quantile(calibration, 0.9) < quantile(calibration, 0.95)
+    with pytest.raises(SettingError, match=r"at most 0\.95 .* 19 held-out"):
+        quantile(calibration, 0.96)
+
+
+@pytest.mark.parametrize("errors", [[0] * 40, [0] * 39 + [1], [1e50] + [1e-9] * 39, [3]])
+def test_odd_errors_give_finite_widths(errors):
+    count, roles = len(errors), {"x": "number", "same": "number", "gap": "number"}
+    rows = pd.DataFrame({"x": np.arange(count), "same": 1.0, "gap": np.nan})
+    calibration = calibrate(rows, roles, np.array(errors, float), np.zeros(count))
+    assert np.isfinite(half_widths(calibration, 0.5, rows * 1e9, np.zeros(count))).all()

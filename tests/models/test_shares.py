@@ -1,0 +1,92 @@
+"""Shares against values that follow from a model's own parameters."""
+
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+from chalklab import models
+from chalklab.data.dataset import kinds
+from chalklab.features.roles import roles_of
+from chalklab.models.applying import TablePipeline
+from chalklab.models.neighbour_rows import neighbours_of
+from chalklab.models.profile import profile_of
+from chalklab.models.shares import shapley_values, shares_of
+
+
+def numbers(width, rows=80):
+    values = np.random.default_rng(0).normal(50, 10, (rows, width))
+    return pd.DataFrame(values).add_prefix("x")
+
+
+def fitted(estimator, X, y):
+    about = {"columns": kinds(X), "profile": profile_of(X, roles_of(X)), "target": "y"}
+    return TablePipeline.of(make_pipeline(models.TableEncoder(), estimator).fit(X, y), about)
+
+
+@pytest.mark.parametrize("width", [2, 20])
+def test_a_linear_models_shares_are_its_terms_in_the_users_units(width):
+    X, slopes = numbers(width), np.arange(1.0, width + 1)
+    terms = (X.iloc[0] - X.mean()) * slopes
+    smokes = np.arange(len(X)) % 4 == 0
+    model = fitted(models.LinearModel(), X.assign(smokes=smokes), X @ slopes + 1000 * smokes)
+    found = shares_of(model, model.read(X.assign(smokes="Yes")[:1]))
+    assert found.shares["y"].to_dict() == pytest.approx({**terms, "smokes": 1000})
+    assert found.shares.index[0] == "smokes"
+    assert not found.is_estimate
+
+
+def test_log_odds_are_the_terms_of_logistic_regression_and_naive_bayes():
+    X = numbers(3)
+    y = np.where(X["x0"] + X["x1"] + np.resize([-15, 15], len(X)) > 100, "b", "a")
+    row = X[X["x0"] + X["x1"] > 125][:1]
+    z = ((row - X.mean()) / X.std(ddof=0)).to_numpy()[0]
+    logistic, bayes = (
+        fitted(m(), X, y) for m in (models.LogisticRegression, models.GaussianNaiveBayes)
+    )
+    bell = stats.norm(bayes[-1].means_, bayes[-1].stds_)
+    change = bell.logpdf(z) - bell.logpdf(0 * z)
+    for model, terms in [(logistic, logistic[-1].coef_[0] * z), (bayes, change[1] - change[0])]:
+        found = shares_of(model, row)
+        np.testing.assert_allclose(found.shares["log-odds against a"][list(X)], terms, atol=1e-9)
+        assert found.answer["probability of b"] == pytest.approx(model.predict_proba(row)[0, 1])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "width"),
+    [(RandomForestClassifier(3, random_state=0), 4), (SVC(), 3), (models.KNNClassifier(), 14)],
+)
+def test_any_models_shares_add_up(estimator, width):
+    X = numbers(width)
+    model = fitted(estimator, X, pd.qcut(X["x0"] * X["x1"], 3, labels=list("abc")).astype(str))
+    found = shares_of(model, X[X["x0"] == X["x0"].max()])
+    assert found.shares.abs().sum().min() > 0
+    np.testing.assert_allclose(found.typical + found.shares.sum(), found.answer, atol=1e-12)
+
+
+def test_shapley_values_are_the_mean_over_every_order():
+    table = np.random.default_rng(0).normal(size=16)
+    expected = np.zeros(4)
+    for order in permutations(range(4)):
+        expected[list(order)] += np.diff(table[np.cumsum([0, *2 ** np.array(order)])]) / 24
+    found, _ = shapley_values(lambda on: table[on @ 2 ** np.arange(4), None], 4)
+    np.testing.assert_allclose(found[:, 0], expected)
+
+
+def test_neighbours_come_back_in_their_own_units():
+    X = numbers(1, 12).assign(
+        town=["Brno", "Oslo", None] * 4,
+        gap=[1.5, None, 0, 7] * 3,
+        open=pd.array([True, False] * 6),
+        day=pd.date_range("2024-01-01", periods=12, unit="s"),
+    )
+    model = fitted(models.KNNRegressor(k=12), X, np.arange(12.0))
+    found = neighbours_of(model, X[5:6])
+    assert found.loc[0, ["distance", "y"]].tolist() == [0, 5]
+    in_order = found.sort_values("y", ignore_index=True)[list(X)]
+    pd.testing.assert_frame_equal(in_order, X, check_dtype=False)
