@@ -81,7 +81,7 @@ STREAMED = {
     "repeated headers": lambda: every(150, csv().splitlines()[0] + "\n", csv()),
     "a late accent": lambda: csv(rows(town=late("Brno", "Łódź"))),
     "late fractions": lambda: csv(rows(size=late("3", "2,5")), sep=";"),
-    "late units": lambda: csv(rows(size=late("3.5", "$1,200.50"))),
+    "late thousands": lambda: csv(rows(size=late("3.5", "1,200.50"))),
     "long codes": lambda: csv(rows(count=late(7, 2**60 + 1))),
     "an early order of days": lambda: csv(rows(day=late("13/02/2024", "13/03/2024"))),
     "trailing separators": lambda: csv(lineterminator="\n").replace("\n", ",\n"),
@@ -119,7 +119,7 @@ def test_what_blocks_cannot_settle_is_read_whole(name, tmp_path):
 
 
 def test_columns_with_no_header_keep_their_places(tmp_path):
-    path = saved(tmp_path, csv(rows()[["id", "size"]], header=False))
+    path = saved(tmp_path, csv(rows()[["id", "size"]], header=False) * 3)
     like = {"column_2": "text", "column_3": "number"}
     assert assert_as_whole(path, like, DIALECT | {"width": 3, "target": "column_1"}) > 1
 

@@ -13,7 +13,7 @@ NOISE = {
     "at both ends": lambda rows: 0.1 + abs(rows["a"] - 0.5),
     "in a category": lambda rows: np.where(rows["town"] == "C", 5, 1),
     "in a gap": lambda rows: np.where(rows["b"].isna(), 5, 1),
-    "over time": lambda rows: rows["day"].dt.dayofyear / 100,
+    "over time": lambda rows: rows["day"].dt.day_of_year / 100,
 }
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -49,10 +50,10 @@ def claims(tmp_path_factory):
 @pytest.fixture
 def run(claims, monkeypatch, capsys):
     monkeypatch.chdir(claims[0])
-    monkeypatch.setattr(os, "environ", os.environ.copy())  # `main` sets variables for good
 
     def command(words, status=0):
-        assert main(words.split()) == status
+        with patch.dict(os.environ):  # `main` sets variables for good
+            assert main(words.split()) == status
         return capsys.readouterr()
 
     return command

@@ -19,9 +19,11 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from chalklab.data.dataset import kinds
+from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.features.encoder import TableEncoder
-from chalklab.models.storage import needs_trust, save_model
+from chalklab.models.storage import load_model, needs_trust, save_model
+from chalklab.pipeline.predict import predict
 from chalklab.runs.pyfunc import _load_pyfunc
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
@@ -35,7 +37,7 @@ def shops(tmp_path_factory):
     folder, rng, rows = tmp_path_factory.mktemp("shops"), np.random.default_rng(0), 60
     table = {
         " floor  area ": rng.choice(["15", "22", "37", ""], rows),
-        "staff": rng.integers(1, 9, rows),
+        "staff": rng.choice([1, 2, 5, 8, -999], rows),
         "open": rng.choice(["Yes", "No", ""], rows),
         "branch": rng.choice(["001", "002", "010"], rows),
         "since": pd.date_range("2024-01-13", periods=rows, freq="5D").strftime("%d.%m.%Y"),
@@ -45,10 +47,12 @@ def shops(tmp_path_factory):
     pd.DataFrame(table).to_csv(folder / "shops.csv", index=False)
     dataset = read_table(folder / "shops.csv", target="sales")
     X, y = dataset.table.drop(columns="sales"), dataset.table["sales"]
+    X["staff"] = X["staff"].replace(-999, np.nan)
     model = make_pipeline(TableEncoder(), Ridge()).fit(X, y)
     about = {"columns": kinds(X), "habits": dataset.dialect, "task": "regression"}
-    save_model(model, folder / "model.chalk", about)
-    np.save(folder / "answers.npy", model.predict(X))
+    save_model(model, folder / "model.chalk", about | {"codes": {"staff": [-999]}, "floor": 0.0})
+    assert model.predict(X).min() < 0 < model.predict(X).max()
+    np.save(folder / "answers.npy", model.predict(X).clip(0))
     return folder
 
 
@@ -67,6 +71,12 @@ def records_of(table):
     return [{name: row[name] for name in rng.permutation(list(row)).tolist()} for row in records]
 
 
+def test_the_command_gives_the_same_answers(shops, tmp_path):
+    predict(shops / "model.chalk", shops / "shops.csv", tmp_path / "out.csv", ReadOptions())
+    answers = pd.read_csv(tmp_path / "out.csv")["prediction"]
+    np.testing.assert_allclose(answers, np.load(shops / "answers.npy"))
+
+
 def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
     expected = np.load(shops / "answers.npy")
     table = pd.read_csv(shops / "shops.csv").iloc[:, ::-1]
@@ -82,7 +92,8 @@ def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
         records_of(table),
     ]
     with_signature = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
-    for model in (with_signature, _load_pyfunc(str(shops / "model.chalk"))):
+    path = str(shops / "model.chalk")
+    for model in (with_signature, _load_pyfunc(path), load_model(path)):
         for rows in forms:
             np.testing.assert_allclose(model.predict(rows), expected)
         for row, answer in zip(records_of(table)[:8], expected, strict=False):
@@ -202,5 +213,7 @@ def test_a_store_of_the_release_opens_whole_after_a_move(shops, sandbox, tmp_pat
     for uri in (best, "models:/old/1", "models:/old/2"):
         answers = mlflow.pyfunc.load_model(uri).predict(pd.read_csv(new / "shops.csv"))
         np.testing.assert_allclose(answers, pd.read_csv(new / "answers.csv")["prediction"])
+    answers = load_model(new / "out/models/best.chalk").predict(pd.read_csv(new / "shops.csv"))
+    np.testing.assert_allclose(answers, pd.read_csv(new / "answers.csv")["prediction"])
     for run_id, _ in before.values():
         assert len(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(table)) == len(table)
