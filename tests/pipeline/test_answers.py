@@ -13,9 +13,11 @@ import pytest
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from chalklab import compare, load_model
+from chalklab import compare, load_model, read_table
 from chalklab.cli import main
 from chalklab.data.tables import delimited, pieces
+from chalklab.evaluation.run import Run
+from chalklab.evaluation.settings import DataSettings, RunSettings
 from chalklab.models import save_model
 from chalklab.models.storage import read_about
 
@@ -124,6 +126,26 @@ def test_a_file_with_no_profile_still_warns_and_explains(run, tmp_path):
     explained = (run(f"explain {path} new.csv --row 1").out for path in (old, "linear.chalk"))
     assert len({text.partition("\n")[2] for text in explained}) == 1
     assert "has none. Fit it again" in run(f"predict {old} new.csv --interval 0.9", 1).err
+
+
+@pytest.mark.parametrize(("holdout", "folds", "errors"), [(100, 0, 100), (100, 2, 200), (0, 0, 0)])
+def test_a_runs_model_has_intervals_if_it_has_held_out_errors(
+    run, tmp_path, holdout, folds, errors
+):
+    data = DataSettings(kind="table", target="cost", holdout=holdout)
+    model = {"_target_": "sklearn.linear_model.Ridge"}
+    settings = RunSettings("custom", None, 0, "claims", data, "ridge", model, {})
+    fitted = Run.fit(settings, read_table("claims.csv", target="cost"))
+    fitted.save(path := tmp_path / "run.chalk", fitted.cross_validate(folds) if folds else None)
+    again = Run.fit(settings, fitted.dataset, path)
+    assert again.result()["parts"] == fitted.result()["parts"]
+    assert again.model.predict(again.train.X).min() == 0
+    written, remarks = run(f"predict {path} claims.csv --interval 0.9", status=int(not errors))
+    if errors:
+        assert read_about(path)["errors"]["ranks"][-1] == errors
+        assert written.startswith("Policy,prediction,low,high")
+    else:
+        assert "data.holdout above 0" in remarks
 
 
 def test_a_streamed_file_gets_the_same_answers_or_none(run, tmp_path, monkeypatch):
