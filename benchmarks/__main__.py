@@ -19,6 +19,7 @@ TOPICS = [
     "neighbours",
     "text",
     "statistics",
+    "tables",
     "compare",
     "interfaces",
     "predicting",

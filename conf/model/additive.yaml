@@ -5,6 +5,5 @@ max_pairs: 16
 compare:
   title: the additive model
   order: 25
-  default: false
   suits:
-    - {only_text: false, max_features: 2000, max_classes: 30}
+    - {only_text: false, max_features: 1000, max_classes: 30}

@@ -7,6 +7,5 @@ compare:
   name: additive
   title: the additive model
   order: 25
-  default: false
   suits:
-    - {only_text: false, max_features: 2000}
+    - {only_text: false, max_features: 1000}

@@ -5,7 +5,6 @@ early_stopping: true
 compare:
   title: boosting
   order: 40
-  default: false
   readable: false
   suits:
-    - {only_text: false, max_features: 2000, max_classes: 30}
+    - {only_text: false, max_features: 1000, max_classes: 30}

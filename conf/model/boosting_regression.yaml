@@ -5,7 +5,6 @@ compare:
   name: boosting
   title: boosting
   order: 40
-  default: false
   readable: false
   suits:
-    - {only_text: false, max_features: 2000}
+    - {only_text: false, max_features: 1000}

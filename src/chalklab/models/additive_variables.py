@@ -22,6 +22,7 @@ from chalklab.features.roles import (
     require_columns,
     roles_of,
 )
+from chalklab.features.selection import OTHER
 from chalklab.models._solvers.axes import MISSING, Axis, category_axis, number_axis
 
 WAVES, MOST_WAVES = 380, 32  # for all the numbers together, and for one
@@ -74,7 +75,7 @@ class Variable:
     def shown(self, values: Floats) -> list[Any]:
         """Return values from `read` as a reader knows them. None stands for missing."""
         if self.role == CATEGORY:
-            return [self.categories[int(at)] or None if at >= 0 else "(other)" for at in values]
+            return [self.categories[int(at)] or None if at >= 0 else OTHER for at in values]
         if self.role == DATE and not self.unit:
             return [None if day == MISSING else _EPOCH + timedelta(days=day) for day in values]
         return [None if value == MISSING else value for value in values.tolist()]
@@ -82,12 +83,14 @@ class Variable:
 
 def variables_of(table: pd.DataFrame) -> list[Variable]:
     """Return the variables of every column but free text."""
-    variables, dtypes = [], table.dtypes.to_dict()
-    for name, role in roles_of(table).items():
-        plain, dtype = Variable(name, role, str(name)), dtypes[name]
-        if role == CATEGORY or isinstance(dtype, pd.CategoricalDtype):
-            categories = tuple(commonest_categories(table[name], LEVELS))
-            variables.append(replace(plain, role=CATEGORY, categories=categories))
+    variables: list[Variable] = []
+    roles = roles_of(table.select_dtypes(exclude="category"))
+    for name, dtype in table.dtypes.items():
+        role = roles.get(name, CATEGORY)
+        plain = Variable(name, role, str(name))
+        if role == CATEGORY:
+            categories = tuple(c for c in commonest_categories(table[name], LEVELS) if c != OTHER)
+            variables.append(replace(plain, categories=categories))
         elif role == NUMBER:
             variables.append(replace(plain, unit="seconds") if dtype.kind == "m" else plain)
         elif role == DATE:
