@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -82,10 +83,11 @@ class AdditiveFit:
     def _fitted(
         cls, rows: Rows, axes: list[Axis], terms: list[Term], intercepts: Floats, tune: bool
     ) -> "AdditiveFit":
-        design, prior = design_of(terms, axes, rows.values, len(rows)), prior_of(terms)
+        # Made in the call, so that the solver frees it on dropping features.
+        design = partial(design_of, terms, axes, rows.values, len(rows))
         if rows.classes:
             start = np.hstack([intercepts, *(term.coefficients for term in terms)])
-            fit = evidence.fit_classes(design, rows.y, prior, tune, start)
+            fit = evidence.fit_classes(design(), rows.y, prior_of(terms), tune, start)
         else:
-            fit = evidence.fit_numbers(design, rows.y, prior, tune)
+            fit = evidence.fit_numbers(design(), rows.y, prior_of(terms), tune)
         return cls(rows, axes, fitted_terms(terms, fit), fit)
