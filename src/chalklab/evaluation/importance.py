@@ -111,22 +111,25 @@ class _Refit(NamedTuple):
     def shuffled(self, blocks: Sequence[Any]) -> list[Predictions]:
         """Return the answers with each block of columns shuffled, from few calls of the model."""
         problem, size = self.training.problem, len(self.rows)
-        own, lent = (
-            problem.table.iloc[rows].reset_index(drop=True).copy()  # which joins like columns
-            for rows in (self.rows, self.donors)
-        )
-        found: list[Predictions] = []
-        step = max(BATCH_CELLS // (size * own.shape[1]), 1)
+        both = problem.table.iloc[np.r_[self.rows, self.donors]]
+        width = max(both.shape[1], self.training.X.size // len(self.training.rows))
+        step, found = max(BATCH_CELLS // (size * width), 1), list[Predictions]()
         for start in range(0, len(blocks), step):
-            tables = [
-                pd.concat([own.drop(columns=block), lent[block]], axis=1)[own.columns]
-                for block in blocks[start : start + step]
-            ]
-            X = self.training.encoder.transform(pd.concat(tables, ignore_index=True))
+            is_lent = np.array([both.columns.isin(each) for each in blocks[start : start + step]])
+            sources = (size * is_lent[:, None] + np.arange(size)[:, None]).reshape(
+                -1, both.shape[1]
+            )
+            X = self.training.encoder.transform(_gathered(both, sources))
             answers = predict_with_probabilities(self.model, X)
-            whole = as_predictions(problem, np.tile(self.rows, len(tables)), self.model, *answers)
-            found += map(Predictions, *(np.split(each, len(tables)) for each in whole))
+            whole = as_predictions(problem, np.tile(self.rows, len(is_lent)), self.model, *answers)
+            found += map(Predictions, *(np.split(each, len(is_lent)) for each in whole))
         return found
+
+
+def _gathered(table: pd.DataFrame, sources: Indices) -> pd.DataFrame:
+    """Return a table whose every cell comes from the row that `sources` gives for it."""
+    columns = enumerate(table.items())
+    return pd.DataFrame({name: cells.array.take(sources[:, at]) for at, (name, cells) in columns})
 
 
 def raise_alarm(validation: CrossValidation, name: str) -> None:
