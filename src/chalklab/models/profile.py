@@ -62,22 +62,24 @@ def is_measured(column: pd.Series, role: str) -> bool:
 def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
     """Say of each row why its answer is a guess, or nothing.
 
-    >>> ages = pd.DataFrame({"age": [70, 400, None]})
-    >>> row_warnings(ages, {"age": {"range": [18, 64]}}).tolist()
-    [nan, 'far outside the training data: age', 'every cell is empty']
+    >>> rows = pd.DataFrame({"age": [70, 400, None], "kg": [80, -5, None]})
+    >>> row_warnings(rows, {"age": {"range": [18, 64]}, "kg": {"range": [50, 99]}}).tolist()
+    [nan, 'far outside the training data: age, kg', 'every cell is empty']
     """
-    is_empty, far = np.ones(len(table), bool), dict[int, list[str]]()
+    is_empty, codes = np.ones(len(table), bool), np.zeros(len(table), np.intp)
+    far: list[list[str]] = [[]]  # for each code, the columns in which its rows are far out
     for name, column in table.items():
         if is_empty.any() and source_column(name) == name:  # a limit's mark is never empty
             is_empty &= _is_blank(column)
-        if limits := profile.get(name, {}).get("range"):
-            for row in np.flatnonzero(_is_far(column, *limits)).tolist():
-                far.setdefault(row, []).append(name)
-    codes, code_of = np.where(is_empty, 0, -1), {ALL_EMPTY: 0}
-    for row, names in far.items():
-        text = f"far outside the training data: {', '.join(names)}"
-        codes[row] = code_of.setdefault(text, len(code_of))
-    return pd.Categorical.from_codes(codes, list(code_of))
+        limits = profile.get(name, {}).get("range")
+        if limits and (is_far := _is_far(column, *limits)).any():
+            earlier, places = np.unique(codes[is_far], return_inverse=True)
+            codes[is_far] = len(far) + places
+            far += [[*far[code], name] for code in earlier]
+    texts = [f"far outside the training data: {', '.join(names)}" for names in far[1:]]
+    return pd.Categorical([ALL_EMPTY, *texts]).take(
+        np.where(is_empty | (codes > 0), codes, -1), allow_fill=True
+    )
 
 
 def _is_blank(column: pd.Series) -> Any:
