@@ -45,10 +45,10 @@ def _decoded(encoder: Any, points: Floats, kinds: dict[str, str]) -> dict[str, A
             labels = np.array([*(each or None for each in encoder.categories_[name]), "(rare)"])
             ones = np.column_stack([points[:, list(places.values())], np.full(len(points), 0.5)])
             cells[name] = labels[ones.argmax(axis=1)]
-        elif role != TEXT and name in places:
+        elif role != TEXT and name in places and (scaler := encoder.scaler_):
             at, gap = places[name], places.get(f"{name} is missing")
-            values = points[:, at] * encoder.scaler_.scale_[at] + encoder.scaler_.mean_[at]
-            values[np.abs(values) < 1e-9 * encoder.scaler_.scale_[at]] = 0  # rounding error
+            values = points[:, at] * scaler.scale_[at] + scaler.mean_[at]
+            values[np.abs(values) < 1e-9 * scaler.scale_[at]] = 0  # rounding error
             values = values if gap is None else np.where(points[:, gap], np.nan, values)
             cells[name] = _as_kind(pd.Series(values), kinds[name])
     return cells

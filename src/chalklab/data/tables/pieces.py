@@ -28,7 +28,7 @@ class Text:
                 self.encoding = self.encoding or detect_encoding(chunk, self._code_page)
                 decoder = _decoder(self.encoding)
             try:
-                text = decoder and decoder.decode(chunk)
+                text = decoder.decode(chunk) if decoder else None
             except UnicodeError:
                 raise ChalklabError(f"It is not all {self.encoding}. Give --encoding.") from None
             if text is not None and not self.sample:
