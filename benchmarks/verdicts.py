@@ -110,9 +110,11 @@ def curved(random: Random, rows: int, classify: bool = False) -> pd.DataFrame:
 
 
 GROUP, TIME = {"group": "group"}, {"time": "time"}
+AVERAGE_PRECISION = {"metric": "average_precision"}
 NULLS = [
     Kind("balanced classes", labels, 100),
     Kind("a 10% class", partial(labels, share=0.1), 200),
+    Kind("the same by average precision", partial(labels, share=0.1), 200, AVERAGE_PRECISION),
     Kind("rare classes and categories", categories, 120),
     Kind("normal numbers", numbers, 100),
     Kind("tiny, classes", partial(labels, columns=2), 20),
