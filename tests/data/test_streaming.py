@@ -137,3 +137,12 @@ def test_the_limits_hold_for_a_block_and_not_for_the_file(tmp_path, monkeypatch)
     ]:
         with pytest.raises(ChalklabError, match=message):
             streamed(saved(tmp_path, content))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_total_is_found_in_a_long_column_of_few_labels(suffix, tmp_path):
+    towns = pd.Categorical(["Brno", "Oslo"] * 600 + ["Total"])
+    table = pd.DataFrame({"year": 2024, "town": towns, "count": [2] * 1200 + [2400]})
+    getattr(table, f"to_{suffix}")(path := tmp_path / "rows", index=False)
+    blocks, _ = streamed(path, {"count": "number"})
+    assert sum(map(len, blocks)) == 1200

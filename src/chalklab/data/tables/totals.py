@@ -61,6 +61,8 @@ def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
             continue
         if place and (parse_number(str(column[0])) or len(str(column[0])) > 100):
             continue
+        if place and not _may_name_totals(column):
+            continue
         cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
         rows = np.flatnonzero(pc.match_substring_regex(cells, _SUMMARY).fill_null(False))
         found = dict(zip(rows.tolist(), cells.take(rows).to_pylist(), strict=True))
@@ -70,6 +72,14 @@ def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
         if not place and not cells[-1].as_py() and all(sample_of(cells[:-1], 50)):
             labels.setdefault(len(cells) - 1, "")
     return dict(sorted(labels.items()))
+
+
+def _may_name_totals(column: pa.ChunkedArray) -> bool:
+    """Clear a long column of a few labels by looking at each label once."""
+    if len(column) < 1000 or len(column[:1000].unique()) > 500:
+        return True
+    labels = pc.utf8_trim_whitespace(column.unique().cast(pa.string()))
+    return bool(pc.any(pc.match_substring_regex(labels, _SUMMARY)).as_py())
 
 
 def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
