@@ -61,7 +61,7 @@ def term_tests(item: Item) -> None:
             "ratio": likelihood_ratio_test(small.model, large.model, full.X, full.y)._asdict(),
         }
         for small, large in [(constant, line), (line, full), (constant, full)]
-        if small.basis != large.basis
+        if set(small.model.term_names()) < set(large.model.term_names())
     ]
     item.values.update(terms=terms, nested=nested, level=LEVEL, sigma=full.model.sigma)
 

@@ -165,3 +165,9 @@ def test_other_settings_change_the_prose_and_only_their_own_claims(chapter):
     assert "No F-test prefers" in changed.prose
     assert "with σ estimated in both tests" in changed.prose
     assert "model.l2" in changed.findings["bias_and_variance"]["left_out"]
+
+
+def test_models_that_are_no_longer_nested_are_not_compared(chapter):
+    changed = chapter("D", params={"sine_linear": {"model": {"degree": 0}}})
+    pairs = [(pair["small"], pair["large"]) for pair in values(changed, "term_tests")["nested"]]
+    assert pairs == [("1", "1, x"), ("1", "1, sin(100·x)")]
