@@ -60,6 +60,7 @@ def map_forked(
 
 def _deliver(work: Callable[[int], Result], share: range, writer: Connection) -> NoReturn:
     try:
-        writer.send({item: work(item) for item in share})
+        parent = os.getppid()  # if that is killed, nobody waits for the rest
+        writer.send({item: work(item) for item in share if os.getppid() == parent})
     finally:
         os._exit(0)

@@ -32,6 +32,7 @@ from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_ou
 from chalklab.parallel import map_blocks
 
 MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
+FEW_WORDS = 200
 SAMPLE_ROWS = 256  # enough to find a feature's rough origin and unit
 NOISE = 1e-13  # a direction with less than this share of the spread is rounding error
 
@@ -81,7 +82,11 @@ def make_design(X: Any, degree: int, l2: float, max_condition: float) -> DesignM
     if degree > 1:
         monomials(features, degree)  # refuses too many terms before anything is copied
         return dense_design(dense(X), degree, l2, max_condition)
-    mostly_zero = sparse.issparse(X) and rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
+    mostly_zero = sparse.issparse(X) and (
+        rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
+        # A few words out of many: factorising costs far more than a penalised fit's iterations.
+        or (l2 > 0 and min(rows, features) > FEW_WORDS and rows * features > 20 * X.nnz)
+    )
     if not mostly_zero and features <= min(rows, MAX_TERMS):
         return dense_design(dense(X), degree, l2, max_condition)
     if not mostly_zero and rows <= MAX_TERMS:
