@@ -156,7 +156,7 @@ def test_names_each_impossible_setting(model):
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_refuses_a_value_that_is_not_finite(model, value):
     if np.isnan(value) and get_tags(model).input_tags.allow_nan:
-        pytest.skip("it takes missing values")
+        value = -np.inf  # it takes missing values
     X, y = table_for(model)
     bad = X.copy()
     bad.iloc[-1, -1] = value

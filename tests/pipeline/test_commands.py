@@ -82,15 +82,15 @@ def test_init_keeps_a_users_names_as_text(here, file, target, name):
     assert yaml.safe_load((project.conf / "pipeline.yaml").read_bytes())["comparisons"] == [name]
     configure.main(project)
     prepare.main(project, name)
-    settings = read_json(project.config / "comparisons" / f"{name}.json")
+    settings = read_json(project.config / "comparisons" / f"{name}.json")["settings"]
     assert (settings["target"], settings["folds"]) == (target, 3)
     assert list(Dataset.load(project.dataset(name)).table) == ["size", target]
 
 
 def test_dropping_a_column_gets_past_its_unreadable_cell(here, capsys):
-    rows = [f"{n}.5,{'<0.5' if n == 7 else n % 9},{'ab'[n % 2]}\n" for n in range(40)]
+    rows = [f"{n}.5,{'1O.5' if n == 7 else n % 9},{'ab'[n % 2]}\n" for n in range(40)]
     here.write("data.csv", "size,dose,kind\n" + "".join(rows))
     command = ["init", "new", "--data", "data.csv", "--target", "kind"]
     assert main(command) == 1
-    assert "'<0.5'" in capsys.readouterr().err
+    assert "'1O.5'" in capsys.readouterr().err
     assert main([*command, "--drop", "Dose"]) == 0
