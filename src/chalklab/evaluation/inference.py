@@ -25,7 +25,7 @@ from chalklab.evaluation.metrics import Metric
 from chalklab.evaluation.predictions import Predictions
 
 LEVEL = 0.05
-HEAVY_KURTOSIS, ENOUGH_CARRIERS = 5, 200
+HEAVY_KURTOSIS, ENOUGH_CARRIERS = (4, 5), 200
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ class Sample:
 
     def interval(self, model: Estimate) -> tuple[float, float]:
         """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
-        reach = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2)
+        reach = special.stdtrit(max(self._interval_freedom(model), 1), 1 - LEVEL / 2)
         reach *= np.sqrt(score_overlap(self._freedom + 1) if self.folds > 1 else 1)
         mean, variance = model.mean, self._variance(model.deviations)
         if self.metric.is_rate:
@@ -111,6 +111,13 @@ class Sample:
             ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
         low, high = (float(self.metric.from_loss(end)) for end in ends)
         return low, high
+
+    def _interval_freedom(self, model: Estimate) -> float:
+        """Among uneven groups, a few large ones carry a loss's variance (Welch–Satterthwaite)."""
+        sizes, squares = np.bincount(self.clusters), np.square(model.deviations)
+        if self.metric.is_rate or not sizes.max() / 2 > sizes.mean() > 2 or not squares.any():
+            return self._freedom
+        return min(self._freedom, max(1 / np.square(squares / squares.sum()).sum(), 4))
 
     def _by_cluster(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.clusters, values), float)
@@ -232,7 +239,8 @@ def is_heavy_tailed(errors: Floats) -> bool:
         return False
     squares = np.square(errors / np.abs(errors).max())
     kurtosis = np.mean(squares**2) / squares.mean() ** 2
-    return bool(kurtosis > HEAVY_KURTOSIS and len(errors) / kurtosis < ENOUGH_CARRIERS)
+    normal = np.clip(3 + 3.5 * np.sqrt(24 / len(errors)), *HEAVY_KURTOSIS)  # 3.5 standard errors
+    return bool(kurtosis > normal and len(errors) / kurtosis < ENOUGH_CARRIERS)
 
 
 def holm(p_values: list[float], family: int | None = None) -> list[float]:
