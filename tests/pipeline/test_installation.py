@@ -79,6 +79,10 @@ def test_the_guides_commands_work(user):
 @pytest.mark.slow
 def test_a_new_project_of_the_lectures_runs(user):
     user.run("chalklab", "init", ".")
+    shutil.copytree(CHECKOUT / "docs/example", user.root / "docs/example")
+    _, *ways_in = re.findall(r"```sh\n(.*?)```", (CHECKOUT / "README.md").read_text("utf-8"), re.S)
+    assert "probability_sprouted" in user.run("sh", "-ec", "".join(ways_in))
+    assert (user.root / "course/reports/slides.html").is_file()
     output = user.run("dvc", "repro", "evaluate@B")
     assert re.search(r"iris_least_squares: accuracy 0\.\d+ on 50 held-out rows", output)
     for name in current_template(lectures=True):

@@ -211,7 +211,7 @@ def test_stages_share_a_warm_process_with_a_shell_in_between(project, tmp_path):
     shell.write_text('#!/bin/sh\neval "$2"\nexit $?\n')
     shell.chmod(0o755)
     note = "\nimport os\nprint('parent', os.getppid())\n"
-    for stage in ("check", "book"):
+    for stage in ("evaluate", "plot"):
         append(project, f"src/chalklab/pipeline/stages/{stage}.py", note)
     first, second = re.findall(r"parent (\d+)", project.run("dvc", "repro", SHELL=str(shell)))
     assert first == second

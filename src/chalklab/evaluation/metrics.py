@@ -82,6 +82,8 @@ class Metric:
         >>> METRICS["accuracy"].written(0.9733), METRICS["rmse"].written(54321.9)
         ('97.3%', '54,322')
         """
+        if np.isnan(value):
+            return "–"
         if self.is_rate:
             return f"{value:.1%}"
         if not self.lower_is_better:
