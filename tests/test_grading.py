@@ -165,5 +165,5 @@ def test_a_wrong_textbook_is_refused(tmp_path):
     folder = shutil.copytree(EXERCISES["naive_bayes"], tmp_path / "lectures/A/exercises/bayes")
     source = folder / "textbook.py"
     source.write_text(source.read_text().replace("std(axis=0)", "std(axis=0, ddof=1)"))
-    with pytest.raises(ChalklabError, match=r"bayes/textbook.py is wrong.*standard deviations"):
+    with pytest.raises(ChalklabError, match=r"bayes/textbook.py differs.*standard deviations"):
         check_textbook(folder, datasets, 0)

@@ -199,5 +199,5 @@ def test_four_sweeps_at_once_on_a_fresh_project(undisturbed, new_project, digest
     alone = {name: each for name, each in undisturbed.files.items() if name.startswith("outputs")}
     assert digests(project, "outputs").items() > alone.items()
     runs = stored_runs(project)
-    assert [run[1] for run in runs] == ["FINISHED"] * (5 + 3)
+    assert [run[1] for run in runs] == ["FINISHED"] * (2 + 5)  # two sweeps, which share one point
     assert all(run in runs for run in undisturbed.runs if run[0].startswith(("k=", "sweep")))

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ def test_words_are_explained_by_a_runs_name(originals):
 def test_the_docs_table_holds_the_pipelines_values(originals):
     page = (CHECKOUT / "docs/lectures.md").read_text("utf-8")
     rows = {row.split("`")[1]: row for row in page.splitlines() if row.startswith("| `")}
-    for claim in originals.json("reports/claims.json"):
+    for claim in chain(*originals.json("build/claims.json").values()):  # not rounded
         assert claim["status"] in rows[claim["id"]]
         if not isinstance(claim["published"], dict) and claim["id"] != "versicolor.theta":
             assert (
@@ -91,7 +92,9 @@ def test_a_broken_model_fails_its_claim_but_a_changed_setting_does_not(new_proje
         "GaussianNaiveBayes.fit = fit\n",
     )
     project.write("reports/index.html", "All is well.")
-    assert "FAILED setosa.stds" in project.run("dvc", "repro", status=255)
+    output = project.run("dvc", "repro", status=255)
+    assert "FAILED setosa.stds" in output
+    assert "naive_bayes/textbook.py differs from the library" in output
     failed = {name for name, status in statuses(project).items() if status == "failed"}
     assert failed == {"setosa.stds", "setosa.densities"}
     assert not (project.root / "reports/index.html").exists()

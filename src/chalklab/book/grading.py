@@ -116,7 +116,9 @@ def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
         return len(list(grade(folder, Student(own[-1]), datasets, seed)))
     except Failure as failure:
         problem = " ".join(str(failure).split())
-        raise ChalklabError(f"{short_path(folder / TEXTBOOK)} is wrong. {problem}") from None
+        raise ChalklabError(
+            f"{short_path(folder / TEXTBOOK)} differs from the library. {problem}"
+        ) from None
 
 
 def _solved(folder: Path, datasets: Datasets, seed: int) -> tuple[Exercise, list[tuple[Case, Any]]]:

@@ -10,6 +10,7 @@ from chalklab.pipeline.project import Project
 
 RUNS, FINDINGS, FIGURES, METRICS = "runs.json", "findings.json", "figures.tsv", "metrics.json"
 COMPUTED = "computed.json"  # what a lecture gave for its claims
+MISMATCHES = "mismatches.json"  # between a textbook implementation and the library
 
 
 def run_results(project: Project) -> dict[str, dict[str, Any]]:

@@ -11,7 +11,7 @@ from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.lectures import builtins, lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import metrics_of
-from chalklab.pipeline.results import COMPUTED, run_results
+from chalklab.pipeline.results import COMPUTED, MISMATCHES, run_results
 from chalklab.pipeline.rounding import rounded_claim
 
 
@@ -20,6 +20,7 @@ def main(project: Project) -> int:
     runs = {name: _evidence(result, originals) for name, result in run_results(project).items()}
     by_chapter: dict[str, list[dict[str, Any]]] = {}
     claims: dict[str, Entries] = {}
+    mismatches: list[str] = []
     for chapter in Layout.configured(project).chapters:
         if folder := lecture_of(project, chapter):
             published = Published.of(folder)
@@ -27,16 +28,17 @@ def main(project: Project) -> int:
                 other = claims[name].path.parent.name
                 raise published.claims[name].mistake(None, f"the lecture {other} has {name} too.")
             claims |= published.claims
+            mismatches += read_json(project.results / chapter / MISMATCHES)
             computed = read_json(project.results / chapter / COMPUTED)
             by_chapter[chapter] = check_claims(published, computed, runs)
     verdicts = [verdict for found in by_chapter.values() for verdict in found]
     write_json(project.build / "claims.json", by_chapter)
     write_json(project.reports / "claims.json", [_rounded(v, claims[v["id"]]) for v in verdicts])
     table = summary(verdicts) if verdicts else "No lecture in the pipeline has a claim to check."
-    if any(verdict["status"] == FAILED for verdict in verdicts):
+    if mismatches or any(verdict["status"] == FAILED for verdict in verdicts):
         remove(project.reports / "index.html")  # it would go on saying that all is well
         remove(project.reports / "slides.html")
-        print(table)
+        print(table, *(f"FAILED {each}" for each in mismatches), sep="\n")
         return 1
     write_text(project.build / "claims.txt", table + "\n")
     return 0

@@ -4,6 +4,7 @@ DVC reruns this stage for a change to any run. What the change does not reach is
 """
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from chalklab.book.findings import description, items_of, mistake_in, uses_matpl
 from chalklab.book.grading import TEXTBOOK, check_textbook, exercises_in
 from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
+from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import blaming
 from chalklab.figures.runs import pictures_of
 from chalklab.figures.theme import Theme
@@ -29,7 +31,7 @@ from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import headline
-from chalklab.pipeline.results import COMPUTED, FIGURES, FINDINGS, RUNS
+from chalklab.pipeline.results import COMPUTED, FIGURES, FINDINGS, MISMATCHES, RUNS
 from chalklab.pipeline.trained import TrainedRuns
 
 Entry = dict[str, Any]  # of the cache: what one run or one item gave, and its `key`
@@ -58,14 +60,16 @@ def main(project: Project, chapter: str) -> None:
             print(f"{name}: {headline(entry['result'])}", *entry["notes"], sep="\n  ")
 
         items: dict[str, Entry] = {}
+        mismatches = before.get("mismatches", [])
         if lecture := lecture_of(project, chapter):
             if before.get("textbooks") != textbooks:
-                _check_textbooks(project, lecture)
+                mismatches = list(_mismatches(project, lecture))
+            write_json(folder / MISMATCHES, mismatches)
             key = lecture_code + (repr(theme) if uses_matplotlib(lecture) else "")
             items = _work_out(lecture, trained, config["seed"], theme, key, before["items"])
         _write(folder, chapter, trained.results, runs, items)
     kept = {"inputs": inputs, "textbooks": textbooks, "runs": runs, "items": items}
-    write_text(cache, json.dumps(kept))
+    write_text(cache, json.dumps(kept | {"mismatches": mismatches}))
     for experiment in config["experiments"]:
         write_text(project.evaluated(experiment), "")
 
@@ -82,6 +86,7 @@ def _recall(project: Project, cache: Path, inputs: str, trained: TrainedRuns) ->
             items = found["items"].items()
             return {
                 "textbooks": found["textbooks"],
+                "mismatches": found["mismatches"],
                 "runs": {name: each for name, each in found["runs"].items() if name in kept},
                 "items": {n: it for n, it in items if it["asked"] and kept >= set(it["asked"])},
             }
@@ -103,15 +108,20 @@ def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
     }
 
 
-def _check_textbooks(project: Project, lecture: Path) -> None:
+def _mismatches(project: Project, lecture: Path) -> Iterator[str]:
+    """Yield where a textbook differs from the library. `check` reports that beside the claims."""
+
     def dataset(name: str) -> Dataset:
         prepared = project.dataset(name)
         return Dataset.load(prepared) if prepared.exists() else dataset_in(project, name, 0)
 
     for name, folder in exercises_in([lecture]).items():
         if (folder / TEXTBOOK).exists():
-            cases = check_textbook(folder, dataset, seed=0)
-            print(f"The textbook {name} agrees with the library on {cases} cases.")
+            try:
+                cases = check_textbook(folder, dataset, seed=0)
+                print(f"The textbook {name} agrees with the library on {cases} cases.")
+            except ChalklabError as error:
+                yield str(error)
 
 
 def _work_out(
