@@ -32,7 +32,9 @@ def test_repro_run_and_compare_open_no_connection(project, log, stored_runs):
     watched = log.with_suffix(".watched").read_text()
     for process in ("dvc repro", "stage publish", "chalklab run", "chalklab compare"):
         assert process in watched
-    assert {"classification_knn", "k=2", "compare"} <= {run[0] for run in stored_runs(project)}
+    assert {"classification_knn", "k=2", "compare target"} <= {
+        run[0] for run in stored_runs(project)
+    }
 
 
 def test_telemetry_is_off_in_the_project_itself(project):
