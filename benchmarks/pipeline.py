@@ -103,10 +103,13 @@ def table() -> tuple[list[str], list[list[str]]]:
                 lambda: seconds(next(root.glob("*/results")).parent, "chalklab", *predict),
             ),
         ]
-        unit = median(seconds(root, sys.executable, "-c", IMPORTS) for _ in range(5))
-        rows = [["U, the imports alone", f"{unit:.2f} s", "1 U", ""]]
+        rows = []
         for name, target, action in actions:
-            taken = median(action() for _ in range(REPEATS))
+            # A shared machine's speed drifts, so the unit is measured beside each action.
+            pairs = [
+                (seconds(root, sys.executable, "-c", IMPORTS), action()) for _ in range(REPEATS)
+            ]
+            unit, taken = map(median, zip(*pairs, strict=True))
             verdict = (
                 "" if target is None else f"{target:g} U" + " **missed**" * (taken > target * unit)
             )

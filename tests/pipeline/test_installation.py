@@ -57,6 +57,7 @@ def installed(tmp_path_factory):
 def user(installed, sandbox):
     sandbox.environment["PATH"] = os.pathsep.join([str(installed), os.defpath])
     sandbox.environment.pop("PYTHONPATH", None)
+    sandbox.environment.pop("PYTHONDONTWRITEBYTECODE", None)  # pip has compiled nothing
     where = sandbox.run("python", "-c", "import chalklab; print(chalklab.__file__)")
     assert where.startswith(str(installed.parent))
     return sandbox
