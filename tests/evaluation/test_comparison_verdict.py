@@ -74,6 +74,7 @@ def test_guessing_seldom_passes_even_on_a_test_set(metric, clusters, size):
 @pytest.mark.parametrize(
     "load", [datasets.load_iris, datasets.load_wine, datasets.load_diabetes, None]
 )
+@pytest.mark.slow
 def test_real_signal_is_found_and_matches_scikit_learn_on_the_same_folds(load):
     table = load(as_frame=True).frame if load else load_penguins()
     validation = validated(table, target="target" if load else "species")
@@ -92,6 +93,7 @@ def test_real_signal_is_found_and_matches_scikit_learn_on_the_same_folds(load):
             assert metrics.root_mean_squared_error(problem.y, predicted) >= low
 
 
+@pytest.mark.slow
 def test_sport_news_is_told_apart(shared_data):
     corpus = read_corpus(shared_data / "sport")
     table = corpus.table[["text", "label"]]
@@ -100,6 +102,7 @@ def test_sport_news_is_told_apart(shared_data):
     assert verdict.best.scores["accuracy"] > 0.94
 
 
+@pytest.mark.slow
 def test_twenty_rows_are_enough_for_a_strong_link():
     random, table = noise(0, 20, 2)
     assert judge(validated(table.assign(y=table["x0"] + random.normal(0, 0.2, 20)))).beats_baseline
@@ -138,6 +141,7 @@ def test_classes_of_four_four_and_two_give_finite_log_loss():
     assert np.isfinite([[each.scores["log_loss"], *each.interval] for each in standings]).all()
 
 
+@pytest.mark.slow
 def test_held_out_rows_have_no_say_in_what_is_learnt():
     random, table = noise(1, 90, 2)
     table = table.assign(y=table["x0"] + random.normal(size=90), c=random.choice(list("abc"), 90))
@@ -175,6 +179,7 @@ def test_the_verdict_says_when_the_test_set_disagrees_with_training():
         assert "k-NN" in " ".join(verdict.sentences)
 
 
+@pytest.mark.slow
 def test_units_and_label_spelling_change_nothing():
     table = datasets.load_wine(as_frame=True).frame.iloc[::2, [0, 1, 2, -1]]
     changed = table.assign(

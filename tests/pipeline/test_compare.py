@@ -26,6 +26,8 @@ ROWS = 90
 ODD_NAME, ODD_LABEL = "<b>$x_$</b>", "=<script>"
 WORDS = ["good", "bad", "phone", "screen", "the", "very", "case", "sound"]
 
+pytestmark = pytest.mark.slow
+
 
 def run(path, out, **settings):
     result = compare(path, **{"target": "y", "folds": 3} | settings)

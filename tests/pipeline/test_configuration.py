@@ -23,6 +23,7 @@ def composer(lectures):
         yield Composer(lectures)
 
 
+@pytest.mark.slow
 def test_every_model_file_gives_its_classs_own_defaults(composer):
     for name in composer.options("model"):
         if name.startswith("polynomial") or name.endswith("l_naive_bayes") or "complement" in name:

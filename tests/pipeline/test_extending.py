@@ -4,9 +4,12 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 DOCS = Path(__file__).parents[2] / "docs"
 
 
+@pytest.mark.slow
 def test_the_examples_work(new_project):
     project = new_project(experiments=["iris_least_squares"])
     page = (DOCS / "extending.md").read_text("utf-8")

@@ -21,6 +21,8 @@ from chalklab.pipeline.template import current_template
 CHECKOUT = Path(__file__).parents[2]
 GUIDE = (CHECKOUT / "docs/guide.md").read_text("utf-8")
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):

@@ -43,6 +43,8 @@ scontrol --oneliner show jobs
 """
 NAMESPACES = ["unshare", "--net", "--uts", "--pid", "--mount-proc", "--kill-child"]
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def outcome(knn_built, tmp_path_factory, digests, stored_runs):

@@ -13,6 +13,8 @@ from chalklab.report.pages import number
 
 CHECKOUT = Path(__file__).parents[2]
 
+pytestmark = pytest.mark.slow
+
 
 def statuses(project):
     return {claim["id"]: claim["status"] for claim in project.json("reports/claims.json")}

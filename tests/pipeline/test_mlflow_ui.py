@@ -2,11 +2,13 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 PATIENCE = 90_000  # milliseconds
 
 
+@pytest.mark.slow
 def test_the_link_leads_to_the_runs_and_their_models(knn_project, mlflow_server, browser):
     said = knn_project.run("chalklab", "run", "-m", "experiment=classification_knn", "model.k=1,5")
     expect.set_options(timeout=PATIENCE)

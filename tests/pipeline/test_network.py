@@ -21,6 +21,7 @@ def project(new_project, probes, log):
     return project
 
 
+@pytest.mark.slow
 def test_repro_run_and_compare_open_no_connection(project, log, stored_runs):
     load_iris(as_frame=True).frame[::3].to_csv(project.root / "flowers.csv", index=False)
 

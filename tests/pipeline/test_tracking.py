@@ -38,6 +38,7 @@ def pyfunc():
     mlflow.set_tracking_uri(None)
 
 
+@pytest.mark.slow
 def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
     project = knn_project
     project.run(*RUN, "model=knn,logistic")
@@ -78,6 +79,7 @@ def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
         np.testing.assert_array_equal(model.predict(rows[["x2", "x1"]].assign(other="a")), ours)
 
 
+@pytest.mark.slow
 def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc):
     project, rng = knn_project, np.random.default_rng(0)
     member, days = (
@@ -114,6 +116,7 @@ def assert_no_secret(project, *said):
         assert SECRET.encode() not in (project.root / name).read_bytes(), name
 
 
+@pytest.mark.slow
 def test_a_server_that_was_down_gets_the_runs_later(
     knn_project, port, mlflow_server, pyfunc, tmp_path, digests
 ):

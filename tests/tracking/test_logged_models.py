@@ -30,6 +30,8 @@ from chalklab.tracking.record import RunRecord
 
 RELEASE = "ffb70ec"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shops(tmp_path_factory):

@@ -21,6 +21,8 @@ from chalklab.tracking.record import RunRecord
 
 PARENT = "mlflow.parentRunId"
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
