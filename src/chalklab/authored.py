@@ -15,6 +15,7 @@ import yaml
 from chalklab.errors import ChalklabError, one_line, suggestion
 
 PACKAGE = "chalklab_lecture"  # the name under which a folder's modules import each other
+SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Mistake(ChalklabError):
@@ -73,7 +74,7 @@ class Entries(dict[Any, Any]):
         return found
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _Loader(SafeLoader):
     path: Path
 
     def entries(self, node: yaml.MappingNode) -> Entries:

@@ -10,7 +10,7 @@ from hydra import initialize_config_dir
 from chalklab.files import digest_of, digest_path
 from chalklab.pipeline import fingerprints, imports, lectures, libraries
 from chalklab.pipeline.composition import Composer
-from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.fingerprints import code_digest, names_in
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import configure, fingerprint
 from chalklab.pipeline.sweeps.points import code_of
@@ -76,6 +76,26 @@ def test_a_helper_outside_the_project_counts(tmp_path, monkeypatch, source, edit
     after = code_digest(Project(tmp_path / "project"), "mine.Model")
     forget()
     assert (after != before) == matters
+
+
+@pytest.mark.parametrize(
+    ("source", "settings", "edited", "matters"),
+    [
+        ("open('lists/stop words.txt')", {}, "lists/stop words.txt", True),
+        ("Path(__file__).with_name('słowa.txt')", {}, "src/słowa.txt", True),
+        ("", {"steps": [{"words": "lists/stop.txt"}]}, "lists/stop.txt", True),
+        ("open('lists/stop.txt')", {}, "lists/other.txt", False),
+        ("open('reports/log.txt', 'w')", {}, "reports/log.txt", False),
+        (repr("long " * 100 + ".txt"), {}, "lists/stop.txt", False),
+    ],
+)
+def test_a_file_that_a_model_names_counts(tmp_path, source, settings, edited, matters):
+    seen = set()
+    for text in ("a", "the"):
+        write(tmp_path, {"src/mine.py": source, edited: text})
+        forget()
+        seen.add(code_digest(Project(tmp_path), *names_in({"_target_": "mine.Model"} | settings)))
+    assert len(seen) == 1 + matters
 
 
 @pytest.mark.parametrize(

@@ -195,12 +195,3 @@ class RunSettings:
     def from_plain(cls, plain: dict[str, Any]) -> "RunSettings":
         data = replace(DataSettings(**plain["data"]), source=Source(**plain["data"]["source"]))
         return replace(cls(**plain), data=data)
-
-
-def targets_in(config: Any) -> list[str]:
-    """Return every `_target_` in a config, at any depth."""
-    if isinstance(config, dict):
-        own = [config["_target_"]] if "_target_" in config else []
-        return own + targets_in(list(config.values()))
-    parts = config if isinstance(config, list) else []
-    return [target for part in parts for target in targets_in(part)]

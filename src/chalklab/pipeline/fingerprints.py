@@ -3,6 +3,7 @@
 Lists of modules in dvc.yaml would fall behind the code, and could not name an installed Chalklab.
 """
 
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from functools import cache
 from importlib.machinery import all_suffixes
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from chalklab.authored import PACKAGE as LECTURE
 from chalklab.errors import ChalklabError
@@ -20,6 +22,7 @@ from chalklab.pipeline.project import PACKAGE, Project
 
 # What every stage and point starts from. pandas uses Arrow without requiring it.
 ALWAYS = ["chalklab.cli", "chalklab.pipeline.warm", "chalklab.pipeline.project", "pyarrow"]
+DOTTED = re.compile(r".+[.:]\w+")  # as an import path is, and a file's name
 # Files that a module reads as it runs, by their path in the package.
 RESOURCES = {
     "chalklab.report.pages": ["report/templates"],
@@ -29,10 +32,10 @@ RESOURCES = {
 def code_digest(project: Project, *names: str) -> str:
     """Hash the lock, and all that the named modules or classes may import.
 
-    Chalklab's and the user's modules count by their text, and libraries by their version. A name
-    that cannot be imported adds nothing.
+    Chalklab's and the user's modules count by their text, and libraries by their version. A file
+    counts if it is among the names, or a module of the user's names it. Other names add nothing.
     """
-    digests: dict[str, str] = {}
+    digests = _named_files(project, names, [project.root])
     seen: set[str] = set()
     waiting = [name.replace(":", ".") for name in [*ALWAYS, *names]]
     while waiting:
@@ -46,6 +49,14 @@ def code_digest(project: Project, *names: str) -> str:
             waiting += leads_to
     lock = project.root / "requirements.lock"
     return digest_of(digests, lock.exists() and digest_path(lock))
+
+
+def names_in(config: Any) -> list[str]:
+    """Return each string in a model's config that may name a class or a file."""
+    if isinstance(config, dict | list):
+        parts = config.values() if isinstance(config, dict) else config
+        return [name for part in parts for name in names_in(part)]
+    return [config] if isinstance(config, str) and DOTTED.fullmatch(config) else []
 
 
 def folder_digest(project: Project, folder: Path, entries: Iterable[Path]) -> str:
@@ -84,12 +95,31 @@ def _follow(project: Project, name: str) -> tuple[dict[str, str], list[str]]:
     if module := _module(project, name):
         paths = [module.path, *(PACKAGE / each for each in RESOURCES.get(name, []))]
         digest = digest_of([digest_path(each) for each in paths])
-        return {name: digest}, [parent, *_imported_by(project, module)]
+        strings = [] if _is_ours(name) else module.strings
+        files = _named_files(project, strings, [project.root, module.path.parent])
+        return {name: digest_of(digest, files)}, [parent, *_imported_by(project, module)]
     package = _module(project, parent)
     lazy = package.lazy_names if package and _is_ours(parent) else {}
     homes = [home for key, home in lazy.items() if last in (key, "*")]
     starts = ("", "chalklab.", f"{parent}.")
     return {}, [parent, *(start + home.lstrip(".") for home in homes for start in starts)]
+
+
+def _named_files(project: Project, names: Iterable[str], folders: list[Path]) -> dict[str, str]:
+    """Hash the files that a model may open, leaving out what the pipeline itself writes."""
+    written = project.build, project.reports, project.outputs
+    digests = {}
+    for name in filter(DOTTED.fullmatch, names):
+        paths = [at / name for at in folders if not any(map((at / name).is_relative_to, written))]
+        if found := [digest_path(path) for path in paths if _is_file(path)]:
+            digests[name] = digest_of(found)
+    return digests
+
+
+def _is_file(path: Path) -> bool:
+    with suppress(OSError):  # any sentence may come here, and be too long for a name
+        return path.is_file()
+    return False
 
 
 def _imported_by(project: Project, module: Module) -> Iterator[str]:

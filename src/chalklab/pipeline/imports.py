@@ -58,6 +58,11 @@ class Module:
             if isinstance(key, ast.Constant) and isinstance(value, ast.Constant)
         }
 
+    @property
+    def strings(self) -> list[str]:
+        constants = (node for node in ast.walk(self._tree) if isinstance(node, ast.Constant))
+        return [node.value for node in constants if isinstance(node.value, str)]
+
     def attributes(self, variable: str) -> Iterator[str]:
         """Yield what is read from a variable: `.a.b` for `variable.a.b`, and "" for a bare use."""
         waiting: list[ast.AST] = [self._tree]

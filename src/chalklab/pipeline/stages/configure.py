@@ -8,6 +8,7 @@ from typing import Any
 import hydra
 import yaml
 
+from chalklab.authored import SafeLoader
 from chalklab.data.sources import Source
 from chalklab.errors import SettingError, naming
 from chalklab.evaluation.settings import (
@@ -15,12 +16,11 @@ from chalklab.evaluation.settings import (
     ComparisonSettings,
     DataSettings,
     RunSettings,
-    targets_in,
 )
 from chalklab.files import digest_of, digest_path, remove, write_json, write_text
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
-from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.fingerprints import code_digest, names_in
 from chalklab.pipeline.imports import remembering
 from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
@@ -39,9 +39,8 @@ def main(project: Project) -> None:
     cache, known = project.cache / "compositions.yaml", {}
     version = digest_of(digest_path(project.conf), digest_path(PACKAGE / "pipeline/composition.py"))
     version += hydra.__version__
-    loader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
     with suppress(OSError, yaml.YAMLError, KeyError, TypeError):
-        known = yaml.load(cache.read_bytes(), loader)[version]
+        known = yaml.load(cache.read_bytes(), SafeLoader)[version]
     composer = Composer(project, known)
     with remembering(project.cache / "imports" / "configure.json"):
         _configure(project, layout, composer)
@@ -73,7 +72,7 @@ def _configure(project: Project, layout: Layout, composer: Composer) -> None:
         files[f"experiments/{name}"] = {
             "chapter": layout.experiments[name].chapter,
             "runs": [asdict(run) for run in runs],
-            "code": code_digest(project, *targets_in([run.model for run in runs])),
+            "code": code_digest(project, *names_in([run.model for run in runs])),
         }
     for chapter in layout.chapters:
         files[f"chapters/{chapter}"] = {
@@ -86,7 +85,7 @@ def _configure(project: Project, layout: Layout, composer: Composer) -> None:
         files[f"comparisons/{name}"] = {
             "settings": asdict(comparison),
             "models": models,
-            "code": code_digest(project, *targets_in(models)),
+            "code": code_digest(project, *names_in(models)),
         }
 
     for name, content in files.items():

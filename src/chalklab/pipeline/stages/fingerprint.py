@@ -1,14 +1,17 @@
 """Write a hash of each stage's code, for that stage to depend on."""
 
 import os
-import re
 import shutil
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from chalklab.authored import read_entries
+import yaml
+
+from chalklab.authored import SafeLoader, read_entries
 from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
-from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.fingerprints import code_digest, names_in
 from chalklab.pipeline.imports import remembering
 from chalklab.pipeline.layout import NAME
 from chalklab.pipeline.lectures import (
@@ -65,12 +68,18 @@ def _configure_digest(project: Project) -> str:
     """Cover all code that the config may name: the stage hands each hash to those that need it."""
     our_models = sorted((TEMPLATE / "conf" / "model").glob("*.yaml"))
     files = [project.root / "params.yaml", *project.conf.rglob("*.yaml"), *our_models]
-    text = b"\n".join(path.read_bytes() for path in files).decode(errors="replace")
-    names = re.findall(r"[^\W\d]\w*(?:[.:]\w+)+", re.sub(r"(?m)^\s*#.*", "", text))
+    names = names_in([*_scalars(files)])
     code = code_digest(project, f"{__package__}.configure", *names)
     folders = dict.fromkeys([*dataset_folders(Project(TEMPLATE)), *dataset_folders(project)])
     datasets = sorted({datasets_digest(project, folder) for folder in folders})
     return digest_of(code, [*map(digest_path, our_models)], datasets)
+
+
+def _scalars(files: list[Path]) -> Iterator[str]:
+    for path in files:
+        with suppress(yaml.YAMLError):  # the configure stage says where
+            events = yaml.parse(path.read_bytes(), SafeLoader)
+            yield from (each.value for each in events if isinstance(each, yaml.ScalarEvent))
 
 
 def _linked_folders(raw: Path) -> dict[str, str]:

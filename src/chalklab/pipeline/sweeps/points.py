@@ -12,12 +12,12 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import METRICS
-from chalklab.evaluation.settings import RunSettings, ValidationSettings, targets_in
+from chalklab.evaluation.settings import RunSettings, ValidationSettings
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.datasets import load_source
-from chalklab.pipeline.fingerprints import code_digest
+from chalklab.pipeline.fingerprints import code_digest, names_in
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.validation_rows import check_metric
@@ -113,7 +113,7 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
 
 
 def code_of(project: Project, settings: RunSettings) -> str:
-    return _code(project, "chalklab.pipeline.sweeps.worker", *targets_in(settings.model))
+    return _code(project, "chalklab.pipeline.sweeps.worker", *names_in(settings.model))
 
 
 def _locate(project: Project, point: Point) -> None:
