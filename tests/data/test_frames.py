@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from chalklab.cli import _parser
 from chalklab.cli.options import picked
+from chalklab.cli.parser import command_line
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
 from chalklab.data.options import ReadOptions
@@ -88,7 +88,9 @@ def test_errors_name_a_frames_own_rows():
 
 def test_declarations_from_the_command_line(shops, tmp_path):
     flags = "--as post_code=category branch=number --missing -999 --missing $8"
-    options = vars(_parser().parse_args(["compare", "shops.csv", "--out", "o", *flags.split()]))
+    options = vars(
+        command_line().parse_args(["compare", "shops.csv", "--out", "o", *flags.split()])
+    )
     read_dataset(shops, picked(Source, options), "y").save(tmp_path / "saved")
     dataset = Dataset.load(tmp_path / "saved")
     assert dataset.declared == {"Post code": "category", "branch": "number"}

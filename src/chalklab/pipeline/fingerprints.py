@@ -21,7 +21,7 @@ from chalklab.pipeline.libraries import SITE_FOLDERS, releases_behind
 from chalklab.pipeline.project import PACKAGE, Project
 
 # What every stage and point starts from. pandas uses Arrow without requiring it.
-ALWAYS = ["chalklab.cli", "chalklab.pipeline.warm", "chalklab.pipeline.project", "pyarrow"]
+ALWAYS = ["chalklab.cli.stage", "chalklab.pipeline.warm", "pyarrow"]
 DOTTED = re.compile(r".+[.:]\w+")  # as an import path is, and a file's name
 # Files that a module reads as it runs, by their path in the package.
 RESOURCES = {

@@ -6,13 +6,13 @@ still share no state, and the process ends with DVC. `CHALKLAB_WARM=0` turns thi
 """
 
 import os
+import select
 import signal
 import socket
 import struct
 import sys
-import threading
 import time
-import traceback
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
@@ -20,19 +20,19 @@ from pathlib import Path
 from typing import NoReturn
 
 from chalklab.errors import ChalklabError
-from chalklab.files import digest_of
 
 Command = Callable[[list[str]], int]
 
-# One group is loaded at first, and the others while stages run.
-LIBRARIES = [
-    ["pandas", "pyarrow.parquet", "sklearn.model_selection", "hydra", "chalklab.evaluation.run"],
-    ["matplotlib.figure", "matplotlib.backends.backend_agg", "matplotlib.backends.backend_svg"],
-    ["sklearn.decomposition", "sklearn.feature_extraction.text", "jinja2", "markdown_it"],
-    ["mlflow.tracking", "mlflow.store.tracking.sqlalchemy_store"],
+# In the order that they are needed. The first group loads at once, and the rest while stages run.
+GROUPS = [
+    ["chalklab.cli.parser", ".configure", ".prepare"],
+    [".train", ".evaluate", "pyarrow.parquet", "sklearn.feature_extraction.text"],
+    [".plot", "chalklab.figures.drawing", "sklearn.decomposition"],
+    [".check", ".book", "fontTools.subset", "latex2mathml.converter"],
+    [".publish", "chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"],
 ]
-# These need none of them, so that an edit to prose, or to nothing, starts no warm process.
-LIGHT_STAGES = ("fingerprint", "check", "book", "publish")
+# These need no slow library, so that an edit to prose, or to nothing, starts no warm process.
+LIGHT_STAGES = {"fingerprint", "check", "book", "publish"}
 IDLE_SECONDS = 30
 
 
@@ -42,11 +42,12 @@ def run_stage(command: Command, arguments: list[str]) -> int:
     if sys.platform != "linux" or not under_dvc:  # elsewhere, system libraries break in a fork
         return command(arguments)
     dvc = _dvc_process()
-    environment = {key: value for key, value in os.environ.items() if key != "DVC_STAGE"}
-    address = f"\0chalklab-{digest_of(dvc, os.path.realpath('.'), sys.executable, environment)}"
+    environment = sorted(each for each in os.environ.items() if each[0] != "DVC_STAGE")
+    setting = ascii([Path.cwd(), sys.executable, environment]).encode()
+    address = f"\0chalklab-{dvc}-{zlib.crc32(setting)}"
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(address) != 0:
-            if arguments[1] in LIGHT_STAGES:
+            if LIGHT_STAGES.intersection(arguments[1:2]):
                 return command(arguments)
             _start(address, dvc, command)
             connection.connect(address)
@@ -72,42 +73,57 @@ def _start(address: str, dvc: int, command: Command) -> None:
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen()
+        listener.setblocking(False)  # two processes may be about to accept one stage
         if os.fork() == 0:
             try:
-                _serve(listener, dvc, command)
+                _keep_warm(listener, dvc, command)
             finally:
                 os._exit(0)
 
 
-def _serve(listener: socket.socket, dvc: int, command: Command) -> None:
+def _keep_warm(listener: socket.socket, dvc: int, command: Command) -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):  # or whoever reads DVC's output would wait for this process
         os.dup2(nowhere, stream)
     os.closerange(3, listener.fileno())  # among them, the starting stage's own connection
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the stage's client, and so its fork
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
-    groups = iter(LIBRARIES)
-    _load(next(groups))
-    listener.settimeout(0.1)
+    _load(GROUPS[0], dvc)
+    for group in GROUPS[1:]:
+        # A fork serves meanwhile, so that no stage waits. It stops when the pipe is closed.
+        loaded, loading = os.pipe()
+        if os.fork() == 0:
+            os.close(loading)
+            return _serve(listener, dvc, command, loaded)
+        _load(group, dvc)
+        os.close(loading)
+    return _serve(listener, dvc, command)
+
+
+def _load(modules: list[str], dvc: int) -> None:
+    for name in modules:
+        os.kill(dvc, 0)  # raises once DVC has ended
+        with suppress(Exception):  # the stage that needs it says what is wrong
+            import_module(name, "chalklab.pipeline.stages")
+
+
+def _serve(listener: socket.socket, dvc: int, command: Command, *stop: int) -> None:
     last_used = time.monotonic()
     while time.monotonic() - last_used < IDLE_SECONDS:
-        os.kill(dvc, 0)  # raises once DVC has ended
-        with suppress(TimeoutError), listener.accept()[0] as connection:
+        os.kill(dvc, 0)
+        if set(stop).intersection(select.select([listener, *stop], [], [], 0.1)[0]):
+            return
+        with suppress(BlockingIOError), listener.accept()[0] as connection:
             if _is_same_user(connection) and os.fork() == 0:
                 listener.close()
                 _work(connection, command)
-            connection.close()
-            _load(next(groups, []))
             last_used = time.monotonic()
 
 
-def _load(libraries: list[str]) -> None:
-    for name in libraries:
-        with suppress(Exception):  # the stage that needs it says what is wrong
-            import_module(name)
-
-
 def _work(connection: socket.socket, command: Command) -> NoReturn:
+    import threading  # the stages' clients, which must start quickly, need neither
+    import traceback
+
     def end_with_client() -> None:
         connection.recv(1)
         for worker in import_module("multiprocessing").active_children():
@@ -122,6 +138,8 @@ def _work(connection: socket.socket, command: Command) -> NoReturn:
         os.dup2(errors, 2)
         threading.Thread(target=end_with_client, daemon=True).start()
         status = command(message.decode().split("\0"))
+    except SystemExit as stop:  # from argparse, which has said why
+        status = 1 if stop.code else 0
     except BaseException:
         traceback.print_exc()
     finally:
