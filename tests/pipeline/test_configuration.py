@@ -1,11 +1,13 @@
 import inspect
 import pkgutil
+from unittest.mock import Mock
 
 import pytest
 from hydra import initialize_config_dir
 
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.estimators import build
+from chalklab.pipeline import composition
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import REMOVED, read_yaml
 from chalklab.pipeline.project import Project
@@ -127,7 +129,27 @@ def test_a_bad_file_is_named_and_nothing_is_written(new_project, file, old, new,
         configure.main(Project(project.root))
     assert message in str(refusal.value)
     assert "\n" not in str(refusal.value)
-    assert not (project.root / "build").exists()
+    assert not Project(project.root).config.exists()
+    assert not Project(project.root).reports.exists()
+
+
+def test_an_edit_to_an_included_file_is_composed_again_and_nothing_else(new_project, monkeypatch):
+    def configured():
+        configure.main(Project(project.root))
+        return project.json("reports/settings.json")["classification_knn"]["model"]["ties"]
+
+    project = new_project(experiments=["classification_knn", "setosa_naive_bayes"])
+    project.write("conf/model/knn.yaml", "defaults: [shared/base]\n")
+    base = "# @package model\n_target_: chalklab.models.KNNClassifier\nties: nearest\n"
+    project.write("conf/model/shared/base.yaml", base)
+    assert configured() == "nearest"
+
+    project.replace("conf/model/shared/base.yaml", "nearest", "random")
+    composed = Mock(wraps=composition.compose)
+    monkeypatch.setattr(composition, "compose", composed)
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a fork's calls would not be counted
+    assert configured() == "random"
+    assert [call.args[1] for call in composed.call_args_list] == [["experiment=classification_knn"]]
 
 
 def test_a_removed_comparison_goes_but_a_users_own_beside_it_stays(new_project):

@@ -7,6 +7,7 @@ command line. Only then does `${…}` resolve.
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from hydra import compose
@@ -25,6 +26,7 @@ from chalklab.evaluation.settings import (
     ValidationSettings,
 )
 from chalklab.figures.theme import Theme
+from chalklab.pipeline.composition_cache import compose_all
 from chalklab.pipeline.config_files import (
     REMOVED,
     config_errors,
@@ -53,12 +55,10 @@ class SweeperConfig:
 class Composer:
     """Composes runs. Hydra must be initialised on the project's conf/ before `settings`."""
 
-    def __init__(self, project: Project, known: Mapping[str, Any] | None = None) -> None:
-        """`known` is an earlier composer's `compositions`, on the same conf/."""
+    def __init__(self, project: Project) -> None:
         self.project = project
-        self.compositions: dict[str, Any] = {}
-        self._known = known or {}
-        self._composed: dict[Any, Any] = {}
+        self._compositions: dict[str, Any] = {}
+        self._comparisons: dict[str, Any] = {}
         params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
         self._params = params
@@ -90,7 +90,7 @@ class Composer:
         return set(flatten(read_yaml(path)))
 
     def variants(self, experiment: str) -> list[str]:
-        return list(self._compose(experiment=experiment)[0].get("variants") or {})
+        return list(self._compose("experiment", experiment)[0].get("variants") or {})
 
     def data(self, name: str) -> DataSettings:
         """Return a dataset's settings as its own file gives them."""
@@ -101,15 +101,22 @@ class Composer:
     def comparison(self, name: str) -> dict[str, Any]:
         """Return what conf/comparison/ says of a dataset."""
         path = self.project.conf / "comparison" / f"{name}.yaml"
-        if path not in self._composed:
-            self._composed[path] = resolved(read_yaml(path)) if path.exists() else {}
-        return dict(self._composed[path])
+        if name not in self._comparisons:
+            self._comparisons[name] = resolved(read_yaml(path)) if path.exists() else {}
+        return dict(self._comparisons[name])
+
+    def compose_ahead(self, layout: Layout) -> None:
+        """Compose all that a pipeline needs at once, through the cache."""
+        wanted = [("data", name) for name in layout.datasets]
+        wanted += [("experiment", name) for name in layout.experiments]
+        jobs = {self._key(*each): partial(_composed, *each) for each in wanted}
+        self._compositions |= compose_all(self.project, jobs)
 
     def settings(self, overrides: Mapping[str, Any]) -> tuple[RunSettings, ValidationSettings]:
         """Return the settings for overrides such as `{"experiment": "x", "model.k": 3}`."""
         values = dict(overrides)
         experiment = str(values.pop("experiment", NO_EXPERIMENT))
-        config, chosen = deepcopy(self._compose(experiment=experiment))
+        config, chosen = deepcopy(self._compose("experiment", experiment))
         variant = values.pop("variant", config.pop("variant", None))
         variant = None if variant is REMOVED else variant
         if variant is not None:
@@ -133,25 +140,31 @@ class Composer:
         return {k: v for k, v in self.comparison(name).items() if k in GUARD_KEYS} | data
 
     def _group(self, group: str, name: str) -> Any:
-        return deepcopy(self._compose(**{group: name})[0].get(group) or {})
+        return deepcopy(self._compose(group, name)[0].get(group) or {})
 
-    def _compose(self, **choices: str) -> Any:
-        """Return a composed config and its choice for each group. Composing is slow: do it once."""
-        section = self._params.get(choices.get("experiment", NO_EXPERIMENT))
-        key = repr((choices, section, self.seed))
-        if key in self._known:
-            self.compositions[key] = self._known[key]
-        if key not in self.compositions:
-            loader = GlobalHydra.instance().config_loader()  # it knows of any --config-dir
-            for group, name in choices.items():
-                _require_among(group, name, loader.get_group_options(group))
-            with config_errors():
-                overrides = [f"{group}={name}" for group, name in choices.items()]
-                config = compose("config", overrides, return_hydra_config=True)
-                chosen = {group: config.hydra.runtime.choices[group] for group in ("data", "model")}
-                ours = OmegaConf.masked_copy(config, [str(k) for k in config if k != "hydra"])
-                self.compositions[key] = [OmegaConf.to_container(ours), chosen]
-        return self.compositions[key]
+    def _compose(self, group: str, name: str) -> Any:
+        if (key := self._key(group, name)) not in self._compositions:
+            self._compositions[key] = _composed(group, name)
+        return self._compositions[key]
+
+    def _key(self, group: str, name: str) -> str:
+        """Cover what a composition takes from params.yaml."""
+        section = self._params.get(name if group == "experiment" else NO_EXPERIMENT)
+        return repr((group, name, section, self.seed))
+
+
+def _composed(group: str, name: str) -> list[Any]:
+    """Return the config that a choice gives, and its dataset's and its model's names."""
+    try:
+        with config_errors():
+            config = compose("config", [f"{group}={name}"], return_hydra_config=True)
+    except ChalklabError:
+        loader = GlobalHydra.instance().config_loader()  # it knows of any --config-dir
+        _require_among(group, name, loader.get_group_options(group))
+        raise
+    chosen = {each: config.hydra.runtime.choices[each] for each in ("data", "model")}
+    ours = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    return [OmegaConf.to_container(ours), chosen]
 
 
 def _checked(

@@ -1,14 +1,11 @@
 """Compose and check every setting, then write each later stage its own file."""
 
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import hydra
-import yaml
 
-from chalklab.authored import SafeLoader
 from chalklab.data.sources import Source
 from chalklab.errors import SettingError, naming
 from chalklab.evaluation.settings import (
@@ -17,7 +14,7 @@ from chalklab.evaluation.settings import (
     DataSettings,
     RunSettings,
 )
-from chalklab.files import digest_of, digest_path, remove, write_json, write_text
+from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest, names_in
@@ -26,7 +23,7 @@ from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.output_folder import withdraw
-from chalklab.pipeline.project import PACKAGE, Project
+from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_record, comparison_report
 from chalklab.rules import check
 from chalklab.schemas import structured
@@ -35,22 +32,15 @@ from chalklab.schemas import structured
 def main(project: Project) -> None:
     layout = read_layout(project)
     _require_content(project, layout)
-    # Hydra is slow, and an edit to params.yaml leaves most experiments as they were.
-    cache, known = project.cache / "compositions.yaml", {}
-    version = digest_of(digest_path(project.conf), digest_path(PACKAGE / "pipeline/composition.py"))
-    version += hydra.__version__
-    with suppress(OSError, yaml.YAMLError, KeyError, TypeError):
-        known = yaml.load(cache.read_bytes(), SafeLoader)[version]
-    composer = Composer(project, known)
     with remembering(project.cache / "imports" / "configure.json"):
-        _configure(project, layout, composer)
-    write_text(cache, yaml.safe_dump({version: composer.compositions}, sort_keys=False))
+        _configure(project, layout, Composer(project))
 
 
 def _configure(project: Project, layout: Layout, composer: Composer) -> None:
     with naming("params.yaml: "):
         check("seed", composer.seed, SEED)
     with hydra.initialize_config_dir(str(project.conf), version_base="1.3"):
+        composer.compose_ahead(layout)
         datasets = {name: _dataset(composer, name) for name in layout.datasets}
         experiments = {
             name: _runs(composer, name, place.dataset, datasets[place.dataset])
