@@ -13,13 +13,13 @@ from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-import sklearn
 from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from chalklab.models.storage.adapters import ADAPTERS, adapter_name
 from chalklab.models.storage.checks import check_object, check_parts
+from chalklab.models.storage.migrations import migrated
 from chalklab.models.storage.trust import RefusedError, Trust, name_of, package_of
 
 NUMERIC_KINDS = "biufcmMS"
@@ -212,9 +212,9 @@ class Decoder:
             state = {name: self.decode(value) for name, value in node["attributes"].items()}
         is_scikit_learn = isinstance(kind, type) and package_of(kind.__module__) == "sklearn"
         if is_scikit_learn:
+            arguments, state = migrated(kind, arguments, state)
             check_parts(kind, arguments, state)
-            if issubclass(kind, BaseEstimator):  # or it would warn; `versions` knows better
-                state = _without_cache(state) | {"_sklearn_version": sklearn.__version__}
+            state = _without_cache(state) if issubclass(kind, BaseEstimator) else state
         instance = _new(kind, arguments, "called" in node)
         if state is not None:
             _set_state(instance, state)
