@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy.special import expit, softmax
+from scipy.special import expit, rel_entr, softmax
 
 from chalklab.errors import ChalklabError
 from chalklab.models import AdditiveClassifier, AdditiveRegressor, load_model, save_model
@@ -214,6 +214,16 @@ def test_more_classes_have_a_score_each(rng):
     assert_allclose(scores, model.decision_function(X))
     assert rmse(model.predict_proba(X), p) < 0.04
     assert [term.label for term in model.terms()[:3]] == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rare_classes_do_not_throw_the_fit_off(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(2000, 3))
+    p = softmax(np.outer(X[:, 0], [-6, -3, -1, 1, 3, 6]) - [10, 3, 0, 0, 3, 10], axis=1)
+    y = (rng.random((2000, 1)) > p.cumsum(axis=1)).sum(axis=1)
+    found = AdditiveClassifier().fit(X, y).predict_proba(X)
+    assert rel_entr(p, found).sum(axis=1).mean() < 0.02  # the right 10 parameters would give 0.003
 
 
 @pytest.mark.slow

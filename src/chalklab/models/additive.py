@@ -20,14 +20,14 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
-from chalklab.models._solvers.additive_fit import AdditiveFit, Rows
-from chalklab.models._solvers.axes import Axis
+from chalklab.models._additive.axes import Axis
+from chalklab.models._additive.fit import AdditiveFit, Rows
+from chalklab.models._additive.target_scale import Calibration, TargetScale
+from chalklab.models._additive.term_search import code_terms, pair_terms
+from chalklab.models._additive.terms import design_of
+from chalklab.models._additive.variables import axes_of, read_all, variables_of
 from chalklab.models._solvers.softmax import class_scores, softmax
-from chalklab.models._solvers.target_scale import Calibration, TargetScale
-from chalklab.models._solvers.term_search import code_terms, pair_terms
-from chalklab.models._solvers.terms import design_of
 from chalklab.models.additive_effects import Effect, tabulate
-from chalklab.models.additive_variables import axes_of, read_all, variables_of
 from chalklab.models.base import Estimator, encode_labels
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, Rule, one_of, whole

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.additive_fit import AdditiveFit
-from chalklab.models._solvers.axes import CODE, MISSING, Axis
-from chalklab.models._solvers.terms import Term, basis_of, feature_spans
-from chalklab.models.additive_variables import Variable
+from chalklab.models._additive.axes import CODE, MISSING, Axis
+from chalklab.models._additive.fit import AdditiveFit
+from chalklab.models._additive.terms import Term, basis_of, feature_spans
+from chalklab.models._additive.variables import Variable
 
 BAND = 1.96  # standard errors, for 95%
 IMPORTANCE_ROWS = 2_000

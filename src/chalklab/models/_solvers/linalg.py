@@ -58,12 +58,12 @@ def condition(matrix: Floats) -> float:
 
 def cholesky(matrix: Floats) -> Floats:
     """Return the upper factor, raising the diagonal if rounding has made the matrix singular."""
-    factor, failed = linalg.lapack.dpotrf(matrix)
-    for share in (1e-14, 1e-11, 1e-8, 1.0):
-        if not failed:
-            break
-        raised = matrix + np.diag(share * (matrix.diagonal() + 1e-100))
-        factor, failed = linalg.lapack.dpotrf(raised)
+    factorise = linalg.get_lapack_funcs("potrf", [matrix])
+    factor, failed = factorise(matrix)
+    share = 50 * float(np.finfo(matrix.dtype).eps)
+    while failed and share < 30:
+        factor, failed = factorise(matrix + np.diag(share * (matrix.diagonal() + 1e-30)))
+        share *= 30
     return factor
 
 

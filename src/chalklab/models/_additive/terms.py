@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models._solvers.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
-from chalklab.models._solvers.evidence import Blocks, Fit, Prior
+from chalklab.models._additive.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
+from chalklab.models._additive.evidence import Blocks, Fit, Prior
 
 # The kinds of variance component, and a first guess at each one's τ.
 INTERCEPT, STRAIGHT, SEAMS, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(10)
@@ -76,7 +76,9 @@ def _term(
     return Term(variables, functions, A, kinds, FIRST_TAU[kinds], np.zeros((scores, len(A))))
 
 
-def basis_of(terms: list[Term], axes: list[Axis]) -> Callable[[Any, int], Floats]:
+def basis_of(
+    terms: list[Term], axes: list[Axis], dtype: Any = float
+) -> Callable[[Any, int], Floats]:
     """Return the map from (values by variable, rows) to a row of ones and the terms' features."""
     needed = {at: np.zeros(axes[at].size, bool) for term in terms for at in term.variables}
     for term in terms:
@@ -90,8 +92,8 @@ def basis_of(terms: list[Term], axes: list[Axis]) -> Callable[[Any, int], Floats
     spans = feature_spans(terms)
 
     def basis(values: Any, rows: int) -> Floats:
-        functions = {at: axes[at].at(values[at], its) for at, its in used.items()}
-        Z = np.empty((1 + sum(len(term.spectra) for term in terms), rows))
+        functions = {at: axes[at].at(values[at], its, dtype) for at, its in used.items()}
+        Z = np.empty((1 + sum(len(term.spectra) for term in terms), rows), dtype)
         Z[0] = 1
         for span, ((at, places), *others) in zip(spans, factors, strict=True):
             functions[at].take(places, axis=0, out=Z[span], mode="clip")
@@ -102,13 +104,15 @@ def basis_of(terms: list[Term], axes: list[Axis]) -> Callable[[Any, int], Floats
     return basis
 
 
-def design_of(terms: list[Term], axes: list[Axis], values: list[Floats], rows: int) -> Blocks:
-    basis = basis_of(terms, axes)
+def design_of(
+    terms: list[Term], axes: list[Axis], values: list[Floats], rows: int, dtype: Any = float
+) -> Blocks:
+    basis = basis_of(terms, axes, dtype)
 
     def block(span: slice) -> Floats:
         return basis([each[span] for each in values], span.stop - span.start)
 
-    return Blocks(block, 1 + sum(len(term.spectra) for term in terms), rows)
+    return Blocks(block, 1 + sum(len(term.spectra) for term in terms), rows, dtype)
 
 
 def prior_of(terms: list[Term]) -> Prior:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.additive_fit import Rows
+from chalklab.models._additive.fit import Rows
 
 CAPPED_SHARE = 0.05  # the most predictions that a ceiling may lower
 

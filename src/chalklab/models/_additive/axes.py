@@ -7,6 +7,7 @@ rises with the frequency. On a cycle the same holds for sines and cosines.
 """
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -40,16 +41,16 @@ class Axis:
         """Whether the variable is a number with more than two values."""
         return len(self.knots) > 4
 
-    def at(self, values: Floats, functions: Indices) -> Floats:
+    def at(self, values: Floats, functions: Indices, dtype: Any = float) -> Floats:
         """Return the matrix (functions, values). The functions' numbers must be in rising order."""
         split = functions.searchsorted(len(self.shapes))
-        matrix = np.empty((len(functions), len(values)))
+        matrix = np.empty((len(functions), len(values)), dtype)
         if split:
             places = np.interp(values, self.knots, np.arange(len(self.knots), dtype=float))
             left = np.minimum(places.astype(np.intp), len(self.knots) - 2)
-            shapes, curves = self.shapes[functions[:split]], matrix[:split]
+            shapes, curves = self.shapes[functions[:split]].astype(dtype), matrix[:split]
             (shapes[:, 1:] - shapes[:, :-1]).take(left, axis=1, out=curves, mode="clip")
-            curves *= places - left
+            curves *= (places - left).astype(dtype)
             curves += shapes.take(left, axis=1, mode="clip")
             curves[:, values == MISSING] = 0
         if len(marked := functions[split:] - len(self.shapes)):

@@ -7,10 +7,11 @@ from functools import partial
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers import evidence
-from chalklab.models._solvers.axes import Axis
-from chalklab.models._solvers.evidence import Blocks, Fit
-from chalklab.models._solvers.terms import Term, design_of, fitted_terms, main_term, only, prior_of
+from chalklab.models._additive import evidence
+from chalklab.models._additive.axes import Axis
+from chalklab.models._additive.classes import PRECISION, fit_classes, probabilities
+from chalklab.models._additive.evidence import Blocks, Fit
+from chalklab.models._additive.terms import Term, design_of, fitted_terms, main_term, only, prior_of
 
 REFIT_FREEDOM = 0.4  # the least that a wave or a product needs, to be fitted on many more rows
 
@@ -69,7 +70,7 @@ class AdditiveFit:
         """Return the residuals, and the variances that the model expects of them."""
         y, scores = self.rows.y, self._design().scores(self.fit.coefficients)
         if self.rows.classes:
-            p = evidence.probabilities(scores)
+            p = probabilities(scores)
             return y - p, p * (1 - p)
         return y - scores, np.full_like(y, np.mean((y - scores) ** 2))
 
@@ -87,7 +88,7 @@ class AdditiveFit:
         design = partial(design_of, terms, axes, rows.values, len(rows))
         if rows.classes:
             start = np.hstack([intercepts, *(term.coefficients for term in terms)])
-            fit = evidence.fit_classes(design(), rows.y, prior_of(terms), tune, start)
+            fit = fit_classes(design(PRECISION), rows.y, prior_of(terms), tune, start)
         else:
             fit = evidence.fit_numbers(design(), rows.y, prior_of(terms), tune)
         return cls(rows, axes, fitted_terms(terms, fit), fit)

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from chalklab.arrays import Floats
-from chalklab.models._solvers.axes import CODE, Axis
-from chalklab.models._solvers.terms import Term, main_term, pair_term, promise_of
+from chalklab.models._additive.axes import CODE, Axis
+from chalklab.models._additive.terms import Term, main_term, pair_term, promise_of
 
 CODE_DEVIATE, MOST_CODES, ROWS_PER_CODE = 4.0, 500, 2
 FALSE_PAIRS = 1.0  # expected to pass by chance; the penalty then shrinks them

@@ -23,7 +23,7 @@ from chalklab.features.roles import (
     roles_of,
 )
 from chalklab.features.selection import OTHER
-from chalklab.models._solvers.axes import MISSING, Axis, category_axis, number_axis
+from chalklab.models._additive.axes import MISSING, Axis, category_axis, number_axis
 
 WAVES, MOST_WAVES = 380, 32  # for all the numbers together, and for one
 LEVELS, FEWEST_LEVELS = 800, 12  # for all the categories together, and for one

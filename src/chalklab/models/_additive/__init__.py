@@ -1,0 +1,1 @@
+"""The additive model's variables, bases and terms, and their fit."""

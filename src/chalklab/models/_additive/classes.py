@@ -1,0 +1,147 @@
+"""Logistic regression that finds its own penalties: `evidence`, inside Newton's method.
+
+The Gram matrices take nearly all the time. So each round forms them once, tunes the penalties on
+them, and then takes a few Newton steps with them.
+
+`y` holds 0/1 marks, (scores, rows). Two classes have one score. More have one each, and the
+coefficients of a feature then add up to zero, since a common part would change only the penalty.
+"""
+
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from chalklab.arrays import Floats
+from chalklab.models._additive.evidence import Blocks, Fit, Prior, posterior, solve
+from chalklab.models._solvers.linalg import conjugate_gradients
+from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
+
+PRECISION = np.float32  # twice as quick, and its rounding is far below the sampling error
+ROUNDS, TOLERANCE = 5, 3e-3  # they end once the cost falls by less than this share
+NEWTON_STEPS, SHORT_STEP = 3, 3e-4  # a step that promises less than this share is not taken
+UPDATES = 2  # of the variances, in a round
+MOST_GROWTH = 6  # of a variance in one update, since the Gram matrices hold only nearby
+FLOOR = 0.1  # see `_floored`
+
+
+class Iterate(NamedTuple):
+    """Some coefficients, and what the rows say of them. None of it includes the penalty."""
+
+    coefficients: Floats
+    p: Floats  # the probabilities, in the shape of y
+    log_loss: float
+    gradient: Floats  # of the log likelihood
+
+    def cost(self, prior: Prior) -> float:
+        return self.log_loss + float(np.sum(self.coefficients**2 / prior.variances)) / 2
+
+    def slope(self, prior: Prior) -> Floats:
+        """Return the direction in which the cost falls fastest."""
+        return self.gradient - self.coefficients / prior.variances
+
+
+def fit_classes(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+    """Maximise the penalised likelihood, from the coefficients `start`."""
+    current = _evaluate(design, y, _centred(start))
+    for done in range(ROUNDS):
+        q = _floored(current.p, y)
+        grams = design.grams(q * (1 - q) / _free_share(y))
+        for _ in range(UPDATES * tune):
+            roots, freedom = posterior(grams, prior.variances)
+            prior = _tuned(prior, current, roots, freedom)
+        if tune and done:
+            prior, kept = prior.pruned(freedom)
+            design, grams = design.only(kept), grams[:, kept][:, :, kept]
+            current = _evaluate(design, y, current.coefficients[:, kept])
+        roots, freedom = posterior(grams, prior.variances)
+
+        before, converged = current.cost(prior), False
+        for _ in range(NEWTON_STEPS):
+            slope = current.slope(prior)
+            step = _rough_step(roots, slope)
+            if converged := np.sum(slope * step) / 2 < SHORT_STEP * before:
+                break
+            if len(y) > 1:  # the scores are coupled
+                hessian = partial(_hessian_times, design, _floored(current.p, y), prior)
+                step, _ = conjugate_gradients(hessian, partial(_rough_step, roots), slope, 0.2, 8)
+            current = _line_search(design, y, prior, current, step)
+        if (done and current.cost(prior) > (1 - TOLERANCE) * before) or (converged and not tune):
+            break
+    return Fit(prior, current.coefficients, roots, 1.0, freedom)
+
+
+def probabilities(scores: Floats) -> Floats:
+    """Return the probability of each score's class."""
+    return softmax(class_scores(scores))[-len(scores) :]
+
+
+def _evaluate(design: Blocks, y: Floats, coefficients: Floats) -> Iterate:
+    """Take one pass over the design, which a large table has to build anew each time."""
+    p, losses = np.empty_like(y), np.empty(design.rows)
+
+    def gradient(Z: Floats, rows: slice) -> Floats:
+        logs = log_softmax(class_scores((coefficients.astype(Z.dtype) @ Z).astype(float)))
+        p[:, rows] = np.exp(logs[-len(y) :])
+        losses[rows] = -np.sum(_all_classes(y[:, rows]) * logs, axis=0)
+        return ((y[:, rows] - p[:, rows]).astype(Z.dtype) @ Z.T).astype(float)
+
+    total = design.sum(gradient)
+    return Iterate(coefficients, p, float(losses.sum()), total)
+
+
+def _tuned(prior: Prior, current: Iterate, roots: list[Floats], freedom: Floats) -> Prior:
+    """Update the variances, for the coefficients that the next step would reach."""
+    ahead = current.coefficients + _rough_step(roots, current.slope(prior))
+    updated = prior.updated(ahead, freedom * _free_share(ahead), 1.0, rows=current.p.shape[1])
+    change = updated.tau / prior.tau
+    change *= change.clip(1 / 4, 4) ** 0.5  # over-relaxation, since the update always falls short
+    return replace(prior, tau=prior.tau * change.clip(max=MOST_GROWTH))
+
+
+def _line_search(
+    design: Blocks, y: Floats, prior: Prior, current: Iterate, step: Floats
+) -> Iterate:
+    for length in (1, 0.5, 0.25, 0.1, 0.01):
+        trial = _evaluate(design, y, current.coefficients + length * step)
+        if trial.cost(prior) <= current.cost(prior):
+            return trial
+    return current
+
+
+def _hessian_times(design: Blocks, p: Floats, prior: Prior, direction: Floats) -> Floats:
+    def product(Z: Floats, rows: slice) -> Floats:
+        weighted = p[:, rows] * (direction.astype(Z.dtype) @ Z)
+        return (weighted - p[:, rows] * weighted.sum(axis=0)).astype(Z.dtype) @ Z.T
+
+    return design.sum(product) + direction / prior.variances
+
+
+def _floored(p: Floats, y: Floats) -> Floats:
+    """Return the probabilities that the Hessian sees: at least `FLOOR` for a row's own class.
+
+    A row that is badly wrong, as those of a rare class are at first, has a slope but no curvature.
+    It would fling the step far away, and the penalties with it.
+    """
+    least = FLOOR * _all_classes(y) + 1e-9  # never so small that products turn subnormal, and slow
+    floored = np.maximum(_all_classes(p), least)
+    return (floored / floored.sum(axis=0))[-len(y) :]
+
+
+def _rough_step(roots: list[Floats], slope: Floats) -> Floats:
+    """Return a rough Newton step, from each score's own Hessian."""
+    return _centred(solve(roots, _centred(slope)))
+
+
+def _free_share(by_score: Floats) -> float:
+    """K scores that add up to zero have K − 1 degrees of freedom."""
+    return 1 - 1 / len(by_score) if len(by_score) > 1 else 1.0
+
+
+def _centred(by_score: Floats) -> Floats:
+    return by_score - by_score.mean(axis=0) if len(by_score) > 1 else by_score
+
+
+def _all_classes(shares: Floats) -> Floats:
+    return np.concatenate([1 - shares, shares]) if len(shares) == 1 else shares
