@@ -1,7 +1,7 @@
 """The held-out loop. Every score comes from rows that neither fitting nor tuning saw."""
 
 import math
-from collections import defaultdict
+from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -22,8 +22,7 @@ from chalklab.evaluation.fitting import (
     by_encoding,
 )
 from chalklab.evaluation.folds import Fold, inner_folds
-from chalklab.evaluation.inference import Sample
-from chalklab.evaluation.inputs import Encoding
+from chalklab.evaluation.inference import Estimate, Sample
 from chalklab.evaluation.limits import FORKED_BYTES
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
@@ -35,7 +34,7 @@ from chalklab.models.base import predict_with_probabilities
 
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
-_UNSENT = Encoding(None)
+Models = dict[str, tuple[Pipeline, Setting]]  # by name, each with the setting that it was given
 
 
 class Choice(NamedTuple):
@@ -51,7 +50,7 @@ class CrossValidation:
     choices: list[dict[str, Choice]]  # for each fold
     predictions: dict[str, Predictions]  # for `rows`
     failures: Failures
-    models: dict[str, tuple[Pipeline, Setting]]  # if they were kept
+    models: Models  # if they were kept
 
     @cached_property
     def rows(self) -> Indices:
@@ -69,6 +68,11 @@ class CrossValidation:
         by_period = problem.times is not None and not problem.settings.group
         clusters = problem.periods(self.rows) if by_period else problem.clusters[self.rows]
         return Sample(problem.metric, self.y, pd.factorize(clusters)[0], len(self.folds))
+
+    @cached_property
+    def estimates(self) -> dict[str, Estimate]:
+        """Each model's score in the deciding metric."""
+        return self.sample.estimates(self.predictions)
 
     def within_training(self) -> "CrossValidation":
         """Return the validation that tuned the first fold's models."""
@@ -90,53 +94,42 @@ def cross_validate(
 
     With `keep_models`, also tune and fit on all training rows.
     """
-    failures, models = Failures(), dict[str, tuple[Pipeline, Setting]]()
-    is_last_fit = keep_models and not problem.has_test  # or the one fold's tuning serves for it
+    failures, models = Failures(), Models()
+    # The first task's models are kept. A test set's one fold trains on all those rows already.
+    needs_refit = keep_models and not problem.has_test
+    tasks = [Fold(problem.training, problem.training[:0])] * needs_refit + folds
 
-    def work(task: int) -> Any:
+    def work(task: int) -> tuple[dict[str, Choice], dict[Trial, Predictions], Failures]:
+        def fit(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
+            model, setting = training.fit_first(candidate)
+            if keep_models and task == 0:  # which is never in a fork
+                models[candidate.name] = training.pipeline(model), setting
+            yield _Fitted.single(0, model)
+
         working = [each for each in candidates if each.name not in failures]
-        if is_last_fit and task == 0:
-            models.update(_fit_all(problem, tune(problem, working, problem.training), failures))
-            return None
-        fold = folds[task - is_last_fit]
-        choices = tune(problem, working, fold.train, every=len(folds) == 1)
+        choices = tune(problem, working, tasks[task].train, every=len(folds) == 1)
         tuned = [choice.candidate for choice in choices.values()]
-        part = _predict_fold(problem, tuned, fold, _first_setting, failures)
-        return {name: _bare(choice) for name, choice in choices.items()}, part, dict(failures)
+        return choices, _predict_fold(problem, tuned, tasks[task], fit, failures), dict(failures)
 
     processes = _processes(problem, candidates) if keep_models else 1
-    done = map_forked(work, len(folds) + is_last_fit, processes, advance)[is_last_fit:]
-    by_name = {each.name: each for each in candidates}
-    choices = [{n: _whole(c, by_name[n]) for n, c in bare.items()} for bare, _, _ in done]
-    if keep_models and not is_last_fit:
-        models.update(_fit_all(problem, choices[0], failures))
-    for *_, failed in done:
-        failures = failed | failures
-    working = {name: each for name, each in by_name.items() if name not in failures}
-    joined = {name: Predictions.joined(part[name, 0] for _, part, _ in done) for name in working}
+    done = map_forked(work, len(tasks), processes, advance)[needs_refit:]
+    choices, parts, failed = map(list, zip(*done, strict=True))
+    errors = ChainMap(failures, *failed)
+    failures = {each.name: errors[each.name] for each in candidates if each.name in errors}
+    working = {each.name: each for each in candidates if each.name not in failures}
+    joined = {name: Predictions.joined(part[name, 0] for part in parts) for name in working}
     kept = {name: pair for name, pair in models.items() if name in working}
-    failures = {name: failures[name] for name in by_name if name in failures}
     return CrossValidation(problem, folds, working, choices, joined, failures, kept)
 
 
 def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
-    """Fork where memory allows, and the models are known to bear it: a GPU's would not."""
+    """Fork only where memory allows and the models are known to be fork-safe, unlike a GPU's."""
     parts = [p for c in candidates for p in (c.estimator, *c.estimator.get_params().values())]
-    homes = {type(part).__module__.partition(".")[0] for part in parts}
-    if not homes <= {"builtins", "chalklab", "numpy", "sklearn"}:
+    packages = {type(part).__module__.partition(".")[0] for part in parts}
+    if not packages <= {"builtins", "chalklab", "numpy", "sklearn"}:
         return 1
     size = max(problem.table.memory_usage(deep=True).sum(), 1)
     return min(usable_processes(), int(FORKED_BYTES // size))
-
-
-def _bare(choice: Choice) -> Choice:
-    """Leave out what a fork need not send back."""
-    return choice._replace(candidate=replace(choice.candidate, estimator=None, encoding=_UNSENT))
-
-
-def _whole(choice: Choice, of: Candidate) -> Choice:
-    whole = replace(choice.candidate, estimator=of.estimator, encoding=of.encoding)
-    return choice._replace(candidate=whole)
 
 
 def tune(
@@ -165,28 +158,17 @@ def tune(
         order = sorted(range(len(trials)), key=lambda at: losses.get(at, math.inf))
         if found:
             ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
-            choices[candidate.name] = _choice(problem, ordered, y, found[order[0]])
+            choices[candidate.name] = _with_threshold(problem, ordered, y, found[order[0]])
     return choices
 
 
-def _choice(problem: Problem, candidate: Candidate, y: Any, found: Predictions) -> Choice:
+def _with_threshold(problem: Problem, candidate: Candidate, y: Any, found: Predictions) -> Choice:
     if candidate.threshold and (stakes := problem.stakes) and candidate.name != BASELINE:
         cut = cheapest_threshold(y, found, stakes)
         candidate = replace(candidate, threshold=(candidate.threshold[0], cut))
         called = stakes.chances(y, found) > cut
         found = found._replace(predicted=np.where(called, stakes.positive, 1 - stakes.positive))
     return Choice(candidate, found)
-
-
-def _fit_all(
-    problem: Problem, choices: dict[str, Choice], failures: Failures
-) -> Iterator[tuple[str, tuple[Pipeline, Setting]]]:
-    tuned = [choice.candidate for choice in choices.values()]
-    for training, sharing in by_encoding(problem, tuned, problem.training):
-        for candidate in sharing:
-            with _noting_failure(candidate.name, failures):
-                model, setting = training.fit_first(candidate)
-                yield candidate.name, (training.pipeline(model), setting)
 
 
 class _Fitted(NamedTuple):
@@ -221,10 +203,6 @@ def _predict_fold(
                         parts[name, place].append(as_predictions(problem, rows, model, *found))
     joined = {trial: Predictions.joined(blocks) for trial, blocks in parts.items() if blocks}
     return {trial: each for trial, each in joined.items() if len(each.predicted) == len(fold.test)}
-
-
-def _first_setting(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
-    yield _Fitted.single(0, training.fit_first(candidate)[0])
 
 
 def _every_setting(training: Training, candidate: Candidate) -> Iterator[_Fitted]:

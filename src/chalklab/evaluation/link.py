@@ -38,7 +38,7 @@ TARGET_CELLS, TABLE_CELLS = 200_000, 10_000_000  # beyond these, the tests take 
 def links_of(validation: CrossValidation) -> dict[str, Link]:
     """Test each model but the baseline."""
     sample, found = validation.sample, validation.predictions
-    estimates = sample.estimates(found)
+    estimates = dict(validation.estimates)
     bar = sample.to_beat(estimates.pop(BASELINE))
     gains = {name: sample.p_value(each, bar) for name, each in estimates.items()}
     proper = replace(sample, metric=METRICS[PROPER[sample.metric.task]]).estimates(found)

@@ -55,7 +55,7 @@ def predict_with_probabilities(model: Any, X: Any) -> tuple[NDArray[Any], Floats
     if len(getattr(model, "steps", ())) > 1:
         model, X = model[-1], model[:-1].transform(X)
     probabilities = model.predict_proba(X)
-    decides = isinstance(model, Estimator) and hasattr(model, "decide")
+    decides = hasattr(model, "decide") and type(model).__module__.startswith("chalklab.")
     return model.decide(probabilities) if decides else model.predict(X), probabilities
 
 

@@ -29,3 +29,7 @@ class BoostingClassifier(HistGradientBoostingClassifier):
         train[np.unique(codes, return_index=True)[1][np.bincount(codes, train) == 0]] = True
         stop = train if train.all() else ~train
         return super().fit(rows_of(X, train), y[train], X_val=rows_of(X, stop), y_val=y[stop])
+
+    def decide(self, probabilities: Any) -> Any:
+        """Return what `predict` would, given the result of `predict_proba`."""
+        return self.classes_[probabilities.argmax(axis=1)]

@@ -27,7 +27,7 @@ from chalklab.models.balancing import BalancedClassifier
 
 def steps_of(problem: Problem) -> int:
     """Return the most times that `run_comparison` calls `advance`."""
-    return (1 if problem.has_test else problem.settings.folds) + 1
+    return 1 if problem.has_test else problem.settings.folds + 1
 
 
 def run_comparison(

@@ -6,29 +6,27 @@ from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.comparison.winner import Winner, by_score, choose_winner
 from chalklab.evaluation.comparison.wording import Wording
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
+from chalklab.evaluation.inference import Evidence, Link, weigh
 from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import scores_by_class, scores_of
 from chalklab.evaluation.settings import BASELINE, COST
 
 
 def judge(validation: CrossValidation) -> Verdict:
-    sample, links = validation.sample, links_of(validation)
-    estimates = sample.estimates(validation.predictions)
+    links = links_of(validation)
     if validation.problem.has_test:  # which only scores, and never picks
         basis = validation.within_training()
         winner = Winner(_winner(basis, None).name)
     else:
         basis, winner = validation, _winner(validation, links)
-    evidence = _evidence(validation, estimates, links, winner.name)
+    evidence = _evidence(validation, links, winner.name)
     standings = [
-        _standing(validation, name, estimates[name], evidence[name])
-        for name in _ranking(estimates, winner.name)
+        _standing(validation, name, evidence[name]) for name in _ranking(validation, winner.name)
     ]
     readable = {name: validation.candidates[name].readable for name in links}
     others = [name for name in links if readable[name] != readable.get(winner.name)]
     counterpart = choose_winner(basis, others).name
-    wording = Wording(validation, standings, estimates, winner.reason, counterpart)
+    wording = Wording(validation, standings, winner.reason, counterpart)
     headline, *sentences = wording.sentences()
     return Verdict(standings, headline, sentences)
 
@@ -39,20 +37,20 @@ def _winner(validation: CrossValidation, links: dict[str, Link] | None) -> Winne
         return winner
     # A model that knows something is of more use than a constant, even where it scores less.
     links = links or links_of(validation)
-    estimates = validation.sample.estimates(validation.predictions)
-    evidence = _evidence(validation, estimates, links, BASELINE)
+    evidence = _evidence(validation, links, BASELINE)
     useful = [name for name in links if evidence[name].beats_baseline and links[name].is_ahead]
     return choose_winner(validation, useful) if useful else winner
 
 
-def _ranking(estimates: dict[str, Estimate], best: str) -> list[str]:
-    return sorted(by_score(estimates), key=lambda name: name != best)
+def _ranking(validation: CrossValidation, best: str) -> list[str]:
+    return sorted(by_score(validation.estimates), key=lambda name: name != best)
 
 
 def _evidence(
-    validation: CrossValidation, estimates: dict[str, Estimate], links: dict[str, Link], best: str
+    validation: CrossValidation, links: dict[str, Link], best: str
 ) -> dict[str, Evidence]:
-    sample, models = validation.sample, [n for n in _ranking(estimates, best) if n != BASELINE]
+    sample, estimates = validation.sample, validation.estimates
+    models = [name for name in _ranking(validation, best) if name != BASELINE]
     ranked, bar = [estimates[name] for name in models], sample.to_beat(estimates[BASELINE])
     tested = weigh(sample, ranked, [links[name] for name in models], estimates[BASELINE], bar)
     if best == BASELINE:
@@ -61,9 +59,7 @@ def _evidence(
     return dict(zip(models, tested, strict=True)) | {BASELINE: baseline}
 
 
-def _standing(
-    validation: CrossValidation, name: str, estimate: Estimate, evidence: Evidence
-) -> Standing:
+def _standing(validation: CrossValidation, name: str, evidence: Evidence) -> Standing:
     problem, y, found = validation.problem, validation.y, validation.predictions[name]
     also = [problem.settings.metric, *[COST] * bool(problem.settings.cost)]
     classes = problem.classes
@@ -71,7 +67,7 @@ def _standing(
         name=name,
         title=validation.candidates[name].title,
         scores=scores_of(problem.settings.task, y, found, also, problem.stakes),
-        interval=validation.sample.interval(estimate),
+        interval=validation.sample.interval(validation.estimates[name]),
         by_class={} if classes is None else scores_by_class(classes, y, found.predicted),
         **vars(evidence),
     )

@@ -26,7 +26,7 @@ def choose_winner(validation: CrossValidation, among: Collection[str] | None = N
     if not (names := [name for name in found if among is None or name in among]):
         return Winner(BASELINE)
     sample = validation.sample
-    estimates, proper = sample.estimates(found), METRICS[PROPER[sample.metric.task]]
+    estimates, proper = validation.estimates, METRICS[PROPER[sample.metric.task]]
     ranking = by_score({name: estimates[name] for name in names})
 
     def loss(metric: Metric, name: str) -> float:

@@ -8,7 +8,7 @@ from chalklab.evaluation.comparison.results import Standing
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
-from chalklab.evaluation.inference import LEVEL, Estimate, is_heavy_tailed
+from chalklab.evaluation.inference import LEVEL, is_heavy_tailed
 from chalklab.evaluation.metrics import METRICS, PROPER, Metric
 from chalklab.evaluation.settings import BASELINE
 
@@ -23,7 +23,6 @@ def written_p(value: float | None) -> str:
 class Wording:
     validation: CrossValidation
     ranked: list[Standing]  # the best first
-    estimates: dict[str, Estimate]
     reason: str  # why the best is not the model with the best score
     counterpart: str  # the best model that is readable if the winner is not, or the reverse
 
@@ -49,7 +48,7 @@ class Wording:
                 f"The target seems linked to the columns ({written_p(leader.p_link)}), but none of "
                 "these models clearly gains from that on held-out rows."
             )
-        elif self.estimates[leader.name].mean < self.estimates[BASELINE].mean:
+        elif leader.is_ahead:
             words.append("A lead of that size could be luck.")
         if (cases := int(sample.clusters.max()) + 1) < FEW_CASES:
             words.append(f"With {counted(cases, 'independent case')}, only a strong link can show.")
@@ -96,7 +95,7 @@ class Wording:
 
     def _rivals(self) -> list[str]:
         best, *others = self._models
-        words, loss = [], {name: each.mean for name, each in self.estimates.items()}
+        words, loss = [], {name: each.mean for name, each in self.validation.estimates.items()}
         better = [e.title for e in others if loss[e.name] < loss[best.name] and not e.rivals_best]
         if better and self.validation.problem.has_test:
             words.append(f"On the test set, {listed(better)} did clearly better.")
@@ -143,8 +142,8 @@ class Wording:
             constant += " of the latest training rows"
         score = metric.written(self._baseline.scores[metric.name])
         words = f"The baseline, which always answers {constant}, has {score}."
-        bar = validation.sample.to_beat(self.estimates[BASELINE]).mean
-        if bar < 0.95 * self.estimates[BASELINE].mean:
+        bar = validation.sample.to_beat(validation.estimates[BASELINE]).mean
+        if bar < 0.95 * validation.estimates[BASELINE].mean:
             reached = metric.written(metric.from_loss(bar))
             words += f" Another constant answer would have reached {reached}."
         return words
