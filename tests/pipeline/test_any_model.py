@@ -121,7 +121,9 @@ def test_a_forest_from_one_file_goes_everywhere(table, sandbox, monkeypatch):
     sandbox.write("conf/experiment/trees.yaml", f"# @package _global_\n{choices}\n")
     placed = {"chapters": ["mine"], "experiments": {"trees": {"chapter": "mine", "dataset": "own"}}}
     sandbox.update_yaml("conf/pipeline.yaml", placed)
+    sandbox.write("conf/theme.yaml", 'colours: ["#123abc"]')
     sandbox.run("dvc", "repro")
+    assert b"%23123abc" in (sandbox.root / "reports/comparisons/own/report.html").read_bytes()
     compared = sandbox.json("reports/comparisons/own/metrics.json")
     assert {"forest", "encoded", "logistic"} < compared["models"].keys()
 

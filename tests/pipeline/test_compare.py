@@ -211,6 +211,16 @@ def test_a_test_file_is_read_as_the_training_file_was(tmp_path, monkeypatch):
     assert sorted(os.listdir(tmp_path)) == ["out", "test.csv", "train.csv"]  # noqa: PTH208
 
 
+def test_the_report_follows_the_projects_theme(table, sandbox, monkeypatch):
+    for name in ("dvc.yaml", "conf/pipeline.yaml"):
+        sandbox.write(name, "")
+    sandbox.write("conf/theme.yaml", 'colours: ["#123abc"]')
+    monkeypatch.chdir(sandbox.root)
+    page = compare(table[["size", "y"]], "y", models="naive_bayes", folds=2)._repr_html_()
+    assert "%23123abc" in page
+    assert "%230072b2" not in page
+
+
 def test_a_foreign_folder_is_refused_before_any_work(tmp_path, monkeypatch):
     (tmp_path / "report.html").write_text("mine")
     monkeypatch.delattr(compare_command, "compare")

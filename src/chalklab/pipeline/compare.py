@@ -21,8 +21,10 @@ from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
 from chalklab.evaluation.description import describe
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.figures.theme import Theme
 from chalklab.files import digest_path
 from chalklab.pipeline.comparison_result import ComparisonResult
+from chalklab.pipeline.composition import read_theme
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.project import Project
 from chalklab.spelling import canonical_name, source_column
@@ -43,6 +45,7 @@ def compare(
     if project or settings.models:
         (project or Project(Path.cwd())).allow_imports()
     configs = model_configs(project, settings.models, settings.seed)
+    theme = read_theme(project) if project else Theme()
 
     dataset = _read(data, source, settings.target)
     held_out = None if test is None else _read_test(test, source, settings.target, dataset)
@@ -50,7 +53,7 @@ def compare(
     about = {"path": name, "digest": digest} | source.given()
     if test is not None:
         about["test"], about["test_digest"] = _identity(test)
-    return compare_dataset(dataset, settings, configs, name, about, held_out)
+    return compare_dataset(dataset, settings, configs, name, about, theme, held_out)
 
 
 def compare_dataset(
@@ -59,6 +62,7 @@ def compare_dataset(
     configs: Mapping[str, Any],
     name: str,
     source: dict[str, Any],
+    theme: Theme,
     test: Dataset | None = None,
 ) -> ComparisonResult:
     """`source` says where the data came from and how it was read, for the resolved config."""
@@ -69,7 +73,7 @@ def compare_dataset(
         total=steps_of(problem), desc="Comparing", unit="step", leave=False, disable=None
     ) as progress:
         found = run_comparison(problem, configs, progress.update)
-    return ComparisonResult(found, name, source, dataset, describe(problem, dataset))
+    return ComparisonResult(found, name, source, dataset, describe(problem, dataset), theme)
 
 
 def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Source]:

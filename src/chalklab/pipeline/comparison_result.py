@@ -15,6 +15,7 @@ from chalklab.data.writing import write_csv
 from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.run import save_fitted
 from chalklab.evaluation.settings import BASELINE
+from chalklab.figures.theme import Theme
 from chalklab.files import plain, write_json, write_text
 from chalklab.models.applying import TablePipeline
 from chalklab.models.storage import SUFFIX
@@ -36,6 +37,7 @@ class ComparisonResult:
     _source: dict[str, Any]
     _dataset: Dataset
     _about: dict[str, Any]
+    _theme: Theme
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -141,7 +143,7 @@ class ComparisonResult:
     def _page(self) -> str:
         from chalklab.report.comparison import comparison_page  # it loads matplotlib
 
-        return comparison_page(self._found, self._name, self._config)
+        return comparison_page(self._found, self._name, self._config, self._theme)
 
     def _metrics(self) -> dict[str, Any]:
         found = self._found

@@ -9,6 +9,7 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.figures.chart import GREY, Axis, Chart, Figure, Guide, Intervals, Layer, Line, Points
 from chalklab.figures.drawing import draw
 from chalklab.figures.standard import confusion_figure, regions_figure, residual_figure
+from chalklab.figures.theme import Theme
 from chalklab.report import comparison_tables as tables
 from chalklab.report.comparison_text import all_scores, deciding_scores, decision_rule, short_title
 from chalklab.report.pages import render
@@ -17,7 +18,7 @@ from chalklab.report.term_figures import effect_axis, term_figures
 WHOLE_RANGE = (-0.02, 1.02)
 
 
-def comparison_page(found: Comparison, name: str, config: str) -> str:
+def comparison_page(found: Comparison, name: str, config: str, theme: Theme) -> str:
     figures = comparison_figures(found)
     standings = {each.name: each for each in found.verdict.standings}
     return render(
@@ -32,7 +33,7 @@ def comparison_page(found: Comparison, name: str, config: str) -> str:
         decision_rule=decision_rule(found),
         tables=tables,
         effect_axis=effect_axis,
-        pictures={key: (draw(figure), figure.alt, key) for key, figure in figures.items()},
+        pictures={key: (draw(each, "svg", theme), each.alt, key) for key, each in figures.items()},
         config=config,
     )
 

@@ -3,6 +3,7 @@
 from chalklab.data.dataset import Dataset
 from chalklab.data.sources import Source
 from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.figures.theme import Theme
 from chalklab.files import digest_path, read_json, write_bytes
 from chalklab.pipeline.compare import compare_dataset
 from chalklab.pipeline.comparison_result import REPORT
@@ -21,8 +22,8 @@ def main(project: Project, name: str) -> None:
     source = Source(**read_json(project.config / "data" / f"{name}.json")["source"])
     path, folder = project.dataset(name), comparison_folder(project, name)
     about = source.given() | {"digest": digest_path(path)}
-    settings = ComparisonSettings(**config["settings"])
-    result = compare_dataset(Dataset.load(path), settings, config["models"], name, about)
+    settings, theme = ComparisonSettings(**config["settings"]), Theme(**config["theme"])
+    result = compare_dataset(Dataset.load(path), settings, config["models"], name, about, theme)
     result.save(folder)
     print(
         result,

@@ -75,6 +75,7 @@ def _configure(project: Project, layout: Layout, composer: Composer) -> None:
         files[f"comparisons/{name}"] = {
             "settings": asdict(comparison),
             "models": models,
+            "theme": files["theme"],
             "code": code_digest(project, *names_in(models)),
         }
 
