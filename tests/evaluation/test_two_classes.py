@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import metrics
 
 import chalklab
@@ -59,6 +60,22 @@ def test_an_areas_error_is_that_of_the_bootstrap(name):
     draws = random.integers(600, size=(400, 600))
     areas = [metric(y[rows], answers(y[rows], chances[rows])) for rows in draws]
     assert np.linalg.norm(estimate.deviations) == pytest.approx(np.std(areas), rel=0.12)
+
+
+@pytest.mark.parametrize(("name", "loss"), [("cost", 10), ("log_loss", -np.log(2.0**-52))])
+def test_no_mistake_in_a_hundred_rows_does_not_rule_one_out(name, loss):
+    y = np.arange(100) % 2
+    sample = Sample(METRICS[name].at(Stakes(1, miss=10)), y, np.arange(100), folds=1)
+    [estimate] = sample.estimates({"certain": answers(y, 1.0 * y)}).values()
+    rate = stats.binomtest(0, 100).proportion_ci().high
+    assert sample.interval(estimate) == pytest.approx((0, rate * loss), rel=0.02)
+
+
+@pytest.mark.parametrize("cost", ["1000:1", "1:1"])
+def test_the_baselines_cost_is_as_uncertain_as_the_classes_shares(loans, cost):
+    low, value, high = compared(loans, cost=cost).scores.loc["baseline", ["low", "cost", "high"]]
+    share = stats.binomtest(round(400 * value), 400).proportion_ci()
+    assert (low, high) == pytest.approx(share, abs=0.015)
 
 
 def test_the_threshold_breaks_even_unless_the_probabilities_are_off():

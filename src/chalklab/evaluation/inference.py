@@ -32,6 +32,7 @@ HEAVY_KURTOSIS, ENOUGH_CARRIERS = (4, 5), 200
 class Estimate:
     mean: float  # of the losses
     deviations: Floats  # (clusters,) each one's share in how far the mean may be off
+    risk: float = 0.0  # a loss that is large, and too rare for the rows' variance to show
 
     def is_below(self, rival: "Estimate") -> bool:
         return self.mean < rival.mean * (1 - 1e-9)  # rounding is no lead
@@ -46,16 +47,16 @@ class Sample:
     clusters: Indices
     folds: int
 
-    def estimate(self, row_losses: Floats) -> Estimate:
+    def estimate(self, row_losses: Floats, risk: float = 0.0) -> Estimate:
         class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
         centred = self._weights * (row_losses - class_means[self._strata])
         mean = float((self._weights * row_losses).sum())
-        return Estimate(mean, self._by_cluster(centred))
+        return Estimate(mean, self._by_cluster(centred), risk)
 
     def estimates(self, found: Mapping[str, Predictions]) -> dict[str, Estimate]:
         """Estimate each model that the metric can score."""
         return {
-            name: self.estimate(self.metric.losses(self.y, each))
+            name: self.estimate(self.metric.losses(self.y, each), self.metric.largest_risk(each))
             for name, each in found.items()
             if each.has_probabilities or not self.metric.needs_probabilities
         }
@@ -109,6 +110,8 @@ class Sample:
             ends = ((mean + z / 2 + np.array([half, -half])) / (1 + z)).clip(0, 1)
         else:
             ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
+            # An event that no row shows may still be due 3.7 times in as many rows (Poisson).
+            ends[1] = max(ends[1], mean - np.log(LEVEL / 2) * model.risk / len(self.y))
         low, high = (float(self.metric.from_loss(end)) for end in ends)
         return low, high
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from chalklab.evaluation.two_classes import Stakes
 
 Truth = NDArray[Any]  # class codes, or a regression's targets
 
+LEAST_PROBABILITY = np.finfo(float).eps  # scikit-learn's floor in the log loss
 ROWS_TITLES = {"train": "training rows", "validation": "validation rows", "test": "held-out rows"}
 
 
@@ -44,7 +46,9 @@ class Metric:
     task: str
     loss: Callable[..., Floats] | None = None  # of the truth, the predictions and any `stakes`
     row_weights: Callable[[Truth], Floats] = _equal_rows
-    from_loss: Callable[[float], float] = lambda mean: mean
+    from_loss: Callable[[float], float] = float
+    # Of the predictions and any `stakes`: a loss so large that a single row of it moves the score.
+    rare_loss: Callable[..., float] | None = None
     formula: Callable[[Truth, Predictions], float] | None = None
     tested_by: str | None = None
     lower_is_better: bool = False
@@ -68,6 +72,10 @@ class Metric:
     def losses(self, y: Truth, predictions: Predictions) -> Floats:
         assert self.loss is not None
         return self.loss(y, predictions, *filter(None, [self.stakes]))
+
+    def largest_risk(self, predictions: Predictions) -> float:
+        """Return the `rare_loss` that these predictions risk, or 0."""
+        return self.rare_loss(predictions, *filter(None, [self.stakes])) if self.rare_loss else 0.0
 
     def mean_loss(self, y: Truth, predictions: Predictions) -> float:
         return float(np.average(self.losses(y, predictions), weights=self.row_weights(y)))
@@ -95,35 +103,46 @@ def _is_wrong(y: Truth, found: Predictions) -> Floats:
     return (found.predicted != y).astype(float)
 
 
-def _surprise(y: Truth, found: Predictions) -> Floats:
-    return -np.log(np.maximum(found.of_truth, np.finfo(float).eps))  # scikit-learn's floor
+def _log_loss(y: Truth, found: Predictions) -> Floats:
+    return -np.log(np.maximum(found.of_truth, LEAST_PROBABILITY))
 
 
-def _class_mean(predicted_share: float) -> Callable[[Truth, Predictions], float]:
+def _loss_at_zero(found: Predictions) -> float:
+    """A model that gives a class probability 0, as k-NN does, risks the floor's loss of 36."""
+    return 0.0 if found.probabilities.all() else -np.log(LEAST_PROBABILITY)
+
+
+def _squared_error(y: Truth, found: Predictions) -> Floats:
+    return (found.predicted - y) ** 2
+
+
+def _absolute_error(y: Truth, found: Predictions) -> Floats:
+    return np.abs(found.predicted - y)
+
+
+def _class_mean(predicted_share: float, y: Truth, found: Predictions) -> float:
     """Return the mean, over the classes that occur or are predicted, of hits over a count.
 
     Counting the predicted rows gives precision, the true rows recall, and half of each F1.
     """
-
-    def formula(y: Truth, found: Predictions) -> float:
-        true, predicted = y + 1, found.predicted + 1  # −1 is an answer too
-        size = max(true.max(), predicted.max()) + 1
-        hits = np.bincount(true, true == predicted, size)
-        rows, calls = np.bincount(true, minlength=size), np.bincount(predicted, minlength=size)
-        count = predicted_share * calls + (1 - predicted_share) * rows
-        return float((hits / np.where(count > 0, count, 1))[rows + calls > 0].mean())
-
-    return formula
+    true, predicted = y + 1, found.predicted + 1  # −1 is an answer too
+    size = max(true.max(), predicted.max()) + 1
+    hits = np.bincount(true, true == predicted, size)
+    rows, calls = np.bincount(true, minlength=size), np.bincount(predicted, minlength=size)
+    count = predicted_share * calls + (1 - predicted_share) * rows
+    return float((hits / np.where(count > 0, count, 1))[rows + calls > 0].mean())
 
 
 def _r_squared(y: Truth, found: Predictions) -> float:
     return float(1 - np.mean((found.predicted - y) ** 2) / y.var()) if y.var() else np.nan
 
 
+def _complement(share: float) -> float:
+    return 1 - share
+
+
 def _rate(name: str, title: str, **more: Any) -> Metric:
-    return Metric(
-        name, title, CLASSIFICATION, from_loss=lambda mean: 1 - mean, is_rate=True, **more
-    )
+    return Metric(name, title, CLASSIFICATION, from_loss=_complement, is_rate=True, **more)
 
 
 def _area(name: str, title: str, loss: Callable[..., Floats]) -> Metric:
@@ -146,9 +165,9 @@ _RECORDS = [
         row_weights=_tempered_classes,
         routine=False,
     ),
-    _rate("precision", "precision", formula=_class_mean(1), tested_by="balanced_accuracy"),
-    _rate("recall", "recall", formula=_class_mean(0), tested_by="balanced_accuracy"),
-    _rate("f1", "F1", formula=_class_mean(0.5), tested_by="balanced_accuracy"),
+    _rate("precision", "precision", formula=partial(_class_mean, 1), tested_by="balanced_accuracy"),
+    _rate("recall", "recall", formula=partial(_class_mean, 0), tested_by="balanced_accuracy"),
+    _rate("f1", "F1", formula=partial(_class_mean, 0.5), tested_by="balanced_accuracy"),
     _area("roc_auc", "ROC AUC", two_classes.roc_shortfall),
     _area("average_precision", "average precision", two_classes.precision_shortfall),
     _error(
@@ -156,13 +175,21 @@ _RECORDS = [
         "cost per row",
         CLASSIFICATION,
         loss=two_classes.costs,
+        rare_loss=two_classes.dearest_mistake,
         needs_probabilities=True,
         routine=False,
         stakes=Stakes(),
     ),
-    _error("log_loss", "log loss", CLASSIFICATION, loss=_surprise, needs_probabilities=True),
-    _error("rmse", "RMSE", REGRESSION, loss=lambda y, p: (p.predicted - y) ** 2, from_loss=np.sqrt),
-    _error("mae", "MAE", REGRESSION, loss=lambda y, p: np.abs(p.predicted - y)),
+    _error(
+        "log_loss",
+        "log loss",
+        CLASSIFICATION,
+        loss=_log_loss,
+        rare_loss=_loss_at_zero,
+        needs_probabilities=True,
+    ),
+    _error("rmse", "RMSE", REGRESSION, loss=_squared_error, from_loss=np.sqrt),
+    _error("mae", "MAE", REGRESSION, loss=_absolute_error),
     Metric("r2", "R²", REGRESSION, formula=_r_squared, tested_by="rmse"),
 ]
 METRICS = {metric.name: metric for metric in _RECORDS}

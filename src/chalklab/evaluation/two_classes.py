@@ -38,6 +38,11 @@ def costs(y: Indices, found: Predictions, stakes: Stakes) -> Floats:
     return (found.predicted != y) * np.where(y == stakes.positive, stakes.miss, stakes.alarm)
 
 
+def dearest_mistake(found: Predictions, stakes: Stakes) -> float:
+    """Return the most that one of these answers would cost if it were wrong."""
+    return float(np.where(found.predicted == stakes.positive, stakes.alarm, stakes.miss).max())
+
+
 def roc_shortfall(y: Indices, found: Predictions, stakes: Stakes) -> Floats:
     """Return pseudo-values of 1 − ROC AUC, the share of pairs that are ranked the wrong way."""
     _, level, hits, alarms = _levels(y, found, stakes)
