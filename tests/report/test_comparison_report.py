@@ -76,7 +76,7 @@ def test_noise_gets_no_green_row_and_no_explanation():
 def test_a_link_that_cannot_move_accuracy_is_explained_by_log_loss():
     random, table = noise(1500, 2)
     table["y"] = random.random(1500) < np.where(table["x1"] > 0, 0.2, 0.03)
-    found = run(table, "logistic", metric="accuracy")._found.diagnostics.importance
+    found = run(table, "logistic", metric="accuracy")._found.details.importance
     assert found.metric.name == "log_loss"
     assert list(found.rises.index[found.rises > found.margins]) == ["x1"]
 
@@ -123,7 +123,7 @@ def test_every_chart_speaks_of_the_positive_class(positive, sign):
     called = answers["prediction"] == positive
     assert star.x + star.y == [truth[called].sum() / truth.sum(), truth[called].mean()]
 
-    made = tables.thresholds(result._found.diagnostics.thresholds, (2, 1))
+    made = tables.thresholds(result._found.details.thresholds, (2, 1))
     rows = {name: cells[:4] for name, *cells in made.rows}
     in_use = f"{100 * result._found.threshold:.3g}% (in use)"
     for name, above in {"90%": chances > 0.9, in_use: called}.items():
@@ -155,7 +155,7 @@ def test_worst_mistakes_show_the_difference(level, spread):
     random, table = noise(60, 1)
     y = level + spread * (3 * table["x0"] + random.normal(size=60))
     found = run(table.assign(x0=table["x0"] * 1e5 + 2e6, y=y), "linear")._found
-    for row, *cells in tables.mistakes(found.diagnostics.mistakes, found.roles).rows:
+    for row, *cells in tables.mistakes(found.details.mistakes, found.roles).rows:
         actual, predicted, error, _ = (float(c.replace(",", "").replace("−", "-")) for c in cells)
         assert actual == pytest.approx(y[int(row)], abs=spread / 100)
         assert actual - predicted == pytest.approx(error, rel=0.02)
@@ -170,7 +170,7 @@ def test_importance_finds_the_columns_of_a_wide_table_in_few_shuffles(monkeypatc
     monkeypatch.setattr(
         importance._Refit, "shuffled", lambda self, b: shuffles.extend(b) or shuffled(self, b)
     )
-    rises, margins, *_ = found.diagnostics.importance
+    rises, margins, *_ = found.details.importance
     assert list(rises.index[rises > margins]) == ["x17", "x203"]
     assert len(shuffles) < 200
 

@@ -51,6 +51,7 @@ class CrossValidation:
     predictions: dict[str, Predictions]  # for `rows`
     failures: Failures
     models: Models  # if they were kept
+    processes: int = 1  # that may share further work on these models
 
     @cached_property
     def rows(self) -> Indices:
@@ -119,7 +120,7 @@ def cross_validate(
     working = {each.name: each for each in candidates if each.name not in failures}
     joined = {name: Predictions.joined(part[name, 0] for part in parts) for name in working}
     kept = {name: pair for name, pair in models.items() if name in working}
-    return CrossValidation(problem, folds, working, choices, joined, failures, kept)
+    return CrossValidation(problem, folds, working, choices, joined, failures, kept, processes)
 
 
 def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:

@@ -132,7 +132,7 @@ def _gathered(table: pd.DataFrame, sources: Indices) -> pd.DataFrame:
     return pd.DataFrame({name: cells.array.take(sources[:, at]) for at, (name, cells) in columns})
 
 
-def raise_alarm(validation: CrossValidation, name: str) -> None:
+def warn_if_too_good(validation: CrossValidation, name: str) -> None:
     """Warn of a near-perfect score, and name the columns behind it as a leak."""
     problem, findings = validation.problem, validation.problem.findings
     classifies = problem.classes is not None

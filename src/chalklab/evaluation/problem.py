@@ -14,7 +14,7 @@ from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.two_classes import Stakes
 from chalklab.seeds import derive_seed
 
-PERIODS = 20  # neighbours in time err alike, so each stretch of time counts once
+PERIODS = 20  # errors are correlated in time, so the tests count each period as one case
 
 
 @dataclass
@@ -25,7 +25,9 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     leaks: list[str] = field(default_factory=list)  # columns
-    codes: dict[str, list[float]] = field(default_factory=dict)  # column -> marks of no value
+    codes: dict[str, list[float]] = field(
+        default_factory=dict
+    )  # column -> codes for a missing value
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Problem:
     clusters: Indices  # equal for rows that must stay on one side of every split
     times: NDArray[np.float64] | None
     findings: Findings
-    wild_rows: pd.DataFrame  # whose target is a slip: neither learnt nor scored, but reported
+    wild_rows: pd.DataFrame  # whose target is an outlier: neither learnt nor scored, but reported
     floor: float | None = None  # below which nothing is predicted
 
     @property
@@ -74,11 +76,11 @@ class Problem:
         """Return the rows' labels as the user spelled them, or their numbers."""
         return self.y[rows] if self.classes is None else self.classes[self.y[rows]]
 
-    def periods(self, rows: Indices) -> Indices:
-        """Number the stretches of time, with about as many of the rows in each."""
+    def periods(self, rows: Indices, count: int = PERIODS) -> Indices:
+        """Number consecutive periods, with about as many of the rows in each."""
         assert self.times is not None
         earlier = pd.Series(self.times[rows]).rank(method="min").to_numpy() - 1
-        return (earlier * PERIODS // len(rows)).astype(np.intp)
+        return (earlier * count // len(rows)).astype(np.intp)
 
     def sample(self, rows: Indices, most: int | None) -> Indices:
         """Return a seeded, stratified sample. A smaller one is part of every larger one."""
@@ -88,17 +90,15 @@ class Problem:
         """Return the sample's positions in `rows`."""
         if most is None or len(rows) <= most:
             return slice(None)
-        return np.sort(np.argpartition(self._turns[rows], most)[:most])
+        return np.sort(np.argpartition(self._sampling_order[rows], most)[:most])
 
     @cached_property
-    def _turns(self) -> Indices:
-        """Each row's place in a random queue, along which every class is evenly spread."""
+    def _sampling_order(self) -> Indices:
+        """Each row's place in a random order, along which every class is evenly spread."""
         random = np.random.default_rng(derive_seed(self.settings.seed, "samples"))
         order = random.permutation(len(self.y))
         if self.classes is not None:
             y = self.y[order]
             depth = pd.Series(y).groupby(y).cumcount().to_numpy() / np.bincount(y)[y]
             order = order[np.argsort(depth, kind="stable")]
-        turns = np.empty_like(order)
-        turns[order] = np.arange(len(order))
-        return turns
+        return np.argsort(order)

@@ -22,7 +22,7 @@ from chalklab.evaluation.estimators import INPUT, build
 from chalklab.evaluation.fitting import Candidate, Training, baseline_for, steady_fitting
 from chalklab.evaluation.folds import held_out_fold, training_folds
 from chalklab.evaluation.guards import make_problem
-from chalklab.evaluation.importance import raise_alarm
+from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.inputs import Encoding, Inputs, input_of
 from chalklab.evaluation.metrics import HEADLINE, confusion, score
 from chalklab.evaluation.problem import Problem
@@ -140,7 +140,7 @@ class Run:
             for error in found.failures.values():
                 raise ChalklabError(error)
             if self.settings.data.guards:
-                raise_alarm(found, self.candidate.name)
+                warn_if_too_good(found, self.candidate.name)
         return found
 
     @property

@@ -2,7 +2,8 @@
 
 import html
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +53,7 @@ class ComparisonResult:
     @property
     def effects(self) -> pd.DataFrame:
         """A row for each coefficient of a plain regression: its `effect`, `low` and `high`."""
-        found = self._found.diagnostics.effects
+        found = self._found.details.effects
         return pd.DataFrame() if found is None else found.table
 
     @cached_property
@@ -75,21 +76,16 @@ class ComparisonResult:
     @property
     def notes(self) -> list[str]:
         """Whatever was dropped, reinterpreted or found suspect."""
-        return self._found.warnings + self._found.notes
+        return self._found.findings.warnings + self._found.findings.notes
 
     def save(self, folder: Path | str) -> None:
         """Write the report, scores, predictions and models, as `chalklab compare --out` does."""
         check_folder(Path(folder))
         with replacing_folder(Path(folder)) as scratch:
-            self._save_models(scratch)
-            write_text(scratch / CONFIG, self._config)
-            write_json(scratch / METRICS, self._metrics())
-            rows = self.predictions.index.to_flat_index().rename("row")
-            write_csv(self.predictions.set_axis(rows).reset_index(), scratch / PREDICTIONS)
+            self._found.prepare_details(meanwhile=partial(self._save_results, scratch))
             if len(self.effects):
                 write_csv(self.effects, scratch / EFFECTS)
             write_text(scratch / REPORT, self._page())
-            answer_challenge(scratch, self._dataset, self.best, self._source.get("label_key"))
 
     def record(self, folder: Path) -> RunRecord:
         """Describe what is saved in `folder` as a run, with a child for each model."""
@@ -161,8 +157,10 @@ class ComparisonResult:
             **_decision(found, found.verdict.best),
             **({"classes": found.by_class} if found.by_class else {}),
             "failed": found.failures,
-            "leaks": found.leaks,
-            "left_out": [{"column": name, "reason": why} for name, why in found.left_out.items()],
+            "leaks": found.findings.leaks,
+            "left_out": [
+                {"column": name, "reason": why} for name, why in found.findings.left_out.items()
+            ],
             "notes": self.notes,
         }
 
@@ -171,16 +169,25 @@ class ComparisonResult:
         about |= _decision(self._found, model) | self._found.describe_errors(model.name)
         return TablePipeline.of(self._found.models[model.name], about)
 
-    def _save_models(self, folder: Path) -> None:
+    def _save_results(self, folder: Path) -> None:
+        """Write all that needs no further fit."""
         for each in self._standings:
-            path = _model_path(folder, each.name)
-            if problem := save_fitted(self.models[each.name], path, {}):
-                if (
-                    note := f"{each.name} is not among the saved models. {problem}"
-                ) not in self.notes:
-                    self._found.notes.append(note)
-            elif each.name == self.best_name:
-                _model_path(folder, "best").write_bytes(path.read_bytes())
+            self._save_model(folder, each.name)
+        write_text(folder / CONFIG, self._config)
+        write_json(folder / METRICS, self._metrics())
+        rows = self.predictions.index.to_flat_index().rename("row")
+        write_csv(self.predictions.set_axis(rows).reset_index(), folder / PREDICTIONS)
+        answer_challenge(folder, self._dataset, self.best, self._source.get("label_key"))
+        import_module("chalklab.report.comparison")  # slow, so best done while a fork works
+
+    def _save_model(self, folder: Path, name: str) -> None:
+        path = _model_path(folder, name)
+        if problem := save_fitted(self.models[name], path, {}):
+            note = f"{name} is not among the saved models. {problem}"
+            if note not in self.notes:  # from an earlier save
+                self._found.findings.notes.append(note)
+        elif name == self.best_name:
+            _model_path(folder, "best").write_bytes(path.read_bytes())
 
 
 def _model_path(folder: Path, name: str) -> Path:

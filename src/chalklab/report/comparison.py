@@ -39,7 +39,7 @@ def comparison_page(found: Comparison, name: str, config: str, theme: Theme) -> 
 
 
 def comparison_figures(found: Comparison) -> dict[str, Figure]:
-    details, target = found.diagnostics, str(found.settings.target)
+    details, target = found.details, str(found.settings.target)
     figures = {"scores": _scores(found)}
     if details.confusion:
         figures["confusion"] = confusion_figure("Held-out predictions", details.confusion)

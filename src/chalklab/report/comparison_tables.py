@@ -36,7 +36,7 @@ class Span(NamedTuple):
     high: float
 
 
-class Estimate(NamedTuple):
+class IntervalRow(NamedTuple):
     name: str
     remark: str
     value: str
@@ -130,7 +130,7 @@ def _cell(value: Any, role: str) -> str:
     return text if len(text) <= SHOWN_LETTERS else text[: SHOWN_LETTERS - 1] + "…"
 
 
-def importance(found: Importance) -> list[Estimate]:
+def importance(found: Importance) -> list[IntervalRow]:
     """Return how much worse the score gets without each leading column."""
     rises, margins, usual, _, metric = found
     losses = usual + np.array([rises, rises - margins, rises + margins])[:, :LEADING_ROWS]
@@ -139,7 +139,7 @@ def importance(found: Importance) -> list[Estimate]:
     return _estimates(rises.index[:LEADING_ROWS], [""] * changes.shape[1], changes)
 
 
-def term_sizes(terms: Terms) -> list[Estimate]:
+def term_sizes(terms: Terms) -> list[IntervalRow]:
     leading = terms.effects[:LEADING_ROWS]
     sizes = np.array([importance_of(each) for each in leading])
     sizes = 100 * np.expm1(sizes) if terms.scale == "log target" else sizes
@@ -147,7 +147,7 @@ def term_sizes(terms: Terms) -> list[Estimate]:
     return _estimates([each[0].name for each in leading], [""] * len(sizes), bounds)
 
 
-def effects(found: Effects) -> list[Estimate]:
+def effects(found: Effects) -> list[IntervalRow]:
     """Return the clearest, by size against margin, and then the others in their own order."""
     table = found.table
     bounds, ranges = table[["effect", "low", "high"]].to_numpy().T, table["usual_range"].to_numpy()
@@ -164,7 +164,7 @@ def effects(found: Effects) -> list[Estimate]:
     )
 
 
-def _estimates(names: Any, remarks: Any, bounds: Any, scales: Any = 1) -> list[Estimate]:
+def _estimates(names: Any, remarks: Any, bounds: Any, scales: Any = 1) -> list[IntervalRow]:
     """`bounds` has a row each of values, lows and highs. The leading items get a `Span`."""
     drawn = (bounds * scales)[:, :LEADING_ROWS]
     low, high = (extreme(np.append(drawn, 0)) for extreme in (np.nanmin, np.nanmax))
@@ -175,7 +175,7 @@ def _estimates(names: Any, remarks: Any, bounds: Any, scales: Any = 1) -> list[E
     spans = [None if np.isnan(each).any() else Span(*each) for each in shares.T.tolist()]
     spans += [None] * (len(names) - len(spans))
     return [
-        Estimate(name, remark, *_written(*each), span)
+        IntervalRow(name, remark, *_written(*each), span)
         for name, remark, each, span in zip(names, remarks, bounds.T.tolist(), spans, strict=True)
     ]
 

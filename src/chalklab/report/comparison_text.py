@@ -99,11 +99,11 @@ def comparison_summary(found: Comparison) -> str:
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in (columns, *rows)]
     verdict = " ".join([found.verdict.headline, *found.verdict.sentences])
     parts = [
-        "\n".join(_wrapped(note, "- ") for note in found.notes),
+        "\n".join(_wrapped(note, "- ") for note in found.findings.notes),
         "\n".join(table),
         _wrapped(verdict),
         *map(_wrapped, filter(None, [decision_rule(found)])),
-        *(_wrapped(warning, "! ") for warning in found.warnings),
+        *(_wrapped(warning, "! ") for warning in found.findings.warnings),
     ]
     return "\n\n".join(parts)
 

@@ -29,8 +29,8 @@ _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 def effect_axis(found: Comparison) -> Axis:
     """Say what a term changes. On a logarithmic scale that is a percentage."""
-    terms = found.diagnostics.terms
-    if not found.diagnostics.confusion:
+    terms = found.details.terms
+    if not found.details.confusion:
         is_log = terms is not None and terms.scale == "log target"
         return Axis(f"change in {found.settings.target}", percent=is_log)
     if found.positive is None:

@@ -87,7 +87,7 @@ class Mistakes:
 
 
 @dataclass
-class Diagnostics:
+class Details:
     """All of it describes the leading model other than the baseline, unless it names another."""
 
     name: str

@@ -37,7 +37,7 @@ from chalklab.models.logistic import LogisticRegression
 
 MOST_CELLS, MOST_WORK, FEWEST_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
 LOGISTIC_STEPS, RANGE_ROWS = 8, 10_000
-STRETCHES = 12  # neighbours in time err alike, so each stretch of time is one cluster
+PERIODS = 12  # errors are correlated in time, so each period is one cluster
 
 
 class _Term(NamedTuple):
@@ -107,13 +107,12 @@ def _fit(X: Floats, y: Any, clusters: Indices, penalised: bool) -> sandwich.Esti
 
 
 def _clusters(problem: Problem, rows: Indices) -> tuple[Indices, str]:
-    """Number the sets of rows that may err alike, and say what they are."""
+    """Number the sets of rows whose errors may be correlated, and say what they are."""
     clusters, what = problem.clusters[rows], "copies of a row"
     if problem.settings.group:
         what = f"rows that share {problem.settings.group!r}"
     elif problem.times is not None:
-        earlier = pd.Series(problem.times[rows]).rank(method="min").to_numpy() - 1
-        clusters, what = earlier * STRETCHES // len(rows), "neighbours in time"
+        clusters, what = problem.periods(rows, PERIODS), "neighbours in time"
     clusters = pd.factorize(clusters)[0]
     return clusters, what if clusters.max() + 1 < len(rows) else ""
 

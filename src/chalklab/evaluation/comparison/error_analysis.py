@@ -9,7 +9,7 @@ import pandas as pd
 from chalklab.evaluation.comparison import insights
 from chalklab.evaluation.comparison.details import (
     Calibration,
-    Diagnostics,
+    Details,
     LearningCurve,
     Mistakes,
     Outcome,
@@ -37,13 +37,13 @@ THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.00
 CURVE_POINTS = 150
 
 
-def diagnose(validation: CrossValidation, verdict: Verdict, models: dict[str, Any]) -> Diagnostics:
+def find_details(validation: CrossValidation, verdict: Verdict, models: dict[str, Any]) -> Details:
     problem, y = validation.problem, validation.y
     ranked = [each for each in verdict.standings if each.name != BASELINE]
     if verdict.best.name == BASELINE:
         ranked.sort(key=lambda each: not each.beats_baseline)
     name = ranked[0].name
-    found = Diagnostics(name, y, validation.predictions[name].predicted)
+    found = Details(name, y, validation.predictions[name].predicted)
     with found.attempt("effects"):
         found.effects = effects_of(problem)
     if verdict.beats_baseline:  # or there is only noise to explain
@@ -65,7 +65,7 @@ def diagnose(validation: CrossValidation, verdict: Verdict, models: dict[str, An
 
 
 def _explain(
-    found: Diagnostics, validation: CrossValidation, ranked: list[Standing], models: dict[str, Any]
+    found: Details, validation: CrossValidation, ranked: list[Standing], models: dict[str, Any]
 ) -> None:
     problem = validation.problem
     with found.attempt("terms"):
@@ -85,7 +85,7 @@ def _explain(
         found.regions = insights.regions(validation, found.name, columns)
 
 
-def _leading_columns(found: Diagnostics, columns: list[str]) -> list[str]:
+def _leading_columns(found: Details, columns: list[str]) -> list[str]:
     """Return the columns, with those that the model leans on most in front."""
     leading = [] if found.importance is None else list(found.importance.rises.index)
     if found.terms:

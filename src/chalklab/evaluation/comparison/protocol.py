@@ -12,14 +12,14 @@ from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.comparison.candidates import candidates_for
-from chalklab.evaluation.comparison.details import Diagnostics
+from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe_errors
 from chalklab.evaluation.fitting import steady_fitting
 from chalklab.evaluation.folds import describe_folds, outer_folds
-from chalklab.evaluation.importance import raise_alarm
+from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.models.balancing import BalancedClassifier
@@ -46,7 +46,7 @@ def run_comparison(
         if len(models) < 2:
             raise ChalklabError(" ".join(["No model can be fitted.", *failed[:1]]))
         verdict = judge(validation)
-        raise_alarm(validation, verdict.best.name)
+        warn_if_too_good(validation, verdict.best.name)
         _score_wild_rows(validation, verdict, models[verdict.best.name])
     findings.notes += failed
     for standing in verdict.standings:
@@ -55,11 +55,11 @@ def run_comparison(
         if not np.all(getattr(getattr(model, "model_", model), "converged_", True)):
             findings.notes.append(f"The saved fit of {standing.title} did not converge.")
 
-    def diagnose() -> Diagnostics:
+    def find_details() -> Details:
         from chalklab.evaluation.comparison import error_analysis
 
         with _quiet_fitting():
-            return error_analysis.diagnose(validation, verdict, models)
+            return error_analysis.find_details(validation, verdict, models)
 
     return Comparison(
         settings=problem.settings,
@@ -69,14 +69,15 @@ def run_comparison(
         has_test=problem.has_test,
         roles=problem.roles,
         verdict=verdict,
-        diagnose=diagnose,
+        find_details=find_details,
         describe_errors=lambda name: describe_errors(
             problem, validation.rows, validation.predictions[name].predicted
         ),
         models=models,
         failures=failures,
         predictions=_held_out_table(validation, verdict),
-        **vars(findings),
+        findings=findings,
+        processes=validation.processes,
     )
 
 

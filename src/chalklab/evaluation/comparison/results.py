@@ -7,9 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from chalklab.evaluation.comparison.details import Diagnostics
+from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.inference import Evidence
+from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.settings import ProblemSettings
+from chalklab.forks import map_forked
 
 
 @dataclass(kw_only=True)
@@ -54,16 +56,13 @@ class Comparison:
     has_test: bool
     roles: dict[str, str]
     verdict: Verdict
-    diagnose: Callable[[], Diagnostics]
+    find_details: Callable[[], Details]
     describe_errors: Callable[[str], dict[str, Any]]  # a model's name -> what its intervals need
-    notes: list[str]
-    warnings: list[str]
-    left_out: dict[str, str]
-    leaks: list[str]
-    codes: dict[str, list[float]]
+    findings: Findings
     models: dict[str, Any]  # name -> a fitted pipeline
     failures: dict[str, str]  # name -> why it has no scores
     predictions: pd.DataFrame  # a row for each scored row
+    processes: int  # that may share work on the models
 
     @property
     def positive(self) -> str | None:
@@ -79,6 +78,11 @@ class Comparison:
         return self.verdict.best.by_class
 
     @cached_property
-    def diagnostics(self) -> Diagnostics:
+    def details(self) -> Details:
         """These take further fits, so they wait until a report needs them."""
-        return self.diagnose()
+        return self.find_details()
+
+    def prepare_details(self, meanwhile: Callable[[], None]) -> None:
+        """Work out the details in a fork, if there is a core for it, during some other work."""
+        jobs: list[Callable[[], Any]] = [meanwhile, lambda: self.details]
+        _, self.details = map_forked(lambda at: jobs[at](), len(jobs), self.processes)
