@@ -1,3 +1,4 @@
+import atexit
 import json
 import os
 import shutil
@@ -5,10 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
+from subprocess import PIPE, STDOUT
 
 import pytest
 import yaml
@@ -22,6 +26,10 @@ os.environ.update(
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
+STARTING = os.environ | {
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+}
+READ_AFTER_START = {"DVC_SITE_CACHE_DIR", "MLFLOW_TRACKING_URI", "PYTHONPATH"}
 
 
 @pytest.fixture(scope="session")
@@ -42,24 +50,39 @@ def pytest_runtest_makereport():
     return report
 
 
+@cache
+def preloaded():
+    """Start preloaded.py, and return the folder of its commands."""
+    folder = tempfile.TemporaryDirectory()
+    command = [sys.executable, Path(__file__).with_name("preloaded.py"), folder.name]
+    environment = {key: value for key, value in STARTING.items() if key != "PYTHONPATH"}
+    server = subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=STDOUT, env=environment)
+    assert server.stdout.readline() == b"ready\n", server.communicate()[0].decode()
+    atexit.register(lambda: (server.communicate(), folder.cleanup()))
+    return folder.name
+
+
 class Sandbox:
     """A project in a temporary folder, driven as a user would drive it."""
 
     def __init__(self, root):
         self.root = root
-        self.environment = os.environ | {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
-            "DVC_SITE_CACHE_DIR": str(root.parent / "dvc-site"),
-        }
+        self.environment = STARTING | {"DVC_SITE_CACHE_DIR": str(root.parent / "dvc-site")}
 
     def run(self, *command, status=0, **environment):
-        """Run a command and return all that it printed. `status=None` accepts any."""
+        """Run a command and return all that it printed. `status=None` accepts any.
+
+        It is a fork of preloaded.py, unless a variable is set that might matter at start-up.
+        """
+        environment = self.environment | environment
+        if {name for name, _ in environment.items() - STARTING.items()} <= READ_AFTER_START:
+            environment["PATH"] = os.pathsep.join([preloaded(), environment["PATH"]])
         done = subprocess.run(
             [str(part) for part in command],
             cwd=self.root,
-            env=self.environment | environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
+            env=environment,
+            stdout=PIPE,
+            stderr=STDOUT,
             text=True,
             timeout=600,
         )

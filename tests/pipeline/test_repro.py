@@ -1,4 +1,4 @@
-"""What a real `dvc repro` reruns after each kind of edit, with its own copy of the code."""
+"""What a real `dvc repro` reruns after each kind of edit."""
 
 import json
 import re
@@ -39,9 +39,7 @@ class Stubborn(ClassifierMixin, BaseEstimator):
 @pytest.fixture(scope="module")
 def built(new_project):
     project = new_project(experiments=[KNN, BAYES, LOGISTIC])
-    shutil.copytree(Path(chalklab.__file__).parent, project.root / "src/chalklab")
     project.write("requirements.lock", "numpy==2\n")
-    project.environment["PYTHONPATH"] = "src"
     project.run("dvc", "repro")
     project.commit()
     return project
@@ -50,6 +48,13 @@ def built(new_project):
 @pytest.fixture
 def project(built, tmp_path):
     return built.copy(tmp_path / "project")
+
+
+@pytest.fixture
+def own_code(project):
+    """Give the project a copy of Chalklab to edit."""
+    shutil.copytree(Path(chalklab.__file__).parent, project.root / "src/chalklab")
+    project.environment["PYTHONPATH"] = "src"
 
 
 def rerun(project):
@@ -124,7 +129,7 @@ def test_raw_data_replaces_its_stand_in_and_gives_way_to_it_again(project):
         ("report/templates/style.css", {"book"}),
     ],
 )
-def test_an_edit_to_the_code_reruns_what_imports_it(project, module, expected):
+def test_an_edit_to_the_code_reruns_what_imports_it(project, own_code, module, expected):
     append(project, f"src/chalklab/{module}", "\n")
     assert rerun(project) == expected
 
@@ -187,7 +192,7 @@ def test_a_mistyped_key_stops_before_any_work(project):
 def test_a_fresh_clone_computes_every_stage(built, tmp_path):
     built.run("git", "clone", "--quiet", ".", tmp_path / "clone")
     clone = type(built)(tmp_path / "clone")
-    clone.environment |= {"PYTHONPATH": "src", "CHALKLAB_WARM": "0"}
+    clone.environment |= {"CHALKLAB_WARM": "0"}
     assert rerun(clone) == set(clone.run("dvc", "stage", "list", "--name-only").split()) - ALWAYS
     assert clone.run("git", "status", "--short") == ""  # cold stages give the warm ones' bytes
 
@@ -206,12 +211,15 @@ def test_dvcs_own_views_show_the_results(project):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a warm process")
-def test_stages_share_a_warm_process_with_a_shell_in_between(project, tmp_path):
+def test_stages_share_a_warm_process_with_a_shell_in_between(project, own_code, tmp_path):
     shell = tmp_path / "shell"  # it stays the stage's parent, as dash does
     shell.write_text('#!/bin/sh\neval "$2"\nexit $?\n')
     shell.chmod(0o755)
-    note = "\nimport os\nprint('parent', os.getppid())\n"
+    note = "    print('salt', hash('a'))\n"  # each new interpreter salts its hashes afresh
     for stage in ("evaluate", "plot"):
-        append(project, f"src/chalklab/pipeline/stages/{stage}.py", note)
-    first, second = re.findall(r"parent (\d+)", project.run("dvc", "repro", SHELL=str(shell)))
+        name = f"src/chalklab/pipeline/stages/{stage}.py"
+        text = (project.root / name).read_text("utf-8")
+        project.write(name, re.sub(r"(?m)^def main.*\n", lambda line: line[0] + note, text))
+    said = project.run("dvc", "repro", SHELL=str(shell), PYTHONHASHSEED="random")
+    first, second = re.findall(r"salt (\S+)", said)
     assert first == second
