@@ -9,26 +9,34 @@ import sys
 import tarfile
 from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
 import requests
+import yaml
+from mlflow.exceptions import MlflowException
+from mlflow.models import Model, infer_signature
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 from chalklab.data.dataset import kinds
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
+from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
+from chalklab.models.intervals import calibrate
 from chalklab.models.storage import load_model, needs_trust, save_model
 from chalklab.pipeline.predict import predict
 from chalklab.runs.pyfunc import _load_pyfunc
+from chalklab.tracking import model_folder
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 
 RELEASE = "ffb70ec"
+WARNINGS = ["", "far outside the training data: staff", "every cell is empty"]
 
 pytestmark = pytest.mark.slow
 
@@ -52,6 +60,7 @@ def shops(tmp_path_factory):
     X["staff"] = X["staff"].replace(-999, np.nan)
     model = make_pipeline(TableEncoder(), Ridge()).fit(X, y)
     about = {"columns": kinds(X), "habits": dataset.dialect, "task": "regression"}
+    about["errors"] = calibrate(X, model[0].roles_, y.to_numpy(), model.predict(X))
     save_model(model, folder / "model.chalk", about | {"codes": {"staff": [-999]}, "floor": 0.0})
     assert model.predict(X).min() < 0 < model.predict(X).max()
     np.save(folder / "answers.npy", model.predict(X).clip(0))
@@ -73,8 +82,19 @@ def records_of(table):
     return [{name: row[name] for name in rng.permutation(list(row)).tolist()} for row in records]
 
 
+def unusual_rows(shops):
+    """Return the rows that get `WARNINGS`."""
+    rows = pd.read_csv(shops / "shops.csv").iloc[[0, 0]].assign(staff=[2, 4000])
+    return rows.reset_index(drop=True).reindex(range(3))
+
+
+def respelt(table):
+    return table.rename(columns=lambda name: "_".join(name.upper().split()))
+
+
 def test_the_command_gives_the_same_answers(shops, tmp_path):
-    predict(shops / "model.chalk", shops / "shops.csv", tmp_path / "out.csv", ReadOptions())
+    respelt(pd.read_csv(shops / "shops.csv", dtype=str)).to_csv(tmp_path / "new.csv", index=False)
+    predict(shops / "model.chalk", tmp_path / "new.csv", tmp_path / "out.csv", ReadOptions())
     answers = pd.read_csv(tmp_path / "out.csv")["prediction"]
     np.testing.assert_allclose(answers, np.load(shops / "answers.npy"))
 
@@ -86,12 +106,14 @@ def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
     forms = [
         table,
         table.convert_dtypes().set_axis([7] * len(table)),
-        table.rename(columns=lambda name: " ".join(name.split())),
+        respelt(table),
         table.to_dict("list"),
+        respelt(table).to_dict(),
         {name: column.to_numpy() for name, column in table.items()},
         as_text,
         as_text.to_dict("list"),
         records_of(table),
+        table.iloc[:, :0:-1].to_numpy(),  # an array is in training's order
     ]
     with_signature = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
     path = str(shops / "model.chalk")
@@ -101,8 +123,36 @@ def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
         for row, answer in zip(records_of(table)[:8], expected, strict=False):
             np.testing.assert_allclose(model.predict(row), [answer])
         for name in ("staff", " floor  area "):
-            with pytest.raises(Exception, match=r"(missing inputs \[|no column )'(staff|floor)"):
+            with pytest.raises(ChalklabError, match=r"no column '(staff|floor)"):
                 model.predict(table.drop(columns=name))
+        with pytest.raises(ChalklabError, match=r"6 columns in order .* these have 7"):
+            model.predict(table.to_numpy())
+        with pytest.raises(ChalklabError, match="do not make a table"):
+            model.predict({"staff": [1, 2], "open": ["Yes"]})
+
+
+def test_other_models_signatures_are_still_enforced():
+    class Other:
+        def predict(self, rows):
+            return list(rows)
+
+    about = Model(signature=infer_signature(pd.DataFrame({"size": [1.0]})))
+    mlflow.pyfunc.add_to_model(about, "another.loader")
+    model = mlflow.pyfunc.PyFuncModel(about, Other())
+    assert model.predict({"size": 1.0, "extra": 2}) == ["size"]
+    with pytest.raises(MlflowException, match="missing inputs"):
+        model.predict({"SIZE": 1.0})
+
+
+def test_parameters_ask_for_warnings_and_intervals(shops, run_id):
+    model, rows = mlflow.pyfunc.load_model(f"runs:/{run_id}/model"), unusual_rows(shops)
+    assert model.predict(rows, {"answers": True})["warning"].tolist() == WARNINGS
+    expected = load_model(shops / "model.chalk").answers(rows, 0.8).assign(warning=WARNINGS)
+    pd.testing.assert_frame_equal(
+        model.predict(rows, {"interval": 0.8}), expected, check_dtype=False
+    )
+    with pytest.raises(ChalklabError, match="between 0 and 1"):
+        model.predict(rows, {"interval": 80})
 
 
 def test_a_model_of_the_users_own_class_loads(tmp_path, monkeypatch):
@@ -120,15 +170,35 @@ def test_a_model_is_described_without_its_rows_or_chalklab_from_pypi(shops, run_
     assert client.get_run(best.source_run_id).info.run_name == "ridge"
     model = mlflow.pyfunc.load_model(best.model_uri)
     required = model.metadata.get_input_schema().required_input_names()
-    assert required == ["staff", "open", "branch", "since", "town"]
+    assert required == ["floor area", "staff", "open", "branch", "since", "town"]
     assert model.input_example.iloc[0].tolist() == [0, 0, False, "text", "2000-01-01", "text"]
     assert len(model.predict(model.input_example)) == 1
 
     folder = Path(mlflow.artifacts.download_artifacts(best.model_uri))
     lines = (folder / "requirements.txt").read_text().splitlines()
     assert f"numpy=={np.__version__}" in lines
-    wanted = [line for line in lines if not line.startswith("#")]
-    assert "chalklab" not in f"{wanted} {(folder / 'conda.yaml').read_text()}".lower()
+    assert not [line for line in lines if "chalklab" in line.lower() and line[0] != "#"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "expected"),
+    [
+        (None, []),
+        ({"url": "file:///src/chalklab", "dir_info": {}}, ["file:///src/chalklab"]),
+        (
+            {"url": "file:///lab.git", "vcs_info": {"vcs": "git", "commit_id": "ab12"}},
+            ["git+file:///lab.git@ab12"],
+        ),
+    ],
+)
+def test_a_new_environment_gets_chalklab_from_where_this_one_did(monkeypatch, origin, expected):
+    installed = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
+    monkeypatch.setattr(model_folder, "distribution", lambda _: installed)
+    files = model_folder._environment.__wrapped__()
+    venv, conda = (yaml.safe_load(files[name]) for name in ("python_env.yaml", "conda.yaml"))
+    assert venv["dependencies"] == ["-r requirements.txt", *expected]
+    pinned = files["requirements.txt"].splitlines()[1:]
+    assert conda["dependencies"][-1]["pip"] == pinned + expected
 
 
 def test_a_registered_model_loads_after_a_move(shops, run_id, root, client):
@@ -143,7 +213,6 @@ def test_a_registered_model_loads_after_a_move(shops, run_id, root, client):
         np.testing.assert_allclose(answers, np.load(shops / "answers.npy"))
 
 
-@pytest.mark.slow
 def test_a_served_model_gives_the_same_answers(shops, run_id, mlflow_server, sandbox):
     mlflow.register_model(f"runs:/{run_id}/model", "shops")
     table = pd.read_csv(shops / "shops.csv").iloc[:, ::-1]
@@ -151,10 +220,12 @@ def test_a_served_model_gives_the_same_answers(shops, run_id, mlflow_server, san
     bodies = [
         {"dataframe_split": json.loads(table.to_json(orient="split"))},
         {"inputs": as_text.fillna("").to_dict("list")},
+        {"inputs": json.loads(table.iloc[:, :0:-1].to_json(orient="values"))},
+        {"inputs": respelt(as_text).fillna("").to_dict("list")},
         *(
             {form: records_of(rows)}
             for form in ("dataframe_records", "inputs", "instances")
-            for rows in (table, as_text)
+            for rows in (table, as_text, respelt(table), respelt(as_text))
         ),
     ]
     asks = [{"json": body} for body in bodies]
@@ -166,13 +237,18 @@ def test_a_served_model_gives_the_same_answers(shops, run_id, mlflow_server, san
             reply = requests.post(f"{address}/invocations", timeout=120, **ask)
             assert reply.ok, reply.text
             np.testing.assert_allclose(reply.json()["predictions"], np.load(shops / "answers.npy"))
+        unusual = {"inputs": records_of(unusual_rows(shops)), "params": {"interval": 0.9}}
+        reply = requests.post(f"{address}/invocations", json=unusual, timeout=120)
+        assert "NaN" not in reply.text
+        answers = pd.DataFrame(reply.json()["predictions"])
+        assert list(answers) == ["prediction", "low", "high", "warning"]
+        assert answers["warning"].tolist() == WARNINGS
         lacking = {"dataframe_records": records_of(table.drop(columns=" floor  area "))}
         reply = requests.post(f"{address}/invocations", json=lacking, timeout=120)
         assert reply.status_code == 400
         assert "There is no column 'floor area'" in reply.json()["message"]
 
 
-@pytest.mark.slow
 def test_a_store_of_the_release_opens_whole_after_a_move(shops, sandbox, tmp_path):
     command = ["git", "-C", Path(__file__).parents[2], "archive", RELEASE, "src"]
     archive = shutil.which("git") and subprocess.run(command, capture_output=True).stdout

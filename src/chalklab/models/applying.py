@@ -12,12 +12,14 @@ from sklearn.utils.metaestimators import available_if
 from chalklab.data.dataset import TEXT
 from chalklab.data.options import KINDS
 from chalklab.data.tables import read_table
-from chalklab.errors import SettingError
+from chalklab.data.wording import counted, first_few
+from chalklab.errors import ChalklabError, SettingError
 from chalklab.features.encoder import TableEncoder
 from chalklab.models import intervals
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.profile import Profile, profile_from, row_warnings
+from chalklab.spelling import source_column
 
 PREDICTION, PROBABILITY, LOW, HIGH, WARNING = "prediction", "probability_", "low", "high", "warning"
 
@@ -63,7 +65,7 @@ class TablePipeline(Pipeline):
 
     def read(self, rows: Any) -> Any:
         """Return the model's columns of a DataFrame, a dictionary or a list of records."""
-        if not self.columns or (table := _named(rows, list(self.columns))) is None:
+        if not self.columns or (table := _as_table(rows, list(self.columns))) is None:
             return rows
         dialect = self.about.get("habits") or {}
         is_corpus = self.columns == {TEXT: "text"} and "separator" not in dialect
@@ -186,23 +188,28 @@ def _feature_names(encoder: Any) -> list[str] | None:
     return [name + " (standardised)" * (place < scaled) for place, name in enumerate(names)]
 
 
-def _named(rows: Any, names: list[str]) -> pd.DataFrame | None:
+def _as_table(rows: Any, names: list[str]) -> pd.DataFrame | None:
     """Return rows as a table. Only an array, which has no names, is taken in training's order."""
-    if isinstance(rows, pd.Series) and len(names) > 1:
-        rows = rows.to_dict()  # one row of a table
+    if isinstance(rows, pd.DataFrame):
+        return rows
+    if isinstance(rows, pd.Series):  # one row of a table, or the cells of a model's only column
+        rows = rows.to_dict() if len(names) > 1 else rows.to_numpy()
     if isinstance(rows, Mapping):
-        rows = [{name: _plain(cells) for name, cells in rows.items()}]
-    if not isinstance(rows, pd.DataFrame | pd.Series | list | tuple | np.ndarray):
+        is_one_row = not any(map(pd.api.types.is_list_like, rows.values()))
+        try:
+            return pd.DataFrame([rows] if is_one_row else dict(rows))
+        except ValueError as error:
+            raise ChalklabError(f"These columns do not make a table: {error}.") from None
+    if not isinstance(rows, list | tuple | np.ndarray):
         return None
-    table = pd.DataFrame(rows.to_numpy() if isinstance(rows, pd.Series) else rows)
-    if len(table) == 1:  # MLflow, too, makes a dictionary of lists into one row of lists
-        lists = [name for name, cell in table.iloc[0].items() if isinstance(cell, list)]
-        table = table.explode(lists, ignore_index=True).infer_objects() if lists else table
-    if isinstance(rows, pd.DataFrame) or table.columns.dtype.kind != "i":
+    table = pd.DataFrame(rows)
+    if table.columns.dtype.kind != "i" or table.empty:  # records
         return table
-    return table.set_axis(names, axis="columns") if table.shape[1] == len(names) else None
-
-
-def _plain(cells: Any) -> Any:
-    is_array = isinstance(cells, np.ndarray) and not cells.ndim
-    return cells[()] if is_array else list(cells) if pd.api.types.is_list_like(cells) else cells
+    sources = list(dict.fromkeys(map(source_column, names)))
+    for layout in (names, sources):
+        if table.shape[1] == len(layout):
+            return table.set_axis(layout, axis="columns")
+    raise ChalklabError(
+        f"Rows without names must have the model's {counted(len(sources), 'column')} in order "
+        f"({first_few(sources, 8)}), and these have {table.shape[1]:,}."
+    )

@@ -5,21 +5,20 @@ import platform
 import shutil
 import zipfile
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
-from typing import Any
 
 import yaml
 from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
-from mlflow.types.schema import AnyType, ColSpec, Schema
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from chalklab.spelling import source_column
 
 NAME = "model"  # as in runs:/RUN_ID/model
 LOADER = "chalklab.runs.pyfunc"
 DATA, EXAMPLE, REQUEST = "model.chalk", "input_example.json", "serving_input_example.json"
-# Chalklab is not on PyPI, so naming it would have pip install whoever takes the name there.
+# Chalklab is not on PyPI, so its bare name would have pip install whoever takes the name there.
 LIBRARIES = ["mlflow", "numpy", "pandas", "pyarrow", "scikit-learn", "scipy"]
 INSTALL_NOTE = "# Install Chalklab too, from its source folder or a wheel."
 PLACEHOLDERS = {
@@ -40,8 +39,12 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
     model = Model(NAME, run_id, model_id=model_id, model_size_bytes=source.stat().st_size)
     pyfunc.add_to_model(model, LOADER, DATA, conda_env="conda.yaml", python_env="python_env.yaml")
     files = dict(_environment())
-    if columns := about.get("columns"):
-        model.signature = _signature(about)
+    if kinds := about.get("columns"):
+        columns = {
+            source_column(name): kinds[name] if source_column(name) == name else "number"
+            for name in kinds
+        }
+        model.signature = _signature(list(columns), about.get("task"))
         row = [PLACEHOLDERS.get(kind) for kind in columns.values()]
         example = {"columns": list(columns), "data": [row]}
         files |= {EXAMPLE: json.dumps(example), REQUEST: json.dumps({"dataframe_split": example})}
@@ -56,35 +59,41 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
         (folder / name).write_text(text, "utf-8")
 
 
-def _signature(about: dict[str, Any]) -> ModelSignature:
+def _signature(columns: list[str], task: str | None) -> ModelSignature:
     """Name the columns, and leave their cells to the loader.
 
-    MLflow enforces a signature before the loader sees the rows. As `double`, a column would refuse
-    integers and "3,5"; as `boolean`, it would turn a served "No" into true.
+    MLflow's server converts cells to these types before the loader sees them. As `double`, a column
+    would refuse "3,5"; as `boolean`, it would turn "No" into true.
     """
-    headers, inputs = about.get("habits", {}).get("headers", {}), {}
-    for name in about["columns"]:  # MLflow drops " size", as pandas reads it, unless it is listed
-        source = source_column(name)
-        for each in (source, headers.get(source, source), name):
-            inputs[each] = ColSpec(AnyType(), each, required=each == source and each not in headers)
-    output = ColSpec("double" if about.get("task") == "regression" else AnyType())
-    return ModelSignature(Schema([*inputs.values()]), Schema([output]))
+    inputs = Schema([ColSpec(AnyType(), name) for name in columns])
+    outputs = Schema([ColSpec("double" if task == "regression" else AnyType())])
+    params = [ParamSpec("answers", "boolean", False), ParamSpec("interval", "double", None)]
+    return ModelSignature(inputs, outputs, ParamSchema(params))
 
 
 @cache
 def _environment() -> dict[str, str]:
+    """Return the files from which MLflow builds an environment for the model."""
     pinned, python = [f"{name}=={version(name)}" for name in LIBRARIES], platform.python_version()
     conda = {
         "channels": ["conda-forge"],
-        "dependencies": [f"python={python}", "pip", {"pip": pinned}],
+        "dependencies": [f"python={python}", "pip", {"pip": pinned + _chalklab_source()}],
     }
     venv = {
         "python": python,
         "build_dependencies": ["pip"],
-        "dependencies": ["-r requirements.txt"],
+        "dependencies": ["-r requirements.txt", *_chalklab_source()],
     }
     return {
         "requirements.txt": "\n".join([INSTALL_NOTE, *pinned, ""]),
         "conda.yaml": yaml.safe_dump(conda),
         "python_env.yaml": yaml.safe_dump(venv),
     }
+
+
+def _chalklab_source() -> list[str]:
+    """Return the folder, wheel or repository that pip recorded as Chalklab's origin, if it did."""
+    origin = json.loads(distribution("chalklab").read_text("direct_url.json") or "{}")
+    if repository := origin.get("vcs_info"):
+        return [f"{repository['vcs']}+{origin['url']}@{repository['commit_id']}"]
+    return [origin["url"]] if origin else []
