@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -251,7 +252,8 @@ def layers(axes, *best_first):
     for place, entry in enumerate(entries):
         score = 1 - place / 10
         scores = {"scores": {"accuracy": score}, "baseline": {"accuracy": 0.5}}
-        entry.results, entry.interval = [{"parts": {"validation": scores}}], (score - 0.25, score)
+        entry.points = [SimpleNamespace(result={"parts": {"validation": scores}})]
+        entry.interval = score - 0.25, score
     [chart] = sweep_figure(Ranking("", "accuracy", entries, False), axes).charts
     return {type(layer): layer for layer in chart.layers}
 

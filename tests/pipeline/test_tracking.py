@@ -49,6 +49,8 @@ def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
 
     parent = runs["sweep model (classification_knn)"]
     assert {run.data.tags["mlflow.parentRunId"] for run in (knn, logistic)} == {parent.info.run_id}
+    [winner] = (name for name, run in runs.items() if run.data.tags.get("best") == "true")
+    assert winner == parent.data.tags["best"]
     assert {run.info.experiment_id for run in runs.values()} == {pipeline.info.experiment_id}
     assert pipeline.data.metrics.items() <= knn.data.metrics.items()
     assert logistic.data.metrics.keys() == knn.data.metrics.keys() | {"cost"}
@@ -94,15 +96,16 @@ def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc
         "stays": np.where(member ^ (rng.random(60) < 0.2), "stays", "leaves"),
     }
     pd.DataFrame(table).to_csv(project.root / "club.csv", sep=";", index=False)
-    project.run("chalklab", "compare", "club.csv", "--target=stays", "--out=club")
+    two = ["--models", "logistic", "knn"]
+    project.run("chalklab", "compare", "club.csv", "--target=stays", "--out=club", *two)
     project.run("chalklab", "predict", "club", "club.csv", "--out=answers.csv")
 
     client, runs = runs_at(local(project))
     best = runs[project.json("club/metrics.json")["best"]]
     [tagged] = client.search_logged_models([best.info.experiment_id], "tags.best = 'true'")
     assert tagged.source_run_id == best.info.run_id
-    names = list(best.data.metrics)
-    assert names == sorted(names, key=lambda name: name.startswith("baseline."))
+    assert min(best.data.metrics) == "validation.accuracy"
+    assert best.data.metrics["vs_baseline.validation.balanced_accuracy"] == pytest.approx(0.5)
     rows = pd.read_csv(project.root / "club.csv", sep=";")
     expected = pd.read_csv(project.root / "answers.csv")["prediction"]
     assert expected.nunique() == 2

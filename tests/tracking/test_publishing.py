@@ -16,7 +16,8 @@ from mlflow.entities import ViewType
 from sklearn.dummy import DummyRegressor
 
 from chalklab.models.storage import save_model
-from chalklab.tracking.publishing import publish
+from chalklab.tracking.database import empty_database
+from chalklab.tracking.publishing import preload, publish
 from chalklab.tracking.record import RunRecord
 
 PARENT = "mlflow.parentRunId"
@@ -157,6 +158,19 @@ def test_an_interrupted_run_is_finished_with_one_model(sweep, root, client, monk
     assert len(client.get_metric_history(run.info.run_id, "test.r2")) == 1
 
 
+def test_a_runs_own_scores_come_first_as_logged_and_by_name(root, client):
+    names = ["baseline.test.r2", "validation.r2", "compare.low", "train.r2", "test.r2"]
+    publish([RunRecord("birds", "run", metrics=dict.fromkeys(names, 0.5))], root)
+    logged = list(runs_in(client)["run"].data.metrics)
+    assert logged[-1] == "vs_baseline.test.r2"
+    assert sorted(logged) == ["test.r2", "train.r2", "validation.r2", "verdict.low", logged[-1]]
+
+
+def test_children_are_listed_in_their_own_order(sweep, root, client):
+    publish([sweep(5, 1, 3)], root)
+    assert list(runs_in(client)) == ["k=5", "k=1", "k=3", "sweep (5, 1, 3)"]
+
+
 def test_deleted_files_come_back(sweep, root, client):
     publish([sweep(1)], root)
     files = sorted(root.glob("mlruns/[!.]*/**/*"))
@@ -191,14 +205,12 @@ def test_outside_a_project_the_working_directory_stays_empty(sweep, root, tmp_pa
     assert len(list(root.glob("mlruns/*/models/*/artifacts/model.chalk"))) == 1
 
 
-@pytest.mark.slow
 def test_a_new_store_spares_the_backup_of_an_old_one(tmp_path):
     (tmp_path / "mlflow.db-backup").write_text("mine")
     publish([RunRecord("birds", "run")], tmp_path)
     assert (tmp_path / "mlflow.db-backup").read_text() == "mine"
 
 
-@pytest.mark.slow
 def test_with_nothing_new_mlflow_is_not_loaded(root):
     publish([RunRecord("birds", "run")], root)
     script = """if True:
@@ -208,3 +220,33 @@ def test_with_nothing_new_mlflow_is_not_loaded(root):
         assert not {"mlflow", "sqlalchemy"} & set(sys.modules)"""
     said = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True)
     assert "has every run already" in said
+
+
+def test_preloading_makes_no_store(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    empty_database.cache_clear()
+    preload(tmp_path)
+    assert empty_database.cache_info().currsize == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_fork_publishes_and_its_errors_are_raised(tmp_path):
+    script = """if True:
+        import pathlib, sys
+        from chalklab.errors import ChalklabError
+        from chalklab.tracking.background import RunRecord, publisher
+        root, runs = pathlib.Path.cwd(), [RunRecord("birds", "run")]
+        with publisher(root) as publish:
+            print("first")
+            publish(runs)
+        assert "mlflow" not in sys.modules or sys.platform != "linux"
+        (root / "mlflow.db").write_text("This is no database. " * 100)
+        with publisher(root) as publish:
+            try:
+                publish(runs)
+            except ChalklabError as error:
+                print(error)"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment)
+    first, added, _, damaged = said.decode().splitlines()
+    assert (first, "added 1 run" in added, "move it away" in damaged) == ("first", True, True)

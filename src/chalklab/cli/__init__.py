@@ -38,10 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     name = arguments[0] if arguments else None
-    if name == "run":  # the rest is Hydra's to parse
-        return int(import_module("chalklab.pipeline.sweeps.command").run(arguments[1:]))
-    if name in ("predict", "explain", "stage"):
+    if name in ("predict", "explain", "stage", "run"):
         defer("scipy.stats")  # two fifths of the time that scikit-learn takes to import
+    if name == "run":  # the rest is Hydra's to parse
+        return int(import_module("chalklab.cli.run").main(arguments[1:]) or 0)
     if name == "stage":
         warm = import_module("chalklab.pipeline.warm")
         return int(warm.run_stage(partial(_reporting_errors, _run), arguments))

@@ -3,7 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from mlflow import MlflowClient
@@ -22,15 +24,23 @@ def local_client(store: LocalStore) -> Iterator[MlflowClient]:
         yield client
 
 
+@cache
+def empty_database() -> bytes:
+    """Return the file that MLflow's migrations make. Forks of this process inherit it."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "mlflow.db")
+        with _client(path, "synchronous = OFF", "journal_mode = MEMORY") as client:
+            client.search_experiments(max_results=1)
+        return path.read_bytes()
+
+
 def _create(store: LocalStore) -> None:
-    """Migrate under another name, since a database that was killed halfway never opens again."""
     name = store.database.name
     logs = [store.root / f"{name}-{kind}" for kind in ("wal", "shm", "journal")]
     for leftover in [*store.root.glob(f".{name}.*{PARTIAL_SUFFIX}*"), *logs]:
         remove(leftover)  # SQLite would replay a deleted database's log into the new one
     with replacing(store.database) as scratch:
-        with _client(scratch, "synchronous = OFF", "journal_mode = MEMORY") as client:
-            client.search_experiments(max_results=1)
+        scratch.write_bytes(empty_database())
         with closing(sqlite3.connect(scratch)) as connection:
             with connection:  # Default is under the working directory, and no call moves it
                 default = [(store.artifacts / "0").as_uri()]

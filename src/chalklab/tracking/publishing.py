@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from filelock import FileLock
@@ -20,7 +21,7 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
 
     Outside a project `root` is None. There is then no store, and no place for runs to wait.
     """
-    destination = Destination(os.environ.get("MLFLOW_TRACKING_URI", ""), root)
+    destination = _destination(root)
     if experiment := os.environ.get("MLFLOW_EXPERIMENT_NAME"):
         records = [replace(record, experiment=experiment) for record in records]
     runs = [record.keyed() for record in records]
@@ -47,6 +48,18 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
             _send(waiting, destination, stored if store else None, experiments)
         else:
             _report(destination, 0, experiments)
+
+
+def preload(root: Path) -> None:
+    """Do the slow part of `publish` that needs no runs, and change no file of the project."""
+    for module in ("chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"):
+        import_module(module)
+    if (store := _destination(root).store) and not store.database.exists():
+        import_module("chalklab.tracking.database").empty_database()
+
+
+def _destination(root: Path | None) -> Destination:
+    return Destination(os.environ.get("MLFLOW_TRACKING_URI", ""), root)
 
 
 def _send(

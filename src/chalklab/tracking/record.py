@@ -7,7 +7,7 @@ from typing import Any
 
 from chalklab.files import digest_of, digest_path, read_json, write_json
 
-SWEEP_TAG = "sweep"
+SWEEP_TAG, BEST_TAG = "sweep", "best"
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Writing records through MLflow's client. Every step can be repeated after an interruption."""
 
+import getpass
 import json
 import logging
-import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,11 +30,12 @@ from mlflow.exceptions import MlflowException
 from chalklab.files import digest_of, plain
 from chalklab.tracking import model_folder
 from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files, on_disk
-from chalklab.tracking.record import Keyed, RunRecord
+from chalklab.tracking.record import BEST_TAG, Keyed, RunRecord
 
-BEST_TAG = "best"
 PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
+# MLflow's charts and its Compare page sort by name. These come after `test.` and `validation.`.
+METRIC_PREFIXES = {"compare": "verdict", "baseline": "vs_baseline"}
 EXPERIMENT_TAGS = {
     OURS_TAG: "true",
     "mlflow.experimentKind": "custom_model_development",
@@ -58,7 +59,7 @@ class Writer:
         name = keyed.record.experiment[:LONGEST_NAME]
         if name not in self.experiments:
             self.experiments[name] = self._experiment(name)
-        author = {SOURCE_TAG: "chalklab", "mlflow.user": os.environ.get("USER", "")}
+        author = {SOURCE_TAG: "chalklab", "mlflow.user": _user()}
         return self._write(self.experiments[name].experiment_id, keyed, tags | author)
 
     def _write(
@@ -74,7 +75,8 @@ class Writer:
         if is_missing:
             self._log(run, record, resumed=found is not None)
         nested = tags | {PARENT_TAG: run.info.run_id}
-        added = sum(self._write(experiment_id, each, nested, is_open) for each in keyed.children)
+        children = reversed(keyed.children)  # MLflow lists the newest first
+        added = sum(self._write(experiment_id, each, nested, is_open) for each in children)
         if is_open:  # last, so that a run that has ended has all its parts and all its children
             self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
         return added + is_missing
@@ -170,6 +172,13 @@ def _uploading(artifact_uri: str, upload: Callable[[str], None]) -> Iterator[Pat
             upload(scratch)
 
 
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have no name
+        return ""
+
+
 def _tags(record: RunRecord) -> dict[str, str]:
     tags = {name: value[:LONGEST_VALUE] for name, value in record.tags.items()}
     return tags | {NAME_TAG: record.name[:LONGEST_NAME]}
@@ -183,20 +192,21 @@ def _model_tags(of_run: dict[str, str]) -> dict[str, str]:
 
 
 def _metrics(record: RunRecord, time: int, model_id: str | None) -> list[Metric]:
-    """List the run's own scores, which are also its model's, then its curves and the baseline's."""
-    own, baseline = [], []
+    """List the run's own scores, which are also its model's, then the baseline's and its curves."""
+    own, baseline = list[Metric](), list[Metric]()
     for name, value in record.metrics.items():
-        if value is not None and name.startswith("baseline."):
-            baseline.append(Metric(name, float(value), time, 0))
-        elif value is not None:
-            own.append(Metric(name, float(value), time, 0, model_id=model_id))
+        prefix, dot, rest = name.partition(".")
+        scores, owner = (baseline, None) if prefix == "baseline" else (own, model_id)
+        if value is not None:
+            key = METRIC_PREFIXES.get(prefix, prefix) + dot + rest
+            scores.append(Metric(key, float(value), time, 0, model_id=owner))
     curves = [
         Metric(name, float(value), time, step)
         for name, curve in record.curves.items()
         for step, value in curve
         if value is not None
     ]
-    return own + curves + baseline
+    return own + baseline + curves
 
 
 def _dataset(record: RunRecord) -> Dataset:

@@ -10,15 +10,12 @@ from chalklab.evaluation.settings import RunSettings
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.layout import Layout
-from chalklab.pipeline.sweeps.points import Point
 
 Edits = dict[str, dict[str, Any]]  # for each file, the values by dotted key
 PIPELINE = "conf/pipeline.yaml"
 
 
-def how_to_keep(composer: Composer, layout: Layout, point: Point) -> str:
-    winner = point.settings
-    assert winner is not None
+def how_to_keep(composer: Composer, layout: Layout, winner: RunSettings) -> str:
     base = _in_pipeline(composer, layout, winner)
     plain = base or composer.settings({"data": winner.data_name, "model": winner.model_name})[0]
     before = plain.flat() | {"seed": winner.seed}  # a seed is never worth keeping
@@ -33,10 +30,8 @@ def how_to_keep(composer: Composer, layout: Layout, point: Point) -> str:
         steps.append(f"Save this as conf/experiment/{name}.yaml:\n{content}")
         edits[PIPELINE] = _placement(layout, name, winner.data_name)
     else:
-        own_file, taken = (
-            f"conf/experiment/{base.experiment}.yaml",
-            composer.set_by(base.experiment),
-        )
+        own_file = f"conf/experiment/{base.experiment}.yaml"
+        taken = composer.set_by(base.experiment)
         for key, value in changed.items():
             if base.variant is not None:
                 edits[own_file][f"variants.{base.variant}.{key}"] = value

@@ -20,6 +20,7 @@ from chalklab.pipeline.config_files import config_errors
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.worker import work
 from chalklab.pipeline.template import require_current
+from chalklab.tracking.background import Publish
 
 
 class Request(NamedTuple):
@@ -29,15 +30,17 @@ class Request(NamedTuple):
     `model.k=3` beside `experiment=a,b`. So the overrides of a run go to the sweeper this way.
     """
 
+    composer: Composer
     overrides: list[str]
     shows: bool  # --cfg job
     package: str | None
+    publish: Publish
 
 
 REQUEST: ContextVar[Request] = ContextVar("request")
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(project: Project, arguments: Sequence[str], publish: Publish) -> None:
     options, rest = _parser().parse_known_args(arguments)
     if options.config_path or options.config_name:
         raise ChalklabError(
@@ -46,22 +49,18 @@ def run(arguments: Sequence[str]) -> int:
         )
     flags = [each for each in rest if each.startswith("-")]
     flags += ["--config-dir", options.config_dir] if options.config_dir else []
-    for_hydra, for_runs = _divided([each for each in rest if not each.startswith("-")])
+    for_hydra, for_runs = _split_overrides([each for each in rest if not each.startswith("-")])
 
-    project = Project.find()
     require_current(project)
-    Composer(project)  # puts params.yaml where Hydra finds it
+    composer = Composer(project)  # puts params.yaml where Hydra finds it
     is_ready = any(each.startswith("sweep=") for each in for_hydra)
     shows_runs = options.cfg == "job" and (is_ready or bool(for_runs))
-    REQUEST.set(Request(for_runs, shows_runs, options.package))
+    REQUEST.set(Request(composer, for_runs, shows_runs, options.package, publish))
     if options.info:
         flags += ["--info", options.info, *for_runs]
     elif options.cfg and not shows_runs:
-        flags += [
-            "--cfg",
-            options.cfg,
-            *(["--package", options.package] if options.package else []),
-        ]
+        flags += ["--cfg", options.cfg]
+        flags += ["--package", options.package] if options.package else []
     elif not {"-h", "--help", "--hydra-help", "-sc", "--shell-completion"} & set(flags):
         place = (project.outputs / "jobs" / uuid.uuid4().hex[:8]).as_posix().replace("'", "\\'")
         flags += ["--multirun", f"hydra.sweep.dir='{place}'"]
@@ -69,7 +68,6 @@ def run(arguments: Sequence[str]) -> int:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises errors, and prints no traceback
     with config_errors():
         hydra.main(str(project.conf), "config", version_base="1.3")(work)()
-    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -85,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _divided(arguments: list[str]) -> tuple[list[str], list[str]]:
+def _split_overrides(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Return the overrides that set Hydra up, and those that describe the runs."""
     for_hydra, for_runs = [], []
     for argument in arguments:

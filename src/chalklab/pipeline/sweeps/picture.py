@@ -33,7 +33,7 @@ TIED = "cannot be told from the best"
 
 def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
     """Draw a curve or intervals for one axis, and a heat map for two."""
-    keys = list(ranking.entries[0].varied)
+    keys = list(ranking.best.varied)
     varying = [key for key in keys if len({str(e.varied[key]) for e in ranking.entries}) > 1]
     shown, hidden = (varying or keys)[:2], varying[2:]
     cells: dict[tuple[str, ...], Entry] = {}
@@ -57,7 +57,7 @@ def boundaries_figure(ranking: Ranking) -> Figure:
     for entry in sorted((ranking.entries[at] for at in places), key=lambda entry: entry.order):
         [chart] = Figure.from_plain(read_json(entry.points[0].file(PICTURE))).charts
         score = metric.written(entry.scores.get(metric.name, math.nan))
-        best = " (best)" * (entry is ranking.entries[0])
+        best = " (best)" * (entry is ranking.best)
         charts.append(replace(chart, title=f"{entry.label}: {score}{best}"))
     some = f", for {len(charts)} of {count} points" * (len(charts) < count)
     title = f"{ranking.question}, with validation {metric.title}{some}"

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import RunSettings, ValidationSettings
 from chalklab.files import digest_of, digest_path, read_json
-from chalklab.pipeline.composition import Composer
+from chalklab.pipeline.composition import NO_EXPERIMENT, Composer
 from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.datasets import load_source
 from chalklab.pipeline.fingerprints import code_digest, names_in
@@ -25,11 +25,12 @@ from chalklab.pipeline.sweeps.validation_rows import check_metric
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 PICTURE = "picture.json"  # the description of its first picture
-_digest, _code, _lecture = cache(digest_path), cache(code_digest), cache(datasets_digest)
-_builtin = cache(builtin_of)
+# Most points share their data and their code.
+_digest_path, _code_digest = cache(digest_path), cache(code_digest)
+_builtin_of, _datasets_digest = cache(builtin_of), cache(datasets_digest)
 
 
-@dataclass
+@dataclass(eq=False)
 class Point:
     """One combination of overrides. Its folder appears, whole, once it has been computed."""
 
@@ -43,7 +44,7 @@ class Point:
 
     @property
     def label(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.varied.items())
+        return written(self.varied)
 
     @property
     def done(self) -> bool:
@@ -53,8 +54,21 @@ class Point:
         assert self.folder is not None
         return self.folder / name
 
+    @cached_property
     def result(self) -> dict[str, Any]:
         return dict(read_json(self.file(RESULT)))
+
+
+def written(overrides: dict[str, Any]) -> str:
+    """Return overrides as they are typed."""
+    return " ".join(f"{key}={value}" for key, value in overrides.items())
+
+
+def subjects_of(points: list[Point]) -> list[str]:
+    """Return the points' experiments or, for those that have none, their datasets."""
+    runs = [point.settings for point in points if point.settings]
+    names = [run.data_name if run.experiment == NO_EXPERIMENT else run.experiment for run in runs]
+    return list(dict.fromkeys(names))
 
 
 def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[Any]]:
@@ -71,10 +85,15 @@ def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[
             axes[key] = [override.value()]
             continue
         texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1))
+        _check_count(len(texts))
         axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
-    if not 0 < math.prod(map(len, axes.values())) <= MOST_POINTS:
-        raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
+    _check_count(math.prod(map(len, axes.values())))
     return axes
+
+
+def _check_count(points: int) -> None:
+    if not 0 < points <= MOST_POINTS:
+        raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
 
 
 def composed_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
@@ -113,7 +132,7 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
 
 
 def code_of(project: Project, settings: RunSettings) -> str:
-    return _code(project, "chalklab.pipeline.sweeps.worker", *names_in(settings.model))
+    return _code_digest(project, "chalklab.pipeline.sweeps.worker", *names_in(settings.model))
 
 
 def _locate(project: Project, point: Point) -> None:
@@ -122,15 +141,16 @@ def _locate(project: Project, point: Point) -> None:
         return
     point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
     code = code_of(project, settings)
-    key = digest_of(asdict(settings), point.validation.folds, _digest(point.data), code)
+    key = digest_of(asdict(settings), point.validation.folds, _digest_path(point.data), code)
     point.folder = project.outputs / "points" / key[:16]
 
 
 def _prepared(project: Project, source: Source, target: str | None, seed: int) -> Path:
-    builtin = _builtin(project, source.builtin)
+    builtin = _builtin_of(project, source.builtin)
     raw = builtin.location(project.raw) if builtin else project.raw / str(source.path)
-    content = seed if raw is None else raw.exists() and _digest(raw)
-    code = _code(project, load_source.__module__), builtin and _lecture(project, builtin.folder)
+    content = seed if raw is None else raw.exists() and _digest_path(raw)
+    reader = _code_digest(project, load_source.__module__)
+    code = reader, builtin and _datasets_digest(project, builtin.folder)
     key = digest_of(asdict(source), target, content, code)
     path = project.outputs / "data" / f"{key[:16]}.parquet"
     if not path.exists():

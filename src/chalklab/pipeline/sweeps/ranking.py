@@ -13,7 +13,7 @@ from chalklab.errors import SettingError
 from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
 from chalklab.evaluation.metrics import METRICS
 from chalklab.pipeline.sweeps.points import VALIDATION, Point
-from chalklab.pipeline.sweeps.validation_rows import Validated, load_rows
+from chalklab.pipeline.sweeps.validation_rows import Validated, cluster_keys, load_rows
 
 DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}
 
@@ -25,7 +25,6 @@ class Entry:
     varied: dict[str, Any]
     order: int = 0  # in the sweep
     points: list[Point] = field(default_factory=list)
-    results: list[dict[str, Any]] = field(default_factory=list)
     evidence: Evidence = field(default_factory=Evidence)
     interval: tuple[float, float] = math.nan, math.nan  # 95%, of the metric that ranks
 
@@ -37,11 +36,16 @@ class Entry:
     def scores(self) -> dict[str, float]:
         return self.mean("validation")
 
+    def parts(self, name: str) -> list[dict[str, Any]]:
+        """Return what each seed found on the `train`, `validation` or `test` rows."""
+        seeds = [point.result["parts"] for point in self.points]
+        return [parts[name] for parts in seeds if name in parts]
+
     def by_seed(self, metric: str) -> list[float]:
-        return [_number(each["parts"]["validation"]["scores"].get(metric)) for each in self.results]
+        return [_number(each["scores"].get(metric)) for each in self.parts("validation")]
 
     def mean(self, part: str, whose: str = "scores") -> dict[str, float]:
-        found = [each["parts"][part][whose] for each in self.results if part in each["parts"]]
+        found = [each[whose] for each in self.parts(part)]
         names = found[0] if found else []
         return {name: fmean(_number(each[name]) for each in found) for name in names}
 
@@ -55,17 +59,25 @@ class Ranking:
     entries: list[Entry]
     stand_in: bool
 
+    @property
+    def best(self) -> Entry:
+        return self.entries[0]
+
+    @property
+    def chooses_setting(self) -> bool:
+        """False for a sweep of seeds or a learning curve, whose leader is nothing to keep."""
+        return bool(self.best.varied.keys() - {"seed", "data.train_rows"})
+
 
 def rank(points: list[Point]) -> list[Ranking]:
     only_seeds = list(points[0].varied) == ["seed"]
     questions: dict[tuple[str, str], dict[str, Entry]] = {}
     for point in (point for point in points if point.done):
-        result = point.result()
+        result = point.result
         choice = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
         entries = questions.setdefault((_question(result), result["task"]), {})
         entry = entries.setdefault(repr(choice), Entry(choice, len(entries)))
         entry.points.append(point)
-        entry.results.append(result)
     return [_ranking(asked, list(entries.values())) for (asked, _), entries in questions.items()]
 
 
@@ -78,47 +90,49 @@ def _question(result: dict[str, Any]) -> str:
 
 
 def _ranking(question: str, entries: list[Entry]) -> Ranking:
-    point, result = entries[0].points[0], entries[0].results[0]
-    metric = (point.validation and point.validation.metric) or DEFAULT_METRIC[result["task"]]
+    point = entries[0].points[0]
+    metric = (point.validation and point.validation.metric) or DEFAULT_METRIC[point.result["task"]]
     if not any(metric in entry.scores for entry in entries):
         raise SettingError("validation.metric", f"is {metric}, which these models do not give")
     # Accuracies often tie on small data. Log loss settles that, and then the sweep's own order.
     entries.sort(key=lambda entry: (_badness(entry, metric), _badness(entry, "log_loss")))
     _weigh([entry for entry in entries if metric in entry.scores], metric)
-    return Ranking(question, metric, entries, result["origin"] == "stand-in")
+    return Ranking(question, metric, entries, point.result["origin"] == "stand-in")
 
 
 def _weigh(entries: list[Entry], name: str) -> None:
     """Test the entries as a comparison tests its models. Rows that two share are paired."""
     metric = METRICS[METRICS[name].tested_by or name]
-    seeds = [
-        [
-            load_rows(point.file(VALIDATION), result["parts"]["validation"], metric)
-            for point, result in zip(entry.points, entry.results, strict=True)
-        ]
-        for entry in entries
-    ]
-    keys = reduce(pd.Index.union, (each.keys for found in seeds for each in found))
+    files = [point.file(VALIDATION) for entry in entries for point in entry.points]
+    keys = reduce(pd.Index.union, map(cluster_keys, files))
 
-    def over_seeds(found: list[Validated], which: str) -> Estimate:
+    def load(entry: Entry) -> list[Validated]:
+        seeds = zip(entry.points, entry.parts("validation"), strict=True)
+        return [load_rows(point.file(VALIDATION), part, metric) for point, part in seeds]
+
+    def over_seeds(seeds: list[Validated], which: str) -> Estimate:
         deviations = np.zeros(len(keys))
-        for each in found:
-            deviations[keys.get_indexer(each.keys)] += getattr(each, which).deviations / len(found)
-        return Estimate(fmean(getattr(each, which).mean for each in found), deviations)
+        for each in seeds:
+            deviations[keys.get_indexer(each.keys)] += getattr(each, which).deviations / len(seeds)
+        return Estimate(fmean(getattr(each, which).mean for each in seeds), deviations)
 
-    estimates = [over_seeds(found, "model") for found in seeds]
-    baseline, bar = (over_seeds(seeds[0], which) for which in ("baseline", "bar"))
-    tested = weigh(seeds[0][0].sample, estimates, list(map(_link, entries)), baseline, bar)
-    for entry, evidence, found in zip(entries, tested, seeds, strict=True):
-        entry.evidence = evidence
+    estimates = []
+    for entry in entries:  # one at a time, since each has several columns of all the rows
+        seeds = load(entry)
+        estimates.append(over_seeds(seeds, "model"))
         if metric.name == name:
-            ends = np.mean([each.sample.interval(each.model) for each in found], axis=0)
-            entry.interval = float(ends[0]), float(ends[1])
+            low, high = np.mean([each.sample.interval(each.model) for each in seeds], axis=0)
+            entry.interval = float(low), float(high)
+    seeds = load(entries[0])
+    baseline, bar = over_seeds(seeds, "baseline"), over_seeds(seeds, "bar")
+    tested = weigh(seeds[0].sample, estimates, list(map(_link, entries)), baseline, bar)
+    for entry, evidence in zip(entries, tested, strict=True):
+        entry.evidence = evidence
 
 
 def _link(entry: Entry) -> Link:
     """Take the middle seed's results, so that no lucky seed decides."""
-    found = [each["parts"]["validation"]["link"] for each in entry.results]
+    found = [each["link"] for each in entry.parts("validation")]
     p_own, p_table = (median_high(each[key] for each in found) for key in ("p_own", "p_table"))
     return Link(p_own, p_table, fmean(each["is_ahead"] for each in found) > 0.5)
 

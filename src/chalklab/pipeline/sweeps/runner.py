@@ -15,23 +15,22 @@ from tqdm import tqdm
 from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, remove, write_json
 from chalklab.forks import map_forked, usable_processes
-from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.command import REQUEST
 from chalklab.pipeline.sweeps.outcome import report_point, report_sweep, show_points
 from chalklab.pipeline.sweeps.points import Point, code_of, composed_points, parse_axes, plan_points
+from chalklab.pipeline.sweeps.ranking import rank
+from chalklab.pipeline.sweeps.records import run_record, sweep_record
 from chalklab.pipeline.sweeps.worker import PLAN, failure_note, run_job
 from chalklab.rules import enforce, whole
-from chalklab.tracking.publishing import publish
 
-FORKED_BYTES = 30_000_000  # of a prepared dataset
+MOST_FORKED_BYTES = 30_000_000  # of a prepared dataset, since each fork loads its own copy
 
 
 def run_sweep(sweeper: Any) -> None:
     enforce(sweeper, {"max_jobs": whole(1)})
-    project = Project.find()
-    composer = Composer(project)
     request = REQUEST.get()
+    composer, project = request.composer, request.composer.project
     ready = dict(sweeper.params)
     if any(each.startswith("experiment=") for each in request.overrides):  # which brings its own
         ready = {key: value for key, value in ready.items() if key not in ("data", "model")}
@@ -45,10 +44,12 @@ def run_sweep(sweeper: Any) -> None:
     _remove_leftovers(project)
 
     if len(points) == 1:
-        record = report_point(composer, points[0])
+        report_point(project, points[0])
+        request.publish([run_record(project, points[0])])
     else:
-        record = report_sweep(composer, axes, points)
-    publish([record], project.root)
+        rankings = rank(points)
+        files = report_sweep(composer, axes, points, rankings)
+        request.publish([sweep_record(project, axes, points, rankings, files)])
     if failed := sum(not point.done for point in points):
         raise ChalklabError(f"{failed} of {len(points)} points failed.")
 
@@ -92,9 +93,8 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
 
 
 def _processes(tasks: list[dict[str, Any]]) -> int:
-    """Use the cores where several copies of the data fit in memory."""
     largest = max(Path(task["data"]).stat().st_size for task in tasks)
-    return 1 if largest > FORKED_BYTES else min(usable_processes(), len(tasks))
+    return 1 if largest > MOST_FORKED_BYTES else min(usable_processes(), len(tasks))
 
 
 def _remove_leftovers(project: Project) -> None:

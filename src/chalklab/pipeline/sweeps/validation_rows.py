@@ -65,6 +65,10 @@ def save_rows(validation: CrossValidation, path: Path) -> None:
     np.save(path, pd.DataFrame(columns).to_records(index=False), allow_pickle=False)
 
 
+def cluster_keys(path: Path) -> pd.Index:
+    return pd.Index(np.load(path, allow_pickle=False)["cluster"]).unique()
+
+
 def load_rows(path: Path, part: dict[str, Any], metric: Metric) -> Validated:
     """`part` is what `validation_scores` gave."""
     rows = np.load(path, allow_pickle=False)
