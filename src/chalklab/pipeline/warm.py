@@ -25,8 +25,9 @@ Command = Callable[[list[str]], int]
 
 # In the order that they are needed. The first group loads at once, and the rest while stages run.
 GROUPS = [
-    ["chalklab.cli.parser", ".configure", ".prepare"],
-    [".train", ".evaluate", "pyarrow.parquet", "sklearn.feature_extraction.text"],
+    ["chalklab.cli.parser", "chalklab.cli.stage", ".configure", ".prepare"],
+    [".train", "pyarrow.parquet", "sklearn.feature_extraction.text", ".evaluate"],
+    [f"chalklab.models.{name}" for name in ("naive_bayes", "knn", "logistic", "linear")],
     [".plot", "chalklab.figures.drawing", "sklearn.decomposition"],
     [".check", ".book", "fontTools.subset", "latex2mathml.converter"],
     [".publish", "chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"],
@@ -47,9 +48,11 @@ def run_stage(command: Command, arguments: list[str]) -> int:
     address = f"\0chalklab-{dvc}-{zlib.crc32(setting)}"
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(address) != 0:
-            if LIGHT_STAGES.intersection(arguments[1:2]):
+            is_light = not LIGHT_STAGES.isdisjoint(arguments[1:2])
+            if not is_light or _settings_are_newer():
+                _start(address, dvc, command)
+            if is_light:
                 return command(arguments)
-            _start(address, dvc, command)
             connection.connect(address)
         if not _is_same_user(connection):
             return command(arguments)
@@ -57,6 +60,17 @@ def run_stage(command: Command, arguments: list[str]) -> int:
         if not (status := connection.recv(1)):
             raise ChalklabError("The stage was killed before it finished. Is memory short?")
         return status[0]
+
+
+def _settings_are_newer() -> bool:
+    """Guess that `configure` will run, to load its libraries during the stage before it."""
+    try:
+        edited = max(
+            each.stat().st_mtime for each in [Path("params.yaml"), *Path("conf").rglob("*")]
+        )
+        return edited > Path("build/config").stat().st_mtime
+    except OSError:
+        return True
 
 
 def _dvc_process() -> int:
