@@ -16,7 +16,7 @@ all: .venv/installed | .git  ## Regenerate and check everything
 	"$(BIN)/dvc" repro
 
 test: .venv/installed-test  ## Run the tests
-	"$(BIN)/pytest" -n auto --dist loadfile
+	"$(BIN)/pytest" -n logical --dist loadfile --no-loadscope-reorder
 
 originals: .venv/installed | .git  ## Download the original data, then regenerate and check
 	"$(BIN)/chalklab" fetch

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -38,6 +39,13 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("needs the third-party data in ../shared/data")
     return SHARED_DATA
+
+
+def pytest_collection_modifyitems(items):
+    """Start with the files whose tests are mostly slow, so that the workers finish together."""
+    tests = Counter(item.path for item in items)
+    slow = Counter(item.path for item in items if item.get_closest_marker("slow"))
+    items.sort(key=lambda item: -slow[item.path] / tests[item.path])
 
 
 @pytest.hookimpl(wrapper=True)

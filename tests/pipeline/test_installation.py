@@ -65,7 +65,6 @@ def user(installed, sandbox):
     return sandbox
 
 
-@pytest.mark.slow
 def test_the_guides_commands_work(user):
     shutil.copytree(CHECKOUT / "docs/example", user.root, dirs_exist_ok=True)
     output = user.run("sh", "-ec", "".join(re.findall(r"```sh\n(.*?)```", GUIDE, re.DOTALL)))
@@ -79,7 +78,6 @@ def test_the_guides_commands_work(user):
     assert "To keep the winner" in output
 
 
-@pytest.mark.slow
 def test_a_new_project_of_the_lectures_runs(user):
     user.run("chalklab", "init", ".")
     shutil.copytree(CHECKOUT / "docs/example", user.root / "docs/example")
@@ -92,7 +90,6 @@ def test_a_new_project_of_the_lectures_runs(user):
         assert (user.root / name).read_bytes() == (CHECKOUT / name).read_bytes()
 
 
-@pytest.mark.slow
 def test_the_tutorial_reproduces_its_source(user):
     page = (CHECKOUT / "docs/tutorial.md").read_text("utf-8")
     blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
