@@ -77,13 +77,14 @@ class Sandbox:
         self.root = root
         self.environment = STARTING | {"DVC_SITE_CACHE_DIR": str(root.parent / "dvc-site")}
 
-    def run(self, *command, status=0, **environment):
+    def run(self, *command, status=0, fork=True, **environment):
         """Run a command and return all that it printed. `status=None` accepts any.
 
-        It is a fork of preloaded.py, unless a variable is set that might matter at start-up.
+        With `fork` it starts from preloaded.py, unless a variable is set that might matter at start-up.
         """
         environment = self.environment | environment
-        if {name for name, _ in environment.items() - STARTING.items()} <= READ_AFTER_START:
+        changed = {name for name, _ in environment.items() - STARTING.items()}
+        if fork and changed <= READ_AFTER_START:
             environment["PATH"] = os.pathsep.join([preloaded(), environment["PATH"]])
         done = subprocess.run(
             [str(part) for part in command],

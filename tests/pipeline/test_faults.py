@@ -181,7 +181,8 @@ def test_full_disk(project, undisturbed, assert_recovers, share):
     if subprocess.run(["env", *OWN_MOUNTS, "true"], check=False).returncode:
         pytest.skip("needs a mount namespace, for a small file system")
     size = bytes_on_disk(project) + int(share * undisturbed.growth)
-    said = project.run(*OWN_MOUNTS, "sh", "-c", ON_A_SMALL_DISK, "sh", size, *undisturbed.command)
+    on_small_disk = [*OWN_MOUNTS, "sh", "-c", ON_A_SMALL_DISK, "sh", size]
+    said = project.run(*on_small_disk, *undisturbed.command, fork=False)
     shutil.rmtree(project.root)
     project.root.with_name("after").rename(project.root)
     assert re.search("No space left|SQLITE_FULL|disk is not full", said), said

@@ -1,5 +1,6 @@
 """`chalklab upgrade`, on projects that the code of release 0.1.0 makes and runs."""
 
+import compileall
 import shutil
 import subprocess
 import sys
@@ -30,6 +31,7 @@ def release(tmp_path_factory):
         pytest.skip(f"needs the commit {RELEASE} in git's history")
     with tarfile.open(f"{folder}.tar") as archive:
         archive.extractall(folder, filter="data")
+    compileall.compile_dir(folder / "src", quiet=1)  # or each stage might do so anew
     return folder
 
 

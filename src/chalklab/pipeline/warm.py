@@ -1,8 +1,8 @@
 """Loading the libraries once for a whole `dvc repro`.
 
-Importing scikit-learn takes longer than most stages' work. So an early stage leaves a
-process that has the libraries loaded, and each stage runs in a fresh fork of that. Stages
-still share no state, and the process ends with DVC. `CHALKLAB_WARM=0` turns this off.
+Importing scikit-learn takes longer than most stages' work. So an early stage leaves a process
+that has the libraries loaded, and each stage runs in a fresh fork of that. Stages still share no
+state, and the process ends with DVC. `CHALKLAB_WARM=0` turns this off.
 """
 
 import os
