@@ -10,7 +10,8 @@ import pytest
 
 from chalklab.data import limits
 from chalklab.data.options import ReadOptions
-from chalklab.data.tables import delimited, pieces, read_table, streaming
+from chalklab.data.tables import read_table, streaming
+from chalklab.data.tables.formats import delimited
 from chalklab.errors import ChalklabError
 
 ROWS = 400
@@ -20,9 +21,8 @@ DIALECT = {"separator": ",", "decimal": ".", "day_first": False}
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(pieces, "FIRST_BYTES", 3000)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 3100)
-    monkeypatch.setattr(delimited, "SHORTCUT_BYTES", 0)
+    monkeypatch.setattr(streaming, "BLOCK_BYTES", 3100)
+    monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
     monkeypatch.setattr(streaming, "BLOCK_CELLS", 600)
 
 
@@ -60,9 +60,7 @@ def assert_as_whole(path, like=LIKE, dialect=DIALECT):
     blocks, notes = streamed(path, like, dialect)
     whole = read_table(path, like=like, dialect=dialect)
     pd.testing.assert_frame_equal(pd.concat(blocks), whole.table, check_index_type=False)
-    assert sorted(notes) == sorted(
-        n for n in whole.notes if len(blocks) == 1 or "as missing:" not in n
-    )
+    assert sorted(notes) == sorted(whole.notes)
     return len(blocks)
 
 

@@ -19,7 +19,8 @@ from pandas.testing import assert_frame_equal
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.limits import LIMITS
 from chalklab.data.names import find_column
-from chalklab.data.tables import delimited, read_table
+from chalklab.data.tables import read_table
+from chalklab.data.tables.formats import delimited
 from chalklab.errors import ChalklabError
 
 CLEAN = """\
@@ -435,7 +436,7 @@ def test_damaged_text_is_read_alike_with_and_without_the_shortcut(read, monkeypa
             text.insert(generator.randrange(len(text) + 1), generator.choice(',"\n\r #-x\0'))
         texts.append("".join(text))
     slow = list(map(outcome, texts))
-    monkeypatch.setattr(delimited, "SHORTCUT_BYTES", 0)
-    assert delimited.regular_columns(CLEAN.encode(), ",", 2, 6)
+    monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
+    monkeypatch.setattr(delimited, "FOOTER_LINES", 1)
     for text, expected in zip(texts, slow, strict=True):
         assert outcome(text) == expected, repr(text)

@@ -15,7 +15,8 @@ from sklearn.pipeline import Pipeline
 
 from chalklab import compare, load_model, read_table
 from chalklab.cli import main
-from chalklab.data.tables import delimited, pieces
+from chalklab.data.tables import streaming
+from chalklab.data.tables.formats import delimited
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import DataSettings, RunSettings
 from chalklab.models import save_model
@@ -150,9 +151,8 @@ def test_a_runs_model_has_intervals_if_it_has_held_out_errors(
 
 def test_a_streamed_file_gets_the_same_answers_or_none(run, tmp_path, monkeypatch):
     whole = pd.read_csv(io.StringIO(run("predict knn.chalk claims.csv --interval 0.9").out))
-    monkeypatch.setattr(pieces, "FIRST_BYTES", 2000)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 2000)
-    monkeypatch.setattr(delimited, "SHORTCUT_BYTES", 0)
+    monkeypatch.setattr(streaming, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
     out, bad = tmp_path / "out.csv", tmp_path / "bad.csv"
     for _ in range(2):  # the second time, its identifiers must not hide that it holds predictions
         run(f"predict knn.chalk claims.csv --interval 0.9 --out {out}")

@@ -21,7 +21,7 @@ def detect_encoding(content: bytes, code_page: str | None = None) -> str:
         no_match_encoding=None,
         compat_names=False,
     )
-    return found["encoding"] or "utf-8"
+    return found["encoding"] or "utf-8"  # it names none for text with many control characters
 
 
 def decode(content: bytes, encoding: str | None = None) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -10,9 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.tables.cells import MISSING, Grid, sample_of
-from chalklab.data.tables.numbers import cast_plain, decimal_marks, parse_number
-from chalklab.data.wording import counted, shown
+from chalklab.data.tables.cells import MISSING, telling
+from chalklab.data.tables.cells.numbers import cast_plain, decimal_marks, number_form, parse_numbers
+from chalklab.data.tables.grid import Grid, is_numeric, is_text, sample_of
+from chalklab.data.tables.reading import Reading
+from chalklab.data.wording import shown
 from chalklab.spelling import canonical_name
 
 _SUM = (
@@ -25,41 +27,31 @@ _COLUMNS_READ = 6  # of labels, and of figures
 _GROUPS_BACK = 50  # how many subtotals a total may take in, unless it takes in all
 
 
-def without_totals(grid: Grid, declared: Collection[str]) -> tuple[Grid, list[str]]:
-    """Leave out the rows that say they are totals and add up. Declared columns hold only data."""
+def without_totals(grid: Grid, reading: Reading) -> Grid:
+    """Leave out the rows that say they are totals and add up."""
     if len(grid.lines) < 3:
-        return grid, []
-    places = [p for p, name in enumerate(grid.names) if canonical_name(name) not in declared]
-    labels = _candidates([grid.columns[place] for place in places])
+        return grid
+    labels = candidate_totals(grid, reading)
     rows = _adding_up(grid, labels) if labels else []
-    if (last := _marked_last_row(grid, places)) and len(grid.lines) - 1 not in rows:
+    if (last := _marked_last_row(grid, reading)) and len(grid.lines) - 1 not in rows:
         labels[len(grid.lines) - 1] = last
         rows.append(len(grid.lines) - 1)
     if not rows:
-        return grid, []
+        return grid
     kept = np.ones(len(grid.lines), bool)
     kept[rows] = False
     marked = f", marked {shown(labels[rows[0]])}" if labels[rows[0]] else ""
-    where = f"{grid.unit} {grid.lines[rows[0]]}"
-    note = f"Left out {counted(len(rows), 'row')}: totals{marked} (first: {where})."
+    reading.notes.count("Left out", len(rows), "row", f": totals{marked}", grid.place(rows[0]))
     columns = [column.filter(kept) for column in grid.columns]
-    return replace(grid, columns=columns, lines=grid.lines[kept]), [note]
+    return replace(grid, columns=columns, lines=grid.lines[kept])
 
 
-def candidate_rows(grid: Grid, declared: Collection[str]) -> list[int]:
-    """Return the places of the rows whose label says that they are totals."""
-    named = zip(grid.names, grid.columns, strict=True)
-    columns = [column for name, column in named if canonical_name(name) not in declared]
-    return [row for row, label in _candidates(columns).items() if label]
-
-
-def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
+def candidate_totals(grid: Grid, reading: Reading) -> dict[int, str]:
     """Return the label of each row that may be a total. The last one may have none."""
     labels: dict[int, str] = {}
+    columns = [grid.columns[place] for place in _undeclared(grid, reading)]
     for place, column in enumerate(columns[:_COLUMNS_READ]):
-        if not _is_text(column):
-            continue
-        if place and (parse_number(str(column[0])) or len(str(column[0])) > 100):
+        if not is_text(column):
             continue
         if place and not _may_name_totals(column):
             continue
@@ -74,8 +66,16 @@ def _candidates(columns: list[pa.ChunkedArray]) -> dict[int, str]:
     return dict(sorted(labels.items()))
 
 
+def _undeclared(grid: Grid, reading: Reading) -> list[int]:
+    """A column whose kind the user gave holds only data."""
+    declared = reading.options.declared_names
+    return [place for place, name in enumerate(grid.names) if canonical_name(name) not in declared]
+
+
 def _may_name_totals(column: pa.ChunkedArray) -> bool:
-    """Clear a long column of a few labels by looking at each label once."""
+    """Rule out numbers, prose, and a long column of a few labels by looking at each once."""
+    if number_form(str(column[0])) or len(str(column[0])) > 100:
+        return False
     if len(column) < 1000 or len(column[:1000].unique()) > 500:
         return True
     labels = pc.utf8_trim_whitespace(column.unique().cast(pa.string()))
@@ -84,7 +84,7 @@ def _may_name_totals(column: pa.ChunkedArray) -> bool:
 
 def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
     """Return the candidates whose figures are the sum or mean of the rows above or below."""
-    if not (columns := list(islice(_figures(grid), _COLUMNS_READ))):
+    if not (columns := list(islice(_figures(grid, list(labels)), _COLUMNS_READ))):
         return []
     figures, rows = np.column_stack(columns), list(labels)
     data = np.stack([np.nan_to_num(figures), ~np.isnan(figures)])
@@ -123,41 +123,35 @@ def _sums_up(figures: np.ndarray, label: str, sums: np.ndarray, counts: np.ndarr
     return bool((is_telling & (share >= max(1, filled / 2))).any())
 
 
-def _figures(grid: Grid) -> Iterator[np.ndarray]:
+def _figures(grid: Grid, rows: list[int]) -> Iterator[np.ndarray]:
+    """Yield the columns of numbers that one of these rows fills. A total may fill just one."""
     for column in grid.columns:
-        if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+        if not telling(column.take(rows).drop_null().cast(pa.string()).to_pylist()):
+            continue
+        if is_numeric(column):
             yield np.nan_to_num(column.to_numpy().astype(float), nan=np.nan, posinf=0, neginf=0)
-        elif _is_text(column):
+        elif is_text(column):
             cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
-            sampled = [parse_number(text) for text in sample_of(cells, 16)]
+            sampled = [number_form(text) for text in telling(sample_of(cells, 16))]
             if sum(map(bool, sampled)) > len(sampled) / 2:
                 mark = max(decimal_marks(sampled), default=".")
                 values = cast_plain(cells, mark)
-                yield _parsed(cells, mark) if values is None else values.astype(float)
+                yield parse_numbers(cells).values(mark) if values is None else values.astype(float)
 
 
-def _parsed(cells: pa.ChunkedArray, mark: str) -> np.ndarray:
-    texts = cells.drop_null().unique()
-    values = [number and number.value(mark) for number in map(parse_number, texts.to_pylist())]
-    return pa.array(values, pa.float64()).take(pc.index_in(cells, texts)).to_numpy()
-
-
-def _marked_last_row(grid: Grid, places: list[int]) -> str | None:
+def _marked_last_row(grid: Grid, reading: Reading) -> str | None:
     """Return a bare "Total" that only the last row has, among figures. These need not add up."""
     last = [(column[-1:].cast(pa.string())[0].as_py() or "").strip() for column in grid.columns]
     words = [
-        p for p, cell in enumerate(last) if cell and cell not in MISSING and not parse_number(cell)
+        p for p, cell in enumerate(last) if cell and cell not in MISSING and not number_form(cell)
     ]
-    if len(words) != 1 or words[0] not in places or not _matches(last[words[0]], f"({_SUM}):?"):
+    is_marked = len(words) == 1 and _matches(last[words[0]], f"({_SUM}):?")
+    if not is_marked or words[0] not in _undeclared(grid, reading):
         return None
     cells = grid.columns[words[0]].cast(pa.string())
     is_new = pc.index(cells, cells[-1]).as_py() == len(cells) - 1
-    return last[words[0]] if is_new and any(map(parse_number, last)) else None
+    return last[words[0]] if is_new and any(map(number_form, last)) else None
 
 
 def _matches(text: str, pattern: str) -> bool:
     return bool(re.fullmatch(pattern, text, re.IGNORECASE))
-
-
-def _is_text(column: pa.ChunkedArray) -> bool:
-    return pa.types.is_string(column.type) or pa.types.is_dictionary(column.type)

@@ -1,7 +1,6 @@
 """The cells of a table whose columns have types already: a DataFrame, or an Arrow table."""
 
 import re
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,31 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chalklab.data.limits import check_size
-from chalklab.data.tables.cells import Grid
+from chalklab.data.tables.grid import Grid
+from chalklab.data.tables.reading import Reading
 from chalklab.errors import ChalklabError
 from chalklab.spelling import tidy
 
 _NAMELESS = re.compile(r"Unnamed: \d+")  # what pandas calls a column with no name
 
 
-def frame_grid(frame: pd.DataFrame, wanted: Collection[str] = ()) -> tuple[Grid, list[str]]:
-    """Return a frame's cells under its own index. `wanted` holds canonical column names."""
+def frame_grid(frame: pd.DataFrame, reading: Reading) -> Grid:
+    """Return a frame's cells under its own index."""
     # Numbered columns stand for a file with no header, if that is how they are asked for.
-    by_position = any(re.fullmatch(r"column\d+", name) for name in wanted)
-    has_header = not (by_position and frame.columns.dtype.kind == "i")
+    has_header = not (reading.wants_by_position and frame.columns.dtype.kind == "i")
     names = [_name(label) if has_header else "" for label in frame.columns]
     columns = [_arrow_column(column) for _, column in frame.items()]
-    return _grid(names, columns, frame.index, has_header)
+    return _grid(names, columns, frame.index, has_header, reading)
 
 
-def arrow_grid(table: pa.Table) -> tuple[Grid, list[str]]:
-    """Return a table's cells, with its rows numbered from 1."""
+def arrow_grid(table: pa.Table, reading: Reading, first_row: int = 1) -> Grid:
+    """Return a table's cells, with its rows numbered."""
     named = [not name.startswith("__index_level_") for name in table.column_names]  # pandas' labels
     table = table.select(np.flatnonzero(named).tolist())
     check_size(lines=len(table), columns=table.num_columns, cells=len(table) * table.num_columns)
     check_size(bytes=sum(text_bytes(chunk) for column in table.columns for chunk in column.chunks))
-    return _grid(table.column_names, table.columns, pd.Index(np.arange(1, len(table) + 1)), True)
+    rows = pd.Index(first_row + np.arange(len(table)))
+    return _grid(table.column_names, table.columns, rows, True, reading)
 
 
 def text_bytes(cells: pa.Array) -> int:
@@ -47,18 +47,26 @@ def text_bytes(cells: pa.Array) -> int:
 
 
 def _grid(
-    names: list[str], columns: list[pa.ChunkedArray], rows: pd.Index, has_header: bool
-) -> tuple[Grid, list[str]]:
+    names: list[str],
+    columns: list[pa.ChunkedArray],
+    rows: pd.Index,
+    has_header: bool,
+    reading: Reading,
+) -> Grid:
     if rows.empty:
         raise ChalklabError("There are no rows of data.")
-    grid, notes = Grid([], [], rows, has_header, "row", names), []
+    grid = Grid([], [], rows, has_header, "row", names)
     for name, column in zip(names, columns, strict=True):
         try:
             grid.columns.append(_standard_type(column))
             grid.names.append(tidy(name))
         except pa.ArrowException:
-            notes.append(f"Left out the column {name!r}, which holds {column.type}.")
-    return grid, notes
+            note_left_out(name, column.type, reading)
+    return grid
+
+
+def note_left_out(name: str, holds: pa.DataType, reading: Reading) -> None:
+    reading.notes.add(f"Left out the column {name!r}, which holds {holds}.")
 
 
 def _name(label: Any) -> str:

@@ -1,31 +1,32 @@
 """One column's cells, with the notes and errors that reading them gives."""
 
 import re
-from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.tables.cells import MISSING, Grid, sample_of
-from chalklab.data.tables.conventions import Conventions
-from chalklab.data.wording import counted, shown
+from chalklab.data.tables.cells import MISSING
+from chalklab.data.tables.grid import Grid, is_text, sample_of
+from chalklab.data.tables.reading import Reading
+from chalklab.data.wording import shown
 from chalklab.errors import ChalklabError
+
+Where: TypeAlias = pa.ChunkedArray | np.ndarray  # a truth value for each row
 
 FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
 FEW_WORDS = 3  # different ones, such as "trace" and "ND", that many values may have among them
 STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
 
-DIGIT = re.compile("[0-9]")
+_DIGIT = re.compile("[0-9]")
 _LETTER = re.compile("[A-Z]")  # among numbers, one more name: the boats 1 to 16, C and D
 _MIXED_CODE = re.compile("[A-Za-z0-9]+|[A-Z0-9 /-]+")  # C541, SW1A 1AA, 12345-6789
 PADDING = " \t\r\n\0\x1a\u00a0\u202f\u2009\u3000\u200b\ufeff"
-_NO_CELL = pa.scalar(None, pa.string())
-_MISSING = pa.array(sorted(MISSING))
 
 
 @dataclass
@@ -35,47 +36,46 @@ class RawColumn:
     name: str
     raw: pa.ChunkedArray
     grid: Grid
-    conventions: Conventions
+    reading: Reading
     kind: str | None = None  # when it is settled beforehand
     is_target: bool = False
-    notes: list[str] = field(default_factory=list)
-    gap_marks: Counter[str] = field(default_factory=Counter)  # such as NA
+    doubts: list[tuple[Where, str]] = field(default_factory=list)  # noted if it stays text
     limit_marks: dict[str, np.ndarray] = field(default_factory=dict)  # by their columns' suffixes
+    original: "RawColumn | None" = None
+
+    def respelt(self, cells: pa.ChunkedArray) -> Self:
+        """Return the column with other cells to parse. Its messages still quote these."""
+        return replace(self, raw=cells, original=self)
 
     def as_written(self) -> Any:
         """Return the values of a column that is not to be interpreted."""
-        return pd.array(self.written, dtype="str") if self.is_text else self.raw.to_pandas().array
-
-    @property
-    def is_text(self) -> bool:
-        return pa.types.is_string(self.raw.type) or pa.types.is_dictionary(self.raw.type)
+        if is_text(self.raw):
+            return pd.array(self.written, dtype="str")
+        return self.raw.to_pandas().array
 
     @cached_property
     def strings(self) -> pa.ChunkedArray:
         if pa.types.is_duration(self.raw.type):  # Arrow would give a count of microseconds
             return pa.chunked_array([pa.array(self.raw.to_pandas().astype("str"), pa.string())])
         cells = self.raw.cast(pa.string())
-        is_pythons = pa.types.is_boolean(self.raw.type) and self.conventions.is_frame
+        is_pythons = pa.types.is_boolean(self.raw.type) and self.reading.source == "frame"
         return pc.ascii_capitalize(cells) if is_pythons else cells
 
     @cached_property
     def written(self) -> pa.ChunkedArray:
         """The cells as strings without their padding, and null where empty."""
         cells = pc.utf8_trim(self.strings, PADDING)
-        return without(cells, pc.equal(cells, ""))
+        return without(cells, [""])
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
         """The written cells, without the user's codes for a missing value."""
-        if not self.conventions.missing_codes:
-            return self.written
-        is_code = pc.is_in(self.written, pa.array(self.conventions.missing_codes))
-        self.gap_marks.update(value_counts(self.written.filter(is_code)))
-        return without(self.written, is_code)
+        return without(self.written, self.reading.missing_codes)
 
     @cached_property
     def filled(self) -> pa.ChunkedArray:
-        return without(self.cells, pc.is_in(self.cells, _MISSING))
+        """The cells without any mark of a gap."""
+        return without(self.cells, MISSING)
 
     @property
     def size(self) -> int:
@@ -90,21 +90,25 @@ class RawColumn:
         """Each spelling is parsed once, however often it occurs."""
         return value_counts(self.filled)
 
+    @cached_property
+    def spellings(self) -> int:
+        return pc.count_distinct(self.filled).as_py()
+
     @property
     def has_repeats(self) -> bool:
-        return self.size >= 2 * len(self.counts)
+        return self.size >= 2 * self.spellings
 
     def remember(self, key: str, value: Any) -> None:
         """Keep something about this column in the dialect, for reading new rows alike."""
-        self.conventions.by_column[key][self.name] = value
+        self.reading.remembered.setdefault(key, {})[self.name] = value
 
     def recalled(self, key: str, default: Any) -> Any:
-        return self.conventions.earlier.get(key, {}).get(self.name, default)
+        return self.reading.training.get(key, {}).get(self.name, default)
 
     def strays(self, parsed: dict[str, Any]) -> dict[str, int]:
         return {text: count for text, count in self.counts.items() if text not in parsed}
 
-    def are_few(self, strays: dict[str, int]) -> bool:
+    def _are_few(self, strays: dict[str, int]) -> bool:
         count = sum(strays.values())
         return count <= STRAY_SHARE * self.size or (count == 1 and self.size >= 4)
 
@@ -112,11 +116,15 @@ class RawColumn:
         """Decide what the cells that are not of this kind mean for the column."""
         if not strays:
             return True
-        count, are_few, where = sum(strays.values()), self.are_few(strays), self.among(list(strays))
+        count, are_few, where = (
+            sum(strays.values()),
+            self._are_few(strays),
+            self.among(list(strays)),
+        )
         # "Not measured" is one more way to leave a gap, but "1O.5" and "5 lb" hold a value.
         # Times are mostly typed by hand, and a slip among them is a gap too.
         is_clock = kind in ("time", "duration")
-        valued = [t for t in strays if DIGIT.search(t) and not (is_clock and are_few)]
+        valued = [t for t in strays if _DIGIT.search(t) and not (is_clock and are_few)]
         if not valued and not self.is_target and (are_few or self._are_usual_words(strays)):
             self.note(where, f"read as missing for not being a {kind}")
             self.remember("gap_words", sorted(strays, key=lambda t: (-strays[t], t))[:FEW_LEVELS])
@@ -128,15 +136,15 @@ class RawColumn:
         if self.kind or (are_few and (self.is_target or not are_labels)):
             where = self.among(valued) if valued else where
             raise self.error(where, f"is not a {kind}. Correct it, or give --missing or --as.")
-        if count <= self.size / 2 and not self.notes:
-            self.note(where, f"not a {kind} like the rest, so the column is text")
+        if count <= self.size / 2:
+            self.doubts.append((where, f"not a {kind} like the rest, so the column is text"))
         return False
 
     def _are_usual_words(self, words: dict[str, int]) -> bool:
         """Tell whether words stood for gaps in training, or are a few among many values."""
         unknown = {t: n for t, n in words.items() if t not in self.recalled("gap_words", [])}
         are_remarks = len(words) <= FEW_WORDS and not any(map(_LETTER.fullmatch, words))
-        return self.are_few(unknown) or (are_remarks and len(self.counts) - len(words) > FEW_LEVELS)
+        return self._are_few(unknown) or (are_remarks and self.spellings - len(words) > FEW_LEVELS)
 
     def among(self, texts: list[str]) -> pa.ChunkedArray:
         return pc.is_in(self.cells, pa.array(texts, pa.string()))
@@ -146,18 +154,25 @@ class RawColumn:
         places = pc.index_in(self.cells, pa.array(list(values), pa.string()))
         return pc.take(pa.array(list(values.values()), dtype), places)
 
-    def note(self, where: pa.ChunkedArray, what: str) -> None:
-        line, cell = self._first(where)
-        cells = counted(pc.sum(where).as_py(), "cell")
-        self.notes.append(f"Column {self.name!r}: {cells} {what} (first: {cell}, {line}).")
+    def note(self, where: Where, what: str) -> None:
+        place, cell = self._first(where)
+        subject, count = f"Column {self.name!r}:", int(np.count_nonzero(where))
+        self.reading.notes.count(subject, count, "cell", f" {what}", f"{cell}, {place}")
 
-    def error(self, where: pa.ChunkedArray, problem: str) -> ChalklabError:
-        line, cell = self._first(where)
-        return ChalklabError(f"{line[0].upper()}{line[1:]}, column {self.name!r}: {cell} {problem}")
+    def note_gaps(self, kept: pa.ChunkedArray) -> None:
+        """Count the marks, such as NA, that are null in `kept`."""
+        if kept.null_count > self.written.null_count:
+            self.reading.notes.gap_marks.update(value_counts(self.written.filter(kept.is_null())))
 
-    def _first(self, where: pa.ChunkedArray) -> tuple[str, str]:
-        row = pc.index(where, True).as_py()
-        return f"{self.grid.unit} {self.grid.lines[row]}", shown(self.written[row].as_py())
+    def error(self, where: Where, problem: str) -> ChalklabError:
+        place, cell = self._first(where)
+        return ChalklabError(
+            f"{place[0].upper()}{place[1:]}, column {self.name!r}: {cell} {problem}"
+        )
+
+    def _first(self, where: Where) -> tuple[str, str]:
+        row = int(np.argmax(where))
+        return self.grid.place(row), shown((self.original or self).written[row].as_py())
 
 
 def rules_out(sampled: list[Any]) -> bool:
@@ -165,8 +180,11 @@ def rules_out(sampled: list[Any]) -> bool:
     return sum(map(bool, sampled)) < len(sampled) / 8
 
 
-def without(cells: pa.ChunkedArray, unwanted: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(unwanted, _NO_CELL, cells) if pc.any(unwanted).as_py() else cells
+def without(cells: pa.ChunkedArray, texts: Collection[str]) -> pa.ChunkedArray:
+    """Return the cells with null in place of these texts."""
+    if texts and pc.any(unwanted := pc.is_in(cells, pa.array(list(texts)))).as_py():
+        return pc.if_else(unwanted, None, cells)
+    return cells
 
 
 def value_counts(cells: pa.ChunkedArray) -> dict[str, int]:

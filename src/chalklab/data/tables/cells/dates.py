@@ -10,7 +10,10 @@ from contextlib import suppress
 from datetime import datetime, time, timedelta
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser
 
 # By whether the day comes first. A year of two digits is in NO_CENTURY until its column is seen.
@@ -24,6 +27,10 @@ _CLOCK = re.compile(
     rf"(?<![\d:.])(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:{_HALF})?|\d\d?{_HALF})"
     r"(?: ?(?:z|utc|gmt|[a-z]{1,2}[sde]t\b))? ?(?P<offset>[+-]\d\d(?::?\d\d)?)?",
     re.ASCII,
+)
+_TIMESTAMP = (
+    r"(?i)^(?P<day>.*[ t])(?P<clock>(?:[01]?\d|2[0-3]):[0-5]\d)(?::(?P<seconds>[0-5]\d))?"
+    r"(?P<half> ?[ap]m)?(?P<zone>z?| ?[+-]\d\d:?\d\d)$"
 )
 _YEAR, _MONTH = r"(?P<year>(?:1[89]|20)\d\d)", r"(?P<month>0?[1-9]|1[0-2])"
 _PERIODS = [
@@ -45,7 +52,6 @@ _DURATION = re.compile(
     re.ASCII,
 )
 MINUTES_SECONDS = re.compile(r"(-?)(\d+):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
-_CAPITAL_UNITS = re.compile("[wd](?![a-z])")
 _UNIT_NAMES = re.compile(r"(w)(?:ee)?ks?|(h)(?:ou)?rs?|(min)(?:ute)?s?|(s)ec(?:ond)?s?")
 
 
@@ -74,6 +80,20 @@ def parse_date(cell: str) -> Readings:
             since -= time.fromisoformat("00:00" + found["offset"]).utcoffset() or timedelta()
         return {order: start + since for order, start in _days(day.strip(" ,")).items()}
     return {}
+
+
+def split_timestamps(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarray]:
+    """Return the cells set back to midnight, and the time that each lost.
+
+    Timestamps seldom repeat, but days and minutes do, so far fewer texts are left to parse.
+    """
+    day, clock, seconds, half, zone = pc.extract_regex(cells, _TIMESTAMP).flatten()
+    clocks = pc.binary_join_element_wise(clock, pc.ascii_lower(half), "").fill_null("0:00")
+    distinct = clocks.unique()
+    minutes = np.array([_since_midnight(each) for each in distinct.to_pylist()], "m8[us]")
+    seconds = pc.utf8_lpad(seconds.fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
+    midnights = pc.coalesce(pc.binary_join_element_wise(day, "0:00", zone, ""), cells)
+    return midnights, minutes[pc.index_in(clocks, distinct)] + seconds.astype("m8[s]")
 
 
 def parse_date_number(cell: str) -> Readings:
@@ -105,7 +125,8 @@ def parse_duration(cell: str) -> timedelta | None:
         text = short.expand(r"\1\2min \3s")
     with suppress(ValueError, OverflowError):
         if text.strip("-") and _DURATION.fullmatch(text) and not re.match(r"p[^t]*m", text):
-            text = text.upper() if text[0] == "p" else _CAPITAL_UNITS.sub(_upper, text)
+            # pandas wants ISO 8601, weeks and days in capitals.
+            text = re.sub("^p.*|[wd](?![a-z])", lambda part: part[0].upper(), text)
             return pd.Timedelta(text).to_pytimedelta()
     return None
 
@@ -176,7 +197,3 @@ def _since_midnight(clock: str) -> timedelta:
 
 def _either_way(moment: datetime) -> Readings:
     return {True: moment, False: moment}
-
-
-def _upper(found: re.Match[str]) -> str:
-    return found[0].upper()

@@ -3,7 +3,7 @@
 import io
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 
@@ -11,31 +11,32 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from chalklab.data.limits import check_size
-from chalklab.data.options import ReadOptions
-from chalklab.data.tables.cells import Row
-from chalklab.data.tables.layout import HEAD_ROWS, Head
-from chalklab.data.tables.workbook_sizes import Merged, survey_workbook
+from chalklab.data.tables.formats.workbook_sizes import Merged, survey_workbook
+from chalklab.data.tables.grid import Grid, Row
+from chalklab.data.tables.reading import Reading
+from chalklab.data.tables.rows.header import HEAD_ROWS, Head
+from chalklab.data.tables.rows.layout import find_layout
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.spelling import canonical
 
+_SUMMARY_SHARE = 0.1  # of the largest sheet's cells, up to which a sheet only summarises it
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 
 
-def workbook_rows(
-    content: bytes, options: ReadOptions, wanted: Collection[str]
-) -> tuple[Iterator[Row], list[str]]:
-    """Return the rows of the sheet that holds the table, and a note if there were others."""
+def read_workbook(content: bytes, reading: Reading) -> Grid:
+    reading.source, options = "workbook", reading.options
     ods_merged = survey_workbook(content)
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        name = _named(book, options.sheet) if options.sheet else _with_table(book, wanted)
+        name = _named(book, options.sheet) if options.sheet else _with_table(book, reading)
         sheet = book.get_sheet_by_name(name, load_merged_cells=not ods_merged)
     except CalamineError as error:
         raise ChalklabError(f"The workbook is damaged or has a password ({error}).") from None
-    count = len(book.sheet_names)
-    notes = [f"Read the sheet {name!r}, one of {count} (--sheet)."] if count > 1 else []
+    if (count := len(book.sheet_names)) > 1:
+        reading.notes.add(f"Read the sheet {name!r}, one of {count} (--sheet).")
     merged = ods_merged[book.sheet_names.index(name)] if ods_merged else sheet.merged_cell_ranges
-    return _rows(sheet, merged or [], options.decimal or "."), notes
+    layout, rows = find_layout(_rows(sheet, merged or [], options.decimal or "."), reading)
+    return layout.grid(rows)
 
 
 def _named(book: CalamineWorkbook, sheet: str) -> str:
@@ -46,26 +47,25 @@ def _named(book: CalamineWorkbook, sheet: str) -> str:
     return by_key[key]
 
 
-def _with_table(book: CalamineWorkbook, wanted: Collection[str]) -> str:
-    """Choose the visible sheet whose header has the wanted names, or else the only table."""
+def _with_table(book: CalamineWorkbook, reading: Reading) -> str:
+    """Choose the visible sheet whose header has the wanted names, or else the only large table."""
     visible = [
         each.name for each in book.sheets_metadata if each.visible == SheetVisibleEnum.Visible
     ]
     if len(visible) <= 1:
         return (visible or book.sheet_names)[0]
-    merits = {}
+    merits, sizes = {}, {}
     for name in visible:
-        head = Head(
-            islice(
-                _rows(book.get_sheet_by_name(name, load_merged_cells=False), [], "."), HEAD_ROWS
-            ),
-            wanted,
-        )
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        head = Head(islice(_rows(sheet, [], "."), HEAD_ROWS), reading)
+        sizes[name] = sheet.height * sheet.width
         if head.rows:
             header = head.header()
             is_table = len(head.rows) > 1 and head.usual_filled > 1
             merits[name] = (head.hits(header) if header else 0, is_table)
     best = [name for name, merit in merits.items() if merit == max(merits.values())]
+    if not reading.is_for_new_rows:  # those may well be the few beside training's many
+        best = [name for name in best if sizes[name] > _SUMMARY_SHARE * max(sizes[n] for n in best)]
     if len(best) > 1:
         listed = ", ".join(map(repr, best))
         raise ChalklabError(f"The table could be on any of the sheets {listed}. Give --sheet.")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chalklab.data.tables.cells import MISSING_TEXT
-from chalklab.data.tables.raw_column import PADDING, RawColumn, value_counts
+from chalklab.data.tables.columns.raw import PADDING, RawColumn, value_counts, without
 from chalklab.spelling import canonical
 
 SLIP_SHARE = 0.2  # of its usual spelling's count, up to which "m" among "M" is a slip
@@ -59,32 +59,40 @@ def read_labels(column: RawColumn) -> Any:
     if column.is_target and (labels := _labels_among(gaps, counts)):
         column.note(column.among(sorted(labels)), "kept as a label, not read as missing")
         gaps -= labels
-    column.gap_marks.update({text: counts.pop(text) for text in gaps})
-    clean = {text: _SPACES.sub(" ", unicodedata.normalize("NFC", text)) for text in counts}
+    column.note_gaps(cells := without(column.cells, gaps))
+    clean = {text: _single_spaced(text) for text in counts if text not in gaps}
     if not column.kind:
         clean = _without_slips(column, clean, counts)
-    if not gaps and all(text == label for text, label in clean.items()):
-        return pd.array(column.cells, dtype="str")
-    return pd.array(column.spread(clean, pa.string()), dtype="str")
+    if any(text != label for text, label in clean.items()):
+        cells = column.spread(clean, pa.string())
+    return pd.array(cells, dtype="str")
+
+
+def _single_spaced(text: str) -> str:
+    if text.isascii() and "  " not in text:
+        return text
+    return _SPACES.sub(" ", unicodedata.normalize("NFC", text))
 
 
 def _without_slips(
     column: RawColumn, clean: dict[str, str], counts: dict[str, int]
 ) -> dict[str, str]:
     """Give each slip its commonest spelling, and say which cells became one with others."""
-    groups = defaultdict[str, Counter[str]](Counter)
-    for text, label in clean.items():
-        groups[canonical(label)][label] += counts[text]
+    keys = list(map(canonical, clean.values()))
+    sizes, groups = Counter(keys), defaultdict[str, Counter[str]](Counter)
+    for key, (text, label) in zip(keys, clean.items(), strict=True):
+        if sizes[key] > 1:
+            groups[key][label] += counts[text]
     alike = [group for group in groups.values() if len(group) > 1]
     codes = [group for group in alike if not _is_one_word(group)]
     # Where case tells some codes apart, as in the genotypes AA, Aa and aa, it tells all apart.
-    if codes and (len(groups) == 1 or not all(map(_has_only_slips, codes))):
+    if codes and (len(sizes) == 1 or not all(map(_has_only_slips, codes))):
         alike = [group for group in alike if _is_one_word(group)]
         kept = {label for group in codes for label in group if label != _commonest(group)}
         where = column.among([text for text, label in clean.items() if label in kept])
         column.note(where, "kept apart from a value that differs only in case or punctuation")
     usual = {label: _commonest(group) for group in alike for label in group}
-    clean = {text: usual.get(label, label) for text, label in clean.items()}
+    clean = clean | {text: usual[label] for text, label in clean.items() if label in usual}
     _note_merges(column, clean, counts)
     return clean
 

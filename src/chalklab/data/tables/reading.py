@@ -1,0 +1,105 @@
+"""One table as it is being read: what was asked for, and what has been found so far."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from chalklab.data.decoding import CODE_PAGES
+from chalklab.data.options import ReadOptions
+from chalklab.data.tables.cells.numbers import parse_numbers
+from chalklab.data.wording import counted
+from chalklab.spelling import canonical_name
+
+
+class Notes:
+    """What was left out or reinterpreted. Each thing is said once, with its total."""
+
+    def __init__(self) -> None:
+        self.gap_marks = Counter[str]()  # such as NA
+        self._notes: dict[str | tuple[str, str, str], tuple[int, str]] = {}
+
+    def add(self, note: str) -> None:
+        self._notes[note] = 0, ""
+
+    def count(self, before: str, count: int, noun: str, after: str, first: str) -> None:
+        """Add to a note such as "Left out 3 rows: blank (first: line 6)."."""
+        earlier, first = self._notes.get((before, noun, after), (0, first))
+        self._notes[before, noun, after] = earlier + count, first
+
+    def worded(self) -> list[str]:
+        notes = [
+            note
+            if isinstance(note, str)
+            else f"{note[0]} {counted(count, note[1])}{note[2]} (first: {first})."
+            for note, (count, first) in self._notes.items()
+        ]
+        if marks := self.gap_marks:
+            spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
+            notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
+        return notes
+
+
+@dataclass
+class Reading:
+    """The first four fields are the arguments of `read_table`. Its steps fill in the others."""
+
+    options: ReadOptions
+    target: str | None
+    like: Mapping[str, str] | None
+    training: Mapping[str, Any]  # the training file's dialect
+
+    notes: Notes = field(default_factory=Notes)
+    source: Literal["file", "workbook", "frame"] = "file"
+    separator: str | None = None
+    encoding: str | None = None
+    declared: dict[str, str] = field(default_factory=dict)  # the user's kinds, by exact names
+    remembered: dict[str, Any] = field(default_factory=dict)  # for reading new rows alike
+    # The values of "decimal" and "day_first" in these columns, and in a stream's earlier blocks.
+    shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))
+    shown_earlier: dict[str, set[Any]] = field(default_factory=dict)
+
+    @property
+    def is_for_new_rows(self) -> bool:
+        return self.like is not None
+
+    @cached_property
+    def wanted(self) -> set[str]:
+        """The canonical names of the columns that must be there."""
+        names = [*(self.like or {}), self.target]
+        return {canonical_name(name) for name in names if name is not None}
+
+    @property
+    def wants_by_position(self) -> bool:
+        return any(re.fullmatch(r"column\d+", name) for name in self.wanted)
+
+    @cached_property
+    def missing_codes(self) -> list[str]:
+        return list(dict.fromkeys([*self.training.get("missing", []), *self.options.missing_codes]))
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        """The codes that are numbers, so that -999 also stands for -999.0."""
+        if not self.missing_codes:
+            return []
+        numbers = parse_numbers(pa.chunked_array([self.missing_codes]))
+        is_bare = numbers.fitting() & (numbers.units == "")
+        return numbers.values(self.options.decimal or ".")[is_bare].tolist()
+
+    def as_before(self, key: str) -> set[Any]:
+        """Return what earlier blocks showed, or else what training did."""
+        # Another separator suggests another country's file, so nothing can carry over.
+        is_alike = key in self.training and self.training.get("separator") == self.separator
+        return self.shown_earlier.get(key) or ({self.training[key]} if is_alike else set())
+
+    def dialect(self) -> dict[str, Any]:
+        """Return how the file was written, which settles what a file of new rows leaves open."""
+        agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
+        page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
+        codes = {"missing": self.missing_codes} if self.missing_codes else {}
+        found = dict(sorted((agreed | self.remembered).items()))
+        return {"separator": self.separator} | page | codes | found

@@ -1,0 +1,1 @@
+"""Which of a file's rows are data: `header` and `layout` go by place, `totals` by the figures."""
