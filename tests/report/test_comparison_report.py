@@ -98,10 +98,20 @@ def test_terms_are_drawn_in_the_columns_own_units():
     bars = figures["member"].charts[0].layers[-1]
     assert bars.names == ["no", "yes"]
     assert np.diff(bars.values) == pytest.approx(40, rel=0.05)
+    assert figures["member"].stamp == f"From no to yes: {np.diff(bars.values)[0]:.1f}."
     assert figures["day"].charts[0].x.tick_labels[0] == "2024-01"
     [cells] = layers(figures["x0 × age"], Heatmap)
     assert cells.values[0, -1] > 0 > cells.values[0, 0]  # both rise towards the top right
     assert "95% band" in figures["x0 × age"].stamp
+
+
+def test_a_thin_tail_does_not_squeeze_a_curve_into_a_corner():
+    random, table = noise(500, 1)
+    table.loc[:3, "x0"] = [9, 14, 22, 40]
+    y = np.tanh(table["x0"]) + random.normal(0, 0.1, 500)
+    figure = figures_of(run(table.assign(y=y), "additive"))["x0"]
+    assert 1 < layers(figure, Line)[0].x.max() < 10
+    assert figure.stamp.endswith("to 40.")
 
 
 @pytest.mark.parametrize(("positive", "sign"), [("ill", 1), ("well", -1)])
@@ -123,6 +133,8 @@ def test_every_chart_speaks_of_the_positive_class(positive, sign):
     called = answers["prediction"] == positive
     assert star.x + star.y == [truth[called].sum() / truth.sum(), truth[called].mean()]
 
+    caught = f"caught {truth[called].sum()} of the {truth.sum()} positive held-out rows"
+    assert f"{caught}, with {called[~truth].sum()} false alarms" in " ".join(repr(result).split())
     made = tables.thresholds(result._found.details.thresholds, (2, 1))
     rows = {name: cells[:4] for name, *cells in made.rows}
     in_use = f"{100 * result._found.threshold:.3g}% (in use)"

@@ -90,7 +90,8 @@ class Inputs:
             return self.dense
         note = ""
         if others := len(self.roles) - len(roles):
-            note = f"Models that need measurements skip {counted(others, 'column')}."
+            skipped = counted(others, "column")
+            note = f"Models for continuous columns, such as Gaussian naive Bayes, skip {skipped}."
         return self._matrix(self.width, roles, note, mark_missing=False)
 
     @cached_property

@@ -2,6 +2,7 @@
 
 import textwrap
 
+from chalklab.data.wording import counted
 from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.comparison.wording import written_p
 from chalklab.evaluation.metrics import METRICS, PROPER, TITLES
@@ -83,12 +84,14 @@ def decision_rule(found: Comparison) -> str:
             f"{100 * found.threshold:.3g}%{why}."
         )
     counts = found.by_class[found.positive]
+    calls, rows, recall = counts["predicted"], counts["rows"], counts["recall"]
+    hits = round(rows * (recall or 0))
     shares = [
         f"{key} {counts[key]:.1%}" for key in ("precision", "recall") if counts[key] is not None
     ]
     words.append(
-        f"Of the held-out rows, {counts['predicted']:,} were called {found.positive!r} and "
-        f"{counts['rows']:,} really were{': ' * bool(shares)}{', '.join(shares)}."
+        f"It caught {hits:,} of the {counted(rows, 'positive held-out row')}, with "
+        f"{counted(calls - hits, 'false alarm')}{': ' * bool(shares)}{', '.join(shares)}."
     )
     return " ".join(words)
 

@@ -24,6 +24,7 @@ from chalklab.report.pages import number
 
 MOST_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's
 MOST_SERIES, MOST_BARS = 4, 16
+LONG_TAIL, FEWEST_POINTS = 0.6, 10  # the share of a curve's range that its last step may take
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 
@@ -94,15 +95,19 @@ def _curves(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
     scale = first.scales[0]
     known = [at for at, value in enumerate(scale.values) if value is not None]
     x, axis = _positions([scale.values[at] for at in known], _title(scale))
+    stamps = []
+    if not axis.log and len(x) >= FEWEST_POINTS and x[-1] - x[-2] > LONG_TAIL * np.ptp(x):
+        shown, end = _names([scale.values[at] for at in known[-2:]])
+        stamps.append(f"Not drawn: the thin tail from {shown} to {end}.")
+        x, known = x[:-1], known[:-1]
     layers: list[Layer] = [Guide("y", 0)]
     for style, term in series.items():
         layers.append(Band(x, term.low[known], term.high[known], style=style))
         layers.append(Line(x, term.effect[known], _label(term), style))
-    stamp = ""
     if len(series) == 1 and first.missing:
         effect, low, high = (_amount(each, change) for each in first.missing)
-        stamp = f"Where it is missing: {effect} ({low} to {high})."
-    return Chart(axis, change, layers), stamp
+        stamps.append(f"Where it is missing: {effect} ({low} to {high}).")
+    return Chart(axis, change, layers), " ".join(stamps)
 
 
 def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
@@ -119,6 +124,10 @@ def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
         effect, low, high = term.effect[shown], term.low[shown], term.high[shown]
         layers.append(Intervals(names, effect, low, high, _label(term), style, bars=True))
     stamp = f"The {len(shown)} strongest of {len(sizes):,} values." * (len(shown) < len(sizes))
+    if len(series) == 1 and len(sizes) == 2:  # each bar alone is only a part of the effect
+        before, after = first.effect
+        whole = (after - before) / (1 + before if change.percent else 1)
+        stamp = f"From {names[0]} to {names[1]}: {_amount(whole, change)}."
     return Chart(change, Axis(), layers), stamp
 
 
