@@ -1,11 +1,10 @@
 """The held-out loop. Every score comes from rows that neither fitting nor tuning saw."""
 
-import math
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from chalklab.evaluation.fitting import (
     by_encoding,
 )
 from chalklab.evaluation.folds import Fold, inner_folds
-from chalklab.evaluation.inference import Estimate, Sample
+from chalklab.evaluation.inference import LEVEL, Estimate, Sample, by_score
 from chalklab.evaluation.limits import FORKED_BYTES
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
@@ -31,6 +30,9 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.two_classes import cheapest_threshold
 from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
+
+RACING_ROWS = 300  # held out, before any setting is dropped
+LEAST_GAIN = 0.001  # as a share of the loss
 
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
@@ -138,29 +140,45 @@ def tune(
 ) -> dict[str, Choice]:
     """Order each grid on inner folds of `rows`, and choose any threshold there.
 
-    With `every`, measure a lone setting too.
+    After each fold, the settings that cannot win are dropped. With `every`, measure a lone setting
+    too.
     """
     choices = {each.name: Choice(each) for each in candidates}
     tuned = [each for each in candidates if len(each.grid) > 1 or each.threshold or every]
-    if not tuned or not (folds := inner_folds(problem, rows)):
-        return choices
-    parts = [_predict_fold(problem, tuned, fold, _every_setting, {}) for fold in folds]
-    y = problem.y[np.concatenate([fold.test for fold in folds])]
-    for candidate in tuned:
-        trials = [(candidate.name, place) for place in range(len(candidate.grid))]
-        found = {
-            trial[1]: Predictions.joined(part[trial] for part in parts)
-            for trial in trials
-            if all(trial in part for part in parts)
-        }
-        metric = METRICS[candidate.tuned_by or problem.settings.metric].at(problem.stakes)
-        # Rounding must not break a tie.
-        losses = {at: float(f"{metric.mean_loss(y, each):.12g}") for at, each in found.items()}
-        order = sorted(range(len(trials)), key=lambda at: losses.get(at, math.inf))
-        if found:
-            ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
-            choices[candidate.name] = _with_threshold(problem, ordered, y, found[order[0]])
+    folds = inner_folds(problem, rows) if tuned else []
+    places = {each.name: list(range(len(each.grid))) for each in tuned}  # still in the race
+    parts: list[dict[Trial, Predictions]] = []
+    for count, fold in enumerate(folds, 1):
+        parts.append(_predict_fold(problem, tuned, fold, partial(_fit_settings, places), {}))
+        scored = np.concatenate([each.test for each in folds[:count]])
+        # Along time, one period says too little of the others to drop a setting by.
+        if count < len(folds) and (len(scored) < RACING_ROWS or problem.times is not None):
+            continue
+        y, clusters = problem.y[scored], pd.factorize(problem.clusters[scored])[0]
+        for candidate in tuned:
+            name, metric = candidate.name, METRICS[candidate.tuned_by or problem.settings.metric]
+            found = {
+                at: Predictions.joined(part[name, at] for part in parts)
+                for at in sorted(places[name])
+                if all((name, at) in part for part in parts)
+            }
+            places[name] = _contenders(Sample(metric.at(problem.stakes), y, clusters, 1), found)
+            if count == len(folds) and places[name]:
+                order = dict.fromkeys([*places[name], *range(len(candidate.grid))])
+                ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
+                choices[name] = _with_threshold(problem, ordered, y, found[places[name][0]])
     return choices
+
+
+def _contenders(sample: Sample, found: dict[int, Predictions]) -> list[int]:
+    """Return the best setting's place, then those that may yet gain on it by enough to matter."""
+    scores = {at: sample.estimate(sample.metric.losses(sample.y, p)) for at, p in found.items()}
+    ranked = by_score(scores)
+    return ranked[:1] + [
+        at
+        for at in ranked[1:]
+        if sample.p_value(scores[ranked[0]], scores[at].scaled(1 + LEAST_GAIN)) >= LEVEL / 2
+    ]
 
 
 def _with_threshold(problem: Problem, candidate: Candidate, y: Any, found: Predictions) -> Choice:
@@ -206,14 +224,16 @@ def _predict_fold(
     return {trial: each for trial, each in joined.items() if len(each.predicted) == len(fold.test)}
 
 
-def _every_setting(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
+def _fit_settings(
+    places: dict[str, list[int]], training: Training, candidate: Candidate
+) -> Iterator[_Fitted]:
     keys = list(candidate.grid[0])
     if len(keys) == 1 and hasattr(candidate.estimator, f"predict_each_{keys[0]}"):
         yield _whole_path(training, candidate, keys[0])
         return
-    for place, setting in enumerate(candidate.grid):
+    for place in places[candidate.name]:
         with _noting_failure(candidate.name, {}):  # the other settings may still work
-            yield _Fitted.single(place, training.fit(candidate, setting))
+            yield _Fitted.single(place, training.fit(candidate, candidate.grid[place]))
 
 
 def _whole_path(training: Training, candidate: Candidate, key: str) -> _Fitted:

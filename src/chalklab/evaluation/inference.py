@@ -14,7 +14,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,8 @@ from scipy import special
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation.metrics import Metric
 from chalklab.evaluation.predictions import Predictions
+
+Key = TypeVar("Key")
 
 LEVEL = 0.05
 HEAVY_KURTOSIS, ENOUGH_CARRIERS = (4, 5), 200
@@ -36,6 +38,14 @@ class Estimate:
 
     def is_below(self, rival: "Estimate") -> bool:
         return self.mean < rival.mean * (1 - 1e-9)  # rounding is no lead
+
+    def scaled(self, factor: float) -> "Estimate":
+        return Estimate(factor * self.mean, factor * self.deviations, factor * self.risk)
+
+
+def by_score(estimates: Mapping[Key, Estimate]) -> list[Key]:
+    """Return the keys with the lowest loss first. Rounding breaks no tie."""
+    return sorted(estimates, key=lambda key: float(f"{estimates[key].mean:.10g}"))
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from chalklab.evaluation.comparison.results import Standing, Verdict
-from chalklab.evaluation.comparison.winner import Winner, by_score, choose_winner
+from chalklab.evaluation.comparison.winner import Winner, choose_winner
 from chalklab.evaluation.comparison.wording import Wording
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import Evidence, Link, weigh
+from chalklab.evaluation.inference import Evidence, Link, by_score, weigh
 from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import scores_by_class, scores_of
 from chalklab.evaluation.settings import BASELINE, COST

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import LEVEL, Estimate
+from chalklab.evaluation.inference import LEVEL, by_score
 from chalklab.evaluation.metrics import METRICS, PROPER, Metric
 from chalklab.evaluation.settings import BASELINE
 
@@ -15,10 +15,6 @@ TIE = 0.16  # the one-sided p-value of a lead of one standard error
 class Winner(NamedTuple):
     name: str
     reason: str = ""  # why it is not the model with the best score
-
-
-def by_score(estimates: dict[str, Estimate]) -> list[str]:
-    return sorted(estimates, key=lambda name: float(f"{estimates[name].mean:.10g}"))
 
 
 def choose_winner(validation: CrossValidation, among: Collection[str] | None = None) -> Winner:
