@@ -80,7 +80,7 @@ class Sandbox:
     def run(self, *command, status=0, fork=True, **environment):
         """Run a command and return all that it printed. `status=None` accepts any.
 
-        With `fork` it starts from preloaded.py, unless a variable is set that might matter at start-up.
+        With `fork` it starts from preloaded.py, unless a variable might matter at start-up.
         """
         environment = self.environment | environment
         changed = {name for name, _ in environment.items() - STARTING.items()}

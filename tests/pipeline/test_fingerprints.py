@@ -8,9 +8,9 @@ import yaml
 from hydra import initialize_config_dir
 
 from chalklab.files import digest_of, digest_path
-from chalklab.pipeline import fingerprints, imports, lectures, libraries
+from chalklab.pipeline import fingerprints, lectures
 from chalklab.pipeline.composition import Composer
-from chalklab.pipeline.fingerprints import code_digest, names_in
+from chalklab.pipeline.fingerprints import code_digest, imports, libraries, names_in
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import configure, fingerprint
 from chalklab.pipeline.sweeps.points import code_of

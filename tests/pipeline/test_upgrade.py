@@ -14,8 +14,8 @@ from chalklab.cli import init, upgrade
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, read_json
 from chalklab.pipeline import template
-from chalklab.pipeline.merging import merge_file
 from chalklab.pipeline.project import Project
+from chalklab.pipeline.template.merging import merge_file
 
 CHECKOUT = Path(__file__).parents[2]
 RELEASE = "ffb70ec"

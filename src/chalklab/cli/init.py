@@ -1,137 +1,14 @@
-"""`chalklab init`: a new project, for the lectures, for a user's course or around a user's file."""
+"""`chalklab init`: a new project."""
 
-import re
-import shutil
-import subprocess
-import unicodedata
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from chalklab.data.loading import read_dataset
-from chalklab.data.sources import Source
-from chalklab.errors import ChalklabError, SettingError
-from chalklab.evaluation.comparison.protocol import check_size
-from chalklab.evaluation.guards import make_problem
-from chalklab.evaluation.settings import ComparisonSettings
-from chalklab.files import write_text
-from chalklab.pipeline.compare import split_options
-from chalklab.pipeline.model_files import model_configs
-from chalklab.pipeline.template import current_template, record_template
-from chalklab.schemas import literal
-
-LAYOUT = "conf/pipeline.yaml"
-COURSE = """\
-# What `dvc repro` builds. DVC reads this file to wire its stages together.
-
-# Files in conf/data/.
-datasets: []
-
-# Folders in lectures/, in the book's order. `chalklab new NAME` adds one.
-chapters: []
-
-# Files in conf/experiment/.
-experiments: {}
-
-# Datasets to put through every suitable model, as `chalklab compare` does.
-comparisons: []
-"""
-PIPELINE = """\
-# What `dvc repro` builds. DVC reads this file to wire its stages together.
-
-# Files in conf/data/.
-datasets: [{name}]
-
-# Datasets to put through every suitable model, with their settings in conf/comparison/.
-comparisons: [{name}]
-
-# To train one model, add a file to conf/experiment/ and list it here:
-#   chapters: [mine]
-#   experiments:
-#     my_experiment: {{chapter: mine, dataset: {name}}}
-chapters: []
-experiments: {{}}
-"""
+from chalklab.pipeline.template.new_project import create_project
 
 
 def main(
     folder: Path, data: Path | None, empty: bool = False, title: str | None = None, **options: Any
 ) -> None:
-    if folder.exists() and (
-        folder.is_file() or {e.name for e in folder.iterdir()} - {".git", ".venv"}
-    ):
-        raise ChalklabError(f"{folder} is not empty. Name a new folder.")
-    comparison, source = split_options(options)
-    if data is None and comparison.target is not None:
-        raise SettingError("target", "needs --data, the file that holds that column")
-    own_files = {} if data is None else _describing(data, source, comparison)
-    if empty:
-        own_files = {LAYOUT: COURSE, "params.yaml": f"seed: {comparison.seed}\n"}
-        title = title or folder.resolve().name
-    lectures = data is None and not empty
-    template = current_template(lectures=lectures)
-    files = template | own_files
-    if title:
-        files[LAYOUT] = _with_title(files[LAYOUT], title)
-    for name, text in files.items():
-        write_text(folder / name, text)
-    record_template(folder, template, lectures=lectures)
-    if data is not None:
-        _copy(data, folder / "data" / "raw" / data.resolve().name)
-    if not _can_be_committed(folder):
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    create_project(folder, data, empty, title, options)
     step = "chalklab new NAME" if empty else "dvc repro"
     print(f"Made a project in {folder}. Go there and run `{step}`.")
-
-
-def _with_title(layout: str, title: str) -> str:
-    opening, _, rest = re.sub(r"(?m)^title: .*\n\n", "", layout).partition("\n\n")
-    line = yaml.safe_dump({"title": " ".join(title.split())}, allow_unicode=True, width=10_000)
-    return f"{opening}\n\n{line}\n{rest}"
-
-
-def _can_be_committed(folder: Path) -> bool:
-    """Tell whether a git repository holds the folder and does not ignore it, as DVC requires."""
-    command = ["git", "check-ignore", "dvc.yaml"]  # 0: ignored; 1: not ignored; 128: no repository
-    return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 1
-
-
-def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:
-    """Return the config files for a user's data, once it is known to be fit for comparing."""
-    dataset = read_dataset(data, source, comparison.target)
-    model_configs(None, comparison.models, comparison.seed)
-    check_size(problem := make_problem(dataset, comparison))
-    target = problem.settings.target
-    source.path = data.resolve().name
-    name = _dataset_name(source.path)
-    described: dict[str, Any] = {"source": source.given(), "kind": dataset.kind}
-    described |= {"target": target} if dataset.kind == "table" else {}
-    settings = {k: v for k, v in asdict(comparison).items() if k not in ("target", "seed")}
-    return {
-        f"conf/data/{name}.yaml": _yaml(described),
-        f"conf/comparison/{name}.yaml": _yaml(settings),
-        LAYOUT: PIPELINE.format(name=name),
-        "params.yaml": f"seed: {comparison.seed}\n",
-    }
-
-
-def _dataset_name(file_name: str) -> str:
-    letters = unicodedata.normalize("NFKD", file_name.partition(".")[0]).encode("ascii", "ignore")
-    name = "_".join(re.findall(r"[a-z0-9]+", letters.decode().lower()))
-    if name[:1].isalpha() and yaml.safe_load(name) == name:
-        return name
-    return f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
-
-
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(source, target, copy_function=shutil.copyfile)
-    else:
-        shutil.copyfile(source, target)
-
-
-def _yaml(content: dict[str, Any]) -> str:
-    return yaml.safe_dump(literal(content), sort_keys=False, allow_unicode=True)

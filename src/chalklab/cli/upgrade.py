@@ -1,64 +1,12 @@
-"""`chalklab upgrade`: bring a project's files up to this release, keeping the user's edits."""
+"""`chalklab upgrade`: bring a project's files up to this release."""
 
-from pathlib import Path
-
-from chalklab.errors import ChalklabError
-from chalklab.files import write_bytes, write_text
-from chalklab.pipeline.merging import merge_file
-from chalklab.pipeline.project import TEMPLATE, Project
-from chalklab.pipeline.template import (
-    current_template,
-    received_template,
-    record_template,
-    refuse_newer,
-)
-
-BACKUPS = Path(".chalklab", "before")
+from chalklab.pipeline.project import Project
+from chalklab.pipeline.template.upgrade import upgrade_project
 
 
 def main() -> None:
-    project = Project.find()
-    refuse_newer(project)
-    old, lectures = received_template(project)
-    new = current_template(lectures=lectures)
-    if old == new or project.root.samefile(TEMPLATE):
-        print("The project is up to date.")
-        return
-    # dvc.yaml comes last, so the pipeline refuses to run until the upgrade is complete.
-    for name in sorted(old | new, key=lambda name: (name == "dvc.yaml", name)):
-        if outcome := _upgrade(project.root, name, old.get(name), new.get(name)):
-            print(f"{name}: {outcome}")
-    record_template(project.root, new, lectures=lectures)
-    print("Upgraded. Run `dvc repro`, then commit the changes along with .chalklab/template.json.")
-
-
-def _upgrade(root: Path, name: str, old: str | None, new: str | None) -> str:
-    """Update one file, and say what became of it. None stands for a file that is not there."""
-    if new == old:
-        return ""
-    path = root / name
-    try:
-        user = path.read_text("utf-8-sig") if path.exists() else None
-    except UnicodeDecodeError:
-        raise ChalklabError(f"Save {name} as UTF-8, then run `chalklab upgrade` again.") from None
-    if user == new or (user is None and old is not None):
-        return ""
-    if new is None:
-        if user != old:
-            return "kept for your edits, though the template no longer has it"
-        path.unlink()
-        return "removed"
-    if user is None or user == old:
-        write_text(path.resolve(), new)
-        return "added" if user is None else "updated"
-    if old is None:
-        return f"kept, since it is yours; the template now has {TEMPLATE / name}"
-    merged, conflicts = merge_file(name, old, user, new)
-    outcome = "kept"
-    if merged != user:
-        write_bytes(root / BACKUPS / name, path.read_bytes())
-        write_text(path.resolve(), merged)
-        outcome = f"merged with your edits (your file is kept in {BACKUPS.as_posix()}/)"
-    if conflicts:
-        outcome += f"; your version of {', '.join(conflicts)} stands, so compare {TEMPLATE / name}"
-    return outcome
+    closing = "The project is up to date."
+    for change in upgrade_project(Project.find()):
+        print(change)
+        closing = "Upgraded. Run `dvc repro`, then commit the changes."
+    print(closing)

@@ -125,7 +125,7 @@ def _serve(listener: socket.socket, dvc: int, command: Command, *stop: int) -> N
     last_used = time.monotonic()
     while time.monotonic() - last_used < IDLE_SECONDS:
         os.kill(dvc, 0)
-        if set(stop).intersection(select.select([listener, *stop], [], [], 0.1)[0]):
+        if set(stop).intersection(select.select([listener.fileno(), *stop], [], [], 0.1)[0]):
             return
         with suppress(BlockingIOError), listener.accept()[0] as connection:
             if _is_same_user(connection) and os.fork() == 0:

@@ -18,7 +18,7 @@ from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.config_files import nest
 from chalklab.pipeline.fingerprints import code_digest, names_in
-from chalklab.pipeline.imports import remembering
+from chalklab.pipeline.fingerprints.imports import remembering
 from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
 from chalklab.pipeline.model_files import model_configs

@@ -12,7 +12,7 @@ from chalklab.authored import SafeLoader, read_entries
 from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
 from chalklab.pipeline.fingerprints import code_digest, names_in
-from chalklab.pipeline.imports import remembering
+from chalklab.pipeline.fingerprints.imports import remembering
 from chalklab.pipeline.layout import NAME
 from chalklab.pipeline.lectures import (
     CLAIMS,

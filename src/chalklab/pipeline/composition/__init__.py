@@ -26,7 +26,7 @@ from chalklab.evaluation.settings import (
     ValidationSettings,
 )
 from chalklab.figures.theme import Theme
-from chalklab.pipeline.composition_cache import compose_all
+from chalklab.pipeline.composition.cache import compose_all
 from chalklab.pipeline.config_files import (
     REMOVED,
     config_errors,

@@ -16,8 +16,8 @@ from typing import Any
 from chalklab.authored import PACKAGE as LECTURE
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_of, digest_path
-from chalklab.pipeline.imports import Module, read_module
-from chalklab.pipeline.libraries import SITE_FOLDERS, releases_behind
+from chalklab.pipeline.fingerprints.imports import Module, read_module
+from chalklab.pipeline.fingerprints.libraries import SITE_FOLDERS, releases_behind
 from chalklab.pipeline.project import PACKAGE, Project
 
 # What every stage and point starts from. pandas uses Arrow without requiring it.

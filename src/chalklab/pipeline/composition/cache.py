@@ -14,7 +14,7 @@ from chalklab.authored import SafeLoader
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_of, digest_path, files_below, write_text
 from chalklab.forks import map_forked, usable_processes
-from chalklab.pipeline.project import PACKAGE, Project
+from chalklab.pipeline.project import Project
 
 
 def compose_all(project: Project, jobs: Mapping[str, Callable[[], Any]]) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def compose_all(project: Project, jobs: Mapping[str, Callable[[], Any]]) -> dict
 def _version(project: Project) -> str:
     """Cover which files conf/ has, since a new one can fill an optional default."""
     files = [str((project.conf / name).resolve()) for name in files_below(project.conf)]
-    return digest_of(files, digest_path(PACKAGE / "pipeline/composition.py"), hydra.__version__)
+    return digest_of(files, digest_path(Path(__file__).with_name("__init__.py")), hydra.__version__)
 
 
 def _run(job: Callable[[], Any]) -> dict[str, Any] | None:
