@@ -43,6 +43,12 @@ class Printed(float):
 
     text: str
 
+    @classmethod
+    def of(cls, text: str, value: float | None = None) -> "Printed":
+        number = cls(text if value is None else value)
+        number.text = text
+        return number
+
 
 class Entries(dict[Any, Any]):
     """A YAML mapping that knows the line of each key."""
@@ -50,6 +56,9 @@ class Entries(dict[Any, Any]):
     def __init__(self, path: Path, line: int = 1) -> None:
         self.path, self.line = path, line
         self.lines: dict[Any, int] = {}
+
+    def place(self, key: Any) -> str:
+        return f"{short_path(self.path)}, line {self.lines.get(key, self.line)}"
 
     def mistake(self, key: Any, problem: str) -> Mistake:
         return Mistake(self.path, self.lines.get(key, self.line), problem)
@@ -88,9 +97,7 @@ class _Loader(SafeLoader):
         return found
 
     def printed(self, node: yaml.ScalarNode) -> Printed:
-        number = Printed(self.construct_yaml_float(node))
-        number.text = node.value
-        return number
+        return Printed.of(node.value, self.construct_yaml_float(node))
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.entries)

@@ -9,7 +9,7 @@ import yaml
 
 from chalklab.cli import init
 from chalklab.errors import ChalklabError
-from chalklab.files import digest_path, files_below
+from chalklab.files import digest_path, files_below, remove
 from chalklab.pipeline import fingerprints, imports
 from chalklab.pipeline.lectures import downloads
 from chalklab.pipeline.new_lecture import add_lecture
@@ -42,8 +42,7 @@ def built(tmp_path_factory, new_project, run_stages):
         add_lecture(Project(project.root), name)
     project.write("lectures/one/helper.py", "COUNT = 1200\n")
     append(project, CODE, RESULTS)
-    with patch("chalklab.figures.drawing.draw", return_value=b"<svg/>"):
-        run_stages(project.root)
+    run_stages(project.root)
     return project
 
 
@@ -111,6 +110,19 @@ def test_a_value_stays_text(course, text):
         ("$x^{{10}}$", "<mn>10</mn>"),
         ("$x = {{ step }}$", "<mn>0.05</mn>"),
         (r"$\text{<script>}$", "&lt;script&gt;"),
+        (r"\(x\)", 'display="inline"><mrow><mi>x</mi>'),
+        ("so\n\\[ x[1] \\]", 'display="block"><mrow><mi>x</mi>'),
+        (r"\[1\] `\(x\)`", r"[1] <code>\(x\)</code>"),
+        ("\\begin{equation}\nx \\label{x}\n\\end{equation}", 'class="equation"'),
+        (r"$$\begin{aligned} a &= b \qquad c \\ &= d \end{aligned}$$", "</mtr><mtr>"),
+        (r"$$a \\ b$$", "</mtr><mtr>"),
+        (r"$\boldsymbol{\theta}$", "𝜽"),
+        (r"$\mathbb{1}$", "𝟙"),
+        (r"$\mathrm{d}x$", '<mi mathvariant="normal">d</mi>'),
+        (r"$x \sim y$", "<mo>\u223c</mo>"),
+        (r"$\log p$", '<mi class="spaced">log</mi>'),
+        ("\\newcommand{\\R}{\\mathbb{R}}\n\\newcommand{\\X}{\\R^d}\n\n## Next\n\n$\\X$", "ℝ"),
+        ('```\n{{ "a\\n  b" }}\n```', "a\n  b"),
         ("<script>", "&lt;script&gt;"),
         ("a\n{% if step %}\nb\n{% endif %}\nc", "<p>a\nb\nc</p>"),
         ("{% if step %}a{% endif %}\n\nb", "<p>a</p>"),
@@ -144,6 +156,9 @@ def test_what_the_prose_gives(course, text, expected):
         ("See ![this](radius).", "empty line"),
         (r"Then $\frac{1}{2$.", "incomplete"),
         (r"Then $\thetta$.", "thetta"),
+        (r"$$\begin{eqnarray} a \end{eqnarray}$$", "eqnarray"),
+        ("![Caption](radius.png)", "Did you mean 'radius'?"),
+        ("`{{ no tag }}`", "{% raw %}"),
         ("## Other {#od}", "no function od(item)"),
         ("# Again", "one title"),
         ('{% slider "k", start=2 %}{% frame 1, "radius" %}{% endframe %}{% endslider %}', "'2'"),
@@ -197,6 +212,49 @@ def test_a_wrong_score_fails_with_its_line(course, capsys):
     course.replace(CLAIMS, "0.9595", "0.9593")
     assert check.main(Project(course.root)) == 1
     assert re.search(r"FAILED one.accuracy.*claims.yaml, line \d+", capsys.readouterr().out)
+
+
+def test_a_known_difference_passes_and_the_book_says_so(course):
+    course.replace(CLAIMS, "0.9595", "0.9593\n    ours: 0.9596\n    note: A <misprint>.")
+    assert check.main(Project(course.root)) == 0
+    book.main(Project(course.root))
+    html = (course.root / "reports/index.html").read_text("utf-8")
+    assert all(text in html for text in ("3 of 4", ">not reproduced<", "A &lt;misprint&gt;."))
+
+
+def test_front_matter_is_left_out(course):
+    course.write(PROSE, "---\nauthor: Nobody\n---\n# Title\n")
+    book.main(Project(course.root))
+    assert "Nobody" not in (course.root / "reports/index.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "expected"),
+    [
+        (PROSE, "One measurement", "A measurement", ["one"]),
+        ("lectures/one/helper.py", "1200", "1300", ["one"]),
+        ("build/results/one/findings.json", "569", "570", ["one"]),
+        ("build/results/week-2/runs.json", "569", "570", ["week-2"]),
+        ("build/figures/week-2/radius.svg", "<svg", "<svg ", ["week-2"]),
+        ("build/claims.json", "tumours by", "cases by", ["one", "week-2"]),
+        ("build/code/typeset", "\n", "0\n", ["one", "week-2"]),
+        ("build/cache/book/one.json", "{", "", ["one"]),
+    ],
+)
+def test_only_the_chapters_that_show_a_change_are_typeset_again(
+    course, monkeypatch, file, old, new, expected
+):
+    def pages():
+        book.main(Project(course.root))
+        return [digest_path(course.root / f"reports/{name}.html") for name in ("index", "slides")]
+
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # no forks, so that every call is seen
+    course.replace(file, old, new)
+    with patch.object(book, "read_chapter", wraps=book.read_chapter) as read:
+        from_the_cache = pages()
+    assert [call.args[0].folder.name for call in read.call_args_list] == expected
+    remove(course.root / "build/cache/book")
+    assert pages() == from_the_cache
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The check must be able to fail: each published value is nudged just past its tolerance."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -38,7 +40,9 @@ def test_every_published_value_is_there():
 def test_a_value_passes_inside_its_tolerance_and_fails_outside(name):
     claim = LECTURE_OF[name].claims[name]
     if "inside_central" in claim:
-        near, far = (np.add.outer([low, low + 2], claim["value"]).tolist() for low in (-1, 0.001))
+        near, far = (
+            json.dumps(np.add.outer([low, low + 2], claim["value"]).tolist()) for low in (-1, 0.001)
+        )
         assert verdict(name, {"computed": 0, "replications": near})["status"] == "consistent"
         assert verdict(name, {"computed": 0, "replications": far})["status"] == "failed"
     else:
@@ -73,6 +77,8 @@ def test_the_central_interval_leaves_out_a_twentieth_of_a_percent_on_each_side()
         ("value: .97", 0.965, 0.9649),
         ("value: 1.2e-8", 1.24e-8, 1.26e-8),
         ("value: 3e5", 3.4e5, 3.6e5),
+        ("value: 84%", 0.8395, 0.846),
+        ("value: 96.10 %", 0.96104, 0.9611),
         ("value: 95", 95.0, 95.01),
         ("value: 95, abs_tol: 1", 96, 97),
         ("value: 0.5, abs_tol: 1e-3", 0.5009, 0.502),
@@ -84,3 +90,20 @@ def test_the_default_tolerance_is_the_printed_precision(tmp_path, written, insid
     for ours, status in [(inside, "reproduced"), (outside, "failed")]:
         [found] = check_claims(Published.of(tmp_path), {"x": {"computed": ours}}, {})
         assert found["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("ours", "status", "reason"),
+    [
+        (95.51, "not reproduced", ""),
+        (95.56, "failed", "our value is not 95.5"),
+        (96.1, "failed", "it is reproduced"),
+        (None, "failed", "did not compute it"),
+    ],
+)
+def test_a_known_difference_is_held_to_our_own_value(tmp_path, ours, status, reason):
+    (tmp_path / "claims.yaml").write_text("claims:\n  x: {value: 96.1, ours: 95.5}\n")
+    [found] = check_claims(Published.of(tmp_path), {"x": {"computed": ours}}, {})
+    assert found["status"] == status
+    assert reason in found.get("reason", "")
+    assert ("not reproduced" in summary([found])) == (status == "not reproduced")

@@ -8,9 +8,9 @@ import pytest
 from markupsafe import Markup
 
 from chalklab.book import blocks
+from chalklab.book.chapter import Chapter, Section
 from chalklab.book.markdown import formula, highlighted
-from chalklab.book.page import Book
-from chalklab.book.slides import slides_html
+from chalklab.book.pages import Book
 from chalklab.figures.chart import Axis, Chart, Figure, Line
 from chalklab.figures.drawing import draw
 
@@ -72,11 +72,12 @@ def folder(tmp_path_factory):
         "widget": [blocks.Widget(Markup("<div style='height: 2000px'>Tall</div><input> End"))],
         "fold": [blocks.Fold([table("folded", 3, 2)], Markup("More"))],
     }
-    sections = [blocks.Section("top", 1, "", words("title", 60))]
-    sections += [blocks.Section(name, 2, "1", Markup(name), each) for name, each in content.items()]
-    chapter = blocks.Chapter("mine", sections, "", [], set())
-    book = Book("A <course>", [chapter], {}, {}, {}, folder, folder)
-    (folder / "slides.html").write_text(slides_html(book), "utf-8")
+    sections = [Section("top", 1, "", title=words("title", 60))]
+    for name, each in content.items():
+        page, slides = blocks.to_html(each), blocks.to_html(each, slide=True)
+        sections.append(Section(name, 2, "1", title=name, page=page, slides=slides))
+    book = Book("A <course>", [Chapter("mine", sections, "", [])], [], {}, {}, {}, folder, folder)
+    (folder / "slides.html").write_text(book.slides_html(), "utf-8")
     (folder / "index.html").write_text(book.html(), "utf-8")
     return folder
 

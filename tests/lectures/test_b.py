@@ -34,7 +34,7 @@ def test_every_item_run_figure_and_erratum_is_shown(embedded):
     assert not [name for name, found in embedded.findings.items() if "left_out" in found]
     assert 'id="experiments"' not in embedded.html
     figures = [name for found in embedded.findings.values() for name in found["figures"]]
-    assert sorted(re.findall(r'download="(.*?)\.svg"', embedded.html)) == sorted(figures)
+    assert sorted(re.findall(r'download="(.*?)\.svg"', embedded.body)) == sorted(figures)
     assert 'id="B-erratum-8"' in embedded.html
 
 

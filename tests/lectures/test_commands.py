@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections import defaultdict
+from shutil import copytree, ignore_patterns
 
 import pytest
 import yaml
@@ -22,32 +23,55 @@ def drawn(root, letter):
     return {name: [each["layers"] for each in made["charts"]] for name, made in figures.items()}
 
 
-@pytest.mark.parametrize("letter", "ABCD")
-def test_each_command_changes_its_figures(chapter, new_project, tmp_path, letter):
-    built = chapter(letter)
-    changes = defaultdict(list)
-    for found in built.findings.values():
+def independent_batches(findings):
+    """Group the overrides, each with its figures, so that no figure rests on two of one group."""
+    figures, rests_on = defaultdict(list), defaultdict(set)
+    for found in findings.values():
         for name, figure in found["figures"].items():
-            if figure["override"]:
-                changes[figure["override"]].append(name)
-    shown = re.findall(r"dvc exp run -S \+\+([^<]+)<", built.html)
-    assert set(map(html.unescape, shown)) == changes.keys() != set()
+            if override := figure["override"]:
+                figures[override].append(name)
+                rests_on[override] |= {"seed", *(run.partition(".")[0] for run in found["runs"])}
+
+    def interferes(one, other):
+        return re.split("[.=]", one)[0] in rests_on[other]
+
+    batches = []
+    for override, names in figures.items():
+        for batch in batches:
+            if not any(interferes(override, each) or interferes(each, override) for each in batch):
+                batch[override] = names
+                break
+        else:
+            batches.append({override: names})
+    return batches
+
+
+@pytest.mark.parametrize("letter", "ABCD")
+def test_each_command_changes_its_figures(shipped, chapter, new_project, letter):
+    built = chapter(letter)
+    batches = independent_batches(built.findings)
+    shown = re.findall(r"dvc exp run -S \+\+([^<]+)<", built.body)
+    assert set(map(html.unescape, shown)) == set().union(*batches) != set()
 
     before = drawn(built.root, letter)
-    for position, (override, figures) in enumerate(changes.items()):
-        sandbox = type(new_project())(built.root).copy(tmp_path / str(position))
-        project, (key, _, value) = Project(sandbox.root), override.partition("=")
+    for batch in batches:
+        sandbox = new_project(chapters=[letter])
+        project = Project(sandbox.root)
+        copytree(shipped.root / "build", project.build, ignore=ignore_patterns("*.svg"))
+        changes = dict(override.split("=") for override in batch)
         params = read_yaml(project.root / "params.yaml")
-        update(params, {key: yaml.safe_load(value)})
+        update(params, {key: yaml.safe_load(value) for key, value in changes.items()})
         sandbox.write("params.yaml", yaml.safe_dump(params))
         configure.main(project)
         layout = read_yaml(project.conf / "pipeline.yaml")
-        for dataset in layout["datasets"] if key == "seed" else []:
+        experiments = [key.partition(".")[0] for key in changes]
+        for dataset in layout["datasets"] if "seed" in changes else []:
             prepare.main(project, dataset)
-        for experiment in layout["experiments"] if key == "seed" else [key.partition(".")[0]]:
+        for experiment in layout["experiments"] if "seed" in changes else experiments:
             train.main(project, experiment)
         evaluate.main(project, letter)
         after = drawn(project.root, letter)
-        names = [f"{letter}/{name}.svg" for name in figures]
-        assert [name for name in names if after.get(name) == before[name]] == [], override
-        assert after.keys() & set(names), override
+        for override, figures in batch.items():
+            names = [f"{letter}/{name}.svg" for name in figures]
+            assert [name for name in names if after.get(name) == before[name]] == [], override
+            assert after.keys() & set(names), override

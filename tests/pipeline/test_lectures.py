@@ -74,6 +74,9 @@ def test_the_docs_table_holds_the_pipelines_values(originals):
 
 def test_a_broken_model_fails_its_claim_but_a_changed_setting_does_not(new_project):
     project = new_project(chapters=["A"])
+    runs = ["setosa_naive_bayes", "setosa_logistic"]  # the lecture leaves out what needs the others
+    places = {run: {"chapter": "A", "dataset": "iris"} for run in runs}
+    project.update_yaml("conf/pipeline.yaml", {"datasets": ["iris"], "experiments": places})
     shutil.copytree(Path(chalklab.__file__).parent, project.root / "src/chalklab")
     project.environment["PYTHONPATH"] = "src"
     project.replace("params.yaml", "step: 0.1", "step: 0.2")

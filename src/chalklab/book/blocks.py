@@ -1,4 +1,4 @@
-"""A lecture as the book and the slides receive it: sections of blocks, with every value filled in.
+"""The blocks that a section of a lecture is made of, with every value filled in.
 
 Text is `Markup`, ready for a page. templates/book/blocks.html has a macro for each `kind`.
 """
@@ -6,9 +6,10 @@ Text is `Markup`, ready for a page. templates/book/blocks.html has a macro for e
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
+
+from chalklab.report.pages import render
 
 
 @dataclass
@@ -137,36 +138,9 @@ class Side(Group):
         return "Corrected" if self.corrected else "As lectured"
 
 
-@dataclass
-class Section:
-    """What stands under one heading. A lecture's opening is a section of level 1."""
-
-    id: str
-    level: int
-    label: str  # such as A3.2, or an erratum's number
-    title: Markup
-    blocks: list[Block] = field(default_factory=list)
-    erratum: bool = False
-    stand_in: list[str] = field(default_factory=list)  # the datasets that are stand-ins
-    left_out: str = ""  # why it has no blocks under the current settings
-
-
-@dataclass
-class Chapter:
-    name: str
-    sections: list[Section]
-    source: str  # what the lecture rebuilds
-    claims: list[dict[str, Any]]
-    runs: set[str]  # those that it shows
-
-    @property
-    def title(self) -> Markup:
-        return self.sections[0].title
-
-    @property
-    def errata(self) -> list[Section]:
-        found = (each for each in self.sections if each.erratum)
-        return sorted(found, key=lambda each: int(each.label))
+def to_html(blocks: Iterable[Block], *, slide: bool = False) -> Markup:
+    """A slide leaves to the book what a reader opens there: folds, and each picture's recipe."""
+    return Markup(render("book/blocks.html", blocks=blocks, slide=slide))
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:

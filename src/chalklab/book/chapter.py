@@ -1,16 +1,56 @@
-"""From lecture.md and the lecture's findings to a chapter: numbered sections of blocks."""
+"""From lecture.md and the lecture's findings to a chapter: numbered sections of HTML."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from markupsafe import Markup
 
-from chalklab.book.blocks import Chapter, Frame, Section, walk
+from chalklab.book.blocks import Frame, to_html, walk
 from chalklab.book.markdown import inline
 from chalklab.book.material import Material, Unavailable
 from chalklab.book.outline import Part, outline
 from chalklab.book.tags import Tags
 from chalklab.book.templating import TAGS, blaming, compiled, filled
+
+
+@dataclass
+class Section:
+    """What stands under one heading. A lecture's opening is a section of level 1.
+
+    `title`, `page` and `slides` are HTML: the last two are its body, for the book and the slides.
+    """
+
+    id: str
+    level: int
+    label: str  # such as A3.2, or an erratum's number
+    erratum: bool = False
+    title: str = ""
+    page: str = ""
+    slides: str = ""
+    stand_in: list[str] = field(default_factory=list)  # the datasets that are stand-ins
+    left_out: str = ""  # why it has no body under the current settings
+
+
+@dataclass
+class Chapter:
+    name: str
+    sections: list[Section]
+    source: str  # what the lecture rebuilds
+    runs: list[str]  # those that it shows
+
+    @property
+    def title(self) -> Markup:
+        return Markup(self.sections[0].title)
+
+    @property
+    def errata(self) -> list[Section]:
+        found = (each for each in self.sections if each.erratum)
+        return sorted(found, key=lambda each: int(each.label))
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> "Chapter":
+        return replace(cls(**plain), sections=[Section(**each) for each in plain["sections"]])
 
 
 def read_chapter(material: Material) -> Chapter:
@@ -19,28 +59,36 @@ def read_chapter(material: Material) -> Chapter:
     for part, section, item in _numbered(material):
         names = dict(everywhere)
         with blaming(part, names):
-            # A section that is left out must be well formed too.
-            title = "{" in part.title and compiled(part, "\n" * (part.line - 1) + part.title)
-            body = compiled(part, part.text)
             try:
-                tags.section, tags.item = section, material.item(item) if item else {}
-                section.stand_in = tags.item.get("stand_in", [])
-                names |= tags.item.get("values", {})
-                section.title = inline(title.render(names) if title else part.title)
-                module = filled(body, names | {TAGS: tags})
-                section.blocks = tags.reader.blocks(str(module))
+                defined = _fill(section, part, item, names, tags)
             except Unavailable as reason:
                 section.title, section.left_out = section.title or inline(part.title), str(reason)
             else:
                 if part.level == 1:  # what the opening defines holds for the whole lecture
-                    everywhere |= {k: v for k, v in vars(module).items() if not k.startswith("_")}
-        if any(isinstance(block, Frame) for block in walk(section.blocks)):
-            raise part.mistake("a frame belongs inside a slider or a choice.", "{% frame")
+                    everywhere |= defined
         sections.append(section)
     used = {run for each in material.findings.values() for run in each.get("runs", [])}
-    claims: list[dict[str, Any]] = list(material.claims.values())
-    source = material.published.source
-    return Chapter(material.folder.name, sections, source, claims, used | material.shown)
+    runs = sorted(used | material.shown)
+    return Chapter(material.folder.name, sections, material.published.source, runs)
+
+
+def _fill(
+    section: Section, part: Part, item: str | None, names: dict[str, Any], tags: Tags
+) -> dict[str, Any]:
+    """Fill in a section, adding its item's values to `names`. Return what its text defines."""
+    # First, since a section that is left out must be well formed too.
+    title = "{" in part.title and compiled(part, "\n" * (part.line - 1) + part.title)
+    body = compiled(part, part.text)
+    tags.anchor, tags.item = section.id, tags.material.item(item) if item else {}
+    section.stand_in = tags.item.get("stand_in", [])
+    names |= tags.item.get("values", {})
+    section.title = inline(title.render(names) if title else part.title)
+    module = filled(body, names | {TAGS: tags})
+    blocks = tags.reader.blocks(str(module))
+    if any(isinstance(block, Frame) for block in walk(blocks)):
+        raise part.mistake("a frame belongs inside a slider or a choice.", "{% frame")
+    section.page, section.slides = to_html(blocks), to_html(blocks, slide=True)
+    return {name: each for name, each in vars(module).items() if not name.startswith("_")}
 
 
 def _numbered(material: Material) -> Iterator[tuple[Part, Section, str | None]]:
@@ -65,4 +113,4 @@ def _numbered(material: Material) -> Iterator[tuple[Part, Section, str | None]]:
             is_first = part.item and f"{name}-{part.item}" not in taken
             label, anchor = prefix + place, f"{name}-{part.item if is_first else place}"
         taken.add(anchor)
-        yield part, Section(anchor, part.level, label, Markup(), erratum=bool(part.erratum)), item
+        yield part, Section(anchor, part.level, label, erratum=bool(part.erratum)), item

@@ -1,6 +1,8 @@
 """Setting each value that a lecture's source printed beside the one that the pipeline computed."""
 
+import json
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,7 +15,10 @@ from chalklab.book.claims_file import Published
 from chalklab.errors import suggestion
 
 REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED = "reproduced", "consistent", "failed", "not checked"
-STATUSES = REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED
+NOT_REPRODUCED = "not reproduced"  # known to differ, and no failure
+STATUSES = REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED, NOT_REPRODUCED
+_DIFFERENT = "the values differ"
+_PERCENTAGE = re.compile(r"(-?\d+(?:\.\d+)?) ?%")
 
 
 @dataclass(frozen=True)
@@ -36,14 +41,15 @@ def check_claims(
     verdicts = []
     for name, claim in published.claims.items():
         ours = computed.get(name, {})
-        reason = _obstacle(published, claim, ours, runs)
+        reason = _why_not_checked(published, claim, ours, runs)
         verdict = {"id": name, "what": claim.get("what", ""), "published": claim["value"]}
         verdict["computed"] = ours.get("computed")
-        verdict |= {"where": str(claim["where"])} if "where" in claim else {}
+        verdict |= {key: str(claim[key]) for key in ("where", "note") if key in claim}
         if "score" in claim and claim["run"] in runs:
             verdict["computed"] = _score(claim, runs[claim["run"]], strict=not reason)
         if "inside_central" in claim and "replications" in ours:
-            verdict["interval"] = central_interval(claim["inside_central"], ours["replications"])
+            replications = json.loads(ours["replications"])
+            verdict["interval"] = central_interval(claim["inside_central"], replications)
         status, reason = (NOT_CHECKED, reason) if reason else _judge(claim, verdict)
         verdicts.append(verdict | {"status": status} | ({"reason": reason} if reason else {}))
     return verdicts
@@ -64,9 +70,12 @@ def summary(verdicts: list[dict[str, Any]]) -> str:
         topics.setdefault(verdict["id"].partition(".")[0], Counter())[verdict["status"]] += 1
     rows = [*topics.items(), ("all", sum(topics.values(), Counter()))]
     width = max(17, *map(len, topics))
-    lines = [f"{'Published values':<{width}}" + "".join(f"{status:>13}" for status in STATUSES)]
+    shown = [each for each in STATUSES if each != NOT_REPRODUCED or rows[-1][1][each]]
+    columns = {status: max(13, len(status) + 2) for status in shown}
+    lines = ["Published values".ljust(width) + "".join(s.rjust(n) for s, n in columns.items())]
     for topic, counts in rows:
-        lines.append(f"{topic:<{width}}" + "".join(f"{counts[s] or '-':>13}" for s in STATUSES))
+        cells = (str(counts[status] or "-").rjust(n) for status, n in columns.items())
+        lines.append(topic.ljust(width) + "".join(cells))
     reasons = Counter(each["reason"] for each in verdicts if each["status"] == NOT_CHECKED)
     lines += [f"{count} not checked: {reason}" for reason, count in reasons.items()]
     if any("data/raw/" in reason for reason in reasons):
@@ -77,10 +86,12 @@ def summary(verdicts: list[dict[str, Any]]) -> str:
         for each in verdicts
         if each["status"] == FAILED
     ]
+    if any(each.get("reason", "").startswith(_DIFFERENT) for each in verdicts):
+        lines.append("If a source is wrong, give its claim our value too, as `ours: VALUE`.")
     return "\n".join(lines)
 
 
-def _obstacle(
+def _why_not_checked(
     published: Published, claim: Entries, ours: Mapping[str, Any], runs: Mapping[str, Evidence]
 ) -> str:
     """Say why a claim cannot be checked. Without a `run`, it rests on those that its item used."""
@@ -108,12 +119,18 @@ def _score(claim: Entries, run: Evidence, *, strict: bool) -> float | None:
 
 
 def _judge(claim: Entries, verdict: Mapping[str, Any]) -> tuple[str, str]:
-    place = claim.mistake("value", "").args[0].removesuffix(": ")
+    place = claim.place("value")
     if verdict["computed"] is None:
         return FAILED, f"the pipeline did not compute it ({place})"
+    if "ours" in claim:
+        if _matches(verdict["computed"], claim["value"], claim):
+            return FAILED, f"it is reproduced, so remove `ours` ({claim.place('ours')})"
+        if not _matches(verdict["computed"], claim["ours"], claim):
+            return FAILED, f"our value is not {claim['ours']} ({claim.place('ours')})"
+        return NOT_REPRODUCED, ""
     if "inside_central" not in claim:
         same = _matches(verdict["computed"], claim["value"], claim)
-        return (REPRODUCED, "") if same else (FAILED, f"the values differ ({place})")
+        return (REPRODUCED, "") if same else (FAILED, f"{_DIFFERENT} ({place})")
     if "interval" not in verdict:
         raise claim.mistake("inside_central", "this needs `replications` from `item.claim`.")
     if _inside(claim["value"], *verdict["interval"]):
@@ -139,6 +156,8 @@ def _matches(ours: Any, theirs: Any, claim: Mapping[str, Any]) -> bool:
             and len(ours) == len(theirs)
             and all(_matches(a, b, claim) for a, b in zip(ours, theirs, strict=True))
         )
+    if _is_number(ours) and isinstance(theirs, str) and (share := _PERCENTAGE.fullmatch(theirs)):
+        theirs = Printed.of(str(Decimal(share[1]).scaleb(-2)))
     if _is_number(theirs) and _is_number(ours):
         return bool(abs(ours - theirs) <= _tolerance(theirs, claim))
     return bool(ours == theirs)

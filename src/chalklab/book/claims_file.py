@@ -10,7 +10,7 @@ from typing import Any
 from chalklab.authored import Entries, read_entries
 
 NUMBERS = ["abs_tol", "rel_tol", "inside_central", "stable_decimals"]
-KEYS = ["what", "value", "where", "run", "score", "ignore", *NUMBERS]
+KEYS = ["what", "value", "ours", "note", "where", "run", "score", "ignore", *NUMBERS]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Published:
 
 def _checked(claim: Entries) -> Entries:
     claim.allow(KEYS, required=["value", "run"] if "score" in claim else ["value"])
-    for key in ("what", "run", "score"):
+    for key in ("what", "note", "run", "score"):
         claim.typed(key, str, "text")
     claim.typed("ignore", list, "a list of settings")
     for key in NUMBERS:
@@ -54,6 +54,8 @@ def _checked(claim: Entries) -> Entries:
         raise claim.mistake("inside_central", "inside_central must lie between 0 and 1.")
     if claim["value"] is None:
         raise claim.mistake("value", "value must be what the source printed.")
+    if "ours" in claim and "inside_central" in claim:
+        raise claim.mistake("ours", "a random value has no one value of ours.")
     return claim
 
 

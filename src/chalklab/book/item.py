@@ -5,6 +5,7 @@ values, figures and computed claims on it.
 """
 
 import inspect
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -112,7 +113,9 @@ class Item:
         place = [short_path(Path(caller.f_code.co_filename)), caller.f_lineno]
         self.claims[claim] = {"computed": computed, "place": place}
         if replications is not None:
-            self.claims[claim]["replications"] = np.asarray(replications, dtype=float)
+            # As text, which the stages pass on without looking at each of its many numbers.
+            rows = np.asarray(replications, dtype=float).tolist()
+            self.claims[claim]["replications"] = json.dumps(rows)
 
     def _override(self, vary: str, runs: Sequence[Run]) -> str | None:
         """Return a change to params.yaml, such as `my_experiment.model.k=5`."""

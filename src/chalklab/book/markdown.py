@@ -1,15 +1,13 @@
 """From Markdown with `$maths$` to blocks.
 
-A value is text whatever it holds: `protect` moves its punctuation to private-use characters, which
-mean nothing to the parser, and they come back escaped.
+A value is text whatever it holds: `protect` moves its punctuation and line breaks to private-use
+characters, which mean nothing to the parser, and they come back escaped.
 """
 
 import re
 import string
 from collections.abc import Callable, Sequence
 from functools import cache
-from html import unescape
-from typing import Any
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
@@ -19,15 +17,15 @@ from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from chalklab.book.blocks import Block, Code, Equation, Figure, Picture, Prose, Row, Table
+from chalklab.book.formulas import UnknownCommand, mathml, parts_of
 from chalklab.errors import ChalklabError
 
 _PRIVATE = 0x10FF00
-_HIDE = {ord(each): chr(_PRIVATE + ord(each)) for each in string.punctuation} | {10: " ", 13: " "}
-_AS_TEXT = {_PRIVATE + ord(each): each for each in string.punctuation}
+_AS_TEXT = {_PRIVATE + ord(each): each for each in f"{string.punctuation}\r\n"}
+_HIDE = {ord(each): chr(code) for code, each in _AS_TEXT.items()}
 _AS_HTML = {code: str(escape(each)) for code, each in _AS_TEXT.items()}
 _IN_MATHS = {code: each for code, each in _AS_TEXT.items() if each in ".,()+-="}
 _HELD = re.compile(f"{chr(_PRIVATE)}(\\d+){chr(_PRIVATE)}")
-_ACCENTS = {"^": "\u02c6", "\u00af": "\u2212"}
 
 
 class Unreadable(ChalklabError):
@@ -66,7 +64,7 @@ class Reader:
 
     def _block(self, node: SyntaxTreeNode) -> Block:
         if node.type == "math_block":
-            return Equation([formula(part, "block") for part in node.content.split(r"\qquad")])
+            return Equation([formula(part, "block") for part in parts_of(node.content)])
         if node.type == "fence":
             return highlighted(restore(node.content), node.info.partition(" ")[0])
         if node.type == "table":
@@ -121,33 +119,13 @@ def highlighted(text: str, language: str, source: str = "") -> Code:
 
 
 def formula(latex: str, display: str = "inline") -> Markup:
-    """Typeset LaTeX as MathML, which browsers draw without scripts or downloads."""
-    from latex2mathml.converter import convert_to_element
-
-    near = max(re.split("[\n\U0010ff00-\U0010ffff]", latex), key=len).strip()
-    latex = latex.translate(_IN_MATHS)
     try:
-        bare = re.sub(r"\\[\\{}]", "", latex)
-        if bare.count("{") != bare.count("}"):
-            raise ValueError
-        element = convert_to_element(latex, display=display)
-    except Exception:  # the converter has a class for each kind of mistake, and no common one
+        return Markup(mathml(latex.translate(_IN_MATHS), display).translate(_AS_HTML))
+    except UnknownCommand as error:
+        raise Unreadable(str(error), error.command) from None
+    except SyntaxError:
+        near = max(re.split("[\n\U0010ff00-\U0010ffff]", latex), key=len).strip()
         raise Unreadable(f"the formula {restore(latex).strip()} is incomplete.", near) from None
-    if unknown := re.search(r"\\[A-Za-z]+", " ".join(element.itertext())):
-        raise Unreadable(f"the formula has the unknown command {unknown[0]}.", unknown[0])
-    return Markup(_mathml(element).translate(_AS_HTML))
-
-
-def _mathml(element: Any) -> str:
-    from xml.etree.ElementTree import tostring
-
-    for each in element.iter():
-        each.text = each.text and unescape(each.text)
-    for base, accent in (each for each in element.iter("mover") if len(each) == 2):
-        # The converter writes a caret for a hat, and a bar that browsers shrink to a tick.
-        if accent.text in _ACCENTS and len(list(base.iter())) <= 2:
-            accent.text, accent.attrib = _ACCENTS[accent.text], {"stretchy": "false"}
-    return tostring(element, encoding="unicode")
 
 
 def _html(tokens: Sequence[Token]) -> Markup:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +23,12 @@ class Material:
     findings: Mapping[str, Mapping[str, Any]]  # by item
     results: Mapping[str, Mapping[str, Any]]  # of every run, each with its `flat` settings
     claims: Mapping[str, dict[str, Any]]  # the verdicts, by id
-    published: Published
     figures: Path  # the pipeline's folder of pictures
     shown: set[str] = field(default_factory=set)  # the runs that the prose has asked for
+
+    @cached_property
+    def published(self) -> Published:
+        return Published.of(self.folder)
 
     def item(self, name: str) -> Mapping[str, Any]:
         if name not in self.findings:
@@ -57,11 +61,13 @@ class Material:
             if made := finding.get("figures", {}).get(name):
                 return self._drawn(name, made, lectured=finding["lectured"])
         run, _, kind = name.rpartition(".")
-        if Path(name).suffix.lower() in PICTURE_TYPES:
+        known = [each for finding in self.findings.values() for each in finding.get("figures", [])]
+        if Path(name).suffix.lower() in PICTURE_TYPES and (
+            run not in known or (self.folder / name).exists()
+        ):
             return Picture(Path(name).stem, self.file(name), Path(name).stem)
         if run in self.results and kind in self.results[run]["pictures"]:
             return run_picture(self.run(run), run, kind, self.figures)
-        known = [each for finding in self.findings.values() for each in finding.get("figures", [])]
         known += [
             f"{run}.{kind}" for run, each in self.results.items() for kind in each["pictures"]
         ]

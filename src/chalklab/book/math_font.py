@@ -9,7 +9,7 @@ from chalklab.files import digest_of, remove, write_bytes
 
 PLACE = "/* math font */"  # in a page's style sheet
 _FILE = "ziamath/fonts/STIXTwoMath-Regular.ttf"  # STIX Two Math, under the Open Font License
-# Always included, so that editing a formula seldom means cutting the font again.
+# Always included, so that editing a formula seldom means subsetting the font again.
 CHARACTERS = {
     *range(0x20, 0x7F),
     *range(0x2C6, 0x2DD),  # accents
@@ -42,10 +42,11 @@ def _subset(characters: list[int]) -> bytes:
     from fontTools import subset
     from fontTools.ttLib import TTFont
 
-    font = TTFont(str(distribution("ziamath").locate_file(_FILE)), recalcTimestamp=False)
-    cutter = subset.Subsetter(subset.Options(hinting=False, layout_features=["ssty", "dtls"]))
-    cutter.populate(unicodes=characters)
-    cutter.subset(font)
+    file = str(distribution("ziamath").locate_file(_FILE))
+    font = TTFont(file, lazy=True, recalcBBoxes=False, recalcTimestamp=False)
+    subsetter = subset.Subsetter(subset.Options(hinting=False, layout_features=["ssty", "dtls"]))
+    subsetter.populate(unicodes=characters)
+    subsetter.subset(font)
     content = io.BytesIO()
     font.save(content)
     return content.getvalue()

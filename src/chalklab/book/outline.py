@@ -9,6 +9,19 @@ from markdown_it import MarkdownIt
 from chalklab.authored import Mistake, read_text
 
 _ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_LATEX = re.compile(
+    r"""
+    (?P<code> ^\ *(`{3,}|~{3,}) .*? ^\ *\2 | (`+) [^\n]*? \3 | \\[\\$] )
+    | (?P<definition> ^\\(?:(?:re)?newcommand|DeclareMathOperator) \{?(?P<name>\\\w+) [^\n]* )
+    | \$\$ (?P<display> .+? ) \$\$
+    | \\\[ (?P<bracketed> (?=\s|[^]]*[\\=^_][^]]) .+? ) \\\]  # but \[1\] is Markdown for [1]
+    | (?P<environment> \\begin\{(?P<kind>[a-z]+\*?)\} .+? \\end\{(?P=kind)\} )
+    | \$ (?P<inline> [^$\s] [^$\n]*? ) (?<!\s) \$
+    | \\\( \ * (?P<parenthesised> [^\n]+? ) \ * \\\)
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 
 @dataclass
@@ -33,7 +46,7 @@ class Part:
 
 def outline(path: Path) -> list[Part]:
     """Return a part for the title, and for each heading of the second or third level."""
-    lines = (text := read_text(path)).split("\n")
+    lines = (text := _with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))).split("\n")
     tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
     headings = [
         (token.map[0], int(token.tag[1]), tokens[at + 1].content)
@@ -56,3 +69,28 @@ def outline(path: Path) -> list[Part]:
         body = "\n".join([*before, "", *lines[start + 1 : end], ""])
         parts.append(Part(path, start + 1, level, title, item, erratum, body))
     return parts
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
+def _with_dollars(text: str) -> str:
+    """Put each formula between dollars, with the macros that it uses. No line moves."""
+    macros: dict[str, str] = {}
+
+    def rewrite(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        if found["definition"]:
+            macros[found["name"]] = found[0]
+            return ""
+        latex = found[str(found.lastgroup)]
+        for name, definition in reversed(macros.items()):
+            if re.search(rf"{re.escape(name)}(?![A-Za-z])", latex):
+                latex = f"{definition} {latex}"
+        # LaTeX doubles braces too, so in a formula a Jinja tag starts with "{{ ".
+        latex = re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", latex)
+        return f"${latex}$" if found["inline"] or found["parenthesised"] else f"$${latex}$$"
+
+    return _LATEX.sub(rewrite, text)

@@ -27,7 +27,10 @@ def snapshot(drawn: Any, stamp: str) -> tuple[str, str]:
     """Return the SVG and the title of a figure, or of whatever belongs to one, such as its axes."""
     figure = getattr(drawn, "figure", None)
     if not isinstance(figure, Figure):
-        raise ChalklabError(f"A {type(drawn).__name__} is neither our Figure nor matplotlib's.")
+        raise ChalklabError(
+            f"A {type(drawn).__name__} is neither our Figure nor matplotlib's. "
+            "`plt.gcf()` gives the one that pyplot is drawing."
+        )
     footnote = figure.text(1, 0, stamp, ha="right", va="top", style="italic")
     picture = io.StringIO()
     with mpl.rc_context({"svg.hashsalt": "chalklab"}):

@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from chalklab.authored import read_text, short_path
-from chalklab.book.blocks import Block, Control, Fold, Frame, Row, Section, Side, Table, Widget
+from chalklab.book.blocks import Block, Control, Fold, Frame, Row, Side, Table, Widget
 from chalklab.book.markdown import Reader, highlighted, inline, restore, table
 from chalklab.book.material import Material, Unavailable
 from chalklab.book.tables import claims_table, confusion_table, scores_table
@@ -23,7 +23,7 @@ Body = Callable[..., str]
 class Tags:
     """One for a lecture, so that a macro from its opening works in any section."""
 
-    section: Section
+    anchor: str  # of the section that is being filled in
     item: Mapping[str, Any]  # the finding that the section uses
 
     def __init__(self, material: Material) -> None:
@@ -53,8 +53,8 @@ class Tags:
             written = [[_cell(each, digits) for each in row] for row in cells]
             made = table([_cell(each, digits) for each in titles], written, inline(caller()))
         made.marked = list(mark)
-        if self.section.stand_in:
-            made.caption += f" Stand-in data: {', '.join(self.section.stand_in)}."
+        if stand_ins := self.item.get("stand_in"):
+            made.caption += f" Stand-in data: {', '.join(stand_ins)}."
         return self.reader.hold(made)
 
     def scores(self, runs: str | Sequence[str] | Mapping[str, str], part: str = "") -> Markup:
@@ -132,7 +132,7 @@ class Tags:
         wanted = [position(each) for each in printed]
         for at, frame in enumerate(frames):
             frame.printed = at in wanted or not wanted
-        name = f"{self.section.id}-control-{len(self.reader.held)}"
+        name = f"{self.anchor}-control-{len(self.reader.held)}"
         first = 0 if start is None else position(start)
         return self.reader.hold(Control(name, label, slider, frames, first, inline(caption)))
 

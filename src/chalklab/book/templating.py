@@ -23,7 +23,6 @@ TAGS = "_tags"  # the variable that holds a `tags.Tags`
 WITH_BODY = {"table", "slider", "choice", "frame", "sides", "row", "fold"}
 WITHOUT_BODY = {"scores", "confusion", "claims", "code", "widget"}
 
-_MATHS = re.compile(r"\$\$.+?\$\$|\$[^$\n]+\$", re.DOTALL)
 _ALONE = re.compile(r"^[ \t]*(\{%(?:(?!%\}).)*?)(-?%\})[ \t]*\n", re.MULTILINE)
 
 
@@ -33,8 +32,6 @@ class ShortTags(Extension):
     tags = WITH_BODY | WITHOUT_BODY
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        # LaTeX doubles braces too, so in a formula a tag starts with "{{ ".
-        source = _MATHS.sub(lambda maths: re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", maths[0]), source)
         # A tag alone on its line leaves no empty line, which would end a paragraph or a table.
         return _ALONE.sub("\\1\n\\2", source)
 
@@ -154,6 +151,8 @@ def blaming(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
             problem = (
                 f"this {unclosed[1]} needs an {{% end{unclosed[1]} %}} before the next heading."
             )
+        elif "print statement" in problem:
+            problem += ". To show {{ as it is, put it between {% raw %} and {% endraw %}."
         raise Mistake(part.path, line, problem) from None
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)

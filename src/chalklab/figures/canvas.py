@@ -66,6 +66,7 @@ class Canvas:
             else RendererSVG(*size, self._svg, metadata={"Date": None, "Creator": None})
         )
         self._scale = scale
+        self._anchor: Any = Text(rotation_mode="anchor")
         self._to_device = Affine2D().scale(scale, -scale).translate(0, size[1])
         self.shape(rectangle(-1, -1, width + 3, height + 3), Paint("white"))
 
@@ -118,12 +119,11 @@ class Canvas:
             else:
                 start, anchor = turned.transform([(x, y), (0, y)])
                 # With an anchor, SVG text stays aligned in whichever font the viewer has.
-                anchored = Text(
-                    *self._to_device.transform(anchor), ha=align, rotation_mode="anchor"
-                )
+                self._anchor.set_position(tuple(self._to_device.transform(anchor)))
+                self._anchor.set_horizontalalignment(align)
                 context = self._context(colour or self.ink)
                 self._renderer.draw_text(
-                    context, *start, line, font.properties, angle, mtext=anchored
+                    context, *start, line, font.properties, angle, mtext=self._anchor
                 )
             y += descent
 

@@ -1,6 +1,8 @@
 """From a figure's description to the bytes of a picture."""
 
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -21,11 +23,17 @@ KEY_WIDTH = 2.3  # ems for a legend's sample, with the space after it
 
 def draw(figure: Figure, kind: Kind = "svg", theme: Theme | None = None) -> bytes:
     """Return the picture. The same description and theme always give the same bytes."""
-    theme = theme or Theme()
+    with drawing(theme or Theme()) as draw_one:
+        return draw_one(figure, kind)
+
+
+@contextmanager
+def drawing(theme: Theme) -> Iterator[Callable[[Figure, Kind], bytes]]:
+    """Yield a function like `draw`, so that many figures share the cost of setting the style."""
     with house_style(theme), warnings.catch_warnings():
         # An SVG viewer brings its own fonts for scripts that the theme's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        return _compose(figure, kind, theme).finish()
+        yield lambda figure, kind: _compose(figure, kind, theme).finish()
 
 
 def _compose(figure: Figure, kind: Kind, theme: Theme) -> Canvas:
@@ -68,7 +76,7 @@ def _grid(figure: Figure, theme: Theme) -> list[list[Panel]]:
         for chart in figure.charts
     ]
     for position, panel in enumerate(panels):
-        panel.settle(max(each.left for each in panels[position % columns :: columns]))
+        panel.align(max(each.left for each in panels[position % columns :: columns]))
     return [panels[start : start + columns] for start in range(0, len(panels), columns)]
 
 

@@ -18,7 +18,7 @@ NAMES_SHARE = 0.42  # of a panel's width, at most, for the names of its rows
 
 
 class Panel:
-    """Margins are measured on making it. Charts in a grid then agree on `left`, and `settle`."""
+    """Margins are measured on making it. Charts in a grid then `align` on one left margin."""
 
     def __init__(self, chart: Chart, theme: Theme, width: float, small: bool) -> None:
         self.chart, self.theme, self.width = chart, theme, width
@@ -34,7 +34,7 @@ class Panel:
         widest = max((self.y_font.width(text) for _, text in self.y_ticks), default=0)
         self.left = self.font.height(self.y_label) + widest + TICK + 3 * self.gap
 
-    def settle(self, left: float) -> None:
+    def align(self, left: float) -> None:
         self.left = left
         self.plot_width, self.x_ticks = self._fit_columns()
         self.title = self.font.wrapped(self.chart.title, self.width - self.em)
@@ -63,9 +63,8 @@ class Panel:
             canvas.text(text, self.y_font, at, "right", above=0.5)
         below = top + height + self.ticks_depth
         for text, level, above in [(self.title, top - self.gap, 1), (self.x_label, below, 0)]:
-            half = (
-                self.font.width(text) + self.em
-            ) / 2  # over the axes, as far as the panel allows
+            # Centred over the axes, as far as the panel allows.
+            half = (self.font.width(text) + self.em) / 2
             centre = min(max(left + width / 2, x + half), x + self.width - half)
             canvas.text(text, self.font, (centre, level), above=above)
         canvas.text(self.y_label, self.font, (start + self.gap, top + height / 2), angle=90)

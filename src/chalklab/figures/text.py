@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from matplotlib.font_manager import FontProperties
@@ -24,7 +24,7 @@ class Font:
     weight: str = "normal"
     style: Any = "normal"
 
-    @property
+    @cached_property
     def properties(self) -> FontProperties:
         return FontProperties(size=self.size, weight=self.weight, style=self.style)
 

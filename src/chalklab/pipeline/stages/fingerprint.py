@@ -44,6 +44,7 @@ def main(project: Project) -> None:
 
 def _digests(project: Project) -> dict[str, str]:
     digests = {stage: code_digest(project, f"{__package__}.{stage}") for stage in STAGES}
+    digests["typeset"] = digests["book"]  # without the lectures, for the book's cache of chapters
     digests["configure"] = _configure_digest(project)
     digests["prepare"] = digest_of(digests["prepare"], _linked_folders(project.raw))
     project.results.mkdir(parents=True, exist_ok=True)  # a course may have no chapter yet

@@ -1,11 +1,8 @@
 """Draw the figures that changed, and write the files behind `dvc metrics` and `dvc plots`."""
 
 import json
-import signal
-from collections.abc import Iterable
-from multiprocessing import Pool
-
-from joblib import cpu_count
+from pathlib import Path
+from typing import Any
 
 from chalklab.figures.chart import Figure
 from chalklab.figures.theme import Theme
@@ -18,6 +15,7 @@ from chalklab.files import (
     write_bytes,
     write_json,
 )
+from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
 from chalklab.pipeline.project import Project
@@ -25,7 +23,6 @@ from chalklab.pipeline.results import FIGURES
 from chalklab.pipeline.summaries import write_summaries
 
 DRAWN = "drawn.json"  # file name -> hashes of its description and of its bytes
-FEW_FIGURES = 12  # not worth starting processes for
 
 
 def main(project: Project) -> None:
@@ -49,26 +46,24 @@ def _draw_changed(project: Project) -> None:
     for name in present.keys() - wanted.keys():
         remove(folder / name)
     changed = [name for name in wanted if before.get(name) != [wanted[name], present.get(name)]]
-    jobs = [(name, descriptions[name], Theme(**theme)) for name in changed]
-    for name, picture in zip(changed, _draw_all(jobs), strict=True):
-        write_bytes(folder / name, picture)
-        present[name] = digest_path(folder / name)
+    _draw({folder / name: descriptions[name] for name in changed}, Theme(**theme))
+    present |= {name: digest_path(folder / name) for name in changed}
     write_json(folder / DRAWN, {name: [wanted[name], present[name]] for name in sorted(wanted)})
     print(f"Drew {len(changed)} of {len(wanted)} figures.")
 
 
-def _draw_all(jobs: list[tuple[str, str, Theme]]) -> Iterable[bytes]:
-    if len(jobs) <= FEW_FIGURES:
-        return map(_draw, jobs)
-    first = _draw(jobs[0])  # loads matplotlib and its fonts once, for the workers to inherit
-    with Pool(min(cpu_count(), 8), signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
-        return [first, *pool.imap(_draw, jobs[1:], chunksize=2)]
+def _draw(descriptions: dict[Path, str], theme: Theme) -> None:
+    if not (paths := list(descriptions)):
+        return
+    from chalklab.figures.drawing import drawing  # matplotlib is slow to import
 
+    def write(at: int) -> None:
+        path, content = paths[at], json.loads(descriptions[paths[at]])
+        if "svg" in content:  # a lecture drew it with matplotlib
+            write_bytes(path, content["svg"].encode())
+        else:
+            kind: Any = path.suffix[1:]
+            write_bytes(path, draw(Figure.from_plain(content), kind))
 
-def _draw(job: tuple[str, str, Theme]) -> bytes:
-    from chalklab.figures.drawing import draw
-
-    name, description, theme = job
-    if "svg" in (content := json.loads(description)):  # a lecture drew it with matplotlib
-        return str(content["svg"]).encode()
-    return draw(Figure.from_plain(content), "png" if name.endswith("png") else "svg", theme)
+    with drawing(theme) as draw:
+        map_forked(write, len(paths), usable_processes())

@@ -1,4 +1,4 @@
-"""The book: every chapter, with the claims and any runs that no lecture shows."""
+"""The book and its slides: every chapter, with the claims and any runs that no lecture shows."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from markupsafe import escape
+from markupsafe import Markup, escape
 
-from chalklab.book.blocks import Block, Chapter, Figure, Row
+from chalklab.book.blocks import Block, Figure, Row, to_html
+from chalklab.book.chapter import Chapter
 from chalklab.book.claims import NOT_CHECKED, STATUSES
 from chalklab.book.material import run_picture
 from chalklab.book.math_font import with_math_font
@@ -22,22 +23,23 @@ class Book:
 
     title: str
     chapters: list[Chapter]
+    claims: list[dict[str, Any]]  # the verdicts
     runs: Mapping[str, Mapping[str, Any]]  # each run's result, with its `flat` settings
     comparisons: Mapping[str, Any]
     credits: Mapping[str, str]  # by dataset
     figures: Path
     cache: Path  # for what is slow to make and rarely changes
 
-    def html(self, template: str = "book/book.html") -> str:
-        return with_math_font(render(template, book=self), self.cache)
+    def html(self) -> str:
+        return with_math_font(render("book/book.html", book=self), self.cache)
+
+    def slides_html(self) -> str:
+        """The browser cuts each section into slides, since only it can measure text."""
+        return with_math_font(render("slides/slides.html", book=self), self.cache)
 
     @property
-    def claims(self) -> list[dict[str, Any]]:
-        return [claim for chapter in self.chapters for claim in chapter.claims]
-
-    @property
-    def claims_table(self) -> Block:
-        return claims_table(self.claims)
+    def claims_table(self) -> Markup:
+        return to_html([claims_table(self.claims)])
 
     @property
     def has_errata(self) -> bool:
@@ -64,13 +66,14 @@ class Book:
     @property
     def other_runs(self) -> list[str]:
         """The runs that no lecture shows: a user's own, or those whose items were left out."""
-        return [name for name in self.runs if not any(name in each.runs for each in self.chapters)]
+        shown = {name for chapter in self.chapters for name in chapter.runs}
+        return [name for name in self.runs if name not in shown]
 
-    def run_blocks(self, name: str) -> list[Block]:
+    def run_html(self, name: str) -> Markup:
         run = self.runs[name]
         part = "test" if "test" in run["parts"] else "train"
         blocks: list[Block] = [scores_table({run["settings"]["model_name"]: run}, part)]
         if run["task"] == "classification" and "confusion" not in run["pictures"]:
             blocks.append(confusion_table(run, part))
         pictures = (run_picture(run, name, kind, self.figures) for kind in run["pictures"])
-        return [*blocks, Row([Figure(each, escape(each.alt)) for each in pictures])]
+        return to_html([*blocks, Row([Figure(each, escape(each.alt)) for each in pictures])])

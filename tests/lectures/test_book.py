@@ -1,4 +1,4 @@
-"""The book of the embedded data, made by `dvc repro` and opened from disk in Chromium."""
+"""The book of the embedded data, opened from disk in Chromium."""
 
 import re
 import shutil
@@ -14,10 +14,8 @@ ITEMS = {"A": 8, "B": 6, "C": 5, "D": 10}
 
 
 @pytest.fixture(scope="module")
-def project(new_project):
-    project = new_project()
-    project.run("dvc", "repro")
-    return project
+def project(shipped):
+    return shipped
 
 
 @pytest.fixture(scope="module")
