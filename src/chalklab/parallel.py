@@ -23,8 +23,8 @@ def map_blocks(work: Callable[[slice], Result], rows: int, block_rows: int) -> l
     blocks = [slice(start, min(start + block_rows, rows)) for start in range(0, rows, block_rows)]
     if len(blocks) <= 1:
         return [work(block) for block in blocks]
-    with one_blas_thread(), ThreadPoolExecutor(thread_count()) as pool:
-        return list(pool.map(work, blocks))
+    with one_blas_thread(), ThreadPoolExecutor(threads := thread_count()) as pool:
+        return list((pool.map if threads > 1 else map)(work, blocks))
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

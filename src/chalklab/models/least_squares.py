@@ -4,8 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from chalklab.models._solvers.design import make_design
-from chalklab.models._solvers.ridge import MAX_CONDITION, solve_design
+from chalklab.models._solvers.ridge import ridge_design, solve_design
 from chalklab.models.base import encode_labels
 from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.parallel import one_blas_thread
@@ -51,7 +50,7 @@ class LeastSquaresClassifier(LinearClassifier):
         self.classes_, codes = encode_labels(y)
         indicators = codes == np.arange(len(self.classes_))[:, None]
         with one_blas_thread():
-            design = make_design(X, 1, self.l2, MAX_CONDITION)
+            design = ridge_design(X, self.l2)
             self.centred_theta_ = design.centred_theta(solve_design(design, indicators))
         self.origin_ = design.origin
         return self

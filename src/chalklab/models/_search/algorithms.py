@@ -20,9 +20,10 @@ Found = tuple[Floats, Indices]
 
 TABLE_NUMBERS = 2**18  # distances that a scan holds at once
 FEW_NEIGHBOURS = 2**7
-TILE_NUMBERS = 2**17  # coordinates that are screened at once, so that they stay in the cache
+TILE_NUMBERS = 2**19  # coordinates that are screened at once, so that they stay in the cache
 TILE_SCORES = 2**20
 MOST_CANDIDATES = 2**19
+FEWEST_BUCKETS = 512  # NumPy is slow along a shorter axis
 
 
 def choose_search(points: Floats, distance: Distance) -> "Scan":
@@ -168,7 +169,7 @@ class Screen(Scan):
             return None
         factors = np.ones((len(queries), self.rows.shape[1]), self.rows.dtype)
         factors[:, :-1] = -2 * centred
-        buckets = min(max(64, 8 * width), len(self.rows))
+        buckets = min(max(FEWEST_BUCKETS, 8 * width), len(self.rows))
         tile = max(1, self.tile // buckets) * buckets
         kept, total = [], 0
         for number, rows in enumerate(_parts(self.rows, tile)):
@@ -178,7 +179,7 @@ class Screen(Scan):
                 best = dealt.reshape(len(queries), -1, buckets).min(axis=1)
             if number.bit_count() <= 1:  # the limit tightens ever more slowly
                 limit = self._limit(best, norms, width)
-            passed = np.flatnonzero(scores <= limit[:, None])
+            passed = _few_true(scores <= limit[:, None])
             if (total := total + len(passed)) > MOST_CANDIDATES:
                 return None
             query = passed // len(rows)
@@ -204,6 +205,14 @@ class Screen(Scan):
         score = np.partition(best, width - 1, axis=1)[:, width - 1]
         error = gamma * (8 * norms + 2 * np.abs(score + norms) + precision.tiny / precision.eps**2)
         return (score + 2 * error / max(1 - 2 * gamma, gamma)).astype(best.dtype)
+
+
+def _few_true(marks: np.ndarray) -> Indices:
+    """Return `np.flatnonzero(marks)`, skipping eight at a time, since nearly all are false."""
+    packed = np.packbits(marks)
+    groups = np.flatnonzero(packed != 0)
+    bits = np.flatnonzero(np.unpackbits(packed[groups]).view(bool))
+    return groups[bits >> 3] << 3 | bits & 7
 
 
 def _parts(array: np.ndarray, rows: int) -> list[np.ndarray]:

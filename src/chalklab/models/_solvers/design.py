@@ -46,6 +46,7 @@ class DenseDesign:
     penalty: Floats  # (coordinates, coordinates)
     origin: Floats
     centred_theta: Callable[[Floats], Floats]
+    condition: float = 1.0  # of gram + penalty
     undetermined_terms: Any = False  # for each term, whether θ can change with no score changing
 
     @property
@@ -123,9 +124,9 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
         raise ChalklabError(
             f"The features are too large or small for degree {degree}: rescale them."
         )
-    design = DenseDesign(Z, gram, penalty, origin, lambda W: W / units)
+    design = DenseDesign(Z, gram, penalty, origin, lambda W: W / units, condition(gram + penalty))
     # The penalty on a polynomial cancels heavily, which no solver can mend.
-    if condition(gram + penalty) <= (max_condition if degree == 1 else min(max_condition, 1e5)):
+    if design.condition <= (max_condition if degree == 1 else min(max_condition, 1e5)):
         return design
     offsets = [np.abs(origin / unit)[list(term)].sum() for term in terms]
     return _rotated(design, root, np.array(offsets), degree)
@@ -176,7 +177,7 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
         np.diag(penalties),
         design.origin,
         lambda W: centred_theta(W @ basis),
-        (np.abs(changes) > 1e-6 * sizes).any(axis=0),
+        undetermined_terms=(np.abs(changes) > 1e-6 * sizes).any(axis=0),
     )
 
 

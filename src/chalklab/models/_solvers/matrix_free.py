@@ -15,6 +15,7 @@ from chalklab.parallel import map_blocks
 # Receives a block's scores and which rows they are; returns numbers of the same shape.
 Response = Callable[[Floats, slice], Floats]
 
+GROUP_NUMBERS = 2**16  # non-zeros; the product with fewer ends before a thread has started
 MAX_DUAL_STIFFNESS = 1e6  # the largest feature's sum of squares, over λ
 
 
@@ -23,8 +24,9 @@ class Columns:
 
     def __init__(self, X: Any) -> None:
         self.rows, self.features = X.shape
-        self._size = max(1024, -(-self.features // 16))
         columns, offsets = _without_offsets(X)
+        groups = min(16, 1 + columns.size // GROUP_NUMBERS)
+        self._size = max(1024, -(-self.features // groups))
         starts = range(0, self.features, self._size)
         self._groups = {start: columns[start : start + self._size] for start in starts}
         self.means = self.weighted_sums(np.full(self.rows, 1 / self.rows))

@@ -14,7 +14,8 @@ from chalklab.models._solvers.linalg import cholesky_solver, conjugate_gradients
 from chalklab.models.polynomial import MAX_TERMS, multiply_out
 from chalklab.parallel import one_blas_thread
 
-MAX_CONDITION = 1e6  # the normal equations then keep ten digits
+WELL_CONDITIONED = 1e6  # the normal equations then keep ten digits
+REFINABLE = 1e12  # each refinement then gains four digits
 ACCURACY = 1e-8  # of the iterative solution, relative
 MAX_STEPS = 2_000
 
@@ -35,18 +36,30 @@ def ridge(X: Any, y: Floats, weights: Floats | None, l2: float, intercept: bool)
         return _solve(dense(X), y, weights, l2, intercept)
 
 
+def ridge_design(X: Any, l2: float) -> DesignMatrix:
+    """With a penalty the solution is unique, and refining it is far cheaper than a rotation."""
+    return make_design(X, 1, l2, REFINABLE if l2 else WELL_CONDITIONED)
+
+
 def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None = None) -> Floats:
     """Fit each row of `targets`: directly, or by conjugate gradients where XᵀX is too large."""
     w = np.ones(design.shape[1]) if weights is None else weights
-    zero = np.zeros((len(targets), design.shape[0]), order="F")
-    moments = design.sweep(zero, lambda _, rows: w[rows] * targets[:, rows])
+    W = np.zeros((len(targets), design.shape[0]), order="F")
+
+    def slope(W: Floats) -> Floats:
+        pull = design.sweep(W, lambda scores, rows: w[rows] * (targets[:, rows] - scores))
+        return pull - design.penalise(W)
+
     if isinstance(design, DenseDesign):
         gram = design.gram if weights is None else (design.Z * w) @ design.Z.T
-        return cholesky_solver(gram + design.penalty)(moments.T).T
+        solve = cholesky_solver(gram + design.penalty)
+        for _ in range(1 if design.condition <= WELL_CONDITIONED else 3):
+            W += solve(slope(W).T).T
+        return W
     solution, solved = conjugate_gradients(
         lambda W: design.sweep(W, lambda scores, rows: w[rows] * scores) + design.penalise(W),
         design.preconditioner(w[None]),
-        moments,
+        slope(W),
         ACCURACY,
         MAX_STEPS,
         separate_rows=True,
@@ -60,7 +73,7 @@ def _solve(X: Floats, y: Floats, weights: Floats | None, l2: float, intercept: b
     if not intercept:  # with each row mirrored through the origin, the best intercept is 0
         both = None if weights is None else np.tile(weights, 2)
         return ridge(np.vstack([X, -X]), np.append(y, -y), both, 2 * l2, True)[1:]
-    design, level = make_design(X, 1, l2, MAX_CONDITION), y.mean()
+    design, level = ridge_design(X, l2), y.mean()
     centred = design.centred_theta(solve_design(design, (y - level)[None], weights))
     centred[0, 0] += level
     return multiply_out(centred, design.origin, 1)[0]
