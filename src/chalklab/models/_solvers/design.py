@@ -16,11 +16,9 @@ from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.models._solvers.blocks import block_rows, sum_blocks
 from chalklab.models._solvers.linalg import (
-    cholesky_solver,
     condition,
     dense,
     rough_scale,
-    weighted_gram,
 )
 from chalklab.models._solvers.matrix_free import (
     DualDesign,
@@ -67,11 +65,6 @@ class DenseDesign:
 
     def penalise(self, W: Floats) -> Floats:
         return W @ self.penalty
-
-    def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
-        """Return a rough inverse of the Hessian: as if the models were separate and alike."""
-        inverse = cholesky_solver(weighted_gram(self.Z, np.sqrt(curvatures)) + self.penalty)
-        return lambda W: inverse(W.T).T
 
 
 DesignMatrix = DenseDesign | PrimalDesign | DualDesign

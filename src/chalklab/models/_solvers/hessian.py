@@ -17,6 +17,8 @@ from chalklab.models.polynomial import multiply_out
 MAX_FACTORISED = 1_000  # parameters of a multinomial model
 CHEAP_HESSIAN = 3e7  # multiplications
 SHORT_STEP = 3e-3  # a step that gains less than this share of the cost hardly changes H
+LONG_STEP = 3e-2  # after one that gains more, the preconditioner is formed anew
+MAX_SEPARATE = 128  # terms; with more, a Gram matrix for each class costs more than it saves
 MAX_INNER_STEPS = 500
 DAMPING = 100  # took under half the products on 20 Newsgroups that no damping took
 
@@ -73,6 +75,11 @@ class NewtonSteps:
         # penalty extra reins them in, and this fades as the optimum nears (Levenberg's damping).
         damping = 1 if isinstance(design, DenseDesign) else 1 + DAMPING * self._progress
 
+        if not isinstance(design, DenseDesign):
+            self._rough_inverse = design.preconditioner(curvatures)
+        elif self._exact or self._progress > LONG_STEP:
+            self._rough_inverse = _separate_inverses(design, P)
+
         def bend(moves: Floats, rows: slice) -> Floats:
             if self.models == 1:
                 return moves * curvatures[rows]
@@ -80,7 +87,7 @@ class NewtonSteps:
 
         return conjugate_gradients(
             lambda W: design.sweep(W, bend) + damping * design.penalise(W),
-            design.preconditioner(curvatures[None]),
+            self._rough_inverse,
             -gradient,
             accuracy=1e-6 if self._exact else np.clip(self._progress**0.25, 0.03, 0.3),
             max_steps=MAX_INNER_STEPS,
@@ -123,6 +130,21 @@ def standard_errors(
             loadings = contrast[:, None] * basis.T[:, None]
             variances.append(np.einsum("tmc,tmc->t", loadings, solve(loadings)))
     return np.where(design.undetermined_terms, np.inf, np.sqrt(variances))
+
+
+def _separate_inverses(design: DenseDesign, P: Floats) -> Callable[[Floats], Floats]:
+    """Return a rough inverse of H, from the block of each class alone, or from their mean."""
+    curvatures = P * (1 - P) / (1 - 1 / len(P))
+    if len(design.Z) > MAX_SEPARATE:
+        curvatures = curvatures.mean(axis=0, keepdims=True)
+    blocks = (weighted_gram(design.Z, np.sqrt(each)[None]) + design.penalty for each in curvatures)
+    inverses = np.array([cholesky_solver(block)(np.eye(len(block))) for block in blocks])
+
+    def multiply(W: Floats) -> Floats:
+        rough = (W.reshape(len(inverses), -1, W.shape[1]) @ inverses).reshape(W.shape)
+        return rough - rough.mean(axis=0)  # adding the same to every class changes nothing
+
+    return multiply
 
 
 def _gain(gradient: Floats, step: Floats) -> float:

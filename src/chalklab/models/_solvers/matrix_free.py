@@ -80,7 +80,7 @@ class PrimalDesign:
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
         """Return a rough inverse of the Hessian, from its diagonal."""
-        weights, means = curvatures.mean(axis=0), self.columns.means
+        weights, means = curvatures, self.columns.means
         squares, sums = self.columns.weighted_squares(weights), self.columns.weighted_sums(weights)
         spreads = squares - means * (2 * sums - means * weights.sum())
         varies = spreads > 1e-14 * squares
@@ -119,7 +119,7 @@ class DualDesign:
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
         """Return the identity on the long vectors, with the intercept brought to their scale."""
-        intercept = 10 * self.l2 / curvatures.mean(axis=0).sum()
+        intercept = 10 * self.l2 / curvatures.sum()
         return lambda gradient: self._swapped(gradient, intercept, 2)
 
     def _swapped(self, W: Floats, intercept_factor: float, factor: float) -> Floats:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from chalklab.arrays import Floats
 from chalklab.models._solvers.design import DenseDesign, DesignMatrix
 from chalklab.models._solvers.hessian import NewtonSteps
-from chalklab.models._solvers.linalg import condition
+from chalklab.models._solvers.linalg import cholesky_solver, condition
 from chalklab.models._solvers.softmax import class_scores
 
 Truth = NDArray[np.bool_]
@@ -126,7 +126,7 @@ def _evaluate(
 
 
 def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
-    """Start from zero or, given many rows, from a rough fit to a few of them."""
+    """Start from a rough fit to a few of many rows; else from the classes' shares, or zero."""
     (classes, rows), stride = truth.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
     if isinstance(design, DenseDesign) and rows > stride * max(500, 10 * weights.size):
@@ -139,6 +139,10 @@ def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
         current = evaluate(rough.weights, 1)
         if current.cost < rows * np.log(classes):
             return current
+    if isinstance(design, DenseDesign) and classes > 2:
+        constant = cholesky_solver(design.gram + design.penalty)(design.Z.sum(axis=1))
+        logs = np.log(truth.sum(axis=1) + 0.5)
+        weights += np.outer(logs - logs.mean(), constant)
     return evaluate(weights, 1)
 
 

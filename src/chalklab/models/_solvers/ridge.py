@@ -58,7 +58,7 @@ def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None =
         return W
     solution, solved = conjugate_gradients(
         lambda W: design.sweep(W, lambda scores, rows: w[rows] * scores) + design.penalise(W),
-        design.preconditioner(w[None]),
+        design.preconditioner(w),
         slope(W),
         ACCURACY,
         MAX_STEPS,
