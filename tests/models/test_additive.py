@@ -135,6 +135,27 @@ def test_takes_logarithms_only_where_effects_multiply(rng):
         AdditiveRegressor(log_target=True).fit(X, y - 5)
 
 
+@pytest.mark.parametrize("noise", ["symmetric", "skewed", "multiplying"])
+def test_absolute_error_finds_the_median_under_heavy_tails(rng, noise):
+    X = rng.uniform(-2, 2, (1500, 3))
+    median = 2 * np.sin(2 * X[:, 0]) + X[:, 1] * X[:, 2]
+    y = median + rng.standard_cauchy(1500)
+    if noise == "skewed":
+        y = median + rng.pareto(1, 1500) - 1
+    elif noise == "multiplying":
+        median = np.exp(median / 3)
+        y = median * (1 + rng.pareto(1, 1500)) / 2
+    errors = AdditiveRegressor(loss="absolute_error").fit(X, y).predict(X) - median
+    assert np.abs(errors).mean() < median.std() / 6
+
+
+def test_absolute_error_is_not_held_at_the_commonest_target():
+    group = np.arange(400) % 4
+    y = np.where(group == 0, 100.0, 0)
+    model = AdditiveRegressor(loss="absolute_error").fit(pd.DataFrame({"g": group.astype(str)}), y)
+    assert_allclose(model.predict(pd.DataFrame({"g": ["0", "1"]})), [100, 0], atol=1)
+
+
 def test_counts_with_zeros_can_take_logarithms(rng):
     X = rng.uniform(-1, 1, (1000, 5))
     mean = np.exp(2 + X.sum(axis=1))
@@ -191,6 +212,7 @@ def test_one_wild_cell_does_not_spoil_a_curve(rng):
 def test_without_information_it_gives_the_mean(X):
     assert_allclose(AdditiveRegressor().fit(X, [1, 2, 3, 4, 5]).predict(X), 3, rtol=0.01)
     assert_allclose(AdditiveRegressor().fit(np.eye(5), [7] * 5).predict(np.eye(5)), 7)
+    assert_allclose(AdditiveRegressor(loss="absolute_error").fit(X, [7] * 5).predict(X), 7)
     assert_allclose(AdditiveClassifier().fit(X, list("aabbb")).predict_proba(X)[:, 0], 0.4, 0.01)
 
 

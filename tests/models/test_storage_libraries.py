@@ -30,6 +30,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from chalklab.errors import ChalklabError
 from chalklab.models import GaussianNaiveBayes
+from chalklab.models.boosting import BoostingClassifier
 from chalklab.models.storage import load_model, needs_trust, save_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -187,6 +188,7 @@ def test_vectorizer_that_opens_files_is_refused(path):
         (TREE, X, "feature", 4),
         (BOOSTING, X, "feature", -1),
         (HISTOGRAMS, X, "left", 10**6),
+        (BoostingClassifier(max_iter=2), X, "left", 10**6),
         (HISTOGRAMS, X, "feature_idx", 4),
         (HISTOGRAMS, X, "is_categorical", 1),
         (HISTOGRAMS, TABLE, "bitset_idx", 99),

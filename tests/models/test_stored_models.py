@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from chalklab import models
 from chalklab.models.storage import VERSION
@@ -23,6 +23,7 @@ def test_a_stored_model_answers_as_it_did(path):
     case = json.loads((path.parent / "answers.json").read_bytes())[path.stem]
     rows = pd.DataFrame(case["rows"]) if isinstance(case["rows"], dict) else case["rows"]
     model = models.load_model(path)
+    clone(model)  # it has every setting, also those that came later
     for method, expected in case["answers"].items():
         answer = getattr(model, method)(rows)
         if answer.dtype.kind == "f":

@@ -60,12 +60,12 @@ class _Additive(Estimator):
 
     intercept_: Any
 
-    def _read(self, X: Any, y: Floats, classes: bool) -> tuple[Rows, Rows, list[Axis]]:
+    def _read(self, X: Any, y: Floats, loss: str) -> tuple[Rows, Rows, list[Axis]]:
         """Return all the rows, those to search on, and each variable's basis functions."""
         table = self._table(X, reset=True)
         check_consistent_length(table, y.T)
         self.variables_ = variables_of(table)
-        rows = Rows(read_all(self.variables_, table), y, classes)
+        rows = Rows(read_all(self.variables_, table), y, loss)
         axes = axes_of(self.variables_, rows.values, len(y))
         if (features := sum(axis.size for axis in axes)) > MOST_FEATURES:
             raise ChalklabError(
@@ -161,7 +161,10 @@ class AdditiveRegressor(RegressorMixin, _Additive):
     log_target : "auto" or bool
         Whether the terms add up to the logarithm of the prediction, so that they multiply it.
         "auto" tries both unless the target is ever negative, and keeps the lower leave-one-out
-        squared error.
+        loss.
+    loss : "squared_error" or "absolute_error"
+        The first predicts the mean. The second predicts the median, which a few wild targets
+        cannot move.
 
     Attributes
     ----------
@@ -185,28 +188,33 @@ class AdditiveRegressor(RegressorMixin, _Additive):
     _rules: ClassVar[Mapping[str, Rule]] = {
         "max_pairs": whole(0),
         "log_target": one_of("auto") | BOOLEAN,
+        "loss": one_of("squared_error", "absolute_error"),
     }
 
-    def __init__(self, max_pairs: int = 16, log_target: bool | str = "auto") -> None:
+    def __init__(
+        self, max_pairs: int = 16, log_target: bool | str = "auto", loss: str = "squared_error"
+    ) -> None:
         self.max_pairs = max_pairs
         self.log_target = log_target
+        self.loss = loss
 
     def fit(self, X: Any, y: Any) -> Self:
         self.check_settings()
         y = validate_data(self, y=y, y_numeric=True).astype(float)
 
         def calibration(scale: TargetScale, model: AdditiveFit) -> Calibration:
-            return scale.calibration(model.leave_one_out(), sample.y[0])
+            return scale.calibration(model.leave_one_out(), sample)
 
         with one_blas_thread():
-            rows, sample, axes = self._read(X, y[None], classes=False)
+            rows, sample, axes = self._read(X, y[None], self.loss)
             scales = [TargetScale.of(y, log) for log in self._logs(y)]
             tried = [(scale, AdditiveFit.of(scale.applied(sample), axes)) for scale in scales]
             if len(tried) > 1:
                 tried.sort(key=lambda pair: calibration(*pair).error)
             scale, model = tried[0]
             model = with_codes_and_pairs(model, self.max_pairs)
-            _, shift, self.ceiling_ = calibration(scale, model) if scale.log else Calibration(0)
+            plain = self.loss == "squared_error" and not scale.log
+            _, shift, self.ceiling_ = Calibration(0) if plain else calibration(scale, model)
             intercept = self._keep(model, scale.applied(rows), scale.unit)[0]
         self.scale_, self.offset_ = "log target" if scale.log else "target", scale.offset
         self.intercept_ = float(intercept + scale.mean + shift)
@@ -263,7 +271,7 @@ class AdditiveClassifier(ClassifierMixin, _Additive):
         two = len(self.classes_) == 2
         marks = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
         with one_blas_thread():
-            rows, sample, axes = self._read(X, marks, classes=True)
+            rows, sample, axes = self._read(X, marks, "log_loss")
             if len(self.classes_) < 2:
                 raise ChalklabError("The target has one class, and a classifier needs two.")
             model = with_codes_and_pairs(AdditiveFit.of(sample, axes), self.max_pairs)

@@ -4,11 +4,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from chalklab.arrays import Floats, Indices
+from chalklab.errors import ChalklabError
+from chalklab.parallel import map_blocks
 from chalklab.rules import Checked
 
 _SET_BY_VALIDATION = {"n_features_in_", "feature_names_in_"}  # even if the fit then fails
@@ -26,12 +29,27 @@ class Estimator(Checked, BaseEstimator):
     def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Any, NDArray[Any]]:
         """Check settings and data for `fit`. Options are those of `validate_data`."""
         self.check_settings()
-        return validate_data(self, X, y, dtype=np.float64, **options)
+        X, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite=False, **options)
+        return self._finite(X), y
 
     def _query_data(self, X: Any, **options: Any) -> Any:
         """Check the input of `predict` and its kin against what was fitted."""
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False, **options)
+        options |= {"dtype": np.float64, "ensure_all_finite": False, "reset": False}
+        return self._finite(validate_data(self, X, **options))
+
+    def _finite(self, X: Any) -> Any:
+        """Return X, or name its first value that is not a finite number."""
+        values = (X.data if sparse.issparse(X) else X).ravel(order="K")
+        if all(map_blocks(lambda part: np.isfinite(values[part]).all(), len(values), 2**21)):
+            return X
+        cells = sparse.coo_array(X)
+        at = np.isfinite(cells.data).argmin()
+        raise ChalklabError(
+            f"{type(self).__name__} takes no missing (NaN) or infinite values, and "
+            f"X[{cells.row[at]}, {cells.col[at]}] is {cells.data[at]}. "
+            "Fill such values in or leave their rows out."
+        )
 
     def _prepare(self) -> None:
         """Build the `_derived` attributes."""

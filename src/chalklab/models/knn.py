@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
 
 from chalklab.arrays import Floats, Indices
-from chalklab.errors import ChalklabError, SettingError
+from chalklab.errors import SettingError
 from chalklab.models._search import votes
 from chalklab.models._search.distances import Custom, Distance, Hamming, Minkowski
 from chalklab.models._search.index import NeighbourIndex, Neighbours, distinct_rows
@@ -83,13 +83,6 @@ class _NearestNeighbours(Estimator):
                 f"must be at most the number of training rows (n_samples={rows}), not {max(ks)}",
             )
         return [int(k) for k in ks]
-
-    def _training_data(self, X: Any, y: Any, **options: Any) -> tuple[Floats, NDArray[Any]]:
-        X, y = super()._training_data(X, y, ensure_all_finite=False, **options)
-        return _refuse_missing(X), y
-
-    def _query_data(self, X: Any, **options: Any) -> Floats:
-        return _refuse_missing(super()._query_data(X, ensure_all_finite=False, **options))
 
 
 class KNNClassifier(ClassifierMixin, _NearestNeighbours):
@@ -322,13 +315,3 @@ def choose_k(
     errors = np.mean(validation, axis=0)
     best = np.array(ks)[errors <= errors.min() * (1 + 1e-12)].min()
     return KChoice(int(best), np.array(ks), np.mean(training, axis=0) if training else None, errors)
-
-
-def _refuse_missing(X: Floats) -> Floats:
-    if not (finite := np.isfinite(X)).all():
-        row, column = np.argwhere(~finite)[0]
-        raise ChalklabError(
-            f"k-NN cannot measure distances with missing (NaN) or infinite values, and "
-            f"X[{row}, {column}] is {X[row, column]}. Fill such values in or leave their rows out."
-        )
-    return X

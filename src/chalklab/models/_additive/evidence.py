@@ -22,6 +22,7 @@ from chalklab.parallel import map_blocks
 BLOCK_ROWS = 2_048
 HELD_BYTES = 2**25  # a design up to this size is built once, and a larger one at each pass
 UPDATES = 4  # of τ, before each of the two prunings
+REWEIGHTINGS = 4  # of a fit to medians; every second one tunes τ
 POOLING = 1.0  # the degrees of freedom with which a kind's level counts in each of its components
 LEAST_FREEDOM = 0.1  # of a feature that stays. With γ, it saves about γ² / n of the squared error
 MOST_SIGNAL = 1e10  # the largest n·v, beyond which a Cholesky factor would be mostly rounding
@@ -103,12 +104,25 @@ class Fit:
     roots: list[Floats]  # for each score R, where φ·RᵀR is the coefficients' covariance
     dispersion: float  # φ: the variance of the noise, or 1 for classes
     freedom: Floats  # each feature's effective degrees of freedom
+    weights: Any = 1.0  # of the rows, in a fit to numbers
+
+    def padded(self, features: int) -> Floats:
+        """Return the coefficients of the first design, with 0 for a feature that was dropped."""
+        coefficients = np.zeros((len(self.coefficients), features))
+        coefficients[:, self.prior.features] = self.coefficients
+        return coefficients
 
 
-def fit_numbers(design: Blocks, y: Floats, prior: Prior, tune: bool) -> Fit:
+def fit_means(design: Blocks, y: Floats, prior: Prior, tune: bool, weights: Any = 1.0) -> Fit:
     """Fit y, of shape (1, rows), by penalised least squares."""
-    both = design.sum(lambda Z, rows: np.vstack([Z @ Z.T, y[:, rows] @ Z.T]))
-    grams, moments, total = both[None, :-1], both[-1:], float(np.sum(y**2))
+    weighted = y * weights
+
+    def products(Z: Floats, rows: slice) -> Floats:
+        scaled = Z * np.sqrt(weights[:, rows]) if np.ndim(weights) else Z
+        return np.vstack([scaled @ scaled.T, weighted[:, rows] @ Z.T])
+
+    both = design.sum(products)
+    grams, moments, total = both[None, :-1], both[-1:], float(np.sum(weighted * y))
     for left in range(2 * UPDATES * tune, -1, -1):
         roots, freedom = posterior(grams, prior.variances)
         coefficients = solve(roots, moments)
@@ -119,7 +133,22 @@ def fit_numbers(design: Blocks, y: Floats, prior: Prior, tune: bool) -> Fit:
         if left in (1, UPDATES):
             prior, kept = prior.pruned(freedom)
             grams, moments = grams[:, kept][:, :, kept], moments[:, kept]
-    return Fit(prior, coefficients, roots, dispersion, freedom)
+    return Fit(prior, coefficients, roots, dispersion, freedom, weights)
+
+
+def fit_medians(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+    """Minimise absolute errors by reweighted least squares, from the coefficients `start`.
+
+    The smaller half of the errors count as squares (Huber's loss), so that no weight is infinite.
+    """
+    coefficients = start
+    for step in range(REWEIGHTINGS):
+        errors = np.abs(y - design.scores(coefficients))
+        typical = np.median(errors[errors > 0]) if errors.any() else 1.0
+        weights = typical / np.maximum(errors, typical)
+        fit = fit_means(design, y, prior, tune and step % 2 == 1, weights)
+        prior, coefficients = replace(prior, tau=fit.prior.tau), fit.padded(design.features)
+    return fit
 
 
 def leave_one_out(design: Blocks, fit: Fit, y: Floats) -> Floats:
@@ -130,7 +159,7 @@ def leave_one_out(design: Blocks, fit: Fit, y: Floats) -> Floats:
         return np.vstack([fit.coefficients @ Z, np.einsum("ij,ij->j", whitened, whitened)])
 
     scores, leverages = design.map(scores_and_leverages)
-    return y[0] - (y[0] - scores) / np.maximum(1 - leverages, 1e-9)
+    return y[0] - (y[0] - scores) / np.maximum(1 - leverages * np.ravel(fit.weights), 1e-9)
 
 
 def posterior(grams: Floats, variances: Floats) -> tuple[list[Floats], Floats]:

@@ -22,7 +22,7 @@ class Rows:
 
     values: list[Floats]  # for each variable
     y: Floats
-    classes: bool
+    loss: str  # "squared_error", "absolute_error" or, for classes, "log_loss"
 
     def __len__(self) -> int:
         return self.y.shape[1]
@@ -47,7 +47,9 @@ class AdditiveFit:
         """Fit a term for each variable, and any `more`."""
         terms = [main_term(at, axis, len(rows.y)) for at, axis in enumerate(axes) if axis.size]
         intercepts = np.zeros((len(rows.y), 1))
-        if rows.classes:
+        if rows.loss == "absolute_error":
+            intercepts += np.median(rows.y)
+        if rows.loss == "log_loss":
             shares = (rows.y.sum(axis=1, keepdims=True) + 0.5) / (len(rows) + 1)
             intercepts = np.log(shares / (1 - shares) if len(shares) == 1 else shares)
         return cls._fitted(rows, axes, [*terms, *more], intercepts, tune=True)
@@ -69,10 +71,11 @@ class AdditiveFit:
     def residuals(self) -> tuple[Floats, Floats]:
         """Return the residuals, and the variances that the model expects of them."""
         y, scores = self.rows.y, self._design().scores(self.fit.coefficients)
-        if self.rows.classes:
+        if self.rows.loss == "log_loss":
             p = probabilities(scores)
             return y - p, p * (1 - p)
-        return y - scores, np.full_like(y, np.mean((y - scores) ** 2))
+        residuals = (y - scores) * self.fit.weights
+        return residuals, np.full_like(y, np.mean(residuals**2))
 
     def leave_one_out(self) -> Floats:
         return evidence.leave_one_out(self._design(), self.fit, self.rows.y)
@@ -86,9 +89,11 @@ class AdditiveFit:
     ) -> "AdditiveFit":
         # Made in the call, so that the solver frees it on dropping features.
         design = partial(design_of, terms, axes, rows.values, len(rows))
-        if rows.classes:
-            start = np.hstack([intercepts, *(term.coefficients for term in terms)])
+        start = np.hstack([intercepts, *(term.coefficients for term in terms)])
+        if rows.loss == "log_loss":
             fit = fit_classes(design(PRECISION), rows.y, prior_of(terms), tune, start)
+        elif rows.loss == "absolute_error":
+            fit = evidence.fit_medians(design(), rows.y, prior_of(terms), tune, start)
         else:
-            fit = evidence.fit_numbers(design(), rows.y, prior_of(terms), tune)
+            fit = evidence.fit_means(design(), rows.y, prior_of(terms), tune)
         return cls(rows, axes, fitted_terms(terms, fit), fit)

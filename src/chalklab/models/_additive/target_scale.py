@@ -12,7 +12,7 @@ CAPPED_SHARE = 0.05  # the most predictions that a ceiling may lower
 
 
 class Calibration(NamedTuple):
-    error: float  # the sum of squares, in the target's units
+    error: float  # the total loss, in the target's units
     shift: float = 0.0  # of the intercept
     ceiling: float = np.inf  # on the score
 
@@ -36,19 +36,21 @@ class TargetScale:
         scaled = np.log(rows.y + self.offset) if self.log else rows.y
         return replace(rows, y=(scaled - self.mean) / self.unit)
 
-    def calibration(self, held_out: Floats, y: Floats) -> Calibration:
-        """Return what brings standardised held-out scores nearest to the target."""
-        scores = self.mean + self.unit * held_out
+    def calibration(self, held_out: Floats, rows: Rows) -> Calibration:
+        """Return what brings standardised held-out scores nearest to the target of `rows`."""
+        scores, y = self.mean + self.unit * held_out, rows.y[0] + self.offset
+        power = 2 if rows.loss == "squared_error" else 1
         if not self.log:
-            return Calibration(float(np.sum((scores - y) ** 2)))
-        y = y + self.offset
+            shift = 0.0 if power == 2 else float(np.median(y - scores))
+            return Calibration(float(np.sum(np.abs(scores + shift - y) ** power)), shift)
         predicted = np.exp(np.minimum(scores, np.log(y.max())))
-        factor = y.sum() / predicted.sum()  # exp of a mean logarithm is less than the mean
+        # exp of a mean logarithm is less than the mean.
+        factor = y.sum() / predicted.sum() if power == 2 else np.median(y / predicted)
         predicted *= factor
         # Several extremes in one row multiply, far beyond anything that was seen.
         tops = np.quantile(predicted, 1 - np.geomspace(CAPPED_SHARE, 1 / len(y), 16))
         ceilings = np.append(y.max(), tops)
-        errors = np.sum((np.minimum(predicted, ceilings[:, None]) - y) ** 2, axis=1)
+        errors = np.sum(np.abs(np.minimum(predicted, ceilings[:, None]) - y) ** power, axis=1)
         best = errors.argmin()
-        error = errors[best] * (1 + 4 / len(y))  # Akaike's allowance for the two choices just made
+        error = errors[best] * (1 + 2 * power / len(y))  # Akaike's allowance for these two choices
         return Calibration(error, float(np.log(factor)), float(np.log(ceilings[best])))

@@ -93,7 +93,7 @@ def basis_of(
 
     def basis(values: Any, rows: int) -> Floats:
         functions = {at: axes[at].at(values[at], its, dtype) for at, its in used.items()}
-        Z = np.empty((1 + sum(len(term.spectra) for term in terms), rows), dtype)
+        Z = np.empty((_feature_count(terms), rows), dtype)
         Z[0] = 1
         for span, ((at, places), *others) in zip(spans, factors, strict=True):
             functions[at].take(places, axis=0, out=Z[span], mode="clip")
@@ -112,12 +112,12 @@ def design_of(
     def block(span: slice) -> Floats:
         return basis([each[span] for each in values], span.stop - span.start)
 
-    return Blocks(block, 1 + sum(len(term.spectra) for term in terms), rows, dtype)
+    return Blocks(block, _feature_count(terms), rows, dtype)
 
 
 def prior_of(terms: list[Term]) -> Prior:
     tau = np.concatenate([FIRST_TAU[:1], *(term.tau for term in terms)])
-    A = np.zeros((1 + sum(len(term.spectra) for term in terms), len(tau)))
+    A = np.zeros((_feature_count(terms), len(tau)))
     A[0, 0] = 1
     for term, features, components in zip(
         terms, feature_spans(terms), _component_spans(terms), strict=True
@@ -132,6 +132,10 @@ def feature_spans(terms: list[Term]) -> list[slice]:
     return _spans(len(each.spectra) for each in terms)
 
 
+def _feature_count(terms: list[Term]) -> int:
+    return 1 + sum(len(term.spectra) for term in terms)
+
+
 def _component_spans(terms: list[Term]) -> list[slice]:
     return _spans(len(each.tau) for each in terms)
 
@@ -142,8 +146,7 @@ def _spans(sizes: Iterable[int]) -> list[slice]:
 
 def fitted_terms(terms: list[Term], fit: Fit) -> list[Term]:
     """Return what is left of the terms, with their fitted variances and coefficients."""
-    coefficients = np.zeros((len(fit.coefficients), 1 + sum(len(term.spectra) for term in terms)))
-    coefficients[:, fit.prior.features] = fit.coefficients
+    coefficients = fit.padded(_feature_count(terms))
     places = zip(terms, feature_spans(terms), _component_spans(terms), strict=True)
     fitted = [
         replace(term, tau=fit.prior.tau[components], coefficients=coefficients[:, features])

@@ -1,6 +1,6 @@
-"""scikit-learn's objects as another release saved them, rewritten for the installed one.
+"""Objects as another release of scikit-learn or Chalklab saved them, rewritten for this one.
 
-`versions` then checks that they answer as they did.
+`versions` then checks that scikit-learn's answer as they did.
 """
 
 import inspect
@@ -18,9 +18,9 @@ _NO_CATEGORIES = dict.fromkeys(
 
 
 def migrated(kind: type, arguments: list[Any], state: Any) -> tuple[list[Any], Any]:
-    """Return the arguments and the state from which to build one of scikit-learn's classes."""
+    """Return the arguments and the state from which to build an instance of `kind`."""
     if issubclass(kind, BaseEstimator):
-        return arguments, _estimator_state(kind, state)
+        return arguments, _estimator_state(kind, state or {})
     return _tree_parts(arguments, state) if kind.__name__ == "Tree" else (arguments, state)
 
 
@@ -30,7 +30,9 @@ def _estimator_state(kind: type, state: dict[str, Any]) -> dict[str, Any]:
     defaults = {each.name: each.default for each in settings if each.default is not each.empty}
     if "categorical_features" in defaults.keys() - state.keys() and "n_outputs_" in state:
         defaults |= _NO_CATEGORIES
-    return defaults | state | {"_sklearn_version": sklearn.__version__}  # or it would warn
+    if kind.__module__.startswith("sklearn."):
+        state = state | {"_sklearn_version": sklearn.__version__}  # or it would warn
+    return defaults | state
 
 
 def _tree_parts(arguments: list[Any], state: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:

@@ -210,8 +210,9 @@ class Decoder:
         state = self.decode(node.get("state"))
         if "attributes" in node:
             state = {name: self.decode(value) for name, value in node["attributes"].items()}
-        is_scikit_learn = isinstance(kind, type) and package_of(kind.__module__) == "sklearn"
-        if is_scikit_learn:
+        # Ours too, since one may extend scikit-learn's, as `BoostingClassifier` does.
+        is_known = isinstance(kind, type) and package_of(kind.__module__) in ("sklearn", "chalklab")
+        if is_known:
             arguments, state = migrated(kind, arguments, state)
             check_parts(kind, arguments, state)
             state = _without_cache(state) if issubclass(kind, BaseEstimator) else state
@@ -223,7 +224,7 @@ class Decoder:
         if "entries" in node:
             instance.update(self.decode(node["entries"]))
             _refuse_special(instance)  # a Bunch's keys are attributes too
-        if is_scikit_learn:
+        if is_known:
             check_object(instance)
         return instance
 
