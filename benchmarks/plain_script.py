@@ -52,17 +52,38 @@ def run(path, name):
     return train(path, name, folds=5)
 
 
+def with_days(table):
+    """Turn the column of dates, if there is one, into numbers."""
+    if "since" in table:
+        table["since"] = (pd.to_datetime(table["since"]) - pd.Timestamp(0)).dt.days
+    return table
+
+
 def fit(path, name):
-    X = read(path)
-    joblib.dump(model_named(name).fit(X.drop(columns="y"), X["y"]), f"{name}.joblib")
+    """Fit logistic regression. As the peer of `additive` it gets a spline of each number."""
+    from sklearn import compose, impute, linear_model, pipeline, preprocessing
+
+    X = with_days(read(path)).drop(columns="id", errors="ignore")
+    y, words = X.pop("y"), X.select_dtypes(exclude="number").columns.tolist()
+    model = model_named("logistic")
+    if words:
+        shape = (
+            preprocessing.SplineTransformer if name == "additive" else preprocessing.StandardScaler
+        )
+        numbers = pipeline.make_pipeline(impute.SimpleImputer(), shape())
+        categories = preprocessing.OneHotEncoder(handle_unknown="ignore")
+        columns = compose.make_column_transformer((categories, words), remainder=numbers)
+        model = pipeline.make_pipeline(columns, linear_model.LogisticRegression(max_iter=1000))
+    joblib.dump(model.fit(X, y), f"{name}.joblib")
 
 
 def predict(name, path, out):
-    model = joblib.load(f"{name}.joblib")
-    X = read(path)[model.feature_names_in_]
-    shares = model.predict_proba(X)
+    model, table = joblib.load(f"{name}.joblib"), with_days(read(path))
+    shares = model.predict_proba(table[model.feature_names_in_])
     answers = pd.DataFrame(shares, columns=model.classes_).add_prefix("probability_")
     answers.insert(0, "prediction", model.classes_[shares.argmax(axis=1)])
+    if "id" in table:
+        answers.insert(0, "id", table["id"])
     answers.to_csv(out, index=False)
 
 
