@@ -7,6 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -40,12 +41,15 @@ def write_blocks(
     """Write consecutive parts of one table. If they end in an exception, nothing is written."""
     if isinstance(destination, Path | str) and Path(destination).suffix == ".tsv":
         separator = "\t"
-    with _whole_or_nothing(destination) as file:
+    with _whole_or_nothing(destination) as file, ThreadPoolExecutor(1) as pool:
+        lines = pool.submit(bytes)
         for number, block in enumerate(blocks):
             if not number:
                 header = pd.DataFrame([list(map(str, block.columns))], dtype=object)
                 file.write(_lines(header, separator))
-            file.write(_lines(block, separator))
+            file.write(lines.result())
+            lines = pool.submit(_lines, block, separator)  # while the next block is being made
+        file.write(lines.result())
 
 
 @contextmanager

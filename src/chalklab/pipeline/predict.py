@@ -22,7 +22,7 @@ from chalklab.models.storage import SUFFIX
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
 
-MATRIX_CELLS = 2**20  # encoded at a time
+MATRIX_CELLS = 2**22  # encoded at a time
 FEWEST_ROWS, MOST_ROWS = 2_000, 100_000
 
 

@@ -4,7 +4,7 @@ import getpass
 import json
 import logging
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -26,6 +26,7 @@ from mlflow.entities import (
     RunTag,
 )
 from mlflow.exceptions import MlflowException
+from tqdm import tqdm
 
 from chalklab.files import digest_of, plain
 from chalklab.tracking import model_folder
@@ -75,7 +76,7 @@ class Writer:
         if is_missing:
             self._log(run, record, resumed=found is not None)
         nested = tags | {PARENT_TAG: run.info.run_id}
-        children = reversed(keyed.children)  # MLflow lists the newest first
+        children = _with_progress(keyed.children[::-1])  # MLflow lists the newest first
         added = sum(self._write(experiment_id, each, nested, is_open) for each in children)
         if is_open:  # last, so that a run that has ended has all its parts and all its children
             self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
@@ -170,6 +171,10 @@ def _uploading(artifact_uri: str, upload: Callable[[str], None]) -> Iterator[Pat
         with TemporaryDirectory() as scratch:
             yield Path(scratch)
             upload(scratch)
+
+
+def _with_progress(runs: list[Keyed]) -> Iterable[Keyed]:
+    return runs and tqdm(runs, "Publishing", unit="run", leave=False, delay=2, disable=None)
 
 
 def _user() -> str:
