@@ -27,6 +27,7 @@ from chalklab.files import (
     write_json,
     write_text,
 )
+from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
@@ -35,6 +36,7 @@ from chalklab.pipeline.results import COMPUTED, FIGURES, FINDINGS, MISMATCHES, R
 from chalklab.pipeline.trained import TrainedRuns
 
 Entry = dict[str, Any]  # of the cache: what one run or one item gave, and its `key`
+MOST_PROCESSES = 4  # each holds a dataset in memory
 
 
 def main(project: Project, chapter: str) -> None:
@@ -49,14 +51,11 @@ def main(project: Project, chapter: str) -> None:
     before = _recall(project, cache, inputs, trained)
 
     with replacing(project.results / chapter) as folder:
-        runs: dict[str, Entry] = {}
-        for name, digest in trained.digests.items():
-            key, entry = digest_of(code, digest), before["runs"].get(name, {})
-            if entry.get("key") != key:
-                entry = _evaluate(trained, name, folder / "answers" / name) | {"key": key}
+        runs = _score(trained, folder / "answers", code, before["runs"])
+        for name, entry in runs.items():
             for file, text in entry["answers"].items():
                 write_text(folder / "answers" / name / file, text)
-            runs[name], trained.results[name] = entry, entry["result"] | {"chapter": chapter}
+            trained.results[name] = entry["result"] | {"chapter": chapter}
             print(f"{name}: {headline(entry['result'])}", *entry["notes"], sep="\n  ")
 
         items: dict[str, Entry] = {}
@@ -91,6 +90,19 @@ def _recall(project: Project, cache: Path, inputs: str, trained: TrainedRuns) ->
                 "items": {n: it for n, it in items if it["asked"] and kept >= set(it["asked"])},
             }
     return {"runs": {}, "items": {}}
+
+
+def _score(
+    trained: TrainedRuns, answers: Path, code: str, before: dict[str, Entry]
+) -> dict[str, Entry]:
+    keys = {name: digest_of(code, digest) for name, digest in trained.digests.items()}
+    stale = [name for name in keys if before.get(name, {}).get("key") != keys[name]]
+    processes = min(usable_processes(), MOST_PROCESSES)
+    fresh = map_forked(
+        lambda at: _evaluate(trained, stale[at], answers / stale[at]), len(stale), processes
+    )
+    entries = before | dict(zip(stale, fresh, strict=True))
+    return {name: entries[name] | {"key": key} for name, key in keys.items()}
 
 
 def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
