@@ -18,16 +18,17 @@ from chalklab.evaluation.fitting import (
     Setting,
     Training,
     as_predictions,
-    by_encoding,
 )
 from chalklab.evaluation.folds import Fold, inner_folds
 from chalklab.evaluation.inference import LEVEL, Estimate, Sample, by_score
+from chalklab.evaluation.inputs import Encoding
 from chalklab.evaluation.limits import FORKED_BYTES
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.two_classes import cheapest_threshold
+from chalklab.features.roles import TEXT
 from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
 
@@ -131,8 +132,12 @@ def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
     packages = {type(part).__module__.partition(".")[0] for part in parts}
     if not packages <= {"builtins", "chalklab", "numpy", "sklearn"}:
         return 1
-    size = max(problem.table.memory_usage(deep=True).sum(), 1)
-    return min(usable_processes(), int(FORKED_BYTES // size))
+    rows = problem.training_rows
+    cells = max(min(rows, each.most_rows or rows) * each.encoding.width for each in candidates)
+    texts = problem.table[[name for name, role in problem.roles.items() if role == TEXT]]
+    # A fit holds about three copies of its matrix, and counting words takes far more than the text.
+    needed = 3 * 8 * cells + 15 * int(texts.memory_usage(deep=True, index=False).sum())
+    return min(usable_processes(), FORKED_BYTES // needed)
 
 
 def tune(
@@ -209,9 +214,12 @@ def _predict_fold(
     fit: Callable[[Training, Candidate], Iterator[_Fitted]],
     failures: Failures,
 ) -> dict[Trial, Predictions]:
+    """Encode the fold once for each encoding in use, and hold only one matrix at a time."""
     parts: dict[Trial, list[Predictions]] = defaultdict(list)
-    for training, sharing in by_encoding(problem, candidates, fold.train):
-        fitted = []
+
+    def predict(encoding: Encoding, sharing: list[Candidate]) -> None:
+        most = max(each.most_rows or len(fold.train) for each in sharing)
+        training, fitted = Training.of(problem, encoding, problem.sample(fold.train, most)), []
         for candidate in sharing:
             with _noting_failure(candidate.name, failures):
                 fitted += [(candidate.name, each) for each in fit(training, candidate)]
@@ -220,6 +228,9 @@ def _predict_fold(
                 with _noting_failure(name, failures):
                     for place, found in zip(places, answer(X), strict=True):
                         parts[name, place].append(as_predictions(problem, rows, model, *found))
+
+    for encoding in dict.fromkeys(each.encoding for each in candidates):
+        predict(encoding, [each for each in candidates if each.encoding is encoding])
     joined = {trial: Predictions.joined(blocks) for trial, blocks in parts.items() if blocks}
     return {trial: each for trial, each in joined.items() if len(each.predicted) == len(fold.test)}
 

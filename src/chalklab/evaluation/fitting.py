@@ -1,7 +1,7 @@
 """Fitting a model on some of a problem's rows, and reading its answers for others."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -132,16 +132,6 @@ class Training:
             as_predictions(self.problem, block, model, *predict_with_probabilities(model, X))
             for block, X in self.blocks(rows)
         )
-
-
-def by_encoding(
-    problem: Problem, candidates: Sequence[Candidate], rows: Indices
-) -> Iterator[tuple[Training, list[Candidate]]]:
-    """Encode the rows once for each encoding in use."""
-    for encoding in dict.fromkeys(each.encoding for each in candidates):
-        sharing = [each for each in candidates if each.encoding is encoding]
-        needed = problem.sample(rows, max(each.most_rows or len(rows) for each in sharing))
-        yield Training.of(problem, encoding, needed), sharing
 
 
 def as_predictions(

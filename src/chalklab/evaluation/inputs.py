@@ -26,6 +26,7 @@ class Encoding:
     encoder: Any  # not fitted
     most_rows: int | None = None  # to train on
     note: str = ""  # what a user should know of it
+    width: int = 1  # roughly, the numbers in an encoded row
 
 
 def input_of(estimator: Any) -> str | None:
@@ -113,7 +114,7 @@ class Inputs:
     @cached_property
     def table(self) -> Encoding:
         """The DataFrame itself, with its gaps."""
-        return Encoding(TableColumns())
+        return Encoding(TableColumns(), width=len(self.roles))
 
     @cached_property
     def typed(self) -> Encoding | None:
@@ -146,11 +147,12 @@ class Inputs:
             return None
         texts = listed([repr(name) for name in self.texts]) if self.texts else ""
         note = f"Models that take whole columns skip the free text of {texts}." if texts else ""
-        return Encoding(TypedColumns(roles, **options), limits.MATRIX_CELLS // len(roles), note)
+        width = len(roles)
+        return Encoding(TypedColumns(roles, **options), limits.MATRIX_CELLS // width, note, width)
 
     def _matrix(
         self, width: int, roles: dict[str, str], note: str = "", **options: Any
     ) -> Encoding:
         classes = 1 if self.problem.classes is None else len(self.problem.classes)
-        rows = limits.MATRIX_CELLS // max(width, classes)
-        return Encoding(TableEncoder(roles, **options), rows, note)
+        width = max(width, classes)
+        return Encoding(TableEncoder(roles, **options), limits.MATRIX_CELLS // width, note, width)
