@@ -7,4 +7,5 @@ compare:
   order: 40
   readable: false
   suits:
+    - {only_text: false, max_features: 1000, metric: mae, grid: {loss: [absolute_error]}}
     - {only_text: false, max_features: 1000}

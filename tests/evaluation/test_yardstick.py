@@ -48,6 +48,17 @@ def test_trees_get_at_most_255_categories_and_dates_as_numbers():
     assert typed["day (time of week)"].nunique() == 7
 
 
+def test_both_models_predict_the_median_where_mae_decides():
+    random = np.random.default_rng(0)
+    x = random.uniform(size=400)
+    table = pd.DataFrame({"x": x, "y": 3 * x + random.lognormal(0, 1.5, 400)})
+    found = chalklab.compare(table, "y", models=["additive", "boosting"], folds=2)
+    assert list(found.scores)[:3] == ["mae", "low", "high"]
+    for name in ("additive", "boosting"):
+        below = table["y"] < found.predictions[f"prediction_{name}"]
+        assert below.mean() == pytest.approx(0.5, abs=0.08)  # 77% lie below the mean
+
+
 @pytest.mark.slow
 def test_a_declared_category_reaches_both_models():
     table = pd.DataFrame({"grade": np.arange(120) % 4, "x": X[:, 0]})

@@ -92,6 +92,7 @@ def test_a_column_that_repeats_another_is_left_out_unless_the_difference_matters
     table = pd.DataFrame({"minutes": minutes, "charge": 0.2 * minutes + extra})
     found = effects(table.assign(y=minutes + random.normal(0, 30, 300)))
     assert found["effect"].tolist() == pytest.approx([1, np.nan], abs=0.15, nan_ok=True)
+    assert found["note"].tolist() == ["", "follows from other columns"]
     found = effects(table.assign(y=100 * extra + random.normal(0, 0.1, 300)))
     assert found["effect"].tolist() == pytest.approx([-20, 100], rel=0.02)
 
@@ -101,6 +102,7 @@ def test_an_effect_that_rests_on_one_group_has_no_interval(random):
     table = pd.DataFrame({"site": site, "first": site == 0, "x": random.normal(size=120)})
     found = effects(table.assign(y=random.normal(size=120)), group="site")
     assert found["low"].isna().to_dict() == {"first": True, "x": False}
+    assert found["note"].tolist() == ["rests on one row or group", ""]
 
 
 @pytest.mark.parametrize("classifies", [False, True])

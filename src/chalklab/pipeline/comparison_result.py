@@ -42,8 +42,9 @@ class ComparisonResult:
 
     @property
     def scores(self) -> pd.DataFrame:
-        """A row for each model, best first: its held-out scores, interval and p-values."""
-        return pd.DataFrame.from_dict(self._scores, orient="index").rename_axis("model")
+        """A row for each model, best first: the deciding score, its interval, and the rest."""
+        scores = pd.DataFrame.from_dict(self._scores, orient="index").rename_axis("model")
+        return scores[list(dict.fromkeys([self._found.settings.metric, "low", "high", *scores]))]
 
     @property
     def predictions(self) -> pd.DataFrame:

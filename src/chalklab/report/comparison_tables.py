@@ -158,7 +158,7 @@ def effects(found: Effects) -> list[IntervalRow]:
     remarks = table["unit"]
     if "class" in table and table["class"].nunique() > 1:
         remarks = remarks + ", for " + table["class"]
-    remarks = remarks.mask(table["effect"].isna(), "follows from other columns")
+    remarks = remarks.mask(table["note"] != "", remarks + "; " + table["note"])
     return _estimates(
         table["term"].iloc[order], remarks.iloc[order], bounds[:, order], ranges[order]
     )

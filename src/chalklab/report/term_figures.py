@@ -167,7 +167,7 @@ def _names(values: list[Any]) -> list[str]:
     if known and isinstance(known[0], datetime):
         forms = [lambda each, end=end: str(each)[:end] for end in (7, 10, 16, 26)]
     elif known and isinstance(known[0], float):
-        forms = [lambda each, digits=digits: _numeral(each, digits) for digits in (3, 5, 15)]
+        forms = [lambda each, digits=digits: _numeral(each, digits) for digits in range(3, 16)]
     form = next((f for f in forms if len(set(map(f, known))) == len(known)), forms[-1])
     return ["(missing)" if each is None else form(each) for each in values]
 
@@ -177,7 +177,11 @@ def _numeral(value: float, digits: int) -> str:
 
 
 def _title(scale: Any) -> str:
-    return f"{scale.name} ({scale.unit})" if scale.unit else str(scale.name)
+    """The figure's own title has the name, so one that ends in brackets gives way to the unit."""
+    name = str(scale.name)
+    return (
+        name if not scale.unit else scale.unit if name.endswith(")") else f"{name} ({scale.unit})"
+    )
 
 
 def _label(term: Effect) -> str:

@@ -34,6 +34,7 @@ class Case:
     has_text: bool | None = None
     only_text: bool | None = None
     names_labels: bool | None = None  # most texts mention their own label
+    metric: str | None = None  # the one that decides
     grid: dict[str, list[Any]] = field(default_factory=dict)
     sample: int | None = None
 
@@ -56,7 +57,10 @@ class Entry:
 
     def check_settings(self) -> None:
         check("input", self.input, one_of(*INPUTS, None))
-        check("tuned_by", self.tuned_by, one_of(*(n for n, m in METRICS.items() if m.loss), None))
+        deciding = one_of(*(name for name, metric in METRICS.items() if metric.loss), None)
+        check("tuned_by", self.tuned_by, deciding)
+        for case in self.suits:
+            check("suits.metric", case.metric, deciding)
         if self.name is not None and not self.name.replace("-", "_").isidentifier():
             raise SettingError("name", "takes letters, digits, _ and -")
         parts: list[Entry | Case] = [self, *self.suits]
@@ -165,7 +169,8 @@ def _check_grid(candidate: Candidate) -> None:
 def _holds(case: Case, inputs: Inputs) -> bool:
     classes = inputs.problem.classes
     return (
-        case.has_text in (None, bool(inputs.texts))
+        case.metric in (None, inputs.problem.settings.metric)
+        and case.has_text in (None, bool(inputs.texts))
         and case.only_text in (None, inputs.only_text)
         and (case.max_features is None or inputs.width <= case.max_features)
         and (case.max_classes is None or classes is None or len(classes) <= case.max_classes)

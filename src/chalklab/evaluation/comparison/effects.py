@@ -79,7 +79,9 @@ def effects_of(problem: Problem) -> Effects | None:
         found[:, kept] = _fit(X, y if code is None else y == code, clusters, penalised)
         effect, error, margin = found[:, 1:] / spreads
         part = about.assign(effect=effect, low=effect - margin, high=effect + margin)
-        part = part.assign(std_error=error, usual_range=usual)
+        gaps = [np.isnan(effect), np.isnan(error) & (not penalised)]
+        note = np.select(gaps, ["follows from other columns", "rests on one row or group"], "")
+        part = part.assign(std_error=error, usual_range=usual, note=note)
         if problem.classes is not None:
             part.insert(0, "class", str(problem.classes[code]))
         parts.append(part)

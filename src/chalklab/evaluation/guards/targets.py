@@ -135,8 +135,8 @@ def metric_for(
         if not is_heavy_tailed(y - y.mean()) and not is_heavy_tailed(_residuals(y, numbers)):
             return "rmse"
         notes.append(
-            f"A few rows of {settings.target!r} lie so far out that RMSE would hang on them, and "
-            "no interval could bound it. So MAE decides (--metric rmse overrules this)."
+            f"{settings.target!r} has a long tail: a few rows would make up much of the RMSE, and "
+            "its interval would be unreliable. So MAE decides (--metric rmse overrules this)."
         )
         return "mae"
     sizes = np.bincount(y, minlength=len(classes))
