@@ -17,6 +17,7 @@ from chalklab import compare, load_model, read_table
 from chalklab.cli import main
 from chalklab.data.tables import streaming
 from chalklab.data.tables.formats import delimited
+from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import DataSettings, RunSettings
 from chalklab.models import save_model
@@ -173,6 +174,24 @@ def test_the_printed_shares_add_up_to_the_prediction(run, model, number):
     assert title.startswith(f"Row {number} (policy")
     assert [sum(terms), total] == pytest.approx([predicted] * 2, abs=0.2)
     assert ("never negative" in table) == (predicted == 0)
+
+
+def test_python_explains_a_row(claims):
+    model, new = claims[1].models["linear"], pd.read_csv(claims[0] / "new.csv")
+    shares = model.explain(new.iloc[0])["cost"]
+    assert shares.index.tolist() == ["a typical row", "smokes", "age", "weight"]
+    assert shares.sum() == pytest.approx(model.predict(new)[0])
+    with pytest.raises(ChalklabError, match="one row"):
+        model.explain(new)
+
+
+@pytest.mark.parametrize("name", ["linear", "additive", "boosting"])
+def test_unseen_categories_are_counted(run, tmp_path, name):
+    towns = pd.DataFrame({"town": ["Brno", "Łódź"] * 20, "x": np.arange(40) % 7})
+    towns["y"] = np.random.default_rng(0).normal(size=40) + towns["town"].eq("Brno")
+    save_model(compare(towns, "y", models=[name], folds=2).models[name], tmp_path / "m.chalk")
+    (tmp_path / "new.csv").write_text("town,x\nOslo,1\nbrno,2\n,3\nRiga,4\n")
+    assert "training: 'town' (2)." in run(f"predict {tmp_path}/m.chalk {tmp_path}/new.csv").err
 
 
 def test_neighbours_are_named_by_their_lines(run):

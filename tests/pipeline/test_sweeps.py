@@ -13,7 +13,7 @@ from PIL import Image
 
 from chalklab.figures.chart import Band, Heatmap, Intervals, Line, Paths, Points
 from chalklab.pipeline.sweeps.picture import sweep_figure
-from chalklab.pipeline.sweeps.ranking import Entry, Ranking
+from chalklab.pipeline.sweeps.ranking import Choice, Ranking
 
 pytestmark = pytest.mark.slow
 
@@ -248,13 +248,13 @@ def test_a_learning_curve_scores_the_same_rows_at_every_size(knn_project):
 
 
 def layers(axes, *best_first):
-    entries = [Entry(dict(zip(axes, values, strict=True))) for values in best_first]
-    for place, entry in enumerate(entries):
+    choices = [Choice(dict(zip(axes, values, strict=True))) for values in best_first]
+    for place, choice in enumerate(choices):
         score = 1 - place / 10
         scores = {"scores": {"accuracy": score}, "baseline": {"accuracy": 0.5}}
-        entry.points = [SimpleNamespace(result={"parts": {"validation": scores}})]
-        entry.interval = score - 0.25, score
-    [chart] = sweep_figure(Ranking("", "accuracy", entries, False), axes).charts
+        choice.points = [SimpleNamespace(result={"parts": {"validation": scores}})]
+        choice.interval = score - 0.25, score
+    [chart] = sweep_figure(Ranking("", "accuracy", choices, False), axes).charts
     return {type(layer): layer for layer in chart.layers}
 
 

@@ -23,7 +23,6 @@ from chalklab.features.roles import (
     TEXT,
     as_days,
     as_numbers,
-    category_places,
     commonest_categories,
     is_time_of_day,
     one_hot,
@@ -168,14 +167,6 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
             prefix = f"{name}: " if len(self.vectorizers_) > 1 else ""
             features += [(name, prefix + word) for word in vectorizer.get_feature_names_out()]
         return features
-
-    def unknown_categories(self, table: pd.DataFrame) -> dict[str, int]:
-        """Count, in each column that has any, the rows whose category is not in the matrix."""
-        counts = {
-            name: np.count_nonzero((category_places(table[name], known) < 0) & table[name].notna())
-            for name, known in self.categories_.items()
-        }
-        return {name: int(count) for name, count in counts.items() if count}
 
     def _named(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles_.items() if its_role == role]

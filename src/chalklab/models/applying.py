@@ -24,7 +24,7 @@ from chalklab.spelling import source_column
 PREDICTION, PROBABILITY, LOW, HIGH, WARNING = "prediction", "probability_", "low", "high", "warning"
 
 
-def _reading_first(name: str) -> Any:
+def _with_reading(name: str) -> Any:
     """Return the pipeline's method of this name, for rows that are still to be read."""
 
     def inherited(self: "TablePipeline") -> Any:
@@ -87,10 +87,10 @@ class TablePipeline(Pipeline):
         predicted = super().predict(self.read(X), **params)
         return predicted if params else self.bounded(predicted)
 
-    predict_proba = _reading_first("predict_proba")
-    predict_log_proba = _reading_first("predict_log_proba")
-    decision_function = _reading_first("decision_function")
-    transform = _reading_first("transform")
+    predict_proba = _with_reading("predict_proba")
+    predict_log_proba = _with_reading("predict_log_proba")
+    decision_function = _with_reading("decision_function")
+    transform = _with_reading("transform")
 
     @available_if(lambda self: hasattr(self[-1], "score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
@@ -123,6 +123,15 @@ class TablePipeline(Pipeline):
             reach = intervals.half_widths(self.about["errors"], interval, table, predicted)
             answers |= {LOW: self.bounded(predicted - reach), HIGH: predicted + reach}
         return pd.DataFrame(answers | {WARNING: row_warnings(table, self.profile)}, table.index)
+
+    def explain(self, row: Any) -> pd.DataFrame:
+        """Return a typical row's answer, then each column's share in this row's. They add up."""
+        from chalklab.models.shares import shares_of
+
+        if len(cells := self.read(row)) != 1:
+            raise ChalklabError(f"Give one row to explain, not {len(cells):,}.")
+        found = shares_of(self, cells)
+        return pd.concat([found.typical.to_frame("a typical row").T, found.shares])
 
     def check_interval(self, level: float | None) -> None:
         if level is None:

@@ -41,7 +41,7 @@ def calibrate(
     if errors.any():
         relative = errors / errors.mean()
         columns = [_Column.of(None, pd.Series(predicted), "number")]
-        columns += _likeliest(table, roles, relative)
+        columns += _screened_columns(table, roles, relative)
         design = np.hstack([each.design for each in columns])
         # A term must do better than the best of so many would by chance.
         threshold = 2 * math.log(6 * (len(roles) + 1))
@@ -56,7 +56,7 @@ def calibrate(
         terms = [each.term(part) for each, part in zip(columns, parts, strict=True) if part.any()]
     ratios, count = np.sort(errors / spread), len(errors)
     ranks = np.unique([min(_rank(count, level), count) for level in (*LEVELS, 1)])
-    return {"ranks": ranks.tolist(), "ratios": _short(ratios[ranks - 1]), "terms": terms}
+    return {"ranks": ranks.tolist(), "ratios": _rounded(ratios[ranks - 1]), "terms": terms}
 
 
 def quantile(calibration: Mapping[str, Any] | None, level: float) -> float:
@@ -112,7 +112,7 @@ class _Column:
         return cls({"column": name, "knots": knots.tolist()}, shapes, blend @ shapes)
 
     def term(self, weights: Floats) -> dict[str, Any]:
-        return self.place | {"effects": _short(self.shapes @ weights)}
+        return self.place | {"effects": _rounded(self.shapes @ weights)}
 
 
 def _curves(known: Floats) -> tuple[Floats, Floats]:
@@ -131,7 +131,9 @@ def _curves(known: Floats) -> tuple[Floats, Floats]:
     return knots, np.block([[centred, np.zeros_like(rank)], [np.zeros_like(centred[:1]), 1]])
 
 
-def _likeliest(table: pd.DataFrame, roles: Mapping[str, str], errors: Floats) -> list[_Column]:
+def _screened_columns(
+    table: pd.DataFrame, roles: Mapping[str, str], errors: Floats
+) -> list[_Column]:
     """Return the columns between whose levels the size of the errors differs most."""
     ranks = pd.Series(errors).rank().to_numpy() - (len(errors) + 1) / 2
 
@@ -201,5 +203,5 @@ def _rank(count: int, level: float) -> int:
     return max(1, math.ceil((count + 1) * level - 1e-9))
 
 
-def _short(values: Floats) -> list[float]:
+def _rounded(values: Floats) -> list[float]:
     return [float(f"{value:.5g}") for value in values]

@@ -99,6 +99,8 @@ def _by_neighbours(model: TablePipeline, cells: pd.DataFrame) -> str:
 def _shown(value: Any) -> str:
     if pd.isna(value):
         return "(empty)"
+    if pd.api.types.is_bool(value):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:.6g}"
     text = tidy(str(value))

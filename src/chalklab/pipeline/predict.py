@@ -17,6 +17,8 @@ from chalklab.data.wording import counted
 from chalklab.data.writing import write_blocks
 from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
+from chalklab.features.roles import category_places
+from chalklab.features.selection import TypedColumns
 from chalklab.models.applying import HIGH, LOW, PREDICTION, PROBABILITY, WARNING, TablePipeline
 from chalklab.models.storage import SUFFIX
 from chalklab.parallel import one_thread
@@ -52,9 +54,9 @@ def predict(
         )
 
     def write(tables: Iterable[pd.DataFrame]) -> list[str]:
-        answering = _Answering(model, interval)
-        write_blocks(answering.blocks(tables), sys.stdout if out is None else out)
-        return answering.remarks()
+        predictor = _Predictor(model, interval)
+        write_blocks(predictor.blocks(tables), sys.stdout if out is None else out)
+        return predictor.remarks()
 
     with one_thread():  # the same digits on any number of cores
         remarks, notes = rows.feed(model, write)
@@ -63,7 +65,7 @@ def predict(
 
 
 @dataclass
-class _Answering:
+class _Predictor:
     """Turns blocks of rows into blocks of answers, and counts what deserves a remark."""
 
     model: TablePipeline
@@ -76,8 +78,7 @@ class _Answering:
         size = min(max(MATRIX_CELLS // width, FEWEST_ROWS), MOST_ROWS)
         for table in tables:
             cells, keys = self.model.cells_of(table), self._identifiers(table)
-            if isinstance(self.model[0], TableEncoder):
-                self.unknown.update(self.model[0].unknown_categories(cells))
+            self.unknown += self._unknown_categories(cells)
             ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)
             for rows in map(slice, ends, ends[1:]):
                 answers = self.model.answers_for_cells(cells.iloc[rows], self.interval)
@@ -86,6 +87,15 @@ class _Answering:
                     name = f"input_{name}" if name in answers else name
                     answers.insert(place, name, column.array[rows])
                 yield answers
+
+    def _unknown_categories(self, cells: pd.DataFrame) -> Counter[str]:
+        """Count, in each column, the rows whose category the model has no term for."""
+        encoder, counts = self.model[0], Counter[str]()
+        if isinstance(encoder, TableEncoder | TypedColumns):
+            for name, known in encoder.categories_.items():
+                is_unknown = (category_places(cells[name], known) < 0) & cells[name].notna()
+                counts[name] = int(is_unknown.sum())
+        return counts
 
     def _identifiers(self, table: pd.DataFrame) -> pd.DataFrame:
         # A gap must not turn 7 into 7.0.
@@ -100,7 +110,7 @@ class _Answering:
         if self.unknown:
             where = ", ".join(f"{name!r} ({count:,})" for name, count in self.unknown.items())
             remarks.append(
-                f"Categories that were rare or absent in training count as none: {where}."
+                f"Some rows have a category that was rare or absent in training: {where}."
             )
         if self.marked:
             remarks.append(

@@ -18,7 +18,7 @@ from chalklab.files import digest_of, write_bytes
 from chalklab.pipeline.composition import Composer, read_layout
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.advice import how_to_keep
-from chalklab.pipeline.sweeps.picture import boundaries_figure, sweep_figure
+from chalklab.pipeline.sweeps.picture import PANELS_THEME, boundaries_figure, sweep_figure
 from chalklab.pipeline.sweeps.points import RESULT, Point, subjects_of
 from chalklab.pipeline.sweeps.ranking import Ranking
 
@@ -70,12 +70,12 @@ def report_sweep(
     for number, ranking in enumerate(rankings, start=1):
         table, suffix = _table(ranking), f"-{number}" * (len(rankings) > 1)
         _print_ranking(composer, ranking, table)
-        files.append(folder / f"ranking{suffix}.csv")
-        write_csv(table.assign(stand_in=ranking.stand_in), files[-1])
-        figures = {"sweep": sweep_figure(ranking, axes), "boundaries": boundaries_figure(ranking)}
-        for name, figure in figures.items():
-            files.append(folder / f"{name}{suffix}.png")
-            write_bytes(files[-1], draw(figure, "png"))
+        names = f"ranking{suffix}.csv", f"sweep{suffix}.png", f"boundaries{suffix}.png"
+        table_file, scores_file, boundaries_file = (folder / name for name in names)
+        write_csv(table.assign(stand_in=ranking.stand_in), table_file)
+        write_bytes(scores_file, draw(sweep_figure(ranking, axes), "png"))
+        write_bytes(boundaries_file, draw(boundaries_figure(ranking), "png", PANELS_THEME))
+        files += [table_file, scores_file, boundaries_file]
     if rankings:
         print(f"\nThe full table and the picture are in {folder.relative_to(project.root)}/.")
     for point in points:
@@ -119,12 +119,12 @@ def _verdict(ranking: Ranking) -> str:
         words = [f"The best point beats the baseline in {proper}, though it has {scores}."]
     elif best.evidence.beats_baseline:
         words = [f"The best point beats the baseline: {scores}."]
-    elif any(entry.evidence.beats_baseline for entry in ranking.entries):
+    elif any(choice.evidence.beats_baseline for choice in ranking.choices):
         words = [f"The best point does not clearly beat the baseline: {scores}."]
     else:
         words = [f"No point beats the baseline. The leading one has {scores}."]
-    if len(ranking.entries) > 1:
-        rivals = sum(entry.evidence.rivals_best for entry in ranking.entries)
+    if len(ranking.choices) > 1:
+        rivals = sum(choice.evidence.rivals_best for choice in ranking.choices)
         words.append(f"{counted(rivals, 'other point')} cannot be told from it.")
     if metric.name in (held_out := best.mean("test")):
         rows = best.points[0].result["parts"]["test"]["rows"]
@@ -135,17 +135,17 @@ def _verdict(ranking: Ranking) -> str:
 
 def _table(ranking: Ranking) -> pd.DataFrame:
     rows = []
-    for place, entry in enumerate(ranking.entries, start=1):
-        scores: dict[str, Any] = {ranking.metric: entry.scores.get(ranking.metric)}
-        scores["low"], scores["high"] = entry.interval
+    for place, choice in enumerate(ranking.choices, start=1):
+        scores: dict[str, Any] = {ranking.metric: choice.scores.get(ranking.metric)}
+        scores["low"], scores["high"] = choice.interval
         seeds = {}
-        if "seed" in entry.points[0].varied.keys() - entry.varied:
-            seeds, by_seed = {"seeds": len(entry.points)}, entry.by_seed(ranking.metric)
+        if "seed" in choice.points[0].varied.keys() - choice.varied:
+            seeds, by_seed = {"seeds": len(choice.points)}, choice.by_seed(ranking.metric)
             scores |= {"seed_min": min(by_seed), "seed_max": max(by_seed)}
-        scores["tied_with_best"] = place == 1 or entry.evidence.rivals_best
-        scores |= {k: v for k, v in entry.scores.items() if k not in ("precision", "recall")}
-        settings = {key: str(value) for key, value in entry.varied.items()}
-        folder = f"outputs/points/{entry.points[0].file(RESULT).parent.name}"
+        scores["tied_with_best"] = place == 1 or choice.evidence.rivals_best
+        scores |= {k: v for k, v in choice.scores.items() if k not in ("precision", "recall")}
+        settings = {key: str(value) for key, value in choice.varied.items()}
+        folder = f"outputs/points/{choice.points[0].file(RESULT).parent.name}"
         rows.append({"rank": place} | settings | seeds | scores | {"folder": folder})
     return pd.DataFrame(rows)
 

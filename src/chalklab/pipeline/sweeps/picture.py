@@ -23,22 +23,24 @@ from chalklab.figures.chart import (
     Paths,
     Points,
 )
+from chalklab.figures.theme import Theme
 from chalklab.files import read_json
 from chalklab.pipeline.sweeps.points import PICTURE
-from chalklab.pipeline.sweeps.ranking import Entry, Ranking
+from chalklab.pipeline.sweeps.ranking import Choice, Ranking
 
 MOST_PANELS = 12
+PANELS_THEME = Theme(size=8)  # at the usual size, labels leave a panel little room
 TIED = "cannot be told from the best"
 
 
 def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
     """Draw a curve or intervals for one axis, and a heat map for two."""
     keys = list(ranking.best.varied)
-    varying = [key for key in keys if len({str(e.varied[key]) for e in ranking.entries}) > 1]
+    varying = [key for key in keys if len({str(e.varied[key]) for e in ranking.choices}) > 1]
     shown, hidden = (varying or keys)[:2], varying[2:]
-    cells: dict[tuple[str, ...], Entry] = {}
-    for entry in ranking.entries:  # best first, so a cell keeps its best
-        cells.setdefault(tuple(str(entry.varied[key]) for key in shown), entry)
+    cells: dict[tuple[str, ...], Choice] = {}
+    for choice in ranking.choices:  # best first, so a cell keeps its best
+        cells.setdefault(tuple(str(choice.varied[key]) for key in shown), choice)
     label = f"validation {METRICS[ranking.metric].title}"
     if len(shown) == 2:
         chart = _heat_map({key: axes[key] for key in shown}, cells, ranking.metric, label)
@@ -51,27 +53,27 @@ def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
 
 def boundaries_figure(ranking: Ranking) -> Figure:
     """Put points' own pictures in a grid, in the sweep's order. Of many, pick evenly by rank."""
-    metric, count = METRICS[ranking.metric], len(ranking.entries)
+    metric, count = METRICS[ranking.metric], len(ranking.choices)
     places = np.linspace(0, count - 1, min(count, MOST_PANELS)).round().astype(int)
     charts = []
-    for entry in sorted((ranking.entries[at] for at in places), key=lambda entry: entry.order):
-        [chart] = Figure.from_plain(read_json(entry.points[0].file(PICTURE))).charts
-        score = metric.written(entry.scores.get(metric.name, math.nan))
-        best = " (best)" * (entry is ranking.best)
-        charts.append(replace(chart, title=f"{entry.label}: {score}{best}"))
+    for choice in sorted((ranking.choices[at] for at in places), key=lambda choice: choice.order):
+        [chart] = Figure.from_plain(read_json(choice.points[0].file(PICTURE))).charts
+        score = metric.written(choice.scores.get(metric.name, math.nan))
+        best = " (best)" * (choice is ranking.best)
+        charts.append(replace(chart, title=f"{choice.label}: {score}{best}"))
     some = f", for {len(charts)} of {count} points" * (len(charts) < count)
     title = f"{ranking.question}, with validation {metric.title}{some}"
-    columns = 2 if len(charts) in (2, 4) else min(len(charts), 3)
+    columns = 2 if len(charts) in (2, 4) else min(len(charts), 4 if len(charts) > 9 else 3)
     alt = "Each point's own picture, under its settings and its score."
     return Figure(title, alt, charts, columns, STAND_IN_STAMP * ranking.stand_in)
 
 
 def _heat_map(
-    axes: dict[str, list[Any]], cells: dict[tuple[str, ...], Entry], metric: str, label: str
+    axes: dict[str, list[Any]], cells: dict[tuple[str, ...], Choice], metric: str, label: str
 ) -> Chart:
     """`cells` starts with the winner. One that it lacks is left blank."""
     rows, columns = ([*map(str, values)] for values in axes.values())
-    scores = {cell: entry.scores.get(metric, math.nan) for cell, entry in cells.items()}
+    scores = {cell: choice.scores.get(metric, math.nan) for cell, choice in cells.items()}
     values = [[scores.get((row, column), math.nan) for column in columns] for row in rows]
 
     def frame(row: str, column: str) -> list[tuple[float, float]]:
@@ -85,22 +87,22 @@ def _heat_map(
         Heatmap(values, rows, columns, label),
         Paths([frame(*next(iter(cells)))], best, style=1),
     ]
-    if tied := [frame(*cell) for cell, entry in cells.items() if entry.evidence.rivals_best]:
+    if tied := [frame(*cell) for cell, choice in cells.items() if choice.evidence.rivals_best]:
         layers.append(Paths(tied, TIED, style=1, dash="dotted", thin=True))
     row_key, column_key = axes
     return Chart(Axis(column_key), Axis(row_key), layers)
 
 
-def _one_axis(key: str, entries: list[Entry], metric: str, label: str) -> Chart:
-    """The entries come best first."""
-    values = [entry.varied[key] for entry in entries]
-    scores = [entry.scores.get(metric, math.nan) for entry in entries]
-    low, high = np.transpose([entry.interval for entry in entries])
-    baseline = entries[0].mean("validation", "baseline").get(metric, math.nan)
+def _one_axis(key: str, choices: list[Choice], metric: str, label: str) -> Chart:
+    """The choices come best first."""
+    values = [choice.varied[key] for choice in choices]
+    scores = [choice.scores.get(metric, math.nan) for choice in choices]
+    low, high = np.transpose([choice.interval for choice in choices])
+    baseline = choices[0].mean("validation", "baseline").get(metric, math.nan)
     if key == "seed" or not all(type(v) in (int, float) and math.isfinite(v) for v in values):
         names = [
             str(v) + " (tied)" * e.evidence.rivals_best
-            for v, e in zip(values, entries, strict=True)
+            for v, e in zip(values, choices, strict=True)
         ]
         intervals = Intervals(names, scores, low, high, "with its 95% interval")
         return Chart(Axis(label), Axis(key), [Guide("x", baseline, "baseline"), intervals])
@@ -108,12 +110,12 @@ def _one_axis(key: str, entries: list[Entry], metric: str, label: str) -> Chart:
     order = np.argsort(values)
     x = [values[at] for at in order]
     layers: list[Layer] = [Band(x, low[order], high[order], "95% interval")]
-    if len(entries[0].points) > 1:
-        seeds = [(e.varied[key], score) for e in entries for score in e.by_seed(metric)]
+    if len(choices[0].points) > 1:
+        seeds = [(e.varied[key], score) for e in choices for score in e.by_seed(metric)]
         across, up = np.transpose(seeds)
         layers.append(Points(across, up, "one seed", GREY))
     layers.append(Line(x, [scores[at] for at in order], markers=True))
-    if tied := [at for at, entry in enumerate(entries) if entry.evidence.rivals_best]:
+    if tied := [at for at, choice in enumerate(choices) if choice.evidence.rivals_best]:
         layers.append(Points(np.take(values, tied), np.take(scores, tied), TIED, GREY, "ring"))
     layers.append(Points(values[:1], scores[:1], "best", INK, "ring"))
     evenly_spaced = len(x) > 2 and math.isclose(x[1] - x[0], x[-1] - x[-2])

@@ -19,7 +19,7 @@ DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}
 
 
 @dataclass
-class Entry:
+class Choice:
     """One choice of settings. Its scores are means over the seeds: no seed is a better setting."""
 
     varied: dict[str, Any]
@@ -52,16 +52,16 @@ class Entry:
 
 @dataclass
 class Ranking:
-    """The entries that answer one question, best first. Scores of two questions do not compare."""
+    """The choices that answer one question, best first. Scores of two questions do not compare."""
 
     question: str
     metric: str
-    entries: list[Entry]
+    choices: list[Choice]
     stand_in: bool
 
     @property
-    def best(self) -> Entry:
-        return self.entries[0]
+    def best(self) -> Choice:
+        return self.choices[0]
 
     @property
     def chooses_setting(self) -> bool:
@@ -71,14 +71,14 @@ class Ranking:
 
 def rank(points: list[Point]) -> list[Ranking]:
     only_seeds = list(points[0].varied) == ["seed"]
-    questions: dict[tuple[str, str], dict[str, Entry]] = {}
+    questions: dict[tuple[str, str], dict[str, Choice]] = {}
     for point in (point for point in points if point.done):
         result = point.result
-        choice = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
-        entries = questions.setdefault((_question(result), result["task"]), {})
-        entry = entries.setdefault(repr(choice), Entry(choice, len(entries)))
-        entry.points.append(point)
-    return [_ranking(asked, list(entries.values())) for (asked, _), entries in questions.items()]
+        varied = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
+        choices = questions.setdefault((_question(result), result["task"]), {})
+        choice = choices.setdefault(repr(varied), Choice(varied, len(choices)))
+        choice.points.append(point)
+    return [_ranking(asked, list(choices.values())) for (asked, _), choices in questions.items()]
 
 
 def _question(result: dict[str, Any]) -> str:
@@ -89,25 +89,25 @@ def _question(result: dict[str, Any]) -> str:
     return f"Predicting {target or 'the label'} in the {dataset} data"
 
 
-def _ranking(question: str, entries: list[Entry]) -> Ranking:
-    point = entries[0].points[0]
+def _ranking(question: str, choices: list[Choice]) -> Ranking:
+    point = choices[0].points[0]
     metric = (point.validation and point.validation.metric) or DEFAULT_METRIC[point.result["task"]]
-    if not any(metric in entry.scores for entry in entries):
+    if not any(metric in choice.scores for choice in choices):
         raise SettingError("validation.metric", f"is {metric}, which these models do not give")
     # Accuracies often tie on small data. Log loss settles that, and then the sweep's own order.
-    entries.sort(key=lambda entry: (_badness(entry, metric), _badness(entry, "log_loss")))
-    _weigh([entry for entry in entries if metric in entry.scores], metric)
-    return Ranking(question, metric, entries, point.result["origin"] == "stand-in")
+    choices.sort(key=lambda choice: (_loss(choice, metric), _loss(choice, "log_loss")))
+    _weigh([choice for choice in choices if metric in choice.scores], metric)
+    return Ranking(question, metric, choices, point.result["origin"] == "stand-in")
 
 
-def _weigh(entries: list[Entry], name: str) -> None:
-    """Test the entries as a comparison tests its models. Rows that two share are paired."""
+def _weigh(choices: list[Choice], name: str) -> None:
+    """Test the choices as a comparison tests its models. Rows that two share are paired."""
     metric = METRICS[METRICS[name].tested_by or name]
-    files = [point.file(VALIDATION) for entry in entries for point in entry.points]
+    files = [point.file(VALIDATION) for choice in choices for point in choice.points]
     keys = reduce(pd.Index.union, map(cluster_keys, files))
 
-    def load(entry: Entry) -> list[Validated]:
-        seeds = zip(entry.points, entry.parts("validation"), strict=True)
+    def load(choice: Choice) -> list[Validated]:
+        seeds = zip(choice.points, choice.parts("validation"), strict=True)
         return [load_rows(point.file(VALIDATION), part, metric) for point, part in seeds]
 
     def over_seeds(seeds: list[Validated], which: str) -> Estimate:
@@ -117,28 +117,28 @@ def _weigh(entries: list[Entry], name: str) -> None:
         return Estimate(fmean(getattr(each, which).mean for each in seeds), deviations)
 
     estimates = []
-    for entry in entries:  # one at a time, since each has several columns of all the rows
-        seeds = load(entry)
+    for choice in choices:  # one at a time, since each has several columns of all the rows
+        seeds = load(choice)
         estimates.append(over_seeds(seeds, "model"))
         if metric.name == name:
             low, high = np.mean([each.sample.interval(each.model) for each in seeds], axis=0)
-            entry.interval = float(low), float(high)
-    seeds = load(entries[0])
+            choice.interval = float(low), float(high)
+    seeds = load(choices[0])
     baseline, bar = over_seeds(seeds, "baseline"), over_seeds(seeds, "bar")
-    tested = weigh(seeds[0].sample, estimates, list(map(_link, entries)), baseline, bar)
-    for entry, evidence in zip(entries, tested, strict=True):
-        entry.evidence = evidence
+    tested = weigh(seeds[0].sample, estimates, list(map(_link, choices)), baseline, bar)
+    for choice, evidence in zip(choices, tested, strict=True):
+        choice.evidence = evidence
 
 
-def _link(entry: Entry) -> Link:
+def _link(choice: Choice) -> Link:
     """Take the middle seed's results, so that no lucky seed decides."""
-    found = [each["link"] for each in entry.parts("validation")]
+    found = [each["link"] for each in choice.parts("validation")]
     p_own, p_table = (median_high(each[key] for each in found) for key in ("p_own", "p_table"))
     return Link(p_own, p_table, fmean(each["is_ahead"] for each in found) > 0.5)
 
 
-def _badness(entry: Entry, metric: str) -> float:
-    value = entry.scores.get(metric, math.nan)
+def _loss(choice: Choice, metric: str) -> float:
+    value = choice.scores.get(metric, math.nan)
     if math.isnan(value):
         return math.inf
     return round(value if METRICS[metric].lower_is_better else -value, 12)

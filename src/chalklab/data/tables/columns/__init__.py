@@ -11,7 +11,7 @@ from chalklab.data.tables.columns.names import named_columns
 from chalklab.data.tables.columns.raw import RawColumn
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
-from chalklab.spelling import LIMIT_MARKS, canonical_name, source_column, tidy
+from chalklab.spelling import LIMIT_MARKS, canonical_name, source_column
 
 
 def read_columns(grid: Grid, reading: Reading) -> pd.DataFrame:
@@ -34,9 +34,6 @@ def read_columns(grid: Grid, reading: Reading) -> pd.DataFrame:
                 where = column.limit_marks.get(suffix, np.zeros(len(grid.lines), bool))
                 values[name + suffix] = pd.array(where, dtype="boolean")
 
-    padded = {tidy(cell): cell for cell in grid.header if tidy(cell) != cell}
-    if headers := {name: cell for name, cell in padded.items() if name in values}:
-        reading.remembered["headers"] = headers
     if not grid.has_header:
         reading.remembered |= {"width": len(cells), "target": target}
     return pd.DataFrame(values, grid.lines)
