@@ -1,6 +1,7 @@
 """Iris itself and two stand-ins, for use without any file, and readers of the originals."""
 
 from dataclasses import replace
+from importlib.metadata import distribution
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,14 @@ PLANE_COLUMNS = ["class", "x1", "x2"]
 
 def iris(seed: int) -> Dataset:
     """Return the UCI version of iris, shuffled because lecture B holds out the last 50 rows."""
-    from sklearn.datasets import load_iris
-
-    bunch = load_iris()
-    sizes = bunch.data.copy()
+    # The file behind load_iris, since importing scikit-learn takes most of a second.
+    path = distribution("scikit-learn").locate_file("sklearn/datasets/data/iris.csv")
+    heading, *lines = path.read_text("utf-8").splitlines()
+    rows = np.loadtxt(lines, delimiter=",")
+    sizes, species = rows[:, :-1], np.array(heading.split(",")[2:])
     sizes[[34, 37]] = (4.9, 3.1, 1.5, 0.1)  # where UCI differs from Fisher's paper
     table = pd.DataFrame(sizes, columns=IRIS_COLUMNS[:-1])
-    table["species"] = bunch.target_names[bunch.target]
+    table["species"] = species[rows[:, -1].astype(int)]
     order = np.random.default_rng(seed).permutation(len(table))
     return Dataset(table.iloc[order].reset_index(drop=True), origin="original")
 
