@@ -4,13 +4,14 @@ import lzma
 import tarfile
 import unicodedata
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
 from chalklab.data import limits
 from chalklab.data.corpora import is_corpus, read_corpus
-from chalklab.data.corpora.gonito import write_answers
 from chalklab.errors import ChalklabError
+from chalklab.pipeline.challenge_answers import answer_challenge
 
 POSTS = {"łódź/2": "żagiel", "cars/10": "wheel\r\nbrake", "cars/old/1": "horn"}
 POST_ROWS = [
@@ -220,14 +221,12 @@ def test_the_size_limit(store, suffix, monkeypatch):
 
 
 def test_answers_go_line_for_line_and_never_into_the_challenge(store, tmp_path):
-    path, predictions = store(CHALLENGE), ["x", "x", "Ohio", "NONE", "New York"]
-    dataset = read_corpus(path)
-    dev, test = write_answers(tmp_path / "out", dataset, predictions, "state")
-    assert (dev, test) == (tmp_path / "out/dev-0/out.tsv", tmp_path / "out/test-A/out.tsv")
+    dataset = read_corpus(path := store(CHALLENGE))
+    model = SimpleNamespace(predict=lambda texts: ["Ohio", "NONE", "New York"])
+    dev, test = tmp_path / "out/dev-0/out.tsv", tmp_path / "out/test-A/out.tsv"
+    answer_challenge(tmp_path / "out", dataset, model, "state")
     assert (dev.read_text(), test.read_text()) == ("state=Ohio\n", "\nstate=New_York\n")
-    write_answers(tmp_path / "out", dataset, predictions)
+    answer_challenge(tmp_path / "out", dataset, model, None)
     assert test.read_text() == "NONE\nNew York\n"
     with pytest.raises(ChalklabError, match="elsewhere"):
-        write_answers(path, dataset, predictions)
-    with pytest.raises(ChalklabError, match="5 texts but 4"):
-        write_answers(tmp_path / "out", dataset, predictions[1:])
+        answer_challenge(path, dataset, model, None)

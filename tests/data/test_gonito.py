@@ -8,9 +8,9 @@ from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 
 from chalklab.data.corpora import read_corpus, read_texts
-from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.errors import ChalklabError
 from chalklab.files import write_text
+from chalklab.pipeline.challenge_answers import answer_challenge
 
 PLAIN = {
     "train/in.tsv": "goal match\nvote law\n" * 12,

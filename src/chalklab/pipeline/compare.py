@@ -11,7 +11,6 @@ import pandas as pd
 from tqdm import tqdm
 
 from chalklab.data.corpora import is_corpus
-from chalklab.data.corpora.gonito import wants_probabilities
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
@@ -23,6 +22,7 @@ from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.figures.theme import Theme
 from chalklab.files import digest_path
+from chalklab.pipeline.challenge_answers import wants_probabilities
 from chalklab.pipeline.comparison_result import ComparisonResult
 from chalklab.pipeline.composition import read_theme
 from chalklab.pipeline.model_files import model_configs

@@ -10,7 +10,6 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
 from chalklab.data.writing import write_csv
 from chalklab.evaluation.comparison.results import Comparison, Standing
@@ -20,6 +19,7 @@ from chalklab.figures.theme import Theme
 from chalklab.files import plain, write_json, write_text
 from chalklab.models.applying import TablePipeline
 from chalklab.models.storage import SUFFIX
+from chalklab.pipeline.challenge_answers import answer_challenge
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.results import METRICS
 from chalklab.report.comparison_text import comparison_summary

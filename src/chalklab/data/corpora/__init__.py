@@ -24,19 +24,7 @@ from chalklab.rules import NONE, check, whole
 
 Row = tuple[str, str, str | None, str]  # id, text, label, split
 
-_NOT_TEXT = (
-    ".pdf",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".xlsx",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".zip",
-    ".gz",
-    ".xz",
-)
+_NOT_TEXT = re.compile(r"\.(pdf|docx?|odt|xlsx|png|jpe?g|zip|gz|xz)$", re.IGNORECASE)
 _SPLIT_ENDINGS = {
     TRAIN: re.compile(r"train(ing)?$", re.IGNORECASE),
     DEV: re.compile(r"(dev|val|valid|validation)$", re.IGNORECASE),
@@ -148,7 +136,7 @@ def _read_class_folders(
 
 
 def _text(tree: Tree, name: Name, encoding: str | None, notes: list[str]) -> str:
-    if name[-1].lower().endswith(_NOT_TEXT):
+    if _NOT_TEXT.search(name[-1]):
         raise ChalklabError(f"{'/'.join(name)} is not plain text. Convert it, or move it away.")
     text = text_of(content_of(tree[name]), encoding, "/".join(name), notes)
     return text.replace("\r\n", "\n").replace("\r", "\n")

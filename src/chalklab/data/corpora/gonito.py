@@ -9,13 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset
+from chalklab.data.dataset import DEV, TEST, TRAIN
 from chalklab.data.file_tree import DAMAGE, Name, Tree, content_of, text_of
 from chalklab.data.limits import TEXT_BYTES, check_text_size
 from chalklab.errors import ChalklabError, SettingError, suggestion
-from chalklab.files import write_text
 
 NONE = "NONE"
 FOLDER_OF = {TRAIN: "train", DEV: "dev-0", TEST: "test-A"}
@@ -26,12 +23,6 @@ _OPENERS: dict[str, Callable[[Any], Any]] = {
     ".gz": gzip.open,
 }
 _HEADINGS = {"", "text", "input", "document", "sentence", "content"}
-# geval's metrics that read a probability of class 1, and those that read label:probability pairs.
-_WANT_ONE_PROBABILITY = re.compile(r"(Likelihood|LogLoss)\b")
-_WANT_PAIRS = re.compile(
-    r"(Likelihood|LogLoss|Perplexity)Hashed|MultiLabel-(Likelihood|LogLoss)|Probabilistic-MultiLabel"
-)
-_LEAST_PROBABILITY = 1e-6  # a single wrong answer of 0 or 1 would make the likelihood zero
 _ESCAPE = re.compile(r"\\([ntf\\])")
 _ESCAPED = {"n": "\n", "t": "\t", "f": "\f", "\\": "\\"}
 
@@ -101,98 +92,6 @@ def read_challenge(
         for line in lines
     ]
     return rows, notes
-
-
-def wants_probabilities(dataset: Dataset) -> bool:
-    """Return whether a challenge is judged by likelihood."""
-    metrics = dataset.dialect.get("metrics", [])[:1]
-    return any(_WANT_PAIRS.match(each) or _WANT_ONE_PROBABILITY.match(each) for each in metrics)
-
-
-def answer_challenge(folder: Path, dataset: Dataset, model: Any, label_key: str | None) -> None:
-    """If the dataset is a challenge, write the answers for its splits other than training."""
-    if dataset.kind != "corpus":
-        return
-    unseen = dataset.table[dataset.table[SPLIT] != TRAIN]
-    folders = unseen[ID].str.split("/").str[0]
-    if unseen.empty or (folders != unseen[SPLIT].map(FOLDER_OF)).any():
-        return
-    metrics, texts = dataset.dialect.get("metrics", []), unseen[[TEXT]]
-    wants_pairs = any(map(_WANT_PAIRS.match, metrics))
-    wants_one = any(map(_WANT_ONE_PROBABILITY.match, metrics))
-    if not (wants_pairs or wants_one) or not hasattr(model, "classes_"):
-        write_answers(folder, Dataset(unseen, "corpus"), model.predict(texts), label_key)
-        return
-    classes, probabilities = _probabilities(model, dataset, texts)
-    probabilities = probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    if wants_one and len(classes) == 2 and not label_key:
-        positive = classes.index("1") if "1" in classes else 1
-        answers = [f"{p:.6f}" for p in probabilities[:, positive]]
-    else:
-        words = ["_".join(_answer(label, label_key).split()) for label in classes]
-        answers = [
-            " ".join(f"{word}:{p:.6f}" for word, p in zip(words, row, strict=True) if word)
-            for row in probabilities
-        ]
-    write_answers(folder, Dataset(unseen, "corpus"), answers)
-
-
-def _probabilities(model: Any, dataset: Dataset, texts: Any) -> tuple[list[str], Any]:
-    """Return the classes and their probabilities.
-
-    A model with none is calibrated by a logistic regression on its held-out training scores.
-    """
-    if hasattr(model, "predict_proba"):
-        return [str(label) for label in model.classes_], model.predict_proba(texts)
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import KFold, StratifiedKFold, cross_val_predict
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-    training = dataset.table[dataset.table[SPLIT] == TRAIN]
-    training = training[training[LABEL].isin(map(str, model.classes_))]
-    labels = training[LABEL].to_numpy().astype(model.classes_.dtype)
-    # Scores line up between folds only if each fold trains on every class.
-    smallest = training[LABEL].value_counts().reindex(map(str, model.classes_), fill_value=0).min()
-    if hasattr(model, "decision_function") and smallest >= 3:
-        method, splitter, encoder = "decision_function", StratifiedKFold, StandardScaler()
-    else:
-        method, splitter, encoder = "predict", KFold, OneHotEncoder(handle_unknown="ignore")
-    folds = splitter(3, shuffle=True, random_state=0)
-    held_out = cross_val_predict(model, training[[TEXT]], labels, cv=folds, method=method)
-    calibrator = make_pipeline(encoder, LogisticRegression(max_iter=1000))
-    calibrator.fit(held_out.reshape(len(labels), -1), labels)
-    scores = getattr(model, method)(texts).reshape(len(texts), -1)
-    return [str(label) for label in calibrator.classes_], calibrator.predict_proba(scores)
-
-
-def write_answers(
-    folder: Path, dataset: Dataset, predictions: Sequence[Any], label_key: str | None = None
-) -> list[Path]:
-    """Write `dev-0/out.tsv` and `test-A/out.tsv` below `folder`, and return those written.
-
-    `predictions` has a label for every row of the dataset; those of training rows are not used.
-    With a `label_key`, a line is `key=label`, or empty for `NONE`.
-    """
-    if len(predictions) != len(dataset.table):
-        raise ChalklabError(
-            f"There are {len(dataset.table)} texts but {len(predictions)} predictions."
-        )
-    if any(any((folder / name).glob("in.tsv*")) for name in FOLDER_OF.values()):
-        raise ChalklabError(f"{folder} holds the challenge itself. Write the answers elsewhere.")
-    labels = np.asarray(predictions, dtype=object)
-    written = []
-    for split in (DEV, TEST):
-        if len(answers := labels[(dataset.table[SPLIT] == split).to_numpy()]):
-            written.append(folder / FOLDER_OF[split] / "out.tsv")
-            write_text(written[-1], "".join(f"{_answer(str(a), label_key)}\n" for a in answers))
-    return written
-
-
-def _answer(label: str, key: str | None) -> str:
-    if key is None:
-        return label
-    return "" if label == NONE else f"{key}={'_'.join(label.split())}"
 
 
 def _split_folders(tree: Tree) -> dict[str, Name]:

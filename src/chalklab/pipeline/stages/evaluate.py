@@ -11,7 +11,6 @@ from typing import Any
 
 from chalklab.book.findings import description, items_of, mistake_in, uses_matplotlib, work_out
 from chalklab.book.grading import TEXTBOOK, check_textbook, exercises_in
-from chalklab.data.corpora.gonito import answer_challenge
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import blaming
@@ -28,6 +27,7 @@ from chalklab.files import (
     write_text,
 )
 from chalklab.forks import map_forked, usable_processes
+from chalklab.pipeline.challenge_answers import answer_challenge
 from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
