@@ -78,6 +78,9 @@ def ods(rows, repeats=1, first_spans=1):
 SAVED_AS = {
     "ods": ods([list(TABLE), *TABLE.values]),
     "json lines": TABLE.to_json(orient="records", lines=True, date_format="iso").encode(),
+    "json lines with CR": TABLE.to_json(orient="records", lines=True, date_format="iso")
+    .replace("\n", "\r")
+    .encode(),
     "arff": ARFF.encode(),
     "stata": written(TABLE.astype({"y": "category"}).to_stata, write_index=False, version=118),
     "feather": written(TABLE.to_feather),
@@ -97,6 +100,22 @@ def test_a_file_cut_short_gets_one_line(read, form):
     with pytest.raises(ChalklabError) as refusal:
         read(SAVED_AS[form][: -300 if form == "stata" else -30])
     assert "\n" not in str(refusal.value)
+
+
+def test_arff_quotes_comments_and_zeros(read):
+    head = "@relation r\r\n@attribute 'a b'\tREAL\n@attribute t string\n"
+    head += "@attribute y {'u v', 7}\n@DATA\n"
+    rows = r"""007, 'it\'s 5%, {ok}', 7 % a remark
+{1 "x\ny"}"""
+    table = read(head + rows).table
+    assert table.to_dict("list") == {
+        "a b": [7, 0],
+        "t": ["it's 5%, {ok}", "x\ny"],
+        "y": ["7", "u v"],
+    }
+    for row, message in [("1,x,w", "'w' is no label of 'y'"), ("1,x", "it has 2 values, not 3")]:
+        with pytest.raises(ChalklabError, match=f"Line 6 cannot be read as ARFF: {message}"):
+            read(head + row)
 
 
 def test_feather_with_wrong_offsets_is_refused(read):

@@ -67,6 +67,17 @@ def test_totals_are_left_out_of_files_and_frames(read, totals):
     assert len(read(text, kinds={"shop": "category"}).table) == text.count("\n") - 1
 
 
+@pytest.mark.parametrize("place", [0, 5, 6, 11])
+def test_a_subtotal_may_fill_any_one_column(read, place):
+    rng, lines = random.Random(0), ["shop," + ",".join("abcdefghijkl")]
+    for shop in ("East", "West"):
+        rows = [[rng.randint(1, 99) for _ in range(12)] for _ in range(4)]
+        total = [sum(row[place] for row in rows) if at == place else "" for at in range(12)]
+        lines += [",".join(map(str, [shop, *row])) for row in rows]
+        lines.append(",".join(map(str, [f"{shop} Total", *total])))
+    assert list(read("\n".join(lines)).table["shop"]) == ["East"] * 4 + ["West"] * 4
+
+
 def test_rows_that_only_sound_like_totals_stay(read):
     assert len(read(SALES.format("Total Recall,9,2\n", "Sum 41,6,1\n", "Average,1,7\n")).table) == 7
     rng = random.Random(0)

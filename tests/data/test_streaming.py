@@ -96,6 +96,9 @@ READ_WHOLE = {
     "a total": lambda: csv() + f"Total,,{rows()['count'].sum()},,,\n",
     "a mean": lambda: csv() + f"Mean,,{rows()['count'].mean()},,,\n",
     "a guessed code page": lambda: csv(rows(town=late("Brno", "Łódź żółć"))).encode("cp1250"),
+    "a code page after much ASCII": lambda: csv(rows(town=late("Brno", "Plzeň", 5))).encode(
+        "cp1250"
+    ),
     "lone carriage returns": lambda: csv(lineterminator="\r"),
     "JSON Lines": lambda: rows().to_json(orient="records", lines=True),
 }

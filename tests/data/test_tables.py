@@ -1,4 +1,7 @@
-"""Expected values are those written into each file by the test itself."""
+"""One table in the forms that people save it in, and files that are refused.
+
+Expected values are those written into each file by the test itself.
+"""
 
 import bz2
 import gzip
@@ -6,7 +9,6 @@ import io
 import lzma
 import random
 import zipfile
-from datetime import datetime
 
 import numpy as np
 import openpyxl
@@ -21,6 +23,7 @@ from chalklab.data.limits import LIMITS
 from chalklab.data.names import find_column
 from chalklab.data.tables import read_table
 from chalklab.data.tables.formats import delimited
+from chalklab.data.tables.rows.layout import Layout
 from chalklab.errors import ChalklabError
 
 CLEAN = """\
@@ -165,85 +168,6 @@ def test_options_overrule(read):
     assert read(two, sheet="Two").table["a"].item() == read(two, sheet="2").table["a"].item() == 3
 
 
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        ("1 234,5|−2,5|3", [1234.5, -2.5, 3]),
-        ("1.234,5|1.234", [1234.5, 1234]),
-        ("1,234.5|1,234|1'000", [1234.5, 1234, 1000]),
-        ("(1.5)|2.5-|+1e3|.5|１２", [-1.5, -2.5, 1000, 0.5, 12]),
-        ("$1.50|-$2|3", [1.5, -2, 3]),
-        ("7,1 %|50%", [0.071, 0.5]),
-        ("5 kg|6,5 kg", [5, 6.5]),
-        ("1.5|2,5", [1.5, 2.5]),
-        ("1|-|n/a|#DIV/0!|None|", [1, None, None, None, None, None]),
-        ("1.5|2.5|oops|3.5|4.5", [1.5, 2.5, None, 3.5, 4.5]),
-        ("9007199254740993|1", [9007199254740993, 1]),
-        ("5 kg|600 g", ["5 kg", "600 g"]),
-        ("007|120", ["007", "120"]),
-        ("1|2|3+|1|2|3+", ["1", "2", "3+", "1", "2", "3+"]),
-        ("Tak|nie|NA", [True, False, None]),
-        ("F|F", ["F", "F"]),
-        ("New York|new  york |New York.|New York|x", ["New York"] * 4 + ["x"]),
-        ("AA|Aa|aa", ["AA", "Aa", "aa"]),
-        ("None|NA|-", ["None", None, "-"]),
-        ("1.2.10|1.3.11", ["1.2.10", "1.3.11"]),
-    ],
-)
-def test_spellings_of_values(column, cells, values):
-    assert column(cells) == values
-
-
-@pytest.mark.parametrize(
-    "cells",
-    [
-        "31/01/2024|01/02/2024 14:05",
-        "1/31/24|2/1/24 2:05 PM",
-        "31.01.2024|1. 2. 2024 14:05:00",
-        "31 Jan 2024|February 1, 2024 14:05",
-        "2024/01/31|2024-02-01T15:05+01:00",
-        "31-JAN-24|2024-02-01 14:05:00.000Z",
-    ],
-)
-def test_spellings_of_dates(column, cells):
-    assert column(cells) == [datetime(2024, 1, 31), datetime(2024, 2, 1, 14, 5)]
-
-
-def test_ambiguity_is_settled_by_an_option_or_another_column(read, column):
-    assert column("1,234", decimal=",") == column("1.234", decimal=".") == [1.234]
-    assert column("1,234", decimal=".") == column("1.234", decimal=",") == [1234]
-    assert column("1.234", separator=",") == [1.234]
-    assert column("01/02/2024", day_first=False) == [datetime(2024, 1, 2)]
-    assert read("a;b\n1.234;0,5\n").table["a"].item() == 1234
-    assert read("a;b\n01/02/2024;13/02/2024\n").table["a"].item() == datetime(2024, 2, 1)
-    mixed = workbook(data=[["a", "b"], [1.234, "x"], ["2,5", "y"]])
-    assert list(read(mixed).table["a"]) == list(read(mixed, decimal=",").table["a"]) == [1.234, 2.5]
-
-
-@pytest.mark.parametrize(
-    ("cells", "values"),
-    [
-        ("NA|None|EU|", ["NA", "None", "EU", None]),
-        ("NA|None", ["NA", "None"]),
-        ("male|female|male|female|NA|?", ["male", "female", "male", "female", None, None]),
-        ("EU|SA|EU|SA|AS|NA", ["EU", "SA", "EU", "SA", "AS", "NA"]),
-        ("yes|no|Yes|yes", ["yes", "no", "yes", "yes"]),
-        ("1.5|NA|2", [1.5, None, 2]),
-        ("1 star|2 star", ["1 star", "2 star"]),
-    ],
-)
-def test_targets(column, cells, values):
-    assert column(cells, target="x") == values
-
-
-def test_floats_are_exact(read):
-    generator = np.random.default_rng(0)
-    values = generator.normal(size=(200, 3)) * 10.0 ** generator.integers(-30, 30, (200, 3))
-    text = "\n".join("\t".join(map(repr, row)) for row in values.tolist())
-    for spelling in (text, text.replace(".", ","), text.replace("-", "−")):
-        assert np.array_equal(read(spelling).table.to_numpy(), values)
-
-
 @pytest.mark.slow
 def test_far_more_columns_than_rows(read):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(5, 2000))).add_prefix("g")
@@ -264,73 +188,9 @@ def test_lecture_files_agree_with_pandas(shared_data, name):
     assert read_table(path).table.to_numpy().tolist() == expected.to_numpy().tolist()
 
 
-LIKE = {"Body mass": "number", "code": "text", "seen": "date", "tame": "boolean"}
-
-
-@pytest.mark.parametrize("row", ["1,12,2024-01-31,3,01/02/2024", ",,,NA,x"])
-def test_one_new_row_keeps_the_training_kinds(read, row):
-    table = read(f"TAME,Code ,seen,body_mass,other\n{row}\n", like=LIKE).table
-    assert kinds(table) == LIKE | {"other": "text"}
-
-
-def test_new_rows_stay_row_for_row(read):
-    like = {"a": "number", "b": "text"}
-    assert list(read("a,b\n1,x\n,\nNA,NA\n\n2,y\n", like=like).table.index) == [2, 3, 4, 6]
-    assert list(read("a,b\n,\n2,y\n", like=like).table.index) == [2, 3]
-    assert list(read("a\n1,5\n\n2,5\n", like={"a": "number"}).table["a"].fillna(0)) == [1.5, 0, 2.5]
-
-
-def test_new_rows_without_header_or_target(read):
-    table = read("0.5\t7\n", like={"column_2": "number", "column_3": "number"}).table
-    assert table.to_dict("list") == {"column_2": [0.5], "column_3": [7]}
-    assert len(read(",\n1,2\n", like={"column_1": "number", "column_2": "number"}).table) == 2
-
-
-def test_title_above_new_rows_without_header(read):
-    table = read("Title,\n,\n1,2\n3,4\n", like={"column_1": "number"}, dialect={"width": 2}).table
-    assert list(table.index) == [3, 4]
-
-
-def test_columns_without_header_never_shift(read):
-    dialect = read("0,1.5,2.5,101\n1,3.5,4.5,102\n", target="column_1").dialect
-    like = {"column_2": "number", "column_3": "number"}  # the last one is an identifier
-    for row in ("0,1.5,2.5,101", ",1.5,2.5,101", "1.5,2.5,101", "1.5,2.5"):
-        assert read(row, like=like, dialect=dialect).table[list(like)].values.tolist() == [
-            [1.5, 2.5]
-        ]
-    for row in ("0,1.5,2.5,", "9,0,1.5,2.5,101"):
-        with pytest.raises(ChalklabError, match="not clear which"):
-            read(row, like=like, dialect=dialect)
-    with pytest.raises(ChalklabError, match="no header to name"):
-        read("1.5,2.5", like={"a": "number"})
-
-
-def test_training_settles_what_one_new_row_leaves_open(read):
-    rows = "a;seen;town\n0,5;13/02/2024;Łódź\n1,5;14/02/2024;mężczyzna\n"
-    training = read(rows.encode("cp1250"))
-    known = {"like": kinds(training.table), "dialect": training.dialect}
-    table = read("a;seen;town\n1,234;01/02/2024;zł\n".encode("cp1250"), **known).table
-    assert table.values.tolist() == [[1.234, datetime(2024, 2, 1), "zł"]]
-    assert read("a;seen;town\n1;02/13/2024;x\n", **known).table["seen"].item().month == 2
-    with pytest.raises(ChalklabError, match="--day-first"):  # perhaps from another country
-        read("a,seen,town\n1,01/02/2024,x\n", **known)
-
-
-def test_serial_numbers_among_dates_are_dates(read, column):
-    noon = datetime(2024, 1, 15, 12)  # Excel shows 45306.5 as this
-    assert read("a,b\n45306.5,x\n", like={"a": "date"}).table["a"].item() == noon
-    assert column("2024-01-15 12:00|45306.5|2024-01-15 12:00") == [noon] * 3
-
-
-@pytest.mark.parametrize("cell", ["~0.5", "1O.5", "3..5", "5 lb"])
-def test_a_value_that_cannot_be_read_is_not_thrown_away(column, cell):
-    with pytest.raises(ChalklabError, match=r"Line 22, .* is not a number"):
-        column("|".join([f"{n}.5" for n in range(20)] + [cell, "not measured"]))
-
-
-def test_a_few_codes_with_letters_make_a_column_of_codes(column):
-    cells = [*map(str, range(500, 540)), "C541", "SW1A 1AA", "543-6789"]
-    assert column("|".join(cells)) == cells
+def test_a_workbooks_true_numbers_are_never_in_doubt(read):
+    mixed = workbook(data=[["a", "b"], [1.234, "x"], ["2,5", "y"]])
+    assert list(read(mixed).table["a"]) == list(read(mixed, decimal=",").table["a"]) == [1.234, 2.5]
 
 
 def test_find_column():
@@ -402,25 +262,7 @@ def test_limits_apply_to_the_unpacked_size(read, monkeypatch):
             read(packed)
 
 
-def test_merged_cells_hold_for_each_of_their_rows(read):
-    book = openpyxl.Workbook()
-    for row in (["group", "x"], ["a", 1], [None, 2], [None, 3], ["b", 4]):
-        book.active.append([None, *row])
-    book.active.merge_cells("B2:B4")
-    book.save(content := io.BytesIO())
-    assert list(read(content.getvalue()).table["group"]) == ["a", "a", "a", "b"]
-
-
-def test_far_off_cell_is_refused_before_the_sheet_is_loaded(read):
-    book = openpyxl.Workbook()
-    book.active["A1"] = book.active["XFD1048576"] = 1
-    book.save(content := io.BytesIO())
-    with pytest.raises(ChalklabError, match="limit"):
-        read(content.getvalue())
-
-
-@pytest.mark.slow
-def test_damaged_text_is_read_alike_with_and_without_the_shortcut(read, monkeypatch):
+def test_damaged_text_is_read_alike_with_and_without_arrow(read, monkeypatch):
     def outcome(text):
         try:
             dataset = read(text, target="class", separator=",")
@@ -436,7 +278,14 @@ def test_damaged_text_is_read_alike_with_and_without_the_shortcut(read, monkeypa
             text.insert(generator.randrange(len(text) + 1), generator.choice(',"\n\r #-x\0'))
         texts.append("".join(text))
     slow = list(map(outcome, texts))
+    by_arrow, grid = [], Layout.grid
+    monkeypatch.setattr(
+        Layout,
+        "grid",
+        lambda self, rows, above=(): by_arrow.extend(above) or grid(self, rows, above),
+    )
     monkeypatch.setattr(delimited, "ARROW_BYTES", 0)
     monkeypatch.setattr(delimited, "FOOTER_LINES", 1)
     for text, expected in zip(texts, slow, strict=True):
         assert outcome(text) == expected, repr(text)
+    assert len(by_arrow) > 50

@@ -54,6 +54,6 @@ def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> s
     message = f"There is no column {listed}. {hint.replace('Known', 'Unused') if matched else hint}"
     if len(names) == 1 and not matched:
         message += " The file was read as one column: --separator changes that."
-    elif names[0] == "column_1" and not matched:
-        message += " If the file has a header, give its line with --header."
+    elif {"column_1", "column_2"} & set(names) and not matched:
+        message += " If the header is on another line, give the file with --header."
     return message.strip()

@@ -9,6 +9,7 @@ caller's request and the notes. `streaming` takes the same steps a block at a ti
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ def read_table(
     target: str | None = None,
     like: Mapping[str, str] | None = None,
     dialect: Mapping[str, Any] | None = None,
+    **more_options: Any,
 ) -> Dataset:
     """Read a table file or a DataFrame. The index is each row's line, or the frame's own.
 
@@ -41,8 +43,9 @@ def read_table(
     `like` maps names to kinds, as `kinds` gave them in training:
     those columns must be there, and come back under those names and as those kinds. Other columns
     then pass through unread, and rows of empty cells inside the table are kept. `dialect` is
-    that of the training file's dataset.
+    that of the training file's dataset. Any of `ReadOptions` may be a keyword, as in `sheet="May"`.
     """
+    options = replace(options, **more_options)
     reading = Reading(options, None if target is None else str(target), like, dialect or {})
     if isinstance(path, pd.DataFrame):
         # Cells that pandas left as text are spelt as in the training file.
