@@ -3,8 +3,7 @@
 Each name is imported on first use, so that the command line starts at once.
 """
 
-from importlib import import_module
-from typing import Any
+from chalklab.lazy import lazy_getattr
 
 _MODULE_OF = {
     "compare": "pipeline.compare",
@@ -14,13 +13,5 @@ _MODULE_OF = {
     "read_table": "data.tables",
 }
 __all__ = list(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__dir__ = __all__.copy
+__getattr__ = lazy_getattr(__name__, _MODULE_OF)

@@ -4,8 +4,7 @@ Each name is imported on first use, so that a pipeline stage loads, and depends 
 model that it trains.
 """
 
-from importlib import import_module
-from typing import Any
+from chalklab.lazy import lazy_getattr
 
 _MODULE_OF = {
     "GaussianNaiveBayes": "models.naive_bayes",
@@ -29,13 +28,5 @@ _MODULE_OF = {
     "save_model": "models.storage",
 }
 __all__ = list(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"chalklab.{_MODULE_OF[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__dir__ = __all__.copy
+__getattr__ = lazy_getattr(__name__, _MODULE_OF)

@@ -46,11 +46,10 @@ class Axis:
         split = functions.searchsorted(len(self.shapes))
         matrix = np.empty((len(functions), len(values)), dtype)
         if split:
-            places = np.interp(values, self.knots, np.arange(len(self.knots), dtype=float))
-            left = np.minimum(places.astype(np.intp), len(self.knots) - 2)
+            left, along = _between(values, self.knots)
             shapes, curves = self.shapes[functions[:split]].astype(dtype), matrix[:split]
             (shapes[:, 1:] - shapes[:, :-1]).take(left, axis=1, out=curves, mode="clip")
-            curves *= (places - left).astype(dtype)
+            curves *= along.astype(dtype)
             curves += shapes.take(left, axis=1, mode="clip")
             curves[:, values == MISSING] = 0
         if len(marked := functions[split:] - len(self.shapes)):
@@ -126,7 +125,13 @@ def _cyclic(known: Floats, waves: int, start: float, end: float) -> tuple[Floats
 
 def _weights(values: Floats, knots: Floats) -> Floats:
     """Return w, so that w·f is the mean over `values` of the function that is f at the knots."""
+    left, along = _between(values, knots)
+    right = np.bincount(left + 1, along, len(knots))
+    return (np.bincount(left, 1 - along, len(knots)) + right) / len(values)
+
+
+def _between(values: Floats, knots: Floats) -> tuple[Indices, Floats]:
+    """Return the knot to the left of each value, and how far it is on the way to the next."""
     places = np.interp(values, knots, np.arange(len(knots), dtype=float))
     left = np.minimum(places.astype(np.intp), len(knots) - 2)
-    right = np.bincount(left + 1, places - left, len(knots))
-    return (np.bincount(left, 1 - places + left, len(knots)) + right) / len(values)
+    return left, places - left

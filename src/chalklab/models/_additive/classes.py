@@ -61,7 +61,7 @@ def fit_classes(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floa
         for _ in range(NEWTON_STEPS):
             slope = current.slope(prior)
             step = _rough_step(roots, slope)
-            if converged := np.sum(slope * step) / 2 < SHORT_STEP * before:
+            if converged := float(np.sum(slope * step)) / 2 < SHORT_STEP * before:
                 break
             if len(y) > 1:  # the scores are coupled
                 hessian = partial(_hessian_times, design, _floored(current.p, y), prior)

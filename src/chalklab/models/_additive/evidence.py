@@ -155,8 +155,8 @@ def leave_one_out(design: Blocks, fit: Fit, y: Floats) -> Floats:
     """Return each row's score under the least-squares fit to all the others."""
 
     def scores_and_leverages(Z: Floats) -> Floats:
-        whitened = fit.roots[0] @ Z
-        return np.vstack([fit.coefficients @ Z, np.einsum("ij,ij->j", whitened, whitened)])
+        whitened = linalg.blas.dtrmm(1, fit.roots[0].T, Z.T, side=1)  # (R·Z)ᵀ, for a triangular R
+        return np.vstack([fit.coefficients @ Z, np.einsum("ij,ij->i", whitened, whitened)])
 
     scores, leverages = design.map(scores_and_leverages)
     return y[0] - (y[0] - scores) / np.maximum(1 - leverages * np.ravel(fit.weights), 1e-9)

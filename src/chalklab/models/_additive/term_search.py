@@ -73,25 +73,28 @@ def _pair_deviates(
 ) -> Floats:
     """Test, for all pairs at once, whether residuals follow products of their leading functions."""
     blocks = [_leading(axis, its_values) for axis, its_values in zip(axes, values, strict=True)]
-    C, sizes = np.concatenate(blocks), [len(block) for block in blocks]
+    C, sizes = np.concatenate(blocks, dtype=np.float32), [len(block) for block in blocks]
     del blocks
     squares, statistics = C**2, np.zeros((len(C), len(C)))
-    for r, v in zip(residuals, variances, strict=True):
-        # Half the model's variance and half the observed, so that one wild row passes no test.
-        statistics += ((C * r) @ C.T) ** 2 / ((squares * ((v + r**2) / 2)) @ squares.T + 1e-300)
+    # Half the model's variance and half the observed, so that one wild row passes no test.
+    spreads = np.sqrt((variances + residuals**2) / 2)
+    unit = spreads.max() + 1e-100  # single precision is twice as quick, but has little range
+    for r, spread in zip(residuals / unit, np.maximum(spreads / unit, 1e-6), strict=True):
+        scaled = squares * spread.astype(C.dtype)
+        statistics += ((C * r.astype(C.dtype)) @ C.T) ** 2 / (scaled @ scaled.T + 1e-30)
     owners = np.repeat(np.eye(len(axes)), sizes, axis=1)
     degrees = np.outer(sizes, sizes) * len(residuals)
     return np.where(degrees, _deviate(owners @ statistics @ owners.T, degrees), -np.inf)
 
 
 def _leading(axis: Axis, values: Floats) -> Floats:
-    """Return an orthonormal basis of the axis's most promising functions."""
+    """Return the axis's most promising functions, made uncorrelated and of variance 1."""
     promise = promise_of(axis)
     leading = np.argsort(-promise, kind="stable")[: min(LEADING, np.count_nonzero(promise))]
     block = axis.at(values, np.sort(leading))
     spreads, directions = np.linalg.eigh(block @ block.T)
     kept = spreads > 1e-8 * spreads.max(initial=0)
-    return (directions[:, kept] / np.sqrt(spreads[kept])).T @ block
+    return (directions[:, kept] / np.sqrt(spreads[kept] / len(values))).T @ block
 
 
 def _deviate(chi_squared: Any, degrees: Any) -> Floats:

@@ -29,12 +29,18 @@ class Columns:
         self._size = max(1024, -(-self.features // groups))
         starts = range(0, self.features, self._size)
         self._groups = {start: columns[start : start + self._size] for start in starts}
+        self._transposed = {start: group.T for start, group in self._groups.items()}  # views
         self.means = self.weighted_sums(np.full(self.rows, 1 / self.rows))
         self.origin = offsets + self.means
 
     def map(self, work: Callable[[Any, slice], Floats]) -> list[Floats]:
         """Call `work` with each group, (features, rows), and the slice of features that it is."""
         return map_blocks(lambda at: work(self._groups[at.start], at), self.features, self._size)
+
+    def combined(self, weights: Callable[[Any, slice], Floats]) -> Floats:
+        """Return X·weights, (rows, models). A group's weights come from a call as in `map`."""
+        parts = self.map(lambda group, at: self._transposed[at.start] @ weights(group, at))
+        return sum(parts[1:], parts[0])
 
     def weighted_sums(self, weights: Floats) -> Floats:
         return np.concatenate(self.map(lambda group, _: group @ weights))
@@ -65,7 +71,7 @@ class PrimalDesign:
 
     def scores(self, W: Floats) -> Floats:
         slopes = W[:, 1:]
-        total = sum(self.columns.map(lambda group, at: group.T @ slopes[:, at].T), np.zeros(()))
+        total = self.columns.combined(lambda _, at: slopes[:, at].T)
         return np.add(total.T, (W[:, 0] - slopes @ self.columns.means)[:, None], order="C")
 
     def sweep(self, W: Floats, respond: Response) -> Floats:
@@ -111,7 +117,7 @@ class DualDesign:
     def sweep(self, W: Floats, respond: Response) -> Floats:
         responses = respond(self.scores(W), slice(None))
         mix = _centred(responses.T) / 2
-        products = sum(self.columns.map(lambda group, _: group.T @ (group @ mix)), np.zeros(()))
+        products = self.columns.combined(lambda group, _: group @ mix)
         return np.vstack([responses.sum(axis=1), _centred(products), mix]).T
 
     def penalise(self, W: Floats) -> Floats:

@@ -100,9 +100,7 @@ def _follow(project: Project, name: str) -> tuple[dict[str, str], list[str]]:
         return {name: digest_of(digest, files)}, [parent, *_imported_by(project, module)]
     package = _module(project, parent)
     lazy = package.lazy_names if package and _is_ours(parent) else {}
-    homes = [home for key, home in lazy.items() if last in (key, "*")]
-    starts = ("", "chalklab.", f"{parent}.")
-    return {}, [parent, *(start + home.lstrip(".") for home in homes for start in starts)]
+    return {}, [parent, *(f"chalklab.{home}" for key, home in lazy.items() if last in (key, "*"))]
 
 
 def _named_files(project: Project, names: Iterable[str], folders: list[Path]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -47,16 +48,9 @@ class Module:
 
     @cached_property
     def lazy_names(self) -> dict[str, str]:
-        """The table from names to modules, in a package whose `__getattr__` imports on demand."""
-        if b"\ndef __getattr__" not in self.source:
-            return {}
-        return {
-            str(key.value): str(value.value)
-            for node in ast.walk(self._tree)
-            if isinstance(node, ast.Dict)
-            for key, value in zip(node.keys, node.values, strict=True)
-            if isinstance(key, ast.Constant) and isinstance(value, ast.Constant)
-        }
+        """The table from names to modules, in a package of ours that imports on demand."""
+        table = re.search(rb"^_MODULE_OF = (\{.*?\})", self.source, re.MULTILINE | re.DOTALL)
+        return ast.literal_eval(table[1].decode()) if table else {}
 
     @property
     def strings(self) -> list[str]:
