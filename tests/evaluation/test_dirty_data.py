@@ -55,6 +55,12 @@ def test_a_repeated_code_is_missing(flats, column, code):
     assert not posed(flats, keep=[column]).findings.codes
 
 
+def test_several_slips_are_found_beside_a_long_tail(random):
+    y = np.r_[random.lognormal(12, 0.5, 900), 7e6, 3e7, 2e8]
+    problem = posed(pd.DataFrame({"x": random.normal(size=903), "y": y}))
+    assert list(problem.wild_rows.index) == [900, 901, 902]
+
+
 def test_a_slip_in_the_test_set_is_named(flats):
     flats.loc[230, "y"] *= 100
     problem = posed(flats[:200], flats[200:])

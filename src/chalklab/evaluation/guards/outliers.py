@@ -75,16 +75,17 @@ def _wild_values(values: Floats) -> tuple[list[float], list[int]]:
     most = min(3 + len(known) // 1000, 20, len(known) // 10)
     for wild in range(min(most, len(gaps) - FEWEST_TAIL_VALUES), 0, -1):
         is_few = counts[-wild:].sum() <= most and counts[-wild:].max() <= 2
-        if is_few and _is_too_wide(gaps[wild - 1], gaps[wild : wild + TAIL_VALUES]):
+        if is_few and _is_too_wide(gaps, wild):
             is_wild = (np.abs(values - centre) >= levels[-wild]) & ~np.isin(values, codes)
             return codes, np.flatnonzero(is_wild).tolist()
     return codes, []
 
 
-def _is_too_wide(gap: float, tail: Floats) -> bool:
+def _is_too_wide(gaps: Floats, rank: int) -> bool:
     """In a Pareto tail, the i-th gap between logarithms is exponential with mean γ/i (Hill)."""
-    gamma = np.mean(np.arange(2, len(tail) + 2) * tail)
-    return bool(gap >= np.log(FAR) and (1 + gap / gamma / len(tail)) ** -len(tail) < CHANCE)
+    gap, *tail = (np.arange(1, len(gaps) + 1) * gaps)[rank - 1 : rank + TAIL_VALUES]
+    p_value = (1 + gap / sum(tail)) ** -len(tail)
+    return bool(gaps[rank - 1] >= np.log(FAR) and p_value < CHANCE / rank**2)
 
 
 def _is_code(value: float, known: Floats) -> bool:
