@@ -32,6 +32,7 @@ from chalklab.features.roles import TEXT
 from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
 
+FEW_CANDIDATES, FEW_CELLS = 3, 10_000  # so little work is over before a fork pays off
 RACING_ROWS = 300  # held out, before any setting is dropped
 LEAST_GAIN = 0.001  # as a share of the loss
 
@@ -134,6 +135,8 @@ def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
         return 1
     rows = problem.training_rows
     cells = max(min(rows, each.most_rows or rows) * each.encoding.width for each in candidates)
+    if len(candidates) <= FEW_CANDIDATES and cells < FEW_CELLS:
+        return 1
     texts = problem.table[[name for name, role in problem.roles.items() if role == TEXT]]
     # A fit holds about three copies of its matrix, and counting words takes far more than the text.
     needed = 3 * 8 * cells + 15 * int(texts.memory_usage(deep=True, index=False).sum())

@@ -37,7 +37,8 @@ def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> d
         if is_default or file in asked or names[file] in asked:
             with naming(f"conf/model/{file}.yaml: "):
                 configs[file] = resolved({"model": config, "seed": seed})["model"]
-                entry_of(configs[file])
+                if config != _packaged().get(file):  # checking is slow, and ours are sound
+                    entry_of(configs[file])
     known = sorted({*names, *names.values(), DEFAULT, BASELINE})
     return configs | {name: _imported(name, known) for name in asked if name not in known}
 
