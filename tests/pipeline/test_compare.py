@@ -66,7 +66,9 @@ def done(table, tmp_path_factory):
     """The file, the results' folder and the record of one comparison."""
     path = tmp_path_factory.mktemp("compared") / "rows.csv"
     table.to_csv(path, index=False)
-    return path, path.with_name("out"), run(path, path.with_name("out"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OMP_NUM_THREADS", "1")  # no fork, to set beside a run that has some
+        return path, path.with_name("out"), run(path, path.with_name("out"))
 
 
 def test_the_outputs(done):
