@@ -167,3 +167,8 @@ def test_a_wrong_textbook_is_refused(tmp_path):
     source.write_text(source.read_text().replace("std(axis=0)", "std(axis=0, ddof=1)"))
     with pytest.raises(ChalklabError, match=r"bayes/textbook.py differs.*standard deviations"):
         check_textbook(folder, datasets, 0)
+
+
+def test_without_an_exercise_they_are_listed():
+    with pytest.raises(ChalklabError, match="knn, logistic, naive_bayes"):
+        main(None, None, False, 0, 20)

@@ -125,11 +125,7 @@ def _choose_k(item: Item, model: Any, X: Any, y: Any, errors: Axis) -> Figure:
     ]
     task = "Regression" if isinstance(model, KNNRegressor) else "Classification"
     alt = f"Training and validation error against k. The latter is least at k = {choice.best_k}."
-    chart = Chart(
-        Axis("k", log=True, ticks=ks),
-        errors,
-        layers,
-    )
+    chart = Chart(Axis("k", log=True, ticks=ks), errors, layers)
     return Figure(f"{task} error against k", alt, [chart])
 
 

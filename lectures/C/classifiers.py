@@ -13,12 +13,7 @@ from chalklab.figures.standard import confusion_figure
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 
-from .words import (
-    LECTURE,
-    NAIVE_BAYES,
-    SHOWN_GROUPS,
-    require_presence,
-)
+from .words import LECTURE, NAIVE_BAYES, SHOWN_GROUPS, require_presence
 
 CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
 

@@ -123,12 +123,8 @@ def growing_sample(item: Item) -> None:
     ]
     chart = Chart(Axis("rows N", log=True), Axis(f"coefficient of {term}"), layers)
     alt = f"The interval for the coefficient of {term} narrows as the number of rows grows."
-    item.figure(
-        "growing-sample",
-        Figure("More rows, a narrower interval", alt, [chart]),
-        sample.run,
-        vary=SEED,
-    )
+    figure = Figure("More rows, a narrower interval", alt, [chart])
+    item.figure("growing-sample", figure, sample.run, vary=SEED)
 
 
 def _draw(seed: int, samples: int, rows: int) -> tuple[Floats, Floats]:

@@ -10,25 +10,25 @@ from chalklab.figures.chart import Axis, Band, Chart, Figure, Guide, Layer, Line
 
 from .samples import LEVEL, SEED, Sample, quartic, sine
 
-STIFF_DEGREE = 2  # too low for the quartic, to show what failing looks like
+UNDERFIT_DEGREE = 2  # too low for the quartic, to show what failing looks like
 
 
 def white_noise(item: Item) -> None:
     sample, other = sine(item), quartic(item)
     found = diagnose(sample.model, sample.X, sample.y, along=sample.x)
-    stiff = diagnose(other.refit(degree=STIFF_DEGREE), other.X, other.y, along=other.x)
+    underfit = diagnose(other.refit(degree=UNDERFIT_DEGREE), other.X, other.y, along=other.x)
     item.values.update(
         basis=sample.basis,
         sine=_verdicts(found),
-        stiff=_verdicts(stiff),
-        stiff_degree=STIFF_DEGREE,
+        underfit=_verdicts(underfit),
+        underfit_degree=UNDERFIT_DEGREE,
         level=LEVEL,
     )
     item.figure(
         "residuals", _along_x("Residuals of the sine fit", sample, found), sample.run, vary=SEED
     )
-    title = f"Residuals of degree {STIFF_DEGREE} on a quartic"
-    item.figure("stiff-residuals", _along_x(title, other, stiff), other.run, vary=SEED)
+    title = f"Residuals of degree {UNDERFIT_DEGREE} on a quartic"
+    item.figure("underfit-residuals", _along_x(title, other, underfit), other.run, vary=SEED)
     item.figure("normal-quantiles", _quantiles(found), sample.run, vary=SEED)
     item.figure("autocorrelations", _autocorrelations(found), sample.run, vary=SEED)
 

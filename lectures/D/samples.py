@@ -42,7 +42,7 @@ class Sample:
 
     @property
     def model(self) -> LinearModel:
-        return _decided(self.run.estimator)
+        return _identifiable(self.run.estimator)
 
     @property
     def basis(self) -> str:
@@ -56,7 +56,7 @@ class Sample:
         return np.linspace(self.x.min(), self.x.max(), points)[:, None]
 
     def refit(self, **changes: Any) -> LinearModel:
-        return _decided(fit_quietly(clone(self.model).set_params(**changes), self.X, self.y))
+        return _identifiable(fit_quietly(clone(self.model).set_params(**changes), self.X, self.y))
 
     def points(self) -> Points:
         return Points(self.x, self.y, "sample", GREY)
@@ -74,12 +74,12 @@ def quartic(item: Item) -> Sample:
     return _sample(item, QUARTIC, "quartic")
 
 
-def xy_chart(layers: list[Layer], y_limits: list[float] | None = None) -> Chart:
-    return Chart(Axis("x"), Axis("y", y_limits), layers)
+def xy_chart(layers: list[Layer]) -> Chart:
+    return Chart(Axis("x"), Axis("y"), layers)
 
 
-def degree_chart(layers: list[Layer], y_label: str = "mean squared error") -> Chart:
-    return Chart(Axis("degree d", ticks=DEGREES), Axis(y_label, log=True), layers)
+def degree_chart(layers: list[Layer]) -> Chart:
+    return Chart(Axis("degree d", ticks=DEGREES), Axis("mean squared error", log=True), layers)
 
 
 def best_degree(errors: Any) -> int:
@@ -90,7 +90,7 @@ def mean_square(differences: Floats) -> float:
     return float(np.mean(differences**2))
 
 
-def _decided(model: LinearModel) -> LinearModel:
+def _identifiable(model: LinearModel) -> LinearModel:
     if model.collinear_.any():
         raise LeftOut(model.caveats()[0])
     return model

@@ -17,14 +17,7 @@ from chalklab.models.smoothers import (
 )
 from chalklab.models.spline import SplineSmoother
 
-from .samples import (
-    SEED,
-    Sample,
-    mean_square,
-    quartic,
-    sine,
-    xy_chart,
-)
+from .samples import SEED, Sample, mean_square, quartic, sine, xy_chart
 
 # On the quartic sample, each of these leaves about five degrees of freedom.
 BINS, NEIGHBOURS, BANDWIDTH, PENALTY = 5, 4, 0.55, 0.25

@@ -127,7 +127,7 @@ def read_entries(path: Path) -> Entries:
 
 @contextmanager
 def running(folder: Path) -> Iterator[Callable[[str], ModuleType]]:
-    """Yield a function that imports a folder's modules, and blame any error on their last line.
+    """Yield a function that imports a folder's modules, and give any error its line in them.
 
     They reach each other by `from . import name` or by `import name`. Afterwards they are
     forgotten, since every lecture has a module called `results`.

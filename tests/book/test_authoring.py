@@ -10,7 +10,7 @@ import yaml
 from chalklab.cli import init
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below, remove
-from chalklab.pipeline import fingerprints, imports
+from chalklab.pipeline import fingerprints
 from chalklab.pipeline.lectures import downloads
 from chalklab.pipeline.new_lecture import add_lecture
 from chalklab.pipeline.project import Project
@@ -66,8 +66,8 @@ def page(course, text):
 
 
 def hashes(course):
-    for each in (imports.read_module, fingerprints._follow):
-        each.cache_clear()
+    fingerprints.imports.read_module.cache_clear()
+    fingerprints._follow.cache_clear()
     fingerprint.main(Project(course.root))
     folder = course.root / "build/code"
     return {name: digest_path(folder / name) for name in files_below(folder)}
@@ -122,6 +122,8 @@ def test_a_value_stays_text(course, text):
         (r"$x \sim y$", "<mo>\u223c</mo>"),
         (r"$\log p$", '<mi class="spaced">log</mi>'),
         ("\\newcommand{\\R}{\\mathbb{R}}\n\\newcommand{\\X}{\\R^d}\n\n## Next\n\n$\\X$", "ℝ"),
+        ("\\newcommand{\\n}[1]{|#1|}\n\n$$a \\qquad \\n{b} \\\\ c$$", "|</mo><mi>b</mi>"),
+        ("$x = -1$", '<mo form="prefix">'),
         ('```\n{{ "a\\n  b" }}\n```', "a\n  b"),
         ("<script>", "&lt;script&gt;"),
         ("a\n{% if step %}\nb\n{% endif %}\nc", "<p>a\nb\nc</p>"),

@@ -60,6 +60,14 @@ def test_a_region_covers_the_points_of_its_class():
     assert Path(ring).contains_points([[0, 0.47], [0.53, 0]]).tolist() == [True, False]
 
 
+def test_a_straight_edge_keeps_only_its_ends():
+    plane = Plane.around([[0, 1.7e9], [1e-6, 1.7e9 + 100]], ["x", "y"])
+    [ring] = plane.regions(plane.grid[:, 0] > -1, [True])[0].rings
+    (left, right), (bottom, top) = plane.bounds
+    assert set(map(tuple, ring)) >= {(x, y) for x in (left, right) for y in (bottom, top)}
+    assert len(ring) <= 6
+
+
 def test_refining_a_coarse_grid_finds_the_regions_of_a_fine_one():
     random = np.random.default_rng(0)
     points = np.vstack([random.normal(size=(60, 2)), [[0.7, 0.7]]])

@@ -91,7 +91,7 @@ def test_autocorrelation_is_measured_along_x(lecture):
     reference = sm.stats.acorr_ljungbox(sine_reference(lecture, 3).resid[x.argsort()], [10])
     found = values(lecture, "white_noise")
     assert found["sine"]["tests"][2]["p_value"] == pytest.approx(reference.lb_pvalue.item())
-    assert found["stiff"]["tests"][2]["p_value"] < 0.05
+    assert found["underfit"]["tests"][2]["p_value"] < 0.05
 
 
 def test_polynomials_agree_with_numpy(lecture):

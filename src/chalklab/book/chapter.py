@@ -11,7 +11,7 @@ from chalklab.book.markdown import inline
 from chalklab.book.material import Material, Unavailable
 from chalklab.book.outline import Part, outline
 from chalklab.book.tags import Tags
-from chalklab.book.templating import TAGS, blaming, compiled, filled
+from chalklab.book.templating import TAGS, compiled, filled, locating_errors
 
 
 @dataclass
@@ -58,7 +58,7 @@ def read_chapter(material: Material) -> Chapter:
     sections = []
     for part, section, item in _numbered(material):
         names = dict(everywhere)
-        with blaming(part, names):
+        with locating_errors(part, names):
             try:
                 defined = _fill(section, part, item, names, tags)
             except Unavailable as reason:

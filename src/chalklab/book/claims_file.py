@@ -73,7 +73,7 @@ def _dotted(settings: Entries) -> Entries:
 
 
 def _refuse_misspelling(settings: Entries, key: str, now: Mapping[str, Any]) -> None:
-    """Another model may well lack a setting. One that is nearly there was mistyped."""
+    """A run may lack a setting because its model changed. But a near match is a typing error."""
     section, _, last = key.rpartition(".")
     if section == "data.source" or (section == "text" and "text.tokens" not in now):
         return

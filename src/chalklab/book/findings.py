@@ -46,8 +46,8 @@ def items_of(folder: Path, theme: Theme | None = None) -> Iterator[dict[str, Ite
 def work_out(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[str, Any]:
     """Return an item's `finding` for the book, its `claims`, and its `figures` by file name.
 
-    Experimenting is no failure, so an item that refuses the settings only says why. Its claims
-    are then missing, which fails the check unless their settings were changed.
+    An item that raises `LeftOut` gives only its reason. Its claims are then missing, which fails
+    the check unless their settings were changed.
     """
     item = Item(name, runs, seed, lectured=hasattr(function, "lectured"))
     try:

@@ -19,14 +19,56 @@ from chalklab.errors import ChalklabError
 _SUBSTITUTES = {"aligned": "align*"} | dict.fromkeys(["gathered", "gather", "gather*"], "matrix")
 _ENVIRONMENTS = re.compile(r"(equation|align|[pbBvV]?matrix)\*?|smallmatrix|split|array|cases")
 _ACCENTS = {"^": "\u02c6", "\u00af": "\u2212"}
-_OPERATORS = {"~": "\u223c", "\u27c2": "\u27c2", "\u29f5": "\u2216"}  # it takes these for letters
+# Operators that the converter takes for letters, and the reverse.
+_MISREAD = {
+    ("mi", "~"): ("mo", "\u223c"),
+    ("mi", "\u27c2"): ("mo", "\u27c2"),
+    ("mi", "\u29f5"): ("mo", "\u2216"),
+    ("mo", "∞"): ("mi", "∞"),
+}
+_BEFORE_A_SIGN = set("=≈<>≤≥←→([,")
 _SCRIPTS = ("msub", "msup", "msubsup")
+# In Markdown: what is to be left alone, a macro, and each way of writing a formula.
+_LATEX = re.compile(
+    r"""
+    (?P<code> ^\ *(`{3,}|~{3,}) .*? ^\ *\2 | (`+) [^\n]*? \3 | \\[\\$] )
+    | (?P<definition> ^\\(?:(?:re)?newcommand|DeclareMathOperator) \{?(?P<name>\\\w+) [^\n]* )
+    | \$\$ (?P<display> .+? ) \$\$
+    | \\\[ (?P<bracketed> (?=\s|[^]]*[\\=^_][^]]) .+? ) \\\]  # but \[1\] is Markdown for [1]
+    | (?P<environment> \\begin\{(?P<kind>[a-z]+\*?)\} .+? \\end\{(?P=kind)\} )
+    | \$ (?P<inline> [^$\s] [^$\n]*? ) (?<!\s) \$
+    | \\\( \ * (?P<parenthesised> [^\n]+? ) \ * \\\)
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 
 class UnknownCommand(ChalklabError):
     def __init__(self, command: str) -> None:
         super().__init__(f"the formula has the unknown command {command}.")
         self.command = command
+
+
+def with_dollars(text: str) -> str:
+    """Put each formula of some Markdown between dollars, with its macros. No line moves."""
+    macros: dict[str, str] = {}
+
+    def rewrite(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        if found["definition"]:
+            macros[found["name"]] = found[0]
+            return ""
+        latex = found[str(found.lastgroup)]
+        for name, definition in reversed(macros.items()):
+            if re.search(rf"{re.escape(name)}(?![A-Za-z])", latex):
+                # Each of `parts_of` is converted alone.
+                latex = f"{definition} " + latex.replace(r"\qquad", rf"\qquad{definition} ")
+        # LaTeX doubles braces too, so in a formula a Jinja tag starts with "{{ ".
+        latex = re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", latex)
+        return f"${latex}$" if found["inline"] or found["parenthesised"] else f"$${latex}$$"
+
+    return _LATEX.sub(rewrite, text)
 
 
 def mathml(latex: str, display: str) -> str:
@@ -92,8 +134,8 @@ def _styled(text: str, variant: str | None) -> str:
 
 
 def _mend(element: Element) -> None:
-    if element.tag == "mi" and element.text in _OPERATORS:
-        element.tag, element.text = "mo", _OPERATORS[element.text]
+    if meant := _MISREAD.get((element.tag, element.text or "")):
+        element.tag, element.text = meant
     if element.tag == "mi" and re.fullmatch("[\u0391-\u03a9]", element.text or ""):
         element.set("mathvariant", "normal")  # TeX sets Greek capitals upright
     if element.tag == "mover" and len(element) == 2:
@@ -107,6 +149,8 @@ def _mend(element: Element) -> None:
                 _is_function(before) or _is_function(after)
             ):
                 before.set("class", "spaced")
+            if before.tag == "mo" and before.text in _BEFORE_A_SIGN and after.text in ("−", "+"):
+                after.set("form", "prefix")
 
 
 def _is_function(element: Element) -> bool:

@@ -14,7 +14,7 @@ from chalklab.report.pages import PICTURE_TYPES
 
 
 class Unavailable(BaseException):
-    """The current settings rule out a section. Like an exit, this is no mistake to be reported."""
+    """The current settings rule out a section. As no `Exception`, it is never reported."""
 
 
 @dataclass

@@ -7,21 +7,10 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from chalklab.authored import Mistake, read_text
+from chalklab.book.formulas import with_dollars
 
 _ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-_LATEX = re.compile(
-    r"""
-    (?P<code> ^\ *(`{3,}|~{3,}) .*? ^\ *\2 | (`+) [^\n]*? \3 | \\[\\$] )
-    | (?P<definition> ^\\(?:(?:re)?newcommand|DeclareMathOperator) \{?(?P<name>\\\w+) [^\n]* )
-    | \$\$ (?P<display> .+? ) \$\$
-    | \\\[ (?P<bracketed> (?=\s|[^]]*[\\=^_][^]]) .+? ) \\\]  # but \[1\] is Markdown for [1]
-    | (?P<environment> \\begin\{(?P<kind>[a-z]+\*?)\} .+? \\end\{(?P=kind)\} )
-    | \$ (?P<inline> [^$\s] [^$\n]*? ) (?<!\s) \$
-    | \\\( \ * (?P<parenthesised> [^\n]+? ) \ * \\\)
-    """,
-    re.DOTALL | re.MULTILINE | re.VERBOSE,
-)
 
 
 @dataclass
@@ -37,7 +26,7 @@ class Part:
     text: str  # after as many empty lines as come before it, so that line numbers hold
 
     def mistake(self, problem: str, near: str = "") -> Mistake:
-        """Blame the first line that holds `near`, or else the heading."""
+        """Point to the first line that holds `near`, or else the heading."""
         at = self.text.find(near) if near else -1
         return Mistake(
             self.path, self.text.count("\n", 0, at) + 1 if at >= 0 else self.line, problem
@@ -46,7 +35,7 @@ class Part:
 
 def outline(path: Path) -> list[Part]:
     """Return a part for the title, and for each heading of the second or third level."""
-    lines = (text := _with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))).split("\n")
+    lines = (text := with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))).split("\n")
     tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
     headings = [
         (token.map[0], int(token.tag[1]), tokens[at + 1].content)
@@ -73,24 +62,3 @@ def outline(path: Path) -> list[Part]:
 
 def _blanked(found: re.Match[str]) -> str:
     return "\n" * found[0].count("\n")
-
-
-def _with_dollars(text: str) -> str:
-    """Put each formula between dollars, with the macros that it uses. No line moves."""
-    macros: dict[str, str] = {}
-
-    def rewrite(found: re.Match[str]) -> str:
-        if found["code"]:
-            return found[0]
-        if found["definition"]:
-            macros[found["name"]] = found[0]
-            return ""
-        latex = found[str(found.lastgroup)]
-        for name, definition in reversed(macros.items()):
-            if re.search(rf"{re.escape(name)}(?![A-Za-z])", latex):
-                latex = f"{definition} {latex}"
-        # LaTeX doubles braces too, so in a formula a Jinja tag starts with "{{ ".
-        latex = re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", latex)
-        return f"${latex}$" if found["inline"] or found["parenthesised"] else f"$${latex}$$"
-
-    return _LATEX.sub(rewrite, text)

@@ -138,7 +138,7 @@ def filled(template: Any, names: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def blaming(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
+def locating_errors(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
     """Give any error in a part its line. `names` are those that the part could use."""
     try:
         yield

@@ -7,15 +7,16 @@ from chalklab.authored import read_text
 from chalklab.book.grading import STARTER, exercises_in, grade
 from chalklab.book.grading_student import Failure, isolated
 from chalklab.errors import ChalklabError, suggestion
-from chalklab.pipeline.datasets import dataset_in
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.rules import Rule, check, whole
 
 
-def main(exercise: str, answer: str | None, starter: bool, seed: int, timeout: float) -> int:
+def main(exercise: str | None, answer: str | None, starter: bool, seed: int, timeout: float) -> int:
     project = Project.around(Path.cwd())
     roots = [TEMPLATE, *([project.root] if project else [])]
     known = exercises_in(folder for root in roots for folder in sorted(root.glob("lectures/*")))
+    if exercise is None:
+        raise ChalklabError(f"Name an exercise: {', '.join(known)}.")
     if exercise not in known:
         raise ChalklabError(f"There is no exercise {exercise!r}. {suggestion(exercise, [*known])}")
     if starter:
@@ -26,6 +27,8 @@ def main(exercise: str, answer: str | None, starter: bool, seed: int, timeout: f
         raise ChalklabError("Name a class as module.Class: student.Mine is Mine in student.py.")
     check("--seed", seed, whole(0))
     check("--timeout", timeout, Rule(lambda s: 0 < s <= 86400, "above 0, and a day at most"))
+
+    from chalklab.pipeline.datasets import dataset_in  # slow to import, and a starter needs none
 
     folders = [Path.cwd(), *(project.code_folders if project else [])]
     # A shipped exercise keeps its own data, though a project may use the same names for others.

@@ -78,7 +78,7 @@ def command_line() -> argparse.ArgumentParser:
     fetch = command("fetch", "download the lectures' original data into data/raw/")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="only these datasets")
     grade = command("grade", "check a student's class against an exercise")
-    grade.add_argument("exercise", help="a folder in lectures/*/exercises/")
+    grade.add_argument("exercise", nargs="?", help="leave it out to list them")
     grade.add_argument("answer", nargs="?", metavar="module.Class", help="such as student.Mine")
     grade.add_argument("--starter", action="store_true", help="print the file to start from")
     grade.add_argument("--seed", type=int, default=0, help="for the generated data (default: 0)")

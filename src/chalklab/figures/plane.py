@@ -74,7 +74,7 @@ class Plane:
             inside = np.reshape(np.asarray(predicted) == label, (self.steps, self.steps))
             polygons, offsets = self._tracer(_softened(inside)).filled(0.45, np.inf)
             rings = [
-                ring
+                _corners(ring)
                 for polygon, starts in zip(polygons, offsets, strict=True)
                 for ring in np.split(polygon, starts[1:-1])
             ]
@@ -111,6 +111,15 @@ def class_points(
         x, y = points[labels == label][::stride].T
         layers.append(Points(x, y, label=str(name), style=style))
     return layers
+
+
+def _corners(ring: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Drop the vertices that lie within a straight stretch, which are most of them."""
+    dx, dy = np.diff(ring, axis=0).T
+    one, other = dx[:-1] * dy[1:], dy[:-1] * dx[1:]
+    goes_on = dx[:-1] * dx[1:] + dy[:-1] * dy[1:] > 0
+    straight = goes_on & (np.abs(one - other) <= 1e-9 * np.abs(one))
+    return ring[np.pad(~straight, 1, constant_values=True)]
 
 
 def _softened(inside: NDArray[np.bool_]) -> NDArray[np.float64]:
