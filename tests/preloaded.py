@@ -53,6 +53,7 @@ def load():
     gc.disable()
     for name in chain(*GROUPS, COMMANDS):
         import_module(name, "chalklab.pipeline.stages")
+    import_module("chalklab.tracking.database").empty_database()
     gc.freeze()
     gc.enable()
     print("ready", flush=True)

@@ -15,6 +15,7 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
@@ -102,23 +103,29 @@ def _keep_warm(listener: socket.socket, dvc: int, command: Command) -> None:
     os.closerange(3, listener.fileno())  # among them, the starting stage's own connection
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the stage's client, and so its fork
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
-    _load(GROUPS[0], dvc)
-    for group in GROUPS[1:]:
+    first, *later = [*(partial(_load, group) for group in GROUPS), _prepare_store]
+    first()
+    for step in later:
+        os.kill(dvc, 0)  # raises once DVC has ended
         # A fork serves meanwhile, so that no stage waits. It stops when the pipe is closed.
         loaded, loading = os.pipe()
         if os.fork() == 0:
             os.close(loading)
             return _serve(listener, dvc, command, loaded)
-        _load(group, dvc)
+        step()
         os.close(loading)
     return _serve(listener, dvc, command)
 
 
-def _load(modules: list[str], dvc: int) -> None:
+def _load(modules: list[str]) -> None:
     for name in modules:
-        os.kill(dvc, 0)  # raises once DVC has ended
         with suppress(Exception):  # the stage that needs it says what is wrong
             import_module(name, "chalklab.pipeline.stages")
+
+
+def _prepare_store() -> None:
+    with suppress(Exception):
+        import_module("chalklab.tracking.publishing").preload(Path.cwd())
 
 
 def _serve(listener: socket.socket, dvc: int, command: Command, *stop: int) -> None:
