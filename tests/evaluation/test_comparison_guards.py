@@ -31,7 +31,7 @@ def table(random):
     return pd.DataFrame({"a": a, "b": random.normal(size=ROWS), "y": y})
 
 
-def posed(table, test=None, **settings):
+def problem_of(table, test=None, **settings):
     held = None if test is None else Dataset(test)
     return make_problem(Dataset(table), ComparisonSettings(**{"target": "y"} | settings), held)
 
@@ -70,14 +70,16 @@ def test_settings_are_a_structured_config():
     ],
 )
 def test_the_task_is_worked_out_and_said(table, values, task):
-    problem = posed(table.assign(y=values))
+    problem = problem_of(table.assign(y=values))
     assert problem.settings.task == task
     assert f"The task is {task}" in said(problem)
 
 
 def test_the_task_can_be_overruled(table):
-    assert posed(table.assign(y=np.arange(ROWS) % 3), task="regression").classes is None
-    assert len(posed(table.assign(y=np.arange(ROWS) % 20), task="classification").classes) == 20
+    assert problem_of(table.assign(y=np.arange(ROWS) % 3), task="regression").classes is None
+    assert (
+        len(problem_of(table.assign(y=np.arange(ROWS) % 20), task="classification").classes) == 20
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +103,7 @@ def test_the_task_can_be_overruled(table):
 )
 def test_refusals_name_the_cause(table, change, settings, message):
     with pytest.raises(ChalklabError, match=message):
-        check_size(posed(change(table), **settings))
+        check_size(problem_of(change(table), **settings))
 
 
 def test_identifiers_and_constants_are_left_out(table, random):
@@ -114,10 +116,10 @@ def test_identifiers_and_constants_are_left_out(table, random):
         "same": 1,
         "blank": np.nan,
     }
-    problem = posed(table.assign(**extra))
+    problem = problem_of(table.assign(**extra))
     assert list(problem.roles) == ["a", "b"]
     assert all(repr(name) in said(problem) for name in extra)
-    assert "n" in posed(table.assign(**extra), keep=["N"]).roles
+    assert "n" in problem_of(table.assign(**extra), keep=["N"]).roles
 
 
 def test_measurements_that_resemble_identifiers_stay(table, random):
@@ -127,13 +129,13 @@ def test_measurements_that_resemble_identifiers_stay(table, random):
         "heat index": random.integers(40, size=ROWS),
         "ticked": np.where(random.random(ROWS) < 0.3, "x", None),
     }
-    assert not posed(table.assign(**extra)).findings.left_out
-    assert list(posed(table[["y"]].assign(x=range(ROWS))).roles) == ["x"]
+    assert not problem_of(table.assign(**extra)).findings.left_out
+    assert list(problem_of(table[["y"]].assign(x=range(ROWS))).roles) == ["x"]
 
 
 def test_a_repeating_identifier_groups_the_rows_and_a_short_one_is_a_category(table):
     patients = np.arange(ROWS) // 3
-    problem = posed(table.assign(patient_id=patients, shop_id=np.arange(ROWS) % 4))
+    problem = problem_of(table.assign(patient_id=patients, shop_id=np.arange(ROWS) % 4))
     assert problem.roles == {"a": "number", "b": "number", "shop_id": "category"}
     assert not straddles(problem, patients)
 
@@ -148,23 +150,23 @@ def test_copies_of_the_target_are_left_out_and_other_leaks_named(table, random):
             is_yes, random.choice(["p", "q"], ROWS), random.choice(["r", "s"], ROWS)
         ),
     }
-    problem = posed(table.assign(**leaks))
+    problem = problem_of(table.assign(**leaks))
     assert problem.findings.leaks == list(leaks)
     assert list(problem.findings.left_out) == ["outcome"]
     assert all(repr(name) in " ".join(problem.findings.warnings) for name in leaks)
-    assert "outcome" in posed(table.assign(**leaks), keep=["outcome"]).roles
+    assert "outcome" in problem_of(table.assign(**leaks), keep=["outcome"]).roles
 
 
 def test_leaks_of_a_number(table, random):
     y = random.lognormal(size=ROWS)
-    problem = posed(table.assign(y=y, cents=(100 * y).round(), logarithm=np.log(y)))
+    problem = problem_of(table.assign(y=y, cents=(100 * y).round(), logarithm=np.log(y)))
     assert problem.findings.leaks == ["cents", "logarithm"]
     assert list(problem.findings.left_out) == ["cents"]
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine, load_breast_cancer, load_diabetes])
 def test_honest_columns_are_not_accused(load):
-    findings = posed(load(as_frame=True).frame, target="target").findings
+    findings = problem_of(load(as_frame=True).frame, target="target").findings
     assert not findings.leaks
     assert not findings.left_out
 
@@ -173,13 +175,13 @@ def test_neither_luck_nor_a_sorted_file_nor_copies_make_a_leak(table, random):
     wide = pd.DataFrame(random.normal(size=(14, 2000))).add_prefix("x").assign(y=[0, 1] * 7)
     coarse = table.assign(a=table["a"] > 0, b=table["b"] > 0).sort_values("y")
     for each in (wide, coarse, pd.concat([table] * 30)):
-        assert not posed(each).findings.leaks
+        assert not problem_of(each).findings.leaks
 
 
 def test_duplicates_never_straddle_whatever_their_labels_and_identifiers(table, random):
     copies = pd.concat([table] * 3)
     copies = copies.assign(y=random.permutation(copies["y"].to_numpy()), id=range(3 * ROWS))
-    problem = posed(copies)
+    problem = problem_of(copies)
     assert not straddles(problem, copies["a"])
     assert "240 duplicate rows" in said(problem)
     assert "targets disagree" in said(problem)
@@ -187,72 +189,74 @@ def test_duplicates_never_straddle_whatever_their_labels_and_identifiers(table, 
 
 def test_rows_that_must_coincide_count_as_independent(table, random):
     coarse = table.assign(a=random.choice(["m", "f"], ROWS), b=random.integers(3, size=ROWS))
-    assert len(set(posed(coarse).clusters)) == ROWS
-    assert len(set(posed(coarse, repeats="copies").clusters)) == 6
+    assert len(set(problem_of(coarse).clusters)) == ROWS
+    assert len(set(problem_of(coarse, repeats="copies").clusters)) == 6
 
 
 def test_groups_and_duplicates_chain_together(table):
     table = table.assign(g=np.arange(ROWS) // 4)
     table.loc[4, ["a", "b"]] = table.loc[0, ["a", "b"]]
-    problem = posed(table, group="g")
+    problem = problem_of(table, group="g")
     assert not straddles(problem, table["g"].replace(1, 0))
     assert "g" not in problem.roles
 
 
 def test_time_folds_only_look_back(table, random):
     days = pd.Timestamp("2024") + pd.to_timedelta(random.integers(30, size=ROWS), "D")
-    for fold in every_fold(posed(table.assign(day=days), time="day")):
+    for fold in every_fold(problem_of(table.assign(day=days), time="day")):
         assert days[fold.train].max() < days[fold.test].min()
 
 
 def test_plain_folds_are_those_of_scikit_learn(table):
     theirs = StratifiedKFold(4, shuffle=True, random_state=7).split(table, table["y"])
-    for fold, (_, test) in zip(outer_folds(posed(table, folds=4, seed=7)), theirs, strict=True):
+    for fold, (_, test) in zip(
+        outer_folds(problem_of(table, folds=4, seed=7)), theirs, strict=True
+    ):
         np.testing.assert_array_equal(fold.test, test)
 
 
 def test_test_rows_seen_in_training_are_not_scored(table):
-    problem = posed(table[:80], table[70:][["y", "b", "a"]])
+    problem = problem_of(table[:80], table[70:][["y", "b", "a"]])
     (fold,) = outer_folds(problem)
     assert problem.table.index[fold.test].tolist() == list(range(80, ROWS))
     assert "10 test rows" in said(problem)
     with pytest.raises(ChalklabError, match="none is left to score"):
-        outer_folds(posed(table, table))
+        outer_folds(problem_of(table, table))
     with pytest.raises(ChalklabError, match="Test set: There is no column 'b'"):
-        posed(table, table[["a", "y"]])
+        problem_of(table, table[["a", "y"]])
 
 
 def test_a_test_set_may_spell_labels_differently_but_not_change_a_columns_kind(table):
     train, test = table[:80], table[80:]
-    assert posed(train, test.assign(y=test["y"].str.upper())).classes.tolist() == ["no", "yes"]
+    assert problem_of(train, test.assign(y=test["y"].str.upper())).classes.tolist() == ["no", "yes"]
     with pytest.raises(ChalklabError, match="'b' is of kind number, but boolean"):
-        posed(train, test.assign(b=True))
+        problem_of(train, test.assign(b=True))
 
 
 def test_imbalance_changes_the_metric_but_a_stray_label_does_not(table):
-    assert posed(table.assign(y=np.arange(ROWS) < 12)).settings.metric == "balanced_accuracy"
+    assert problem_of(table.assign(y=np.arange(ROWS) < 12)).settings.metric == "balanced_accuracy"
     table.loc[0, "y"] = "typo"
-    problem = posed(table)
+    problem = problem_of(table)
     assert problem.settings.metric == "accuracy"
     assert "'typo' (1)" in said(problem)
 
 
 def test_a_new_time_stamp_does_not_hide_a_copy(table):
     sent = pd.date_range("2024-01-01", periods=2 * ROWS, freq="min")
-    problem = posed(pd.concat([table, table], ignore_index=True).assign(sent=sent))
+    problem = problem_of(pd.concat([table, table], ignore_index=True).assign(sent=sent))
     assert (problem.clusters[:ROWS] == problem.clusters[ROWS:]).all()
     daily = pd.DataFrame({"day": sent, "heat": np.arange(2 * ROWS) % 47, "y": list("ab") * ROWS})
-    assert len(set(posed(daily).clusters)) == 2 * ROWS
+    assert len(set(problem_of(daily).clusters)) == 2 * ROWS
 
 
 def test_a_year_is_no_identifier_but_a_customer_is(table):
-    problem = posed(table.assign(year=1900 + np.arange(ROWS), customer=np.arange(ROWS) ** 2))
+    problem = problem_of(table.assign(year=1900 + np.arange(ROWS), customer=np.arange(ROWS) ** 2))
     assert list(problem.findings.left_out) == ["customer"]
 
 
 def test_missing_targets_and_values_are_counted(table):
     table.loc[:2, "y"], table.loc[10:14, "a"] = None, np.nan
-    problem = posed(table)
+    problem = problem_of(table)
     assert problem.training_rows == ROWS - 3
     assert "3 rows with no value of 'y'" in said(problem)
     assert "'a' (5)" in said(problem)
@@ -261,7 +265,7 @@ def test_missing_targets_and_values_are_counted(table):
 def test_samples_are_stratified_nested_and_announced(random):
     rows = 12_000
     table = pd.DataFrame(random.normal(size=(rows, 8))).add_prefix("x")
-    problem = posed(table.assign(y=np.arange(rows) < 600))
+    problem = problem_of(table.assign(y=np.arange(rows) < 600))
     small, large = (problem.sample(problem.training, size) for size in (100, 1000))
     assert (problem.y[small].sum(), problem.y[large].sum()) == (5, 50)
     assert np.isin(small, large).all()

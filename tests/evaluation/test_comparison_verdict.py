@@ -20,7 +20,7 @@ from chalklab.data.dataset import Dataset
 from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import cross_validate, tune
-from chalklab.evaluation.fitting import Training, steady_fitting
+from chalklab.evaluation.fitting import Training, deterministic_fitting
 from chalklab.evaluation.folds import inner_folds, outer_folds
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.inference import Sample, holm
@@ -33,7 +33,7 @@ def validated(table, test=None, **settings):
     settings = ComparisonSettings(**{"target": "y"} | settings)
     problem = make_problem(Dataset(table), settings, None if test is None else Dataset(test))
     candidates, _ = candidates_for(problem, model_configs(None, settings.models, 0))
-    with steady_fitting():
+    with deterministic_fitting():
         return cross_validate(problem, candidates, outer_folds(problem))
 
 
@@ -63,11 +63,11 @@ def test_guessing_seldom_passes_even_on_a_test_set(metric, clusters, size):
     random, wins = np.random.default_rng(0), []
     members = np.arange(clusters).repeat(size)
     y = (members < clusters / (2 if metric == "accuracy" else 4)).astype(int)
-    design = Sample(METRICS[metric], y, members, folds=1)
-    bar = design.to_beat(design.estimate(y * 1.0))
+    sample = Sample(METRICS[metric], y, members, folds=1)
+    bar = sample.to_beat(sample.estimate(y * 1.0))
     for _ in range(1000):
         guesses = random.integers(2, size=clusters)[members]
-        wins.append(design.p_value(design.estimate(1.0 * (guesses != y)), bar) < 0.05)
+        wins.append(sample.p_value(sample.estimate(1.0 * (guesses != y)), bar) < 0.05)
     assert np.mean(wins) <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 1000)
 
 
@@ -223,15 +223,15 @@ def test_tuning_drops_hopeless_settings_early_and_chooses_as_a_full_search_does(
 
 def test_a_baseline_below_chance_is_not_the_bar():
     y = np.arange(100) % 2
-    design = Sample(METRICS["accuracy"], y, np.arange(100), folds=5)
-    assert design.to_beat(design.estimate(np.ones(100))).mean == pytest.approx(0.5)
+    sample = Sample(METRICS["accuracy"], y, np.arange(100), folds=5)
+    assert sample.to_beat(sample.estimate(np.ones(100))).mean == pytest.approx(0.5)
 
 
 def test_a_lucky_level_is_no_gain():
     y = np.random.default_rng(0).normal(size=100)
-    design = Sample(METRICS["rmse"], y, np.arange(100), 1)
-    model, baseline = (design.estimate((y - level) ** 2) for level in (0, 3))
-    assert design.p_value(model, baseline) < 0.05 < design.p_value(model, design.to_beat(baseline))
+    sample = Sample(METRICS["rmse"], y, np.arange(100), 1)
+    model, baseline = (sample.estimate((y - level) ** 2) for level in (0, 3))
+    assert sample.p_value(model, baseline) < 0.05 < sample.p_value(model, sample.to_beat(baseline))
 
 
 def test_overlapping_folds_widen_the_paired_test_as_nadeau_and_bengio_prescribe():
@@ -239,15 +239,15 @@ def test_overlapping_folds_widen_the_paired_test_as_nadeau_and_bengio_prescribe(
     # By the delta method, the error of ln(mean b / mean a) is that of the mean of these.
     t = np.log(b.mean() / a.mean()) / stats.sem(a / a.mean() - b / b.mean())
     for folds, correction in [(1, 1), (5, 1 + 5 / 4)]:
-        design = Sample(METRICS["mae"], np.zeros(50), np.arange(50), folds)
-        found = design.p_value(design.estimate(a), design.estimate(b))
+        sample = Sample(METRICS["mae"], np.zeros(50), np.arange(50), folds)
+        found = sample.p_value(sample.estimate(a), sample.estimate(b))
         assert found == pytest.approx(stats.t.sf(t / np.sqrt(correction), 49))
 
 
 @pytest.mark.parametrize("errors", [0, 300])
 def test_a_rate_on_a_test_set_has_wilsons_interval(errors):
-    design = Sample(METRICS["accuracy"], np.zeros(2000, int), np.arange(2000), folds=1)
-    found = design.interval(design.estimate(1.0 * (np.arange(2000) < errors)))
+    sample = Sample(METRICS["accuracy"], np.zeros(2000, int), np.arange(2000), folds=1)
+    found = sample.interval(sample.estimate(1.0 * (np.arange(2000) < errors)))
     assert found == pytest.approx(
         proportion_confint(2000 - errors, 2000, method="wilson"), abs=1e-4
     )

@@ -22,14 +22,14 @@ from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import ComparisonSettings
 
 
-def posed(table, **settings):
+def problem_of(table, **settings):
     return make_problem(Dataset(table), ComparisonSettings("y", **settings))
 
 
 def judged(y, answers, opaque=(), **settings):
     """Judge made-up held-out answers: for each model, a table of probabilities, or labels."""
     table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=len(y)), "y": y})
-    problem = posed(table, **settings)
+    problem = problem_of(table, **settings)
     encoding, folds = Inputs(problem).dense, outer_folds(problem)
     answers = {"baseline": np.tile(np.bincount(y) / len(y), (len(y), 1))} | answers
     candidates = {n: Candidate(n, n, None, encoding, readable=n not in opaque) for n in answers}
@@ -67,7 +67,7 @@ def test_the_tables_test_follows_the_f_test():
     tables = list(
         islice(verdicts.Kind("", lambda r, n: verdicts.numbers(r, n, r2=0.05), 100).tables(0), 8)
     )
-    ours = [link._p_table(posed(table)) for table in tables]
+    ours = [link._p_table(problem_of(table)) for table in tables]
     assert ours == pytest.approx([verdicts.classical_p(table) for table in tables], abs=0.12)
 
 
@@ -75,7 +75,7 @@ def test_shuffles_keep_groups_whole():
     random = np.random.default_rng(0)
     group = np.arange(30).repeat(4)
     table = pd.DataFrame({"x": random.normal(size=120), "y": random.normal(size=30)[group]})
-    problem = posed(table.assign(g=group), group="g")
+    problem = problem_of(table.assign(g=group), group="g")
     target, shuffles = (each[..., 0] for each in link._shuffles(problem, problem.training))
     assert np.ptp(shuffles.reshape(-1, 30, 4), axis=2).max() < 1e-9
     assert np.abs(np.sort(shuffles) - np.sort(target)).max() < 1e-9
@@ -127,14 +127,14 @@ def test_hits_on_rare_ends_do_not_make_a_winner_that_is_worse_elsewhere():
     [({}, "rmse"), ({"noise": "log-normal"}, "mae"), ({"noise": "t", "r2": 0.98}, "mae")],
 )
 def test_auto_avoids_rmse_where_tails_are_heavy(options, metric):
-    problem = posed(verdicts.numbers(np.random.default_rng(0), 600, **options))
+    problem = problem_of(verdicts.numbers(np.random.default_rng(0), 600, **options))
     assert problem.settings.metric == metric
     assert any("MAE decides" in note for note in problem.findings.notes) == (metric == "mae")
 
 
 def test_mostly_zeros_keep_rmse_since_their_median_says_nothing():
     table = verdicts.numbers(np.random.default_rng(0), 600)
-    assert posed(table.assign(y=(table["y"] - 1).clip(0))).settings.metric == "rmse"
+    assert problem_of(table.assign(y=(table["y"] - 1).clip(0))).settings.metric == "rmse"
 
 
 def test_in_time_order_the_baseline_follows_a_walk_and_a_trend_still_beats_it():

@@ -12,7 +12,7 @@ import pandas as pd
 
 from chalklab.authored import Mistake, running
 from chalklab.book.item import Item, LeftOut, Runs
-from chalklab.evaluation.fitting import steady_fitting
+from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.figures.chart import Figure
 from chalklab.figures.theme import Theme
 from chalklab.files import plain
@@ -51,7 +51,7 @@ def work_out(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[s
     """
     item = Item(name, runs, seed, lectured=hasattr(function, "lectured"))
     try:
-        with steady_fitting():
+        with deterministic_fitting():
             returned = function(item)
     except LeftOut as reason:
         finding: dict[str, Any] = {"left_out": str(reason)}

@@ -193,7 +193,7 @@ def _with_threshold(problem: Problem, candidate: Candidate, y: Any, found: Predi
     if candidate.threshold and (stakes := problem.stakes) and candidate.name != BASELINE:
         cut = cheapest_threshold(y, found, stakes)
         candidate = replace(candidate, threshold=(candidate.threshold[0], cut))
-        called = stakes.chances(y, found) > cut
+        called = stakes.probabilities(y, found) > cut
         found = found._replace(predicted=np.where(called, stakes.positive, 1 - stakes.positive))
     return Choice(candidate, found)
 

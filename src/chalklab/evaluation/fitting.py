@@ -161,8 +161,8 @@ def _codes(labels: Any, classes: Any) -> Indices:
 
 
 @contextmanager
-def steady_fitting() -> Iterator[None]:
-    """Give the same bits on any number of cores. How a fit ended is a result, and no warning."""
+def deterministic_fitting() -> Iterator[None]:
+    """Give the same bits on any number of cores. Warnings are off: the notes report convergence."""
     with (
         one_thread(),
         config_context(skip_parameter_validation=True),  # `check_estimator` has done it

@@ -115,14 +115,18 @@ class _Refit(NamedTuple):
         width = max(both.shape[1], self.training.X.size // len(self.training.rows))
         step, found = max(BATCH_CELLS // (size * width), 1), list[Predictions]()
         for start in range(0, len(blocks), step):
-            is_lent = np.array([both.columns.isin(each) for each in blocks[start : start + step]])
-            sources = (size * is_lent[:, None] + np.arange(size)[:, None]).reshape(
+            is_shuffled = np.array(
+                [both.columns.isin(each) for each in blocks[start : start + step]]
+            )
+            sources = (size * is_shuffled[:, None] + np.arange(size)[:, None]).reshape(
                 -1, both.shape[1]
             )
             X = self.training.encoder.transform(_gathered(both, sources))
             answers = predict_with_probabilities(self.model, X)
-            whole = as_predictions(problem, np.tile(self.rows, len(is_lent)), self.model, *answers)
-            found += map(Predictions, *(np.split(each, len(is_lent)) for each in whole))
+            whole = as_predictions(
+                problem, np.tile(self.rows, len(is_shuffled)), self.model, *answers
+            )
+            found += map(Predictions, *(np.split(each, len(is_shuffled)) for each in whole))
         return found
 
 

@@ -106,20 +106,20 @@ class Sample:
 
     def interval(self, model: Estimate) -> tuple[float, float]:
         """Return the score's 95% interval: Wilson's for a rate, or else on a logarithmic scale."""
-        reach = special.stdtrit(max(self._interval_freedom(model), 1), 1 - LEVEL / 2)
-        reach *= np.sqrt(score_overlap(self._freedom + 1) if self.folds > 1 else 1)
+        critical = special.stdtrit(max(self._interval_freedom(model), 1), 1 - LEVEL / 2)
+        critical *= np.sqrt(score_overlap(self._freedom + 1) if self.folds > 1 else 1)
         mean, variance = model.mean, self._variance(model.deviations)
         if self.metric.is_rate:
-            # Rows of a mixed cluster are no copies: how alike they err shows in `variance`.
+            # Rows of a mixed cluster are no copies: their correlation shows in `variance`.
             whole = self._by_cluster(self._weights * self._is_pure)
             independent = self._variance(np.append(whole, self._weights[~self._is_pure]))
             spread = max(mean * (1 - mean), 0)
             # 1/rows of a plain sample that would be as uncertain. It is not 0 at 100% either.
-            z = reach**2 * max(independent, variance / spread if spread > 1e-12 else 0)
+            z = critical**2 * max(independent, variance / spread if spread > 1e-12 else 0)
             half = np.sqrt(z * spread + z * z / 4)
             ends = ((mean + z / 2 + np.array([half, -half])) / (1 + z)).clip(0, 1)
         else:
-            ends = mean * np.exp(np.array([-1, 1]) * reach * np.sqrt(variance) / (mean or 1))
+            ends = mean * np.exp(np.array([-1, 1]) * critical * np.sqrt(variance) / (mean or 1))
             # An event that no row shows may still be due 3.7 times in as many rows (Poisson).
             ends[1] = max(ends[1], mean - np.log(LEVEL / 2) * model.risk / len(self.y))
         low, high = (float(self.metric.from_loss(end)) for end in ends)
@@ -236,7 +236,7 @@ def weigh(
 
 
 def score_overlap(clusters: int) -> float:
-    """Return c for a score's interval: larger for few cases, from which models learn unsteadily.
+    """Return c for a score's interval: larger for few cases, on which fitted models vary more.
 
     It has no unbiased estimate. This one is set by simulation; see benchmarks/verdicts.py.
     """

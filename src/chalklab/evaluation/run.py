@@ -19,7 +19,7 @@ from chalklab.errors import ChalklabError, SettingError, naming, one_line
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe, describe_errors
 from chalklab.evaluation.estimators import INPUT, build
-from chalklab.evaluation.fitting import Candidate, Training, baseline_for, steady_fitting
+from chalklab.evaluation.fitting import Candidate, Training, baseline_for, deterministic_fitting
 from chalklab.evaluation.folds import held_out_fold, training_folds
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.importance import warn_if_too_good
@@ -83,13 +83,8 @@ class Run:
                 training = Training.of(problem, encoding, problem.training)
                 model = training.pipeline(training.fit(candidate, {}))
         fitted = problem.sampled(problem.training, encoding.most_rows)
-        train, test = (
-            Subset(problem.table.iloc[rows], problem.targets(rows))
-            for rows in (
-                slice(problem.training_rows) if isinstance(fitted, slice) else fitted,
-                scored,
-            )
-        )
+        trained = slice(problem.training_rows) if isinstance(fitted, slice) else fitted
+        train, test = (Subset(problem.table.iloc[r], problem.targets(r)) for r in (trained, scored))
         held_out = test if len(scored) else None
         return cls(settings, dataset, problem, candidate, train, held_out, model, scored)
 
@@ -183,11 +178,8 @@ class Run:
             return predicted, score(rows.y, predicted, probabilities, classes)
 
         predicted, scores = scores_of(self.model, rows.X)
-        baseline = (
-            baseline_for(self.problem, self.candidate.encoding)
-            .build({})
-            .fit(self.train.y, self.train.y)
-        )
+        baseline = baseline_for(self.problem, self.candidate.encoding).build({})
+        baseline.fit(self.train.y, self.train.y)  # it looks at no feature
         return {
             "rows": len(rows.y),
             "scores": scores,
@@ -209,7 +201,7 @@ def save_fitted(model: Pipeline, path: Path, about: dict[str, Any]) -> str | Non
 def blaming(name: str) -> Iterator[None]:
     """Run a model's own code, and say in one line which run it failed in."""
     try:
-        with steady_fitting():
+        with deterministic_fitting():
             yield
     except Exception as error:  # anyone's estimator can raise anything
         if isinstance(error, OSError) and error.errno:  # the machine's fault, such as a full disk

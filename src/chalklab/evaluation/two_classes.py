@@ -27,7 +27,7 @@ class Stakes(NamedTuple):
         """The probability above which an alarm is the cheaper answer."""
         return self.alarm / (self.miss + self.alarm)
 
-    def chances(self, y: Indices, found: Predictions) -> Floats:
+    def probabilities(self, y: Indices, found: Predictions) -> Floats:
         """Return each row's probability of the positive class."""
         if found.probabilities.shape[1]:
             return found.probabilities[:, self.positive]
@@ -78,19 +78,19 @@ def cheapest_threshold(y: Indices, found: Predictions, stakes: Stakes) -> float:
     Breaking even is right for calibrated probabilities. The cut that costs these rows least is
     noisy, so it takes over only where it saves clearly more than luck would.
     """
-    chances, _, hits, alarms = _levels(y, found, stakes)
+    probabilities, _, hits, alarms = _levels(y, found, stakes)
     spent = np.append(0, (stakes.alarm * alarms - stakes.miss * hits).cumsum())
     squares = np.append(0, (stakes.alarm**2 * alarms + stakes.miss**2 * hits).cumsum())
-    usual, best = np.count_nonzero(chances > stakes.break_even), spent.argmin()
+    usual, best = np.count_nonzero(probabilities > stakes.break_even), spent.argmin()
     if spent[usual] - spent[best] <= CLEAR_SAVING * np.sqrt(abs(squares[usual] - squares[best])):
         return stakes.break_even
-    return float(np.r_[1, chances, 0][best : best + 2].mean())
+    return float(np.r_[1, probabilities, 0][best : best + 2].mean())
 
 
 def _levels(
     y: Indices, found: Predictions, stakes: Stakes
 ) -> tuple[Floats, Indices, Floats, Floats]:
     """Return the distinct probabilities from the top, each row's place, and both classes' rows."""
-    negated, level = np.unique(-stakes.chances(y, found), return_inverse=True)
+    negated, level = np.unique(-stakes.probabilities(y, found), return_inverse=True)
     hits, alarms = (np.bincount(level, (y == stakes.positive) == each) for each in (True, False))
     return -negated, level, hits.astype(float), alarms.astype(float)

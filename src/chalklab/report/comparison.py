@@ -123,13 +123,13 @@ def _calibration(bins: Calibration, positive: str | None) -> Figure:
     labels = "probability of the likeliest class", "how often it was right"
     if positive is not None:
         labels = f"predicted probability of {positive!r}", "observed share"
-    ends = [0, np.max([bins.promised, bins.observed])]
+    ends = [0, np.max([bins.predicted, bins.observed])]
     layers = [
         Line(ends, ends, "perfect", GREY, "dashed"),
-        Line(bins.promised, bins.observed, bins.title.removeprefix("the "), markers=True),
+        Line(bins.predicted, bins.observed, bins.title.removeprefix("the "), markers=True),
     ]
     alt = (
-        f"What was predicted against what happened, in {len(bins.promised)} bins of held-out rows."
+        f"What was predicted against what happened, in {len(bins.predicted)} bins of held-out rows."
     )
     x, y = (Axis(label, percent=True) for label in labels)
     return Figure("Calibration", alt, [Chart(x, y, layers)])

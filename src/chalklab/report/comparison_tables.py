@@ -73,10 +73,8 @@ def mix_ups(confusion: dict[str, Any]) -> Table:
 def thresholds(found: Thresholds, costs: tuple[float, float] | None) -> Table:
     def row(name: str, each: Outcome) -> list[Any]:
         hits, alarms = int(each.hits), int(each.alarms)
-        misses, precision = (
-            found.positives - hits,
-            hits / (hits + alarms) if hits + alarms else None,
-        )
+        misses = found.positives - hits
+        precision = hits / (hits + alarms) if hits + alarms else None
         cells = [name, hits, misses, alarms, percent(precision), percent(hits / found.positives)]
         if costs:
             spent = (costs[0] * misses + costs[1] * alarms) / (found.positives + found.negatives)

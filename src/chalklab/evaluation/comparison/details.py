@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chalklab.errors import one_line
 from chalklab.evaluation.importance import Importance
-from chalklab.models.additive_effects import Effect as Effect
+from chalklab.models.additive_effects import Effect
 
 Values = NDArray[Any]
 
@@ -18,7 +18,7 @@ Values = NDArray[Any]
 @dataclass
 class Calibration:
     title: str  # of the model
-    promised: Values  # (bins,): of the positive class, or else of each row's likeliest
+    predicted: Values  # (bins,): of the positive class, or else of each row's likeliest
     observed: Values
 
 
@@ -73,7 +73,7 @@ class Effects:
     table: pd.DataFrame  # as docs/report.md describes effects.csv
     rows: int  # fitted on
     penalised: bool  # and so without intervals
-    clusters: str  # which rows the intervals let err alike, if any
+    clusters: str  # the rows whose errors the intervals allow to be correlated, if any
 
 
 @dataclass

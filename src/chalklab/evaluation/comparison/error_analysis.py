@@ -99,8 +99,8 @@ def _labels(classes: Values, codes: Any) -> list[str]:
 
 def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) -> Thresholds:
     found, is_positive = validation.predictions[model.name], validation.y == stakes.positive
-    chances = stakes.chances(validation.y, found)
-    sides = [np.sort(chances[side]) for side in (is_positive, ~is_positive)]
+    probabilities = stakes.probabilities(validation.y, found)
+    sides = [np.sort(probabilities[side]) for side in (is_positive, ~is_positive)]
 
     def above(cut: Any) -> Outcome:
         return Outcome(cut, *(len(s) - np.searchsorted(s, cut, "right") for s in sides))
@@ -113,36 +113,34 @@ def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) ->
     lowest = min(0.05, is_positive.mean() / 4, (model.threshold or 1) / 2)
     others = [above(cut) for cut in THRESHOLDS if cut >= lowest]
     if model.threshold is not None:
-        # Each fold set its own, so one that is close to it could seem out of order.
-        def is_apart(other: Outcome) -> bool:
-            return (other.hits + other.alarms - called.sum()) * (
-                model.threshold - other.threshold
-            ) > 0
-
-        others = list(filter(is_apart, others))
+        # Each fold set its own threshold, so the counts of a nearby one could be out of order.
+        cut, calls = model.threshold, called.sum()
+        others = [o for o in others if (o.hits + o.alarms - calls) * (cut - o.threshold) > 0]
     return Thresholds(model.name, len(sides[0]), len(sides[1]), above(cuts), in_use, others)
 
 
 def _calibration(validation: CrossValidation, model: Standing) -> Calibration:
     found, y = validation.predictions[model.name], validation.y
     if stakes := validation.problem.stakes:
-        return Calibration(model.title, *_binned(stakes.chances(y, found), y == stakes.positive))
+        return Calibration(
+            model.title, *_binned(stakes.probabilities(y, found), y == stakes.positive)
+        )
     return Calibration(model.title, *_binned(found.highest, found.of_truth == found.highest))
 
 
-def _binned(promised: Values, observed: Values) -> tuple[Values, Values]:
+def _binned(predicted: Values, observed: Values) -> tuple[Values, Values]:
     """Return the means of both in bins, narrow where rows crowd and joined where they are few."""
     steps = np.linspace(0, 1, BINS + 1)
-    even = promised.min() + np.ptp(promised) * steps
-    edges = np.unique([*even[1:-1], *np.quantile(promised, steps[2:-1:2])])
-    below, kept = np.searchsorted(np.sort(promised), edges, side="right"), {0: -np.inf}
-    least = min(BIN_ROWS, len(promised) // 3)
+    even = predicted.min() + np.ptp(predicted) * steps
+    edges = np.unique([*even[1:-1], *np.quantile(predicted, steps[2:-1:2])])
+    below, kept = np.searchsorted(np.sort(predicted), edges, side="right"), {0: -np.inf}
+    least = min(BIN_ROWS, len(predicted) // 3)
     for count, edge in zip(below.tolist(), edges, strict=True):
-        if min(count - max(kept), len(promised) - count) >= least:
+        if min(count - max(kept), len(predicted) - count) >= least:
             kept[count] = edge
-    pairs = pd.DataFrame({"promised": promised, "observed": observed})
-    means = pairs.groupby(np.searchsorted(list(kept.values()), promised)).mean()
-    return means["promised"].to_numpy(), means["observed"].to_numpy()
+    pairs = pd.DataFrame({"predicted": predicted, "observed": observed})
+    means = pairs.groupby(np.searchsorted(list(kept.values()), predicted)).mean()
+    return means["predicted"].to_numpy(), means["observed"].to_numpy()
 
 
 def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> LearningCurve | None:

@@ -17,7 +17,7 @@ from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe_errors
-from chalklab.evaluation.fitting import steady_fitting
+from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.predictions import Predictions
@@ -107,9 +107,11 @@ def _threshold(validation: CrossValidation, name: str, model: Any) -> float | No
         return None
     if isinstance(model, BalancedClassifier):
         return float(model.shares_[stakes.positive] / model.shares_.sum())
-    chances = stakes.chances(validation.y, found)
+    probabilities = stakes.probabilities(validation.y, found)
     # Anyone's estimator may have a rule of its own.
-    agrees = np.where(found.predicted == stakes.positive, chances >= 0.5, chances <= 0.5)
+    agrees = np.where(
+        found.predicted == stakes.positive, probabilities >= 0.5, probabilities <= 0.5
+    )
     return 0.5 if agrees.all() else None
 
 
@@ -157,5 +159,5 @@ def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFra
 @contextmanager
 def _quiet_fitting() -> Iterator[None]:
     """Some libraries print as they fit, and a comparison fits hundreds of times."""
-    with steady_fitting(), redirect_stdout(io.StringIO()):
+    with deterministic_fitting(), redirect_stdout(io.StringIO()):
         yield

@@ -51,8 +51,8 @@ def linear(X: Floats, y: Floats, clusters: Indices) -> Estimates:
     values = (y - y.mean()) @ weights
     residuals = y - y.mean() - X @ values
     values[0] += y.mean()
-    errors, reach = _sandwich(basis, weights, residuals, clusters)
-    return Estimates(values, errors, reach * errors)
+    errors, critical = _sandwich(basis, weights, residuals, clusters)
+    return Estimates(values, errors, critical * errors)
 
 
 def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
@@ -69,13 +69,17 @@ def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
             break
         now = better
     weights = now.basis @ (back @ now.whitening).T
-    errors, reach = _sandwich(now.basis, weights, (y - now.chances) / now.spreads, clusters)
+    errors, critical = _sandwich(
+        now.basis, weights, (y - now.probabilities) / now.spreads, clusters
+    )
     # Near separation the residuals vanish, and the sandwich with them.
     usual = np.linalg.norm(weights, axis=0)
-    if clusters.max() + 1 == len(y):  # the noise of a lone 0 or 1 is known, and not estimated
-        reach, errors = stdtrit(len(y), 0.975), np.nan_to_num(errors)
+    if clusters.max() + 1 == len(
+        y
+    ):  # the noise of an independent 0 or 1 is known, and not estimated
+        critical, errors = stdtrit(len(y), 0.975), np.nan_to_num(errors)
     errors = np.maximum(errors, usual)
-    return Estimates(back @ now.theta, errors, reach * errors)
+    return Estimates(back @ now.theta, errors, critical * errors)
 
 
 def _orthonormal(X: Floats) -> tuple[Floats, Floats]:
@@ -92,21 +96,23 @@ class _FirthFit:
 
     def __init__(self, X: Floats, y: Floats, theta: Floats) -> None:
         scores = X @ theta
-        self.theta, self.chances = theta, expit(scores)
-        self.spreads = np.sqrt(np.maximum(self.chances * (1 - self.chances), 1e-10))
+        self.theta, self.probabilities = theta, expit(scores)
+        self.spreads = np.sqrt(np.maximum(self.probabilities * (1 - self.probabilities), 1e-10))
         weighted = X * self.spreads[:, None]
         root = np.linalg.cholesky(weighted.T @ weighted)
         self.merit = log_expit(scores * (2 * y - 1)).sum() + np.log(root.diagonal()).sum()
         self.whitening = np.linalg.inv(root).T
         self.basis = weighted @ self.whitening
         leverages = np.einsum("ij,ij->i", self.basis, self.basis)
-        self.gradient = (y - self.chances + leverages * (0.5 - self.chances)) @ X @ self.whitening
+        self.gradient = (
+            (y - self.probabilities + leverages * (0.5 - self.probabilities)) @ X @ self.whitening
+        )
 
 
 def _sandwich(
     basis: Floats, weights: Floats, residuals: Floats, clusters: Indices
 ) -> tuple[Floats, Floats]:
-    """Return the standard errors, and how many of them an interval reaches each way.
+    """Return the standard errors, and the critical values of Student's t.
 
     `basis` is orthonormal, and a coefficient's error is its column of `weights` times the noise.
     """

@@ -1,4 +1,4 @@
-"""Which model wins: the best deciding score, unless its lead is a hair or its model is unsound."""
+"""Which model wins: the best deciding score, unless its lead is tiny or rests on rare classes."""
 
 import math
 from collections.abc import Collection

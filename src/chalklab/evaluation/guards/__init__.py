@@ -65,9 +65,9 @@ def make_problem(
     if held is None and data.holdout:
         train, held = _hold_out(train, roles, settings, data)
     if data.guards and not is_corpus:
-        roles = columns.reconsider(train, roles, settings, data, dataset.declared, findings)
-        columns.name_leaks(train, roles, settings, data, findings)
-        columns.describe(train, roles, findings)
+        roles = columns.corrected_roles(train, roles, settings, data, dataset.declared, findings)
+        columns.flag_leaks(train, roles, settings, data, findings)
+        columns.note_columns(train, roles, findings)
     table = train
     if held is not None:
         table = rows.with_test_rows((train, held), list(roles), settings, findings)

@@ -80,7 +80,7 @@ def select(
     return roles
 
 
-def reconsider(
+def corrected_roles(
     train: pd.DataFrame,
     roles: dict[str, str],
     settings: ProblemSettings,
@@ -104,13 +104,13 @@ def reconsider(
     whole_rows = duplicates.patterns_of(train[[*others, settings.target]].iloc[sample])
     sample = sample[duplicates.first_rows(whole_rows)]  # copies would pass for evidence
     for name in others if data.kind == "table" else ():
-        is_open = roles[name] == NUMBER and name not in (*declared, *settings.keep)
-        if is_open and identifiers.is_code(train[name].iloc[sample], y[sample]):
+        may_be_code = roles[name] == NUMBER and name not in (*declared, *settings.keep)
+        if may_be_code and identifiers.is_code(train[name].iloc[sample], y[sample]):
             roles[name] = CATEGORY
     return roles if data.features else {name: roles[name] for name in train if name in roles}
 
 
-def name_leaks(
+def flag_leaks(
     train: pd.DataFrame,
     roles: dict[str, str],
     settings: ProblemSettings,
@@ -146,7 +146,7 @@ def name_leaks(
             findings.warnings[-1] += " To forecast from a date, split by it with --time."
 
 
-def describe(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> None:
+def note_columns(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> None:
     by_reason: dict[str, list[str]] = {}
     for name, why in findings.left_out.items():
         by_reason.setdefault(why, []).append(repr(name))

@@ -86,7 +86,7 @@ def must_coincide(
         if rows >= math.prod(map(len, counts.values())) * (2 if is_narrow else 10):
             return True
 
-    # Otherwise it takes two signs: chance explains the repeats, and they are not mere echoes.
+    # Otherwise it takes two signs: chance explains the repeats, and their targets differ.
     choices = [
         name for name, role in roles.items() if role == CATEGORY or _fills_grid(counts[name])
     ]
@@ -124,7 +124,7 @@ def _copies_among_coinciding(patterns: Indices, target: pd.Series, task: str) ->
     whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
     sizes = np.bincount(whole_rows)
     if task == REGRESSION and target.nunique() > max(len(sizes) / 2, FEW_PATTERNS):
-        return whole_rows  # so fine a measurement does not repeat by chance
+        return whole_rows  # such a precise measurement does not repeat by chance
     # A table that was pasted three times holds every row a multiple of three times.
     times = np.gcd.reduce(sizes) if len(sizes) >= 8 and np.ptp(sizes) else 1
     turn = pd.Series(whole_rows).groupby(whole_rows).cumcount() // times

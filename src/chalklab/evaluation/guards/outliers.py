@@ -1,6 +1,6 @@
-"""Cells that cannot be measurements: a slip of the hand, or a code such as −999.
+"""Cells that cannot be measurements: a typing slip, or a code such as −999.
 
-An honest heavy tail thins out gradually. So a value is wild only if the gap below it is far wider
+A real heavy tail thins out gradually. So a value is wild only if the gap below it is far wider
 than the column's own tail leads one to expect.
 """
 
@@ -16,7 +16,7 @@ from chalklab.evaluation.problem import Findings
 
 FAR = 4  # times as far from the median as the next value
 TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
-CHANCE = 5e-4  # of so wide a gap in an honest tail
+CHANCE = 5e-4  # of so wide a gap in a real tail
 SKETCH_ROWS = 2_000
 _CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
 

@@ -105,8 +105,8 @@ def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
     """Return whether the labels are numbers whose counts rise to one peak and fall again."""
     peak = int(sizes.argmax())
     one_peak = (np.diff(sizes[: peak + 1]) >= 0).all() and (np.diff(sizes[peak:]) <= 0).all()
-    is_heaped = one_peak or max(sizes[0], sizes[-1]) <= np.median(sizes)
-    return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_heaped)
+    is_unimodal = one_peak or max(sizes[0], sizes[-1]) <= np.median(sizes)
+    return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_unimodal)
 
 
 def _residuals(y: Floats, numbers: pd.DataFrame) -> Floats:
