@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from chalklab.evaluation.comparison.details import Terms, Values
+from chalklab.evaluation.comparison.details import Effect, Terms, Values
 from chalklab.evaluation.comparison.results import Comparison
 from chalklab.figures.chart import (
     Axis,
@@ -20,7 +20,6 @@ from chalklab.figures.chart import (
     Line,
 )
 from chalklab.figures.standard import distinct_names
-from chalklab.models.additive_effects import Effect
 from chalklab.report.pages import number
 
 MOST_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chalklab.errors import one_line
 from chalklab.evaluation.importance import Importance
-from chalklab.models.additive_effects import Effect
+from chalklab.models.additive_effects import Effect as Effect  # `report` imports no model
 
 Values = NDArray[Any]
 
