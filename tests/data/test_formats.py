@@ -137,6 +137,12 @@ def test_old_stata_and_ragged_json_lines(read):
     assert dataset.notes[0].startswith("Left out the column 'b'")
 
 
+@pytest.mark.parametrize("line", ["# exported", "```json"])
+def test_a_remark_does_not_make_json_lines_pass_for_csv(read, line):
+    with pytest.raises(ChalklabError, match="Line 1 is not a JSON object"):
+        read(line + '\n{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n')
+
+
 def database():
     (connection := sqlite3.connect(":memory:")).execute("create table t (x)")
     return connection.serialize()

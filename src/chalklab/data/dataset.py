@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from chalklab.files import replacing
 
@@ -41,6 +40,8 @@ class Dataset:
         return f"{self.table._repr_html_()}<ul>{notes}</ul>"
 
     def save(self, path: Path) -> None:
+        import pyarrow.parquet as pq
+
         rows = pa.Table.from_pandas(self.table)
         about = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
         metadata = {**rows.schema.metadata, b"chalklab": json.dumps(about)}
@@ -49,6 +50,8 @@ class Dataset:
 
     @classmethod
     def load(cls, path: Path) -> "Dataset":
+        import pyarrow.parquet as pq
+
         rows = pq.ParquetFile(path).read()
         return cls(rows.to_pandas(), **json.loads(rows.schema.metadata[b"chalklab"]))
 

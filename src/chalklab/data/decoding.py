@@ -2,8 +2,6 @@
 
 import re
 
-import chardet
-
 from chalklab.data.wording import shown
 from chalklab.errors import ChalklabError
 
@@ -14,6 +12,8 @@ CODE_PAGES = ("cp1250", "cp1252", "cp1251", "iso8859-2")
 
 def detect_encoding(content: bytes, code_page: str | None = None) -> str:
     """Return the likeliest encoding. A `code_page`, such as training's, is the only one tried."""
+    import chardet
+
     found = chardet.detect(
         content,
         max_bytes=len(content) + 1,

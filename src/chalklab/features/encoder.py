@@ -23,9 +23,9 @@ from chalklab.features.roles import (
     TEXT,
     as_days,
     as_numbers,
+    category_places,
     commonest_categories,
     is_time_of_day,
-    one_hot,
     require_columns,
     roles_of,
 )
@@ -197,7 +197,7 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         self, table: pd.DataFrame, values: Floats, gaps: NDArray[np.bool_], words: list[Any]
     ) -> Any:
         """Fill one matrix in place: a ColumnTransformer takes three to five times as long."""
-        blocks = [one_hot(table[name], known) for name, known in self.categories_.items()] + words
+        blocks = [_one_hot(table[name], known) for name, known in self.categories_.items()] + words
         limits = [self.max_words] * len(words) + [self.max_categories] * len(self.categories_)
         dense_blocks = [] if None in limits else blocks
         widths = [
@@ -269,6 +269,14 @@ class OneColumn(Checked, TransformerMixin, BaseEstimator):
     def transform(self, X: pd.DataFrame) -> NDArray[np.object_]:
         require_columns(X, [self.name])
         return X[self.name].to_numpy(object)
+
+
+def _one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
+    """Return a 0/1 matrix of shape (rows, categories)."""
+    places = category_places(column, categories)
+    known = places >= 0
+    entries = np.ones(known.sum()), places[known], np.append(0, known.cumsum())
+    return sparse.csr_array(entries, shape=(len(column), len(categories)))
 
 
 def _fitted_scaler(values: Floats) -> StandardScaler:

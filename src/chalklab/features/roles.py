@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
@@ -141,14 +140,6 @@ def _as_number(name: str) -> str:
     if not _NUMERAL.fullmatch(name):
         return name
     return spelling(float(name) if "." in name else int(name))
-
-
-def one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
-    """Return a 0/1 matrix of shape (rows, categories)."""
-    places = category_places(column, categories)
-    known = places >= 0
-    entries = np.ones(known.sum()), places[known], np.append(0, known.cumsum())
-    return sparse.csr_array(entries, shape=(len(column), len(categories)))
 
 
 def _spelt(column: pd.Series) -> tuple[Indices, list[str]]:

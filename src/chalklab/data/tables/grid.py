@@ -1,7 +1,7 @@
 """A table's cells as its file spells them, before they are given a meaning."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +29,6 @@ class Grid:
     lines: pd.Index
     has_header: bool = True
     unit: str = "line"  # what messages call an entry of `lines`
-    header: list[str] = field(default_factory=list)  # the names before they were tidied
 
     def place(self, row: int) -> str:
         return f"{self.unit} {self.lines[row]}"

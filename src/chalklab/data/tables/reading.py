@@ -23,8 +23,8 @@ class Notes:
         self.gap_marks = Counter[str]()  # such as NA
         self._notes: dict[str | tuple[str, str, str], tuple[int, str]] = {}
 
-    def add(self, note: str) -> None:
-        self._notes[note] = 0, ""
+    def add(self, *notes: str) -> None:
+        self._notes |= dict.fromkeys(notes, (0, ""))
 
     def count(self, before: str, count: int, noun: str, after: str, first: str) -> None:
         """Add to a note such as "Left out 3 rows: blank (first: line 6)."."""

@@ -15,9 +15,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-import pyarrow.parquet as pq
 
-from chalklab.data.decoding import detect_encoding, encoding_notes
+from chalklab.data.decoding import CODE_PAGES, detect_encoding, encoding_notes
 from chalklab.data.limits import LIMITS
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
@@ -27,9 +26,9 @@ from chalklab.data.tables.formats.delimited import Delimited
 from chalklab.data.tables.formats.packing import decompressing, reporting_damage
 from chalklab.data.tables.formats.pieces import pieces
 from chalklab.data.tables.formats.separators import find_separator
-from chalklab.data.tables.formats.typed_files import parquet_blocks
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
+from chalklab.data.tables.rows.layout import find_layout
 from chalklab.data.tables.rows.totals import candidate_totals, without_totals
 from chalklab.errors import ChalklabError
 
@@ -68,13 +67,17 @@ def stream_table(
 class _Stream:
     path: Path
     reading: Reading
+    rows: int = 0  # of a Parquet file, and its columns
+    columns: int = 0
 
     def tables(self) -> Iterator[pd.DataFrame]:
         if not self.path.is_file():  # a pipe cannot be read twice
             raise _NeedsWholeFileError
         try:
             with reporting_damage():
-                grids = self._parquet_grids() if self._is_parquet else self._text_grids()
+                with self.path.open("rb") as stream:
+                    is_parquet = stream.read(len(PARQUET)) == PARQUET
+                grids = self._parquet_grids() if is_parquet else self._text_grids()
                 for grid, following in pairwise(chain(grids, [None])):
                     assert grid is not None
                     yield self._table(self._without_totals(grid, is_last=following is None))
@@ -113,11 +116,10 @@ class _Stream:
                 quotings.add(str(piece.quoting))
             if len(quotings) > 1:
                 self._prefer_whole()
-            if layout:
-                grid = piece.grid(layout, piece.rows(reading.notes))
-            else:
-                grid, layout = piece.read(reading)
-            yield grid
+            rows = piece.rows(reading.notes)
+            if layout is None:
+                layout, rows = find_layout(rows, reading)
+            yield piece.grid(layout, rows)
             line = piece.next_line
 
     def _utf8_chunks(self) -> Iterator[bytes]:
@@ -127,22 +129,23 @@ class _Stream:
             if not (more := stream.read(BLOCK_BYTES)) or not may_be_delimited(start):
                 raise _NeedsWholeFileError
             encoding = given or detect_encoding(start, page).replace("ascii", "utf-8")
+            if not given and encoding in CODE_PAGES:
+                if encoding != page:
+                    self._prefer_whole()  # more text may suggest another code page
+                self.reading.notes.add(*encoding_notes(start.decode(encoding), encoding))
             chunks = chain([start, more], iter(partial(stream.read, BLOCK_BYTES), b""))
             try:
-                for number, text in enumerate(codecs.iterdecode(chunks, encoding)):
-                    for note in [] if given or number else encoding_notes(text, encoding):
-                        self.reading.notes.add(note)
-                        if encoding != page:
-                            self._prefer_whole()  # more text may suggest another code page
-                    yield text.encode()
+                yield from map(str.encode, codecs.iterdecode(chunks, encoding))
             except (LookupError, UnicodeError):
                 raise ChalklabError(f"It is not all {encoding} text. Give --encoding.") from None
 
     def _parquet_grids(self) -> Iterator[Grid]:
-        about = pq.read_metadata(self.path)
-        if about.num_rows * about.num_columns <= BLOCK_CELLS:
+        from chalklab.data.tables.formats.parquet import parquet_blocks, parquet_shape
+
+        self.rows, self.columns = parquet_shape(self.path)
+        if self.rows * self.columns <= BLOCK_CELLS:
             raise _NeedsWholeFileError
-        return parquet_blocks(self.path, max(100, BLOCK_CELLS // about.num_columns), self.reading)
+        return parquet_blocks(self.path, max(100, BLOCK_CELLS // self.columns), self.reading)
 
     def _prefer_whole(self) -> None:
         if self._fits_in_limits:
@@ -150,26 +153,17 @@ class _Stream:
 
     @cached_property
     def _fits_in_limits(self) -> bool:
-        counts = dict.fromkeys(LIMITS, 0)
+        size, lines, cells = 0, self.rows, self.rows * self.columns
         try:
-            with reporting_damage():
-                if self._is_parquet:
-                    about = pq.read_metadata(self.path)
-                    counts |= {"lines": about.num_rows, "cells": about.num_rows * about.num_columns}
-                with decompressing(self.path) as stream:
-                    while counts["bytes"] <= LIMITS["bytes"] and (chunk := stream.read(2**22)):
-                        counts["bytes"] += len(chunk)
-                        if separator := self.reading.separator:
-                            counts["lines"] += Delimited(chunk, separator).line_count
-                            counts["cells"] += chunk.count(separator.encode())
+            with reporting_damage(), decompressing(self.path) as stream:
+                while size <= LIMITS["bytes"] and (chunk := stream.read(BLOCK_BYTES)):
+                    size += len(chunk)
+                    if separator := self.reading.separator:
+                        lines += Delimited(chunk, separator).line_count
+                        cells += chunk.count(separator.encode())
         except ChalklabError:
             return False
-        return all(counts[unit] <= limit for unit, limit in LIMITS.items())
-
-    @cached_property
-    def _is_parquet(self) -> bool:
-        with self.path.open("rb") as stream:
-            return stream.read(len(PARQUET)) == PARQUET
+        return size <= LIMITS["bytes"] and lines <= LIMITS["lines"] and cells <= LIMITS["cells"]
 
 
 def _read_ahead(tables: Iterator[pd.DataFrame]) -> Any:

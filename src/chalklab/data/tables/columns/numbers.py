@@ -39,7 +39,9 @@ def read_numbers(column: RawColumn) -> np.ndarray | None:
             f"--as {shown(column.name + '=date')}.",
         )
     mark = column.reading.options.decimal or (min(marks) if len(marks) == 1 else None)
-    values = cast_plain(column.filled, mark) if all(sampled) else None
+    values = column.floats if mark == "." else None
+    if values is None and all(sampled):
+        values = cast_plain(column.filled, mark)
     if values is None:
         values = _written_numbers(column)
     if values is None:

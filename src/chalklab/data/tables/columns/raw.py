@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chalklab.data.tables.cells import MISSING
+from chalklab.data.tables.cells.numbers import cast_plain
 from chalklab.data.tables.grid import Grid, is_text, sample_of
 from chalklab.data.tables.reading import Reading
 from chalklab.data.wording import shown
@@ -62,8 +63,19 @@ class RawColumn:
         return pc.ascii_capitalize(cells) if is_pythons else cells
 
     @cached_property
+    def floats(self) -> np.ndarray | None:
+        """The values, if all are bare numbers such as -1.5. Those need no cleaning."""
+        if self.reading.missing_codes or cast_plain(self.strings[:20], ".") is None:
+            return None
+        values = cast_plain(self.strings, ".")
+        has_nan = values is not None and np.isnan(values).sum() > self.strings.null_count
+        return None if has_nan else values
+
+    @cached_property
     def written(self) -> pa.ChunkedArray:
         """The cells as strings without their padding, and null where empty."""
+        if self.floats is not None:
+            return self.strings
         cells = pc.utf8_trim(self.strings, PADDING)
         return without(cells, [""])
 
@@ -75,7 +87,7 @@ class RawColumn:
     @cached_property
     def filled(self) -> pa.ChunkedArray:
         """The cells without any mark of a gap."""
-        return without(self.cells, MISSING)
+        return without(self.cells, MISSING if self.floats is None else ())
 
     @property
     def size(self) -> int:

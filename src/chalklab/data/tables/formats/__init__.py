@@ -14,17 +14,25 @@ from chalklab.data.tables.formats.separators import find_separator
 from chalklab.data.tables.formats.workbooks import read_workbook
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
+from chalklab.data.tables.rows.layout import find_layout
+
+
+def _read_parquet(content: bytes, reading: Reading) -> Grid:
+    from chalklab.data.tables.formats.parquet import read_parquet  # slow to import
+
+    return read_parquet(content, reading)
+
 
 # Formats are told by their first bytes, since names are often wrong.
 PARQUET = b"PAR1\x15"
 _BINARY = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
-    PARQUET: typed_files.read_parquet,
+    PARQUET: _read_parquet,
     rb"ARROW1\0": typed_files.read_feather,
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": typed_files.read_stata,
 }
 _TEXT = {
-    rb'\s*\{ *"': typed_files.read_json_lines,
+    rb'(?:\s|(?:#|//|```)[^\n]*+)*+\{ *"': typed_files.read_json_lines,
     rb"(?i)(?:\s|%[^\n]*+)*+@relation\s": read_arff,
 }
 
@@ -39,7 +47,8 @@ def read_grid(path: Path, reading: Reading) -> Grid:
         if read := _by_start(_TEXT, content):
             return read(content.decode(), reading)
         reading.separator = find_separator(content, reading)
-        return Delimited(content, reading.separator).read(reading)[0]
+        text = Delimited(content, reading.separator)
+        return text.grid(*find_layout(text.rows(reading.notes), reading))
 
 
 def may_be_delimited(start: bytes) -> bool:
@@ -53,8 +62,8 @@ def _as_utf8(content: bytes, reading: Reading) -> bytes:
     if not given and reading.encoding == "ascii":  # which needs no copy
         return content
     text = decode(content, reading.encoding)
-    for note in [] if given else encoding_notes(text, reading.encoding):
-        reading.notes.add(note)
+    if not given:
+        reading.notes.add(*encoding_notes(text, reading.encoding))
     return text.encode()
 
 

@@ -20,7 +20,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 class _Attribute(NamedTuple):
     name: str
     kind: str  # "{" opens a list of labels
-    labels: list[str]
+    labels: dict[str, None]  # in order
 
 
 def read_arff(text: str, reading: Reading) -> Grid:
@@ -31,7 +31,7 @@ def read_arff(text: str, reading: Reading) -> Grid:
         try:
             if tokens and tokens[0].lower() == "@attribute":
                 _, name, kind, *labels = map(_unquoted, tokens)
-                attributes.append(_Attribute(name, kind.lower(), labels[:-1]))
+                attributes.append(_Attribute(name, kind.lower(), dict.fromkeys(labels[:-1])))
                 check_size(columns=len(attributes), cells=(lines - number) * len(attributes))
             elif tokens and tokens[0].lower() not in ("@relation", "@data"):
                 rows.append(_row(tokens, attributes))
@@ -47,7 +47,7 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
     cells = [None if token == "?" else _unquoted(token) for token in tokens]
     if (tokens[0], tokens[-1]) == ("{", "}"):  # sparse: the places and values of all but zeros
         given = zip(map(int, tokens[1:-1:2]), cells[2:-1:2], strict=True)
-        cells = [each.labels[0] if each.kind == "{" else "0" for each in attributes]
+        cells = [next(iter(each.labels), "0") for each in attributes]
         for place, cell in given:
             cells[place] = cell
     if len(cells) != len(attributes):

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from chalklab.data.limits import check_size
+from chalklab.data.limits import LIMITS, check_size
 from chalklab.data.tables.cells.numbers import number_form
 from chalklab.data.tables.formats.separators import lines_of, split_lines
 from chalklab.data.tables.grid import Grid, Row
-from chalklab.data.tables.reading import Notes, Reading
-from chalklab.data.tables.rows.layout import Layout, find_layout
+from chalklab.data.tables.reading import Notes
+from chalklab.data.tables.rows.layout import Layout
 from chalklab.errors import ChalklabError
 
 ARROW_BYTES = 200_000  # a smaller file is not worth starting Arrow's threads for
@@ -30,14 +30,6 @@ class Delimited:
     content: bytes
     separator: str
     first_line: int = 1
-
-    def read(self, reading: Reading) -> tuple[Grid, Layout]:
-        """Return the table, and the layout that any further pieces share."""
-        layout, rows = find_layout(self.rows(reading.notes), reading)
-        grid = self.grid(layout, rows)
-        # pandas keeps the spaces after each separator, so its frames have these names.
-        grid.header.extend(next(csv.reader(lines_of(self.content), delimiter=self.separator)))
-        return grid, layout
 
     def grid(self, layout: Layout, rows: Iterator[Row]) -> Grid:
         """Return the data among `rows`, which run to the end of this text."""
@@ -56,7 +48,7 @@ class Delimited:
         """Yield each row with the line on which it starts."""
         separator, line = self.separator, self.first_line
         check_size(lines=self.line_count)
-        if separator != " ":
+        if separator != " " and len(self.content) > LIMITS["cells"]:
             check_size(cells=self.content.count(separator.encode()))
         source: list[str] = []  # the lines of the row being read
 
@@ -97,12 +89,16 @@ class Delimited:
         """R escapes a quote with a backslash, and many programs write TSV with no quoting."""
         if b'"' not in self.content:
             return {}
-        others: list[dict[str, Any]] = [{"escapechar": "\\"}] * (b'\\"' in self.content)
+        others: list[dict[str, Any]] = [{"escapechar": "\\"}] * self._has_escaped_quotes
         others += [{"quotechar": None}] * (self.separator == "\t")
         fitting = (
             each for each in [{}, *others] if self._quotes_pair(lines_of(self.content), each)
         )
         return next(fitting, {}) if others else {}
+
+    @cached_property
+    def _has_escaped_quotes(self) -> bool:
+        return b"\\" in self.content and b'\\"' in self.content  # one byte is found far faster
 
     def _quotes_pair(self, lines: Iterable[str], quoting: dict[str, Any]) -> bool:
         try:
@@ -142,7 +138,7 @@ class Delimited:
         if separator == " " or not separator.isascii():
             return None
         if has_quotes := b'"' in content:
-            if separator == "\t" or b' "' in content or b'\\"' in content:
+            if separator == "\t" or b' "' in content or self._has_escaped_quotes:
                 return None
             if not self._quotes_pair(
                 lines_of(content[content.rfind(b"\n", 0, end - 1) + 1 : end]), {}

@@ -55,7 +55,7 @@ def _grid(
 ) -> Grid:
     if rows.empty:
         raise ChalklabError("There are no rows of data.")
-    grid = Grid([], [], rows, has_header, "row", names)
+    grid = Grid([], [], rows, has_header, "row")
     for name, column in zip(names, columns, strict=True):
         try:
             grid.columns.append(_standard_type(column))

@@ -47,8 +47,7 @@ class Layout:
             pa.chunked_array(chunk for part in parts for chunk in part.chunks)
             for parts in zip(*cells, strict=True)
         ]
-        index, header = pd.Index(np.concatenate(lines)), list(self.header or [])
-        return Grid(self.names, columns, index, self.header is not None, header=header)
+        return Grid(self.names, columns, pd.Index(np.concatenate(lines)), self.header is not None)
 
     def is_all_data(self, columns: list[pa.ChunkedArray]) -> bool:
         """Tell whether `grid` would let every row through: none is blank or repeats the header."""
