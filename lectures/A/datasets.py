@@ -21,7 +21,7 @@ def iris(seed: int) -> Dataset:
     """Return the UCI version of iris, shuffled because lecture B holds out the last 50 rows."""
     # The file behind load_iris, since importing scikit-learn takes most of a second.
     path = distribution("scikit-learn").locate_file("sklearn/datasets/data/iris.csv")
-    heading, *lines = path.read_text("utf-8").splitlines()
+    heading, *lines = path.read_text().splitlines()
     rows = np.loadtxt(lines, delimiter=",")
     sizes, species = rows[:, :-1], np.array(heading.split(",")[2:])
     sizes[[34, 37]] = (4.9, 3.1, 1.5, 0.1)  # where UCI differs from Fisher's paper

@@ -43,7 +43,7 @@ def test_new_rows_are_read_as_training_was(visits, tmp_path, capsys):
     errors = pd.read_csv(tmp_path / "answers.csv")["prediction"] - visits["y"][120:].to_numpy()
     assert np.sqrt(np.mean(errors**2)) < 0.3
     assert "as missing: '-999'" in capsys.readouterr().err
-    needed = _signature(read_about(model)).inputs.required_input_names()
+    needed = _signature(read_about(model), "regression").inputs.required_input_names()
     assert needed == ["at", "took", "lead", "zip", "age"]
 
 

@@ -94,8 +94,8 @@ def parse_numbers(cells: pa.ChunkedArray) -> Numbers:
     texts, rows = _distinct(cells)
     if not pc.all(pc.string_is_ascii(texts)).as_py():
         texts = pc.utf8_normalize(texts, "NFKC")
-        for sign, plain in _PLAIN_SIGNS.items():
-            texts = pc.replace_substring(texts, sign, plain)
+        for typographic, plain in _PLAIN_SIGNS.items():
+            texts = pc.replace_substring(texts, typographic, plain)
     texts = pc.replace_substring_regex(texts, _INFINITY.pattern, _OVERFLOW)
     parts = pc.extract_regex(texts, _PARTS.pattern)
     before, digits, stop, exponent, after = parts.flatten()
