@@ -1,5 +1,6 @@
 """Each query's neighbourhood, complete with every point that ties for its last place."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -10,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from chalklab.arrays import Floats, Indices
 from chalklab.models._search.algorithms import Tree, choose_search
 from chalklab.models._search.distances import Custom, Distance
+from chalklab.models._solvers.blocks import BLOCK_NUMBERS
 from chalklab.parallel import map_blocks, thread_count
 
-BLOCK_NUMBERS = 2**15  # small enough for a block's arrays to stay in the cache
 THREAD_WORTHY = 2**21  # multiplications; a smaller job ends before a thread has started
 
 
@@ -72,7 +73,8 @@ class NeighbourIndex:
         An answer has its queries along the second axis, and holds `size` numbers for each.
         """
         width = min(self._search.first_width(k), len(self.points))
-        block = min(max(1, BLOCK_NUMBERS // max(width, size)), -(-len(queries) // thread_count()))
+        share = math.ceil(len(queries) / thread_count())  # each thread gets equally many blocks
+        block = math.ceil(share / math.ceil(share * max(width, size) / BLOCK_NUMBERS))
         order = np.arange(len(queries))
         if isinstance(self._search, Tree) and len(self.points) > 2**12 and len(queries) > 2**12:
             order = _local_order(queries)
