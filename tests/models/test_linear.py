@@ -241,3 +241,15 @@ def test_fit_many_equals_separate_fits(settings):
     alone = [fit_quietly(LinearModel(**settings), *pair) for pair in zip(X, y, strict=True)]
     for name, stack in fits._asdict().items():
         assert_allclose(stack, [getattr(model, f"{name}_") for model in alone], rtol=1e-8)
+
+
+@pytest.mark.parametrize("l2", [1e-2, 1e-4, 1e-6, 1e-9])
+def test_ridge_keeps_its_digits_on_a_full_set_of_indicators(l2):
+    """With equal groups, each effect is the group's distance from the mean, shrunk."""
+    rng = np.random.default_rng(0)
+    groups = np.arange(3000) % 6
+    y = 5 * groups + rng.normal(size=3000)
+    effects = (np.bincount(groups, y) / 500 - y.mean()) * 500 / (500 + l2)
+    model = LinearModel(l2=l2).fit(np.eye(6)[groups], y)
+    np.testing.assert_allclose(model.predict(np.eye(6)), y.mean() + effects, atol=1e-11)
+    np.testing.assert_allclose(model.params_[1:], effects, atol=1e-7)

@@ -4,6 +4,7 @@ import json
 import os
 import warnings
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -301,3 +302,16 @@ def test_format_1_says_that_it_records_no_version(path):
     rewrite(path, edit)
     with pytest.warns(UserWarning, match="does not record"):
         assert type(load_model(path)) is GaussianNB
+
+
+def test_categorical_splits_are_not_read_as_numeric_ones(path):
+    def edit(manifest, arrays):
+        arrays[found(manifest, "tree_")["arguments"][3]["member"]][0] = 3  # categories
+
+    path.write_bytes((Path(__file__).parent / "stored/2/forest_1_10.chalk").read_bytes())
+    rewrite(path, edit)
+    if "categorical_features" in TREE.get_params():
+        assert load_model(path)[0].tree_.__reduce__()[1][3][0] == 3
+    else:
+        with pytest.raises(ChalklabError, match=r"saved under scikit-learn 1\.10"):
+            load_model(path)

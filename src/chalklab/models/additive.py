@@ -21,7 +21,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.models._additive.axes import Axis
-from chalklab.models._additive.fit import AdditiveFit, Rows
+from chalklab.models._additive.fit import AdditiveFit, TrainingSet
 from chalklab.models._additive.target_scale import Calibration, TargetScale
 from chalklab.models._additive.term_search import code_terms, pair_terms
 from chalklab.models._additive.terms import design_of
@@ -60,12 +60,12 @@ class _Additive(Estimator):
 
     intercept_: Any
 
-    def _read(self, X: Any, y: Floats, loss: str) -> tuple[Rows, Rows, list[Axis]]:
+    def _read(self, X: Any, y: Floats, loss: str) -> tuple[TrainingSet, TrainingSet, list[Axis]]:
         """Return all the rows, those to search on, and each variable's basis functions."""
         table = self._table(X, reset=True)
         check_consistent_length(table, y.T)
         self.variables_ = variables_of(table)
-        rows = Rows(read_all(self.variables_, table), y, loss)
+        rows = TrainingSet(read_all(self.variables_, table), y, loss)
         axes = axes_of(self.variables_, rows.values, len(y))
         if (features := sum(axis.size for axis in axes)) > MOST_FEATURES:
             raise ChalklabError(
@@ -75,7 +75,7 @@ class _Additive(Estimator):
         searched = np.clip(SEARCH_CELLS // (table.shape[1] * len(y) or 1), *SEARCH_ROWS)
         return rows, rows.sample(searched), axes
 
-    def _keep(self, model: AdditiveFit, rows: Rows, unit: float = 1.0) -> Floats:
+    def _keep(self, model: AdditiveFit, rows: TrainingSet, unit: float = 1.0) -> Floats:
         """Refit on all rows if the search saw a sample, keep the terms, and return intercepts."""
         if len(rows) > len(model.rows):
             model = model.on_more_rows(rows)

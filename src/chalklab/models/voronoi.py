@@ -6,6 +6,7 @@ from scipy.spatial import Delaunay
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
+from chalklab.models._solvers.compensated import power_of_two
 
 NEGLIGIBLE = 1e-11  # of the points' spread
 NONE = -1
@@ -24,7 +25,7 @@ def voronoi_edges(points: ArrayLike, bounds: ArrayLike, unbounded: bool = True) 
     if len(sites) < 2:
         return np.empty((0, 2, 2))
     # Work near the origin at a size near 1. Scaling by a power of two rounds nothing.
-    origin, unit = sites[len(sites) // 2], np.ldexp(1.0, np.frexp(np.ptp(sites, axis=0).max())[1])
+    origin, unit = sites[len(sites) // 2], power_of_two(np.ptp(sites, axis=0).max())
     blur = NEGLIGIBLE + 4 * np.spacing(np.abs(sites).max()) / unit * (sites % 1).any()
     sites, (low, high) = (sites - origin) / unit, (box.T - origin) / unit
 

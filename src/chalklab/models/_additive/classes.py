@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._additive.evidence import Blocks, Fit, Prior, posterior, solve
+from chalklab.models._additive.evidence import BlockedDesign, Fit, Prior, posterior, solve
 from chalklab.models._solvers.linalg import conjugate_gradients
 from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
 
@@ -42,7 +42,7 @@ class Iterate(NamedTuple):
         return self.gradient - self.coefficients / prior.variances
 
 
-def fit_classes(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+def fit_classes(design: BlockedDesign, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
     """Maximise the penalised likelihood, from the coefficients `start`."""
     current = _evaluate(design, y, _centred(start))
     for done in range(ROUNDS):
@@ -77,7 +77,7 @@ def probabilities(scores: Floats) -> Floats:
     return softmax(class_scores(scores))[-len(scores) :]
 
 
-def _evaluate(design: Blocks, y: Floats, coefficients: Floats) -> Iterate:
+def _evaluate(design: BlockedDesign, y: Floats, coefficients: Floats) -> Iterate:
     """Take one pass over the design, which a large table has to build anew each time."""
     p, losses = np.empty_like(y), np.empty(design.rows)
 
@@ -101,7 +101,7 @@ def _tuned(prior: Prior, current: Iterate, roots: list[Floats], freedom: Floats)
 
 
 def _line_search(
-    design: Blocks, y: Floats, prior: Prior, current: Iterate, step: Floats
+    design: BlockedDesign, y: Floats, prior: Prior, current: Iterate, step: Floats
 ) -> Iterate:
     for length in (1, 0.5, 0.25, 0.1, 0.01):
         trial = _evaluate(design, y, current.coefficients + length * step)
@@ -110,7 +110,7 @@ def _line_search(
     return current
 
 
-def _hessian_times(design: Blocks, p: Floats, prior: Prior, direction: Floats) -> Floats:
+def _hessian_times(design: BlockedDesign, p: Floats, prior: Prior, direction: Floats) -> Floats:
     def product(Z: Floats, rows: slice) -> Floats:
         weighted = p[:, rows] * (direction.astype(Z.dtype) @ Z)
         return (weighted - p[:, rows] * weighted.sum(axis=0)).astype(Z.dtype) @ Z.T

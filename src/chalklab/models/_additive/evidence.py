@@ -28,7 +28,7 @@ LEAST_FREEDOM = 0.1  # of a feature that stays. With γ, it saves about γ² / n
 MOST_SIGNAL = 1e10  # the largest n·v, beyond which a Cholesky factor would be mostly rounding
 
 
-class Blocks:
+class BlockedDesign:
     """The design matrix Z of shape (features, rows), made a block of rows at a time."""
 
     def __init__(self, block: Callable[[slice], Any], features: int, rows: int, dtype: Any) -> None:
@@ -37,10 +37,10 @@ class Blocks:
             held = map_blocks(block, rows, BLOCK_ROWS)
             self.block = lambda rows: held[rows.start // BLOCK_ROWS]
 
-    def only(self, kept: Indices) -> "Blocks":
+    def only(self, kept: Indices) -> "BlockedDesign":
         if len(kept) == self.features:
             return self
-        return Blocks(lambda rows: self.block(rows)[kept], len(kept), self.rows, self.dtype)
+        return BlockedDesign(lambda rows: self.block(rows)[kept], len(kept), self.rows, self.dtype)
 
     def sum(self, work: Callable[[Floats, slice], Any]) -> Any:
         return sum_blocks(lambda rows: work(self.block(rows), rows), self.rows, BLOCK_ROWS)
@@ -113,7 +113,9 @@ class Fit:
         return coefficients
 
 
-def fit_means(design: Blocks, y: Floats, prior: Prior, tune: bool, weights: Any = 1.0) -> Fit:
+def fit_means(
+    design: BlockedDesign, y: Floats, prior: Prior, tune: bool, weights: Any = 1.0
+) -> Fit:
     """Fit y, of shape (1, rows), by penalised least squares."""
     weighted = y * weights
 
@@ -136,7 +138,7 @@ def fit_means(design: Blocks, y: Floats, prior: Prior, tune: bool, weights: Any 
     return Fit(prior, coefficients, roots, dispersion, freedom, weights)
 
 
-def fit_medians(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+def fit_medians(design: BlockedDesign, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
     """Minimise absolute errors by reweighted least squares, from the coefficients `start`.
 
     The smaller half of the errors count as squares (Huber's loss), so that no weight is infinite.
@@ -151,7 +153,7 @@ def fit_medians(design: Blocks, y: Floats, prior: Prior, tune: bool, start: Floa
     return fit
 
 
-def leave_one_out(design: Blocks, fit: Fit, y: Floats) -> Floats:
+def leave_one_out(design: BlockedDesign, fit: Fit, y: Floats) -> Floats:
     """Return each row's score under the least-squares fit to all the others."""
 
     def scores_and_leverages(Z: Floats) -> Floats:

@@ -10,14 +10,14 @@ from chalklab.arrays import Floats
 from chalklab.models._additive import evidence
 from chalklab.models._additive.axes import Axis
 from chalklab.models._additive.classes import PRECISION, fit_classes, probabilities
-from chalklab.models._additive.evidence import Blocks, Fit
+from chalklab.models._additive.evidence import BlockedDesign, Fit
 from chalklab.models._additive.terms import Term, design_of, fitted_terms, main_term, only, prior_of
 
 REFIT_FREEDOM = 0.4  # the least that a wave or a product needs, to be fitted on many more rows
 
 
 @dataclass(frozen=True)
-class Rows:
+class TrainingSet:
     """Training rows. The target has a row for each score: numbers, or 0/1 marks of a class."""
 
     values: list[Floats]  # for each variable
@@ -27,7 +27,7 @@ class Rows:
     def __len__(self) -> int:
         return self.y.shape[1]
 
-    def sample(self, most: int) -> "Rows":
+    def sample(self, most: int) -> "TrainingSet":
         """Return at most `most` rows, always the same ones."""
         if len(self) <= most:
             return self
@@ -37,13 +37,13 @@ class Rows:
 
 @dataclass(frozen=True)
 class AdditiveFit:
-    rows: Rows
+    rows: TrainingSet
     axes: list[Axis]
     terms: list[Term]
     fit: Fit
 
     @classmethod
-    def of(cls, rows: Rows, axes: list[Axis], more: Sequence[Term] = ()) -> "AdditiveFit":
+    def of(cls, rows: TrainingSet, axes: list[Axis], more: Sequence[Term] = ()) -> "AdditiveFit":
         """Fit a term for each variable, and any `more`."""
         terms = [main_term(at, axis, len(rows.y)) for at, axis in enumerate(axes) if axis.size]
         intercepts = np.zeros((len(rows.y), 1))
@@ -57,7 +57,7 @@ class AdditiveFit:
     def with_terms(self, axes: list[Axis], more: list[Term]) -> "AdditiveFit":
         return self._fitted(self.rows, axes, self.terms + more, self.intercepts, tune=True)
 
-    def on_more_rows(self, rows: Rows) -> "AdditiveFit":
+    def on_more_rows(self, rows: TrainingSet) -> "AdditiveFit":
         """Keep the terms and their penalties, and fit the coefficients again."""
         terms = self.terms
         if len(rows) > 2 * len(self.rows):
@@ -80,12 +80,12 @@ class AdditiveFit:
     def leave_one_out(self) -> Floats:
         return evidence.leave_one_out(self._design(), self.fit, self.rows.y)
 
-    def _design(self) -> Blocks:
+    def _design(self) -> BlockedDesign:
         return design_of(self.terms, self.axes, self.rows.values, len(self.rows))
 
     @classmethod
     def _fitted(
-        cls, rows: Rows, axes: list[Axis], terms: list[Term], intercepts: Floats, tune: bool
+        cls, rows: TrainingSet, axes: list[Axis], terms: list[Term], intercepts: Floats, tune: bool
     ) -> "AdditiveFit":
         # Made in the call, so that the solver frees it on dropping features.
         design = partial(design_of, terms, axes, rows.values, len(rows))

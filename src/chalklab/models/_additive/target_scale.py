@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._additive.fit import Rows
+from chalklab.models._additive.fit import TrainingSet
 
 CAPPED_SHARE = 0.05  # the most predictions that a ceiling may lower
 
@@ -32,11 +32,11 @@ class TargetScale:
         scaled = np.log(y + offset) if log else y
         return cls(log, offset, float(scaled.mean()), float(scaled.std()) or 1.0)
 
-    def applied(self, rows: Rows) -> Rows:
+    def applied(self, rows: TrainingSet) -> TrainingSet:
         scaled = np.log(rows.y + self.offset) if self.log else rows.y
         return replace(rows, y=(scaled - self.mean) / self.unit)
 
-    def calibration(self, held_out: Floats, rows: Rows) -> Calibration:
+    def calibration(self, held_out: Floats, rows: TrainingSet) -> Calibration:
         """Return what brings standardised held-out scores nearest to the target of `rows`."""
         scores, y = self.mean + self.unit * held_out, rows.y[0] + self.offset
         power = 2 if rows.loss == "squared_error" else 1

@@ -8,7 +8,7 @@ from scipy import special
 
 from chalklab.arrays import Floats
 from chalklab.models._additive.axes import CODE, Axis
-from chalklab.models._additive.terms import Term, main_term, pair_term, promise_of
+from chalklab.models._additive.terms import Term, expected_shares, main_term, pair_term
 
 CODE_DEVIATE, MOST_CODES, ROWS_PER_CODE = 4.0, 500, 2
 FALSE_PAIRS = 1.0  # expected to pass by chance; the penalty then shrinks them
@@ -89,8 +89,8 @@ def _pair_deviates(
 
 def _leading(axis: Axis, values: Floats) -> Floats:
     """Return the axis's most promising functions, made uncorrelated and of variance 1."""
-    promise = promise_of(axis)
-    leading = np.argsort(-promise, kind="stable")[: min(LEADING, np.count_nonzero(promise))]
+    expected = expected_shares(axis)
+    leading = np.argsort(-expected, kind="stable")[: min(LEADING, np.count_nonzero(expected))]
     block = axis.at(values, np.sort(leading))
     spreads, directions = np.linalg.eigh(block @ block.T)
     kept = spreads > 1e-8 * spreads.max(initial=0)

@@ -9,7 +9,7 @@ import numpy as np
 
 from chalklab.arrays import Floats, Indices
 from chalklab.models._additive.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
-from chalklab.models._additive.evidence import Blocks, Fit, Prior
+from chalklab.models._additive.evidence import BlockedDesign, Fit, Prior
 
 # The kinds of variance component, and a first guess at each one's τ.
 INTERCEPT, STRAIGHT, SEAMS, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(10)
@@ -50,16 +50,15 @@ def main_term(variable: int, axis: Axis, scores: int, codes: bool = False) -> Te
 def pair_term(variables: tuple[int, int], axes: list[Axis], size: int, scores: int) -> Term:
     """Return the `size` products that are likeliest to matter: slow waves and common levels."""
     first, second = (axes[each] for each in variables)
-    promise = np.outer(promise_of(first), promise_of(second))
-    likeliest = np.argsort(-promise, axis=None, kind="stable")[
-        : min(size, np.count_nonzero(promise))
-    ]
-    i, j = np.unravel_index(likeliest, promise.shape)
+    expected = np.outer(expected_shares(first), expected_shares(second))
+    size = min(size, int(np.count_nonzero(expected)))
+    likeliest = np.argsort(-expected, axis=None, kind="stable")[:size]
+    i, j = np.unravel_index(likeliest, expected.shape)
     rough = _factor_variances(first)[i] * _factor_variances(second)[j]
     return _term(variables, np.array([i, j]), {ROUGH_PAIR: rough, SMOOTH_PAIR: rough**2}, scores)
 
 
-def promise_of(axis: Axis) -> Floats:
+def expected_shares(axis: Axis) -> Floats:
     """Return each function's expected share of a joint effect."""
     return _factor_variances(axis) * np.append(np.ones(len(axis.shapes)), axis.shares)
 
@@ -106,13 +105,13 @@ def basis_of(
 
 def design_of(
     terms: list[Term], axes: list[Axis], values: list[Floats], rows: int, dtype: Any = float
-) -> Blocks:
+) -> BlockedDesign:
     basis = basis_of(terms, axes, dtype)
 
     def block(span: slice) -> Floats:
         return basis([each[span] for each in values], span.stop - span.start)
 
-    return Blocks(block, _feature_count(terms), rows, dtype)
+    return BlockedDesign(block, _feature_count(terms), rows, dtype)
 
 
 def prior_of(terms: list[Term]) -> Prior:

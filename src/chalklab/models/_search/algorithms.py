@@ -150,7 +150,8 @@ class Screen(Scan):
         step = max(1, CACHED_NUMBERS // queries.shape[1])
         squares = []
         for some_queries, some_points in zip(_parts(query, step), _parts(point, step), strict=True):
-            gaps = self.points.take(some_points, axis=0) - queries.take(some_queries, axis=0)
+            gaps = self.points.take(some_points, axis=0)
+            gaps -= queries.take(some_queries, axis=0)
             squares.append(np.einsum("ij,ij->i", gaps, gaps))
         counts = np.bincount(query)
         filled = np.arange(counts.max()) < counts[:, None]

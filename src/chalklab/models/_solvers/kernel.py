@@ -11,7 +11,7 @@ from chalklab.models._solvers.linalg import row_norms
 from chalklab.parallel import map_blocks
 
 BLOCK_CELLS = 2**16
-MAX_JUDGES = 4_000  # rows whose leave-one-out error is measured while searching
+MAX_SCORED = 4_000  # rows whose leave-one-out error is measured while searching
 WIDEST = 16.0  # standard deviations; any wider kernel gives the plain mean
 MAX_HALVINGS = 20  # of h² in a row, since each doubles the rounding error
 NEGLIGIBLE = -300.0  # an exponent below which nothing changes but the speed
@@ -38,20 +38,20 @@ def map_kernel(
 
 def best_bandwidths(X: Floats, y: Floats) -> Floats:
     """Return the multiple of each feature's deviation that has the least leave-one-out error."""
-    order = np.lexsort([y, *X.T])  # so that the judges do not depend on the order of the rows
+    order = np.lexsort([y, *X.T])  # so that the scored rows do not depend on the order of the rows
     X, y = X[order] - X.min(axis=0), y[order] - y.mean()
     deviations = row_norms((X - X.mean(axis=0)).T) / len(X) ** 0.5
     deviations[deviations == 0] = 1
     if len(y) < 3 or np.ptp(y) == 0 or not X.any():
         return WIDEST * deviations
     points, sums_of = X / deviations, np.column_stack([y / np.ptp(y), np.ones(len(y))])
-    judges = np.linspace(0, len(y) - 1, min(len(y), MAX_JUDGES)).round().astype(np.intp)
+    scored = np.linspace(0, len(y) - 1, min(len(y), MAX_SCORED)).round().astype(np.intp)
 
     def errors(widths: Floats, halvings: int) -> Floats:
         """Return the error at each width and at each halving of its square."""
 
         def block(rows: slice) -> Floats:
-            own = judges[rows]
+            own = scored[rows]
             distances = _distances(points[own], points, own)
             sums = np.empty((len(widths), halvings + 1, len(own), 2))
             for width, ladder in zip(widths, sums, strict=True):
@@ -64,7 +64,7 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
                         K += 1e-70  # keeps clear of subnormal numbers, which are very slow
             return np.square(sums_of[own, 0] - sums[..., 0] / sums[..., 1]).sum(axis=-1).ravel()
 
-        return np.sum(map_blocks(block, len(judges), _block_rows(X)), axis=0)
+        return np.sum(map_blocks(block, len(scored), _block_rows(X)), axis=0)
 
     # Halve h² from the widest down to the gaps between rows, however far a few rows lie.
     gaps = row_norms(np.diff(points, axis=0))

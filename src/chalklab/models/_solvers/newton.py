@@ -139,7 +139,7 @@ def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
         current = evaluate(rough.weights, 1)
         if current.cost < rows * np.log(classes):
             return current
-    if isinstance(design, DenseDesign) and classes > 2:
+    if isinstance(design, DenseDesign) and classes > 2 and rows > weights.size:
         constant = cholesky_solver(design.gram + design.penalty)(design.Z.sum(axis=1))
         logs = np.log(truth.sum(axis=1) + 0.5)
         weights += np.outer(logs - logs.mean(), constant)

@@ -15,7 +15,7 @@ from chalklab.models.polynomial import MAX_TERMS, multiply_out
 from chalklab.parallel import one_blas_thread
 
 WELL_CONDITIONED = 1e6  # the normal equations then keep ten digits
-REFINABLE = 1e12  # each refinement then gains four digits
+REFINABLE = 1e10  # they then keep six, and one step of refinement restores the rest
 ACCURACY = 1e-8  # of the iterative solution, relative
 MAX_STEPS = 2_000
 
@@ -53,7 +53,7 @@ def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None =
     if isinstance(design, DenseDesign):
         gram = design.gram if weights is None else (design.Z * w) @ design.Z.T
         solve = cholesky_solver(gram + design.penalty)
-        for _ in range(1 if design.condition <= WELL_CONDITIONED else 3):
+        for _ in range(1 if design.condition <= WELL_CONDITIONED else 2):
             W += solve(slope(W).T).T
         return W
     solution, solved = conjugate_gradients(

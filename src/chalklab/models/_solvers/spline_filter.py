@@ -75,16 +75,16 @@ def best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
     scatter = np.bincount(places, np.square(y - means[places]))[:, None]
     counts, means = counts[:, None], means[:, None]
     # An end farther out than all the rest are wide would decide alone, by extrapolation.
-    judges = np.ones(len(knots), dtype=bool)
+    scored = np.ones(len(knots), dtype=bool)
     if len(knots) > 4:
-        judges[[0, -1]] = np.diff(knots)[[0, -1]] <= knots[-2] - knots[1]
+        scored[[0, -1]] = np.diff(knots)[[0, -1]] <= knots[-2] - knots[1]
 
     def best(widths: Floats) -> float:
         # The squares of `loo_residuals`, summed knot by knot.
         _, _, pull, precision = smooth_rows(knots, places, y, len(y) * widths**4)
         squares = counts * (precision * means - pull) ** 2 + (precision + counts) ** 2 * scatter
         errors = squares / (precision + (counts - 1)) ** 2
-        return widths[first_least(errors[judges].sum(axis=0))]
+        return widths[first_least(errors[scored].sum(axis=0))]
 
     around = (widths[0] / widths[1]) ** np.linspace(1, -1, CANDIDATES)
     return float(len(y) * best(best(widths) * around) ** 4)
