@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.models import Model
 
 import chalklab
 from chalklab.data.options import ReadOptions
-from chalklab.models.storage import read_about
 from chalklab.pipeline.predict import predict
-from chalklab.tracking.model_folder import _signature
+from chalklab.tracking.model_folder import write_model
 
 pytestmark = pytest.mark.slow
 OPTIONS = {"models": ["linear"], "kinds": {"zip": "category"}, "missing": [-999]}
@@ -43,7 +43,9 @@ def test_new_rows_are_read_as_training_was(visits, tmp_path, capsys):
     errors = pd.read_csv(tmp_path / "answers.csv")["prediction"] - visits["y"][120:].to_numpy()
     assert np.sqrt(np.mean(errors**2)) < 0.3
     assert "as missing: '-999'" in capsys.readouterr().err
-    needed = _signature(read_about(model), "regression").inputs.required_input_names()
+    (logged := tmp_path / "logged").mkdir()
+    write_model(model, logged, "run", "model")
+    needed = Model.load(logged).signature.inputs.required_input_names()
     assert needed == ["at", "took", "lead", "zip", "age"]
 
 

@@ -27,7 +27,7 @@ def holds_folders(path: Path) -> bool:
     """Tell a folder or an archive of folders from a table, which may be zipped too."""
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
         with _open_zip(path) as archive:
-            return sum(len(name) > 1 for name, _ in _zip_members(archive)) > 1
+            return sum(len(name) > 1 for name, _ in zip_members(archive)) > 1
     return path.is_dir() or path.name.lower().endswith(TAR_SUFFIXES)
 
 
@@ -116,7 +116,7 @@ def _check_ending(archive: tarfile.TarFile) -> None:
 
 def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:
     with _open_zip(path) as archive:
-        members = list(_zip_members(archive))
+        members = list(zip_members(archive))
         check_text_size(sum(member.file_size for _, member in members), path)
         for name, member in members:
             try:
@@ -135,7 +135,7 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
         return zipfile.ZipFile(path)
 
 
-def _zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[Name, zipfile.ZipInfo]]:
+def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[Name, zipfile.ZipInfo]]:
     for member in archive.infolist():
         if not member.filename.endswith(("/", "\\")) and (name := _visible_name(member.filename)):
             yield name, member

@@ -5,7 +5,7 @@ order of day and month shows only late, the file is read whole if the limits all
 """
 
 import codecs
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
@@ -166,7 +166,7 @@ class _Stream:
         return size <= LIMITS["bytes"] and lines <= LIMITS["lines"] and cells <= LIMITS["cells"]
 
 
-def _read_ahead(tables: Iterator[pd.DataFrame]) -> Any:
+def _read_ahead(tables: Iterator[pd.DataFrame]) -> Generator[pd.DataFrame, None, None]:
     """Read the next block on another core while this one is in use."""
     with ThreadPoolExecutor(1) as pool:
         coming = pool.submit(next, tables, None)

@@ -1,7 +1,7 @@
 """Dates, times of day and durations, as people write them.
 
-dateutil and pandas do the reading. They will make something of almost any text, so the patterns
-here say what is offered to them.
+dateutil reads month names, and pandas durations. They will make something of almost any text, such
+as a version or a season, so the patterns here say what counts.
 """
 
 import re
@@ -155,7 +155,7 @@ def century_around(years: Collection[int]) -> int:
     return min(max(middle - 49, 1901), 2000)  # neither 1900 nor 2100 has a 29 February
 
 
-@lru_cache(2**16)  # timestamps seldom repeat, but their days do
+@lru_cache(2**16)
 def _days(text: str) -> Readings:
     with suppress(ValueError, OverflowError):
         if period := next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None):
@@ -165,24 +165,28 @@ def _days(text: str) -> Readings:
         if re.fullmatch(r"\d{4}-?w\d\d", text):
             return _either_way(datetime.fromisocalendar(int(text[:4]), int(text[-2:]), 1))
         if _YEAR_FIRST.fullmatch(text):
-            day = _parsed(text, day_first=False)
-            return _either_way(day) if text.endswith(str(day.day)) else {}
+            year, month, day = map(int, re.findall(r"\d+", text))
+            return _either_way(datetime(year, month, day))
         if _DAY_OR_MONTH_FIRST.fullmatch(text):
-            # dateutil tries another order where the one that was asked for does not fit.
-            first, days = int(re.split(r"\D", text)[0]), [_parsed(text, o) for o in (False, True)]
-            fitting = {False: days[0]} if first == days[0].month and "." not in text else {}
-            fitting |= {True: days[1]} if first == days[1].day else {}
-            return _either_way(days[1]) if fitting and "." in text else fitting
+            return _both_orders(text)
         if any(map(_CALENDAR.month, re.findall("[a-z]+", text))):
             text = re.sub(r"^([a-z]+)(?:-| ?')(\d\d)$", r"1 \1 \2", text)  # Jan-24 is a month
-            day = _parsed(text, day_first=True)
-            return _either_way(day) if is_short(day.year) or 1500 < day.year < 2300 else {}
+            date = parser.parse(text, _CALENDAR, dayfirst=True, default=datetime.min, ignoretz=True)
+            return _either_way(date) if is_short(date.year) or 1500 < date.year < 2300 else {}
     return {}
 
 
-def _parsed(text: str, day_first: bool) -> datetime:
-    text = text.replace(". ", ".") if text[:1].isdigit() and not re.search("[a-z]", text) else text
-    return parser.parse(text, _CALENDAR, dayfirst=day_first, default=datetime.min, ignoretz=True)
+def _both_orders(text: str) -> Readings:
+    """dateutil would silently swap a day and a month that do not fit the order asked for."""
+    first, second, year = map(int, re.findall(r"\d+", text))
+    year = _CALENDAR.convertyear(year)
+    if "." in text:
+        return _either_way(datetime(year, second, first))
+    readings = {}
+    for day_first, month, day in ((False, first, second), (True, second, first)):
+        with suppress(ValueError):
+            readings[day_first] = datetime(year, month, day)
+    return readings
 
 
 def _since_midnight(clock: str) -> timedelta:

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from chalklab.data.file_tree import DAMAGE
+from chalklab.data.file_tree import DAMAGE, zip_members
 from chalklab.data.limits import check_size
 from chalklab.errors import ChalklabError
 from chalklab.spelling import tidy
@@ -66,11 +66,7 @@ def _bounded(stream: Any) -> bytes:
 
 
 def _only_member(archive: zipfile.ZipFile) -> bytes:
-    members = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not Path(member.filename).name.startswith(".")
-    ]
+    members = [member for _, member in zip_members(archive)]
     if len(members) != 1:
         raise ChalklabError(f"The archive holds {len(members)} files. Unpack the table first.")
     check_size(bytes=members[0].file_size)
