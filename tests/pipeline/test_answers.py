@@ -194,6 +194,18 @@ def test_unseen_categories_are_counted(run, tmp_path, name):
     assert "training: 'town' (2)." in run(f"predict {tmp_path}/m.chalk {tmp_path}/new.csv").err
 
 
+def test_a_category_that_pandas_takes_for_a_gap_gets_the_same_answer(run, tmp_path):
+    pools = pd.DataFrame({"pool": ["None", "small", "large"] * 20, "x": np.arange(60) % 7})
+    pools["y"] = np.random.default_rng(0).normal(size=60) + 50 * pools["pool"].eq("None")
+    pools.to_csv(path := tmp_path / "pools.csv", index=False)
+    save_model(model := compare(path, "y", models=["linear"], folds=2).best, tmp_path / "m.chalk")
+    expected = table_in(run(f"predict {tmp_path}/m.chalk {path}").out)["prediction"]
+    assert expected[0] > 45
+    np.testing.assert_allclose(model.predict(pd.read_csv(path)), expected)
+    warnings = model.answers({"pool": [None, None], "x": [None, 3]})["warning"]
+    assert warnings.dropna().to_dict() == {0: "every cell is empty"}
+
+
 def test_neighbours_are_named_by_their_lines(run):
     listed = run("explain knn.chalk claims.csv --row 2").out.split("\n\n")[-1]
     neighbours = pd.read_csv(io.StringIO(listed), sep=r"\s+")

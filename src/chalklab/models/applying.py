@@ -74,11 +74,14 @@ class TablePipeline(Pipeline):
         return self.cells_of(table)
 
     def cells_of(self, table: pd.DataFrame) -> pd.DataFrame:
-        """Pick the model's columns from what the reader gave, and empty the codes for no value."""
+        """Pick the model's columns from what the reader gave, with gaps as training had them."""
         table = table[list(self.columns)]
         for name, codes in self.about.get("codes", {}).items():
             if name in table and (is_code := table[name].isin(codes)).any():
                 table[name] = table[name].mask(is_code)
+        for name, known in self.about.get("profile", {}).items():
+            if "gap" in known and table[name].hasnans:
+                table[name] = table[name].astype("str").fillna(known["gap"])
         return table
 
     @available_if(lambda self: hasattr(self[-1], "predict"))

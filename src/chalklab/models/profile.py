@@ -11,7 +11,7 @@ from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import NUMBER, TEXT, as_measurements
 from chalklab.spelling import source_column
 
-Profile = Mapping[str, Mapping[str, Any]]  # column -> its "typical" cell and its "range"
+Profile = Mapping[str, Mapping[str, Any]]  # column -> its "typical" cell, "range" and "gap"
 
 MARGIN = 0.5  # of a range's width: a value this far beyond either end is far outside
 ASSUMED_DEVIATIONS = 5  # either side of the mean, where a file records no range
@@ -36,6 +36,9 @@ def profile_of(table: pd.DataFrame, roles: Mapping[str, str]) -> Profile:
             filled = column.dropna()
             commonest = filled.iloc[:: -(-len(filled) // _SAMPLE_ROWS)].mode().tolist()[0]
             profile[name] = {"typical": commonest if kind == "number" else str(commonest)}
+            # pandas reads the category None as a gap. Where training had no other gap, that is it.
+            if len(filled) == len(column) and column.isin(["None"]).any():
+                profile[name]["gap"] = "None"
     return profile
 
 
@@ -69,9 +72,9 @@ def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
     is_empty, codes = np.ones(len(table), bool), np.zeros(len(table), np.intp)
     far: list[list[str]] = [[]]  # for each code, the columns in which its rows are far out
     for name, column in table.items():
+        limits, gap = map(profile.get(name, {}).get, ("range", "gap"))
         if is_empty.any() and source_column(name) == name:  # a limit's mark is never empty
-            is_empty &= _is_blank(column)
-        limits = profile.get(name, {}).get("range")
+            is_empty &= _is_blank(column, gap)
         if limits and (is_far := _is_far(column, *limits)).any():
             earlier, places = np.unique(codes[is_far], return_inverse=True)
             codes[is_far] = len(far) + places
@@ -82,10 +85,10 @@ def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
     )
 
 
-def _is_blank(column: pd.Series) -> Any:
+def _is_blank(column: pd.Series, gap: str | None) -> Any:
     if column.dtype.kind != "O":
         return column.isna().to_numpy()
-    return column.astype("str").fillna("").str.strip().eq("").to_numpy()
+    return column.astype("str").fillna("").str.strip().isin(["", gap]).to_numpy()
 
 
 def _is_far(column: pd.Series, low: float, high: float) -> Any:
