@@ -45,10 +45,14 @@ def test_the_link_leads_to_the_runs_and_their_models(knn_project, mlflow_server,
         axes = page.locator(".parcoords .axis-title")
         expect(axes).to_have_text(["model.k", "validation.accuracy"])
 
+        metrics = page.get_by_role("link", name=re.compile(r"\.accuracy$"))
+        expect(metrics.first).to_have_text("train.accuracy")
+        expect(metrics.last).to_have_text("vs_baseline.validation.accuracy")
+
         page.goto(link)
         page.get_by_role("link", name="Models", exact=True).click()
         expect(page.get_by_role("link", name="model", exact=True)).to_have_count(4)
-        expect(page.get_by_text("k=5").first).to_be_visible()
+        expect(page.get_by_text("k=1 (best)")).to_be_visible()
         page.get_by_role("link", name="model", exact=True).first.click()
         page.get_by_role("button", name="Register model").click()
         page.get_by_role("dialog").get_by_role("combobox").click()
