@@ -35,7 +35,8 @@ from chalklab.tracking.record import BEST_TAG, Keyed, RunRecord
 
 PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
-# MLflow's charts and its Compare page sort by name. These come after `test.` and `validation.`.
+# MLflow's charts are sorted by name, and these come after `test.` and `validation.`. Records keep
+# the first names, so that a stored run keeps its key.
 METRIC_PREFIXES = {"compare": "verdict", "baseline": "vs_baseline"}
 EXPERIMENT_TAGS = {
     OURS_TAG: "true",
