@@ -1,9 +1,9 @@
 """What `mlflow.pyfunc.load_model` calls. Stored runs name this module, so it must not move."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
-import mlflow.pyfunc
 import numpy as np
 from mlflow.exceptions import MlflowException
 
@@ -60,5 +60,6 @@ def _enforce_schema(rows: Any, schema: Any, flavor: str | None = None) -> Any:
     return rows if flavor == __name__ else _mlflows_enforce_schema(rows, schema, flavor)
 
 
-_mlflows_enforce_schema: Any = getattr(mlflow.pyfunc, "_enforce_schema", None)
-mlflow.pyfunc._enforce_schema = _enforce_schema
+_pyfunc: Any = import_module("mlflow.pyfunc")
+_mlflows_enforce_schema: Any = getattr(_pyfunc, "_enforce_schema", None)
+_pyfunc._enforce_schema = _enforce_schema

@@ -16,9 +16,9 @@ Publish = Callable[[Sequence[RunRecord]], None]
 
 
 @contextmanager
-def publisher(root: Path) -> Iterator[Publish]:
-    """Yield `publish` for a project. A fork gets ready meanwhile, and then does the publishing."""
-    if usable_processes() == 1 or "mlflow" in sys.modules:
+def publisher(root: Path | None) -> Iterator[Publish]:
+    """Yield `publish` for `root`. In a project, a fork gets ready meanwhile and then does it."""
+    if root is None or usable_processes() == 1 or "mlflow" in sys.modules:
         yield partial(publish, root=root)
         return
     ours, theirs = multiprocessing.Pipe()

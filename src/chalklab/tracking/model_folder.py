@@ -9,8 +9,8 @@ from importlib.metadata import distribution, version
 from pathlib import Path
 
 import yaml
-from mlflow import pyfunc
 from mlflow.models import Model, ModelSignature
+from mlflow.pyfunc import add_to_model
 from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from chalklab.spelling import source_column
@@ -37,7 +37,7 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
     with zipfile.ZipFile(source) as archive:
         about = json.loads(archive.read("manifest.json"))["about"]
     model = Model(NAME, run_id, model_id=model_id, model_size_bytes=source.stat().st_size)
-    pyfunc.add_to_model(model, LOADER, DATA, conda_env="conda.yaml", python_env="python_env.yaml")
+    add_to_model(model, LOADER, DATA, conda_env="conda.yaml", python_env="python_env.yaml")
     files = dict(_environment())
     if kinds := about.get("columns"):
         columns = {

@@ -22,12 +22,13 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
     Outside a project `root` is None. There is then no store, and no place for runs to wait.
     """
     destination = _destination(root)
+    if root is None and not destination.address:
+        return
     if experiment := os.environ.get("MLFLOW_EXPERIMENT_NAME"):
         records = [replace(record, experiment=experiment) for record in records]
     runs = [record.keyed() for record in records]
     if root is None:
-        if destination.address:
-            _send(((run, {}) for run in runs), destination)
+        _send(((run, {}) for run in runs), destination)
         return
     # An outbox per destination: what was meant for one never goes to another.
     outbox = Outbox(root / "mlruns" / ".outbox" / digest_of(destination.name)[:12], root)
@@ -54,6 +55,7 @@ def preload(root: Path) -> None:
     """Do the slow part of `publish` that needs no runs, and change no file of the project."""
     for module in ("chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"):
         import_module(module)
+    import_module("sqlalchemy.orm").configure_mappers()
     if (store := _destination(root).store) and not store.database.exists():
         import_module("chalklab.tracking.database").empty_database()
 
