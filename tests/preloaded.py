@@ -98,7 +98,7 @@ if __name__ == "__main__":
         run(*marshal.loads(request), streams)
     except SystemExit as stop:
         for worker in active_children():  # a launcher's, which would keep the streams open
-            worker.kill()
+            worker.terminate()  # joblib's workers have no `kill`
         sys.stdout.flush()
         os.closerange(0, 3)
         client.send(bytes([stop.code or 0]))
