@@ -12,9 +12,9 @@ from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below, remove
 from chalklab.pipeline import fingerprints
 from chalklab.pipeline.lectures import downloads
-from chalklab.pipeline.new_lecture import add_lecture
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import book, check, evaluate, fingerprint, train
+from chalklab.pipeline.template.new_lecture import add_lecture
 
 pytestmark = pytest.mark.slow
 

@@ -7,10 +7,10 @@ import subprocess
 import pytest
 from markupsafe import Markup
 
-from chalklab.book import blocks
-from chalklab.book.chapter import Chapter, Section
-from chalklab.book.markdown import formula, highlighted
-from chalklab.book.pages import Book
+from chalklab.book.typesetting import blocks
+from chalklab.book.typesetting.chapter import Chapter, Section
+from chalklab.book.typesetting.markdown import formula, highlighted
+from chalklab.book.typesetting.pages import Book
 from chalklab.figures.chart import Axis, Chart, Figure, Line
 from chalklab.figures.drawing import draw
 

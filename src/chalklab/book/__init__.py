@@ -1,5 +1,7 @@
 """From a lecture's folder to a checked chapter. The package knows no lecture by name.
 
-`findings` runs results.py, whose functions each fill an `item.Item`. `claims` judges claims.yaml.
-`chapter` turns lecture.md into sections of `blocks`, and `pages` makes the book and the slides.
+results.py      `findings` runs its functions, each of which fills in an `item.Item`
+claims.yaml     `claims_file` reads it, and `claims` compares it with what was computed
+lecture.md      `typesetting` makes the book and the slides
+exercises/      `grading` checks a student's class
 """

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from chalklab.authored import read_text
 from chalklab.book.grading import STARTER, exercises_in, grade
-from chalklab.book.grading_student import Failure, isolated
+from chalklab.book.grading.student import Failure, isolated
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.rules import Rule, check, whole

@@ -1,8 +1,8 @@
 """`chalklab new`"""
 
-from chalklab.pipeline.new_lecture import add_lecture
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.template import require_current
+from chalklab.pipeline.template.new_lecture import add_lecture
 
 
 def main(name: str) -> None:

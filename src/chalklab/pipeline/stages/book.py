@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from chalklab.book.chapter import Chapter, read_chapter
-from chalklab.book.material import Material, run_picture
-from chalklab.book.pages import Book
+from chalklab.book.typesetting.chapter import Chapter, read_chapter
+from chalklab.book.typesetting.material import Material, run_picture
+from chalklab.book.typesetting.pages import Book
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import digest_of, digest_path, read_json, write_text
 from chalklab.forks import map_forked, usable_processes

@@ -13,9 +13,9 @@ from chalklab.errors import ChalklabError
 from chalklab.files import replacing, write_text
 from chalklab.pipeline.layout import NAME, RESERVED
 from chalklab.pipeline.lectures import builtins
-from chalklab.pipeline.project import PACKAGE, Project
+from chalklab.pipeline.project import Project
 
-EXAMPLE = PACKAGE / "book" / "example"
+EXAMPLE = Path(__file__).with_name("example_lecture")
 DATA = """\
 source: {builtin: $run}  # see lectures/$name/datasets.yaml
 kind: numbers

@@ -9,11 +9,11 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from chalklab.authored import read_text, short_path
-from chalklab.book.blocks import Block, Control, Fold, Frame, Row, Side, Table, Widget
-from chalklab.book.markdown import Reader, highlighted, inline, restore, table
-from chalklab.book.material import Material, Unavailable
-from chalklab.book.tables import claims_table, confusion_table, scores_table
-from chalklab.book.templating import shown
+from chalklab.book.typesetting.blocks import Block, Control, Fold, Frame, Row, Side, Table, Widget
+from chalklab.book.typesetting.markdown import Reader, highlighted, inline, restore, table
+from chalklab.book.typesetting.material import Material, Unavailable
+from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
+from chalklab.book.typesetting.templating import shown
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.pages import number, render_text
 

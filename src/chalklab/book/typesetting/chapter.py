@@ -6,12 +6,12 @@ from typing import Any
 
 from markupsafe import Markup
 
-from chalklab.book.blocks import Frame, to_html, walk
-from chalklab.book.markdown import inline
-from chalklab.book.material import Material, Unavailable
-from chalklab.book.outline import Part, outline
-from chalklab.book.tags import Tags
-from chalklab.book.templating import TAGS, compiled, filled, locating_errors
+from chalklab.book.typesetting.blocks import Frame, to_html, walk
+from chalklab.book.typesetting.markdown import inline
+from chalklab.book.typesetting.material import Material, Unavailable
+from chalklab.book.typesetting.outline import Part, outline
+from chalklab.book.typesetting.tags import Tags
+from chalklab.book.typesetting.templating import TAGS, compiled, filled, locating_errors
 
 
 @dataclass

@@ -16,8 +16,17 @@ from markdown_it.tree import SyntaxTreeNode
 from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
-from chalklab.book.blocks import Block, Code, Equation, Figure, Picture, Prose, Row, Table
-from chalklab.book.formulas import UnknownCommand, mathml, parts_of
+from chalklab.book.typesetting.blocks import (
+    Block,
+    Code,
+    Equation,
+    Figure,
+    Picture,
+    Prose,
+    Row,
+    Table,
+)
+from chalklab.book.typesetting.formulas import UnknownCommand, mathml, parts_of
 from chalklab.errors import ChalklabError
 
 _PRIVATE = 0x10FF00

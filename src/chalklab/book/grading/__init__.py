@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from chalklab.authored import Mistake, running, short_path
-from chalklab.book.grading_student import Failure, Student
+from chalklab.book.grading.student import Failure, Student
 from chalklab.errors import ChalklabError
 from chalklab.seeds import derive_seed
 

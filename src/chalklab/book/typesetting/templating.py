@@ -13,8 +13,8 @@ from jinja2.parser import Parser
 from markupsafe import Markup
 
 from chalklab.authored import Mistake
-from chalklab.book.markdown import Unreadable, protect
-from chalklab.book.outline import Part
+from chalklab.book.typesetting.markdown import Unreadable, protect
+from chalklab.book.typesetting.outline import Part
 from chalklab.data.wording import counted
 from chalklab.errors import one_line, suggestion
 from chalklab.report.pages import number, percent

@@ -7,7 +7,7 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 
 from chalklab.authored import Mistake, read_text
-from chalklab.book.formulas import with_dollars
+from chalklab.book.typesetting.formulas import with_dollars
 
 _ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)

@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from chalklab.book.blocks import Table
+from chalklab.book.typesetting.blocks import Table
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import ROWS_TITLES, TITLES
 from chalklab.report.pages import number, render
