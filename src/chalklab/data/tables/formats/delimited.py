@@ -77,8 +77,12 @@ class Delimited:
     @cached_property
     def line_count(self) -> int:
         """The ends of lines, counted as Python's reader does."""
-        count = self.content.count
-        return count(b"\n") + (count(b"\r") - count(b"\r\n") if b"\r" in self.content else 0)
+        codes = np.frombuffer(self.content, np.uint8)  # faster than `bytes.count`
+        count = np.count_nonzero(codes == ord("\n"))
+        if b"\r" in self.content:
+            returns = np.flatnonzero(codes == ord("\r"))
+            count += np.count_nonzero(codes.take(returns + 1, mode="clip") != ord("\n"))
+        return int(count)
 
     @property
     def next_line(self) -> int:

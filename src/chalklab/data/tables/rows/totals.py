@@ -53,7 +53,7 @@ def candidate_totals(grid: Grid, reading: Reading) -> dict[int, str]:
     for place, column in enumerate(columns[:_COLUMNS_READ]):
         if not is_text(column):
             continue
-        if place and not _may_name_totals(column):
+        if (place and not _may_name_totals(column)) or _holds_only_numbers(column):
             continue
         cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
         rows = np.flatnonzero(pc.match_substring_regex(cells, _SUMMARY).fill_null(False))
@@ -70,6 +70,12 @@ def _undeclared(grid: Grid, reading: Reading) -> list[int]:
     """A column whose kind the user gave holds only data."""
     declared = reading.options.declared_names
     return [place for place, name in enumerate(grid.names) if canonical_name(name) not in declared]
+
+
+def _holds_only_numbers(column: pa.ChunkedArray) -> bool:
+    """A cast is far quicker than the search for labels, unless it fails for many cells."""
+    parts = (column[:20], column)
+    return not column.null_count and all(cast_plain(each, ".") is not None for each in parts)
 
 
 def _may_name_totals(column: pa.ChunkedArray) -> bool:
