@@ -148,7 +148,7 @@ def _work(connection: socket.socket, command: Command) -> NoReturn:
     def end_with_client() -> None:
         connection.recv(1)
         for worker in import_module("multiprocessing").active_children():
-            worker.kill()
+            os.kill(worker.pid, signal.SIGKILL)
         os._exit(1)
 
     status = 1
