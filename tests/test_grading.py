@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
 
 from chalklab import load_dataset
-from chalklab.book.grading import check_textbook, exercises_in, grade
+from chalklab.book.grading.grader import check_textbook, exercises_in, grade
 from chalklab.book.grading.student import Failure, Student
 from chalklab.cli.grade import main
 from chalklab.errors import ChalklabError

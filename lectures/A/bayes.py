@@ -6,7 +6,6 @@ import numpy as np
 
 from chalklab.arrays import Floats
 from chalklab.book.item import Item, as_lectured
-from chalklab.book.numeric import numeric_run
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Axis, Chart, Figure, Points
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
@@ -47,7 +46,7 @@ def misread_rows(item: Item) -> None:
 
 
 def nasty_scores(item: Item) -> None:
-    bayes = numeric_run(item, "nasty_naive_bayes", GaussianNaiveBayes)
+    bayes = item.numeric_run("nasty_naive_bayes", GaussianNaiveBayes)
     _report_estimates(item, "nasty", bayes)
     view = View.of(item, "nasty_naive_bayes", GaussianNaiveBayes)
     logistic = item.run("nasty_logistic", LogisticRegression)

@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import KFold
 
-from chalklab.book.item import Item
-from chalklab.book.numeric import matrix, numeric_run, refitted
+from chalklab.book.item import Item, matrix, refitted
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Paths, Points
 from chalklab.models import KNNClassifier, KNNRegressor
 from chalklab.models.knn import choose_k
@@ -31,7 +30,7 @@ SPECKLE_STEPS = 70  # random picks differ from one grid point to the next, which
 
 
 def error_by_k(item: Item) -> None:
-    run = numeric_run(item, "outlier_knn.species", KNNClassifier)
+    run = item.numeric_run("outlier_knn.species", KNNClassifier)
     errors = Axis("share of rows misclassified", percent=True)
     figure = _choose_k(item, run.estimator, matrix(run.train), run.train.y, errors)
     item.figure("error-by-k", figure, run, vary="model.p=1,2")
@@ -39,7 +38,7 @@ def error_by_k(item: Item) -> None:
 
 
 def regression(item: Item) -> None:
-    run = numeric_run(item, "outlier_knn.species", KNNClassifier, PETALS)
+    run = item.numeric_run("outlier_knn.species", KNNClassifier, PETALS)
     x, y = run.train.X[PETALS].to_numpy(dtype=float).T
     model = KNNRegressor(distance=run.estimator.distance, p=run.estimator.p)
     errors = Axis("mean squared error (cm²)")

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats, Indices
-from chalklab.book.item import Item, LeftOut, as_lectured
-from chalklab.book.numeric import numeric_run, refitted
+from chalklab.book.item import Item, LeftOut, as_lectured, refitted
 from chalklab.data.wording import counted
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
@@ -115,7 +114,7 @@ def unfinished_descents(item: Item) -> None:
 
 
 def _two_class_run(item: Item, name: str) -> Run:
-    run = numeric_run(item, name, LogisticRegression)
+    run = item.numeric_run(name, LogisticRegression)
     if len(run.estimator.classes_) != 2 or run.estimator.n_updates_ == [0]:
         raise LeftOut(f"it needs {name} to have two classes and to make an update")
     return run

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 
 from chalklab.arrays import Floats
 from chalklab.book.item import Item, LeftOut
-from chalklab.book.numeric import numeric_run
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Area, Dash, Figure, Layer, Paths, Points
 from chalklab.figures.plane import Plane, class_points
@@ -28,7 +27,7 @@ class View:
 
     @classmethod
     def of(cls, item: Item, name: str, model: type, features: Sequence[str] = ()) -> "View":
-        run = numeric_run(item, name, model, features)
+        run = item.numeric_run(name, model, features)
         columns = run.axis_columns
         if len(columns) != 2:
             raise LeftOut(f"it needs {name} to have two features")

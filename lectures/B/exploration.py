@@ -7,7 +7,6 @@ import numpy as np
 from scipy.special import expit
 
 from chalklab.book.item import Item, LeftOut
-from chalklab.book.numeric import numeric_run
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import Axis, Chart, Figure, Guide, Layer, Line
 from chalklab.figures.plane import class_points
@@ -18,7 +17,7 @@ CURVE_END = 5
 
 
 def pair_plots(item: Item) -> None:
-    run = numeric_run(item, "iris_sgd", LogisticRegression)
+    run = item.numeric_run("iris_sgd", LogisticRegression)
     X, y = run.train.X, run.train.y
     if X.shape[1] < 2:
         raise LeftOut("it needs iris_sgd to have two features or more")

@@ -3,8 +3,7 @@
 import numpy as np
 from sklearn.base import clone
 
-from chalklab.book.item import Item, LeftOut
-from chalklab.book.numeric import matrix, numeric_run
+from chalklab.book.item import Item, LeftOut, matrix
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
 from chalklab.figures.standard import regions_figure
 from chalklab.models import LeastSquaresClassifier, LogisticRegression
@@ -14,7 +13,7 @@ PENALTY = "model.l2=10,0"
 
 
 def one_solve(item: Item) -> None:
-    run = numeric_run(item, "iris_least_squares", LeastSquaresClassifier)
+    run = item.numeric_run("iris_least_squares", LeastSquaresClassifier)
     model, X = run.estimator, matrix(run.train)
     alone = [clone(model).fit(X, run.train.y == label).theta_[1] for label in model.classes_]
     item.values |= {
@@ -28,7 +27,7 @@ def one_solve(item: Item) -> None:
 
 def masking(item: Item) -> None:
     """Refit on one feature and on two, where the scores can be drawn."""
-    run = numeric_run(item, "iris_least_squares", LeastSquaresClassifier)
+    run = item.numeric_run("iris_least_squares", LeastSquaresClassifier)
     classes, y = run.estimator.classes_, run.train.y
     if len(classes) != 3 or not set(PETALS) <= set(run.train.X):
         raise LeftOut("it needs iris_least_squares to have three classes and both petal sizes")

@@ -3,8 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from chalklab.book.item import Item, LeftOut
-from chalklab.book.numeric import matrix, numeric_run
+from chalklab.book.item import Item, LeftOut, matrix
 from chalklab.evaluation.run import thinned_updates
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Line
 from chalklab.figures.plane import class_points
@@ -17,7 +16,7 @@ STEP = "model.step=0.01,0.001"
 
 
 def at_zero(item: Item) -> None:
-    run = numeric_run(item, "iris_sgd", LogisticRegression)
+    run = item.numeric_run("iris_sgd", LogisticRegression)
     model = run.estimator
     terms = expand(matrix(run.train), model.degree)
     zero = np.zeros(terms.shape[1])
@@ -33,7 +32,7 @@ def at_zero(item: Item) -> None:
 
 
 def mini_batches(item: Item) -> None:
-    run = numeric_run(item, "iris_sgd", LogisticRegression)
+    run = item.numeric_run("iris_sgd", LogisticRegression)
     model, classes = run.estimator, run.estimator.classes_
     if run.test is None or len(model.cost_history_) != len(classes):
         raise LeftOut("it needs iris_sgd to fit each class against the rest and hold out rows")

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chalklab.book.item import Item, LeftOut, as_lectured
-from chalklab.book.numeric import matrix, numeric_run, refitted
+from chalklab.book.item import Item, LeftOut, as_lectured, matrix, refitted
 from chalklab.evaluation.metrics import score
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Layer, Line
@@ -29,7 +28,7 @@ def softmax_example(item: Item) -> None:
 
 
 def one_against_rest(item: Item) -> None:
-    separate, joint = runs = [numeric_run(item, name, LogisticRegression) for name in RUNS]
+    separate, joint = runs = [item.numeric_run(name, LogisticRegression) for name in RUNS]
     if (test := separate.test) is None:
         raise LeftOut("it needs iris_softmax to hold out some rows")
     classes = separate.estimator.classes_
@@ -60,7 +59,7 @@ def maximum_entropy(item: Item) -> None:
         powers = np.exp(SCORES + LARGE)
         shares = powers / powers.sum(), softmax(SCORES + LARGE)
     for side, name, share in zip(["lectured", "corrected"], RUNS, shares, strict=True):
-        run = numeric_run(item, name, LogisticRegression)
+        run = item.numeric_run(name, LogisticRegression)
         log_loss = item.scores(run, "test")["scores"]["log_loss"]
         assert run.test is not None
         item.values[side] = {

@@ -8,8 +8,7 @@ import numpy as np
 from sklearn.base import clone
 
 from chalklab.arrays import Floats
-from chalklab.book.item import Item, LeftOut
-from chalklab.book.numeric import matrix
+from chalklab.book.item import Item, LeftOut, matrix
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, INK, Axis, Chart, Layer, Line, Points
 from chalklab.models.linear import LinearModel

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from chalklab.book.claims import Evidence, central_interval, check_claims, summary
+from chalklab.book.claims import RunSummary, central_interval, check_claims, summary
 from chalklab.book.claims_file import Published
 from chalklab.pipeline.project import TEMPLATE
 
@@ -16,7 +16,7 @@ LECTURE_OF = {name: lecture for lecture in LECTURES for name in lecture.claims}
 def verdict(name, ours, changes=(), lacks=""):
     lecture = LECTURE_OF[name]
     run = lecture.claims[name]["run"]
-    runs = {run: Evidence(lecture.settings[run] | dict(changes), lacks, {})}
+    runs = {run: RunSummary(lecture.settings[run] | dict(changes), lacks, {})}
     computed = {} if ours is None else {name: ours}
     return next(each for each in check_claims(lecture, computed, runs) if each["id"] == name)
 

@@ -1,4 +1,4 @@
-"""Setting each value that a lecture's source printed beside the one that the pipeline computed."""
+"""Comparing each value that a lecture's source printed with the one that the pipeline computed."""
 
 import json
 import math
@@ -22,42 +22,31 @@ _PERCENTAGE = re.compile(r"(-?\d+(?:\.\d+)?) ?%")
 
 
 @dataclass(frozen=True)
-class Evidence:
+class RunSummary:
     """What the check needs to know about a run."""
 
     settings: Mapping[str, Any]
-    lacks: str  # the original that a stand-in replaced, if one did
+    missing_original: str  # the file that a stand-in replaced, if one did
     scores: Mapping[str, float]  # under names such as `test.accuracy`
 
 
+Reported = Mapping[str, Any]  # what `Item.claim` was given, and the runs that it rests on
+
+
 def check_claims(
-    published: Published, computed: Mapping[str, Mapping[str, Any]], runs: Mapping[str, Evidence]
+    published: Published, computed: Mapping[str, Reported], runs: Mapping[str, RunSummary]
 ) -> list[dict[str, Any]]:
-    """Judge a lecture's published values. `computed` holds what `Item.claim` was given, by id."""
+    """Return a verdict for each of a lecture's published values. `computed` is by claim id."""
     for name in sorted(computed.keys() - published.claims.keys()):
         file, line = computed[name]["place"]
         hint = suggestion(name, [*published.claims]) if published.claims else ""
         raise Mistake(Path(file), line, f"claims.yaml has no claim {name!r}. {hint}".strip())
-    verdicts = []
-    for name, claim in published.claims.items():
-        ours = computed.get(name, {})
-        reason = _why_not_checked(published, claim, ours, runs)
-        verdict = {"id": name, "what": claim.get("what", ""), "published": claim["value"]}
-        verdict["computed"] = ours.get("computed")
-        verdict |= {key: str(claim[key]) for key in ("where", "note") if key in claim}
-        if "score" in claim and claim["run"] in runs:
-            verdict["computed"] = _score(claim, runs[claim["run"]], strict=not reason)
-        if "inside_central" in claim and "replications" in ours:
-            replications = json.loads(ours["replications"])
-            verdict["interval"] = central_interval(claim["inside_central"], replications)
-        status, reason = (NOT_CHECKED, reason) if reason else _judge(claim, verdict)
-        verdicts.append(verdict | {"status": status} | ({"reason": reason} if reason else {}))
-    return verdicts
+    return [_verdict(published, name, computed.get(name, {}), runs) for name in published.claims]
 
 
 def central_interval(share: float, replications: Any) -> list[Any]:
     """Return the low and high ends of the central share of the replications."""
-    import numpy as np
+    import numpy as np  # slow to import, and most claims need none
 
     values, tail = np.asarray(replications, dtype=float), (1 - share) / 2
     return list(np.quantile(values, [tail, 1 - tail], axis=0).tolist())
@@ -91,27 +80,43 @@ def summary(verdicts: list[dict[str, Any]]) -> str:
     return "\n".join(lines)
 
 
+def _verdict(
+    published: Published, name: str, reported: Reported, runs: Mapping[str, RunSummary]
+) -> dict[str, Any]:
+    claim = published.claims[name]
+    reason = _why_not_checked(published, claim, reported, runs)
+    verdict = {"id": name, "what": claim.get("what", ""), "published": claim["value"]}
+    verdict["computed"] = reported.get("computed")
+    verdict |= {key: str(claim[key]) for key in ("where", "note") if key in claim}
+    if "score" in claim and claim["run"] in runs:
+        verdict["computed"] = _score(claim, runs[claim["run"]], strict=not reason)
+    if "inside_central" in claim and "replications" in reported:
+        replications = json.loads(reported["replications"])
+        verdict["interval"] = central_interval(claim["inside_central"], replications)
+    status, reason = (NOT_CHECKED, reason) if reason else _judge(claim, verdict)
+    return verdict | {"status": status} | ({"reason": reason} if reason else {})
+
+
 def _why_not_checked(
-    published: Published, claim: Entries, ours: Mapping[str, Any], runs: Mapping[str, Evidence]
+    published: Published, claim: Entries, reported: Reported, runs: Mapping[str, RunSummary]
 ) -> str:
     """Say why a claim cannot be checked. Without a `run`, it rests on those that its item used."""
-    names = [claim["run"]] if "run" in claim else ours.get("runs", [])
+    names = [claim["run"]] if "run" in claim else reported.get("runs", [])
     for name in names:
         if name not in runs and name not in published.settings:
-            raise claim.mistake(
-                "run", f"the lecture has no run {name}. {suggestion(name, [*runs])}"
-            )
+            hint = suggestion(name, [*runs])
+            raise claim.mistake("run", f"the lecture has no run {name}. {hint}")
         if name not in runs:
             return f"the experiment {name} is not in the pipeline"
-        if change := published.change(name, runs[name].settings, claim.get("ignore", ())):
+        if change := published.changed_setting(name, runs[name].settings, claim.get("ignore", ())):
             return change
-    for name in names if "run" in claim else ours.get("stand_in", []):
-        if runs[name].lacks:
-            return f"data/raw/ lacks {runs[name].lacks}"
+    for name in names if "run" in claim else reported.get("stand_in", []):
+        if runs[name].missing_original:
+            return f"data/raw/ lacks {runs[name].missing_original}"
     return ""
 
 
-def _score(claim: Entries, run: Evidence, *, strict: bool) -> float | None:
+def _score(claim: Entries, run: RunSummary, *, strict: bool) -> float | None:
     if strict and claim["score"] not in run.scores:
         hint = suggestion(claim["score"], [*run.scores])
         raise claim.mistake("score", f"{claim['run']} has no score {claim['score']}. {hint}")

@@ -30,7 +30,9 @@ class Published:
             {str(name): _checked(claims.section(name)) for name in claims},
         )
 
-    def change(self, run: str, now: Mapping[str, Any], ignore: Collection[str] = ()) -> str:
+    def changed_setting(
+        self, run: str, now: Mapping[str, Any], ignore: Collection[str] = ()
+    ) -> str:
         """Say how a run's settings differ from the lecture's, if they do."""
         lectured: Mapping[str, Any] = self.settings.get(run, {})
         for key, value in lectured.items():
@@ -60,7 +62,7 @@ def _checked(claim: Entries) -> Entries:
 
 
 def _dotted(settings: Entries) -> Entries:
-    """Take `model: {k: 3}`, as params.yaml has it, for `model.k: 3`."""
+    """Flatten `model: {k: 3}`, the form in params.yaml, to `model.k: 3`."""
     flat = Entries(settings.path, settings.line)
     for key, value in settings.items():
         if isinstance(value, Entries) and key in ("data", "source", "model", "text"):
@@ -76,7 +78,7 @@ def _refuse_misspelling(settings: Entries, key: str, now: Mapping[str, Any]) -> 
     """A run may lack a setting because its model changed. But a near match is a typing error."""
     section, _, last = key.rpartition(".")
     if section == "data.source" or (section == "text" and "text.tokens" not in now):
-        return
+        return  # the run's data is of another kind now
     names = {name.rpartition(".")[2]: name for name in now}
     nearest = get_close_matches(last, names, n=1)
     if nearest or section != "model":

@@ -1,9 +1,9 @@
-"""Running a lecture's results.py: its findings are what each item left behind."""
+"""Running a lecture's results.py: an item's finding is what the book can show of it."""
 
 import inspect
 import json
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,14 +25,14 @@ def uses_matplotlib(folder: Path) -> bool:
 
 
 @contextmanager
-def items_of(folder: Path, theme: Theme | None = None) -> Iterator[dict[str, ItemFunction]]:
+def load_items(folder: Path, theme: Theme) -> Iterator[dict[str, ItemFunction]]:
     """Yield a lecture's functions by name. An error in one, within the block, gives its line."""
-    with ExitStack() as stack:
-        if uses_matplotlib(folder):
-            from chalklab.book.plotting import default_style
+    style: AbstractContextManager[None] = nullcontext()
+    if uses_matplotlib(folder):
+        from chalklab.book.plotting import default_style  # matplotlib is slow to import
 
-            stack.enter_context(default_style(theme or Theme()))
-        load = stack.enter_context(running(folder))
+        style = default_style(theme)
+    with style, running(folder) as load:
         names = vars(load("results")) if (folder / "results.py").exists() else {}
         yield {
             name: each
@@ -43,7 +43,7 @@ def items_of(folder: Path, theme: Theme | None = None) -> Iterator[dict[str, Ite
         }
 
 
-def work_out(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[str, Any]:
+def run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[str, Any]:
     """Return an item's `finding` for the book, its `claims`, and its `figures` by file name.
 
     An item that raises `LeftOut` gives only its reason. Its claims are then missing, which fails
@@ -67,9 +67,11 @@ def work_out(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[s
             "lectured": item.lectured,
             "stand_in": list(dict.fromkeys(stand_ins)),
         }
-    about = {"runs": [] if item.lectured else list(item.used)}
-    about["stand_in"] = [name for name, run in item.used.items() if run.stamp]
-    claims = {key: each | about for key, each in _stored(item.claims, function).items()}
+    rests_on = {
+        "runs": [] if item.lectured else list(item.used),
+        "stand_in": [name for name, run in item.used.items() if run.stamp],
+    }
+    claims = {key: each | rests_on for key, each in _stored(item.claims, function).items()}
     figures = {f"{key}.svg": each for key, each in item.figures.items()}
     for key, each in item.figures.items():
         if isinstance(each, Figure) and each.columns > 1:  # its labels would be tiny on a phone
@@ -78,11 +80,11 @@ def work_out(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[s
         "asked": sorted(set(item.asked)),
         "finding": finding,
         "claims": claims,
-        "figures": {key: description(each) for key, each in figures.items()},
+        "figures": {key: figure_json(each) for key, each in figures.items()},
     }
 
 
-def description(figure: Figure | str) -> str:
+def figure_json(figure: Figure | str) -> str:
     """Return a figure as one line of JSON, from which the plot stage makes its file."""
     content = figure.to_plain() if isinstance(figure, Figure) else {"svg": figure}
     return json.dumps(content, default=lambda array: array.tolist())
@@ -107,11 +109,15 @@ def _stored(values: dict[str, Any], function: ItemFunction) -> dict[str, Any]:
 def _without_pandas(value: Any) -> Any:
     """A DataFrame becomes its columns by title, with an index that holds labels as the first."""
     if isinstance(value, pd.DataFrame):
-        labelled = value.index.name or value.index.dtype.kind != "i"
-        table = value.reset_index(names=[n or "" for n in value.index.names]) if labelled else value
-        return table.to_dict("list")
-    if isinstance(value, pd.Series):
-        return value.to_dict() if value.index.name or value.index.dtype.kind != "i" else value
+        if _has_labels(value.index):
+            value = value.reset_index(names=[name or "" for name in value.index.names])
+        return value.to_dict("list")
+    if isinstance(value, pd.Series) and _has_labels(value.index):
+        return value.to_dict()
     if isinstance(value, dict):
         return {key: _without_pandas(each) for key, each in value.items()}
     return value
+
+
+def _has_labels(index: pd.Index) -> bool:
+    return bool(index.name) or index.dtype.kind != "i"

@@ -4,19 +4,22 @@ Each function there whose one argument is `item` asks that `Item` for the runs i
 values, figures and computed claims on it.
 """
 
-import inspect
 import json
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import yaml
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
+from chalklab.arrays import Floats
 from chalklab.authored import short_path
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.run import Run
+from chalklab.evaluation.run import Run, Subset
 from chalklab.figures.chart import Figure
 from chalklab.seeds import derive_seed
 
@@ -40,6 +43,22 @@ def as_lectured(function: Function) -> Function:
     return function
 
 
+def held_out(run: Run) -> Subset:
+    """Return a run's test rows. A run with none leaves the item out."""
+    if run.test is None:
+        raise LeftOut(f"it needs {run.settings.name} to hold out some rows")
+    return run.test
+
+
+def matrix(rows: Subset) -> Floats:
+    return rows.X.to_numpy(dtype=float)
+
+
+def refitted(run: Run, **changes: Any) -> Any:
+    """Fit the estimator of an `Item.numeric_run` again, with some settings changed."""
+    return clone(run.estimator).set_params(**changes).fit(matrix(run.train), run.train.y)
+
+
 @dataclass
 class Item:
     """`values` takes what JSON can hold, arrays and DataFrames; lecture.md uses them by name."""
@@ -50,9 +69,9 @@ class Item:
     lectured: bool = False
     values: dict[str, Any] = field(default_factory=dict)
     figures: dict[str, Figure | str] = field(default_factory=dict)  # a description, or SVG
-    sources: dict[str, dict[str, Any]] = field(default_factory=dict)
+    sources: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each figure was made
     claims: dict[str, dict[str, Any]] = field(default_factory=dict)
-    asked: list[str] = field(default_factory=list)
+    asked: list[str] = field(default_factory=list)  # every run asked for, even if it was refused
     used: dict[str, Run] = field(default_factory=dict)
 
     def run(self, name: str, model: type | None = None, features: Sequence[str] = ()) -> Run:
@@ -66,12 +85,18 @@ class Item:
         self.used[name] = run
         return run
 
+    def numeric_run(self, name: str, model: type, features: Sequence[str] = ()) -> Run:
+        """As `run`, but the estimator must take the features as they are, in the data's units."""
+        run = self.run(name, model, features)
+        if run.settings.data.kind != "numbers":
+            raise LeftOut(f"it needs data.kind of {name} to be numbers")
+        return run
+
     def scores(self, run: Run, part: str) -> dict[str, Any]:
         """Return `rows`, `scores`, `baseline` and `confusion` on the "train" or "test" rows."""
-        parts = self._runs.result(run)["parts"]
-        if part == "test" and part not in parts:
-            raise LeftOut(f"it needs {run.settings.name} to hold out some rows")
-        return dict(parts[part])
+        if part == "test":
+            held_out(run)  # raises if there are none
+        return dict(self._runs.result(run)["parts"][part])
 
     def seed(self, *purpose: str) -> int:
         """Return a seed of this item's own, which no other item's draws can change."""
@@ -95,8 +120,7 @@ class Item:
             from chalklab.book.plotting import snapshot
 
             self.figures[name], title = snapshot(figure, stamp)
-        caller = inspect.currentframe().f_back  # type: ignore[union-attr]
-        assert caller is not None
+        caller = sys._getframe(1)
         self.sources[name] = {
             "title": title,
             "alt": alt or title,
@@ -108,19 +132,16 @@ class Item:
 
     def claim(self, claim: str, computed: Any, replications: ArrayLike | None = None) -> None:
         """Report our value for a published one. A random value needs replications, one per row."""
-        caller = inspect.currentframe().f_back  # type: ignore[union-attr]
-        assert caller is not None
+        caller = sys._getframe(1)
         place = [short_path(Path(caller.f_code.co_filename)), caller.f_lineno]
         self.claims[claim] = {"computed": computed, "place": place}
         if replications is not None:
-            # As text, which the stages pass on without looking at each of its many numbers.
+            # As one string, which later stages copy far faster than thousands of numbers.
             rows = np.asarray(replications, dtype=float).tolist()
             self.claims[claim]["replications"] = json.dumps(rows)
 
     def _override(self, vary: str, runs: Sequence[Run]) -> str | None:
         """Return a change to params.yaml, such as `my_experiment.model.k=5`."""
-        import yaml
-
         key, _, values = vary.partition("=")
         if not values or (key != "seed" and not runs):
             raise ChalklabError(f'vary needs a run, and the form "model.k=5,1", not {vary!r}.')
@@ -128,4 +149,5 @@ class Item:
         others = [text for text in values.split(",") if yaml.safe_load(text) != settings.get(key)]
         if key not in settings or not others:  # such as a model that has no such setting
             return None
-        return f"{key if key == 'seed' else f'{runs[0].settings.experiment}.{key}'}={others[0]}"
+        prefix = "" if key == "seed" else f"{runs[0].settings.experiment}."
+        return f"{prefix}{key}={others[0]}"

@@ -4,7 +4,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from chalklab.authored import read_text
-from chalklab.book.grading import STARTER, exercises_in, grade
+from chalklab.book.grading.grader import STARTER, exercises_in, grade
 from chalklab.book.grading.student import Failure, isolated
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.pipeline.project import TEMPLATE, Project

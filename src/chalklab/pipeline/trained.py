@@ -43,7 +43,7 @@ class TrainedRuns:
             hint = suggestion(name, [*self.settings]) if self.settings else ""
             raise ChalklabError(f"This chapter of conf/pipeline.yaml has no run {name}. {hint}")
         settings = self.settings[name]
-        refit = lectured and bool(self._published.change(name, settings.flat()))
+        refit = lectured and bool(self._published.changed_setting(name, settings.flat()))
         if (name, refit) not in self._runs:
             saved = self._project.models(self._chapter, settings.experiment) / f"{name}.chalk"
             settings = _with(settings, self._published.settings[name]) if refit else settings

@@ -34,26 +34,20 @@ class Student:
         self._target = target
 
     def ask(self, step: str, *arguments: Any) -> Any:
+        """Do a step: "describe", then "construct", "fit", "predict" or "predict_proba"."""
         try:
             return json.loads(json.dumps(self._do(step, *arguments), default=_plain))
         except Failure:
             raise
         except (Exception, SystemExit) as error:
-            name = _STEPS.get(step, step)
-            raise Failure(f"{name} raised {one_line(error).rstrip(': ')}{_place(error)}") from None
+            name, problem = _STEPS.get(step, step), one_line(error).rstrip(": ")
+            raise Failure(f"{name} raised {problem}{_students_line(error)}") from None
 
     def _do(self, step: str, *arguments: Any) -> Any:
         if step == "describe":
-            self._class = _imported(self._target) if isinstance(self._target, str) else self._target
-            found = inspect.signature(self._class).parameters.values()
-            names = [
-                "**" if p.kind is p.VAR_KEYWORD else p.name
-                for p in found
-                if p.kind is not p.VAR_POSITIONAL
-            ]
-            return names, dir(self._class)
+            return self._describe()
         if step == "construct":
-            self._model = self._class(**arguments[0])
+            self._model = self._target(**arguments[0])
             return None
         answer = getattr(self._model, step)(*(each.copy() for each in arguments))
         if step == "fit":
@@ -62,8 +56,18 @@ class Student:
             raise Failure(f"{step} returned None. Is a `return` missing?")
         return answer
 
+    def _describe(self) -> tuple[list[str], list[str]]:
+        """Return the names of the constructor's parameters, and of the class's attributes."""
+        if isinstance(self._target, str):
+            self._target = _import_class(self._target)
+        parameters = inspect.signature(self._target).parameters.values()
+        named = [each for each in parameters if each.kind is not each.VAR_POSITIONAL]
+        return ["**" if p.kind is p.VAR_KEYWORD else p.name for p in named], dir(self._target)
+
 
 class _Remote(Student):
+    """Forwards each call to `_serve` in another process."""
+
     def __init__(self, process: Any, pipe: Any, seconds: float) -> None:
         self._process, self._pipe, self._seconds = process, pipe, seconds
 
@@ -102,7 +106,7 @@ def isolated(target: str, folders: list[Path], seconds: float) -> Iterator[Stude
 
 
 def _serve(pipe: Any, target: str, folders: list[Path], seconds: float) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the grader answers it, and ends this process
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the grader ends this process
     os.dup2(2, 1)  # keeps the student's prints out of the verdict
     sys.stdout = sys.stderr
     sys.path[:0] = map(str, folders)
@@ -113,7 +117,7 @@ def _serve(pipe: Any, target: str, folders: list[Path], seconds: float) -> None:
             step, *arguments = pipe.recv()
         except EOFError:
             return
-        faulthandler.dump_traceback_later(seconds + 30, exit=True)  # should the grader be killed
+        faulthandler.dump_traceback_later(seconds + 30, exit=True)  # in case the grader dies
         try:
             pipe.send((None, None if step == "start" else student.ask(step, *arguments)))
         except Failure as failure:
@@ -121,7 +125,7 @@ def _serve(pipe: Any, target: str, folders: list[Path], seconds: float) -> None:
         faulthandler.cancel_dump_traceback_later()
 
 
-def _imported(target: str) -> Any:
+def _import_class(target: str) -> Any:
     name, _, attribute = target.rpartition(".")
     try:
         module = import_module(name)
@@ -144,7 +148,7 @@ def _plain(value: Any) -> Any:
     return np.asarray(value).tolist() if hasattr(value, "__array__") else repr(value)
 
 
-def _place(error: BaseException) -> str:
+def _students_line(error: BaseException) -> str:
     """Name the last line that is neither a library's nor the grader's."""
     libraries = ("<", __file__, *(sysconfig.get_path(each) for each in ("stdlib", "purelib")))
     for frame in reversed(traceback.extract_tb(error.__traceback__)):

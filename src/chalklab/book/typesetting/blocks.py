@@ -40,10 +40,6 @@ class Block:
     def kind(self) -> str:
         return type(self).__name__.lower()
 
-    @property
-    def children(self) -> list["Block"]:
-        return []
-
 
 @dataclass
 class Prose(Block):
@@ -94,7 +90,6 @@ class Table(Block):
 
 @dataclass
 class Code(Block):
-    text: str
     html: Markup  # with Pygments' classes
     source: str = ""  # the file, where it comes from one
 
@@ -110,10 +105,6 @@ class Widget(Block):
 class Group(Block):
     blocks: list[Block]
 
-    @property
-    def children(self) -> list[Block]:
-        return self.blocks
-
 
 @dataclass
 class Row(Group):
@@ -122,7 +113,7 @@ class Row(Group):
 
 @dataclass
 class Fold(Group):
-    """Blocks that a reader opens."""
+    """Blocks that are collapsed until a reader opens them."""
 
     summary: Markup
 
@@ -139,11 +130,12 @@ class Side(Group):
 
 
 def to_html(blocks: Iterable[Block], *, slide: bool = False) -> Markup:
-    """A slide leaves to the book what a reader opens there: folds, and each picture's recipe."""
+    """A slide omits what is collapsed in the book: folds, and each picture's recipe."""
     return Markup(render("book/blocks.html", blocks=blocks, slide=slide))
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        yield from walk(block.children)
+        if isinstance(block, Group):
+            yield from walk(block.blocks)

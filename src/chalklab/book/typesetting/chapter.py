@@ -9,9 +9,10 @@ from markupsafe import Markup
 from chalklab.book.typesetting.blocks import Frame, to_html, walk
 from chalklab.book.typesetting.markdown import inline
 from chalklab.book.typesetting.material import Material, Unavailable
+from chalklab.book.typesetting.mistakes import locating_errors
 from chalklab.book.typesetting.outline import Part, outline
 from chalklab.book.typesetting.tags import Tags
-from chalklab.book.typesetting.templating import TAGS, compiled, filled, locating_errors
+from chalklab.book.typesetting.templating import TAGS, compile_template, render_module
 
 
 @dataclass
@@ -54,10 +55,10 @@ class Chapter:
 
 
 def read_chapter(material: Material) -> Chapter:
-    tags, everywhere = Tags(material), material.names()
+    tags, shared = Tags(material), material.names()
     sections = []
     for part, section, item in _numbered(material):
-        names = dict(everywhere)
+        names = dict(shared)
         with locating_errors(part, names):
             try:
                 defined = _fill(section, part, item, names, tags)
@@ -65,7 +66,7 @@ def read_chapter(material: Material) -> Chapter:
                 section.title, section.left_out = section.title or inline(part.title), str(reason)
             else:
                 if part.level == 1:  # what the opening defines holds for the whole lecture
-                    everywhere |= defined
+                    shared |= defined
         sections.append(section)
     used = {run for each in material.findings.values() for run in each.get("runs", [])}
     runs = sorted(used | material.shown)
@@ -76,15 +77,15 @@ def _fill(
     section: Section, part: Part, item: str | None, names: dict[str, Any], tags: Tags
 ) -> dict[str, Any]:
     """Fill in a section, adding its item's values to `names`. Return what its text defines."""
-    # First, since a section that is left out must be well formed too.
-    title = "{" in part.title and compiled(part, "\n" * (part.line - 1) + part.title)
-    body = compiled(part, part.text)
-    tags.anchor, tags.item = section.id, tags.material.item(item) if item else {}
-    section.stand_in = tags.item.get("stand_in", [])
-    names |= tags.item.get("values", {})
-    section.title = inline(title.render(names) if title else part.title)
-    module = filled(body, names | {TAGS: tags})
-    blocks = tags.reader.blocks(str(module))
+    # Compile first, since a section that is left out must be well formed too.
+    title = compile_template(part, "\n" * (part.line - 1) + part.title)
+    body = compile_template(part, part.text)
+    tags.anchor, tags.finding = section.id, tags.material.finding(item) if item else {}
+    section.stand_in = tags.finding.get("stand_in", [])
+    names |= tags.finding.get("values", {})
+    section.title = inline(title.render(names))
+    module = render_module(body, names | {TAGS: tags})
+    blocks = tags.parser.blocks(str(module))
     if any(isinstance(block, Frame) for block in walk(blocks)):
         raise part.mistake("a frame belongs inside a slider or a choice.", "{% frame")
     section.page, section.slides = to_html(blocks), to_html(blocks, slide=True)
@@ -96,8 +97,8 @@ def _numbered(material: Material) -> Iterator[tuple[Part, Section, str | None]]:
     name = material.folder.name
     prefix = name if len(name) == 1 and name.isalpha() else ""  # A3.2, or else 3.2
     major = minor = 0
-    items: dict[int, str | None] = {}
-    taken: set[str] = set()
+    items: dict[int, str | None] = {}  # by level, of the latest heading there
+    taken: set[str] = set()  # anchors
     for part in outline(material.folder / "lecture.md"):
         above = items.get(part.level - 1, items.get(1)) if part.level > 1 else None
         items[part.level] = item = part.item or above

@@ -50,7 +50,7 @@ class UnknownCommand(ChalklabError):
 
 
 def with_dollars(text: str) -> str:
-    """Put each formula of some Markdown between dollars, with its macros. No line moves."""
+    """Put each formula between dollars, with the macros that it uses. Line numbers are kept."""
     macros: dict[str, str] = {}
 
     def rewrite(found: re.Match[str]) -> str:
@@ -62,7 +62,7 @@ def with_dollars(text: str) -> str:
         latex = found[str(found.lastgroup)]
         for name, definition in reversed(macros.items()):
             if re.search(rf"{re.escape(name)}(?![A-Za-z])", latex):
-                # Each of `parts_of` is converted alone.
+                # Repeated after each \qquad, since `parts_of` splits the formula there.
                 latex = f"{definition} " + latex.replace(r"\qquad", rf"\qquad{definition} ")
         # LaTeX doubles braces too, so in a formula a Jinja tag starts with "{{ ".
         latex = re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", latex)
@@ -72,7 +72,7 @@ def with_dollars(text: str) -> str:
 
 
 def mathml(latex: str, display: str) -> str:
-    """Raise `UnknownCommand` for one, and `SyntaxError` for any other mistake."""
+    """Convert a formula. A mistake in it raises `UnknownCommand` or `SyntaxError`."""
     bare = re.sub(r"\\[\\{}]", "", latex)
     if bare.count("{") != bare.count("}"):
         raise SyntaxError
@@ -86,7 +86,7 @@ def mathml(latex: str, display: str) -> str:
     for element in root.iter():
         element.text = element.text and _styled(unescape(element.text), element.get("mathvariant"))
     for element in root.iter():
-        _mend(element)
+        _adapt_to_core(element)
     return tostring(root, encoding="unicode")
 
 
@@ -103,7 +103,7 @@ def parts_of(latex: str) -> list[str]:
 
 
 def _simplified(latex: str) -> str:
-    """Rewrite what the converter lacks with what it has."""
+    """Rewrite what the converter lacks with what it supports."""
 
     def environment(found: re.Match[str]) -> str:
         if not _ENVIRONMENTS.fullmatch(name := _SUBSTITUTES.get(found[2], found[2])):
@@ -133,7 +133,7 @@ def _styled(text: str, variant: str | None) -> str:
     return "".join(letters)
 
 
-def _mend(element: Element) -> None:
+def _adapt_to_core(element: Element) -> None:
     if meant := _MISREAD.get((element.tag, element.text or "")):
         element.tag, element.text = meant
     if element.tag == "mi" and re.fullmatch("[\u0391-\u03a9]", element.text or ""):

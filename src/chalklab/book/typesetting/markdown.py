@@ -34,10 +34,10 @@ _AS_TEXT = {_PRIVATE + ord(each): each for each in f"{string.punctuation}\r\n"}
 _HIDE = {ord(each): chr(code) for code, each in _AS_TEXT.items()}
 _AS_HTML = {code: str(escape(each)) for code, each in _AS_TEXT.items()}
 _IN_MATHS = {code: each for code, each in _AS_TEXT.items() if each in ".,()+-="}
-_HELD = re.compile(f"{chr(_PRIVATE)}(\\d+){chr(_PRIVATE)}")
+_PLACEHOLDER = re.compile(f"{chr(_PRIVATE)}(\\d+){chr(_PRIVATE)}")
 
 
-class Unreadable(ChalklabError):
+class MarkdownError(ChalklabError):
     """A mistake in the Markdown, with a piece of text by which to find its line."""
 
     def __init__(self, problem: str, near: str) -> None:
@@ -53,20 +53,22 @@ def restore(text: str) -> str:
     return str(text).translate(_AS_TEXT)
 
 
-class Reader:
-    """Parses text in which tags have left a token for each block that they made."""
+class BlockParser:
+    """Parses text in which tags have left a placeholder for each block that they made."""
 
     def __init__(self, picture: Callable[[str], Picture]) -> None:
         self.picture = picture
-        self.held: list[Block] = []
+        self.stashed: list[Block] = []
 
-    def hold(self, block: Block) -> Markup:
-        self.held.append(block)
-        return Markup(f"\n\n{chr(_PRIVATE)}{len(self.held) - 1}{chr(_PRIVATE)}\n\n")
+    def stash(self, block: Block) -> Markup:
+        """Keep a finished block, and return the placeholder that stands for it in the text."""
+        self.stashed.append(block)
+        return Markup(f"\n\n{chr(_PRIVATE)}{len(self.stashed) - 1}{chr(_PRIVATE)}\n\n")
 
-    def take(self, text: str) -> tuple[list[Block], str]:
+    def extract(self, text: str) -> tuple[list[Block], str]:
         """Return the blocks that tags made within some text, and the rest of it."""
-        return [self.held[int(at)] for at in _HELD.findall(text)], _HELD.sub("", text)
+        blocks = [self.stashed[int(at)] for at in _PLACEHOLDER.findall(text)]
+        return blocks, _PLACEHOLDER.sub("", text)
 
     def blocks(self, text: str) -> list[Block]:
         return [self._block(node) for node in SyntaxTreeNode(_parser().parse(str(text))).children]
@@ -85,13 +87,13 @@ class Reader:
             return table(head, rows, Markup())
         if node.type == "paragraph":
             line = node.children[0]
-            if held := _HELD.fullmatch(line.content):
-                return self.held[int(held[1])]
+            if placeholder := _PLACEHOLDER.fullmatch(line.content):
+                return self.stashed[int(placeholder[1])]
             parts = [each for each in line.children if each.type == "image" or each.content.strip()]
             if parts and all(each.type == "image" for each in parts):
                 figures: list[Block] = [self._figure(each) for each in parts]
                 return Row(figures) if figures[1:] else figures[0]
-        if node.type == "heading":  # one level down, since the book's title comes first
+        if node.type == "heading":  # a minor one: `outline` has taken those that start sections
             for token in node.nester_tokens or ():
                 token.tag = "h5"
         return Prose(_html(node.to_tokens()))
@@ -124,23 +126,23 @@ def highlighted(text: str, language: str, source: str = "") -> Code:
         html = highlight(text, get_lexer_by_name(language or "text"), HtmlFormatter(nowrap=True))
     except ClassNotFound:
         html = escape(text)
-    return Code(text, Markup(html.rstrip()), source)
+    return Code(Markup(html.rstrip()), source)
 
 
 def formula(latex: str, display: str = "inline") -> Markup:
     try:
         return Markup(mathml(latex.translate(_IN_MATHS), display).translate(_AS_HTML))
     except UnknownCommand as error:
-        raise Unreadable(str(error), error.command) from None
+        raise MarkdownError(str(error), error.command) from None
     except SyntaxError:
         near = max(re.split("[\n\U0010ff00-\U0010ffff]", latex), key=len).strip()
-        raise Unreadable(f"the formula {restore(latex).strip()} is incomplete.", near) from None
+        raise MarkdownError(f"the formula {restore(latex).strip()} is incomplete.", near) from None
 
 
 def _html(tokens: Sequence[Token]) -> Markup:
     html = _parser().renderer.render(tokens, _parser().options, {})
-    if _HELD.search(html):
-        raise Unreadable("a tag that makes a block cannot stand in a caption or a heading.", "")
+    if _PLACEHOLDER.search(html):
+        raise MarkdownError("a tag that makes a block cannot stand in a caption or a heading.", "")
     return Markup(html.translate(_AS_HTML))
 
 
@@ -160,7 +162,7 @@ def _parser() -> MarkdownIt:
 
     def stray_image(tokens: Sequence[Token], at: int) -> str:
         name = str(tokens[at].attrs["src"])
-        raise Unreadable("a figure needs an empty line before and after it.", f"({name})")
+        raise MarkdownError("a figure needs an empty line before and after it.", f"({name})")
 
     def displayed(tokens: Sequence[Token], at: int) -> str:
         return f'<span class="equation">{formula(tokens[at].content, "block")}</span>'

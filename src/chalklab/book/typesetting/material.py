@@ -8,13 +8,13 @@ from typing import Any
 
 from chalklab.book.claims_file import Published
 from chalklab.book.typesetting.blocks import Picture, Recipe
-from chalklab.book.typesetting.markdown import Unreadable
+from chalklab.book.typesetting.markdown import MarkdownError
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.pages import PICTURE_TYPES
 
 
 class Unavailable(BaseException):
-    """The current settings rule out a section. As no `Exception`, it is never reported."""
+    """The current settings rule out a section. Handlers of `Exception` must let it through."""
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Material:
     def published(self) -> Published:
         return Published.of(self.folder)
 
-    def item(self, name: str) -> Mapping[str, Any]:
+    def finding(self, name: str) -> Mapping[str, Any]:
         if name not in self.findings:
             hint = suggestion(name, [*self.findings]) if self.findings else ""
             raise ChalklabError(f"results.py has no function {name}(item). {hint}".strip())
@@ -46,32 +46,31 @@ class Material:
         self.shown.add(name)
         return self.results[name]
 
-    def change(self, run: str) -> str:
-        return self.published.change(run, self.results[run]["flat"])
+    def changed_setting(self, run: str) -> str:
+        return self.published.changed_setting(run, self.results[run]["flat"])
 
     def file(self, name: str) -> Path:
         path = self.folder / name
         if Path(name).anchor or ".." in Path(name).parts or not path.is_file():
-            raise Unreadable(f"the lecture's folder has no file {name}.", name)
+            raise MarkdownError(f"the lecture's folder has no file {name}.", name)
         return path
 
     def picture(self, name: str) -> Picture:
         """Return a figure of results.py, a run's own, such as `my_run.boundary`, or a file."""
         for finding in self.findings.values():
             if made := finding.get("figures", {}).get(name):
-                return self._drawn(name, made, lectured=finding["lectured"])
+                return self._item_picture(name, made, lectured=finding["lectured"])
         run, _, kind = name.rpartition(".")
         known = [each for finding in self.findings.values() for each in finding.get("figures", [])]
-        if Path(name).suffix.lower() in PICTURE_TYPES and (
-            run not in known or (self.folder / name).exists()
-        ):
+        is_misnamed = run in known and not (self.folder / name).exists()  # "fit.png" for "fit"
+        if Path(name).suffix.lower() in PICTURE_TYPES and not is_misnamed:
             return Picture(Path(name).stem, self.file(name), Path(name).stem)
         if run in self.results and kind in self.results[run]["pictures"]:
             return run_picture(self.run(run), run, kind, self.figures)
         known += [
             f"{run}.{kind}" for run, each in self.results.items() for kind in each["pictures"]
         ]
-        raise Unreadable(f"there is no figure {name!r}. {suggestion(name, known)}", f"({name})")
+        raise MarkdownError(f"there is no figure {name!r}. {suggestion(name, known)}", f"({name})")
 
     def names(self) -> dict[str, Any]:
         """Return what every section can name: each item's values, `runs` and `claims`."""
@@ -79,10 +78,10 @@ class Material:
         claims = {name: {**self.published.claims[name], **it} for name, it in self.claims.items()}
         return items | {"runs": _Runs(self), "claims": claims}
 
-    def _drawn(self, name: str, made: Mapping[str, Any], *, lectured: bool) -> Picture:
+    def _item_picture(self, name: str, made: Mapping[str, Any], *, lectured: bool) -> Picture:
         pinned = self.published.settings if lectured else {}
         configs = {
-            run: config({**self.results[run]["flat"], **pinned.get(run, {})})
+            run: _listing({**self.results[run]["flat"], **pinned.get(run, {})})
             for run in made["runs"]
         }
         source = f"{made['function']} in {made['file']}"
@@ -96,11 +95,11 @@ def run_picture(result: Mapping[str, Any], run: str, kind: str, figures: Path) -
     """Return a picture that any run gets. It is an SVG unless results.py has drawn that run."""
     path = figures / result["chapter"] / f"{run}.{kind}.svg"
     path = path if path.exists() else figures / "runs" / f"{run}.{kind}.png"
-    recipe = Recipe({run: config(result["flat"])}, "pictures_of in chalklab.figures.runs")
+    recipe = Recipe({run: _listing(result["flat"])}, "pictures_of in chalklab.figures.runs")
     return Picture(f"{run}.{kind}", path, result["pictures"][kind], recipe)
 
 
-def config(settings: Mapping[str, Any]) -> str:
+def _listing(settings: Mapping[str, Any]) -> str:
     """Return settings one to a line, without those that are unset."""
     return "\n".join(f"{key}: {each}" for key, each in settings.items() if each not in (None, []))
 
@@ -113,13 +112,13 @@ class _Values(Mapping[str, Any]):
     name: str
 
     def __getitem__(self, key: str) -> Any:
-        return self.material.item(self.name)["values"][key]
+        return self.material.finding(self.name)["values"][key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.material.item(self.name)["values"])
+        return iter(self.material.finding(self.name)["values"])
 
     def __len__(self) -> int:
-        return len(list(iter(self)))
+        return len(self.material.finding(self.name)["values"])
 
 
 @dataclass

@@ -23,19 +23,19 @@ class Part:
     title: str
     item: str | None  # the function of results.py whose values it uses
     erratum: str | None
-    text: str  # after as many empty lines as come before it, so that line numbers hold
+    text: str  # padded with empty lines, so that its line numbers are the file's
 
     def mistake(self, problem: str, near: str = "") -> Mistake:
         """Point to the first line that holds `near`, or else the heading."""
         at = self.text.find(near) if near else -1
-        return Mistake(
-            self.path, self.text.count("\n", 0, at) + 1 if at >= 0 else self.line, problem
-        )
+        line = self.text.count("\n", 0, at) + 1 if at >= 0 else self.line
+        return Mistake(self.path, line, problem)
 
 
 def outline(path: Path) -> list[Part]:
     """Return a part for the title, and for each heading of the second or third level."""
-    lines = (text := with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))).split("\n")
+    text = with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))
+    lines = text.split("\n")
     tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
     headings = [
         (token.map[0], int(token.tag[1]), tokens[at + 1].content)

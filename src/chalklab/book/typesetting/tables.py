@@ -14,7 +14,7 @@ Result = Mapping[str, Any]
 
 
 def scores_table(results: Mapping[str, Result], part: str) -> Table:
-    """Set some runs' scores, by title, beside the baseline of the first."""
+    """Show some runs' scores, by title, and the baseline of the first."""
     first = next(iter(results.values()))
     names = [name for name in first["parts"][part]["baseline"] if name != "balanced_accuracy"]
     found = [(title, each["parts"][part]["scores"]) for title, each in results.items()]

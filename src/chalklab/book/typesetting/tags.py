@@ -10,10 +10,10 @@ from markupsafe import Markup, escape
 
 from chalklab.authored import read_text, short_path
 from chalklab.book.typesetting.blocks import Block, Control, Fold, Frame, Row, Side, Table, Widget
-from chalklab.book.typesetting.markdown import Reader, highlighted, inline, restore, table
+from chalklab.book.typesetting.markdown import BlockParser, highlighted, inline, restore, table
 from chalklab.book.typesetting.material import Material, Unavailable
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
-from chalklab.book.typesetting.templating import shown
+from chalklab.book.typesetting.templating import format_value
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.pages import number, render_text
 
@@ -24,11 +24,11 @@ class Tags:
     """One for a lecture, so that a macro from its opening works in any section."""
 
     anchor: str  # of the section that is being filled in
-    item: Mapping[str, Any]  # the finding that the section uses
+    finding: Mapping[str, Any]  # of the section's item
 
     def __init__(self, material: Material) -> None:
         self.material = material
-        self.reader = Reader(material.picture)
+        self.parser = BlockParser(material.picture)
 
     def table(
         self,
@@ -42,7 +42,7 @@ class Tags:
     ) -> Markup:
         """`data` is columns by title, or rows under `columns`. Or else the body has the table."""
         if data is None:
-            blocks = self.reader.blocks(caller())
+            blocks = self.parser.blocks(caller())
             made = next((each for each in blocks if isinstance(each, Table)), None)
             if made is None:
                 raise ChalklabError("the tag table needs data, or a Markdown table inside it.")
@@ -53,25 +53,25 @@ class Tags:
             written = [[_cell(each, digits) for each in row] for row in cells]
             made = table([_cell(each, digits) for each in titles], written, inline(caller()))
         made.marked = list(mark)
-        if stand_ins := self.item.get("stand_in"):
+        if stand_ins := self.finding.get("stand_in"):
             made.caption += f" Stand-in data: {', '.join(stand_ins)}."
-        return self.reader.hold(made)
+        return self.parser.stash(made)
 
     def scores(self, runs: str | Sequence[str] | Mapping[str, str], part: str = "") -> Markup:
         names = [runs] if isinstance(runs, str) else runs
         titled = names if isinstance(names, Mapping) else {name: name for name in names}
         results = {restore(title): self.material.run(name) for title, name in titled.items()}
-        return self.reader.hold(scores_table(results, _part(part, *results.values())))
+        return self.parser.stash(scores_table(results, _part(part, *results.values())))
 
     def confusion(self, run: str, part: str = "", *, title: str = "") -> Markup:
         result = self.material.run(run)
-        return self.reader.hold(confusion_table(result, _part(part, result), title))
+        return self.parser.stash(confusion_table(result, _part(part, result), title))
 
     def claims(self, *ids: str) -> Markup:
         known = self.material.claims
         for name in sorted(set(ids) - known.keys()):
             raise ChalklabError(f"there is no claim {name!r}. {suggestion(name, [*known])}")
-        return self.reader.hold(claims_table([known[name] for name in ids or known]))
+        return self.parser.stash(claims_table([known[name] for name in ids or known]))
 
     def slider(
         self, label: str, *, start: Any = None, print: Sequence[Any] = (), caller: Body
@@ -85,56 +85,57 @@ class Tags:
 
     def frame(self, option: Any, *figures: str, caller: Body) -> Markup:
         pictures = [self.material.picture(restore(name)) for name in figures]
-        return self.reader.hold(Frame(restore(shown(option)), pictures, inline(caller())))
+        return self.parser.stash(Frame(restore(format_value(option)), pictures, inline(caller())))
 
     def sides(self, *, caller: Body) -> Markup:
         """Fill in the body twice, with `side` as "lectured" and as "corrected"."""
-        for name in [] if self.item.get("lectured") else self.item.get("runs", []):
-            if change := self.material.change(name):
-                raise Unavailable(change)
+        if not self.finding.get("lectured"):
+            for name in self.finding.get("runs", []):
+                if change := self.material.changed_setting(name):
+                    raise Unavailable(change)
         halves: list[Block] = [
-            Side(self.reader.blocks(caller(side)), side == "corrected")
+            Side(self.parser.blocks(caller(side)), side == "corrected")
             for side in ("lectured", "corrected")
         ]
-        return self.reader.hold(Row(halves))
+        return self.parser.stash(Row(halves))
 
     def row(self, *, caller: Body) -> Markup:
-        return self.reader.hold(Row(self.reader.blocks(caller())))
+        return self.parser.stash(Row(self.parser.blocks(caller())))
 
     def fold(self, summary: str, *, caller: Body) -> Markup:
-        return self.reader.hold(Fold(self.reader.blocks(caller()), inline(summary)))
+        return self.parser.stash(Fold(self.parser.blocks(caller()), inline(summary)))
 
     def code(self, file: str, name: str = "") -> Markup:
         """Show a file of the lecture's folder, or one class or function, such as `Model.fit`."""
         text = read_text(path := self.material.file(file))
         text = _definition(text, name, path) if name else text
-        return self.reader.hold(highlighted(text, path.suffix[1:], short_path(path)))
+        return self.parser.stash(highlighted(text, path.suffix[1:], short_path(path)))
 
     def widget(self, file: str) -> Markup:
         """Fill in an HTML template of the lecture's folder with the section's values."""
-        html = render_text(self.material.file(file), **self.item.get("values", {}))
-        return self.reader.hold(Widget(Markup(html)))
+        html = render_text(self.material.file(file), **self.finding.get("values", {}))
+        return self.parser.stash(Widget(Markup(html)))
 
     def _control(
         self, label: str, start: Any, printed: Sequence[Any], body: str, *, slider: bool
     ) -> Markup:
-        blocks, caption = self.reader.take(body)
+        blocks, caption = self.parser.extract(body)
         frames = [each for each in blocks if isinstance(each, Frame)]
         if not frames or len(frames) < len(blocks):
             raise ChalklabError("a control holds some frames and a caption, and nothing else.")
         options = [frame.option for frame in frames]
 
         def position(option: Any) -> int:
-            if (text := restore(shown(option))) not in options:
+            if (text := restore(format_value(option))) not in options:
                 raise ChalklabError(f"no frame is called {text!r}. {suggestion(text, options)}")
             return options.index(text)
 
         wanted = [position(each) for each in printed]
         for at, frame in enumerate(frames):
             frame.printed = at in wanted or not wanted
-        name = f"{self.anchor}-control-{len(self.reader.held)}"
+        name = f"{self.anchor}-control-{len(self.parser.stashed)}"
         first = 0 if start is None else position(start)
-        return self.reader.hold(Control(name, label, slider, frames, first, inline(caption)))
+        return self.parser.stash(Control(name, label, slider, frames, first, inline(caption)))
 
 
 def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[Any]]]:
@@ -153,22 +154,23 @@ def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[An
     titles, cells = list(columns or titles), [list(row) for row in rows]
     if heads is not None:
         cells = [[head, *row] for head, row in zip(heads, cells, strict=True)]
-        titles = [""] * (bool(cells) and len(titles) < len(cells[0])) + titles
+        if cells and len(titles) < len(cells[0]):
+            titles.insert(0, "")
     if any(len(row) != len(titles) for row in cells):
-        raise ChalklabError(
-            f"the table has {len(titles)} titles for rows of {len(cells[0])} cells."
-        )
+        width = len(cells[0])
+        raise ChalklabError(f"the table has {len(titles)} titles for rows of {width} cells.")
     return titles, cells
 
 
 def _cell(value: Any, digits: int) -> Markup:
     if isinstance(value, Markup):  # the author's own Markdown, from a macro
         return inline(value)
-    shown(value)  # refuses a mistyped name
+    format_value(value)  # raises for a mistyped name
     return escape(number(value, digits))
 
 
 def _part(part: str, *results: Mapping[str, Any]) -> str:
+    """Return the rows to score on: by default the test rows, if every run has some."""
     held_out = all("test" in result["parts"] for result in results)
     if part not in ("", "train", "test"):
         raise ChalklabError(f'the rows are "train" or "test", not {part!r}.')
@@ -178,6 +180,7 @@ def _part(part: str, *results: Mapping[str, Any]) -> str:
 
 
 def _definition(text: str, name: str, path: Path) -> str:
+    """Return the source of a class or function, given its dotted name."""
     node: Any = ast.parse(text, path)
     for step in name.split("."):
         inside = {each.name: each for each in node.body if hasattr(each, "decorator_list")}

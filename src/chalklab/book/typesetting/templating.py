@@ -1,29 +1,27 @@
 """Jinja, set up for prose: short tags, numbers that print well, and values that stay text."""
 
 import re
-import traceback
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, TemplateSyntaxError, Undefined, nodes
+from jinja2 import Environment, StrictUndefined, Template, Undefined, nodes
+from jinja2.environment import TemplateModule
 from jinja2.ext import Extension
 from jinja2.parser import Parser
 from markupsafe import Markup
 
-from chalklab.authored import Mistake
-from chalklab.book.typesetting.markdown import Unreadable, protect
+from chalklab.book.typesetting.markdown import protect
 from chalklab.book.typesetting.outline import Part
 from chalklab.data.wording import counted
-from chalklab.errors import one_line, suggestion
+from chalklab.errors import suggestion
 from chalklab.report.pages import number, percent
 
 TAGS = "_tags"  # the variable that holds a `tags.Tags`
 WITH_BODY = {"table", "slider", "choice", "frame", "sides", "row", "fold"}
 WITHOUT_BODY = {"scores", "confusion", "claims", "code", "widget"}
 
-_ALONE = re.compile(r"^[ \t]*(\{%(?:(?!%\}).)*?)(-?%\})[ \t]*\n", re.MULTILINE)
+_TAG_LINE = re.compile(r"^[ \t]*(\{%(?:(?!%\}).)*?)(-?%\})[ \t]*\n", re.MULTILINE)
 
 
 class ShortTags(Extension):
@@ -33,7 +31,7 @@ class ShortTags(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         # A tag alone on its line leaves no empty line, which would end a paragraph or a table.
-        return _ALONE.sub("\\1\n\\2", source)
+        return _TAG_LINE.sub("\\1\n\\2", source)
 
     def parse(self, parser: Parser) -> nodes.Node:
         stream = parser.stream
@@ -69,12 +67,12 @@ class _KeysFirst(Environment):
         return super().getattr(obj, attribute)
 
 
-def shown(value: Any, digits: int = 3) -> str:
+def format_value(value: Any, digits: int = 3) -> str:
     """Write a value as prose does: 0.05 as it is, and 0.0482113 to a few digits."""
     if isinstance(value, Undefined):
         return str(value)  # raises for a mistyped name, and is empty for an `if` with no `else`
     if isinstance(value, list | tuple):
-        return f"({', '.join(shown(each, digits) for each in value)})"
+        return f"({', '.join(format_value(each, digits) for each in value)})"
     if isinstance(value, float) and 1e-4 <= abs(value) < 1e3 and float(f"{value:.4g}") == value:
         return f"{value:g}".replace("-", "−")
     return number(value, digits)
@@ -82,11 +80,11 @@ def shown(value: Any, digits: int = 3) -> str:
 
 def series(items: Any, last: str = "and") -> str:
     """Return "a, b and c"."""
-    *others, final = [shown(each) for each in items] or [""]
+    *others, final = [format_value(each) for each in items] or [""]
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
-def _each(function: Any) -> Any:
+def _elementwise(function: Any) -> Any:
     """Let a filter take a table's column as well as one value. A mistyped name raises."""
 
     def apply(value: Any, *arguments: Any) -> Any:
@@ -102,7 +100,7 @@ def environment() -> Environment:
     found = _KeysFirst(
         extensions=[ShortTags],
         autoescape=True,  # which makes a macro's output `Markup`, and so Markdown
-        finalize=lambda value: value if isinstance(value, Markup) else protect(shown(value)),
+        finalize=lambda value: value if isinstance(value, Markup) else protect(format_value(value)),
         undefined=StrictUndefined,
         comment_start_string="<!--",
         comment_end_string="-->",
@@ -110,10 +108,10 @@ def environment() -> Environment:
         optimized=False,  # each section is filled in once
     )
     found.filters.update(
-        number=_each(number),
-        percent=_each(percent),
-        decimals=_each(lambda value, places=2: f"{value:,.{places}f}".replace("-", "−")),
-        p_value=_each(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
+        number=_elementwise(number),
+        percent=_elementwise(percent),
+        decimals=_elementwise(lambda value, places=2: f"{value:,.{places}f}".replace("-", "−")),
+        p_value=_elementwise(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
         series=series,
         counted=counted,
         column=lambda rows, key: [found.getitem(row, key) for row in rows],
@@ -123,53 +121,15 @@ def environment() -> Environment:
     return found
 
 
-def compiled(part: Part, text: str) -> Any:
-    found = environment()
-    code = found.compile(text, filename=str(part.path))
-    return found.template_class.from_code(found, code, found.make_globals(None))
+def compile_template(part: Part, text: str) -> Template:
+    """As `Environment.from_string`, but tracebacks name the lecture's file."""
+    code = environment().compile(text, filename=str(part.path))
+    return Template.from_code(environment(), code, environment().make_globals(None))
 
 
-def filled(template: Any, names: dict[str, Any]) -> Any:
+def render_module(template: Template, names: dict[str, Any]) -> TemplateModule:
     """Return a template's module, which has its text and the names that it defines."""
     try:
         return template.make_module(names)
     except Exception:
         template.environment.handle_exception()  # raises it again, with the template's lines
-
-
-@contextmanager
-def locating_errors(part: Part, names: Mapping[str, Any]) -> Iterator[None]:
-    """Give any error in a part its line. `names` are those that the part could use."""
-    try:
-        yield
-    except Mistake:
-        raise
-    except TemplateSyntaxError as error:
-        problem, line = str(error.message), error.lineno
-        if unclosed := re.search(r"end of template.*needs to be closed is '(\w+)'", problem):
-            line = _last_unclosed(part.text, unclosed[1]) or line
-            problem = (
-                f"this {unclosed[1]} needs an {{% end{unclosed[1]} %}} before the next heading."
-            )
-        elif "print statement" in problem:
-            problem += ". To show {{ as it is, put it between {% raw %} and {% endraw %}."
-        raise Mistake(part.path, line, problem) from None
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [each.lineno for each in frames if each.filename == str(part.path)]
-        problem = one_line(error).removeprefix("UndefinedError: ")
-        problem = re.sub(r"TypeError: Tags\.(\w+)\(\)", r"the tag \1", problem)
-        if missing := re.fullmatch(r"'(\w+)' is undefined", problem):
-            problem = f"there is no value {missing[1]!r}. {suggestion(missing[1], [*names])}"
-        if isinstance(error, Unreadable) and (
-            not lines or (error.near and error.near in part.text)
-        ):
-            raise part.mistake(problem, error.near) from None
-        raise Mistake(part.path, (lines and lines[-1]) or part.line, problem) from error
-
-
-def _last_unclosed(text: str, tag: str) -> int | None:
-    opened: list[int] = []
-    for found in re.finditer(rf"\{{%-?\s*(end)?{tag}\b", text):
-        opened = opened[:-1] if found[1] else [*opened, text.count("\n", 0, found.start()) + 1]
-    return opened[-1] if opened else None

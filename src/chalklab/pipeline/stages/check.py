@@ -1,9 +1,9 @@
-"""Set the published values beside the computed ones, and fail if any differs."""
+"""Compare the published values with the computed ones, and fail if any differs."""
 
 from typing import Any
 
 from chalklab.authored import Entries
-from chalklab.book.claims import FAILED, Evidence, check_claims, summary
+from chalklab.book.claims import FAILED, RunSummary, check_claims, summary
 from chalklab.book.claims_file import Published
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, remove, write_json, write_text
@@ -17,7 +17,7 @@ from chalklab.pipeline.rounding import rounded_claim
 
 def main(project: Project) -> int:
     originals = {name: each.original or name for name, each in builtins(project).items()}
-    runs = {name: _evidence(result, originals) for name, result in run_results(project).items()}
+    runs = {name: _run_summary(result, originals) for name, result in run_results(project).items()}
     by_chapter: dict[str, list[dict[str, Any]]] = {}
     claims: dict[str, Entries] = {}
     mismatches: list[str] = []
@@ -44,11 +44,11 @@ def main(project: Project) -> int:
     return 0
 
 
-def _evidence(result: dict[str, Any], originals: dict[str, str]) -> Evidence:
+def _run_summary(result: dict[str, Any], originals: dict[str, str]) -> RunSummary:
     settings = RunSettings.from_plain(result["settings"]).flat()
-    lacks = originals[settings["data.source.builtin"]] if result["origin"] == "stand-in" else ""
+    missing = originals[settings["data.source.builtin"]] if result["origin"] == "stand-in" else ""
     rows = {f"{part}.rows": found["rows"] for part, found in result["parts"].items()}
-    return Evidence(settings, lacks, metrics_of(result) | rows)
+    return RunSummary(settings, missing, metrics_of(result) | rows)
 
 
 def _rounded(verdict: dict[str, Any], claim: Entries) -> dict[str, Any]:

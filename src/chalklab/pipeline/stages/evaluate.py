@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from chalklab.book.findings import description, items_of, mistake_in, uses_matplotlib, work_out
-from chalklab.book.grading import TEXTBOOK, check_textbook, exercises_in
+from chalklab.book.findings import figure_json, load_items, mistake_in, run_item, uses_matplotlib
+from chalklab.book.grading.grader import TEXTBOOK, check_textbook, exercises_in
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import blaming
@@ -115,7 +115,7 @@ def _evaluate(trained: TrainedRuns, name: str, answers: Path) -> Entry:
     return {
         "result": plain(result) | {"data_digest": trained.data_digests[name], "pictures": alts},
         "notes": [note for note in result["notes"] if note not in run.dataset.notes],
-        "figures": {kind: description(each) for kind, each in pictures.items()},
+        "figures": {kind: figure_json(each) for kind, each in pictures.items()},
         "answers": {file: (answers / file).read_bytes().decode() for file in files_below(answers)},
     }
 
@@ -149,10 +149,10 @@ def _work_out(
 
     items: dict[str, Entry] = {}
     owners: dict[tuple[str, str], str] = {}
-    with items_of(lecture, theme) as functions:
+    with load_items(lecture, theme) as functions:
         for name, function in functions.items():
             if (entry := before.get(name)) is None or entry["key"] != key_of(entry):
-                entry = work_out(name, function, trained, seed)
+                entry = run_item(name, function, trained, seed)
             items[name] = entry | {"key": key_of(entry)}
             for made in [(kind, each) for kind in ("figures", "claims") for each in entry[kind]]:
                 if owners.setdefault(made, name) != name:
