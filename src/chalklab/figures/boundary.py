@@ -1,14 +1,18 @@
-"""A classifier's decision regions, in any number of dimensions."""
+"""`chalklab.plot_boundary`: a classifier's decision regions on matplotlib axes."""
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import pyplot
+from matplotlib.patches import PathPatch
 
 from chalklab.errors import ChalklabError
-from chalklab.figures.chart import Figure
-from chalklab.figures.standard import regions_figure
+from chalklab.figures.chart import Chart
+from chalklab.figures.layers import Scene, floats
+from chalklab.figures.standard import boundary_figure
+from chalklab.figures.style import house_style
+from chalklab.figures.theme import Theme
 
 
 def plot_boundary(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
@@ -16,11 +20,6 @@ def plot_boundary(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
 
     With more than two columns, the picture is a slice along the first two principal components.
     """
-    from matplotlib import pyplot
-
-    from chalklab.figures.drawing import draw_chart
-    from chalklab.figures.style import house_style
-
     names = list(X.columns) if isinstance(X, pd.DataFrame) else None
     try:
         points = np.asarray(X, dtype=float)
@@ -28,40 +27,32 @@ def plot_boundary(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
         raise ChalklabError("A boundary can be drawn only over columns of numbers.") from None
     if points.ndim != 2 or points.shape[1] < 2 or len(points) != len(y):
         raise ChalklabError("A boundary needs two or more columns, and a label for each row.")
-    whole = ~np.isnan(points).any(axis=1) & pd.notna(np.asarray(y))
+    complete = ~np.isnan(points).any(axis=1) & pd.notna(np.asarray(y))
 
     def predict(grid: Any) -> Any:
         return model.predict(grid if names is None else pd.DataFrame(grid, columns=names))
 
     labels = [str(name) for name in names or ("x1", "x2")]
-    [chart] = boundary_figure("", predict, points[whole], np.asarray(y)[whole], labels).charts
+    [chart] = boundary_figure("", predict, points[complete], np.asarray(y)[complete], labels).charts
     ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
-    with house_style():
-        legend = draw_chart(ax, chart)
-        ax.legend(legend.values(), legend)
+    with house_style(Theme()):
+        _draw_on(ax, chart)
     return ax
 
 
-def boundary_figure(
-    title: str, predict: Callable[[Any], Any], X: Any, y: Any, labels: Sequence[str] | None = None
-) -> Figure:
-    """Show two labelled columns as they are, and any others on their principal plane."""
-    if labels is not None and X.shape[1] == 2:
-        return regions_figure(title, predict, X, y, labels)
-    centre = X.mean(axis=0)
-    variances, axes = _principal_axes(X - centre)
-    shares = enumerate(variances / (X.var(axis=0).sum() or 1), start=1)
-    return regions_figure(
-        f"{title}, on a slice through {X.shape[1]} dimensions",
-        lambda grid: predict(grid @ axes + centre),
-        (X - centre) @ axes.T,
-        y,
-        [f"principal component {number} ({share:.0%})" for number, share in shares],
-    )
-
-
-def _principal_axes(centred: Any) -> tuple[Any, Any]:
-    from sklearn.decomposition import PCA  # slow to import, and not needed for two columns
-
-    axes = PCA(2, random_state=0).fit(centred).components_
-    return (centred @ axes.T).var(axis=0), axes
+def _draw_on(ax: Any, chart: Chart) -> None:
+    """Draw a chart that has only regions and points."""
+    legend = {}
+    for layer in chart.layers:
+        [(path, paint, zorder, _)] = Scene([layer], Theme()).shapes
+        if paint.marker:
+            look = {"mfc": paint.fill, "mec": paint.stroke, "mew": paint.width, "ms": paint.size}
+            [artist] = ax.plot(*floats(path.vertices).T, paint.marker, zorder=zorder, **look)
+        else:
+            artist = ax.add_artist(PathPatch(path, fc=paint.fill, lw=0, zorder=zorder))
+        if label := getattr(layer, "label", ""):
+            legend[label.replace("$", r"\$")] = artist
+    ax.set_xlabel(chart.x.label, parse_math=False)
+    ax.set_ylabel(chart.y.label, parse_math=False)
+    ax.set(xlim=chart.x.limits, ylim=chart.y.limits)
+    ax.legend(legend.values(), legend)

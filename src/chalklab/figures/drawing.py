@@ -4,21 +4,20 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 from matplotlib.path import Path
 
 from chalklab.figures.canvas import Canvas, Kind, Paint, rectangle
-from chalklab.figures.chart import INK, Chart, Figure, Heatmap
-from chalklab.figures.layers import Scene, floats
-from chalklab.figures.panels import HeatmapPanel, Panel
+from chalklab.figures.chart import INK, Figure, Heatmap
+from chalklab.figures.heatmap import HeatmapPanel
+from chalklab.figures.panels import Panel
 from chalklab.figures.style import house_style
 from chalklab.figures.text import Font
 from chalklab.figures.theme import Theme
 
 WIDTH = 460  # points, or 6.4 inches; 14-point text is then legible on a phone and on a slide
 NARROWEST_FIGURE, NARROWEST_PANEL = 22, 10.5  # in ems
-KEY_WIDTH = 2.3  # ems for a legend's sample, with the space after it
+KEY_WIDTH = 2.3  # ems for a legend's key, with the space after it
 
 
 def draw(figure: Figure, kind: Kind = "svg", theme: Theme | None = None) -> bytes:
@@ -69,12 +68,10 @@ def _grid(figure: Figure, theme: Theme) -> list[list[Panel]]:
     """Return the charts in rows. Large type leaves room for fewer columns than were asked for."""
     width = max(WIDTH, NARROWEST_FIGURE * theme.size)
     columns = max(min(figure.columns, int(width / (NARROWEST_PANEL * theme.size))), 1)
-    panels = [
-        (HeatmapPanel if any(isinstance(layer, Heatmap) for layer in chart.layers) else Panel)(
-            chart, theme, width / columns, small=columns > 1
-        )
-        for chart in figure.charts
-    ]
+    panels = []
+    for chart in figure.charts:
+        kind = HeatmapPanel if any(isinstance(each, Heatmap) for each in chart.layers) else Panel
+        panels.append(kind(chart, theme, width / columns, small=columns > 1))
     for position, panel in enumerate(panels):
         panel.align(max(each.left for each in panels[position % columns :: columns]))
     return [panels[start : start + columns] for start in range(0, len(panels), columns)]
@@ -85,9 +82,8 @@ class _Legend:
 
     def __init__(self, entries: dict[str, list[Paint]], font: Font, width: float) -> None:
         self.font, em = font, font.size
-        labelled = [
-            (font.wrapped(k, width - (KEY_WIDTH + 2) * em, 3), v) for k, v in entries.items()
-        ]
+        room = width - (KEY_WIDTH + 2) * em
+        labelled = [(font.wrapped(label, room, 3), paints) for label, paints in entries.items()]
         self.columns, self.widths = [], []
         for rows in range(1, len(labelled) + 1):
             self.columns = [labelled[at : at + rows] for at in range(0, len(labelled), rows)]
@@ -95,7 +91,7 @@ class _Legend:
             self.widths = [each + (KEY_WIDTH + 1) * em for each in widest]
             if sum(self.widths) <= width:
                 break
-        heights = [sum(self._row(label) for label, _ in column) for column in self.columns]
+        heights = [sum(self._row_height(label) for label, _ in column) for column in self.columns]
         self.height = max(heights, default=0)
 
     def paint(self, canvas: Canvas, centre: float, top: float) -> None:
@@ -104,18 +100,18 @@ class _Legend:
         for column, width in zip(self.columns, self.widths, strict=True):
             y = top
             for label, paints in column:
-                middle = y + self._row(label) / 2
+                middle = y + self._row_height(label) / 2
                 for paint in paints:
-                    canvas.shape(*_sample(paint, x, middle, em))
+                    canvas.shape(*_legend_key(paint, x, middle, em))
                 canvas.text(label, self.font, (x + KEY_WIDTH * em, middle), "left", above=0.5)
-                y += self._row(label)
+                y += self._row_height(label)
             x += width
 
-    def _row(self, label: str) -> float:
+    def _row_height(self, label: str) -> float:
         return self.font.height(label) + 0.2 * self.font.size
 
 
-def _sample(paint: Paint, x: float, y: float, em: float) -> tuple[Path, Paint]:
+def _legend_key(paint: Paint, x: float, y: float, em: float) -> tuple[Path, Paint]:
     length = (KEY_WIDTH - 0.4) * em
     if paint.marker:
         size = min(max(paint.size, 0.6 * em), 1.3 * em)
@@ -123,28 +119,3 @@ def _sample(paint: Paint, x: float, y: float, em: float) -> tuple[Path, Paint]:
     if paint.fill is None:
         return Path([(x, y), (x + length, y)]), paint
     return rectangle(x, y - 0.35 * em, length, 0.7 * em), paint
-
-
-def draw_chart(axes: Any, chart: Chart) -> dict[str, Any]:
-    """Put a chart of regions and points on matplotlib axes, and return its artists by label."""
-    from matplotlib.patches import PathPatch
-
-    legend = {}
-    for layer in chart.layers:
-        for path, paint, depth, _ in Scene(Theme()).add([layer]).shapes:
-            if paint.marker:
-                look = {
-                    "mfc": paint.fill,
-                    "mec": paint.stroke,
-                    "mew": paint.width,
-                    "ms": paint.size,
-                }
-                [artist] = axes.plot(*floats(path.vertices).T, paint.marker, zorder=depth, **look)
-            else:
-                artist = axes.add_artist(PathPatch(path, fc=paint.fill, lw=0, zorder=depth))
-            if label := getattr(layer, "label", ""):
-                legend[label.replace("$", r"\$")] = artist
-    axes.set_xlabel(chart.x.label, parse_math=False)
-    axes.set_ylabel(chart.y.label, parse_math=False)
-    axes.set(xlim=chart.x.limits, ylim=chart.y.limits)
-    return legend

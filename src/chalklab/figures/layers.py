@@ -1,7 +1,6 @@
 """Each kind of layer as shapes in the data's coordinates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,62 +16,55 @@ HATCHES = ["", "///", "..", "xx"]
 
 
 class Shape(NamedTuple):
-    """Shapes are painted by rising `depth`. Those at depth 0 are background, and set no limits.
+    """Shapes are painted by rising `zorder`. Those at 0 are background, and set no limits.
 
     Along the axis that a shape `spans`, 0 and 1 are the chart's edges.
     """
 
     path: Path
     paint: Paint
-    depth: int
+    zorder: int
     spans: str = ""
 
 
-@dataclass
 class Scene:
-    """All that a chart's layers put inside its axes."""
+    """All that a chart's layers put inside its axes. A `small` chart is one of several in a row."""
 
-    theme: Theme
-    small: bool = False  # one of several charts in a row
-    shapes: list[Shape] = field(default_factory=list)
-    legend: dict[str, list[Paint]] = field(default_factory=dict)
-    names: list[str] = field(default_factory=list)  # of the rows of bars or intervals
-    bar_ends: list[tuple[float, float, str]] = field(default_factory=list)  # x, y and a number
-    from_zero: str = ""  # the axis that gets no margin beyond zero
-    series: int = 0  # of bars or intervals, side by side
-
-    def add(self, layers: Sequence[chart.Layer]) -> "Scene":
-        named = [layer for layer in layers if isinstance(layer, chart.Bars | chart.Intervals)]
-        self.names = list(dict.fromkeys(name for layer in named for name in layer.names))
-        self.series = len(named)
+    def __init__(self, layers: Sequence[chart.Layer], theme: Theme, small: bool = False) -> None:
+        self.theme, self.small = theme, small
+        self.shapes: list[Shape] = []
+        self.legend: dict[str, list[Paint]] = {}
+        self.bar_ends: list[tuple[float, float, str]] = []  # x, y and the number to write there
+        self.from_zero = ""  # the axis that gets no margin beyond zero
+        # Bars and intervals have a row for each name, which their series share side by side.
+        series = [layer for layer in layers if isinstance(layer, chart.Bars | chart.Intervals)]
+        self.series = len(series)
+        self.names = list(dict.fromkeys(name for layer in series for name in layer.names))
         row_of = {name: row for row, name in enumerate(self.names)}
-        slot = 0
+        slots = iter(np.arange(self.series) - (self.series - 1) / 2)
         for layer in layers:
             if isinstance(layer, chart.Bars | chart.Intervals):
-                thickness = 0.76 / len(named)
-                offset = (slot - (len(named) - 1) / 2) * thickness
-                rows = np.array([row_of[name] for name in layer.names]) + offset
+                thickness = 0.76 / self.series
+                rows = np.array([row_of[name] for name in layer.names]) + next(slots) * thickness
                 shapes = _SHAPES[type(layer)](self, layer, rows, thickness)
-                slot += 1
             else:
                 shapes = _SHAPES[type(layer)](self, layer)
             self.shapes += shapes
             if label := getattr(layer, "label", ""):
                 self.legend[label] = [shape.paint for shape in shapes]
-        self.shapes.sort(key=lambda shape: shape.depth)
-        return self
+        self.shapes.sort(key=lambda shape: shape.zorder)
 
 
 def floats(values: chart.Values) -> Any:
     return np.asarray(values, dtype=float)
 
 
-def _through(x: chart.Values, y: chart.Values) -> Path:
+def _polyline(x: chart.Values, y: chart.Values) -> Path:
     return Path(np.column_stack([floats(x), floats(y)]))
 
 
 def _points(scene: Scene, layer: chart.Points) -> list[Shape]:
-    colour, path = scene.theme.colour(layer.style), _through(layer.x, layer.y)
+    colour, path = scene.theme.colour(layer.style), _polyline(layer.x, layer.y)
     if layer.mark == "star":
         return [Shape(path, Paint(colour, "white", 0.9, marker="*", size=20), 6)]
     if layer.mark == "ring":
@@ -91,7 +83,7 @@ def _dots(scene: Scene, path: Path, style: int) -> Shape:
 
 
 def _line(scene: Scene, layer: chart.Line) -> list[Shape]:
-    path = _through(layer.x, layer.y)
+    path = _polyline(layer.x, layer.y)
     dots = [_dots(scene, path, layer.style)] if layer.markers else []
     return [Shape(path, _stroke(scene, layer), 3), *dots]
 
@@ -100,6 +92,7 @@ def _band(scene: Scene, layer: chart.Band) -> list[Shape]:
     rows = np.column_stack(np.broadcast_arrays(*map(floats, (layer.x, layer.low, layer.high))))
     gaps = np.flatnonzero(~np.isfinite(rows).all(axis=1))
     pieces = [part[np.isfinite(part).all(axis=1)] for part in np.split(rows, gaps)]
+    # Each piece's outline runs out along (x, low), and back along (x, high).
     outline = _rings([np.vstack([p[:, :2], p[::-1, ::2], p[:1, :2]]) for p in pieces if len(p)])
     return [Shape(outline, Paint(scene.theme.colour(layer.style), alpha=0.2), 1)]
 
@@ -107,8 +100,8 @@ def _band(scene: Scene, layer: chart.Band) -> list[Shape]:
 def _guide(scene: Scene, layer: chart.Guide) -> list[Shape]:
     paint, at = Paint(None, scene.theme.colour(layer.style), 1.3, layer.dash), [layer.at] * 2
     if layer.axis == "x":
-        return [Shape(_through(at, [0, 1]), paint, 2, spans="y")]
-    return [Shape(_through([0, 1], at), paint, 2, spans="x")]
+        return [Shape(_polyline(at, [0, 1]), paint, 2, spans="y")]
+    return [Shape(_polyline([0, 1], at), paint, 2, spans="x")]
 
 
 def _paths(scene: Scene, layer: chart.Paths) -> list[Shape]:
@@ -129,7 +122,7 @@ def _area(scene: Scene, layer: chart.Area) -> list[Shape]:
 def _histogram(scene: Scene, layer: chart.Histogram) -> list[Shape]:
     scene.from_zero = "y"
     heights = np.nan_to_num(floats(layer.heights), posinf=0, neginf=0)
-    steps = _through(np.repeat(floats(layer.edges), 2), [0, *np.repeat(heights, 2), 0])
+    steps = _polyline(np.repeat(floats(layer.edges), 2), [0, *np.repeat(heights, 2), 0])
     return [Shape(steps, Paint(scene.theme.colour(layer.style), alpha=0.55), 1)]
 
 
@@ -147,13 +140,13 @@ def _bars(scene: Scene, layer: chart.Bars, rows: Any, thickness: float) -> list[
 
 def _intervals(scene: Scene, layer: chart.Intervals, rows: Any, thickness: float) -> list[Shape]:
     lines = segments(floats(layer.low), rows, floats(layer.high), rows)
-    dots = _dots(scene, _through(layer.values, rows), layer.style)
+    dots = _dots(scene, _polyline(layer.values, rows), layer.style)
     colour = scene.theme.colour(layer.style)
-    bars = (
-        _bars(scene, chart.Bars(layer.names, layer.values), rows, thickness) if layer.bars else []
-    )
-    tinted = [bar._replace(paint=Paint(colour, alpha=0.25)) for bar in bars]
-    return [*tinted, Shape(lines, Paint(None, colour, 2), 3), dots]
+    shapes = [Shape(lines, Paint(None, colour, 2), 3), dots]
+    if layer.bars:
+        [bars] = _bars(scene, chart.Bars(layer.names, layer.values), rows, thickness)
+        shapes.insert(0, bars._replace(paint=Paint(colour, alpha=0.25)))
+    return shapes
 
 
 _SHAPES: dict[type, Any] = {

@@ -3,11 +3,10 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from matplotlib.path import Path
 
-from chalklab.figures.canvas import Box, Canvas, Paint, rectangle, segments
-from chalklab.figures.chart import GREY, Axis, Chart, Heatmap
+from chalklab.figures.canvas import Box, Canvas, Paint, segments
+from chalklab.figures.chart import GREY, Axis, Chart
 from chalklab.figures.layers import Scene, floats
 from chalklab.figures.scales import Scale, Ticks
 from chalklab.figures.text import Font
@@ -18,33 +17,34 @@ NAMES_SHARE = 0.42  # of a panel's width, at most, for the names of its rows
 
 
 class Panel:
-    """Margins are measured on making it. Charts in a grid then `align` on one left margin."""
+    """The constructor measures `left`, the margin that it needs. Call `align`, and then `paint`."""
 
     def __init__(self, chart: Chart, theme: Theme, width: float, small: bool) -> None:
         self.chart, self.theme, self.width = chart, theme, width
         self.font = Font(theme.font, theme.size)
         self.em = theme.size
         self.gap = 0.3 * self.em
-        self.scene = Scene(theme, small).add(chart.layers)
+        self.scene = Scene(chart.layers, theme, small)
         self.x_font = self.y_font = self.font
         self.x_angle = 0.0
         self.x, self.y = self._scales()
-        self.plot_height, self.y_ticks = self._fit_rows()
+        self.plot_height, self.y_ticks = self._lay_out_y()
         self.y_label = self.font.wrapped(chart.y.label, self.plot_height + 0.8 * self.em, 3)
         widest = max((self.y_font.width(text) for _, text in self.y_ticks), default=0)
         self.left = self.font.height(self.y_label) + widest + TICK + 3 * self.gap
 
     def align(self, left: float) -> None:
+        """Finish the layout, with the left margin that a column of panels shares."""
         self.left = left
-        self.plot_width, self.x_ticks = self._fit_columns()
+        self.plot_width, self.x_ticks = self._lay_out_x()
         self.title = self.font.wrapped(self.chart.title, self.width - self.em)
         self.x_label = self.font.wrapped(self.chart.x.label, self.width - self.em, 3)
         self.top = self.font.height(self.title) + 0.7 * self.em
         sine, cosine = np.sin(np.radians(self.x_angle)), np.cos(np.radians(self.x_angle))
         font = self.x_font
-        depths = [font.width(text) * sine + font.height(text) * cosine for _, text in self.x_ticks]
-        self.ticks_depth = TICK + self.gap + max(depths, default=0)
-        self.bottom = self.ticks_depth + self.font.height(self.x_label) + 2 * self.gap
+        heights = [font.width(text) * sine + font.height(text) * cosine for _, text in self.x_ticks]
+        self.ticks_height = TICK + self.gap + max(heights, default=0)
+        self.bottom = self.ticks_height + self.font.height(self.x_label) + 2 * self.gap
 
     def paint(self, canvas: Canvas, x: float, y: float) -> None:
         """`x` is the panel's left edge, and `y` the top of its axes."""
@@ -61,7 +61,7 @@ class Panel:
         for share, text in self.y_ticks:
             at = left - TICK - self.gap, top + (1 - share) * height
             canvas.text(text, self.y_font, at, "right", above=0.5)
-        below = top + height + self.ticks_depth
+        below = top + height + self.ticks_height
         for text, level, above in [(self.title, top - self.gap, 1), (self.x_label, below, 0)]:
             # Centred over the axes, as far as the panel allows.
             half = (self.font.width(text) + self.em) / 2
@@ -72,7 +72,7 @@ class Panel:
     def _scales(self) -> tuple[Scale, Scale]:
         scales = []
         for column, (name, axis) in enumerate([("x", self.chart.x), ("y", self.chart.y)]):
-            shapes = [each for each in self.scene.shapes if each.depth and each.spans != name]
+            shapes = [each for each in self.scene.shapes if each.zorder and each.spans != name]
             values = np.concatenate([[], *(floats(s.path.vertices)[:, column] for s in shapes)])
             scales.append(Scale.around(axis, values, self.scene.from_zero == name))
         if self.scene.names:
@@ -82,10 +82,10 @@ class Panel:
             scales[1].span_at_least(0.3 * scales[0].span)
         return scales[0], scales[1]
 
-    def _fit_rows(self) -> tuple[float, Ticks]:
+    def _lay_out_y(self) -> tuple[float, Ticks]:
         """Return the height of the axes, and the ticks along it."""
         if self.scene.names:
-            ticks = self._named(self.y, self.scene.names, self.font, 2)
+            ticks = self._category_ticks(self.y, self.scene.names, self.font, 2)
             tallest = max(self.font.height(text) for _, text in ticks)
             row = max(tallest + self.gap, (0.3 + 1.4 * self.scene.series) * self.em)
             return row * max(len(ticks), 3), ticks
@@ -93,26 +93,26 @@ class Panel:
         height = max(0.47 * self.width, (9 if self.scene.small else 12) * self.em)
         if self.chart.square:
             height = min(width * self.y.span / self.x.span, 0.66 * self.width)
-        ticks = self.y.ticks(
-            height, lambda _: (1.9 if self.y.axis.ticks is None else 1.2) * self.em
-        )
+        room = (1.9 if self.y.axis.ticks is None else 1.2) * self.em
+        ticks = self.y.ticks(height, lambda _: room)
         return height, [(at, self.font.wrapped(text, self._names_width, 1)) for at, text in ticks]
 
-    def _fit_columns(self) -> tuple[float, Ticks]:
+    def _lay_out_x(self) -> tuple[float, Ticks]:
         """Return the width of the axes, and the ticks along it."""
         width = self.width - self.left - 0.7 * self.em
         if self.chart.square:
             width = min(width, self.plot_height * self.x.span / self.y.span)
         self._make_room_for_numbers(width)
-        if (names := self.chart.x.tick_labels) is not None and self.chart.x.ticks is not None:
+        if self.chart.x.tick_labels is not None and self.chart.x.ticks is not None:
             shares = self.x.share(self.chart.x.ticks)
-            apart = width * np.diff(np.sort(shares)).min(initial=1)
-            ticks = self._upright_or_slanted(self.x.ticks(width, lambda _: 1.2 * self.em), apart)
+            spacing = width * np.diff(np.sort(shares)).min(initial=1)
+            ticks = self._rotated_to_fit(self.x.ticks(width, lambda _: 1.2 * self.em), spacing)
         else:
             ticks = self.x.ticks(width, lambda text: self.font.width(text) + 1.1 * self.em)
-        for share, text in ticks if not self.x_angle or names is None else []:
-            room = self.width - self.left - self.font.width(text) / 2 - self.gap
-            width = min(width, room / max(share, 0.01))
+        if not self.x_angle:  # shorten the axis until its last labels end inside the panel
+            for share, text in ticks:
+                room = self.width - self.left - self.font.width(text) / 2 - self.gap
+                width = min(width, room / max(share, 0.01))
         if self.chart.square:
             self.plot_height = width * self.y.span / self.x.span
         return width, ticks
@@ -121,17 +121,18 @@ class Panel:
     def _names_width(self) -> float:
         return NAMES_SHARE * self.width
 
-    def _named(self, scale: Scale, names: Any, font: Font, lines: int) -> Ticks:
+    def _category_ticks(self, scale: Scale, names: Any, font: Font, lines: int) -> Ticks:
         shares = scale.share(range(len(names)))
         labels = [font.wrapped(name, self._names_width, lines) for name in names]
         return list(zip(shares, labels, strict=True))
 
-    def _upright_or_slanted(self, ticks: Ticks, apart: float) -> Ticks:
+    def _rotated_to_fit(self, ticks: Ticks, spacing: float) -> Ticks:
+        """Return labels of one line, and set `x_angle` so that they do not overlap."""
         font = self.x_font
         ticks = [(at, font.wrapped(text, self._names_width, 1)) for at, text in ticks]
         widths = [font.width(text) for _, text in ticks]
-        if max(widths, default=0) + self.gap > apart:
-            has_room = apart >= 1.5 * font.size and 0.71 * max(widths) < self.left + apart / 2
+        if max(widths, default=0) + self.gap > spacing:
+            has_room = spacing >= 1.5 * font.size and 0.71 * max(widths) < self.left + spacing / 2
             self.x_angle = 45 if has_room else 90
         return ticks
 
@@ -176,82 +177,3 @@ class Panel:
         ticks = segments(xs, base, xs, base + TICK), segments(left, ys, left - TICK, ys)
         for path in (frame, *ticks):
             canvas.shape(path, Paint(None, self.theme.colour(GREY), 0.8))
-
-
-class HeatmapPanel(Panel):
-    """It grows wider than it was given where its columns could not otherwise be named."""
-
-    MOST_NUMBERED = 10  # cells along either side
-    SHADES = 48
-
-    def __init__(self, chart: Chart, theme: Theme, width: float, small: bool) -> None:
-        self.map = next(layer for layer in chart.layers if isinstance(layer, Heatmap))
-        self.values = floats(self.map.values)
-        known = self.values[np.isfinite(self.values)]
-        ends = (known.min(), known.max()) if len(known) else (0, 1)
-        self.shades = Scale.around(Axis(limits=self.map.limits or ends), [])
-        super().__init__(chart, theme, width, small)
-
-    def _scales(self) -> tuple[Scale, Scale]:
-        rows, columns = self.values.shape
-        return Scale(Axis(), -0.5, columns - 0.5), Scale(Axis(), rows - 0.5, -0.5)
-
-    def _fit_rows(self) -> tuple[float, Ticks]:
-        if max(self.values.shape) > 12:
-            self.x_font = self.y_font = self.font.scaled(0.85)
-        ticks = self._named(self.y, self.map.rows, self.y_font, 1)
-        return max(0.47 * self.width, 9 * self.em, 1.3 * self.y_font.size * len(ticks)), ticks
-
-    def _fit_columns(self) -> tuple[float, Ticks]:
-        self.key_ticks = self.shades.ticks(self.plot_height, lambda _: 2.5 * self.em)
-        self.key_label = self.font.wrapped(self.map.scale_label, self.plot_height, 2)
-        widest = max((self.font.width(text) for _, text in self.key_ticks), default=0)
-        key = 2.4 * self.em + widest + self.font.height(self.key_label)
-        columns = self.values.shape[1]
-        numbered = max(self.values.shape) <= self.MOST_NUMBERED
-        self.numbers = {
-            cell: "–" if np.isnan(value) else format(value, self.map.number_format)
-            for cell, value in (np.ndenumerate(self.values) if numbered else [])
-        }
-        longest = max(map(self.font.width, self.numbers.values()), default=0) + self.gap
-        ticks = self._named(self.x, self.map.columns, self.x_font, 1)
-        width = max(
-            self.width - self.left - key, columns * max(1.1 * self.x_font.size, 0.7 * longest)
-        )
-        self.width = self.left + width + key
-        self.number_font = self.font.scaled(min(1, width / columns / longest))
-        return width, self._upright_or_slanted(ticks, width / columns)
-
-    def _paint_inside(self, canvas: Canvas, box: Box) -> None:
-        left, top, width, height = box
-        size = width / self.values.shape[1], height / self.values.shape[0]
-        for (row, column), share in np.ndenumerate(self.shades.share(self.values)):
-            x, y = left + column * size[0], top + row * size[1]
-            shade = self._shade(share) if np.isfinite(share) else (1, 1, 1)
-            canvas.shape(rectangle(x, y, *size), Paint(shade, shade, 0.3))
-            if number := self.numbers.get((row, column)):
-                ink = "white" if np.dot(shade, [0.3, 0.59, 0.11]) < 0.52 else None
-                centre = x + size[0] / 2, y + size[1] / 2
-                canvas.text(number, self.number_font, centre, above=0.5, colour=ink)
-        self._paint_shapes(canvas, box)
-        x, step = left + width + 0.6 * self.em, height / self.SHADES
-        for level, share in enumerate(np.linspace(1, 0, self.SHADES)):
-            shade = self._shade(share)
-            strip = rectangle(x, top + level * step, 0.8 * self.em, step)
-            canvas.shape(strip, Paint(shade, shade, 0.6))
-        for share, text in self.key_ticks:
-            canvas.text(
-                text, self.font, (x + 1.1 * self.em, top + (1 - share) * height), "left", 0.5
-            )
-        at = left - self.left + self.width - self.gap, top + height / 2
-        canvas.text(self.key_label, self.font, at, above=1, angle=90)
-
-    def _shade(self, share: float) -> tuple[float, ...]:
-        """Go from nearly white, through the theme's first colour, to a dark form of it."""
-        style = 0
-        if self.map.limits and (zero := float(self.shades.share(0))) > 0:
-            style, share = (
-                (0, (share - zero) / (1 - zero)) if share > zero else (1, 1 - share / zero)
-            )
-        channels = to_rgb(self.theme.colour(style))
-        return tuple(float(np.interp(share, [0, 0.7, 1], [0.97, c, 0.45 * c])) for c in channels)

@@ -1,13 +1,15 @@
 """A grid over two features, and the regions and contours of what a model says on it."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import contourpy
 import numpy as np
+from contourpy import contour_generator
 from numpy.typing import ArrayLike, NDArray
 
+from chalklab.arrays import Floats
 from chalklab.figures.chart import Area, Axis, Chart, Layer, Points
 
 MARGIN = 0.08  # of the data's range, on each side
@@ -37,9 +39,9 @@ class Plane:
         return self.x.limits, self.y.limits
 
     @property
-    def grid(self) -> NDArray[np.float64]:
+    def grid(self) -> Floats:
         """The points to evaluate, of shape (steps², 2)."""
-        return np.stack(np.meshgrid(*self._ticks()), axis=-1).reshape(-1, 2)
+        return np.stack(np.meshgrid(*self._coordinates()), axis=-1).reshape(-1, 2)
 
     def classify(self, predict: Callable[[Any], ArrayLike], points: ArrayLike) -> NDArray[Any]:
         """Return the labels at `grid`, asking `predict` for about a quarter of them.
@@ -55,24 +57,24 @@ class Plane:
             (first != corners[1:, :-1]) | (first != corners[:-1, 1:]) | (first != corners[1:, 1:])
         )
         x, y = np.asarray(points, dtype=float).T
-        across, up = self._ticks()
+        across, up = self._coordinates()
         mixed |= np.histogram2d(y, x, [up[at], across[at]])[0] > 0
         cell = np.minimum(np.arange(self.steps) // COARSE, len(at) - 2)
         labels, unsure = first.astype(object)[np.ix_(cell, cell)], mixed[np.ix_(cell, cell)]
         labels[unsure] = np.ravel(predict(grid[unsure]))
         return labels.ravel()
 
-    def contours(self, values: ArrayLike, *levels: float) -> list[NDArray[np.float64]]:
+    def contours(self, values: ArrayLike, *levels: float) -> list[Floats]:
         """Return the lines along which the values at `grid` equal any of the levels."""
-        tracer = self._tracer(values)
-        return [line for level in levels for line in tracer.lines(level)]
+        generator = self._contour_generator(values)
+        return [line for level in levels for line in generator.lines(level)]
 
     def regions(self, predicted: ArrayLike, classes: Sequence[Any]) -> list[Area]:
         """Tint the region of each class, given the labels predicted at `grid`."""
         areas = []
         for style, label in enumerate(classes):
             inside = np.reshape(np.asarray(predicted) == label, (self.steps, self.steps))
-            polygons, offsets = self._tracer(_softened(inside)).filled(0.45, np.inf)
+            polygons, offsets = self._contour_generator(_blurred(inside)).filled(0.45, np.inf)
             rings = [
                 _corners(ring)
                 for polygon, starts in zip(polygons, offsets, strict=True)
@@ -84,20 +86,18 @@ class Plane:
     def chart(self, layers: Sequence[Layer], *, square: bool = False, title: str = "") -> Chart:
         return Chart(self.x, self.y, layers, title=title, square=square)
 
-    def _ticks(self) -> list[NDArray[np.float64]]:
+    def _coordinates(self) -> list[Floats]:
         return [np.linspace(low, high, self.steps) for low, high in self.bounds]
 
-    def _tracer(self, values: ArrayLike) -> Any:
-        x, y = self._ticks()
+    def _contour_generator(self, values: ArrayLike) -> Any:
+        x, y = self._coordinates()
         surface = np.reshape(values, (self.steps, self.steps))
-        return contourpy.contour_generator(
-            x, y, surface, line_type="Separate", fill_type="OuterOffset"
-        )
+        return contour_generator(x, y, surface, line_type="Separate", fill_type="OuterOffset")
 
 
 def stride_for(rows: int) -> int:
     """Return the step through the rows that leaves few enough to draw."""
-    return -(-rows // MOST_POINTS)
+    return math.ceil(rows / MOST_POINTS)
 
 
 def class_points(
@@ -113,7 +113,7 @@ def class_points(
     return layers
 
 
-def _corners(ring: NDArray[np.float64]) -> NDArray[np.float64]:
+def _corners(ring: Floats) -> Floats:
     """Drop the vertices that lie within a straight stretch, which are most of them."""
     dx, dy = np.diff(ring, axis=0).T
     one, other = dx[:-1] * dy[1:], dy[:-1] * dx[1:]
@@ -122,7 +122,7 @@ def _corners(ring: NDArray[np.float64]) -> NDArray[np.float64]:
     return ring[np.pad(~straight, 1, constant_values=True)]
 
 
-def _softened(inside: NDArray[np.bool_]) -> NDArray[np.float64]:
+def _blurred(inside: NDArray[np.bool_]) -> Floats:
     """Blur a region by about one grid step, so that its edge is a line and not a staircase."""
     surface = inside.astype(float)
     for _ in range(4):  # twice along each axis

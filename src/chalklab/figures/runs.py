@@ -9,10 +9,9 @@ import pandas as pd
 
 from chalklab.evaluation.metrics import ROWS_TITLES
 from chalklab.evaluation.run import Run
-from chalklab.figures.boundary import boundary_figure
-from chalklab.figures.chart import INK, Axis, Chart, Figure, Line, Points
+from chalklab.figures.chart import INK, Axis, Chart, Figure, Layer, Line, Points
 from chalklab.figures.plane import stride_for
-from chalklab.figures.standard import confusion_figure, residual_figure
+from chalklab.figures.standard import boundary_figure, confusion_figure, residual_figure
 
 MOST_CLASSES_ON_A_PLANE = 12
 
@@ -62,17 +61,12 @@ def _regressor(run: Run, title: str) -> dict[str, Figure]:
         rows, part = (run.test, "test") if run.test else (run.train, "train")
         title = f"{title}: {ROWS_TITLES[part]}"
         return {"residuals": residual_figure(title, rows.y, run.model.predict(rows.X), target)}
-    feature = run.axis_label(run.train.X.columns[0])
-    x, stride = run.train.X.iloc[:, 0].to_numpy(), stride_for(len(run.train.y))
-    grid = np.linspace(x.min(), x.max(), 800)
-    layers: list[Any] = [
-        Points(x[::stride], run.train.y[::stride], label="training rows"),
-        Line(
-            grid,
-            run.model.predict(pd.DataFrame({run.train.X.columns[0]: grid})),
-            label="fit",
-            style=INK,
-        ),
+    [column] = run.train.X.columns
+    feature, x = run.axis_label(column), run.train.X[column].to_numpy()
+    grid, stride = np.linspace(x.min(), x.max(), 800), stride_for(len(x))
+    layers: list[Layer] = [
+        Points(x[::stride], run.train.y[::stride], "training rows"),
+        Line(grid, run.model.predict(pd.DataFrame({column: grid})), "fit", INK),
     ]
     alt = f"The training rows and the fitted curve of {target} against {feature}."
     return {"boundary": Figure(title, alt, [Chart(Axis(feature), Axis(target), layers)])}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from matplotlib import ticker
+from matplotlib.ticker import MaxNLocator
 
 from chalklab.figures.chart import Axis
 
@@ -26,10 +26,10 @@ class Scale:
     @classmethod
     def around(cls, axis: Axis, values: Any, from_zero: bool = False) -> "Scale":
         ends = np.asarray([] if axis.limits is None else axis.limits, dtype=float)
-        if len(ends) and np.isfinite(ends := _linear(axis, ends)).all():
+        if len(ends) and np.isfinite(ends := _transformed(axis, ends)).all():
             return cls(axis, *(ends if ends[0] != ends[1] else _widened(*ends)))
         values = np.concatenate([values, [] if axis.ticks is None else axis.ticks])
-        values = _linear(axis, values)
+        values = _transformed(axis, values)
         values = values[np.isfinite(values)]
         low, high = _widened(values.min(), values.max()) if len(values) else (0, 1)
         below, above = (
@@ -48,14 +48,13 @@ class Scale:
 
     def share(self, values: Any) -> Any:
         """Return 0 at the low end and 1 at the high one. A log axis puts zero far below."""
-        position = (_linear(self.axis, np.asarray(values, float)) - self.low) / (
-            self.high - self.low
-        )
+        values = _transformed(self.axis, np.asarray(values, float))
+        position = (values - self.low) / (self.high - self.low)
         return np.where(np.isposinf(position), np.nan, np.clip(position, -1e3, 1e3))
 
     def ticks(self, length: float, room: Callable[[str], float]) -> Ticks:
         """Return as many ticks as fit along `length`, where each label needs its `room`."""
-        for values in self._choices():
+        for values in self._tick_candidates():
             shares = self.share(values)
             ticks = sorted(zip(shares.tolist(), self._labels(values), strict=True))
             ticks = [tick for tick in ticks if -1e-9 <= tick[0] <= 1 + 1e-9]
@@ -63,7 +62,7 @@ class Scale:
                 break
         return _thinned(ticks, length, room)
 
-    def _choices(self) -> Any:
+    def _tick_candidates(self) -> Any:
         """Yield sets of ticks, from the finest."""
         low, high = sorted((self.low, self.high))
         if self.axis.ticks is not None:
@@ -72,15 +71,14 @@ class Scale:
             decades = np.arange(np.floor(low), np.ceil(high) + 1)
             if self.span < 2.5:  # too narrow for decades alone to give a scale
                 yield np.outer(10**decades, [1, 2, 5]).ravel()
-            for intervals in range(MOST_INTERVALS, 1, -1) if self.span >= 1.5 else []:
-                powers = np.array(
-                    ticker.MaxNLocator(intervals, integer=True).tick_values(low, high)
-                )
-                yield 10 ** powers[np.abs(powers) <= 308]
+            if self.span >= 1.5:
+                for intervals in range(MOST_INTERVALS, 1, -1):
+                    powers = np.array(MaxNLocator(intervals, integer=True).tick_values(low, high))
+                    yield 10 ** powers[np.abs(powers) <= 308]  # the range of a float
         else:
             ends = (10**low, 10**high) if self.axis.log else (low, high)
             for intervals in range(MOST_INTERVALS, 0, -1):
-                yield ticker.MaxNLocator(intervals, steps=[1, 2, 5, 10]).tick_values(*ends)
+                yield MaxNLocator(intervals, steps=[1, 2, 5, 10]).tick_values(*ends)
 
     def _labels(self, values: Any) -> list[str]:
         if self.axis.ticks is not None and self.axis.tick_labels is not None:
@@ -92,13 +90,13 @@ class Scale:
         return _numbers(values)
 
 
-def _linear(axis: Axis, values: Any) -> Any:
+def _transformed(axis: Axis, values: Any) -> Any:
     with np.errstate(divide="ignore"):
         return np.log10(np.maximum(values, 0)) if axis.log else values
 
 
 def _widened(low: float, high: float) -> tuple[float, float]:
-    """Give some length to a range that has none, or only rounding's."""
+    """Widen a range whose ends are equal, up to rounding error."""
     size = max(abs(low), abs(high))
     extra = 0 if high - low > 1e-13 * size else MARGIN * (size or 1)
     return low - extra, high + extra
@@ -126,6 +124,7 @@ def _numbers(values: Any) -> list[str]:
 
 
 def _power(value: float) -> str:
+    """Return "2×10⁹"."""
     mantissa, exponent = f"{value:.11e}".split("e")
     factor = f"{float(mantissa):.12g}×".replace("-", "−")
     return f"{'' if factor == '1×' else factor}10{str(int(exponent)).translate(_SUPERSCRIPTS)}"

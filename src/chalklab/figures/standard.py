@@ -32,6 +32,23 @@ def regions_figure(
     return Figure(title, alt, [chart])
 
 
+def boundary_figure(
+    title: str, predict: Callable[[Any], Any], X: Any, y: Any, labels: Sequence[str] | None = None
+) -> Figure:
+    """Show two labelled columns as they are, and any others on their principal plane."""
+    if labels is not None and X.shape[1] == 2:
+        return regions_figure(title, predict, X, y, labels)
+    from sklearn.decomposition import PCA  # slow to import, and not needed for two columns
+
+    centre = X.mean(axis=0)
+    axes = PCA(2, random_state=0).fit(X - centre).components_
+    points = (X - centre) @ axes.T
+    shares = points.var(axis=0) / (X.var(axis=0).sum() or 1)
+    labels = [f"principal component {n} ({share:.0%})" for n, share in enumerate(shares, start=1)]
+    title += f", on a slice through {X.shape[1]} dimensions"
+    return regions_figure(title, lambda grid: predict(grid @ axes + centre), points, y, labels)
+
+
 def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
     """Show the result of `metrics.confusion`; of very many classes, those most mixed up."""
     counts, labels = np.array(confusion["counts"]), list(map(str, confusion["labels"]))
@@ -68,8 +85,8 @@ def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: 
     """Of very many rows, show a sample and the largest errors, and say so."""
     predicted = np.asarray(predicted)
     errors = np.asarray(truth) - predicted
-    sample, stamp = np.arange(0, len(errors), stride := stride_for(len(errors))), ""
-    layers: list[Layer] = [Guide("y", 0), Points(predicted[sample], errors[sample])]
+    stride, stamp = stride_for(len(errors)), ""
+    layers: list[Layer] = [Guide("y", 0), Points(predicted[::stride], errors[::stride])]
     if stride > 1:
         worst = np.argsort(-np.abs(errors), kind="stable")[:LARGEST_ERRORS]
         layers.append(Points(predicted[worst], errors[worst], style=1))

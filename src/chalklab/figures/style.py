@@ -14,9 +14,8 @@ _MATHS_FONTS = {"DejaVu Sans": "dejavusans", "DejaVu Serif": "dejavuserif"}
 
 
 @contextmanager
-def house_style(theme: Theme | None = None) -> Iterator[None]:
+def house_style(theme: Theme) -> Iterator[None]:
     """Draw on matplotlib's own defaults, so that a user's matplotlibrc changes no byte."""
-    theme = theme or Theme()
     settings: Any = {
         "font.size": theme.size,
         "font.family": "sans-serif",

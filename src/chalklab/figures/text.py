@@ -46,7 +46,7 @@ class Font:
         return above, below
 
     def wrapped(self, text: Any, width: float, most_lines: int = 4) -> str:
-        """Break text at spaces, or else within a word. What is left over loses its middle."""
+        """Break text at spaces, or else within a word. An overlong last line is elided."""
         rest = _units(text)
         lines: list[str] = []
         while len(lines) < most_lines - 1 and self.width("".join(rest)) > width and len(rest) > 1:
@@ -73,7 +73,7 @@ class Font:
 def outline(font: Font, line: str) -> Path:
     """Return a line as curves, which need no maths font on the reader's machine."""
     parts, x = [], 0.0
-    for text, is_maths in _runs(line):
+    for text, is_maths in _spans(line):
         vertices, codes = text_to_path.get_text_path(font.properties, text, is_maths)
         if len(vertices):
             place = Affine2D().scale(font.size / text_to_path.FONT_SCALE).translate(x, 0)
@@ -89,14 +89,15 @@ def _units(text: Any) -> list[str]:
     return [unit if len(unit) > 1 or unit.isprintable() else " " for unit in units]
 
 
-def _runs(line: str) -> list[tuple[str, bool]]:
+def _spans(line: str) -> list[tuple[str, bool]]:
+    """Split a line into pieces, each with whether it is a formula."""
     parts = enumerate(FORMULA.split(line))
     return [(f"${text}$", True) if at % 2 else (text, False) for at, text in parts if text]
 
 
 @lru_cache(maxsize=8192)
 def _width(font: Font, line: str) -> float:
-    return sum(_metrics(font, text, is_maths)[0] for text, is_maths in _runs(line))
+    return sum(_metrics(font, text, is_maths)[0] for text, is_maths in _spans(line))
 
 
 @lru_cache(maxsize=8192)
