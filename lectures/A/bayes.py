@@ -20,7 +20,7 @@ MISREAD_ROWS = np.array([(1, 1.5, 0.4), (1, 5.6, 2.4)])
 
 def setosa_estimates(item: Item) -> None:
     view = View.of(item, "setosa_naive_bayes", GaussianNaiveBayes, PETALS)
-    model = view.run.estimator
+    model = view.model
     _report_estimates(item, "setosa", view.run)
 
     posteriors = model.predict_proba(view.for_model(QUERIES))
@@ -62,14 +62,12 @@ def nasty_scores(item: Item) -> None:
     (a, b), (x, y) = view.columns, view.points.T
     alone = _strips(view, "Each feature alone", {a: x, b: y})
     item.figure("nasty-alone", alone, bayes)
-    together = _strips(
-        view, "The two features combined", {f"{a} · {b}": x * y, f"{a} − {b}": x - y}
-    )
-    item.figure("nasty-together", together, bayes)
+    combined = {f"{a} · {b}": x * y, f"{a} − {b}": x - y}
+    item.figure("nasty-together", _strips(view, "The two features combined", combined), bayes)
 
 
 def _densities(view: View, points: Floats) -> dict[str, Floats]:
-    logarithms = view.run.estimator.log_densities(view.for_model(points))
+    logarithms = view.model.log_densities(view.for_model(points))
     return {"points": points, "densities": np.exp(logarithms)}
 
 

@@ -31,8 +31,7 @@ def wrong_labels(item: Item) -> None:
     lectured = View.of(item, "versicolor_naive_bayes", GaussianNaiveBayes).beside(corrected)
     logistic = _logistic_boundary(item, "versicolor", corrected)[1]
     for side, view in {"lectured": lectured, "corrected": corrected}.items():
-        model = view.run.estimator
-        item.values[side] = {"classes": view.names, "means": model.means_}
+        item.values[side] = {"classes": view.names, "means": view.model.means_}
         figure = view.figure(
             f"Naive Bayes fitted to {' and '.join(reversed(view.names))}",
             "with the boundaries of naive Bayes and of logistic regression",
@@ -52,13 +51,12 @@ def distant_boundary(item: Item) -> None:
     near = View.of(item, "nasty_naive_bayes", GaussianNaiveBayes)
     across, up = (replace(axis, limits=[-WIDE, WIDE]) for axis in (near.plane.x, near.plane.y))
     view = replace(near, plane=Plane(across, up))
-    model, line = view.run.estimator, _bayes_boundary(view)
-    layers: list[Layer] = [*view.regions(model.predict(view.grid)), line]
+    layers: list[Layer] = [*view.regions(view.model.predict(view.grid)), _bayes_boundary(view)]
     shows = "small in the middle of the regions of naive Bayes"
     figure = view.figure("Naive Bayes, far from the data", shows, *layers, square=True)
     item.figure("nasty-wide", figure, view.run)
     x = np.linspace(-WIDE, WIDE, 8001)
-    answers = model.predict(view.for_model(np.column_stack([x, np.zeros_like(x)])))
+    answers = view.model.predict(view.for_model(np.column_stack([x, np.zeros_like(x)])))
     item.values |= {
         "wide": WIDE,
         "crossings": x[1:][answers[1:] != answers[:-1]],
@@ -76,10 +74,9 @@ def swapped_axes(item: Item) -> None:
         "lectured": ("Boundary with its axes swapped", swapped),
         "corrected": ("Boundary on the axes of the points", view),
     }
-    model = view.run.estimator
     for side, (title, seen) in sides.items():
-        line = seen.boundary(model, "logistic boundary")
-        wrong = model.predict(seen.for_model(view.points)) != view.run.train.y
+        line = seen.boundary(view.model, "logistic boundary")
+        wrong = view.model.predict(seen.for_model(view.points)) != view.run.train.y
         item.values.setdefault("wrong", {})[side] = wrong.sum()
         misplaced = rings(view.points[wrong], "on the wrong side")
         shows = f"with {wrong.sum()} on the wrong side of the logistic boundary"
@@ -101,40 +98,44 @@ def _five_figures(item: Item, topic: str, bayes_run: str) -> None:
         item.figure(f"{topic}-{key}", figure, *runs, vary=vary)
 
     draw("data", bayes, "the data", "")
-    draw("densities", bayes, "class densities", "with each class's mean and density", *_fit(bayes))
+    draw(
+        "densities",
+        bayes,
+        "class densities",
+        "with each class's mean and density",
+        *_density_layers(bayes),
+    )
     for key, title, view, line in (
         ("bayes", "naive Bayes", bayes, dashed),
         ("logistic", "logistic regression", logistic, solid),
     ):
-        regions = view.regions(view.run.estimator.predict(view.grid))
+        regions = view.regions(view.model.predict(view.grid))
         draw(key, view, title, f"over the regions of {title}", *regions, line)
         item.values[key] = right_answers(item, view.run) | {"seen": bool(line.paths)}
     draw("both", bayes, "both boundaries", "with both models' boundaries", dashed, solid)
 
-    answers = [
-        view.run.estimator.predict(view.for_model(bayes.points)) for view in (bayes, logistic)
-    ]
+    answers = [view.model.predict(view.for_model(bayes.points)) for view in (bayes, logistic)]
     item.values |= {
         "classes": bayes.names,
-        "counts": bayes.run.estimator.class_counts_,
+        "counts": bayes.model.class_counts_,
         "deviations": DEVIATIONS,
-        "degree": logistic.run.estimator.degree,
+        "degree": logistic.model.degree,
         "disagreements": np.sum(answers[0].astype(str) != answers[1].astype(str)),
     }
 
 
 def _logistic_boundary(item: Item, topic: str, bayes: View) -> tuple[View, Paths]:
     view = View.of(item, f"{topic}_logistic", LogisticRegression).beside(bayes)
-    return view, view.boundary(view.run.estimator, "logistic boundary")
+    return view, view.boundary(view.model, "logistic boundary")
 
 
 def _bayes_boundary(view: View) -> Paths:
-    return view.boundary(view.run.estimator, "naive Bayes boundary", "dashed")
+    return view.boundary(view.model, "naive Bayes boundary", "dashed")
 
 
-def _fit(view: View) -> list[Layer]:
+def _density_layers(view: View) -> list[Layer]:
     """Return each class's mean as dashed lines, and the contours of its density."""
-    model = view.run.estimator
+    model = view.model
     densities, peaks = model.log_densities(view.grid), model.log_densities(model.means_).diagonal()
     layers: list[Layer] = [
         Paths([], "mean", GREY, "dashed"),

@@ -26,7 +26,7 @@ DISTANCES: dict[str, dict[str, Any]] = {
 }
 TIE_RULES = {"nearest": "the nearest class", "prior": "the larger class", "random": "a random pick"}
 TYING_K = 2
-SPECKLE_STEPS = 70  # random picks differ from one grid point to the next, which swells the file
+COARSE_STEPS = 70  # random picks differ from one grid point to the next, which swells the file
 
 
 def error_by_k(item: Item) -> None:
@@ -42,9 +42,8 @@ def regression(item: Item) -> None:
     x, y = run.train.X[PETALS].to_numpy(dtype=float).T
     model = KNNRegressor(distance=run.estimator.distance, p=run.estimator.p)
     errors = Axis("mean squared error (cm²)")
-    item.figure(
-        "regression-error", _choose_k(item, model, x[:, None], y, errors), run, vary="seed=1,0"
-    )
+    figure = _choose_k(item, model, x[:, None], y, errors)
+    item.figure("regression-error", figure, run, vary="seed=1,0")
 
     ks = sorted({1, item.values["best_k"], item.values["ks"][-1]})
     grid = np.linspace(x.min(), x.max(), 600)
@@ -58,7 +57,6 @@ def regression(item: Item) -> None:
     alt = f"Petal width against length, with the mean of the k nearest flowers for k in {ks}."
     chart = Chart(axes[0], axes[1], [Points(x, y, "flowers"), *lines])
     item.figure("regression", Figure("k-NN regression", alt, [chart]), run)
-    item.values["drawn"] = ks
 
 
 def distances(item: Item) -> None:
@@ -66,7 +64,7 @@ def distances(item: Item) -> None:
     centre = np.mean(view.plane.bounds, axis=1)
     models = {name: refitted(view.run, **settings) for name, settings in DISTANCES.items()}
     answers = {name: model.predict(view.grid) for name, model in models.items()}
-    item.values |= {"k": view.run.estimator.k, "frames": []}
+    item.values |= {"k": view.model.k, "frames": []}
     for position, (name, model) in enumerate(models.items()):
         layers: list[Layer] = [*view.regions(answers[name]), star(centre)]
         if model.distance == "minkowski":
@@ -90,15 +88,17 @@ def tie_rules(item: Item) -> None:
     shares = np.sort(refitted(view.run, k=TYING_K).predict_proba(view.grid), axis=1)
     tied = np.isclose(shares[:, -1], shares[:, -2])
     outline = Paths(view.plane.regions(tied, [True])[0].rings, "tied votes", dash="dotted")
-    coarse = replace(view, plane=replace(view.plane, steps=SPECKLE_STEPS))
+    coarse = replace(view, plane=replace(view.plane, steps=COARSE_STEPS))
     item.values |= {"k": TYING_K, "tied": tied.mean(), "classes": view.names, "won": {}}
     for rule, words in TIE_RULES.items():
         model = refitted(view.run, k=TYING_K, ties=rule)
         answers = model.predict(view.grid)
-        areas = coarse.regions(model.predict(coarse.grid)) if rule == "random" else None
-        layers: list[Layer] = [*(areas or view.regions(answers)), outline]
+        if rule == "random":
+            regions = coarse.regions(model.predict(coarse.grid))
+        else:
+            regions = view.regions(answers)
         title = f"{TYING_K}-NN, with ties going to {words}"
-        figure = view.figure(title, f"over the regions of {title}", *layers, square=True)
+        figure = view.figure(title, f"over the regions of {title}", *regions, outline, square=True)
         item.figure(f"ties-{rule}", figure, view.run, vary="model.p=1,2")
         won = np.sum(answers[tied, None] == model.classes_, axis=0)
         item.values["won"][rule] = won / max(tied.sum(), 1)
@@ -130,7 +130,7 @@ def _choose_k(item: Item, model: Any, X: Any, y: Any, errors: Axis) -> Figure:
 
 def _neighbourhood(view: View, model: KNNClassifier, query: Any) -> list[Layer]:
     """Return the query's neighbours, and the line of points as far from it as the last of them."""
-    (reach,), (rows,) = model.kneighbors(query)
+    (radii,), (rows,) = model.kneighbors(query)
     from_query = clone(model).set_params(k=1).fit(query, [0]).kneighbors(view.grid)[0]
-    ball = Paths(view.plane.contours(from_query, reach[-1]), "equal distance")
+    ball = Paths(view.plane.contours(from_query, radii[-1]), "equal distance")
     return [rings(view.points[rows], "nearest"), ball]

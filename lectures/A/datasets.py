@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from chalklab.arrays import Floats
 from chalklab.data.dataset import Dataset
 from chalklab.data.loading import read_dataset
 from chalklab.data.sources import Source
@@ -58,7 +59,7 @@ def read_bayes_nasty(path: Path, source: Source) -> Dataset:
 read_classification = read_bayes_nasty
 
 
-def _plane(inside: NDArray[np.bool_], x1: NDArray[np.float64], x2: NDArray[np.float64]) -> Dataset:
+def _plane(inside: NDArray[np.bool_], x1: Floats, x2: Floats) -> Dataset:
     columns = dict(zip(PLANE_COLUMNS, (inside.astype(np.int64), x1, x2), strict=True))
     return Dataset(pd.DataFrame(columns), origin="stand-in")
 

@@ -21,7 +21,7 @@ VARIANTS = {"lectured": "", "corrected": ".corrected"}
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
 STEP = "model.step=0.02,0.1"
 LAST_UPDATES = 40
-STRETCHES = 150  # into which a long history is cut for drawing
+SEGMENTS = 150  # into which a long history is cut for drawing
 
 
 def coefficients(item: Item) -> None:
@@ -140,8 +140,8 @@ def _summary(model: LogisticRegression) -> dict[str, Any]:
 
 
 def _extremes(costs: Floats) -> Indices:
-    """Pick the updates of least and greatest cost in each stretch, so that no swing is lost."""
-    ends = np.unique(np.geomspace(1, len(costs), STRETCHES).round().astype(int))
+    """Pick the updates of least and greatest cost in each segment, so that oscillation shows."""
+    ends = np.unique(np.geomspace(1, len(costs), SEGMENTS).round().astype(int))
     picks = [
         start + pick(costs[start:end])
         for start, end in pairwise(ends)

@@ -13,14 +13,14 @@ from chalklab.models.voronoi import voronoi_edges
 from .view import PETALS, View, class_name, rings, star
 
 QUERY = (2.8, 0.9)
-NEAR_OUTLIER = (3.5, 1.8)  # the lecture's query is too far away to feel the outlier
+NEAR_OUTLIER = (3.5, 1.8)  # the lecture's query is too far away for the outlier to matter
 K = "model.k=5,1"
 MOST_NEIGHBOURS = 10
 
 
 def nearest_flower(item: Item) -> None:
     view = View.of(item, "outlier_knn.clean", KNNClassifier, PETALS)
-    model, query = view.run.estimator, view.for_model(QUERY)
+    model, query = view.model, view.for_model(QUERY)
     (distances,), (rows,) = model.kneighbors(query)
     marks = [star(QUERY), rings(view.points[rows], "nearest")]
     edges = _edges(view)
@@ -29,7 +29,9 @@ def nearest_flower(item: Item) -> None:
         ("query-voronoi", "The Voronoi diagram", "with a query, in their cells", [*marks, edges]),
     ):
         item.figure(name, view.figure(title, shows, *layers, square=True), view.run, vary=K)
-    item.values |= _settings(model) | {
+    item.values |= {
+        "k": model.k,
+        "euclidean": (model.distance, model.p) == ("minkowski", 2),
         "query": QUERY,
         "nearest": view.points[rows[0]],
         "distance": distances[0],
@@ -56,12 +58,11 @@ def missing_edges(item: Item) -> None:
 
 
 def outlier(item: Item) -> None:
-    spoilt = View.of(item, "outlier_knn", KNNClassifier, PETALS)
-    clean = View.of(item, "outlier_knn.clean", KNNClassifier).beside(spoilt)
-    added = _added_points(spoilt)
+    noisy = View.of(item, "outlier_knn", KNNClassifier, PETALS)
+    clean = View.of(item, "outlier_knn.clean", KNNClassifier).beside(noisy)
     answers = {}
-    for state, view in {"without": clean, "with": spoilt}.items():
-        model = view.run.estimator
+    for state, view in {"without": clean, "with": noisy}.items():
+        model = view.model
         answers[state] = model.predict(view.grid)
         layers = [*view.regions(answers[state]), _edges(view), star(NEAR_OUTLIER), *_outliers(view)]
         title = f"{model.k}-NN {state} the outlier"
@@ -69,11 +70,12 @@ def outlier(item: Item) -> None:
         item.figure(f"outlier-{state}", figure, view.run, vary=K)
         queries = view.for_model([NEAR_OUTLIER, QUERY])
         item.values[f"answers_{state}"] = [class_name(label) for label in model.predict(queries)]
-    item.values |= _settings(spoilt.run.estimator) | {
+    item.values |= {
+        "k": noisy.model.k,
         "queries": [NEAR_OUTLIER, QUERY],
-        "added": added,
-        "labels": [row[spoilt.run.settings.data.target] for row in _extra_rows(spoilt)],
-        "rows": len(spoilt.points),
+        "added": _added_points(noisy),
+        "labels": [row[noisy.run.settings.data.target] for row in _extra_rows(noisy)],
+        "rows": len(noisy.points),
         "redrawn": np.mean(answers["with"] != answers["without"]),
     }
 
@@ -87,7 +89,7 @@ def regions_by_k(item: Item) -> None:
     ks = range(1, min(MOST_NEIGHBOURS, *(len(view.points) for view in views.values())) + 1)
     item.values["ks"] = list(ks)
     for name, view in views.items():
-        model, marks = view.run.estimator, [_edges(view), *_outliers(view)]
+        model, marks = view.model, [_edges(view), *_outliers(view)]
         answers = model.predict_each_k(view.grid, ks)
         for k, predicted in zip(ks, answers, strict=True):
             layers = [*view.regions(predicted), *marks]
@@ -117,7 +119,7 @@ def lost_rows(item: Item) -> None:
     lost = whole.points[~whole.run.train.X.index.isin(short.run.train.X.index)]
     for side, view in {"lectured": short, "corrected": whole}.items():
         variant = ".corrected" * (side == "corrected")
-        model = view.run.estimator
+        model = view.model
         layers: list[Layer] = [*view.regions(model.predict(view.grid)), rings(lost, "first row")]
         title = f"{model.k}-NN on {len(view.points)} rows"
         figure = view.figure(title, "over the regions of k-NN", *layers, square=True)
@@ -126,10 +128,6 @@ def lost_rows(item: Item) -> None:
             "bayes_nasty": _class_counts(item.run(f"nasty_naive_bayes{variant}")),
             "classification": _class_counts(view.run),
         }
-
-
-def _settings(model: KNNClassifier) -> dict[str, Any]:
-    return {"k": model.k, "euclidean": (model.distance, model.p) == ("minkowski", 2)}
 
 
 def _class_counts(run: Run) -> list[int]:

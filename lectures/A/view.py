@@ -52,8 +52,12 @@ class View:
         return self.for_model(self.plane.grid)
 
     @property
+    def model(self) -> Any:
+        return self.run.estimator
+
+    @property
     def classes(self) -> list[Any]:
-        return list(self.run.estimator.classes_.tolist())
+        return self.model.classes_.tolist()
 
     @property
     def names(self) -> list[str]:
@@ -63,9 +67,6 @@ class View:
         """Put points given as (x, y) into the model's order of features."""
         order = [self.columns.index(column) for column in self.run.train.X.columns]
         return np.atleast_2d(np.asarray(points, dtype=float))[:, order]
-
-    def markers(self) -> list[Points]:
-        return class_points(self.points, self.run.train.y, self.classes, self.names)
 
     def regions(self, predicted: ArrayLike) -> list[Area]:
         """Tint each class's region, given the predictions at `grid`."""
@@ -84,7 +85,8 @@ class View:
         """Draw the rows with `layers`. `shows` completes the description for a screen reader."""
         x, y = self.columns
         alt = f"{len(self.points)} rows by {x} and {y}, marked by class{shows and ', '}{shows}."
-        return Figure(title, alt, [self.plane.chart([*self.markers(), *layers], square=square)])
+        rows = class_points(self.points, self.run.train.y, self.classes, self.names)
+        return Figure(title, alt, [self.plane.chart([*rows, *layers], square=square)])
 
 
 def class_name(label: Any) -> str:

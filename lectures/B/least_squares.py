@@ -63,10 +63,8 @@ def masking(item: Item) -> None:
     labels = [run.axis_label(name) for name in PETALS]
     chart = Chart(Axis(labels[0]), Axis("indicator and fitted score"), layers)
     alt = f"A straight line of scores for each class against petal length; {middle}'s is solid."
-    item.figure(
-        "masking-scores", Figure("Least squares on petal length", alt, [chart]), run, vary=PENALTY
-    )
-    figure = regions_figure(
-        "Least squares on both petal sizes", on_petals.predict, petals, y, labels
-    )
+    figure = Figure("Least squares on petal length", alt, [chart])
+    item.figure("masking-scores", figure, run, vary=PENALTY)
+    title = "Least squares on both petal sizes"
+    figure = regions_figure(title, on_petals.predict, petals, y, labels)
     item.figure("masking-regions", figure, run, vary=PENALTY)

@@ -61,9 +61,8 @@ def mini_batches(item: Item) -> None:
         lines.append(Line(updates, costs[updates], str(label), style, DASHES[style % len(DASHES)]))
     chart = Chart(Axis("update"), Axis("cost on the training rows"), lines)
     alt = f"The cost of each of {len(classes)} models over {max(model.n_updates_):,} updates."
-    item.figure(
-        "sgd-cost", Figure("Each class against the rest: the cost", alt, [chart]), run, vary=STEP
-    )
+    figure = Figure("Each class against the rest: the cost", alt, [chart])
+    item.figure("sgd-cost", figure, run, vary=STEP)
 
     # A strip for each model, across which the rows are spread so that they do not hide each other.
     strips = np.arange(len(classes))

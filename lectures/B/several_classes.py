@@ -1,10 +1,8 @@
 """From a score per class to probabilities: softmax (B4), and two ways to fit the scores (B5)."""
 
-from typing import Any
-
 import numpy as np
 
-from chalklab.book.item import Item, LeftOut, as_lectured, matrix, refitted
+from chalklab.book.item import Item, as_lectured, held_out, matrix, refitted
 from chalklab.evaluation.metrics import score
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Layer, Line
@@ -29,9 +27,7 @@ def softmax_example(item: Item) -> None:
 
 def one_against_rest(item: Item) -> None:
     separate, joint = runs = [item.numeric_run(name, LogisticRegression) for name in RUNS]
-    if (test := separate.test) is None:
-        raise LeftOut("it needs iris_softmax to hold out some rows")
-    classes = separate.estimator.classes_
+    test, classes = held_out(separate), separate.estimator.classes_
     truth = test.y[:, None] == classes
     item.values |= {"classes": classes, "truth": test.y}
     of_truth = []
@@ -60,12 +56,10 @@ def maximum_entropy(item: Item) -> None:
         shares = powers / powers.sum(), softmax(SCORES + LARGE)
     for side, name, share in zip(["lectured", "corrected"], RUNS, shares, strict=True):
         run = item.numeric_run(name, LogisticRegression)
-        log_loss = item.scores(run, "test")["scores"]["log_loss"]
-        assert run.test is not None
         item.values[side] = {
             "title": _title(run),
-            "log_loss": log_loss,
-            "restarts": _restarts(item, run, matrix(run.test), run.test.y),
+            "log_loss": item.scores(run, "test")["scores"]["log_loss"],
+            "restarts": _restarts(item, run),
             "softmax": ["NaN" if np.isnan(each) else each for each in share],
         }
     item.values["large_scores"] = SCORES + LARGE
@@ -77,8 +71,9 @@ def _title(run: Run) -> str:
     return method[model.multi_class] + (f", λ = {model.l2:g}" if model.l2 else "")
 
 
-def _restarts(item: Item, run: Run, X: Any, y: Any) -> list[dict[str, float]]:
+def _restarts(item: Item, run: Run) -> list[dict[str, float]]:
     """Show what an unseeded start does to the answer."""
+    X, y = matrix(held_out(run)), held_out(run).y
     models = [refitted(run, random_state=item.seed("start", str(n))) for n in range(RESTARTS)]
     losses = [score(y, m.predict(X), m.predict_proba(X), m.classes_)["log_loss"] for m in models]
     return [

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from chalklab.book.item import Item
+from chalklab.book.item import Item, held_out
 from chalklab.data.corpora.gonito import NONE
 from chalklab.data.dataset import TEXT
 from chalklab.evaluation.metrics import score
@@ -41,40 +41,37 @@ def jurisdictions(item: Item) -> None:
 
 def named_labels(item: Item) -> None:
     run = item.run(KLEISTER)
-    scores = item.scores(run, "test")
-    assert run.test is not None
-    classes = np.unique(run.train.y)
+    test, classes = held_out(run), np.unique(run.train.y)
     names = [label.replace("_", " ").lower() for label in classes]
     named = np.array([[name in text for name in names] for text in run.train.X[TEXT].str.lower()])
-    unseen = ~np.isin(run.test.y, classes)
+    unseen = ~np.isin(test.y, classes)
 
     bag = make_pipeline(TextVectorizer(weighting="counts"), TextNaiveBayes())
-    guesses = bag.fit(run.train.X, run.train.y).predict(run.test.X)
-    answers = run.model.predict(run.test.X)
-    wrong = answers != run.test.y
-    mistakes = Counter(zip(run.test.y[wrong].tolist(), answers[wrong].tolist(), strict=True))
+    guesses = bag.fit(run.train.X, run.train.y).predict(test.X)
+    answers = run.model.predict(test.X)
+    wrong = answers != test.y
+    mistakes = Counter(zip(test.y[wrong].tolist(), answers[wrong].tolist(), strict=True))
     item.values.update(
         model=run.settings.model_name,
         training_rows=len(run.train.y),
         spelled_out=named[run.train.y[:, None] == classes].sum(),
         name_several=(named.sum(axis=1) > 1).sum(),
-        unseen=list(_counts(run.test.y[unseen]).items()),
+        unseen=list(_counts(test.y[unseen]).items()),
         unseen_right=(unseen & ~wrong).sum(),
-        bag=score(run.test.y, guesses, classes=classes),
+        bag=score(test.y, guesses, classes=classes),
         mistakes=[[*pair, count] for pair, count in mistakes.most_common()],
-        **scores,
+        **item.scores(run, "test"),
     )
 
 
 def unnamed_labels(item: Item) -> None:
     run = item.run(SPORT)
     item.values.update(_baseline(item, run))
-    assert run.test is not None
     classes, _ = _leading(_counts(run.train.y))
     names = [f"class {label}" for label in classes]
     bars = [
         Bars(names, [np.mean(rows.y == label) for label in classes], part, style, ".1%")
-        for rows, part, style in [(run.train, "training", 0), (run.test, "held out", GREY)]
+        for rows, part, style in [(run.train, "training", 0), (held_out(run), "held out", GREY)]
     ]
     chart = Chart(Axis("share of the texts", percent=True), Axis(), bars)
     alt = "The share of each class among the training texts and among the held-out ones."
@@ -92,12 +89,12 @@ def _leading(counts: dict[str, int]) -> tuple[dict[str, int], list[int]]:
 
 
 def _baseline(item: Item, run: Run) -> dict[str, Any]:
-    counts, held_out = _counts(run.train.y), item.scores(run, "test")
+    counts, test = _counts(run.train.y), item.scores(run, "test")
     return {
         "rows": len(run.train.y),
         "counts": list(counts.items()),
         "majority": next(iter(counts)),
-        "held_out": held_out["rows"],
-        "baseline": held_out["baseline"]["accuracy"],
-        "accuracy": held_out["scores"]["accuracy"],
+        "held_out": test["rows"],
+        "baseline": test["baseline"]["accuracy"],
+        "accuracy": test["scores"]["accuracy"],
     }

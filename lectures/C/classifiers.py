@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.book.item import Item
+from chalklab.book.item import Item, held_out
 from chalklab.data.dataset import TEXT
 from chalklab.evaluation.run import Run
-from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide
+from chalklab.figures.chart import INK, Axis, Bars, Chart, Figure, Guide, Layer
 from chalklab.figures.standard import confusion_figure
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
@@ -23,21 +23,19 @@ def zero_products(item: Item) -> None:
     runs["smoothed"] = item.run(CORRECTED, TextNaiveBayes)
     own_logarithm, is_right = {}, {}
     for side, run in runs.items():
-        held_out = item.scores(run, "test")
-        assert run.test is not None
-        logarithms, truth = _log_products(run), run.test.y
+        truth, logarithms = held_out(run).y, _log_products(run)
         answered, possible = np.exp(logarithms).any(axis=1), np.isfinite(logarithms).any(axis=1)
         is_own = truth[:, None] == run.estimator.classes_
         own_logarithm[side] = np.where(is_own, logarithms, -np.inf).max(axis=1)
         is_right[side] = run.estimator.classes_[logarithms.argmax(axis=1)] == truth
         item.values[side] = {
             "alpha": run.estimator.alpha,
-            "rows": held_out["rows"],
+            "rows": len(truth),
             "own_zeroed": np.isinf(own_logarithm[side]).sum(),
             "all_zeroed": (~possible).sum(),
             "underflows": (possible & ~answered).sum(),
             "accuracy": _literal_accuracy(run, logarithms),
-            "in_logarithms": held_out["scores"]["accuracy"],
+            "in_logarithms": item.scores(run, "test")["scores"]["accuracy"],
         }
     item.values["example"] = None
     rescued = np.isinf(own_logarithm["plain"]) & is_right["smoothed"]
@@ -60,7 +58,7 @@ def whole_posts(item: Item) -> None:
         [[item.scores(run, "test")["scores"]["accuracy"] for run in pair] for pair in pairs]
     )
     leader = int(accuracies[:, 0].argmax())
-    held_out = item.scores(whole[leader], "test")
+    scores = item.scores(whole[leader], "test")
     item.values.update(
         compared={
             title + suffix: run.settings.name
@@ -69,56 +67,51 @@ def whole_posts(item: Item) -> None:
         },
         accuracies=accuracies,
         leader=leader,
-        confused=_most_confused(held_out["confusion"]),
+        confused=_most_confused(scores["confusion"]),
     )
     lecture = item.run(LECTURE, TextNaiveBayes)
     literal = _literal_accuracy(lecture, _log_products(lecture))
-    layers: list[Any] = [
-        Bars(
-            ["The lecture's, unsmoothed", *titles], [literal, *accuracies[:, 0]], "whole", 0, ".1%"
-        ),
+    names = ["The lecture's, unsmoothed", *titles]
+    layers: list[Layer] = [
+        Bars(names, [literal, *accuracies[:, 0]], "whole", 0, ".1%"),
         Bars(titles, accuracies[:, 1], "stripped", 1, ".1%"),
-        Guide("x", held_out["baseline"]["accuracy"], "majority class", INK),
+        Guide("x", scores["baseline"]["accuracy"], "majority class", INK),
     ]
     chart = Chart(Axis("accuracy", [0, 1.15], percent=True, ticks=[0, 0.5, 1]), Axis(), layers)
     alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
     figure = Figure("Accuracy on the test posts", alt, [chart])
     item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")
-    figure = confusion_figure(f"{titles[leader]}: whole test posts", held_out["confusion"])
+    figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"])
     item.figure("confused-groups", figure, whole[leader])
 
 
 def _log_products(run: Run) -> Floats:
     """Return ln(prior × likelihoods), (test posts, groups): −∞ where a factor is 0."""
     require_presence(run)
-    assert run.test is not None
-    present = run.model[0].transform(run.test.X) > 0
+    present = run.model[0].transform(held_out(run).X) > 0
     return present @ run.estimator.word_weights().T + run.estimator.class_offsets()
 
 
 def _literal_accuracy(run: Run, logarithms: Floats) -> float:
     """Classify by the products themselves. If all are 0, that is a miss."""
-    assert run.test is not None
     products = np.exp(logarithms)
     answers = run.estimator.classes_[products.argmax(axis=1)]
-    return float(np.mean(products.any(axis=1) & (answers == run.test.y)))
+    return float(np.mean(products.any(axis=1) & (answers == held_out(run).y)))
 
 
 def _example(plain: Run, smoothed: Run, row: int) -> dict[str, Any]:
-    """Take apart one test post whose own group only smoothing keeps in the running."""
-    assert plain.test is not None
-    text = plain.test.X[TEXT].iloc[row]
-    before, after = explain_words(plain.model, text), explain_words(smoothed.model, text)
+    """Explain one test post whose own group has a product of 0 without smoothing."""
+    post = held_out(plain).X.iloc[row]
+    before, after = (explain_words(run.model, post[TEXT]) for run in (plain, smoothed))
     groups = after.classes[:SHOWN_GROUPS]
     places = [before.classes.index(group) for group in groups]
     unseen = [[word for word, scores in before.factors if np.isinf(scores[at])] for at in places]
     return {
-        "id": plain.test.X.index[row],
+        "id": post.name,
         "words": len(before.factors) - 1,
         "groups": groups,
         "unseen": unseen,
         "products": np.exp(before.scores)[places],
-        "logarithms": after.scores,
         "probabilities": after.probabilities,
     }
 

@@ -30,7 +30,7 @@ def one_word(item: Item) -> None:
     post = _example_post(item, run)
     at = groups.index(GROUP) if GROUP in groups else 0
     found = {"guns_documents": model.class_counts_[at], "prior": model.priors_[at]}
-    _claim(item, found)  # these two stand whatever becomes of the words
+    _claim(item, found)  # now, since other settings for the words leave the rest out
 
     require_presence(run)
     columns = [_column(run, word) for word in (WORD, OTHER_WORD)]

@@ -2,15 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from chalklab.arrays import Floats
 from chalklab.data.dataset import Dataset
 
 SINE_ROWS, SINE_FREQUENCY = 100, 100
 QUARTIC_ROWS = 20
 
 
-def sine_curve(x: NDArray[np.float64]) -> NDArray[np.float64]:
+def sine_curve(x: Floats) -> Floats:
     return 2 + 0.05 * np.sin(SINE_FREQUENCY * x)
 
 
@@ -20,7 +20,7 @@ def sine(seed: int) -> Dataset:
     return _sample(x, sine_curve(x) + rng.normal(size=len(x)))
 
 
-def quartic_curve(x: NDArray[np.float64]) -> NDArray[np.float64]:
+def quartic_curve(x: Floats) -> Floats:
     return 7 * x**4 - 0.5 * x**2 - 2 * x
 
 
@@ -29,5 +29,5 @@ def quartic(seed: int) -> Dataset:
     return _sample(x, quartic_curve(x) + np.random.default_rng(seed).normal(size=len(x)))
 
 
-def _sample(x: NDArray[np.float64], y: NDArray[np.float64]) -> Dataset:
+def _sample(x: Floats, y: Floats) -> Dataset:
     return Dataset(pd.DataFrame({"x": x, "y": y}), origin="simulated")

@@ -7,7 +7,6 @@ import numpy as np
 from chalklab.book.item import Item
 from chalklab.evaluation.significance import f_test, likelihood_ratio_test, t_test
 from chalklab.figures.chart import Band, Figure, Layer, Line
-from chalklab.models.linear_refits import fit_quietly
 
 from .samples import LEVEL, NOISE, SEED, Sample, sine, xy_chart
 
@@ -46,7 +45,7 @@ def sine_fits(item: Item) -> None:
 def term_tests(item: Item) -> None:
     full, line, constant = sine(item), sine(item, "line"), sine(item, "constant")
     estimated = sine(item, "estimated").model
-    noiseless = fit_quietly(estimated, full.X, full.truth(full.X)).params_.round(9)
+    noiseless = full.noiseless_params(estimated, full.X).round(9)
     terms = [
         {"term": term, "estimate": estimate, "truth": truth, **t_test(estimated, term)._asdict()}
         for term, estimate, truth in zip(

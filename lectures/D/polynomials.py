@@ -26,7 +26,6 @@ from chalklab.seeds import derive_seed
 
 from .samples import (
     DEGREES,
-    LEVEL,
     NOISE,
     SEED,
     Sample,
@@ -46,11 +45,10 @@ DASHES: list[Dash] = ["solid", "dashed", "dotted"]
 
 def polynomial_fits(item: Item) -> None:
     sample = quartic(item)
-    fits = _fits(sample)
+    fits = sample.polynomials()
     item.values.update(
         rows=len(sample.y),
         degree=sample.model.degree,
-        level=LEVEL,
         terms=fits[-1].term_names(),
         fits=[
             {
@@ -77,13 +75,12 @@ def polynomial_fits(item: Item) -> None:
 
 def errors_by_degree(item: Item) -> None:
     sample = quartic(item)
-    fits, rows, signal = _fits(sample), len(sample.y), sample.truth(sample.X)
+    fits, rows, signal = sample.polynomials(), len(sample.y), sample.truth(sample.X)
     rss = np.array([fit.rss_ for fit in fits])
     freedom = np.array([fit.df_resid_ for fit in fits])
     distance = [mean_square(fit.predict(sample.X) - signal) for fit in fits]
     fresh_error = _fresh_errors(sample, fits)
     item.values.update(
-        rows=rows,
         degrees=DEGREES,
         training=rss / rows,
         unbiased=rss / freedom,
@@ -114,10 +111,10 @@ def errors_by_degree(item: Item) -> None:
 def fresh_divisor(item: Item) -> None:
     """Erratum 10: the lecture divides the fresh sample's sum of squares by n − d − 1."""
     sample = quartic(item)
-    fits = _fits(sample)
+    fits = sample.polynomials()
     inflation = np.array([len(sample.y) / fit.df_resid_ for fit in fits])
     fresh = _fresh_errors(sample, fits)
-    expected = np.array([_exact(sample, fit).expected_error.mean() for fit in fits])
+    expected = np.array([sample.expected_error(fit) for fit in fits])
     item.values.update(degrees=DEGREES, inflation=inflation)
     for side, factor in {"lectured": inflation, "corrected": np.ones(len(fits))}.items():
         item.values[side] = {"fresh": factor * fresh, "expected": factor * expected}
@@ -125,13 +122,11 @@ def fresh_divisor(item: Item) -> None:
 
 def bias_and_variance(item: Item) -> None:
     sample = quartic(item)
-    fits = _fits(sample)
-    exact = np.array([_means(_exact(sample, fit)) for fit in fits])
+    fits = sample.polynomials()
+    setting = sample.X, sample.truth, NOISE
+    exact = np.array([_means(closed_form(fit, *setting)) for fit in fits])
     simulations = [
-        simulate(
-            fit, sample.X, sample.truth, NOISE, replications=REPLICATIONS, random_state=item.seed()
-        )
-        for fit in fits
+        simulate(fit, *setting, replications=REPLICATIONS, random_state=item.seed()) for fit in fits
     ]
     simulated = np.array([_means(each) for each in simulations])
     bias, variance, expected = exact.T
@@ -165,19 +160,14 @@ def bias_and_variance(item: Item) -> None:
     misses = np.array([abs(fit.predict(sample.X) - sample.truth(sample.X)).max() for fit in fits])
     near = 4 * NOISE
     for fit, error, miss in zip(fits, expected, misses, strict=True):
-        degree, reach = fit.degree, near if miss < near else 1.1 * misses.max()
-        item.figure(
-            f"refits-{degree}", _refits(sample, fit, reach, item.seed()), sample.run, vary=SEED
-        )
+        degree, limit = fit.degree, near if miss < near else 1.1 * misses.max()
+        figure = _refits(sample, fit, limit, item.seed())
+        item.figure(f"refits-{degree}", figure, sample.run, vary=SEED)
         here = Points([degree], [error], style=0, mark="ring"), Guide("x", degree, style=0)
         alt = f"Bias², variance and expected error against the degree, with {degree} marked."
         figure = Figure(f"Expected error at degree {degree}", alt, [degree_chart([*curves, *here])])
         item.figure(f"trade-off-{degree}", figure, sample.run)
     item.figure("losses", _losses(losses, expected.min(), best), sample.run, vary=SEED)
-
-
-def _fits(sample: Sample) -> list[LinearModel]:
-    return [sample.refit(degree=degree) for degree in DEGREES]
 
 
 def _fresh_errors(sample: Sample, fits: list[LinearModel]) -> Floats:
@@ -187,15 +177,11 @@ def _fresh_errors(sample: Sample, fits: list[LinearModel]) -> Floats:
     return np.array([mean_square(fit.predict(sample.X) - fresh) for fit in fits])
 
 
-def _exact(sample: Sample, model: LinearModel) -> Decomposition:
-    return closed_form(model, sample.X, sample.truth, NOISE)
-
-
 def _means(parts: Decomposition) -> list[float]:
     return [each.mean() for each in (parts.bias_squared, parts.variance, parts.expected_error)]
 
 
-def _refits(sample: Sample, fit: LinearModel, reach: float, seed: int) -> Figure:
+def _refits(sample: Sample, fit: LinearModel, limit: float, seed: int) -> Figure:
     """Show fits less the true curve, whose own height would hide their differences."""
     grid = sample.grid(80)
     x, truth, setting = grid[:, 0], sample.truth(grid), (sample.X, sample.truth, NOISE)
@@ -208,7 +194,7 @@ def _refits(sample: Sample, fit: LinearModel, reach: float, seed: int) -> Figure
         Line(x, fit.predict(grid) - truth, "its fit"),
         Line(x, mean - truth, "mean fit (the bias)", 1, "dashed"),
     ]
-    chart = Chart(Axis("x"), Axis("y − true curve", [-reach, reach]), layers)
+    chart = Chart(Axis("x"), Axis("y − true curve", [-limit, limit]), layers)
     alt = f"How far fits of degree {fit.degree} to several samples stray from the true curve."
     return Figure(f"Fits of degree {fit.degree}, less the true curve", alt, [chart])
 

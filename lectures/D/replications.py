@@ -31,7 +31,7 @@ SIZES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
 def printed_values(item: Item) -> None:
     X, y = _draw(item.seed(), REPLICATIONS, SINE_ROWS)
     for variant, claim in [("", _claim_full), ("line", _claim_line), ("constant", _claim_constant)]:
-        # One run's changed settings leave the others' claims standing.
+        # One run's changed settings must not cost the others their claims.
         with suppress(LeftOut):
             sample = sine(item, variant)
             claim(item, sample, fit_many(sample.model, X, y))
@@ -62,13 +62,13 @@ def _claim_fit(item: Item, prefix: str, sample: Sample, fits: Fits) -> None:
 
 
 def detection(item: Item) -> None:
-    """Set our sample's last term among those of the replications, and count the t-test's finds."""
+    """Compare our estimate of the last term with the replications', and find the t-test's power."""
     sample = sine(item, "estimated")
     model, term = sample.model, sample.model.term_names()[-1]
     fits = fit_many(model, *_draw(item.seed(), REPLICATIONS, len(sample.y)))
     estimates, ours = fits.params[:, -1], model.params_[-1]
     found = abs(estimates / fits.stderr[:, -1]) > stdtrit(model.df_resid_, 1 - LEVEL / 2)
-    noiseless = fit_quietly(model, sample.X, sample.truth(sample.X)).params_[-1].round(9)
+    noiseless = sample.noiseless_params(model, sample.X)[-1].round(9)
     item.values.update(
         term=term,
         replications=REPLICATIONS,
@@ -109,12 +109,11 @@ def growing_sample(item: Item) -> None:
         estimates=estimates,
         variances=variances,
         p_values=p_values,
-        level=LEVEL,
         significant_from=next((rows for rows in SIZES if rows > max(doubtful, default=0)), None),
     )
 
     low, high = np.array([fit.confidence_intervals(1 - LEVEL) for fit in fits])[..., -1].T
-    noiseless = fit_quietly(sample.model, X, sample.truth(X)).params_[-1]
+    noiseless = sample.noiseless_params(sample.model, X)[-1]
     layers: list[Layer] = [
         Band(SIZES, low, high, f"{1 - LEVEL:.0%} interval"),
         Line(SIZES, estimates, "estimate", markers=True),

@@ -1,4 +1,4 @@
-"""D4: whether what a model leaves over is white noise."""
+"""D4: whether a model's residuals are white noise."""
 
 from typing import Any
 
@@ -18,15 +18,13 @@ def white_noise(item: Item) -> None:
     found = diagnose(sample.model, sample.X, sample.y, along=sample.x)
     underfit = diagnose(other.refit(degree=UNDERFIT_DEGREE), other.X, other.y, along=other.x)
     item.values.update(
-        basis=sample.basis,
         sine=_verdicts(found),
         underfit=_verdicts(underfit),
         underfit_degree=UNDERFIT_DEGREE,
         level=LEVEL,
     )
-    item.figure(
-        "residuals", _along_x("Residuals of the sine fit", sample, found), sample.run, vary=SEED
-    )
+    title = "Residuals of the sine fit"
+    item.figure("residuals", _along_x(title, sample, found), sample.run, vary=SEED)
     title = f"Residuals of degree {UNDERFIT_DEGREE} on a quartic"
     item.figure("underfit-residuals", _along_x(title, other, underfit), other.run, vary=SEED)
     item.figure("normal-quantiles", _quantiles(found), sample.run, vary=SEED)
@@ -68,8 +66,6 @@ def _autocorrelations(found: Diagnostics) -> Figure:
         Guide("y", 0),
         Points(lags, found.autocorrelations, "residuals of the sine fit"),
     ]
-    chart = Chart(
-        Axis("lag, in rows sorted by x", ticks=lags.tolist()), Axis("correlation"), layers
-    )
+    axes = Axis("lag, in rows sorted by x", ticks=lags.tolist()), Axis("correlation")
     alt = "The residuals' autocorrelation at each lag, over the band that white noise keeps to."
-    return Figure("Are neighbours independent?", alt, [chart])
+    return Figure("Are neighbours independent?", alt, [Chart(*axes, layers)])

@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from chalklab.arrays import Floats
 from chalklab.book.item import Item, LeftOut, matrix
+from chalklab.evaluation.bias_variance import closed_form
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import GREY, INK, Axis, Chart, Layer, Line, Points
 from chalklab.models.linear import LinearModel
@@ -57,6 +58,16 @@ class Sample:
     def refit(self, **changes: Any) -> LinearModel:
         return _identifiable(fit_quietly(clone(self.model).set_params(**changes), self.X, self.y))
 
+    def polynomials(self) -> list[LinearModel]:
+        return [self.refit(degree=degree) for degree in DEGREES]
+
+    def noiseless_params(self, model: LinearModel, X: Floats) -> Floats:
+        """Return what a model estimates from the true curve itself, at `X`."""
+        return fit_quietly(model, X, self.truth(X)).params_
+
+    def expected_error(self, model: LinearModel) -> float:
+        return closed_form(model, self.X, self.truth, NOISE).expected_error.mean()
+
     def points(self) -> Points:
         return Points(self.x, self.y, "sample", GREY)
 
@@ -104,5 +115,4 @@ def _sample(item: Item, name: str, dataset: str) -> Sample:
         raise LeftOut(f"it needs model.l2 of {name} to be 0: a penalty biases the estimates")
     if len(run.train.y) < max(FEWEST_ROWS, len(run.estimator.params_) + 2):
         raise LeftOut(f"it needs {name} to train on more than {len(run.train.y)} rows")
-    X, y = matrix(run.train), run.train.y.astype(float)
-    return Sample(run, X, y, _CURVES[dataset])
+    return Sample(run, matrix(run.train), run.train.y.astype(float), _CURVES[dataset])

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import KBinsDiscretizer
 
-from chalklab.arrays import Floats
 from chalklab.book.item import Item
 from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line
 from chalklab.models.smoothers import (
@@ -56,17 +55,12 @@ def smoother_weights(item: Item) -> None:
     item.values.update(smoothers=found, query=QUERY)
 
     alt = "Five smoothers through the quartic sample: two move in steps, and three are smooth."
-    item.figure(
-        "smoothers",
-        Figure("Five linear smoothers", alt, [xy_chart(curves)]),
-        sample.run,
-        vary=DEGREE,
-    )
+    figure = Figure("Five linear smoothers", alt, [xy_chart(curves)])
+    item.figure("smoothers", figure, sample.run, vary=DEGREE)
     chart = Chart(Axis("training point xᵢ"), Axis("weight w(xᵢ, x)"), weights)
     alt = "The weight that each smoother gives each training point, for one query."
-    item.figure(
-        "weights", Figure("Their weights for one query", alt, [chart]), sample.run, vary=DEGREE
-    )
+    figure = Figure("Their weights for one query", alt, [chart])
+    item.figure("weights", figure, sample.run, vary=DEGREE)
 
 
 def bandwidths(item: Item) -> None:
@@ -78,9 +72,8 @@ def bandwidths(item: Item) -> None:
         best = np.argmin([each["left_out_error"] for each in found])
         item.values[name] = {"fits": found, "best": BANDWIDTH_SHARES[best]}
         for place, fit in enumerate(fits):
-            item.figure(
-                f"bandwidth-{name}-{place}", _kernel_fit(name, sample, fit), sample.run, vary=SEED
-            )
+            figure = _kernel_fit(name, sample, fit)
+            item.figure(f"bandwidth-{name}-{place}", figure, sample.run, vary=SEED)
 
 
 def _quality(smoother: Smoother) -> dict[str, Any]:
@@ -91,7 +84,7 @@ def _quality(smoother: Smoother) -> dict[str, Any]:
 
 
 def _kernel_fit(name: str, sample: Sample, fit: KernelSmoother) -> Figure:
-    grid: Floats = sample.grid(300)
+    grid = sample.grid(300)
     curve = Line(grid[:, 0], fit.predict(grid), "kernel smoother", 1)
     chart = xy_chart([sample.points(), sample.true_line(500), curve])
     title = f"The {name} sample, h = {fit.bandwidth:.2g}"

@@ -1,39 +1,32 @@
 """D9: judging a model and its parameters from the one sample."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from chalklab.book.item import Item
-from chalklab.evaluation.bias_variance import closed_form
 from chalklab.evaluation.resampling import bootstrap, hold_out, jackknife, k_fold, leave_one_out
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Intervals, Layer, Line
 
-from .samples import (
-    DEGREES,
-    NOISE,
-    SEED,
-    best_degree,
-    degree_chart,
-    mean_square,
-    quartic,
-    sine,
-)
+from .samples import DEGREES, SEED, best_degree, degree_chart, mean_square, quartic, sine
 
 FOLDS, TEST_SHARE, RESAMPLES = 5, 0.25, 2_000
 
 
 def cross_validation(item: Item) -> None:
     sample, seed = quartic(item), item.seed()
-    errors: dict[str, list[float]] = {}
-    expected = []
-    for degree in DEGREES:
-        setting = sample.refit(degree=degree), sample.X, sample.y
-        for name, found in {
-            "hold-out": hold_out(*setting, test_share=TEST_SHARE, random_state=seed),
-            f"{FOLDS}-fold": k_fold(*setting, folds=FOLDS, random_state=seed),
-            "leave-one-out": leave_one_out(*setting),
-        }.items():
-            errors.setdefault(name, []).append(mean_square(found.truth - found.predicted))
-        expected.append(closed_form(*setting[:2], sample.truth, NOISE).expected_error.mean())
+    fits = sample.polynomials()
+    methods: dict[str, Any] = {
+        "hold-out": partial(hold_out, test_share=TEST_SHARE, random_state=seed),
+        f"{FOLDS}-fold": partial(k_fold, folds=FOLDS, random_state=seed),
+        "leave-one-out": leave_one_out,
+    }
+    errors = {}
+    for name, validate in methods.items():
+        results = (validate(fit, sample.X, sample.y) for fit in fits)
+        errors[name] = [mean_square(each.truth - each.predicted) for each in results]
+    expected = [sample.expected_error(fit) for fit in fits]
     item.values.update(
         folds=FOLDS,
         test_share=TEST_SHARE,
@@ -82,6 +75,5 @@ def resampled_errors(item: Item) -> None:
     ]
     chart = Chart(Axis("parameter"), Axis(), [Guide("x", 0), *layers])
     alt = "Each parameter's interval by the formula, by the jackknife and by the bootstrap."
-    item.figure(
-        "intervals", Figure("Three routes to a 95% interval", alt, [chart]), sample.run, vary=SEED
-    )
+    figure = Figure("Three routes to a 95% interval", alt, [chart])
+    item.figure("intervals", figure, sample.run, vary=SEED)
