@@ -18,6 +18,7 @@ from .view import View
 
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
 VARIANTS = {"lectured": "", "corrected": ".corrected"}
+METHODS = {"batch": "gradient descent", "sgd": "mini-batch descent", "newton": "Newton's method"}
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
 STEP = "model.step=0.02,0.1"
 LAST_UPDATES = 40
@@ -121,14 +122,9 @@ def _two_class_run(item: Item, name: str) -> Run:
 
 
 def _summary(model: LogisticRegression) -> dict[str, Any]:
-    methods = {
-        "batch": "gradient descent",
-        "sgd": "mini-batch descent",
-        "newton": "Newton's method",
-    }
     (reason,) = model.stop_reasons_
     return {
-        "method": methods[model.solver],
+        "method": METHODS[model.solver],
         "step": None if model.solver == "newton" else model.step,
         "l2": model.l2,
         "updates": model.n_updates_[0],

@@ -28,7 +28,7 @@ def one_word(item: Item) -> None:
     run = item.run(LECTURE, TextNaiveBayes)
     model, groups = run.estimator, run.estimator.classes_.tolist()
     post = _example_post(item, run)
-    at = groups.index(GROUP) if GROUP in groups else 0
+    at = _example_group(groups)
     found = {"guns_documents": model.class_counts_[at], "prior": model.priors_[at]}
     _claim(item, found)  # now, since other settings for the words leave the rest out
 
@@ -75,7 +75,7 @@ def exchanged_priors(item: Item) -> None:
     model, groups = run.estimator, run.estimator.classes_.tolist()
     likelihoods = np.exp(model.word_weights()[:, _column(run, WORD)])
     evidence = model.priors_ @ likelihoods
-    at = groups.index(GROUP) if GROUP in groups else 0
+    at = _example_group(groups)
     item.values.update(word=WORD, group=groups[at])
     for side, answers in {
         "lectured": evidence * likelihoods / model.priors_,
@@ -121,6 +121,11 @@ def require_presence(run: Run) -> None:
 def _claim(item: Item, found: dict[str, Any]) -> None:
     for name, value in found.items():
         item.claim(f"newsgroups.{name}", value)
+
+
+def _example_group(groups: list[str]) -> int:
+    """Return the place of the lecture's group or, in a corpus without it, the first."""
+    return groups.index(GROUP) if GROUP in groups else 0
 
 
 def _example_post(item: Item, run: Run) -> dict[str, Any]:

@@ -19,10 +19,11 @@ from chalklab.figures.chart import (
     Layer,
     Line,
 )
+from chalklab.models.linear import LinearModel
 from chalklab.models.linear_refits import Fits, fit_many, fit_quietly
 
 from .datasets import SINE_ROWS, sine_curve
-from .samples import LEVEL, NOISE, SEED, Sample, sine
+from .samples import LEVEL, NOISE, SEED, sine
 
 REPLICATIONS = 4_000
 SIZES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
@@ -30,35 +31,27 @@ SIZES = [100, 300, 1_000, 3_000, 10_000, 30_000, 100_000]
 
 def printed_values(item: Item) -> None:
     X, y = _draw(item.seed(), REPLICATIONS, SINE_ROWS)
-    for variant, claim in [("", _claim_full), ("line", _claim_line), ("constant", _claim_constant)]:
+    for name, variant in {"full": "", "line": "line", "constant": "constant"}.items():
         # One run's changed settings must not cost the others their claims.
         with suppress(LeftOut):
             sample = sine(item, variant)
-            claim(item, sample, fit_many(sample.model, X, y))
+            _claim_fit(item, name, sample.model, fit_many(sample.model, X, y))
     item.values["replications"] = REPLICATIONS
 
 
-def _claim_full(item: Item, sample: Sample, fits: Fits) -> None:
-    _claim_fit(item, "sine.full", sample, fits)
-    rows, columns = np.triu_indices(len(sample.model.params_), 1)
-    ours = sample.model.correlation_[rows, columns]
-    item.claim("sine.full_correlations", ours, fits.correlation[:, rows, columns])
-
-
-def _claim_line(item: Item, sample: Sample, fits: Fits) -> None:
-    _claim_fit(item, "sine.line", sample, fits)
-
-
-def _claim_constant(item: Item, sample: Sample, fits: Fits) -> None:
-    item.claim("sine.constant_error", sample.model.stderr_[0])
-    item.claim("sine.constant_parameter", sample.model.params_[0], fits.params[:, 0])
-    item.claim("sine.constant_rss", sample.model.rss_, fits.rss)
-
-
-def _claim_fit(item: Item, prefix: str, sample: Sample, fits: Fits) -> None:
-    item.claim(f"{prefix}_parameters", sample.model.params_, fits.params)
-    item.claim(f"{prefix}_errors", sample.model.stderr_, fits.stderr)
-    item.claim(f"{prefix}_rss", sample.model.rss_, fits.rss)
+def _claim_fit(item: Item, name: str, model: LinearModel, fits: Fits) -> None:
+    """Report what the lecture printed of one fit, with its values in the replications."""
+    item.claim(f"sine.{name}_rss", model.rss_, fits.rss)
+    if name == "constant":
+        item.claim("sine.constant_parameter", model.params_[0], fits.params[:, 0])
+        item.claim("sine.constant_error", model.stderr_[0])
+    else:
+        item.claim(f"sine.{name}_parameters", model.params_, fits.params)
+        item.claim(f"sine.{name}_errors", model.stderr_, fits.stderr)
+    if name == "full":
+        rows, columns = np.triu_indices(len(model.params_), 1)
+        ours = model.correlation_[rows, columns]
+        item.claim("sine.full_correlations", ours, fits.correlation[:, rows, columns])
 
 
 def detection(item: Item) -> None:

@@ -64,6 +64,7 @@ class Entries(dict[Any, Any]):
         return Mistake(self.path, self.lines.get(key, self.line), problem)
 
     def allow(self, keys: Collection[str], required: Collection[str] = ()) -> None:
+        """Refuse any other key, and the lack of a required one."""
         for key in self:
             if key not in keys:
                 hint = suggestion(str(key), list(keys))
@@ -73,6 +74,7 @@ class Entries(dict[Any, Any]):
                 raise self.mistake(key, f"this entry needs the key `{key}`.")
 
     def typed(self, key: Any, kind: Any, wanted: str, default: Any = None) -> Any:
+        """Return a value that must be of the type `kind`, which `wanted` names for the user."""
         if (value := self.get(key)) is not None and not isinstance(value, kind):
             raise self.mistake(key, f"{key} must be {wanted}, not {value!r}.")
         return default if value is None else value
@@ -126,11 +128,11 @@ def read_entries(path: Path) -> Entries:
 
 
 @contextmanager
-def running(folder: Path) -> Iterator[Callable[[str], ModuleType]]:
+def importing_from(folder: Path) -> Iterator[Callable[[str], ModuleType]]:
     """Yield a function that imports a folder's modules, and give any error its line in them.
 
     They reach each other by `from . import name` or by `import name`. Afterwards they are
-    forgotten, since every lecture has a module called `results`.
+    removed from `sys.modules`, since every lecture has a module called `results`.
     """
     package = sys.modules[PACKAGE] = ModuleType(PACKAGE)
     package.__path__ = [str(folder)]
@@ -144,9 +146,8 @@ def running(folder: Path) -> Iterator[Callable[[str], ModuleType]]:
     except Mistake:
         raise
     except (Exception, SystemExit) as error:
-        places = [
-            (each.filename, each.lineno) for each in traceback.extract_tb(error.__traceback__)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [(frame.filename, frame.lineno) for frame in frames]
         problem = one_line(error)
         if isinstance(error, SyntaxError):
             places, problem = [*places, (error.filename or "", error.lineno)], error.msg

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from chalklab.authored import Mistake, running
+from chalklab.authored import Mistake, importing_from
 from chalklab.book.item import Item, LeftOut, Runs
 from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.figures.chart import Figure
@@ -32,7 +32,7 @@ def load_items(folder: Path, theme: Theme) -> Iterator[dict[str, ItemFunction]]:
         from chalklab.book.plotting import default_style  # matplotlib is slow to import
 
         style = default_style(theme)
-    with style, running(folder) as load:
+    with style, importing_from(folder) as load:
         names = vars(load("results")) if (folder / "results.py").exists() else {}
         yield {
             name: each

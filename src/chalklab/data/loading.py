@@ -6,7 +6,7 @@ from typing import cast
 
 import pandas as pd
 
-from chalklab.authored import running
+from chalklab.authored import importing_from
 from chalklab.data.builtin import MODULE, Builtin
 from chalklab.data.corpora import is_corpus, read_corpus
 from chalklab.data.dataset import Dataset, Origin
@@ -41,7 +41,7 @@ def load_builtin(
     if path is not None and not path.exists():
         how = "Run `chalklab fetch`." if builtin.downloads else "Put it there."
         raise ChalklabError(f"data/raw/{builtin.original} is missing. {how}")
-    with running(builtin.folder) as load:
+    with importing_from(builtin.folder) as load:
         functions = vars(load(MODULE)) if (builtin.folder / f"{MODULE}.py").exists() else {}
         if path is None:
             make = functions.get(name)

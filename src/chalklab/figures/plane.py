@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from contourpy import contour_generator
 from numpy.typing import ArrayLike, NDArray
+from scipy.ndimage import convolve1d
 
 from chalklab.arrays import Floats
 from chalklab.figures.chart import Area, Axis, Chart, Layer, Points
@@ -125,7 +126,6 @@ def _corners(ring: Floats) -> Floats:
 def _blurred(inside: NDArray[np.bool_]) -> Floats:
     """Blur a region by about one grid step, so that its edge is a line and not a staircase."""
     surface = inside.astype(float)
-    for _ in range(4):  # twice along each axis
-        padded = np.pad(surface, ((1, 1), (0, 0)), mode="edge")
-        surface = ((padded[:-2] + 2 * padded[1:-1] + padded[2:]) / 4).T
+    for axis in (0, 1, 0, 1):
+        surface = convolve1d(surface, [0.25, 0.5, 0.25], axis, mode="nearest")
     return surface

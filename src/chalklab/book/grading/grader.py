@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chalklab.authored import Mistake, running, short_path
+from chalklab.authored import Mistake, importing_from, short_path
 from chalklab.book.grading import Case, Datasets, Exercise
 from chalklab.book.grading.solution import Difference, Solution
 from chalklab.book.grading.student import Failure, Student
@@ -59,7 +59,7 @@ def grade(folder: Path, student: Student, datasets: Datasets, seed: int) -> Iter
 
 def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
     """Grade the last class in textbook.py, and return the number of cases."""
-    with running(folder) as load:
+    with importing_from(folder) as load:
         module = load(Path(TEXTBOOK).stem)
     classes = [each for each in vars(module).values() if isinstance(each, type)]
     if not (own := [each for each in classes if each.__module__ == module.__name__]):
@@ -75,7 +75,7 @@ def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
 
 def _solve(folder: Path, datasets: Datasets, seed: int) -> tuple[Exercise, list[Solution]]:
     random = np.random.default_rng(derive_seed(seed, folder.name))
-    with running(folder) as load:
+    with importing_from(folder) as load:
         exercise = getattr(load(Path(DEFINITION).stem), "EXERCISE", None)
         if not isinstance(exercise, Exercise):
             raise Mistake(folder / DEFINITION, 1, "it must set EXERCISE = Exercise(model, cases).")
