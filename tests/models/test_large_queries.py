@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from chalklab import models
-from chalklab.models._search.index import distinct_rows, find_rows
+from chalklab.models._search.distinct import distinct_rows, find_rows
 from chalklab.models._solvers import blocks
 from chalklab.models.base import predict_with_probabilities
 

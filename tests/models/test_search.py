@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from chalklab.models._search import algorithms as search
 from chalklab.models._search.distances import Minkowski
-from chalklab.models._search.index import distinct_rows
+from chalklab.models._search.distinct import distinct_rows
 
 SHAPES = {
     "normal": lambda X, rng: X,
@@ -24,13 +24,13 @@ SHAPES = {
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("width", [1, 6, 700])
-def test_screen_loses_no_neighbour(shape, width, monkeypatch):
-    monkeypatch.setattr(search, "MOST_CANDIDATES", 2**15)  # so that every fallback is reached
+def test_filter_loses_no_neighbour(shape, width, monkeypatch):
+    monkeypatch.setattr(search, "MAX_CANDIDATES", 2**15)  # so that every fallback is reached
     monkeypatch.setattr(search, "TILE_NUMBERS", 0 if width == 6 else search.TILE_NUMBERS)
     rng = np.random.default_rng(width)
     queries, points = np.split(SHAPES[shape](rng.normal(size=(5030, 10)), rng), [30])
     queries[0], queries[1] = 0, points[0]
-    values, found = search.Screen(points, Minkowski(2), np.float32).nearest(queries, width)
+    values, found = search.FilterAndRefine(points, Minkowski(2), np.float32).nearest(queries, width)
     table = cdist(queries, points)
     np.testing.assert_allclose(values, np.sort(table, axis=1)[:, :width], rtol=1e-14)
     np.testing.assert_allclose(values, np.take_along_axis(table, found, axis=1), rtol=1e-14)
@@ -45,7 +45,9 @@ def test_tree_loses_no_neighbour(shape, width, unit):
     queries[0], queries[1] = 0, points[0]
     unit = 2.0 ** round(np.log2(unit))  # so that scaling rounds nothing
     with np.errstate(over="ignore"):
-        values, found = search.Tree(points * unit, Minkowski(2)).nearest(queries * unit, width)
+        values, found = search.TreeSearch(points * unit, Minkowski(2)).nearest(
+            queries * unit, width
+        )
     table = cdist(queries, points)
     np.testing.assert_allclose(values / unit, np.sort(table, axis=1)[:, :width], rtol=1e-14)
     np.testing.assert_allclose(values / unit, np.take_along_axis(table, found, axis=1), rtol=1e-14)
@@ -68,9 +70,9 @@ assert os.listdir("/proc/self/task") == threads
 
 @pytest.mark.parametrize("count", [50, 800, 803])
 @pytest.mark.parametrize("decimals", [0, 9])
-def test_scan_loses_no_neighbour(count, decimals):
+def test_brute_force_loses_no_neighbour(count, decimals):
     points = np.random.default_rng(count).normal(size=(count, 3)).round(decimals)
-    values, found = search.Scan(points, Minkowski(1)).nearest(points, 6)
+    values, found = search.BruteForce(points, Minkowski(1)).nearest(points, 6)
     table = cdist(points, points, "cityblock")
     np.testing.assert_array_equal(values, np.sort(table, axis=1)[:, :6])
     np.testing.assert_array_equal(values, np.take_along_axis(table, found, axis=1))

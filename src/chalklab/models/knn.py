@@ -13,7 +13,8 @@ from chalklab.arrays import Floats, Indices
 from chalklab.errors import SettingError
 from chalklab.models._search import votes
 from chalklab.models._search.distances import Custom, Distance, Hamming, Minkowski
-from chalklab.models._search.index import NeighbourIndex, Neighbours, distinct_rows
+from chalklab.models._search.distinct import distinct_rows
+from chalklab.models._search.index import NeighbourIndex, Neighbours
 from chalklab.models.base import Estimator, encode_labels
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
 from chalklab.seeds import derive_seed
@@ -193,7 +194,7 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
             tied = np.flatnonzero(leaders.sum(axis=0) > 1)
             if len(tied):
                 leaders[:, tied] = self._break_ties(leaders.take(tied, axis=1), near.of(tied), k)
-            yield shares, votes.winners(leaders), tied
+            yield shares, leaders.argmax(axis=0), tied
 
     def _break_ties(self, leaders: votes.Leaders, near: Neighbours, k: int) -> votes.Leaders:
         """Leave one leader for each query. What a rule leaves tied goes on to the next."""

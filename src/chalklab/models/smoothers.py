@@ -17,7 +17,8 @@ from sklearn.utils.validation import check_is_fitted
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.models._search.distances import Minkowski
-from chalklab.models._search.index import NeighbourIndex, Neighbours, distinct_rows, find_rows
+from chalklab.models._search.distinct import distinct_rows, find_rows
+from chalklab.models._search.index import NeighbourIndex, Neighbours
 from chalklab.models._solvers import kernel
 from chalklab.models.base import Estimator
 from chalklab.models.knn import KNNRegressor
@@ -228,16 +229,16 @@ class KernelSmoother(Smoother):
         return self
 
     def predict(self, X: Any) -> Floats:
-        return self._each(self._query_data(X), lambda K: K @ self.y_ / K.sum(axis=1))
+        return self._map_kernel(self._query_data(X), lambda K: K @ self.y_ / K.sum(axis=1))
 
     def _weights(self, X: Floats) -> Floats:
-        return self._each(X, lambda K: K / K.sum(axis=1, keepdims=True))
+        return self._map_kernel(X, lambda K: K / K.sum(axis=1, keepdims=True))
 
     def _leverages(self) -> Floats:
-        return self._each(self.X_, lambda K: 1 / K.sum(axis=1))
+        return self._map_kernel(self.X_, lambda K: 1 / K.sum(axis=1))
 
     def _loo_residuals(self) -> Floats:
-        return self.y_ - self._each(None, lambda K: K @ self.y_ / K.sum(axis=1))
+        return self.y_ - self._map_kernel(None, lambda K: K @ self.y_ / K.sum(axis=1))
 
-    def _each(self, X: Floats | None, work: Callable[[Floats], Floats]) -> Floats:
+    def _map_kernel(self, X: Floats | None, work: Callable[[Floats], Floats]) -> Floats:
         return kernel.map_kernel(work, self.X_, X, self.bandwidth_)

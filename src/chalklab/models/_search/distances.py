@@ -1,5 +1,6 @@
 """The lecture's distances, and when two of them are equal but for rounding."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,18 +10,18 @@ from scipy.spatial.distance import cdist
 
 from chalklab.arrays import Floats
 from chalklab.errors import SettingError
+from chalklab.models._solvers.blocks import block_rows
 
 # Distances this close are equal. It leaves room for the rounding of earlier steps, such as scaling.
 RELATIVE_TOLERANCE = 2.0**-40
-CACHED_NUMBERS = 2**16
 
 
-class Distance:
-    """A way to measure. Values may be any increasing function of the distance: see `reported`."""
+class Distance(ABC):
+    """A distance, computed as any increasing function of itself: see `reported`."""
 
+    @abstractmethod
     def table(self, queries: Floats, points: Floats) -> Floats:
         """Measure from every query to every point. The shape is (queries, points)."""
-        raise NotImplementedError
 
     def reported(self, values: Floats) -> Floats:
         """Turn measured values into the distances that a user expects."""
@@ -68,7 +69,7 @@ class Minkowski(Distance):
         if self.p in (1, np.inf):
             return cdist(queries, points, "cityblock" if self.p == 1 else "chebyshev")
         values = np.empty((len(queries), len(points)))
-        step = max(1, CACHED_NUMBERS // queries.size)
+        step = block_rows(2 * queries.size, fewest=1)
         columns = queries.T[:, :, None]
         for start in range(0, len(points), step):
             gaps = self._gaps(columns, points[start : start + step].T[:, None, :])
@@ -86,7 +87,7 @@ class Minkowski(Distance):
             largest = max(queries.max(), -queries.min()) * queries.shape[1]
             doubtful &= values[1:] * (1 - 2 * RELATIVE_TOLERANCE) - values[:-1] <= largest * 2**-49
         pairs = np.flatnonzero(doubtful)
-        step = max(1, CACHED_NUMBERS // queries.shape[1])
+        step = block_rows(2 * queries.shape[1])
         for start in range(0, len(pairs), step):
             place, query = np.divmod(pairs[start : start + step], len(queries))
             nearer, further = points[found[place, query]], points[found[place + 1, query]]

@@ -17,15 +17,10 @@ def tally(labels: Indices, weights: Floats, classes: int) -> NDArray:
     return np.bincount(cells.ravel(), weights.ravel(), classes * queries).reshape(classes, queries)
 
 
-def winners(leaders: Leaders) -> Indices:
-    """Return the one leader of each query. `argmax` is slow along a short first axis."""
-    return (leaders * np.arange(len(leaders))[:, None]).sum(axis=0)
-
-
-def keep_best(leaders: Leaders, merit: NDArray) -> Leaders:
-    """Keep the leaders with the highest merit, which is never negative."""
-    merit = merit * leaders
-    return leaders & (merit == merit.max(axis=0))
+def keep_best(leaders: Leaders, score: NDArray) -> Leaders:
+    """Keep the leaders with the highest score, which is never negative."""
+    score = score * leaders
+    return leaders & (score == score.max(axis=0))
 
 
 def keep_nearest(leaders: Leaders, near: Neighbours, labels: Indices, k: int) -> Leaders:
@@ -37,9 +32,9 @@ def keep_nearest(leaders: Leaders, near: Neighbours, labels: Indices, k: int) ->
     queries = np.arange(leaders.shape[1])
     unused = near.before < k
     while (unused := unused & leaders[labels, queries] & (leaders.sum(axis=0) > 1)).any():
-        shell = unused & (near.before == np.where(unused, near.before, k).min(axis=0))
-        leaders = keep_best(leaders, tally(labels, near.rows * shell, len(leaders)))
-        unused &= ~shell
+        group = unused & (near.before == np.where(unused, near.before, k).min(axis=0))
+        leaders = keep_best(leaders, tally(labels, near.rows * group, len(leaders)))
+        unused &= ~group
     return leaders
 
 
@@ -58,9 +53,7 @@ def class_precedence(points: Floats, point_of_row: Indices, labels: Indices) -> 
     A larger class outranks a smaller; then the one whose sorted rows come first. Only classes with
     the very same rows are left in the order of their labels.
     """
-    moved = points[1:, 0] != points[:-1, 0]
-    if not moved.all():
-        moved = (points[1:] != points[:-1]).any(axis=1)
+    moved = (points[1:] != points[:-1]).any(axis=1)
     location = np.append(0, np.cumsum(moved))[point_of_row]
     sizes = np.bincount(labels)
     locations = (np.sort(labels * len(points) + location) % len(points)).astype(">u8")

@@ -11,9 +11,9 @@ from chalklab.parallel import map_blocks, one_blas_thread
 BLOCK_NUMBERS = 2**17  # a megabyte, which stays in a core's cache
 
 
-def block_rows(width: int) -> int:
+def block_rows(width: int, fewest: int = 64) -> int:
     """Return how many rows of `width` numbers to work on at a time."""
-    return max(64, BLOCK_NUMBERS // width)
+    return max(fewest, BLOCK_NUMBERS // width)
 
 
 def sum_blocks(work: Callable[[slice], Any], rows: int, size: int) -> Any:
