@@ -106,23 +106,26 @@ class LinearModel(RegressorMixin, Estimator):
         self.basis_ = self._basis(X, weights)  # the functions fⱼ
 
         # θ minimises the RSS, Σ w·(y − Aθ)².
-        found = (self._solve_ridge if self.l2 else self._solve)(X, y, weights)
-        self.params_, self.coefficients_ = found.params, found.coefficients
-        self.rss_ = found.residual_norm * found.residual_norm
+        if self.l2:
+            solution = self._solve_ridge(X, y, weights)
+        else:
+            solution = solve(self.basis_, X, y, weights)
+        self.params_, self.coefficients_ = solution.params, solution.coefficients
+        self.rss_ = solution.residual_norm * solution.residual_norm
 
         # σ² is RSS / (rows − rank), and each standard error is σ times a root of diag (AᵀWA)⁻¹.
-        self.root_ = None if self.l2 else found.root
-        self.df_resid_ = math.nan if self.l2 else len(y) - found.root.shape[1]
-        estimate = found.residual_norm / math.sqrt(self.df_resid_ or math.nan)
+        self.root_ = None if self.l2 else solution.root
+        self.df_resid_ = math.nan if self.l2 else len(y) - solution.root.shape[1]
+        estimate = solution.residual_norm / math.sqrt(self.df_resid_ or math.nan)
         self.sigma_ = float(self.sigma or estimate)
-        self.stderr_ = self.sigma_ * found.unit_errors
-        self.collinear_ = np.isnan(found.unit_errors) & (not self.l2)
+        self.stderr_ = self.sigma_ * solution.unit_errors
+        self.collinear_ = np.isnan(solution.unit_errors) & (not self.l2)
 
         # R² is 1 − RSS / (the variation of y).
         centred = self.fit_intercept or self._spans_constant(X)
         size, variation = _norms(y, weights, centred)
-        self.r_squared_ = 1 - (found.residual_norm / variation) ** 2 if variation else math.nan
-        self.exact_ = found.residual_norm <= 4 * ROUNDING * size
+        self.r_squared_ = 1 - (solution.residual_norm / variation) ** 2 if variation else math.nan
+        self.exact_ = solution.residual_norm <= 4 * ROUNDING * size
         if not self.l2 and math.isnan(self.stderr_.sum()):
             warnings.warn(" ".join(self.caveats()), UndefinedWarning, stacklevel=2)
         return self
@@ -165,7 +168,7 @@ class LinearModel(RegressorMixin, Estimator):
         """Test each θⱼ = 0 by θⱼ / stderrⱼ: Student's t, or the normal if σ is known."""
         check_is_fitted(self)
         with np.errstate(divide="ignore", invalid="ignore"):
-            return 2 * special.stdtr(self._freedom, -np.abs(self.params_ / self.stderr_))
+            return 2 * special.stdtr(self._degrees_of_freedom, -np.abs(self.params_ / self.stderr_))
 
     def confidence_intervals(self, level: float = 0.95) -> Interval:
         """Return the range of each parameter."""
@@ -186,11 +189,11 @@ class LinearModel(RegressorMixin, Estimator):
     def leverages(self, X: Any) -> Floats:
         """Return aᵀ(AᵀWA)⁻¹a for each row: the hat matrix's diagonal, over w."""
         X = self._query_data(X)
-        return map_rows(lambda rows: (self._rotated(rows) ** 2).sum(axis=1), X, self.basis_.size)
+        return map_rows(lambda x: (self._orthonormal(x) ** 2).sum(axis=1), X, self.basis_.size)
 
     def orthonormal_columns(self, X: Any) -> Floats:
         """Return Q, of shape (rows, rank), with the span of A and QᵀWQ = I on the training rows."""
-        return map_rows(self._rotated, self._query_data(X), self.basis_.size)
+        return map_rows(self._orthonormal, self._query_data(X), self.basis_.size)
 
     def unit_effects(self) -> Floats:
         """Return E, of shape (terms, rank): θ = E QᵀWy, and so Cov θ = σ² EEᵀ."""
@@ -268,10 +271,6 @@ class LinearModel(RegressorMixin, Estimator):
             )
         return basis
 
-    def _solve(self, X: Floats, y: Floats, weights: Floats | None) -> Solution:
-        with one_blas_thread():
-            return solve(self.basis_, X, y, weights)
-
     def _solve_ridge(self, X: Any, y: Floats, weights: Floats | None) -> Solution:
         intercept = self.basis_.intercept
         columns = X if self._takes_sparse else self.basis_.columns(X)[:, intercept:]
@@ -287,11 +286,8 @@ class LinearModel(RegressorMixin, Estimator):
             low, high = dense(X.min(axis=0)), dense(X.max(axis=0))
             return bool(((low == high) & (high != 0)).any())
         X, ones = dense(X), np.ones(X.shape[0])
-        with one_blas_thread():
-            found = solve(
-                Basis.around(X, None, self.basis_.degree, False, self.sine), X, ones, None
-            )
-        return found.residual_norm <= COLLINEAR * math.sqrt(len(ones))
+        basis = Basis.around(X, None, self.basis_.degree, intercept=False, sine=self.sine)
+        return solve(basis, X, ones, None).residual_norm <= COLLINEAR * math.sqrt(len(ones))
 
     @property
     def _takes_sparse(self) -> bool:
@@ -304,15 +300,15 @@ class LinearModel(RegressorMixin, Estimator):
         return self.root_
 
     @property
-    def _freedom(self) -> float:
+    def _degrees_of_freedom(self) -> float:
         return self.df_resid_ if self.sigma is None else math.inf
 
     def _interval(self, centre: Floats, error: Floats, level: float) -> Interval:
         check("level", level, FRACTION)
-        reach = special.stdtrit(self._freedom, (1 + level) / 2) * error
-        return Interval(centre - reach, centre + reach)
+        margin = special.stdtrit(self._degrees_of_freedom, (1 + level) / 2) * error
+        return Interval(centre - margin, centre + margin)
 
-    def _rotated(self, X: Floats) -> Floats:
+    def _orthonormal(self, X: Floats) -> Floats:
         return self.basis_.columns(X) @ self._root
 
 
@@ -338,7 +334,7 @@ def _norms(y: Floats, weights: Floats | None, centred: bool) -> tuple[float, flo
     """Return the weighted length of y, and that of the variation which a model could explain."""
     varying = y - y[0] if centred else y  # so that a constant leaves exactly 0
     if centred:
-        varying -= varying.sum() / len(y) if weights is None else np.average(varying, None, weights)
+        varying -= np.average(varying, weights=weights)
     if weights is not None:
         y, varying = y * np.sqrt(weights), varying * np.sqrt(weights)
     return dnrm2(y), dnrm2(varying)

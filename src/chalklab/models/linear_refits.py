@@ -1,6 +1,6 @@
 """Thousands of fits of one linear model at the cost of a few.
 
-One careful fit gives orthonormal columns Q. In those, each related fit is a small, well-conditioned
+One full fit gives orthonormal columns Q. In those, each related fit is a small, well-conditioned
 problem, and NumPy solves a stack of them at once. Any that is not goes to `LinearModel.fit`.
 """
 
@@ -18,7 +18,7 @@ from chalklab.models._solvers.linalg import row_norms
 from chalklab.models.linear import LinearModel, UndefinedWarning
 from chalklab.parallel import one_blas_thread
 
-MAX_INFLATION = 1e3  # of a variance over the careful fit's, before a shortcut loses digits
+MAX_INFLATION = 1e3  # of a variance over the full fit's, before a shortcut loses digits
 
 
 class Fits(NamedTuple):
@@ -56,14 +56,14 @@ def _fit_many(model: LinearModel, X: Floats, y: Floats) -> Fits:
     effect = pooled.unit_effects() * samples**0.5
     residuals = (all_y - pooled.predict(all_X)).reshape(samples, rows, 1)
 
-    inverse, doubtful = _invert(Q.mT @ Q)
+    inverse, needs_refit = _invert(Q.mT @ Q)
     step = inverse @ (Q.mT @ residuals)
     rss = np.square(residuals - Q @ step).sum(axis=(1, 2))
     sigma = np.sqrt(rss / max(rows - Q.shape[2], 1))
     if model.sigma is not None:
         sigma[:] = model.sigma
     units = row_norms(effect)
-    with np.errstate(invalid="ignore", divide="ignore"):  # doubtful samples are replaced below
+    with np.errstate(invalid="ignore", divide="ignore"):  # such samples are refitted below
         directions = effect / units[:, None]
         covariance = directions @ inverse @ directions.T
         spread = np.sqrt(covariance.diagonal(axis1=1, axis2=2))
@@ -71,7 +71,7 @@ def _fit_many(model: LinearModel, X: Floats, y: Floats) -> Fits:
     params = pooled.params_ + step[..., 0] @ effect.T
     fits = Fits(params, sigma[:, None] * spread * units, correlation, rss, sigma)
 
-    for sample in np.flatnonzero(doubtful | pooled.collinear_.any() | (rows <= Q.shape[2])):
+    for sample in np.flatnonzero(needs_refit | pooled.collinear_.any() | (rows <= Q.shape[2])):
         alone = fit_quietly(model, X[sample], y[sample])
         for name, stack in fits._asdict().items():
             stack[sample] = getattr(alone, f"{name}_")
@@ -81,20 +81,16 @@ def _fit_many(model: LinearModel, X: Floats, y: Floats) -> Fits:
 def leave_one_out_steps(model: LinearModel, X: Floats, y: Floats) -> tuple[Floats, NDArray[Any]]:
     """Return how the fit moves along Q without each row, and mark the rows that need a refit.
 
-    Without row i, its residual grows to rᵢ / (1 − hᵢ), and the fit moves by −qᵢ times that.
+    Without row i, the fit moves by −qᵢ times the row's deleted residual.
     """
-    Q = model.orthonormal_columns(X)
-    slack = 1 - np.square(Q).sum(axis=1)
-    doubtful = slack * MAX_INFLATION < 1
-    return Q * ((model.predict(X) - y) / np.where(doubtful, 1, slack))[:, None], doubtful
+    residuals, needs_refit = _deleted_residuals(model, X, y)
+    return -model.orthonormal_columns(X) * residuals[:, None], needs_refit
 
 
 def leave_one_out_residuals(model: LinearModel, X: Floats, y: Floats) -> Floats:
     """Return each y less its prediction from the other rows. `model` was fitted to X and y."""
-    slack = 1 - model.leverages(X)
-    doubtful = slack * MAX_INFLATION < 1
-    residuals = (y - model.predict(X)) / np.where(doubtful, 1, slack)
-    for row in np.flatnonzero(doubtful):
+    residuals, needs_refit = _deleted_residuals(model, X, y)
+    for row in np.flatnonzero(needs_refit):
         without = fit_quietly(model, np.delete(X, row, axis=0), np.delete(y, row))
         residuals[row] = y[row] - without.predict(X[[row]])[0]
     return residuals
@@ -112,16 +108,16 @@ def bootstrap_steps(
     rows, rank = Q.shape
     left, right = np.triu_indices(rank)
     products = np.hstack([Q * (y - model.predict(X))[:, None], Q[:, left] * Q[:, right]])
-    steps, doubts = [], []
+    steps, refits = [], []
     for batch in batches:
         counts = np.array([np.bincount(drawn, minlength=rows) for drawn in batch], dtype=np.float64)
         sums = counts @ products
         gram = np.empty((len(batch), rank, rank))
         gram[:, left, right] = gram[:, right, left] = sums[:, rank:]
-        inverse, doubtful = _invert(gram)
+        inverse, needs_refit = _invert(gram)
         steps.append((inverse @ sums[:, :rank, None])[..., 0])
-        doubts.append(doubtful)
-    return np.concatenate(steps), np.concatenate(doubts)
+        refits.append(needs_refit)
+    return np.concatenate(steps), np.concatenate(refits)
 
 
 def fit_quietly(model: Any, X: Any, y: Any, **options: Any) -> Any:
@@ -134,6 +130,13 @@ def fit_quietly(model: Any, X: Any, y: Any, **options: Any) -> Any:
 def is_plain_linear(model: Any) -> bool:
     """Return whether this module's shortcuts hold for `model`."""
     return type(model) is LinearModel and not model.l2
+
+
+def _deleted_residuals(model: LinearModel, X: Floats, y: Floats) -> tuple[Floats, NDArray[Any]]:
+    """Return rᵢ / (1 − hᵢ), and mark the rows whose leverage hᵢ is too near 1 for that formula."""
+    slack = 1 - model.leverages(X)
+    needs_refit = slack * MAX_INFLATION < 1
+    return (y - model.predict(X)) / np.where(needs_refit, 1, slack), needs_refit
 
 
 def _invert(gram: Floats) -> tuple[Floats, NDArray[np.bool_]]:

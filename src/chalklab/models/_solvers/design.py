@@ -18,7 +18,7 @@ from chalklab.models._solvers.blocks import block_rows, sum_blocks
 from chalklab.models._solvers.linalg import (
     condition,
     dense,
-    rough_scale,
+    robust_scale,
 )
 from chalklab.models._solvers.matrix_free import (
     DualDesign,
@@ -90,7 +90,7 @@ def make_design(X: Any, degree: int, l2: float, max_condition: float) -> DesignM
 
 def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> DenseDesign:
     """Copy the terms; rotate them if their scaled Gram matrix is worse than `max_condition`."""
-    origin, unit = rough_scale(X, SAMPLE_ROWS if degree == 1 else len(X))
+    origin, unit = robust_scale(X, SAMPLE_ROWS if degree == 1 else len(X))
     terms = monomials(len(origin), degree)
     # NumPy is quickest along a long axis: with many terms, that can be the one X already has.
     Z = np.empty((len(terms), len(X)), order="F" if degree == 1 and len(terms) > 16 else "C")

@@ -1,15 +1,16 @@
 """Weighted least squares that pays for precision only where the data need it.
 
-1. Find a root S of the inverse Gram matrix, (ZᵀWZ)⁻¹ = SSᵀ, by Cholesky. If the columns are
-   correlated, repeat that on ZS; if nearly collinear, use QR and SVD, which also find the rank.
-2. Solve, then correct the solution once from its residuals.
-3. If rounding could still reach a result's 13th digit, correct it again in extra precision.
+1. Find a root S of the inverse Gram matrix, (ZᵀWZ)⁻¹ = SSᵀ: by Cholesky, or if the columns are
+   strongly correlated by QR and SVD, which also find the rank.
+2. Solve, and take one step of iterative refinement.
+3. If rounding could still reach a result's 13th digit, take another in extra precision.
 
 Rows are taken in blocks, so Z is never held whole.
 """
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -21,14 +22,13 @@ from chalklab.models._solvers import compensated
 from chalklab.models._solvers.basis import Basis
 from chalklab.models._solvers.blocks import block_rows
 from chalklab.models._solvers.linalg import row_norms
-from chalklab.parallel import map_blocks
+from chalklab.parallel import map_blocks, one_blas_thread
 
 Result = TypeVar("Result")
 
 ROUNDING = 2.0**-53
-AFFORDABLE = 1e-13 / ROUNDING  # how far rounding may grow before it reaches the 13th digit
-ONE_CHOLESKY = 1e3  # variance inflation up to which the Gram matrix's rounding does not show
-TWO_CHOLESKYS = 1e12
+MAX_GROWTH = 1e-13 / ROUNDING  # how far rounding may grow before it reaches the 13th digit
+MAX_INFLATION = 1e3  # of the variances, up to which the Gram matrix's rounding does not show
 LARGE = 2**21  # rows × terms
 COLLINEAR = 1e-11  # a direction this much weaker than the strongest is rounding noise
 
@@ -43,49 +43,46 @@ class Solution(NamedTuple):
 
 def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solution:
     """Minimise Σ w(y − Zc)². Among equally good solutions, take the least in standardised units."""
-    y_unit = 2.0 ** math.frexp(y[blas.idamax(y)])[1]  # so that no square overflows or vanishes
-    blocks = _Blocks(basis, X, y / y_unit, weights)
+    unit = float(compensated.power_of_two(y[blas.idamax(y)]))  # no square overflows or vanishes
+    with one_blas_thread():
+        coefficients, root, params, unit_errors, norm = _solve(basis, X, y / unit, weights)
+    return Solution(coefficients * unit, root, params * unit, unit_errors, norm * unit)
+
+
+def _solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solution:
+    blocks = _Blocks(basis, X, y, weights)
     gram, moments, y_squares = blocks.total(_products)
-    lengths = np.sqrt(gram.diagonal())
+    column_norms = np.sqrt(gram.diagonal())
     root, inflation = _cholesky_root(gram)
-    free_directions = None
-    if inflation > TWO_CHOLESKYS:
-        lengths[lengths == 0] = 1
-        root, inflation, free_directions = _singular_root(blocks, lengths)
-    elif inflation > ONE_CHOLESKY:
-        gram, _, _ = blocks.total(lambda X, Z, *others: _products(X, Z @ root, *others))
-        root = root @ _cholesky_root(gram)[0]
+    null_space = np.empty((len(gram), 0))
+    if inflation > MAX_INFLATION:
+        column_norms[column_norms == 0] = 1
+        root, inflation, null_space = _svd_root(blocks, column_norms)
 
     coefficients = root @ (moments @ root)
-    gradient, squares = blocks.total(lambda *block: _residual_sums(coefficients, *block))
-    step = gradient @ root
-    coefficients = coefficients + root @ step
-    residual_norm = math.sqrt(max(squares - float(step @ step), 0))
+    gradient, rss = blocks.total(partial(_residual_sums, coefficients))
+    correction, residual_norm = _refinement(root, gradient, rss)
+    coefficients = coefficients + correction
     T = basis.conversion()
-    params = T @ coefficients
-    unit_errors = row_norms(T @ root)
+    params, unit_errors = T @ coefficients, row_norms(T @ root)
 
     # Rounding acts like noise in y, and the conversion to the user's units adds its own.
     sizes = np.abs(coefficients)
-    noise = math.sqrt(y_squares) + sizes @ lengths + inflation**0.5 * residual_norm
+    noise = math.sqrt(y_squares) + sizes @ column_norms + inflation**0.5 * residual_norm
     noise /= len(y) ** 0.5
-    doubt = noise * unit_errors + np.abs(T) @ sizes
-    yardsticks = np.abs(params)
+    rounding_errors = noise * unit_errors + np.abs(T) @ sizes
+    scales = np.abs(params)
     if len(y) * len(params) > LARGE:  # another pass is slow: an error far inside stderr may stay
-        yardsticks += 1e3 * unit_errors * residual_norm / len(y) ** 0.5
-    if noise > AFFORDABLE * residual_norm or np.count_nonzero(doubt > AFFORDABLE * yardsticks):
-        parts = np.vstack(blocks.each(lambda *block: _precise_sums(basis, coefficients, *block)))
-        *sums, squares = map(math.fsum, parts.T.tolist())
-        step = np.array(sums) @ root
-        params = basis.convert_precisely(coefficients, root @ step)
-        coefficients = coefficients + root @ step
-        residual_norm = math.sqrt(max(squares - float(step @ step), 0))
+        scales += 1e3 * unit_errors * residual_norm / len(y) ** 0.5
+    if noise > MAX_GROWTH * residual_norm or (rounding_errors > MAX_GROWTH * scales).any():
+        parts = np.vstack(blocks.each(partial(_precise_sums, basis, coefficients)))
+        *sums, rss = map(math.fsum, parts.T.tolist())
+        correction, residual_norm = _refinement(root, np.array(sums), rss)
+        params = basis.convert_precisely(coefficients, correction)
+        coefficients = coefficients + correction
 
-    if free_directions is not None:
-        unit_errors[_undecided(T / lengths, free_directions)] = np.nan
-    return Solution(
-        coefficients * y_unit, root, params * y_unit, unit_errors, float(residual_norm * y_unit)
-    )
+    unit_errors[_undetermined(T / column_norms, null_space)] = np.nan
+    return Solution(coefficients, root, params, unit_errors, residual_norm)
 
 
 class _Blocks:
@@ -94,7 +91,7 @@ class _Blocks:
     def __init__(self, basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> None:
         self.basis, self.X, self.y, self.weights = basis, X, y, weights
         # Each block returns terms² sums, so its rows must outnumber the terms.
-        self.block_rows = max(block_rows(basis.size), 8 * basis.size)
+        self.block_rows = block_rows(basis.size, fewest=8 * basis.size)
 
     def each(self, work: Callable[..., Result]) -> list[Result]:
         def run(rows: slice) -> Result:
@@ -122,17 +119,23 @@ def _cholesky_root(gram: Floats) -> tuple[Floats, float]:
     if failed:
         return triangle, math.inf
     root = lapack.dtrtri(triangle)[0]
-    return root, 1 - len(gram) + np.add.reduce(gram.diagonal() @ (root * root))
+    return root, 1 - len(gram) + np.sum(gram.diagonal() @ (root * root))
 
 
-def _singular_root(blocks: _Blocks, lengths: Floats) -> tuple[Floats, float, Floats]:
-    """Return S and the inflation, and the directions of unit-length columns that change nothing."""
+def _svd_root(blocks: _Blocks, column_norms: Floats) -> tuple[Floats, float, Floats]:
+    """Return S, the inflation, and the null space of the columns scaled to unit length."""
     triangles = blocks.each(lambda X, Z, y, weights: np.linalg.qr(_weighted(Z, weights), mode="r"))
-    triangle = triangles[0] if len(triangles) == 1 else np.linalg.qr(np.vstack(triangles), mode="r")
-    _, strengths, transposed = np.linalg.svd(triangle / lengths)
-    kept = strengths[strengths > COLLINEAR * strengths[0]]
-    decided, free = np.split(transposed.T, [len(kept)], axis=1)
-    return decided / kept / lengths[:, None], float(np.sum(kept**-2.0)), free
+    triangle = np.linalg.qr(np.vstack(triangles), mode="r")
+    _, singular_values, Vt = np.linalg.svd(triangle / column_norms)
+    kept = singular_values[singular_values > COLLINEAR * singular_values[0]]
+    row_space, null_space = np.split(Vt.T, [len(kept)], axis=1)
+    return row_space / kept / column_norms[:, None], float(np.sum(kept**-2.0)), null_space
+
+
+def _refinement(root: Floats, gradient: Floats, rss: float) -> tuple[Floats, float]:
+    """Given ZᵀWr and rᵀWr, return the coefficients' correction and the residual norm after it."""
+    step = gradient @ root
+    return root @ step, math.sqrt(max(rss - float(step @ step), 0))
 
 
 def _residual_sums(
@@ -163,6 +166,6 @@ def _precise_sums(
     return np.column_stack([gradient, np.array([weighted @ residuals, 0])])
 
 
-def _undecided(conversion: Floats, free_directions: Floats) -> NDArray[np.bool_]:
+def _undetermined(conversion: Floats, null_space: Floats) -> NDArray[np.bool_]:
     """Mark the parameters that move along a direction in which the fitted values do not."""
-    return row_norms(conversion @ free_directions) > math.sqrt(COLLINEAR) * row_norms(conversion)
+    return row_norms(conversion @ null_space) > math.sqrt(COLLINEAR) * row_norms(conversion)

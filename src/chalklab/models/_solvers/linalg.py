@@ -19,7 +19,7 @@ def row_norms(matrix: Floats) -> Floats:
     return np.hypot.reduce(matrix, axis=-1, initial=0.0)
 
 
-def rough_scale(X: Floats, sample_rows: int) -> tuple[Floats, Floats]:
+def robust_scale(X: Floats, sample_rows: int) -> tuple[Floats, Floats]:
     """Return an origin and a unit for each feature, from evenly spaced rows.
 
     The origin is a median, so a constant feature becomes exactly zero and an outlier moves
@@ -37,11 +37,10 @@ def weighted_gram(Z: Floats, factors: Floats) -> Floats:
     size = len(factors) * len(Z)
 
     def products(rows: slice) -> Floats:
-        block = Z[:, rows] if len(factors) == 1 else np.ascontiguousarray(Z[:, rows])
-        scaled = (factors[:, None, rows] * block).reshape(size, -1)
+        scaled = (factors[:, None, rows] * Z[:, rows]).reshape(size, -1)
         return scaled @ scaled.T
 
-    return sum_blocks(products, Z.shape[1], max(512, block_rows(size)))
+    return sum_blocks(products, Z.shape[1], block_rows(size, fewest=512))
 
 
 def condition(matrix: Floats) -> float:
@@ -60,10 +59,10 @@ def cholesky(matrix: Floats) -> Floats:
     """Return the upper factor, raising the diagonal if rounding has made the matrix singular."""
     factorise = linalg.get_lapack_funcs("potrf", [matrix])
     factor, failed = factorise(matrix)
-    share = 50 * float(np.finfo(matrix.dtype).eps)
-    while failed and share < 30:
-        factor, failed = factorise(matrix + np.diag(share * (matrix.diagonal() + 1e-30)))
-        share *= 30
+    jitter = 50 * float(np.finfo(matrix.dtype).eps)
+    while failed and jitter < 30:
+        factor, failed = factorise(matrix + np.diag(jitter * (matrix.diagonal() + 1e-30)))
+        jitter *= 30
     return factor
 
 
@@ -101,13 +100,13 @@ def conjugate_gradients(
     for _ in range(max_steps):
         if np.all(size <= goal):
             break
-        image = multiply(direction)
-        length = ratio(size, dot(direction, image))
-        image *= length
-        residual -= image
-        solution += np.multiply(direction, length, out=image)
-        preferred = precondition(residual)
-        size, previous = dot(residual, preferred), size
+        product = multiply(direction)
+        length = ratio(size, dot(direction, product))
+        product *= length
+        residual -= product
+        solution += np.multiply(direction, length, out=product)
+        preconditioned = precondition(residual)
+        size, previous = dot(residual, preconditioned), size
         direction *= ratio(size, previous)
-        direction += preferred
+        direction += preconditioned
     return solution, bool(np.all(size <= goal))
