@@ -71,9 +71,9 @@ def test_the_gradient_matches_the_cost():
     texts = ["in Ohio under Utah law", "in Utah under Ohio law", "in Ohio", "under"]
     model = MentionClassifier().fit(texts, ["Utah", "Ohio", NONE, NONE])
     answers = [name_of("Utah"), name_of("Ohio"), None, None]
-    contests = model._contests([split_tokens(text) for text in texts], answers)
-    at = np.random.default_rng(0).normal(size=contests.features.shape[1])
-    cost, gradient = (lambda w, part=part: contests.cost(w, 0.3, 0.2)[part] for part in (0, 1))
+    choices = model._choice_sets([split_tokens(text) for text in texts], answers)
+    at = np.random.default_rng(0).normal(size=choices.features.shape[1])
+    cost, gradient = (lambda w, part=part: choices.cost(w, 0.3, 0.2)[part] for part in (0, 1))
     assert check_grad(cost, gradient, at) < 1e-5
 
 

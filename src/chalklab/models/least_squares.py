@@ -4,10 +4,9 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from chalklab.models._solvers.ridge import ridge_design, solve_design
+from chalklab.models._solvers.ridge import centred_ridge
 from chalklab.models.base import encode_labels
 from chalklab.models.linear_classifier import LinearClassifier
-from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE
 
 
@@ -49,8 +48,5 @@ class LeastSquaresClassifier(LinearClassifier):
         X, y = self._training_data(X, y, accept_sparse="csr")
         self.classes_, codes = encode_labels(y)
         indicators = codes == np.arange(len(self.classes_))[:, None]
-        with one_blas_thread():
-            design = ridge_design(X, self.l2)
-            self.centred_theta_ = design.centred_theta(solve_design(design, indicators))
-        self.origin_ = design.origin
+        self.origin_, self.centred_theta_ = centred_ridge(X, indicators, self.l2)
         return self

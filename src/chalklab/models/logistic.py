@@ -22,7 +22,7 @@ from chalklab.models import polynomial
 from chalklab.models._solvers.design import make_design
 from chalklab.models._solvers.hessian import standard_errors
 from chalklab.models._solvers.linalg import dense
-from chalklab.models._solvers.newton import SolverResult, Truth, max_condition, newton
+from chalklab.models._solvers.newton import OneHot, SolverResult, max_condition, newton
 from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
 from chalklab.models.base import encode_labels
 from chalklab.models.linear_classifier import LinearClassifier
@@ -170,8 +170,10 @@ class LogisticRegression(LinearClassifier):
         if len(classes) < 2:
             raise ChalklabError(f"Logistic regression needs two classes, not one class: {y[0]}.")
         self.classes_ = classes
-        truth = codes == np.arange(len(classes))[:, None]
-        problems = [np.array([~own, own]) for own in truth] if self._against_rest else [truth]
+        one_hot = codes == np.arange(len(classes))[:, None]
+        problems = [one_hot]
+        if self._is_one_vs_rest:
+            problems = [np.array([~own, own]) for own in one_hot]
         with one_blas_thread():
             solve = self._newton if self.solver == "newton" else self._gradient_descent
             self.origin_, results = solve(X, problems)
@@ -213,7 +215,7 @@ class LogisticRegression(LinearClassifier):
         scores = self.decision_function(X)
         if len(y) != len(scores):
             raise ChalklabError(f"X has {len(scores):,} rows but y has {len(y):,}.")
-        models = 1 if self._against_rest else len(self.centred_theta_)
+        models = 1 if self._is_one_vs_rest else len(self.centred_theta_)
         if models * self.centred_theta_.shape[1] > MAX_COVARIANCE:
             raise ChalklabError(f"Standard errors are limited to {MAX_COVARIANCE:,} parameters.")
         X = dense(self._query_data(X, accept_sparse="csr"))
@@ -225,7 +227,7 @@ class LogisticRegression(LinearClassifier):
         return errors
 
     @property
-    def _against_rest(self) -> bool:
+    def _is_one_vs_rest(self) -> bool:
         return self.multi_class == "one_vs_rest" and len(self.classes_) > 2
 
     @property
@@ -240,17 +242,20 @@ class LogisticRegression(LinearClassifier):
     def _logits(self, X: Any) -> Floats:
         """Return log probabilities up to a constant for each row, (classes, rows)."""
         scores = self._scores(X)
-        return log_expit(scores) if self._against_rest and self.combine == "normalise" else scores
+        normalise = self._is_one_vs_rest and self.combine == "normalise"
+        return log_expit(scores) if normalise else scores
 
     def _newton(
-        self, X: Any, problems: list[Truth], limits: tuple[float, int] | None = None
+        self, X: Any, problems: list[OneHot], limits: tuple[float, int] | None = None
     ) -> tuple[Floats, list[SolverResult]]:
         """Return an origin inside the data, and each problem's θ about it."""
         design = make_design(X, self.degree, self.l2, max_condition(self.l2))
         results = [newton(design, own, self.l2 > 0, *(limits or self._limits)) for own in problems]
         return design.origin, [r._replace(weights=design.centred_theta(r.weights)) for r in results]
 
-    def _gradient_descent(self, X: Any, problems: list[Truth]) -> tuple[Floats, list[SolverResult]]:
+    def _gradient_descent(
+        self, X: Any, problems: list[OneHot]
+    ) -> tuple[Floats, list[SolverResult]]:
         """Return the origin 0, and each problem's θ by descent in the features' own units."""
         if sparse.issparse(X) and self.degree == 1:
             terms = sparse.hstack([np.ones((X.shape[0], 1)), X], format="csr")
@@ -259,11 +264,11 @@ class LogisticRegression(LinearClassifier):
             terms = np.ascontiguousarray(polynomial.expand(dense(X), self.degree))
         random, results = check_random_state(self.random_state), []
         batch_size = self.batch_size if self.solver == "sgd" else X.shape[0]
-        for truth in problems:
-            y = (truth[1] if len(truth) == 2 else truth.T).astype(float)
+        for one_hot in problems:
+            y = (one_hot[1] if len(one_hot) == 2 else one_hot.T).astype(float)
             with np.errstate(over="ignore", invalid="ignore"):
                 theta, costs, stopped = self._descend(terms, y, batch_size, random)
-            reason = self._why_it_stopped(X, truth, costs[-1]) if stopped else "cap"
+            reason = self._why_it_stopped(X, one_hot, costs[-1]) if stopped else "cap"
             short = reason in ("cap", "stalled") and batch_size >= len(y)
             if short and self._oscillates(theta, terms, y, costs):
                 reason = "oscillating"
@@ -279,7 +284,7 @@ class LogisticRegression(LinearClassifier):
         and whether the stop rule fired.
         """
         (tol, cap), shape = self._limits, (X.shape[1], *y.shape[1:])
-        per_pass = -(-len(y) // batch_size)
+        per_pass = math.ceil(len(y) / batch_size)
         batches = _batches(X, y, self.l2, batch_size, random if self.shuffle else None)
         theta = random.uniform(size=shape) if self.start == "uniform" else np.zeros(shape)
         costs = [cost(theta, X, y, self.l2)]
@@ -297,9 +302,9 @@ class LogisticRegression(LinearClassifier):
             raise SettingError("step", f"{self.step} makes θ overflow: {advice}")
         return theta, np.array(costs), False
 
-    def _why_it_stopped(self, X: Any, truth: Truth, last_cost: float) -> str:
+    def _why_it_stopped(self, X: Any, one_hot: OneHot, last_cost: float) -> str:
         """The stop rule also fires on a plateau or in mid-swing, so ask Newton for the optimum."""
-        _, (best,) = self._newton(X, [truth], LIMITS["newton"])
+        _, (best,) = self._newton(X, [one_hot], LIMITS["newton"])
         if best.reason == "separation":
             return "separation"
         near = abs(last_cost - best.costs[-1]) <= NEAR_OPTIMUM * best.costs[-1]

@@ -116,10 +116,10 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         tokenised = [split_tokens(text) for text, _ in rows]
         answers = [None if label == NONE else name_of(label) for _, label in rows]
         self.lexicon_ = Lexicon.of(tokenised)
-        contests = self._contests(tokenised, answers)
+        choices = self._choice_sets(tokenised, answers)
         with one_blas_thread():
-            start, penalties = np.zeros(contests.features.shape[1]), (self.l2, self.none_weight)
-            weights = minimize(contests.cost, start, penalties, "L-BFGS-B", jac=True).x
+            start, penalties = np.zeros(choices.features.shape[1]), (self.l2, self.none_weight)
+            weights = minimize(choices.cost, start, penalties, "L-BFGS-B", jac=True).x
         self.trait_weights_ = weights[: len(TRAITS)]
         self.word_weights_ = weights[len(TRAITS) :].reshape(len(PLACES), -1)
         return self
@@ -175,7 +175,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
             return label.upper()
         return label.title() if label.isupper() else label
 
-    def _contests(self, texts: list[list[str]], answers: list[str | None]) -> "_Contests":
+    def _choice_sets(self, texts: list[list[str]], answers: list[str | None]) -> "_ChoiceSets":
         known = self._known()
         votes = Counter([*answers, *map(name_of, self.candidates or ())])
         features, sizes, is_right, is_none = [], [], [], []
@@ -196,7 +196,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
             )
         owners = np.arange(len(sizes)).repeat(sizes)
         stacked = sparse.vstack(features, format="csr")
-        return _Contests(stacked, owners, np.array(is_right), np.array(is_none))
+        return _ChoiceSets(stacked, owners, np.array(is_right), np.array(is_none))
 
     def _features(self, passage: Passage, is_known: list[bool]) -> sparse.csr_array:
         """Return the traits, then a column for each word in each place: (mentions, features)."""
@@ -209,8 +209,8 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         return sparse.hstack([sparse.csr_array(passage.traits(is_known)), words], format="csr")
 
 
-class _Contests(NamedTuple):
-    """The mentions of all training texts. Those of one text compete with each other and NONE."""
+class _ChoiceSets(NamedTuple):
+    """A conditional logit's data: each text offers a choice among its mentions and NONE."""
 
     features: sparse.csr_array  # (mentions, features)
     owners: Indices  # (mentions,) the text of each
@@ -220,13 +220,13 @@ class _Contests(NamedTuple):
     def cost(self, weights: Floats, l2: float, none_weight: float) -> tuple[float, Floats]:
         """Return the cost that `MentionClassifier` states, and its gradient."""
         scores = self.features @ weights
-        log_all, of_all = self._pool(scores, True, with_none=True)
-        log_right, of_right = self._pool(scores, self.is_right, with_none=self.is_none)
-        log_wrong, of_wrong = self._pool(scores, ~self.is_right, with_none=True)
+        log_all, of_all = self._log_sum_exp(scores, True, with_none=True)
+        log_right, of_right = self._log_sum_exp(scores, self.is_right, with_none=self.is_none)
+        log_wrong, of_wrong = self._log_sum_exp(scores, ~self.is_right, with_none=True)
         cost = (log_all - log_right + none_weight * log_wrong).sum() + l2 / 2 * weights @ weights
         return cost, self.features.T @ (of_all - of_right + none_weight * of_wrong) + l2 * weights
 
-    def _pool(
+    def _log_sum_exp(
         self, scores: Floats, chosen: ArrayLike, with_none: ArrayLike
     ) -> tuple[Floats, Floats]:
         """Return each text's ln Σ exp(score) over the chosen, and each mention's share of it."""

@@ -83,15 +83,15 @@ class SplineSmoother(Smoother):
         return super()._query_data(self._as_column(X), **options)
 
     def _weights(self, X: Floats) -> Floats:
-        # Weights are symmetric: w(xᵢ, x) is how far the curve moves at xᵢ when it is pulled at x.
+        # Weights are symmetric: w(xᵢ, x) is the curve's response at xᵢ to a unit impulse at x.
         rows = len(self.y_)
         knots, places = np.unique(np.append(self.X_, X), return_inverse=True)
         counts = np.bincount(places[:rows], minlength=len(knots))
         parts = []
         for queries in np.array_split(places[rows:], min(len(X), 1 + len(X) * len(knots) // 2**19)):
-            pulls = (np.arange(len(knots))[:, None] == queries).astype(np.float64)
-            moved = smooth(self._unit(knots), counts, pulls, self.unit_penalty_).values
-            parts.append(moved[places[:rows]].T)
+            impulses = (np.arange(len(knots))[:, None] == queries).astype(np.float64)
+            responses = smooth(self._unit(knots), counts, impulses, self.unit_penalty_).values
+            parts.append(responses[places[:rows]].T)
         return np.concatenate(parts)
 
     def _leverages(self) -> Floats:
@@ -102,9 +102,11 @@ class SplineSmoother(Smoother):
             raise ChalklabError("Leaving a row out of a spline must leave two distinct x.")
         y = self.y_ - self.y_.mean()
         fit = smooth_rows(self._unit(self.knots_), self._places, y, self.unit_penalty_)
-        pull, precision = fit.pull[self._places], fit.precision[self._places]
-        tied_sum = np.bincount(self._places, y)[self._places] - y
-        return y - (pull + tied_sum) / (precision + (np.bincount(self._places)[self._places] - 1))
+        places = self._places
+        # A row is predicted from the other knots, and from the other rows at its own.
+        other_sums = np.bincount(places, y)[places] - y
+        other_counts = np.bincount(places)[places] - 1
+        return y - (fit.information[places] + other_sums) / (fit.precision[places] + other_counts)
 
     def _as_column(self, X: Any) -> Any:
         return np.asarray(X)[:, None] if np.ndim(X) == 1 else X

@@ -26,19 +26,20 @@ def voronoi_edges(points: ArrayLike, bounds: ArrayLike, unbounded: bool = True) 
         return np.empty((0, 2, 2))
     # Work near the origin at a size near 1. Scaling by a power of two rounds nothing.
     origin, unit = sites[len(sites) // 2], power_of_two(np.ptp(sites, axis=0).max())
-    blur = NEGLIGIBLE + 4 * np.spacing(np.abs(sites).max()) / unit * (sites % 1).any()
+    tolerance = NEGLIGIBLE + 4 * np.spacing(np.abs(sites).max()) / unit * (sites % 1).any()
     sites, (low, high) = (sites - origin) / unit, (box.T - origin) / unit
 
-    pairs, rivals = _adjacent(sites)
+    pairs, opposite = _adjacent(sites)
     a, b = sites[pairs.T]
     middle, along = (a + b) / 2, (b - a)[:, ::-1] * [-1, 1]
     along /= np.hypot(*along.T)[:, None]
 
-    # The line is middle + t·along. Each rival c, then each side of the box, asks slope·t ≤ room.
-    c = sites[rivals.T]
-    slope = ((c - a) * along).sum(axis=2) * (rivals.T != NONE)
-    room = ((c - a) * (c - b)).sum(axis=2) / 2 * (rivals.T != NONE)
-    bounded = (slope > blur).any(axis=0) & (slope < -blur).any(axis=0)
+    # The line is middle + t·along. Each opposite point c, and each side of the box, bounds t:
+    # slope·t ≤ room.
+    c = sites[opposite.T]
+    slope = ((c - a) * along).sum(axis=2) * (opposite.T != NONE)
+    room = ((c - a) * (c - b)).sum(axis=2) / 2 * (opposite.T != NONE)
+    bounded = (slope > tolerance).any(axis=0) & (slope < -tolerance).any(axis=0)
     slope = np.vstack([slope, along.T, -along.T])
     room = np.vstack([room, (high - middle).T, (middle - low).T])
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
@@ -47,7 +48,7 @@ def voronoi_edges(points: ArrayLike, bounds: ArrayLike, unbounded: bool = True) 
     end = np.where(slope > 0, limit, np.inf).min(axis=0)
 
     # Four points on one circle, as in any grid, leave an edge of no length.
-    keep = (end - start > min(blur, 1e-6 * (high - low).min())) & (bounded | unbounded)
+    keep = (end - start > min(tolerance, 1e-6 * (high - low).min())) & (bounded | unbounded)
     keep &= ~((slope == 0) & (room < 0)).any(axis=0)
     ends = middle[keep, None] + np.column_stack([start, end])[keep, :, None] * along[keep, None]
     return np.clip(ends * unit + origin, *box.T)
@@ -63,9 +64,9 @@ def _checked(points: ArrayLike, bounds: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def _adjacent(sites: Floats) -> tuple[Indices, Indices]:
-    """Return the pairs whose regions may touch, and the two rivals that end each pair's border.
+    """Return the pairs whose regions may touch, and the two points that end each pair's border.
 
-    They are the sides of the Delaunay triangles, and the corners that face them.
+    They are the sides of the Delaunay triangles, and the corners opposite them.
     """
     centred = sites - sites.mean(axis=0)
     length, breadth = np.linalg.svd(centred, full_matrices=False)[2] @ centred.T

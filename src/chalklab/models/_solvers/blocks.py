@@ -1,5 +1,6 @@
 """Working on a block of rows at a time: in cache, on every core, and always to the same bits."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -23,7 +24,8 @@ def sum_blocks(work: Callable[[slice], Any], rows: int, size: int) -> Any:
         starts = range(span.start, span.stop, size)
         return sum(work(slice(start, min(start + size, span.stop))) for start in starts)
 
-    return sum(map_blocks(run, rows, size * max(2, -(-rows // (16 * size)))))
+    blocks_per_task = max(2, math.ceil(rows / (16 * size)))
+    return sum(map_blocks(run, rows, size * blocks_per_task))
 
 
 def map_rows(work: Callable[[Any], NDArray[Any]], X: Any, width: int) -> NDArray[Any]:

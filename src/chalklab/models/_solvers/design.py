@@ -1,10 +1,14 @@
 """Design matrices: the training rows in coordinates where a fit is quick and accurate.
 
-Solvers work on weights W, (models, coordinates), whose scores are W·Z, (models, rows), and pay
-half of W·penalise(W): the lecture's λ/2 · Σθ², restated. `centred_theta` turns W into a
-polynomial in x − origin.
+Solvers work on weights W, (models, coordinates), and ask a design for four things:
+
+    scores(W)            W·Z, (models, rows)
+    back_project(W, f)   f(W·Z)·Zᵀ: a gradient if f gives residuals
+    penalise(W)          the gradient of the lecture's penalty, λ/2 · Σθ²
+    centred_theta(W)     W as a polynomial in x − origin
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,11 +19,7 @@ from scipy import linalg, sparse
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.models._solvers.blocks import block_rows, sum_blocks
-from chalklab.models._solvers.linalg import (
-    condition,
-    dense,
-    robust_scale,
-)
+from chalklab.models._solvers.linalg import condition, dense, robust_scale
 from chalklab.models._solvers.matrix_free import (
     DualDesign,
     PrimalDesign,
@@ -30,9 +30,9 @@ from chalklab.models.polynomial import MAX_TERMS, expand, monomials, multiply_ou
 from chalklab.parallel import map_blocks
 
 MAX_DENSE_COPY = 2**21  # sparse input with no more cells than this is treated as dense
-FEW_WORDS = 200
+MIN_SPARSE_SIDE = 200  # rows and features; a smaller matrix is quicker to factorise
 SAMPLE_ROWS = 256  # enough to find a feature's rough origin and unit
-NOISE = 1e-13  # a direction with less than this share of the spread is rounding error
+RANK_TOLERANCE = 1e-13  # a singular value below this share of the largest is rounding error
 
 
 @dataclass
@@ -55,7 +55,7 @@ class DenseDesign:
         size = 4 * block_rows(len(self.Z))
         return np.hstack(map_blocks(lambda rows: W @ self.Z[:, rows], self.shape[1], size))
 
-    def sweep(self, W: Floats, respond: Response) -> Floats:
+    def back_project(self, W: Floats, respond: Response) -> Floats:
         """Return respond(W·Z)·Zᵀ, reading each block of Z from memory once."""
 
         def work(rows: slice) -> Floats:
@@ -78,8 +78,8 @@ def make_design(X: Any, degree: int, l2: float, max_condition: float) -> DesignM
         return dense_design(dense(X), degree, l2, max_condition)
     mostly_zero = sparse.issparse(X) and (
         rows * features > max(MAX_DENSE_COPY, 2 * X.nnz)
-        # A few words out of many: factorising costs far more than a penalised fit's iterations.
-        or (l2 > 0 and min(rows, features) > FEW_WORDS and rows * features > 20 * X.nnz)
+        # On short texts, factorising costs far more than a penalised fit's iterations.
+        or (l2 > 0 and min(rows, features) > MIN_SPARSE_SIDE and rows * features > 20 * X.nnz)
     )
     if not mostly_zero and features <= min(rows, MAX_TERMS):
         return dense_design(dense(X), degree, l2, max_condition)
@@ -92,8 +92,7 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
     """Copy the terms; rotate them if their scaled Gram matrix is worse than `max_condition`."""
     origin, unit = robust_scale(X, SAMPLE_ROWS if degree == 1 else len(X))
     terms = monomials(len(origin), degree)
-    # NumPy is quickest along a long axis: with many terms, that can be the one X already has.
-    Z = np.empty((len(terms), len(X)), order="F" if degree == 1 and len(terms) > 16 else "C")
+    Z = np.empty((len(terms), len(X)))
     shift, scale = np.append(0, origin)[:, None], np.append(1, 1 / unit)[:, None]
 
     def fill(rows: slice) -> Floats:
@@ -107,7 +106,7 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
                 block[:] = expand((X[rows] - origin) / unit, degree).T
             return block @ block.T
 
-    gram = sum_blocks(fill, len(X), max(512, block_rows(len(Z))))
+    gram = sum_blocks(fill, len(X), block_rows(len(Z), fewest=512))
     with np.errstate(all="ignore"):
         units = expand([unit], degree)[0]
         # Row i of `root` is √λ times the θ, less its intercept, that coordinate i stands for.
@@ -122,34 +121,38 @@ def dense_design(X: Floats, degree: int, l2: float, max_condition: float) -> Den
     if design.condition <= (max_condition if degree == 1 else min(max_condition, 1e5)):
         return design
     offsets = [np.abs(origin / unit)[list(term)].sum() for term in terms]
-    return _rotated(design, root, np.array(offsets), degree)
+    return _orthonormalised(design, root, np.array(offsets), degree)
 
 
-def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) -> DenseDesign:
-    """Make the coordinates orthonormal by QR and SVD, and drop those that the rows leave open.
+def _orthonormalised(
+    design: DenseDesign, root: Floats, offsets: Floats, degree: int
+) -> DenseDesign:
+    """Make the coordinates orthonormal by QR and SVD, and drop the null space.
 
     Among equally good fits this picks the shortest in standard units, whatever the features' own.
     """
     Z, (size, rows) = design.Z, design.shape
-    means = design.gram[0] / rows
-    means[0] = 0
+    means = np.append(0, design.gram[0, 1:] / rows)
     Z -= means[:, None]
-    block = max(8 * size, block_rows(size))
+    block = block_rows(size, fewest=8 * size)
     triangles = map_blocks(lambda part: np.linalg.qr(Z[:, part].T, mode="r"), rows, block)
-    stack = np.vstack([*triangles, root.T])
-    stack = np.vstack([stack, np.zeros(size)])  # never fewer rows than columns
-    lengths = np.linalg.norm(stack, axis=0)
-    lengths[lengths == 0] = 1
-    _, spreads, axes = np.linalg.svd(stack / lengths, full_matrices=False)
+    stack = np.vstack([*triangles, root.T, np.zeros(size)])  # never fewer rows than columns
+    norms = np.linalg.norm(stack, axis=0)
+    norms[norms == 0] = 1
+    _, singular_values, axes = np.linalg.svd(stack / norms, full_matrices=False)
     # A large offset has cost a feature digits, so a copy in other units matches less exactly.
-    lost = np.finfo(float).eps * offsets * np.sqrt(rows) / lengths * (design.gram.diagonal() > 0)
-    kept = spreads > np.clip(4 * np.abs(axes) @ lost, NOISE * spreads[0], 1e-4)
-    basis = axes[kept] / spreads[kept, None] / lengths
+    uncertainty = (
+        np.finfo(float).eps * offsets * np.sqrt(rows) / norms * (design.gram.diagonal() > 0)
+    )
+    kept = singular_values > np.clip(
+        4 * np.abs(axes) @ uncertainty, RANK_TOLERANCE * singular_values[0], 1e-4
+    )
+    basis = axes[kept] / singular_values[kept, None] / norms
     basis[:, design.gram.diagonal() + design.penalty.diagonal() == 0] = 0
     penalties = np.zeros(len(basis))
-    if root.any():  # turn once more, so that the penalty is a plain sum of squares
-        turn, roots, _ = np.linalg.svd(basis @ root)
-        basis, penalties[: len(roots)] = turn.T @ basis, roots**2
+    if root.any():  # rotate once more, to make the penalty diagonal
+        rotation, roots, _ = np.linalg.svd(basis @ root)
+        basis, penalties[: len(roots)] = rotation.T @ basis, roots**2
 
     def rotate(part: slice) -> Floats:
         Z[: len(basis), part] = rotated = basis @ Z[:, part]
@@ -161,9 +164,9 @@ def _rotated(design: DenseDesign, root: Floats, offsets: Floats, degree: int) ->
         return design.centred_theta(multiply_out(W, means[1:], 1))
 
     # A term is undetermined if a dropped axis changes its θ, other than by parts that cancel.
-    open_axes = np.where(np.abs(axes[~kept]) > 1e-6, axes[~kept], 0) / lengths
-    changes = multiply_out(centred_theta(open_axes), design.origin, degree)
-    sizes = multiply_out(np.abs(centred_theta(open_axes)), -np.abs(design.origin), degree)
+    null_space = np.where(np.abs(axes[~kept]) > 1e-6, axes[~kept], 0) / norms
+    changes = multiply_out(centred_theta(null_space), design.origin, degree)
+    sizes = multiply_out(np.abs(centred_theta(null_space)), -np.abs(design.origin), degree)
     return DenseDesign(
         Z[: len(basis)],
         gram,
@@ -183,20 +186,22 @@ def _wide_design(X: Floats, l2: float, max_condition: float) -> DenseDesign:
     if l2 == 0:  # a penalty is in the features' own units; with none, they must not matter
         np.copyto(unit, largest := np.abs(centred).max(axis=0), where=largest > 0)
         centred /= unit
-    size = max(block_rows(len(X)), -(-X.shape[1] // 4))
+    size = block_rows(len(X), fewest=math.ceil(X.shape[1] / 4))
     gram = sum_blocks(lambda part: centred[:, part] @ centred[:, part].T, X.shape[1], size)
-    # The axes are mix·spanning. Left unmultiplied, they cost no second copy of the data.
+    # The axes are mixing·spanning. Left unmultiplied, they cost no second copy of the data.
     if len(X) > 1 and condition(gram[1:, 1:]) < 1e8:  # centred, the other rows span the first
-        mix = linalg.lapack.dtrtri(linalg.lapack.dpotrf(gram[1:, 1:])[0])[0].T
-        positions, spanning = gram[:, 1:] @ mix.T, centred[1:]
+        mixing = linalg.lapack.dtrtri(linalg.lapack.dpotrf(gram[1:, 1:])[0])[0].T
+        positions, spanning = gram[:, 1:] @ mixing.T, centred[1:]
     else:
-        _, spreads, axes = np.linalg.svd(centred, full_matrices=False)
-        spanning = axes[: max(1, np.count_nonzero(spreads > NOISE * spreads[0]))]
-        positions, mix = centred @ spanning.T, np.eye(len(spanning))
+        _, singular_values, axes = np.linalg.svd(centred, full_matrices=False)
+        spanning = axes[
+            : max(1, np.count_nonzero(singular_values > RANK_TOLERANCE * singular_values[0]))
+        ]
+        positions, mixing = centred @ spanning.T, np.eye(len(spanning))
     inner = dense_design(positions, 1, l2, max_condition)
 
     def centred_theta(W: Floats) -> Floats:
         theta = multiply_out(inner.centred_theta(W), inner.origin, 1)
-        return np.column_stack([theta[:, 0], theta[:, 1:] @ mix @ spanning / unit])
+        return np.column_stack([theta[:, 0], theta[:, 1:] @ mixing @ spanning / unit])
 
     return replace(inner, origin=origin, centred_theta=centred_theta)

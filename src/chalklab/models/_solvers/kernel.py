@@ -22,7 +22,7 @@ def map_kernel(
 ) -> Floats:
     """Join work(K) over blocks of queries, where K is (queries, rows) and peaks at 1 in each row.
 
-    Without `queries`, the rows of X are the queries and each is blind to itself.
+    Without `queries`, the rows of X are the queries and each gives itself no weight.
     """
     centre = X.min(axis=0)
     bandwidths = np.maximum(bandwidths, 1e-100 * (X.max(axis=0) - centre))  # squares stay finite
@@ -44,7 +44,7 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
     deviations[deviations == 0] = 1
     if len(y) < 3 or np.ptp(y) == 0 or not X.any():
         return WIDEST * deviations
-    points, sums_of = X / deviations, np.column_stack([y / np.ptp(y), np.ones(len(y))])
+    points, y_and_ones = X / deviations, np.column_stack([y / np.ptp(y), np.ones(len(y))])
     scored = np.linspace(0, len(y) - 1, min(len(y), MAX_SCORED)).round().astype(np.intp)
 
     def errors(widths: Floats, halvings: int) -> Floats:
@@ -54,15 +54,15 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
             own = scored[rows]
             distances = _distances(points[own], points, own)
             sums = np.empty((len(widths), halvings + 1, len(own), 2))
-            for width, ladder in zip(widths, sums, strict=True):
+            for width, by_halving in zip(widths, sums, strict=True):
                 K = _kernel(distances, width)
-                for step, out in enumerate(ladder):
-                    np.matmul(K, sums_of, out=out)
+                for step, out in enumerate(by_halving):
+                    np.matmul(K, y_and_ones, out=out)
                     if step < halvings:
                         K *= K  # halves h² at a tenth of the cost of exp
                     if step % 2:
                         K += 1e-70  # keeps clear of subnormal numbers, which are very slow
-            return np.square(sums_of[own, 0] - sums[..., 0] / sums[..., 1]).sum(axis=-1).ravel()
+            return np.square(y_and_ones[own, 0] - sums[..., 0] / sums[..., 1]).sum(axis=-1).ravel()
 
         return np.sum(map_blocks(block, len(scored), _block_rows(X)), axis=0)
 
@@ -70,17 +70,18 @@ def best_bandwidths(X: Floats, y: Floats) -> Floats:
     gaps = row_norms(np.diff(points, axis=0))
     narrowest = min(np.median(gaps[gaps > 0]) / 4, 0.01)
     steps = math.ceil(2 * math.log2(WIDEST / narrowest))
-    ladders = math.ceil(steps / MAX_HALVINGS)
-    rungs = math.ceil(steps / ladders)
-    widths = WIDEST * 2 ** (-np.arange(ladders * rungs) / 2)
-    width = widths[first_least(errors(widths[::rungs], rungs - 1))]
-    for reach in (2**0.5, 2**0.125):  # each round looks closer, between the best one's neighbours
-        widths = width * reach ** np.linspace(0.75, -0.75, 7)
-        width = widths[first_least(errors(widths, 0))]
+    # Each run of halvings starts from a kernel computed afresh.
+    runs = math.ceil(steps / MAX_HALVINGS)
+    run_length = math.ceil(steps / runs)
+    widths = WIDEST * 2 ** (-np.arange(runs * run_length) / 2)
+    width = widths[first_minimum(errors(widths[::run_length], run_length - 1))]
+    for factor in (2**0.5, 2**0.125):  # each round looks closer, between the best one's neighbours
+        widths = width * factor ** np.linspace(0.75, -0.75, 7)
+        width = widths[first_minimum(errors(widths, 0))]
     return width * deviations
 
 
-def first_least(errors: Floats) -> int:
+def first_minimum(errors: Floats) -> int:
     """Return the first candidate that is best within rounding, so that rounding never decides."""
     return int(np.argmax(errors <= errors.min() * (1 + 1e-7) + 1e-20))
 

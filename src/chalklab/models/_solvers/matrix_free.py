@@ -3,6 +3,7 @@
 They offer what `DenseDesign` does, except its matrices, and centre the features only implicitly.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -16,17 +17,17 @@ from chalklab.parallel import map_blocks
 Response = Callable[[Floats, slice], Floats]
 
 GROUP_NUMBERS = 2**16  # non-zeros; the product with fewer ends before a thread has started
-MAX_DUAL_STIFFNESS = 1e6  # the largest feature's sum of squares, over λ
+MAX_DUAL_CONDITION = 1e6  # the largest feature's sum of squares, over λ
 
 
-class Columns:
+class ColumnGroups:
     """The features in groups, so that threads share a product and each group stays in cache."""
 
     def __init__(self, X: Any) -> None:
         self.rows, self.features = X.shape
         columns, offsets = _without_offsets(X)
         groups = min(16, 1 + columns.size // GROUP_NUMBERS)
-        self._size = max(1024, -(-self.features // groups))
+        self._size = max(1024, math.ceil(self.features / groups))
         starts = range(0, self.features, self._size)
         self._groups = {start: columns[start : start + self._size] for start in starts}
         self._transposed = {start: group.T for start, group in self._groups.items()}  # views
@@ -37,7 +38,7 @@ class Columns:
         """Call `work` with each group, (features, rows), and the slice of features that it is."""
         return map_blocks(lambda at: work(self._groups[at.start], at), self.features, self._size)
 
-    def combined(self, weights: Callable[[Any, slice], Floats]) -> Floats:
+    def product(self, weights: Callable[[Any, slice], Floats]) -> Floats:
         """Return X·weights, (rows, models). A group's weights come from a call as in `map`."""
         parts = self.map(lambda group, at: self._transposed[at.start] @ weights(group, at))
         return sum(parts[1:], parts[0])
@@ -62,7 +63,7 @@ class Columns:
 class PrimalDesign:
     """W is θ itself, for centred features."""
 
-    def __init__(self, columns: Columns, l2: float) -> None:
+    def __init__(self, columns: ColumnGroups, l2: float) -> None:
         self.columns, self.l2, self.origin = columns, l2, columns.origin
         self.shape = (1 + columns.features, columns.rows)
 
@@ -71,10 +72,10 @@ class PrimalDesign:
 
     def scores(self, W: Floats) -> Floats:
         slopes = W[:, 1:]
-        total = self.columns.combined(lambda _, at: slopes[:, at].T)
+        total = self.columns.product(lambda _, at: slopes[:, at].T)
         return np.add(total.T, (W[:, 0] - slopes @ self.columns.means)[:, None], order="C")
 
-    def sweep(self, W: Floats, respond: Response) -> Floats:
+    def back_project(self, W: Floats, respond: Response) -> Floats:
         responses = respond(self.scores(W), slice(None))
         slopes = self.columns.weighted_sums(_centred(responses.T))
         return np.vstack([responses.sum(axis=1), slopes]).T
@@ -86,39 +87,39 @@ class PrimalDesign:
 
     def preconditioner(self, curvatures: Floats) -> Callable[[Floats], Floats]:
         """Return a rough inverse of the Hessian, from its diagonal."""
-        weights, means = curvatures, self.columns.means
-        squares, sums = self.columns.weighted_squares(weights), self.columns.weighted_sums(weights)
-        spreads = squares - means * (2 * sums - means * weights.sum())
-        varies = spreads > 1e-14 * squares
+        total, means = curvatures.sum(), self.columns.means
+        squares = self.columns.weighted_squares(curvatures)
+        centred = squares - means * (2 * self.columns.weighted_sums(curvatures) - means * total)
+        varies = centred > 1e-14 * squares
         # Giving the data's part of the diagonal a tenth of its weight took fewest steps on text.
-        diagonal = np.append(weights.sum() / 10, np.where(varies, spreads / 10 + self.l2, np.inf))
+        diagonal = np.append(total / 10, np.where(varies, centred / 10 + self.l2, np.inf))
         return lambda W: W / diagonal
 
 
 class DualDesign:
-    """For far more features than rows, as in text: the slopes are a mix of the rows, θ = Xᵀa.
+    """For far more features than rows, as in text: the slopes are a sum of rows, θ = Xᵀa.
 
     W holds the intercept, a, and the scores XXᵀa, so solvers handle short vectors and need one
     product with XXᵀ for each step. Gradients hold the two halves in the opposite order, halved,
     so that the plain dot product of a gradient and a W is that of the long vectors.
     """
 
-    def __init__(self, columns: Columns, l2: float) -> None:
+    def __init__(self, columns: ColumnGroups, l2: float) -> None:
         self.columns, self.l2, self.origin = columns, l2, columns.origin
         self.shape = (1 + 2 * columns.rows, columns.rows)
-        self._mix, self._scores = slice(1, 1 + columns.rows), slice(1 + columns.rows, None)
+        self._dual, self._scores = slice(1, 1 + columns.rows), slice(1 + columns.rows, None)
 
     def centred_theta(self, W: Floats) -> Floats:
-        return np.vstack([W[:, 0], self.columns.weighted_sums(_centred(W[:, self._mix].T))]).T
+        return np.vstack([W[:, 0], self.columns.weighted_sums(_centred(W[:, self._dual].T))]).T
 
     def scores(self, W: Floats) -> Floats:
         return np.add(W[:, :1], W[:, self._scores], order="C")
 
-    def sweep(self, W: Floats, respond: Response) -> Floats:
+    def back_project(self, W: Floats, respond: Response) -> Floats:
         responses = respond(self.scores(W), slice(None))
-        mix = _centred(responses.T) / 2
-        products = self.columns.combined(lambda group, _: group @ mix)
-        return np.vstack([responses.sum(axis=1), _centred(products), mix]).T
+        dual = _centred(responses.T) / 2
+        products = self.columns.product(lambda group, _: group @ dual)
+        return np.vstack([responses.sum(axis=1), _centred(products), dual]).T
 
     def penalise(self, W: Floats) -> Floats:
         return self._swapped(W, 0, self.l2 / 2)
@@ -131,17 +132,17 @@ class DualDesign:
     def _swapped(self, W: Floats, intercept_factor: float, factor: float) -> Floats:
         result = np.empty_like(W)
         result[:, 0] = intercept_factor * W[:, 0]
-        np.multiply(W[:, self._scores], factor, out=result[:, self._mix])
-        np.multiply(W[:, self._mix], factor, out=result[:, self._scores])
+        np.multiply(W[:, self._scores], factor, out=result[:, self._dual])
+        np.multiply(W[:, self._dual], factor, out=result[:, self._scores])
         return result
 
 
 def matrix_free_design(X: Any, l2: float) -> PrimalDesign | DualDesign:
     """Choose the dual where it is shorter, unless large features need scaling one by one."""
-    columns = Columns(X)
+    columns = ColumnGroups(X)
     if columns.features > 4 * columns.rows:
         largest = columns.weighted_squares(np.ones(columns.rows)).max()
-        if largest < MAX_DUAL_STIFFNESS * l2:
+        if largest < MAX_DUAL_CONDITION * l2:
             return DualDesign(columns, l2)
     return PrimalDesign(columns, l2)
 

@@ -1,6 +1,6 @@
 """Newton's method for logistic regression, two-class or multinomial: W ← W − H⁻¹·gradient.
 
-Costs here are sums over rows. `truth` is (classes, rows), true at each row's class. W has a row
+Costs here are sums over rows. `one_hot` is (classes, rows), true at each row's class. W has a row
 for each class, and these sum to zero; for two classes it has one row, that of the second.
 """
 
@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 from chalklab.arrays import Floats
 from chalklab.models._solvers.design import DenseDesign, DesignMatrix
-from chalklab.models._solvers.hessian import NewtonSteps
 from chalklab.models._solvers.linalg import cholesky_solver, condition
+from chalklab.models._solvers.newton_step import NewtonSteps
 from chalklab.models._solvers.softmax import class_scores
 
-Truth = NDArray[np.bool_]
+OneHot = NDArray[np.bool_]
 
-FLOOR = 0.03  # see `_evaluate`
+PROBABILITY_FLOOR = 0.03  # see `_evaluate`
 FLAT = 1e-13  # a change in cost below this share is rounding
 
 
@@ -44,50 +44,50 @@ Evaluate = Callable[[Floats, float], Iterate]
 
 
 def newton(
-    design: DesignMatrix, truth: Truth, penalised: bool, tol: float, max_updates: int
+    design: DesignMatrix, one_hot: OneHot, penalised: bool, tol: float, max_updates: int
 ) -> SolverResult:
-    """Minimise the cost, until a step promises under `tol` of it and barely moves any score."""
-    probabilities = np.empty(truth.shape)  # always those of the last weights evaluated
-    evaluate = partial(_evaluate, design, truth, probabilities)
-    current = _start(design, truth, evaluate)
+    """Minimise the cost, until a step would lower it by under `tol` and barely change a score."""
+    probabilities = np.empty(one_hot.shape)  # always those of the last weights evaluated
+    evaluate = partial(_evaluate, design, one_hot, probabilities)
+    current = _start(design, one_hot, evaluate)
     steps = NewtonSteps(design, len(current.weights))
-    costs, reason, rows = [current.cost], "cap", truth.shape[1]
+    costs, rows = [current.cost], one_hot.shape[1]
     # In text, a word that one class never uses shows separation long before the steps could.
-    evident = not (penalised or isinstance(design, DenseDesign)) and (
-        design.columns.some_class_lacks_a_feature(truth)
+    known_separable = not (penalised or isinstance(design, DenseDesign)) and (
+        design.columns.some_class_lacks_a_feature(one_hot)
     )
+
+    def result(reason: str) -> SolverResult:
+        return SolverResult(current.weights, np.array(costs) / rows, reason)
+
     while len(costs) <= max_updates:
-        step, gain, solved = steps.at(current.cost, current.gradient, probabilities)
-        if gain <= tol * current.cost and tol > 0:
-            # If a Newton step moves no log odds by 1, the probabilities that it predicts are all
+        step, decrease, solved = steps.at(current.cost, current.gradient, probabilities)
+        if decrease <= tol * current.cost and tol > 0:
+            # If a Newton step changes no log odds by 1, the probabilities that it predicts are all
             # positive and balance the gradient, which proves that a finite optimum exists.
-            settled = _largest_move(design, step) < 0.5
+            is_short = _largest_change(design, step) < 0.5
             # An approximate step can overlook the one direction that separates.
-            if not (penalised and settled) and steps.become_exact():
+            if not (penalised and is_short) and steps.become_exact():
                 continue
-            flat = gain <= FLAT * current.cost
+            flat = decrease <= FLAT * current.cost
             if not penalised and (
-                steps.is_singular() if settled else _separates(design, truth, step, flat)
+                steps.is_singular() if is_short else _separates(design, one_hot, step, flat)
             ):
-                reason = "separation"
-                break
-            if settled and solved:
-                costs.append(current.cost - gain)
-                return SolverResult(current.weights + step, np.array(costs) / rows, "converged")
+                return result("separation")
+            if is_short and solved:
+                costs.append(current.cost - decrease)
+                return result("converged")._replace(weights=current.weights + step)
             if flat and not solved:
-                reason = "stalled"
-                break
-        better = _line_search(evaluate, current, step, gain, rows)
+                return result("stalled")
+        better = _line_search(evaluate, current, step, decrease, rows)
         if better is None:
-            reason = "stalled"
-            break
+            return result("stalled")
         current = better
         costs.append(current.cost)
         complete = not penalised and current.cost < 1e-3  # under ln 2, every row is right
-        if tol > 0 and (complete or (evident and gain < 1e-4 * rows)):
-            reason = "separation"
-            break
-    return SolverResult(current.weights, np.array(costs) / rows, reason)
+        if tol > 0 and (complete or (known_separable and decrease < 1e-4 * rows)):
+            return result("separation")
+    return result("cap")
 
 
 def max_condition(l2: float) -> float:
@@ -96,18 +96,18 @@ def max_condition(l2: float) -> float:
 
 
 def _evaluate(
-    design: DesignMatrix, truth: Truth, probabilities: Floats, weights: Floats, gain: float
+    design: DesignMatrix, one_hot: OneHot, probabilities: Floats, weights: Floats, decrease: float
 ) -> Iterate:
     """Return the cost and gradient at `weights`, and fill in `probabilities` for the Hessian.
 
-    A row that is badly wrong has a slope but no curvature, and would fling the next step far
-    away. So the Hessian sees a floor under its probability, which fades with the last `gain`.
+    A row that is badly wrong has a gradient but no curvature, and would make the next step
+    overshoot. So the Hessian gets a floor under its probability, which fades with `decrease`.
     """
-    floor = FLOOR * min(gain, 1)
-    losses = np.empty(truth.shape[1])
+    floor = PROBABILITY_FLOOR * min(decrease, 1)
+    losses = np.empty(one_hot.shape[1])
 
     def residuals(scores: Floats, rows: slice) -> Floats:
-        scores, own = class_scores(scores), truth[:, rows].astype(float)
+        scores, own = class_scores(scores), one_hot[:, rows].astype(float)
         scores -= scores.max(axis=0)
         powers = np.exp(scores)
         totals = powers.sum(axis=0)
@@ -118,16 +118,16 @@ def _evaluate(
         wrong = powers * (1 - own)
         return (wrong - own * wrong.sum(axis=0))[-len(weights) :]  # p − y, exact near p = 1
 
-    pull = design.penalise(weights)
-    gradient = design.sweep(weights, residuals)
-    gradient += pull
-    cost = losses.sum() + np.einsum("ij,ij->", weights, pull) / 2
+    penalty_gradient = design.penalise(weights)
+    gradient = design.back_project(weights, residuals)
+    gradient += penalty_gradient
+    cost = losses.sum() + np.einsum("ij,ij->", weights, penalty_gradient) / 2
     return Iterate(weights, cost, gradient)
 
 
-def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
+def _start(design: DesignMatrix, one_hot: OneHot, evaluate: Evaluate) -> Iterate:
     """Start from a rough fit to a few of many rows; else from the classes' shares, or zero."""
-    (classes, rows), stride = truth.shape, 11  # a prime, to miss any cycle in the rows
+    (classes, rows), stride = one_hot.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
     if isinstance(design, DenseDesign) and rows > stride * max(500, 10 * weights.size):
         Z = design.Z[:, ::stride].copy(order="K")
@@ -135,48 +135,49 @@ def _start(design: DesignMatrix, truth: Truth, evaluate: Evaluate) -> Iterate:
         reach = np.maximum(Z.max(axis=1), -Z.min(axis=1))
         penalty = design.penalty / stride + design.gram / rows + np.diag(reach**2 / 4)
         sample = replace(design, Z=Z, gram=design.gram / stride, penalty=penalty)
-        rough = newton(sample, truth[:, ::stride].copy(), True, 1e-3, max_updates=10)
+        rough = newton(sample, one_hot[:, ::stride].copy(), True, 1e-3, max_updates=10)
         current = evaluate(rough.weights, 1)
         if current.cost < rows * np.log(classes):
             return current
     if isinstance(design, DenseDesign) and classes > 2 and rows > weights.size:
-        constant = cholesky_solver(design.gram + design.penalty)(design.Z.sum(axis=1))
-        logs = np.log(truth.sum(axis=1) + 0.5)
-        weights += np.outer(logs - logs.mean(), constant)
+        # The weights whose score is 1 in every row.
+        intercept = cholesky_solver(design.gram + design.penalty)(design.Z.sum(axis=1))
+        logs = np.log(one_hot.sum(axis=1) + 0.5)
+        weights += np.outer(logs - logs.mean(), intercept)
     return evaluate(weights, 1)
 
 
 def _line_search(
-    evaluate: Evaluate, current: Iterate, step: Floats, gain: float, rows: int
+    evaluate: Evaluate, current: Iterate, step: Floats, decrease: float, rows: int
 ) -> Iterate | None:
-    """Halve the step until the cost falls, or at least rises by no more than rounding."""
+    """Backtrack: halve the step until the cost falls, or rises by no more than rounding."""
     rounding = FLAT * current.cost + 1e-16 * rows
     for halvings in range(40):
         length = 0.5**halvings
-        trial = evaluate(current.weights + length * step, gain)
-        if trial.cost <= current.cost - 1e-4 * length * gain + rounding:
+        trial = evaluate(current.weights + length * step, decrease)
+        if trial.cost <= current.cost - 1e-4 * length * decrease + rounding:
             return trial
     return None
 
 
-def _largest_move(design: DesignMatrix, step: Floats) -> float:
+def _largest_change(design: DesignMatrix, step: Floats) -> float:
     """Return the most that `step` changes the log odds of any two classes in any row."""
-    moves = design.scores(step)
-    return (np.abs(moves, out=moves) if len(step) == 1 else np.ptp(moves, axis=0)).max()
+    changes = design.scores(step)
+    return (np.abs(changes, out=changes) if len(step) == 1 else np.ptp(changes, axis=0)).max()
 
 
-def _separates(design: DesignMatrix, truth: Truth, step: Floats, flat: bool) -> bool:
-    """Say whether a step that gains nothing, yet still moves scores, could be repeated for ever.
+def _separates(design: DesignMatrix, one_hot: OneHot, step: Floats, flat: bool) -> bool:
+    """Say whether a step that changes scores but hardly the cost could be repeated for ever.
 
     That is so if it harms no row, or if the cost is `flat` to rounding. One far outlier looks
-    the same for a while, but then the rows that stay put are enough to pin down every weight.
+    the same for a while, but then the unchanged rows are enough to determine every weight.
     """
-    moves = class_scores(design.scores(step))
-    margins = np.einsum("kr,kr->r", moves, truth) - moves
+    changes = class_scores(design.scores(step))
+    margins = np.einsum("kr,kr->r", changes, one_hot) - changes
     negligible = 1e-4 * margins.max()
     if margins.min() < -negligible and not flat:
         return False
     if not isinstance(design, DenseDesign):
         return True
-    held = design.Z[:, np.abs(margins).max(axis=0) <= negligible]
-    return condition(held @ held.T) > 1e12
+    unchanged = design.Z[:, np.abs(margins).max(axis=0) <= negligible]
+    return condition(unchanged @ unchanged.T) > 1e12

@@ -28,38 +28,50 @@ def ridge(X: Any, y: Floats, weights: Floats | None, l2: float, intercept: bool)
     """
     if not X.shape[1]:
         return np.array([np.average(y, weights=weights)])
-    with one_blas_thread():
-        if X.shape[0] * X.shape[1] > MAX_DENSE_COPY and (
-            sparse.issparse(X) or min(X.shape) > MAX_TERMS
-        ):
+    is_large = X.shape[0] * X.shape[1] > MAX_DENSE_COPY
+    if is_large and (sparse.issparse(X) or min(X.shape) > MAX_TERMS):
+        with one_blas_thread():
             return _lsqr(X, y, np.ones(len(y)) if weights is None else weights, l2, intercept)
-        return _solve(dense(X), y, weights, l2, intercept)
+    X = dense(X)
+    if not intercept:  # with each row mirrored through the origin, the best intercept is 0
+        both = None if weights is None else np.tile(weights, 2)
+        return ridge(np.vstack([X, -X]), np.append(y, -y), both, 2 * l2, intercept=True)[1:]
+    origin, theta = centred_ridge(X, (y - y.mean())[None], l2, weights)
+    theta[0, 0] += y.mean()
+    return multiply_out(theta, origin, degree=1)[0]
 
 
-def ridge_design(X: Any, l2: float) -> DesignMatrix:
-    """With a penalty the solution is unique, and refining it is far cheaper than a rotation."""
-    return make_design(X, 1, l2, REFINABLE if l2 else WELL_CONDITIONED)
+def centred_ridge(
+    X: Any, targets: Floats, l2: float, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Fit each row of `targets`. Return an origin inside the data, and each θ about it."""
+    with one_blas_thread():
+        # With a penalty the solution is unique, and refining it is far cheaper than a rotation.
+        design = make_design(X, 1, l2, REFINABLE if l2 else WELL_CONDITIONED)
+        return design.origin, design.centred_theta(_solve(design, targets, weights))
 
 
-def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None = None) -> Floats:
-    """Fit each row of `targets`: directly, or by conjugate gradients where XᵀX is too large."""
+def _solve(design: DesignMatrix, targets: Floats, weights: Floats | None) -> Floats:
+    """Solve the normal equations: by Cholesky, or by conjugate gradients if XᵀX is too large."""
     w = np.ones(design.shape[1]) if weights is None else weights
     W = np.zeros((len(targets), design.shape[0]), order="F")
 
-    def slope(W: Floats) -> Floats:
-        pull = design.sweep(W, lambda scores, rows: w[rows] * (targets[:, rows] - scores))
-        return pull - design.penalise(W)
+    def negative_gradient(W: Floats) -> Floats:
+        moments = design.back_project(W, lambda scores, rows: w[rows] * (targets[:, rows] - scores))
+        return moments - design.penalise(W)
 
     if isinstance(design, DenseDesign):
         gram = design.gram if weights is None else (design.Z * w) @ design.Z.T
         solve = cholesky_solver(gram + design.penalty)
         for _ in range(1 if design.condition <= WELL_CONDITIONED else 2):
-            W += solve(slope(W).T).T
+            W += solve(negative_gradient(W).T).T
         return W
     solution, solved = conjugate_gradients(
-        lambda W: design.sweep(W, lambda scores, rows: w[rows] * scores) + design.penalise(W),
+        lambda W: (
+            design.back_project(W, lambda scores, rows: w[rows] * scores) + design.penalise(W)
+        ),
         design.preconditioner(w),
-        slope(W),
+        negative_gradient(W),
         ACCURACY,
         MAX_STEPS,
         separate_rows=True,
@@ -69,20 +81,10 @@ def solve_design(design: DesignMatrix, targets: Floats, weights: Floats | None =
     return solution
 
 
-def _solve(X: Floats, y: Floats, weights: Floats | None, l2: float, intercept: bool) -> Floats:
-    if not intercept:  # with each row mirrored through the origin, the best intercept is 0
-        both = None if weights is None else np.tile(weights, 2)
-        return ridge(np.vstack([X, -X]), np.append(y, -y), both, 2 * l2, True)[1:]
-    design, level = ridge_design(X, l2), y.mean()
-    centred = design.centred_theta(solve_design(design, (y - level)[None], weights))
-    centred[0, 0] += level
-    return multiply_out(centred, design.origin, 1)[0]
-
-
 def _lsqr(X: Any, y: Floats, weights: Floats, l2: float, intercept: bool) -> Floats:
     """Solve by LSQR, centring each product, since centring X itself would fill it in.
 
-    For a single target this is several times quicker than `solve_design`.
+    For a single target this is several times quicker than `centred_ridge`.
     """
     shares, roots = weights / weights.sum() * intercept, np.sqrt(weights)
     transposed = X.T

@@ -16,18 +16,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models._solvers.kernel import first_least
+from chalklab.models._solvers.kernel import first_minimum
 
 MAX_SEARCH_KNOTS = 4_000  # with more, neighbours are pooled while the penalty is chosen
 CANDIDATES = 41
 
 
 class Smoothed(NamedTuple):
-    """The spline at each knot, and what the other knots alone say there: f ≈ pull / precision."""
+    """The spline at each knot. The other knots alone predict information / precision there."""
 
     values: Floats
     slopes: Floats
-    pull: Floats
+    information: Floats
     precision: Floats
 
 
@@ -37,25 +37,28 @@ def smooth(knots: Floats, counts: NDArray[Any], sums: NDArray[Any], penalty: Any
     To smooth many at once, give either `sums` a second axis or `penalty` a first.
     """
     gaps = np.diff(knots)
-    many = np.broadcast_shapes(sums.shape[1:], np.shape(penalty))
-    nothing = np.zeros(many) if many else 0.0  # one at a time, Python's floats are the quickest
+    batch_shape = np.broadcast_shapes(sums.shape[1:], np.shape(penalty))
+    zero = np.zeros(batch_shape) if batch_shape else 0.0  # for one curve, floats are quickest
 
-    def sweep(way: slice) -> Floats:
-        own_sums = sums[way] if sums.ndim > 1 else map(float, sums[way])
-        steps = zip(map(float, gaps[way]), map(float, counts[way]), own_sums, strict=False)
-        costs = np.fromiter(_sweep(steps, penalty, nothing), (np.float64, (7, *many)), len(knots))
-        return costs[way].swapaxes(0, 1)
+    def sweep(direction: slice) -> Floats:
+        own_sums = sums[direction] if sums.ndim > 1 else map(float, sums[direction])
+        steps = zip(
+            map(float, gaps[direction]), map(float, counts[direction]), own_sums, strict=False
+        )
+        record = np.float64, (7, *batch_shape)
+        costs = np.fromiter(_sweep(steps, penalty, zero), record, len(knots))
+        return costs[direction].swapaxes(0, 1)
 
     a, b, c, u, v, determinant, level = sweep(slice(None, None, 1))
     a2, b2, c2, u2, v2, determinant2, level2 = sweep(slice(None, None, -1))
-    if many:
+    if batch_shape:
         counts, sums = counts[:, None], sums.reshape(len(knots), -1)
     # Add the two costs and take the best slope for each value. Each sweep measures the slope
     # towards the points behind it, so b and v change sign.
     precision = (determinant + determinant2 + a * c2 + a2 * c + 2 * b * b2) / (c + c2)
-    pull = (level + level2 + c * u2 + c2 * u + b * v2 + b2 * v) / (c + c2)
-    values = (pull + sums) / (precision + counts)
-    return Smoothed(values, (v2 - v - (b2 - b) * values) / (c + c2), pull, precision)
+    information = (level + level2 + c * u2 + c2 * u + b * v2 + b2 * v) / (c + c2)
+    values = (information + sums) / (precision + counts)
+    return Smoothed(values, (v2 - v - (b2 - b) * values) / (c + c2), information, precision)
 
 
 def best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
@@ -81,10 +84,11 @@ def best_penalty(knots: Floats, places: Indices, y: Floats) -> float:
 
     def best(widths: Floats) -> float:
         # The squares of `loo_residuals`, summed knot by knot.
-        _, _, pull, precision = smooth_rows(knots, places, y, len(y) * widths**4)
-        squares = counts * (precision * means - pull) ** 2 + (precision + counts) ** 2 * scatter
+        _, _, information, precision = smooth_rows(knots, places, y, len(y) * widths**4)
+        squares = counts * (precision * means - information) ** 2
+        squares += (precision + counts) ** 2 * scatter
         errors = squares / (precision + (counts - 1)) ** 2
-        return widths[first_least(errors[scored].sum(axis=0))]
+        return widths[first_minimum(errors[scored].sum(axis=0))]
 
     around = (widths[0] / widths[1]) ** np.linspace(1, -1, CANDIDATES)
     return float(len(y) * best(best(widths) * around) ** 4)
@@ -99,12 +103,10 @@ def can_leave_out(places: Indices) -> bool:
     return len(counts) > 2 or counts.min() > 1
 
 
-def _sweep(
-    steps: Iterable[tuple[float, float, Any]], penalty: Any, nothing: Any
-) -> Iterator[tuple]:
-    a = b = c = u = v = nothing
+def _sweep(steps: Iterable[tuple[float, float, Any]], penalty: Any, zero: Any) -> Iterator[tuple]:
+    a = b = c = u = v = zero
     # These are ac − b², cu − bv and av − bu, carried along since the differences would cancel.
-    determinant = level = tilt = nothing
+    determinant = level = tilt = zero
     yield a, b, c, u, v, determinant, level
     for gap, count, total in steps:
         # Take in this knot's points, then follow a straight line to the next knot.
@@ -113,14 +115,14 @@ def _sweep(
         level = level + total * c - gap * tilt
         straight = b + gap * a
         b, c, v = straight, c + gap * (b + straight), v + gap * u
-        # The curve may bend on the way, which loosens the slope and the value by these variances.
+        # The curve may bend in between, which adds this process noise to the slope and the value.
         slope = gap / penalty
-        both, value = slope * (gap / 2), slope * (gap * gap / 3)
-        fade = 1 + (a + determinant * slope / 4) * value + c * slope - 2 * b * both
-        a = (a + determinant * slope) / fade
-        b = (b + determinant * both) / fade
-        c = (c + determinant * value) / fade
-        u = (u + slope * level + both * tilt) / fade
-        v = (v + both * level + value * tilt) / fade
-        determinant, level, tilt = determinant / fade, level / fade, tilt / fade
+        covariance, value = slope * (gap / 2), slope * (gap * gap / 3)
+        divisor = 1 + (a + determinant * slope / 4) * value + c * slope - 2 * b * covariance
+        a = (a + determinant * slope) / divisor
+        b = (b + determinant * covariance) / divisor
+        c = (c + determinant * value) / divisor
+        u = (u + slope * level + covariance * tilt) / divisor
+        v = (v + covariance * level + value * tilt) / divisor
+        determinant, level, tilt = determinant / divisor, level / divisor, tilt / divisor
         yield a, b, c, u, v, determinant, level
