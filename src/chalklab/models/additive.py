@@ -35,17 +35,17 @@ from chalklab.rules import BOOLEAN, Rule, one_of, whole
 ROUNDS = 2  # of looking in the residuals for more terms
 # Terms and penalties are chosen on a sample of this many cells, within these numbers of rows.
 SEARCH_CELLS, SEARCH_ROWS = 200_000, (8_192, 16_384)
-MOST_FEATURES = 4_000
+MAX_FEATURES = 4_000
 
 
 def with_codes_and_pairs(model: AdditiveFit, max_pairs: int) -> AdditiveFit:
     """Add, to a term for each variable, those that the residuals show to be lacking."""
     values, first_noise = model.rows.values, model.fit.dispersion
-    for done in range(1, ROUNDS + 1):
+    for round_ in range(1, ROUNDS + 1):
         residuals, variances = model.residuals()
         axes, codes = code_terms(model.axes, values, residuals)
         known = [term.variables for term in model.terms if len(term.variables) == 2]
-        wanted = math.ceil(max_pairs * done / ROUNDS) - len(known)
+        wanted = math.ceil(max_pairs * round_ / ROUNDS) - len(known)
         pairs = pair_terms(axes, values, residuals, variances, known, wanted)
         if not codes and not pairs:
             break
@@ -60,22 +60,24 @@ class _Additive(Estimator):
 
     intercept_: Any
 
-    def _read(self, X: Any, y: Floats, loss: str) -> tuple[TrainingSet, TrainingSet, list[Axis]]:
+    def _training_sets(
+        self, X: Any, y: Floats, loss: str
+    ) -> tuple[TrainingSet, TrainingSet, list[Axis]]:
         """Return all the rows, those to search on, and each variable's basis functions."""
         table = self._table(X, reset=True)
         check_consistent_length(table, y.T)
         self.variables_ = variables_of(table)
         rows = TrainingSet(read_all(self.variables_, table), y, loss)
         axes = axes_of(self.variables_, rows.values, len(y))
-        if (features := sum(axis.size for axis in axes)) > MOST_FEATURES:
+        if (features := sum(axis.size for axis in axes)) > MAX_FEATURES:
             raise ChalklabError(
                 f"The columns make {features:,} features, and an additive model takes at most "
-                f"{MOST_FEATURES:,}. Leave some out."
+                f"{MAX_FEATURES:,}. Leave some out."
             )
         searched = np.clip(SEARCH_CELLS // (table.shape[1] * len(y) or 1), *SEARCH_ROWS)
         return rows, rows.sample(searched), axes
 
-    def _keep(self, model: AdditiveFit, rows: TrainingSet, unit: float = 1.0) -> Floats:
+    def _store(self, model: AdditiveFit, rows: TrainingSet, unit: float = 1.0) -> Floats:
         """Refit on all rows if the search saw a sample, keep the terms, and return intercepts."""
         if len(rows) > len(model.rows):
             model = model.on_more_rows(rows)
@@ -206,16 +208,16 @@ class AdditiveRegressor(RegressorMixin, _Additive):
             return scale.calibration(model.leave_one_out(), sample)
 
         with one_blas_thread():
-            rows, sample, axes = self._read(X, y[None], self.loss)
-            scales = [TargetScale.of(y, log) for log in self._logs(y)]
+            rows, sample, axes = self._training_sets(X, y[None], self.loss)
+            scales = [TargetScale.of(y, log) for log in self._log_choices(y)]
             tried = [(scale, AdditiveFit.of(scale.applied(sample), axes)) for scale in scales]
             if len(tried) > 1:
                 tried.sort(key=lambda pair: calibration(*pair).error)
             scale, model = tried[0]
             model = with_codes_and_pairs(model, self.max_pairs)
             plain = self.loss == "squared_error" and not scale.log
-            _, shift, self.ceiling_ = Calibration(0) if plain else calibration(scale, model)
-            intercept = self._keep(model, scale.applied(rows), scale.unit)[0]
+            _, shift, self.ceiling_ = Calibration(error=0) if plain else calibration(scale, model)
+            intercept = self._store(model, scale.applied(rows), scale.unit)[0]
         self.scale_, self.offset_ = "log target" if scale.log else "target", scale.offset
         self.intercept_ = float(intercept + scale.mean + shift)
         return self
@@ -226,7 +228,7 @@ class AdditiveRegressor(RegressorMixin, _Additive):
             return scores
         return (np.exp(np.minimum(scores, self.ceiling_)) - self.offset_).clip(min=0)
 
-    def _logs(self, y: Floats) -> list[bool]:
+    def _log_choices(self, y: Floats) -> list[bool]:
         """Return whether to take logarithms, or both answers if both are worth trying."""
         possible = y.min() >= 0 and y.max() > 0
         if self.log_target == "auto":
@@ -269,13 +271,13 @@ class AdditiveClassifier(ClassifierMixin, _Additive):
         self.check_settings()
         self.classes_, codes = encode_labels(validate_data(self, y=y))
         two = len(self.classes_) == 2
-        marks = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
+        indicators = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
         with one_blas_thread():
-            rows, sample, axes = self._read(X, marks, "log_loss")
+            rows, sample, axes = self._training_sets(X, indicators, "log_loss")
             if len(self.classes_) < 2:
                 raise ChalklabError("The target has one class, and a classifier needs two.")
             model = with_codes_and_pairs(AdditiveFit.of(sample, axes), self.max_pairs)
-            intercepts = self._keep(model, rows)
+            intercepts = self._store(model, rows)
         self.scale_ = "log odds" if two else "log probability"
         self.intercept_ = float(intercepts[0]) if two else intercepts
         return self

@@ -1,8 +1,8 @@
 """The basis functions of one variable, for the additive model.
 
-A number has a straight line and waves of rising frequency. Each is linear between knots at the
-number's quantiles, so a wave is quick where the rows are dense. Cosines are the eigenvectors of a
-penalty on differences between neighbouring knots, which therefore becomes a ridge penalty that
+A number has a straight line and waves: cosines of rising frequency. Each is linear between knots at
+the number's quantiles, so it varies fastest where the rows are dense. Cosines are the eigenvectors
+of a penalty on differences between neighbouring knots, which therefore becomes a ridge penalty that
 rises with the frequency. On a cycle the same holds for sines and cosines.
 """
 
@@ -14,17 +14,17 @@ import numpy as np
 from chalklab.arrays import Floats, Indices
 
 MISSING = np.inf  # stands for a gap, since it equals itself and sorts last
-MOST_KNOTS = 48
+MAX_KNOTS = 48
 SUMMARY_ROWS = 4_000  # enough to find a function's mean and spread
-REACH = 0.5  # of the training range: how far beyond it the straight line goes on
+EXTRAPOLATION = 0.5  # of the training range: how far beyond it the straight line goes on
 
 # The frequencies of the functions that are not waves.
-LINE, SEAM, LEVEL, GAP, CODE = 0, -1, -2, -3, -4  # a seam is a line that parts a cycle's ends
+LINE, SEAM, LEVEL, GAP, CODE = 0, -1, -2, -3, -4  # a seam lets a cycle's two ends differ
 
 
 @dataclass(frozen=True)
 class Axis:
-    """Functions of one variable, each with mean 0: `shapes`, then a 0/1 mark for each level."""
+    """Functions of one variable, each with mean 0: `shapes`, then an indicator of each level."""
 
     frequencies: Indices  # for each function
     knots: Floats = field(default_factory=lambda: np.empty(0))
@@ -46,21 +46,21 @@ class Axis:
         split = functions.searchsorted(len(self.shapes))
         matrix = np.empty((len(functions), len(values)), dtype)
         if split:
-            left, along = _between(values, self.knots)
+            left, along = _locate(values, self.knots)
             shapes, curves = self.shapes[functions[:split]].astype(dtype), matrix[:split]
             (shapes[:, 1:] - shapes[:, :-1]).take(left, axis=1, out=curves, mode="clip")
             curves *= along.astype(dtype)
             curves += shapes.take(left, axis=1, mode="clip")
             curves[:, values == MISSING] = 0
-        if len(marked := functions[split:] - len(self.shapes)):
-            marks = values == self.levels[marked, None]
-            np.subtract(marks, self.shares[marked, None], out=matrix[split:])
+        if len(levels := functions[split:] - len(self.shapes)):
+            indicators = values == self.levels[levels, None]
+            np.subtract(indicators, self.shares[levels, None], out=matrix[split:])
         return matrix
 
     def with_levels(
         self, values: Floats, frequency: int, most: int | None = None, fewest_rows: int = 1
     ) -> "Axis":
-        """Return the axis with a mark for each of the commonest values that has none yet."""
+        """Return the axis with an indicator of each of the commonest values that has none yet."""
         levels, counts = np.unique(values, return_counts=True)
         new = (counts >= fewest_rows) & (counts < len(values)) & ~np.isin(levels, self.levels)
         chosen = np.flatnonzero(new)[np.argsort(-counts[new], kind="stable")[:most]]
@@ -77,11 +77,14 @@ def category_axis(places: Floats, most: int) -> Axis:
 
 
 def number_axis(values: Floats, waves: int, cycle: tuple[float, float] | None, line: bool) -> Axis:
-    """Return a line, up to `waves` waves and a mark for gaps. `cycle` is a start and an end."""
+    """Return a line, up to `waves` waves and a gap indicator. `cycle` is a start and an end."""
     known = np.sort(values[values != MISSING])
     axis, gaps = Axis(np.empty(0, np.intp)), 1 - len(known) / len(values)
     if len(known) and known[0] < known[-1]:
-        knots, frequencies, shapes = _cyclic(known, waves, *cycle) if cycle else _open(known, waves)
+        if cycle:
+            knots, frequencies, shapes = _cyclic_basis(known, waves, *cycle)
+        else:
+            knots, frequencies, shapes = _open_basis(known, waves)
         weights = _weights(known[:: 1 + len(known) // SUMMARY_ROWS], knots)
         if line:
             straight = (knots - weights @ knots) / np.ptp(knots)
@@ -95,27 +98,29 @@ def number_axis(values: Floats, waves: int, cycle: tuple[float, float] | None, l
     return replace(axis, frequencies=frequencies, levels=levels, shares=np.array([gaps]))
 
 
-def _open(known: Floats, waves: int) -> tuple[Floats, Indices, Floats]:
+def _open_basis(known: Floats, waves: int) -> tuple[Floats, Indices, Floats]:
     """Return knots, frequencies and cosines. Out to the two outer knots the cosines stay level."""
     firsts = np.flatnonzero(np.append(True, known[1:] > known[:-1]))
     knots = known[firsts]
-    if len(knots) > MOST_KNOTS:
+    if len(knots) > MAX_KNOTS:
         # Half by rows and half by distinct values, so that one common value takes few knots.
         ranks = firsts / len(known) + np.arange(len(knots)) / len(knots)
-        wanted = np.linspace(0, ranks[-1], MOST_KNOTS)
+        wanted = np.linspace(0, ranks[-1], MAX_KNOTS)
         knots = knots[np.unique(ranks.searchsorted(wanted))]
     frequencies = np.arange(1, min(waves, len(knots) - 1) + 1) if len(knots) > 2 else np.arange(0)
     places = (np.arange(len(knots)) + 0.5) / len(knots)
     places = np.concatenate([places[:1], places, places[-1:]])
-    reach = REACH * (knots[-1] - knots[0])
-    knots = np.concatenate([[knots[0] - reach], knots, [knots[-1] + reach]])
+    margin = EXTRAPOLATION * (knots[-1] - knots[0])
+    knots = np.concatenate([[knots[0] - margin], knots, [knots[-1] + margin]])
     return knots, frequencies, np.sqrt(2) * np.cos(np.pi * frequencies[:, None] * places)
 
 
-def _cyclic(known: Floats, waves: int, start: float, end: float) -> tuple[Floats, Indices, Floats]:
+def _cyclic_basis(
+    known: Floats, waves: int, start: float, end: float
+) -> tuple[Floats, Indices, Floats]:
     """Return evenly spaced knots, frequencies, and pairs of sines and cosines."""
-    whole = end - start <= MOST_KNOTS and np.array_equal(known, known.round())
-    steps = int(end - start) if whole else MOST_KNOTS
+    whole = end - start <= MAX_KNOTS and np.array_equal(known, known.round())
+    steps = int(end - start) if whole else MAX_KNOTS
     places = np.arange(-1, steps + (1 if whole else 2)) / steps  # with an outer knot at each end
     turns = np.arange(2, 2 + min(max(2, waves - waves % 2), steps - 1)) // 2
     phases = np.arange(len(turns)) % 2 / 4
@@ -125,12 +130,12 @@ def _cyclic(known: Floats, waves: int, start: float, end: float) -> tuple[Floats
 
 def _weights(values: Floats, knots: Floats) -> Floats:
     """Return w, so that w·f is the mean over `values` of the function that is f at the knots."""
-    left, along = _between(values, knots)
+    left, along = _locate(values, knots)
     right = np.bincount(left + 1, along, len(knots))
     return (np.bincount(left, 1 - along, len(knots)) + right) / len(values)
 
 
-def _between(values: Floats, knots: Floats) -> tuple[Indices, Floats]:
+def _locate(values: Floats, knots: Floats) -> tuple[Indices, Floats]:
     """Return the knot to the left of each value, and how far it is on the way to the next."""
     places = np.interp(values, knots, np.arange(len(knots), dtype=float))
     left = np.minimum(places.astype(np.intp), len(knots) - 2)

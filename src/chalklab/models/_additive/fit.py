@@ -7,18 +7,26 @@ from functools import partial
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._additive import evidence
+from chalklab.models._additive import regression
 from chalklab.models._additive.axes import Axis
-from chalklab.models._additive.classes import PRECISION, fit_classes, probabilities
-from chalklab.models._additive.evidence import BlockedDesign, Fit
-from chalklab.models._additive.terms import Term, design_of, fitted_terms, main_term, only, prior_of
+from chalklab.models._additive.classification import PRECISION, fit_classes, probabilities
+from chalklab.models._additive.design import BlockedDesign
+from chalklab.models._additive.evidence import Fit
+from chalklab.models._additive.terms import (
+    Term,
+    design_of,
+    fitted_terms,
+    main_term,
+    prior_of,
+    restricted_terms,
+)
 
-REFIT_FREEDOM = 0.4  # the least that a wave or a product needs, to be fitted on many more rows
+MIN_REFIT_EDF = 0.4  # for a wave or a product to be fitted on many more rows
 
 
 @dataclass(frozen=True)
 class TrainingSet:
-    """Training rows. The target has a row for each score: numbers, or 0/1 marks of a class."""
+    """Training rows. The target has a row for each score: numbers, or class indicators."""
 
     values: list[Floats]  # for each variable
     y: Floats
@@ -61,7 +69,8 @@ class AdditiveFit:
         """Keep the terms and their penalties, and fit the coefficients again."""
         terms = self.terms
         if len(rows) > 2 * len(self.rows):
-            terms = only(terms, self.fit.prior.pruned(self.fit.freedom, REFIT_FREEDOM)[1])
+            _, kept = self.fit.prior.pruned(self.fit.edf, MIN_REFIT_EDF)
+            terms = restricted_terms(terms, kept)
         return self._fitted(rows, self.axes, terms, self.intercepts, tune=False)
 
     @property
@@ -78,7 +87,7 @@ class AdditiveFit:
         return residuals, np.full_like(y, np.mean(residuals**2))
 
     def leave_one_out(self) -> Floats:
-        return evidence.leave_one_out(self._design(), self.fit, self.rows.y)
+        return regression.leave_one_out(self._design(), self.fit, self.rows.y)
 
     def _design(self) -> BlockedDesign:
         return design_of(self.terms, self.axes, self.rows.values, len(self.rows))
@@ -93,7 +102,7 @@ class AdditiveFit:
         if rows.loss == "log_loss":
             fit = fit_classes(design(PRECISION), rows.y, prior_of(terms), tune, start)
         elif rows.loss == "absolute_error":
-            fit = evidence.fit_medians(design(), rows.y, prior_of(terms), tune, start)
+            fit = regression.fit_medians(design(), rows.y, prior_of(terms), tune, start)
         else:
-            fit = evidence.fit_means(design(), rows.y, prior_of(terms), tune)
+            fit = regression.fit_means(design(), rows.y, prior_of(terms), tune)
         return cls(rows, axes, fitted_terms(terms, fit), fit)

@@ -10,7 +10,7 @@ from chalklab.arrays import Floats
 from chalklab.models._additive.axes import CODE, Axis
 from chalklab.models._additive.terms import Term, expected_shares, main_term, pair_term
 
-CODE_DEVIATE, MOST_CODES, ROWS_PER_CODE = 4.0, 500, 2
+MIN_CODE_Z, MAX_CODES, ROWS_PER_CODE = 4.0, 500, 2
 FALSE_PAIRS = 1.0  # expected to pass by chance; the penalty then shrinks them
 LEADING = 4  # functions of each variable that the test of a pair looks at
 PAIR_FEATURES = 40
@@ -20,11 +20,11 @@ def code_terms(
     axes: list[Axis], values: list[Floats], residuals: Floats
 ) -> tuple[list[Axis], list[Term]]:
     """Give each value an effect of its own, in the numbers whose curves least follow them."""
-    axes, terms, room = list(axes), [], MOST_CODES // len(residuals) ** 0.5
+    axes, terms, room = list(axes), [], MAX_CODES // len(residuals) ** 0.5
     numbers = [at for at, axis in enumerate(axes) if axis.is_curve and CODE not in axis.frequencies]
-    deviates = {at: _code_deviate(values[at], residuals) for at in numbers}
-    for at in sorted(numbers, key=lambda at: -deviates[at]):
-        if deviates[at] > max(CODE_DEVIATE, max(deviates.values()) / 2) and room > 0:
+    z_scores = {at: _code_z_score(values[at], residuals) for at in numbers}
+    for at in sorted(numbers, key=lambda at: -z_scores[at]):
+        if z_scores[at] > max(MIN_CODE_Z, max(z_scores.values()) / 2) and room > 0:
             axes[at] = axes[at].with_levels(values[at], CODE, int(room), fewest_rows=2)
             terms.append(main_term(at, axes[at], len(residuals), codes=True))
             room -= len(terms[-1].spectra)
@@ -42,9 +42,9 @@ def pair_terms(
     """Return terms for the pairs with the clearest joint effects, apart from those `known`."""
     if most <= 0 or len(axes) < 2:
         return []
-    deviates = _pair_deviates(axes, values, residuals, variances)
+    z_scores = _pair_z_scores(axes, values, residuals, variances)
     first, second = np.triu_indices(len(axes), 1)
-    found = deviates[first, second]
+    found = z_scores[first, second]
     least = -special.ndtri(min(0.5, FALSE_PAIRS / len(found)))
     ranked = np.argsort(-found, kind="stable")[: np.count_nonzero(found > least)]
     pairs = [pair for at in ranked if (pair := (int(first[at]), int(second[at]))) not in known]
@@ -52,7 +52,7 @@ def pair_terms(
     return [pair_term(pair, axes, size, len(residuals)) for pair in pairs[:most]]
 
 
-def _code_deviate(values: Floats, residuals: Floats) -> float:
+def _code_z_score(values: Floats, residuals: Floats) -> float:
     """Test whether rows of equal value have like residuals, by the sum of their products.
 
     Its variance is that under random signs, so unequal noise passes no test.
@@ -68,36 +68,38 @@ def _code_deviate(values: Floats, residuals: Floats) -> float:
     return products / np.sqrt(variance) if variance > 0 else 0.0
 
 
-def _pair_deviates(
+def _pair_z_scores(
     axes: list[Axis], values: list[Floats], residuals: Floats, variances: Floats
 ) -> Floats:
     """Test, for all pairs at once, whether residuals follow products of their leading functions."""
-    blocks = [_leading(axis, its_values) for axis, its_values in zip(axes, values, strict=True)]
+    blocks = [
+        _leading_functions(axis, its_values) for axis, its_values in zip(axes, values, strict=True)
+    ]
     C, sizes = np.concatenate(blocks, dtype=np.float32), [len(block) for block in blocks]
     del blocks
     squares, statistics = C**2, np.zeros((len(C), len(C)))
     # Half the model's variance and half the observed, so that one wild row passes no test.
-    spreads = np.sqrt((variances + residuals**2) / 2)
-    unit = spreads.max() + 1e-100  # single precision is twice as quick, but has little range
-    for r, spread in zip(residuals / unit, np.maximum(spreads / unit, 1e-6), strict=True):
-        scaled = squares * spread.astype(C.dtype)
+    scales = np.sqrt((variances + residuals**2) / 2)
+    unit = scales.max() + 1e-100  # single precision is twice as quick, but has little range
+    for r, scale in zip(residuals / unit, np.maximum(scales / unit, 1e-6), strict=True):
+        scaled = squares * scale.astype(C.dtype)
         statistics += ((C * r.astype(C.dtype)) @ C.T) ** 2 / (scaled @ scaled.T + 1e-30)
     owners = np.repeat(np.eye(len(axes)), sizes, axis=1)
     degrees = np.outer(sizes, sizes) * len(residuals)
-    return np.where(degrees, _deviate(owners @ statistics @ owners.T, degrees), -np.inf)
+    return np.where(degrees, _chi_squared_to_z(owners @ statistics @ owners.T, degrees), -np.inf)
 
 
-def _leading(axis: Axis, values: Floats) -> Floats:
+def _leading_functions(axis: Axis, values: Floats) -> Floats:
     """Return the axis's most promising functions, made uncorrelated and of variance 1."""
     expected = expected_shares(axis)
     leading = np.argsort(-expected, kind="stable")[: min(LEADING, np.count_nonzero(expected))]
     block = axis.at(values, np.sort(leading))
-    spreads, directions = np.linalg.eigh(block @ block.T)
-    kept = spreads > 1e-8 * spreads.max(initial=0)
-    return (directions[:, kept] / np.sqrt(spreads[kept] / len(values))).T @ block
+    scales, directions = np.linalg.eigh(block @ block.T)
+    kept = scales > 1e-8 * scales.max(initial=0)
+    return (directions[:, kept] / np.sqrt(scales[kept] / len(values))).T @ block
 
 
-def _deviate(chi_squared: Any, degrees: Any) -> Floats:
-    """Return χ² as a normal deviate (Wilson–Hilferty), which ranks what p-values would round."""
+def _chi_squared_to_z(chi_squared: Any, degrees: Any) -> Floats:
+    """Return χ² as a z-score (Wilson–Hilferty), which ranks what p-values would round."""
     variance = 2 / (9 * np.maximum(degrees, 1))
     return (np.cbrt(chi_squared / np.maximum(degrees, 1)) - 1 + variance) / np.sqrt(variance)

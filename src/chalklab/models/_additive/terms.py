@@ -9,12 +9,13 @@ import numpy as np
 
 from chalklab.arrays import Floats, Indices
 from chalklab.models._additive.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
-from chalklab.models._additive.evidence import BlockedDesign, Fit, Prior
+from chalklab.models._additive.design import BlockedDesign
+from chalklab.models._additive.evidence import Fit, Prior
 
 # The kinds of variance component, and a first guess at each one's τ.
 INTERCEPT, STRAIGHT, SEAMS, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(10)
-FIRST_TAU = np.array([1e6, 0.1, 0.001, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])
-LASTING = np.isin(np.arange(10), [INTERCEPT, STRAIGHT, LEVELS, GAPS, CODES])  # never dropped
+INITIAL_TAU = np.array([1e6, 0.1, 0.001, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])
+NEVER_DROPPED = np.isin(np.arange(10), [INTERCEPT, STRAIGHT, LEVELS, GAPS, CODES])
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,20 @@ class Term:
 
 
 def main_term(variable: int, axis: Axis, scores: int, codes: bool = False) -> Term:
-    """Return the term of an axis's marks for codes, or else of all its other functions.
+    """Return the term of an axis's indicators of codes, or else of all its other functions.
 
     A wave's variance falls as f⁻⁴ and as f⁻²: penalties on second and on first differences.
     """
     functions = np.flatnonzero((axis.frequencies == CODE) == codes)
     f = axis.frequencies[functions]
-    slowness = (f > 0) / np.maximum(f, 1)
-    spectra = {STRAIGHT: f == LINE, SMOOTH: slowness**4, ROUGH: slowness**2}
+    inverse_f = (f > 0) / np.maximum(f, 1)
+    spectra = {STRAIGHT: f == LINE, SMOOTH: inverse_f**4, ROUGH: inverse_f**2}
     spectra |= {SEAMS: f == SEAM, LEVELS: f == LEVEL, GAPS: f == GAP, CODES: f == CODE}
     return _term((variable,), functions[None], spectra, scores)
 
 
 def pair_term(variables: tuple[int, int], axes: list[Axis], size: int, scores: int) -> Term:
-    """Return the `size` products that are likeliest to matter: slow waves and common levels."""
+    """Return the `size` products of largest prior variance: low frequencies and common levels."""
     first, second = (axes[each] for each in variables)
     expected = np.outer(expected_shares(first), expected_shares(second))
     size = min(size, int(np.count_nonzero(expected)))
@@ -64,7 +65,8 @@ def expected_shares(axis: Axis) -> Floats:
 
 
 def _factor_variances(axis: Axis) -> Floats:
-    return ((f := axis.frequencies) != CODE) * (f != SEAM) / np.maximum(f, 1) ** 2
+    f = axis.frequencies
+    return np.where((f == CODE) | (f == SEAM), 0, 1 / np.maximum(f, 1) ** 2)
 
 
 def _term(
@@ -72,7 +74,7 @@ def _term(
 ) -> Term:
     kinds = np.array([kind for kind, spectrum in spectra.items() if spectrum.any()])
     A = np.array([spectra[kind] for kind in kinds], dtype=float).T
-    return Term(variables, functions, A, kinds, FIRST_TAU[kinds], np.zeros((scores, len(A))))
+    return Term(variables, functions, A, kinds, INITIAL_TAU[kinds], np.zeros((scores, len(A))))
 
 
 def basis_of(
@@ -83,7 +85,7 @@ def basis_of(
     for term in terms:
         for at, functions in zip(term.variables, term.functions, strict=True):
             needed[at][functions] = True
-    used = {at: np.flatnonzero(marks) for at, marks in needed.items()}
+    used = {at: np.flatnonzero(flags) for at, flags in needed.items()}
     factors = [
         [(at, used[at].searchsorted(f)) for at, f in zip(t.variables, t.functions, strict=True)]
         for t in terms
@@ -115,7 +117,7 @@ def design_of(
 
 
 def prior_of(terms: list[Term]) -> Prior:
-    tau = np.concatenate([FIRST_TAU[:1], *(term.tau for term in terms)])
+    tau = np.concatenate([INITIAL_TAU[:1], *(term.tau for term in terms)])
     A = np.zeros((_feature_count(terms), len(tau)))
     A[0, 0] = 1
     for term, features, components in zip(
@@ -123,7 +125,7 @@ def prior_of(terms: list[Term]) -> Prior:
     ):
         A[features, components] = term.spectra
     kinds = np.concatenate([[INTERCEPT], *(term.kinds for term in terms)])
-    return Prior(A, tau, kinds, A @ LASTING[kinds] == 0, np.arange(len(A)))
+    return Prior(A, tau, kinds, A @ NEVER_DROPPED[kinds] == 0, np.arange(len(A)))
 
 
 def feature_spans(terms: list[Term]) -> list[slice]:
@@ -151,10 +153,10 @@ def fitted_terms(terms: list[Term], fit: Fit) -> list[Term]:
         replace(term, tau=fit.prior.tau[components], coefficients=coefficients[:, features])
         for term, features, components in places
     ]
-    return only(fitted, fit.prior.features)
+    return restricted_terms(fitted, fit.prior.features)
 
 
-def only(terms: list[Term], features: Indices) -> list[Term]:
+def restricted_terms(terms: list[Term], features: Indices) -> list[Term]:
     """Return the terms with just these places among the coefficients."""
     smaller = []
     for term, span in zip(terms, feature_spans(terms), strict=True):

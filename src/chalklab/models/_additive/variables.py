@@ -25,13 +25,14 @@ from chalklab.features.roles import (
 from chalklab.features.selection import OTHER
 from chalklab.models._additive.axes import MISSING, Axis, category_axis, number_axis
 
-WAVES, MOST_WAVES = 380, 32  # for all the numbers together, and for one
-LEVELS, FEWEST_LEVELS = 800, 12  # for all the categories together, and for one
+# Budgets for the whole table, and limits for one variable.
+TOTAL_WAVES, MAX_WAVES = 380, 32
+TOTAL_LEVELS, MIN_LEVELS = 800, 12
 
 _EPOCH = datetime(1970, 1, 1)
 _CLOCKS = {"hour|hr": (0.0, 24.0), "month|mnth|mo": (1.0, 13.0)}  # a start and an end
 # How much of each cycle had passed when 1970 began, on a Thursday.
-_DAYS_GONE = {"year": 0, "week": 3, "day": 0}
+_EPOCH_PHASE = {"year": 0, "week": 3, "day": 0}
 _CYCLE_UNITS = {"year": "day of the year", "week": "days since Monday", "day": "hour"}
 
 
@@ -52,14 +53,14 @@ class Variable:
             return category_places(column, list(self.categories)).astype(float)
         days = as_days(column)
         if self.cycle:
-            days = (days + _DAYS_GONE[self.cycle]) % CYCLE_DAYS[self.cycle]
+            days = (days + _EPOCH_PHASE[self.cycle]) % CYCLE_DAYS[self.cycle]
         return days * 24 if self.unit == "hour" else days
 
     def period(self, values: Floats) -> tuple[float, float] | None:
         """Return two values that lie at the same place on a cycle, if there may be one.
 
         An hour or a month is known by its range or its name. A wrong guess costs little: the
-        number keeps its straight line, which can part the two ends.
+        number keeps its straight line, which lets the two ends differ.
         """
         if self.role == DATE:
             days = CYCLE_DAYS.get(self.cycle)
@@ -67,8 +68,8 @@ class Variable:
         low, high = values.min(), values.max(where=values != MISSING, initial=-np.inf)
         for words, (start, end) in _CLOCKS.items():
             if start <= low and high <= end and high - low > (end - start) / 2:
-                counts_round = (low, high) == (start, end - 1) and (values == values.round()).all()
-                if counts_round or re.search(rf"(?<![a-z])({words})(?![a-z])", self.name.lower()):
+                is_full = (low, high) == (start, end - 1) and (values == values.round()).all()
+                if is_full or re.search(rf"(?<![a-z])({words})(?![a-z])", self.name.lower()):
                     return start, end
         return None
 
@@ -89,7 +90,8 @@ def variables_of(table: pd.DataFrame) -> list[Variable]:
         role = roles.get(name, CATEGORY)
         plain = Variable(name, role, str(name))
         if role == CATEGORY:
-            categories = tuple(c for c in commonest_categories(table[name], LEVELS) if c != OTHER)
+            commonest = commonest_categories(table[name], TOTAL_LEVELS)
+            categories = tuple(each for each in commonest if each != OTHER)
             variables.append(replace(plain, categories=categories))
         elif role == NUMBER:
             variables.append(replace(plain, unit="seconds") if dtype.kind == "m" else plain)
@@ -101,11 +103,12 @@ def variables_of(table: pd.DataFrame) -> list[Variable]:
 def axes_of(variables: list[Variable], values: list[Floats], scores: int) -> list[Axis]:
     """Return each variable's basis functions, as many as the rows and a budget of time allow."""
     rows, numbers = len(values[0]) if values else 0, sum(v.role != CATEGORY for v in variables)
-    waves = int(min(rows**0.5, min(WAVES / scores**0.5, rows) / max(numbers, 1), MOST_WAVES))
+    share = min(TOTAL_WAVES / scores**0.5, rows) / max(numbers, 1)
+    waves = int(min(rows**0.5, share, MAX_WAVES))
     # The columns with the most categories give up their rarest first.
-    sizes, caps = [len(each.categories) + 1 for each in variables], np.arange(LEVELS + 1)
+    sizes, caps = [len(each.categories) + 1 for each in variables], np.arange(TOTAL_LEVELS + 1)
     totals = np.minimum.outer(caps, sizes).sum(axis=1) - numbers
-    levels = max(FEWEST_LEVELS, int(np.sum(totals <= LEVELS / scores**0.5)))
+    levels = max(MIN_LEVELS, int(np.sum(totals <= TOTAL_LEVELS / scores**0.5)))
     return [
         category_axis(its_values, levels)
         if each.role == CATEGORY

@@ -18,7 +18,7 @@ MAX_FACTORISED = 1_000  # parameters of a multinomial model
 CHEAP_HESSIAN = 3e7  # multiplications
 SHORT_STEP = 3e-3  # a step that lowers the cost by less than this share hardly changes H
 LONG_STEP = 3e-2  # after one that lowers it by more, the preconditioner is formed anew
-MAX_BLOCK_TERMS = 128  # terms; with more, a Gram matrix for each class costs more than it saves
+MAX_BLOCK_TERMS = 128  # with more, a Gram matrix for each class costs more than it saves
 MAX_INNER_STEPS = 500
 DAMPING = 100  # took under half the products on 20 Newsgroups that no damping took
 
@@ -36,6 +36,7 @@ class NewtonSteps:
         cheap = rows * (models * size) ** 2 <= CHEAP_HESSIAN
         self._exact = cheap and self._can_factorise and isinstance(design, DenseDesign)
         self._hessian: Floats | None = None
+        self._preconditioner: Callable[[Floats], Floats]  # made at the first step
         self._progress = 1.0  # the share of the cost that the last step was to remove
 
     def become_exact(self) -> bool:
@@ -62,9 +63,8 @@ class NewtonSteps:
     def _by_cholesky(self, design: DenseDesign, cost: float, gradient: Floats, P: Floats) -> Floats:
         if self._hessian is not None and not self._exact and self._progress < SHORT_STEP:
             step = inverse(self._hessian)(-gradient)
-            if (
-                _predicted_decrease(gradient, step) < self._progress * cost / 100
-            ):  # it still converges quickly
+            still_converges_fast = _predicted_decrease(gradient, step) < self._progress * cost / 100
+            if still_converges_fast:
                 return step
         self._hessian = hessian(design.Z, P, design.penalty)
         return inverse(self._hessian)(-gradient)

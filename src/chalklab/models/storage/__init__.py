@@ -77,11 +77,11 @@ def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
             with archive.open(unread.pop(name)) as member:
                 return _read_array(member)
 
-        model, doubt = _rebuild(manifest, Decoder(read_array, trust))
+        model, caveat = _rebuild(manifest, Decoder(read_array, trust))
         if type(model) is Pipeline and names_columns(manifest["about"]):
             model = TablePipeline.of(model, manifest["about"])
-    if doubt:
-        warnings.warn(f"{path}: {doubt}. Fit it again to be sure.", stacklevel=2)
+    if caveat:
+        warnings.warn(f"{path}: {caveat}. Fit it again to be sure.", stacklevel=2)
     return model
 
 
@@ -113,7 +113,7 @@ def _describe(model: Any, encoder: Encoder) -> dict[str, Any]:
 
 
 def _rebuild(manifest: dict[str, Any], decoder: Decoder) -> tuple[Any, str]:
-    """Return the model, and any doubt that it answers as it did."""
+    """Return the model, and a caveat if it cannot be shown to answer as it did."""
     libraries = manifest.get("libraries", {})
     try:
         model = decoder.decode(manifest["model"])
@@ -131,10 +131,9 @@ def _rebuild(manifest: dict[str, Any], decoder: Decoder) -> tuple[Any, str]:
         problem = error if isinstance(error, RefusedError) else "it cannot be rebuilt here"
         advice = "Install that version, or fit the model again"
         raise RefusedError(f"{change}, and {problem}. {advice}") from error
-    return (
-        model,
-        f"{change}, so its {', '.join(untested)} may answer differently" if untested else "",
-    )
+    if not untested:
+        return model, ""
+    return model, f"{change}, so its {', '.join(untested)} may answer differently"
 
 
 def _beyond_format_1(model: Any) -> list[str]:

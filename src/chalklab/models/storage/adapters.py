@@ -33,7 +33,7 @@ def adapter_name(value: Any) -> str | None:
     return name if name in ADAPTERS else None
 
 
-def _later(module: str, name: str) -> Callable[..., Any]:
+def _lazy(module: str, name: str) -> Callable[..., Any]:
     """Stand for a class whose module is slow to import."""
     return lambda *parts: getattr(import_module(module), name)(*parts)
 
@@ -97,7 +97,7 @@ ADAPTERS = {
     ),
     "re.Pattern": Adapter(lambda pattern: [pattern.pattern, pattern.flags], re.compile),
     "numpy.dtype": Adapter(lambda dtype: [dtype.str], np.dtype),
-    "numpy.MaskedArray": Adapter(_masked_parts, _later("numpy.ma", "MaskedArray")),
+    "numpy.MaskedArray": Adapter(_masked_parts, _lazy("numpy.ma", "MaskedArray")),
     "numpy.RandomState": Adapter(lambda random: [random.get_state(legacy=False)], _random_state),
     "numpy.Generator": Adapter(
         lambda random: [random.bit_generator.state],
@@ -105,25 +105,25 @@ ADAPTERS = {
     ),
     "scipy.BSpline": Adapter(
         lambda s: [s.t, np.moveaxis(s.c, 0, s.axis), s.k, s.extrapolate, s.axis],
-        _later("scipy.interpolate", "BSpline"),
+        _lazy("scipy.interpolate", "BSpline"),
     ),
     "scipy.rv_frozen": Adapter(lambda rv: [rv.dist.name, rv.args, rv.kwds], _distribution),
     "pandas.NAType": Adapter(lambda _: [], lambda: import_module("pandas").NA),
-    "pandas.Timestamp": Adapter(lambda at: [at.isoformat()], _later("pandas", "Timestamp")),
+    "pandas.Timestamp": Adapter(lambda at: [at.isoformat()], _lazy("pandas", "Timestamp")),
     "pandas.CategoricalDtype": Adapter(
-        lambda dtype: [dtype.categories, dtype.ordered], _later("pandas", "CategoricalDtype")
+        lambda dtype: [dtype.categories, dtype.ordered], _lazy("pandas", "CategoricalDtype")
     ),
     "pandas.Index": Adapter(
         lambda index: [index.to_numpy(), _pandas_dtype(index), False, index.name],
-        _later("pandas", "Index"),
+        _lazy("pandas", "Index"),
     ),
     "pandas.Series": Adapter(
         lambda column: [column.to_numpy(), column.index, _pandas_dtype(column), column.name],
-        _later("pandas", "Series"),
+        _lazy("pandas", "Series"),
     ),
     "pandas.DataFrame": Adapter(
         lambda table: [dict(enumerate(c for _, c in table.items())), table.index, table.columns],
-        lambda cells, rows, names: _later("pandas", "DataFrame")(cells, rows).set_axis(
+        lambda cells, rows, names: _lazy("pandas", "DataFrame")(cells, rows).set_axis(
             names, axis=1
         ),
     ),

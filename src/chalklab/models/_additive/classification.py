@@ -1,9 +1,9 @@
-"""Logistic regression that finds its own penalties: `evidence`, inside Newton's method.
+"""Fitting the additive model to classes: logistic regression that tunes its own penalties.
 
 The Gram matrices take nearly all the time. So each round forms them once, tunes the penalties on
 them, and then takes a few Newton steps with them.
 
-`y` holds 0/1 marks, (scores, rows). Two classes have one score. More have one each, and the
+`y` holds class indicators, (scores, rows). Two classes have one score. More have one each, and the
 coefficients of a feature then add up to zero, since a common part would change only the penalty.
 """
 
@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._additive.evidence import BlockedDesign, Fit, Prior, posterior, solve
+from chalklab.models._additive.design import BlockedDesign
+from chalklab.models._additive.evidence import Fit, Prior, posterior, solve
 from chalklab.models._solvers.linalg import conjugate_gradients
 from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
 
@@ -22,12 +23,12 @@ PRECISION = np.float32  # twice as quick, and its rounding is far below the samp
 ROUNDS, TOLERANCE = 5, 3e-3  # they end once the cost falls by less than this share
 NEWTON_STEPS, SHORT_STEP = 3, 3e-4  # a step that promises less than this share is not taken
 UPDATES = 2  # of the variances, in a round
-MOST_GROWTH = 6  # of a variance in one update, since the Gram matrices hold only nearby
-FLOOR = 0.1  # see `_floored`
+MAX_GROWTH = 6  # of a variance in one update, since the Gram matrices hold only nearby
+PROBABILITY_FLOOR = 0.1  # see `_floored`
 
 
 class Iterate(NamedTuple):
-    """Some coefficients, and what the rows say of them. None of it includes the penalty."""
+    """Some coefficients, with the loss and its gradient there, both without the penalty."""
 
     coefficients: Floats
     p: Floats  # the probabilities, in the shape of y
@@ -37,7 +38,7 @@ class Iterate(NamedTuple):
     def cost(self, prior: Prior) -> float:
         return self.log_loss + float(np.sum(self.coefficients**2 / prior.variances)) / 2
 
-    def slope(self, prior: Prior) -> Floats:
+    def descent(self, prior: Prior) -> Floats:
         """Return the direction in which the cost falls fastest."""
         return self.gradient - self.coefficients / prior.variances
 
@@ -45,31 +46,35 @@ class Iterate(NamedTuple):
 def fit_classes(design: BlockedDesign, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
     """Maximise the penalised likelihood, from the coefficients `start`."""
     current = _evaluate(design, y, _centred(start))
-    for done in range(ROUNDS):
+    for round_ in range(ROUNDS):
         q = _floored(current.p, y)
         grams = design.grams(q * (1 - q) / _free_share(y))
-        for _ in range(UPDATES * tune):
-            roots, freedom = posterior(grams, prior.variances)
-            prior = _tuned(prior, current, roots, freedom)
-        if tune and done:
-            prior, kept = prior.pruned(freedom)
-            design, grams = design.only(kept), grams[:, kept][:, :, kept]
+        for _ in range(UPDATES if tune else 0):
+            roots, edf = posterior(grams, prior.variances)
+            prior = _tuned(prior, current, roots, edf)
+        if tune and round_ > 0:
+            prior, kept = prior.pruned(edf)
+            design, grams = design.restricted_to(kept), grams[:, kept][:, :, kept]
             current = _evaluate(design, y, current.coefficients[:, kept])
-        roots, freedom = posterior(grams, prior.variances)
+        roots, edf = posterior(grams, prior.variances)
 
         before, converged = current.cost(prior), False
         for _ in range(NEWTON_STEPS):
-            slope = current.slope(prior)
-            step = _rough_step(roots, slope)
-            if converged := float(np.sum(slope * step)) / 2 < SHORT_STEP * before:
+            descent = current.descent(prior)
+            step = _approximate_step(roots, descent)
+            if converged := float(np.sum(descent * step)) / 2 < SHORT_STEP * before:
                 break
             if len(y) > 1:  # the scores are coupled
                 hessian = partial(_hessian_times, design, _floored(current.p, y), prior)
-                step, _ = conjugate_gradients(hessian, partial(_rough_step, roots), slope, 0.2, 8)
+                precondition = partial(_approximate_step, roots)
+                step, _ = conjugate_gradients(
+                    hessian, precondition, descent, accuracy=0.2, max_steps=8
+                )
             current = _line_search(design, y, prior, current, step)
-        if (done and current.cost(prior) > (1 - TOLERANCE) * before) or (converged and not tune):
+        levelled_off = round_ > 0 and current.cost(prior) > (1 - TOLERANCE) * before
+        if levelled_off or (converged and not tune):
             break
-    return Fit(prior, current.coefficients, roots, 1.0, freedom)
+    return Fit(prior, current.coefficients, roots, 1.0, edf)
 
 
 def probabilities(scores: Floats) -> Floats:
@@ -91,13 +96,13 @@ def _evaluate(design: BlockedDesign, y: Floats, coefficients: Floats) -> Iterate
     return Iterate(coefficients, p, float(losses.sum()), total)
 
 
-def _tuned(prior: Prior, current: Iterate, roots: list[Floats], freedom: Floats) -> Prior:
+def _tuned(prior: Prior, current: Iterate, roots: list[Floats], edf: Floats) -> Prior:
     """Update the variances, for the coefficients that the next step would reach."""
-    ahead = current.coefficients + _rough_step(roots, current.slope(prior))
-    updated = prior.updated(ahead, freedom * _free_share(ahead), 1.0, rows=current.p.shape[1])
+    predicted = current.coefficients + _approximate_step(roots, current.descent(prior))
+    updated = prior.updated(predicted, edf * _free_share(predicted), 1.0, rows=current.p.shape[1])
     change = updated.tau / prior.tau
     change *= change.clip(1 / 4, 4) ** 0.5  # over-relaxation, since the update always falls short
-    return replace(prior, tau=prior.tau * change.clip(max=MOST_GROWTH))
+    return replace(prior, tau=prior.tau * change.clip(max=MAX_GROWTH))
 
 
 def _line_search(
@@ -119,19 +124,19 @@ def _hessian_times(design: BlockedDesign, p: Floats, prior: Prior, direction: Fl
 
 
 def _floored(p: Floats, y: Floats) -> Floats:
-    """Return the probabilities that the Hessian sees: at least `FLOOR` for a row's own class.
+    """Return the probabilities for the Hessian, with a floor under that of a row's own class.
 
-    A row that is badly wrong, as those of a rare class are at first, has a slope but no curvature.
-    It would fling the step far away, and the penalties with it.
+    A row that is badly wrong, as those of a rare class are at first, has a gradient but no
+    curvature. It would make the step overshoot, and the penalties with it.
     """
-    least = FLOOR * _all_classes(y) + 1e-9  # never so small that products turn subnormal, and slow
+    least = PROBABILITY_FLOOR * _all_classes(y) + 1e-9  # subnormal products would be slow
     floored = np.maximum(_all_classes(p), least)
     return (floored / floored.sum(axis=0))[-len(y) :]
 
 
-def _rough_step(roots: list[Floats], slope: Floats) -> Floats:
-    """Return a rough Newton step, from each score's own Hessian."""
-    return _centred(solve(roots, _centred(slope)))
+def _approximate_step(roots: list[Floats], descent: Floats) -> Floats:
+    """Return a Newton step that ignores the coupling between scores."""
+    return _centred(solve(roots, _centred(descent)))
 
 
 def _free_share(by_score: Floats) -> float:

@@ -1,0 +1,71 @@
+"""Fitting the additive model to a number: ridge regression that tunes its own penalties."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import linalg
+
+from chalklab.arrays import Floats
+from chalklab.models._additive.design import BlockedDesign
+from chalklab.models._additive.evidence import Fit, Prior, posterior, solve
+
+UPDATES = 8  # of τ
+PRUNE_AFTER = (5, 8)  # updates
+REWEIGHTINGS = 4  # of a fit to medians; every second one tunes τ
+
+
+def fit_means(
+    design: BlockedDesign, y: Floats, prior: Prior, tune: bool, weights: Any = 1.0
+) -> Fit:
+    """Fit y, of shape (1, rows), by penalised least squares."""
+    weighted = y * weights
+
+    def products(Z: Floats, rows: slice) -> Floats:
+        scaled = Z * np.sqrt(weights[:, rows]) if np.ndim(weights) else Z
+        return np.vstack([scaled @ scaled.T, weighted[:, rows] @ Z.T])
+
+    both = design.sum(products)
+    grams, moments, total = both[None, :-1], both[-1:], float(np.sum(weighted * y))
+
+    def fit_under(prior: Prior, grams: Floats, moments: Floats) -> Fit:
+        roots, edf = posterior(grams, prior.variances)
+        coefficients = solve(roots, moments)
+        rss = total - np.sum(coefficients * (moments + coefficients / prior.variances))
+        dispersion = max(rss, 1e-12 * total, 1e-100) / max(design.rows - edf.sum(), 1)
+        return Fit(prior, coefficients, roots, dispersion, edf, weights)
+
+    fit = fit_under(prior, grams, moments)
+    for update in range(1, UPDATES + 1) if tune else ():
+        prior = prior.updated(fit.coefficients, fit.edf, fit.dispersion, design.rows)
+        if update in PRUNE_AFTER:
+            prior, kept = prior.pruned(fit.edf)
+            grams, moments = grams[:, kept][:, :, kept], moments[:, kept]
+        fit = fit_under(prior, grams, moments)
+    return fit
+
+
+def fit_medians(design: BlockedDesign, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+    """Minimise absolute errors by reweighted least squares, from the coefficients `start`.
+
+    The smaller half of the errors count as squares (Huber's loss), so that no weight is infinite.
+    """
+    coefficients = start
+    for step in range(REWEIGHTINGS):
+        errors = np.abs(y - design.scores(coefficients))
+        typical = np.median(errors[errors > 0]) if errors.any() else 1.0
+        weights = typical / np.maximum(errors, typical)
+        fit = fit_means(design, y, prior, tune and step % 2 == 1, weights)
+        prior, coefficients = replace(prior, tau=fit.prior.tau), fit.padded(design.features)
+    return fit
+
+
+def leave_one_out(design: BlockedDesign, fit: Fit, y: Floats) -> Floats:
+    """Return each row's score under the least-squares fit to all the others."""
+
+    def scores_and_leverages(Z: Floats) -> Floats:
+        whitened = linalg.blas.dtrmm(1, fit.roots[0].T, Z.T, side=1)  # (R·Z)ᵀ, for a triangular R
+        return np.vstack([fit.coefficients @ Z, np.einsum("ij,ij->i", whitened, whitened)])
+
+    scores, leverages = design.map(scores_and_leverages)
+    return y[0] - (y[0] - scores) / np.maximum(1 - leverages * np.ravel(fit.weights), 1e-9)
