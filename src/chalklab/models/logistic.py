@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, log_softmax
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
@@ -23,7 +23,7 @@ from chalklab.models._solvers.design import make_design
 from chalklab.models._solvers.hessian import standard_errors
 from chalklab.models._solvers.linalg import dense
 from chalklab.models._solvers.newton import OneHot, SolverResult, max_condition, newton
-from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
+from chalklab.models._solvers.softmax import class_scores, softmax
 from chalklab.models.base import encode_labels
 from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.parallel import one_blas_thread
@@ -192,7 +192,7 @@ class LogisticRegression(LinearClassifier):
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Return log P(class | x), (rows, classes)."""
-        return log_softmax(self._logits(X)).T
+        return log_softmax(self._logits(X), axis=0).T
 
     @property
     def n_updates_(self) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.special import log_softmax
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -14,7 +15,7 @@ from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
 from chalklab.models._solvers.blocks import map_rows
 from chalklab.models._solvers.gaussians import class_moments, squared_z_scores
-from chalklab.models._solvers.softmax import log_softmax, softmax
+from chalklab.models._solvers.softmax import softmax
 from chalklab.models.base import Estimator, encode_labels
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import NOT_NEGATIVE, one_of
@@ -41,7 +42,7 @@ class NaiveBayes(ClassifierMixin, Estimator):
 
     def predict_log_proba(self, X: Any) -> Floats:
         """Return log P(class | x), (rows, classes)."""
-        return self._each_row(X, lambda rows: log_softmax(self._log_joint(rows)).T)
+        return self._each_row(X, lambda rows: log_softmax(self._log_joint(rows), axis=0).T)
 
     def _log_joint(self, X: Any) -> Floats:
         """Return log P(class) + log P(x | class), less any constant per row: (classes, rows)."""

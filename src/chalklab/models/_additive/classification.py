@@ -12,12 +12,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 from chalklab.arrays import Floats
 from chalklab.models._additive.design import BlockedDesign
 from chalklab.models._additive.evidence import Fit, Prior, posterior, solve
 from chalklab.models._solvers.linalg import conjugate_gradients
-from chalklab.models._solvers.softmax import class_scores, log_softmax, softmax
+from chalklab.models._solvers.softmax import class_scores, softmax
 
 PRECISION = np.float32  # twice as quick, and its rounding is far below the sampling error
 ROUNDS, TOLERANCE = 5, 3e-3  # they end once the cost falls by less than this share
@@ -87,7 +88,8 @@ def _evaluate(design: BlockedDesign, y: Floats, coefficients: Floats) -> Iterate
     p, losses = np.empty_like(y), np.empty(design.rows)
 
     def gradient(Z: Floats, rows: slice) -> Floats:
-        logs = log_softmax(class_scores((coefficients.astype(Z.dtype) @ Z).astype(float)))
+        scores = (coefficients.astype(Z.dtype) @ Z).astype(float)
+        logs = log_softmax(class_scores(scores), axis=0)
         p[:, rows] = np.exp(logs[-len(y) :])
         losses[rows] = -np.sum(_all_classes(y[:, rows]) * logs, axis=0)
         return ((y[:, rows] - p[:, rows]).astype(Z.dtype) @ Z.T).astype(float)

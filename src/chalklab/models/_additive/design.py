@@ -38,11 +38,8 @@ class BlockedDesign:
         """Return Z·diag(w)·Zᵀ for each row w of `weights`."""
 
         def products(Z: Floats, rows: slice) -> Floats:
-            grams = np.empty((len(weights), len(Z), len(Z)), self.dtype)
-            for gram, factors in zip(grams, np.sqrt(weights[:, rows]), strict=True):
-                scaled = Z * factors.astype(self.dtype)
-                np.matmul(scaled, scaled.T, out=gram)
-            return grams
+            scaled = (Z * roots for roots in np.sqrt(weights[:, rows]).astype(self.dtype))
+            return np.array([each @ each.T for each in scaled])
 
         return self.sum(products)
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import linalg
 
 from chalklab.arrays import Floats
 from chalklab.models._additive.design import BlockedDesign
@@ -64,8 +63,7 @@ def leave_one_out(design: BlockedDesign, fit: Fit, y: Floats) -> Floats:
     """Return each row's score under the least-squares fit to all the others."""
 
     def scores_and_leverages(Z: Floats) -> Floats:
-        whitened = linalg.blas.dtrmm(1, fit.roots[0].T, Z.T, side=1)  # (R·Z)ᵀ, for a triangular R
-        return np.vstack([fit.coefficients @ Z, np.einsum("ij,ij->i", whitened, whitened)])
+        return np.vstack([fit.coefficients @ Z, np.square(fit.roots[0] @ Z).sum(axis=0)])
 
     scores, leverages = design.map(scores_and_leverages)
     return y[0] - (y[0] - scores) / np.maximum(1 - leverages * np.ravel(fit.weights), 1e-9)

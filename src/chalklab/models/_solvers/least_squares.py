@@ -43,7 +43,7 @@ class Solution(NamedTuple):
 
 def solve(basis: Basis, X: Floats, y: Floats, weights: Floats | None) -> Solution:
     """Minimise Σ w(y − Zc)². Among equally good solutions, take the least in standardised units."""
-    unit = float(compensated.power_of_two(y[blas.idamax(y)]))  # no square overflows or vanishes
+    unit = 2.0 ** math.frexp(y[blas.idamax(y)])[1]  # so that no square overflows or vanishes
     with one_blas_thread():
         coefficients, root, params, unit_errors, norm = _solve(basis, X, y / unit, weights)
     return Solution(coefficients * unit, root, params * unit, unit_errors, norm * unit)

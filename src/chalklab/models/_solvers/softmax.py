@@ -18,12 +18,6 @@ def softmax(scores: Floats) -> Floats:
     return powers
 
 
-def log_softmax(scores: Floats) -> Floats:
-    """Return the logarithm of `softmax`, finite even where the probability underflows."""
-    shifted = scores - scores.max(axis=0)
-    return shifted - np.log(np.exp(shifted).sum(axis=0))
-
-
 def class_scores(scores: Floats) -> Floats:
     """Return a row of scores for each class. A lone model scores class 1 against 0 for class 0."""
     return np.concatenate([np.zeros_like(scores), scores]) if len(scores) == 1 else scores
