@@ -185,7 +185,10 @@ def test_full_disk(project, undisturbed, assert_recovers, share):
     said = project.run(*on_small_disk, *undisturbed.command, fork=False)
     shutil.rmtree(project.root)
     project.root.with_name("after").rename(project.root)
-    assert re.search("No space left|SQLITE_FULL|disk is not full", said), said
+    # The last is DVC's, when its trial of a link finds no room.
+    assert re.search("No space left|SQLITE_FULL|disk is not full|No possible cache link", said), (
+        said
+    )
     assert_recovers()
 
 

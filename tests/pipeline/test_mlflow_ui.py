@@ -46,8 +46,8 @@ def test_the_link_leads_to_the_runs_and_their_models(knn_project, mlflow_server,
         expect(axes).to_have_text(["model.k", "validation.accuracy"])
 
         metrics = page.get_by_role("link", name=re.compile(r"\.accuracy$"))
-        expect(metrics.first).to_have_text(re.compile(r"^(train|validation)\."))
-        expect(metrics.last).to_contain_text("vs_baseline.")
+        expect(metrics.first).to_have_text("at a glance/validation.accuracy")
+        expect(metrics.filter(has_text="baseline.validation.")).to_have_count(1)
 
         page.goto(link)
         page.get_by_role("link", name="Models", exact=True).click()

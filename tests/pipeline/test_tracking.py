@@ -105,7 +105,7 @@ def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc
     [tagged] = client.search_logged_models([best.info.experiment_id], "tags.best = 'true'")
     assert tagged.source_run_id == best.info.run_id
     assert min(best.data.metrics) == "validation.accuracy"
-    assert best.data.metrics["vs_baseline.validation.balanced_accuracy"] == pytest.approx(0.5)
+    assert best.data.metrics["baseline.validation.balanced_accuracy"] == pytest.approx(0.5)
     rows = pd.read_csv(project.root / "club.csv", sep=";")
     expected = pd.read_csv(project.root / "answers.csv")["prediction"]
     assert expected.nunique() == 2

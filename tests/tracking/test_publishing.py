@@ -162,8 +162,9 @@ def test_a_runs_own_scores_come_first_as_logged_and_by_name(root, client):
     names = ["baseline.test.r2", "validation.r2", "compare.low", "train.r2", "test.r2"]
     publish([RunRecord("birds", "run", metrics=dict.fromkeys(names, 0.5))], root)
     logged = list(runs_in(client)["run"].data.metrics)
-    assert logged[-1] == "vs_baseline.test.r2"
-    assert sorted(logged) == ["test.r2", "train.r2", "validation.r2", "verdict.low", logged[-1]]
+    assert logged[-1] == "baseline.test.r2"
+    assert sorted(logged)[:2] == ["at a glance/validation.r2", "baseline.test.r2"]
+    assert sorted(logged)[2:] == ["compare.low", "test.r2", "train.r2", "validation.r2"]
 
 
 def test_children_are_listed_in_their_own_order(sweep, root, client):

@@ -35,9 +35,8 @@ from chalklab.tracking.record import BEST_TAG, Keyed, RunRecord
 
 PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
-# MLflow's charts are sorted by name, and these come after `test.` and `validation.`. Records keep
-# the first names, so that a stored run keeps its key.
-METRIC_PREFIXES = {"compare": "verdict", "baseline": "vs_baseline"}
+# MLflow sorts by name, so `baseline.` would lead. A run's main scores are repeated in this section.
+GLANCE = "at a glance/"
 EXPERIMENT_TAGS = {
     OURS_TAG: "true",
     "mlflow.experimentKind": "custom_model_development",
@@ -198,21 +197,24 @@ def _model_tags(of_run: dict[str, str]) -> dict[str, str]:
 
 
 def _metrics(record: RunRecord, time: int, model_id: str | None) -> list[Metric]:
-    """List the run's own scores, which are also its model's, then the baseline's and its curves."""
-    own, baseline = list[Metric](), list[Metric]()
-    for name, value in record.metrics.items():
-        prefix, dot, rest = name.partition(".")
-        scores, owner = (baseline, None) if prefix == "baseline" else (own, model_id)
-        if value is not None:
-            key = METRIC_PREFIXES.get(prefix, prefix) + dot + rest
-            scores.append(Metric(key, float(value), time, 0, model_id=owner))
+    """List the run's own scores, which are also its model's, then the others and its curves."""
+    scores = {name: float(value) for name, value in record.metrics.items() if value is not None}
+    parts = {name: name.partition(".")[0] for name in scores}
+    main = next((part for part in ("validation", "test", "train") if part in parts.values()), None)
+    own = {name: scores[name] for name in scores if parts[name] != "baseline"}
+    others = {GLANCE + name: own[name] for name in own if parts[name] == main}
+    others |= {name: scores[name] for name in scores if name not in own}
     curves = [
         Metric(name, float(value), time, step)
         for name, curve in record.curves.items()
         for step, value in curve
         if value is not None
     ]
-    return own + baseline + curves
+    return [
+        *(Metric(name, value, time, 0, model_id=model_id) for name, value in own.items()),
+        *(Metric(name, value, time, 0) for name, value in others.items()),
+        *curves,
+    ]
 
 
 def _dataset(record: RunRecord) -> Dataset:
