@@ -9,7 +9,7 @@ stages:
     cmd: chalklab stage fingerprint
     always_changed: true
     outs: [build/code]
-    meta: {chalklab_format: 2}  # a later Chalklab asks for `chalklab upgrade`
+    meta: {chalklab_format: 3}  # a later Chalklab asks for `chalklab upgrade`
 
   # Composes and checks the Hydra config. Each later stage depends on its own part alone.
   configure:

@@ -21,6 +21,10 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(**context)
 
 
+def macros(template: str) -> Any:
+    return _environment().get_template(template).module
+
+
 def render_text(path: Path, **context: Any) -> str:
     """Fill in a template of the user's own, in the same way."""
     code = _environment().compile(path.read_text("utf-8-sig"), filename=str(path))

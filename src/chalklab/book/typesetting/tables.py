@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 from chalklab.book.typesetting.blocks import Table
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import ROWS_TITLES, TITLES
-from chalklab.report.pages import number, render
+from chalklab.report.pages import macros, number
 
 Result = Mapping[str, Any]
 
@@ -39,8 +39,9 @@ def confusion_table(result: Result, part: str, title: str = "") -> Table:
 
 
 def claims_table(claims: Sequence[Result]) -> Table:
-    cells = (render("book/claim.html", claim=claim).split("<td>") for claim in claims)
-    rows = [[Markup(cell.strip()) for cell in row] for row in cells]
+    cells = macros("book/claim.html")
+    row = cells.name, cells.status, cells.published, cells.computed
+    rows = [[cell(claim).strip() for cell in row] for claim in claims]
     columns = [Markup(each) for each in ("Claim", "Status", "Published", "Computed")]
     return Table(columns, rows, Markup("Each published value beside ours."), text=[1, 2, 3])
 

@@ -22,8 +22,6 @@ from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import FIGURES
 from chalklab.pipeline.summaries import write_summaries
 
-DRAWN = "drawn.json"  # file name -> hashes of its description and of its bytes
-
 
 def main(project: Project) -> None:
     _draw_changed(project)
@@ -33,6 +31,7 @@ def main(project: Project) -> None:
 
 def _draw_changed(project: Project) -> None:
     folder = project.figures
+    folder.mkdir(exist_ok=True)  # a new course has no figure yet
     descriptions = dict(
         line.split("\t", 1)
         for chapter in Layout.configured(project).chapters
@@ -41,14 +40,15 @@ def _draw_changed(project: Project) -> None:
     code = (project.build / "code" / "plot").read_text("utf-8")
     theme = read_json(project.config / "theme.json")
     wanted = {name: digest_of(code, theme, each) for name, each in descriptions.items()}
-    before = read_json(folder / DRAWN) if (folder / DRAWN).exists() else {}
+    drawn = project.cache / "drawn.json"  # file name -> hashes of its description and of its bytes
+    before = read_json(drawn) if drawn.exists() else {}
     present = {name: digest_path(folder / name) for name in files_below(folder)}
     for name in present.keys() - wanted.keys():
         remove(folder / name)
     changed = [name for name in wanted if before.get(name) != [wanted[name], present.get(name)]]
     _draw({folder / name: descriptions[name] for name in changed}, Theme(**theme))
     present |= {name: digest_path(folder / name) for name in changed}
-    write_json(folder / DRAWN, {name: [wanted[name], present[name]] for name in sorted(wanted)})
+    write_json(drawn, {name: [wanted[name], present[name]] for name in sorted(wanted)})
     print(f"Drew {len(changed)} of {len(wanted)} figures.")
 
 
