@@ -52,8 +52,7 @@ class DenseDesign:
         return self.Z.shape
 
     def scores(self, W: Floats) -> Floats:
-        size = 4 * block_rows(len(self.Z))
-        return np.hstack(map_blocks(lambda rows: W @ self.Z[:, rows], self.shape[1], size))
+        return W @ self.Z
 
     def back_project(self, W: Floats, respond: Response) -> Floats:
         """Return respond(W·Z)·Zᵀ, reading each block of Z from memory once."""
