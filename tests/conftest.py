@@ -14,6 +14,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from subprocess import PIPE, STDOUT
+from unittest import mock
 
 import pytest
 import yaml
@@ -25,12 +26,22 @@ os.environ.update(
     MLFLOW_DISABLE_TELEMETRY="true", MLFLOW_MODEL_CATALOG_URI="", DVC_NO_ANALYTICS="1"
 )
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 STARTING = os.environ | {
     "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 }
 READ_AFTER_START = {"DVC_SITE_CACHE_DIR", "MLFLOW_TRACKING_URI", "PYTHONPATH"}
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """Commands and MLflow both set variables."""
+    with mock.patch.dict(os.environ):
+        yield
+        if mlflow := sys.modules.get("mlflow"):
+            mlflow.set_tracking_uri(None)
 
 
 @pytest.fixture(scope="session")

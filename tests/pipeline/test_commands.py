@@ -1,6 +1,5 @@
 """Bad input to any command gets one line and a non-zero exit, and nothing is lost."""
 
-import os
 import sys
 
 import pytest
@@ -18,7 +17,6 @@ TABLE = "size,kind\n" + "".join(f"{n}.5,{'ab'[n % 2]}\n" for n in range(40))
 @pytest.fixture
 def here(sandbox, monkeypatch):
     monkeypatch.chdir(sandbox.root)
-    monkeypatch.setattr(os, "environ", os.environ.copy())  # `main` sets variables for good
     sandbox.write("data.csv", TABLE)
     sandbox.write("full/notes.txt", "mine")
     sandbox.write("broken.chalk", "not a model")

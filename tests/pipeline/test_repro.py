@@ -125,7 +125,7 @@ def test_raw_data_replaces_its_stand_in_and_gives_way_to_it_again(project):
     ("module", "expected"),
     [
         ("models/_search/distances.py", {"configure", f"train@{KNN}", "evaluate@mine"}),
-        ("figures/style.py", {"configure", "evaluate@mine", "plot", "book"}),
+        ("figures/style.py", {"configure", "evaluate@mine", "plot"}),
         ("report/templates/style.css", {"book"}),
     ],
 )

@@ -52,7 +52,8 @@ def test_runs_can_be_compared_and_their_models_loaded(knn_project, pyfunc):
     [winner] = (name for name, run in runs.items() if run.data.tags.get("best") == "true")
     assert winner == parent.data.tags["best"]
     assert {run.info.experiment_id for run in runs.values()} == {pipeline.info.experiment_id}
-    assert pipeline.data.metrics.items() <= knn.data.metrics.items()
+    scores = {k.removeprefix("at a glance/"): v for k, v in pipeline.data.metrics.items()}
+    assert scores.items() <= knn.data.metrics.items()
     assert logistic.data.metrics.keys() == knn.data.metrics.keys() | {"cost"}
     assert pipeline.data.params == knn.data.params
     assert (knn.data.params["model.k"], logistic.data.params["model"]) == ("3", "logistic")
@@ -104,7 +105,7 @@ def test_a_compared_model_takes_the_table_as_pandas_reads_it(knn_project, pyfunc
     best = runs[project.json("club/metrics.json")["best"]]
     [tagged] = client.search_logged_models([best.info.experiment_id], "tags.best = 'true'")
     assert tagged.source_run_id == best.info.run_id
-    assert min(best.data.metrics) == "validation.accuracy"
+    assert min(best.data.metrics) == "at a glance/validation.accuracy"
     assert best.data.metrics["baseline.validation.balanced_accuracy"] == pytest.approx(0.5)
     rows = pd.read_csv(project.root / "club.csv", sep=";")
     expected = pd.read_csv(project.root / "answers.csv")["prediction"]

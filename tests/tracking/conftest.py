@@ -1,21 +1,10 @@
-import os
 import shutil
-from unittest import mock
 
 import mlflow
 import pytest
 
 from chalklab.tracking.database import local_client
 from chalklab.tracking.local_store import LocalStore
-
-
-@pytest.fixture(autouse=True)
-def own_environment():
-    """Publishing and MLflow both set variables."""
-    with mock.patch.dict(os.environ):
-        os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
-        yield
-        mlflow.set_tracking_uri(None)
 
 
 @pytest.fixture(scope="session")
