@@ -11,10 +11,11 @@ from sklearn import metrics
 import chalklab
 from chalklab.data.dataset import Dataset
 from chalklab.errors import SettingError
+from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.inference import Sample
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
-from chalklab.evaluation.settings import DataSettings
+from chalklab.evaluation.settings import ComparisonSettings, DataSettings
 from chalklab.evaluation.two_classes import Stakes, cheapest_threshold
 from chalklab.pipeline.sweeps.validation_rows import check_metric
 
@@ -145,6 +146,26 @@ def test_an_area_can_decide(loans, name):
 def test_a_wrong_option_is_refused(loans, classes, options, words):
     with pytest.raises(SettingError, match=words):
         compared(loans.assign(y=np.arange(400) % classes), **options)
+
+
+@pytest.mark.parametrize(
+    ("common", "rare", "times", "positive"),
+    [
+        (1, 0, 2, "1"),
+        (1.0, 0.0, 2, "1"),
+        (True, False, 2, "True"),
+        ("Yes", "No", 2, "Yes"),
+        (0, 1, 2, "1"),
+        ("Yes", "No", 3, "No"),
+        ("paid", "late", 2, "late"),
+        (1, 2, 2, "2"),
+    ],
+)
+def test_the_default_positive_class(common, rare, times, positive):
+    y = ([common] * times + [rare]) * 12
+    table = pd.DataFrame({"x": np.random.default_rng(0).normal(size=len(y)), "y": y})
+    problem = make_problem(chalklab.read_table(table, target="y"), ComparisonSettings(target="y"))
+    assert problem.settings.positive == positive
 
 
 def test_a_sweep_refuses_an_area_for_three_classes_unless_one_is_positive(loans, tmp_path):

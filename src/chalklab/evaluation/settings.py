@@ -48,7 +48,7 @@ class ProblemSettings:
     )
     seed: int = _option(0, "the seed of the folds, samples and models", "N")
     positive: str | None = _option(
-        None, "of two classes, the one that is sought (default: the rarer)", "LABEL"
+        None, "of two classes, the one that is sought (default: 1, yes, or the rarer)", "LABEL"
     )
     cost: str | None = _option(
         None, "what a missed positive and a false alarm cost, such as 10:1", "MISS:ALARM"

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import StandardScaler
 
 from chalklab.arrays import Floats
+from chalklab.data.tables.columns.labels import TRUTH
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.inference import is_heavy_tailed
@@ -19,6 +20,7 @@ from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
 TRIAL_ROWS, TRIAL_COLUMNS = 20_000, 200
+YES_OR_NO = TRUTH | {"1": True, "0": False}
 _TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # as YAML reads them
 
 
@@ -72,7 +74,10 @@ def _is_whole(target: pd.Series) -> bool:
 def positive_of(
     classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings
 ) -> str | None:
-    """Return the class that is sought, if there are two: the one named, or else the rarer."""
+    """Return the class that is sought, if there are two: the one named, or else the rarer.
+
+    Between classes of like size, chance decides which is rarer, so there a 1 or a yes is sought.
+    """
     if classes is None or len(classes) != 2:
         holds = "numbers to predict" if classes is None else counted(len(classes), "class")
         problem = f"needs two classes, and {settings.target!r} holds {holds}"
@@ -84,7 +89,11 @@ def positive_of(
         return None
     labels = list(map(str, classes))
     if settings.positive is None:
-        return labels[int(y.mean() <= 0.5)]
+        sizes = np.bincount(y, minlength=2)
+        answers = [YES_OR_NO.get(each.casefold()) for each in labels]
+        if set(answers) == {True, False} and sizes.max() < IMBALANCE * sizes.min():
+            return labels[answers.index(True)]
+        return labels[int(sizes[1] <= sizes[0])]
     for form in (str, _loosely):
         if len(named := [each for each in labels if form(each) == form(settings.positive)]) == 1:
             return named[0]

@@ -22,8 +22,8 @@ _PAIRS = [
         *("pravda/nepravda", "wahr/falsch", "oui/non", "vrai/faux", "sí/no"),
     )
 ]
-_TRUTH = {word: truth for pair in _PAIRS for word, truth in pair.items()}
-_SHORT_WORDS = {word for word in _TRUTH if len(word) > 1} | {"ok", "on", "off", "up"}
+TRUTH = {word: truth for pair in _PAIRS for word, truth in pair.items()}
+_SHORT_WORDS = {word for word in TRUTH if len(word) > 1} | {"ok", "on", "off", "up"}
 _SPACES = re.compile("[ \u00a0\u202f]+")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
@@ -31,7 +31,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 def read_booleans(column: RawColumn) -> Any:
     if not column.kind and not _are_booleans(column):
         return None
-    known = _TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
+    known = TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
     truths = {text: known[canonical(text)] for text in column.counts if canonical(text) in known}
     column.accept(column.strays(truths), "boolean")
     usual = {truths[text]: text for text in sorted(truths, key=column.counts.__getitem__)}
@@ -42,13 +42,13 @@ def read_booleans(column: RawColumn) -> Any:
 
 def _are_booleans(column: RawColumn) -> bool:
     """Both words of one pair must be there: F alone is a sex, and NO a country."""
-    if not all(canonical(text) in _TRUTH for text in column.sample):
+    if not all(canonical(text) in TRUTH for text in column.sample):
         return False
     words = {canonical(text) for text in column.counts}
     letters = [canonical(text) for text in column.counts if len(canonical(text)) == 1]
     # T, F and N are three answers, and T and t may be two.
     return any(
-        pair.keys() <= words <= _TRUTH.keys() and Counter(letters) <= Counter(w[0] for w in pair)
+        pair.keys() <= words <= TRUTH.keys() and Counter(letters) <= Counter(w[0] for w in pair)
         for pair in _PAIRS
     )
 
