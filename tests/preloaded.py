@@ -50,12 +50,11 @@ def load():
     from chalklab.pipeline.warm import GROUPS
 
     os.environ.update(ENVIRONMENT)
-    gc.disable()
+    gc.set_threshold(50_000)
     for name in chain(*GROUPS, COMMANDS):
         import_module(name, "chalklab.pipeline.stages")
     import_module("chalklab.tracking.database").empty_database()
     gc.freeze()
-    gc.enable()
     print("ready", flush=True)
 
 
