@@ -41,8 +41,8 @@ def strike(calls):
     """Signal the process group, which the test started, a number of calls and returns from now."""
     left = iter(range(calls))
 
-    def count_down(*_):
-        if next(left, None) is None:
+    def count_down(frame, event, called):
+        if next(left, None) is None or called is os._exit:  # a fork may end sooner
             sys.setprofile(None)
             os.killpg(0, int(os.environ["PROBE_SIGNAL"]))
 
