@@ -8,7 +8,7 @@ from chalklab.lazy import lazy_getattr
 _MODULE_OF = {
     "compare": "pipeline.compare",
     "load_dataset": "pipeline.datasets",
-    "load_model": "models.storage",
+    "load_model": "prediction.storage",
     "plot_boundary": "figures.boundary",
     "read_table": "data.tables",
 }

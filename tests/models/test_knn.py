@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models.knn import KNNClassifier, KNNRegressor, choose_k
-from chalklab.models.storage import load_model, save_model
+from chalklab.prediction.storage import load_model, save_model
 
 DISTANCES = [{"p": p} for p in (0.5, 1, 2, 3, np.inf)] + [{"distance": "hamming"}]
 TIE_RULES = ["nearest", "prior", "random"]

@@ -21,7 +21,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import DataSettings, RunSettings
 from chalklab.models import save_model
-from chalklab.models.storage import read_about
+from chalklab.prediction.storage import read_about
 
 ROWS = 300
 

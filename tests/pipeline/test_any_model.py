@@ -9,7 +9,7 @@ import pytest
 import chalklab
 from chalklab.errors import ChalklabError
 from chalklab.files import read_json
-from chalklab.models.storage import needs_trust
+from chalklab.prediction.storage import needs_trust
 
 pytestmark = pytest.mark.slow
 

@@ -7,7 +7,7 @@ import pytest
 from mlflow import MlflowClient
 
 from chalklab.files import digest_path, files_below
-from chalklab.models.storage import load_model
+from chalklab.prediction.storage import load_model
 
 RUN = ["chalklab", "run", "-m", "experiment=classification_knn"]
 SECRET = "hunter2"

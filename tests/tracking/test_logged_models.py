@@ -27,9 +27,9 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
-from chalklab.models.intervals import calibrate
-from chalklab.models.storage import load_model, needs_trust, save_model
 from chalklab.pipeline.predict import predict
+from chalklab.prediction.intervals import calibrate
+from chalklab.prediction.storage import load_model, needs_trust, save_model
 from chalklab.runs.pyfunc import _load_pyfunc
 from chalklab.tracking import model_folder
 from chalklab.tracking.publishing import publish

@@ -15,7 +15,7 @@ from mlflow import MlflowClient
 from mlflow.entities import ViewType
 from sklearn.dummy import DummyRegressor
 
-from chalklab.models.storage import save_model
+from chalklab.prediction.storage import save_model
 from chalklab.tracking.database import empty_database
 from chalklab.tracking.publishing import preload, publish
 from chalklab.tracking.record import RunRecord

@@ -7,10 +7,10 @@ from typing import Any
 from chalklab.cli.options import model_path, picked, trusted_classes
 from chalklab.data.options import ReadOptions
 from chalklab.errors import SettingError
-from chalklab.models.explain import explain_words
-from chalklab.models.storage import load_model
 from chalklab.pipeline.explain import explain_row
 from chalklab.pipeline.new_rows import NewRows, load_table_model
+from chalklab.prediction.storage import load_model
+from chalklab.prediction.words import explain_words
 
 
 def main(

@@ -10,8 +10,8 @@ from chalklab.data.dataset import Dataset, kinds
 from chalklab.evaluation.guards.identifiers import IDENTIFIER
 from chalklab.evaluation.problem import Problem
 from chalklab.files import plain
-from chalklab.models import intervals
-from chalklab.models.profile import profile_of
+from chalklab.prediction import intervals
+from chalklab.prediction.profile import profile_of
 
 
 def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:

@@ -20,10 +20,10 @@ from chalklab.evaluation.limits import KEPT_PROBABILITIES
 from chalklab.evaluation.predictions import Predictions, widened
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
-from chalklab.models.applying import TablePipeline
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.parallel import one_thread
+from chalklab.prediction.table_pipeline import TablePipeline
 
 Setting = dict[str, Any]
 BLOCK_ROWS = 100_000  # encoded at a time, for predicting

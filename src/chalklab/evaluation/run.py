@@ -35,9 +35,9 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.vectorizer import TextVectorizer
-from chalklab.models.applying import TablePipeline
 from chalklab.models.base import predict_with_probabilities
-from chalklab.models.storage import load_model, needs_trust, save_model
+from chalklab.prediction.storage import load_model, needs_trust, save_model
+from chalklab.prediction.table_pipeline import TablePipeline
 
 STAND_IN_STAMP = "Stand-in data, not the lecture's original"
 CURVE_POINTS = 300

@@ -24,8 +24,8 @@ _MODULE_OF = {
     "MentionClassifier": "models.mentions",
     "TextVectorizer": "features.vectorizer",
     "TableEncoder": "features.encoder",
-    "load_model": "models.storage",
-    "save_model": "models.storage",
+    "load_model": "prediction.storage",
+    "save_model": "prediction.storage",
 }
 __all__ = list(_MODULE_OF)
 __dir__ = __all__.copy

@@ -17,11 +17,11 @@ from chalklab.evaluation.run import save_fitted
 from chalklab.evaluation.settings import BASELINE
 from chalklab.figures.theme import Theme
 from chalklab.files import plain, write_json, write_text
-from chalklab.models.applying import TablePipeline
-from chalklab.models.storage import SUFFIX
 from chalklab.pipeline.challenge_answers import answer_challenge
 from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.pipeline.results import METRICS
+from chalklab.prediction.storage import SUFFIX
+from chalklab.prediction.table_pipeline import TablePipeline
 from chalklab.report.comparison_text import comparison_summary
 from chalklab.tracking.record import RunRecord
 

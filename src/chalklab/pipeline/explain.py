@@ -9,12 +9,12 @@ import pandas as pd
 
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.models.applying import PREDICTION, WARNING, TablePipeline
-from chalklab.models.explain import aligned, explain_words
-from chalklab.models.neighbour_rows import neighbours_of
-from chalklab.models.shares import Shares, shares_of
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among
+from chalklab.prediction.neighbours import neighbours_of
+from chalklab.prediction.shapley import Shares, shares_of
+from chalklab.prediction.table_pipeline import PREDICTION, WARNING, TablePipeline
+from chalklab.prediction.words import aligned, explain_words
 from chalklab.spelling import tidy
 
 MOST_COLUMNS, NEIGHBOURS_COLUMNS, CELL_WIDTH = 30, 6, 30

@@ -18,8 +18,8 @@ from chalklab.data.names import IDENTIFIER_NAME
 from chalklab.data.options import ReadOptions
 from chalklab.data.tables.streaming import Result, stream_table
 from chalklab.errors import ChalklabError
-from chalklab.models.applying import TablePipeline
-from chalklab.models.storage import load_model
+from chalklab.prediction.storage import load_model
+from chalklab.prediction.table_pipeline import TablePipeline
 from chalklab.spelling import canonical_name
 
 

@@ -19,10 +19,17 @@ from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import category_places
 from chalklab.features.selection import TypedColumns
-from chalklab.models.applying import HIGH, LOW, PREDICTION, PROBABILITY, WARNING, TablePipeline
-from chalklab.models.storage import SUFFIX
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
+from chalklab.prediction.storage import SUFFIX
+from chalklab.prediction.table_pipeline import (
+    HIGH,
+    LOW,
+    PREDICTION,
+    PROBABILITY,
+    WARNING,
+    TablePipeline,
+)
 
 MATRIX_CELLS = 2**22  # encoded at a time
 FEWEST_ROWS, MOST_ROWS = 2_000, 100_000

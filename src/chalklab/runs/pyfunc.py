@@ -8,8 +8,8 @@ import numpy as np
 from mlflow.exceptions import MlflowException
 
 from chalklab.errors import ChalklabError
-from chalklab.models.applying import WARNING
-from chalklab.models.storage import load_model, needs_trust
+from chalklab.prediction.storage import load_model, needs_trust
+from chalklab.prediction.table_pipeline import WARNING
 
 
 class _BadRowsError(MlflowException, ChalklabError):

@@ -17,7 +17,7 @@ from chalklab.features.roles import NUMBER, TEXT, as_numbers
 from chalklab.models.additive_effects import Effect, Scale
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import Estimator
-from chalklab.models.explain import telling_words
+from chalklab.prediction.words import telling_words
 
 SHOWN_WORDS = 10
 PLANE_ROWS, PLANE_CLASSES, PLANE_VALUES = 1_500, 6, 10

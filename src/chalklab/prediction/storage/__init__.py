@@ -16,16 +16,16 @@ from sklearn.pipeline import Pipeline
 
 from chalklab.errors import ChalklabError
 from chalklab.files import plain, replacing
-from chalklab.models.applying import TablePipeline, names_columns
-from chalklab.models.storage import versions
-from chalklab.models.storage.state import Decoder, Encoder
-from chalklab.models.storage.trust import (
+from chalklab.prediction.storage import versions
+from chalklab.prediction.storage.state import Decoder, Encoder
+from chalklab.prediction.storage.trust import (
     FORMAT_1_MODULES,
     RefusedError,
     Trust,
     names_to_trust,
     package_of,
 )
+from chalklab.prediction.table_pipeline import TablePipeline, names_columns
 
 SUFFIX = ".chalk"
 FORMAT = "chalklab-model"

@@ -13,10 +13,10 @@ from sklearn.svm import SVC
 from chalklab import models
 from chalklab.data.dataset import kinds
 from chalklab.features.roles import roles_of
-from chalklab.models.applying import TablePipeline
-from chalklab.models.neighbour_rows import neighbours_of
-from chalklab.models.profile import profile_of
-from chalklab.models.shares import shapley_values, shares_of
+from chalklab.prediction.neighbours import neighbours_of
+from chalklab.prediction.profile import profile_of
+from chalklab.prediction.shapley import shapley_values, shares_of
+from chalklab.prediction.table_pipeline import TablePipeline
 
 
 def numbers(width, rows=80):

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from chalklab.errors import SettingError
-from chalklab.models.intervals import calibrate, half_widths, quantile
+from chalklab.prediction.intervals import calibrate, half_widths, quantile
 
 ROLES = {"a": "number", "b": "number", "town": "category", "day": "date"}
 NOISE = {

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from chalklab.models.storage.trust import RefusedError, is_ours, name_of, package_of
+from chalklab.prediction.storage.trust import RefusedError, is_ours, name_of, package_of
 
 PROBE_ROWS = 16
 _METHODS = ("predict_proba", "decision_function", "predict", "transform", "score_samples")

@@ -12,7 +12,7 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 
 from chalklab import models
-from chalklab.models.storage import VERSION
+from chalklab.prediction.storage import VERSION
 
 STORED = Path(__file__).parent / "stored"
 FILES = sorted(STORED.glob("*/*.chalk"))

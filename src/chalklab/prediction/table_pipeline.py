@@ -15,10 +15,10 @@ from chalklab.data.tables import read_table
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.features.encoder import TableEncoder
-from chalklab.models import intervals
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
-from chalklab.models.profile import Profile, profile_from, row_warnings
+from chalklab.prediction import intervals
+from chalklab.prediction.profile import Profile, profile_from, row_warnings
 from chalklab.spelling import source_column
 
 PREDICTION, PROBABILITY, LOW, HIGH, WARNING = "prediction", "probability_", "low", "high", "warning"
@@ -129,7 +129,7 @@ class TablePipeline(Pipeline):
 
     def explain(self, row: Any) -> pd.DataFrame:
         """Return a typical row's answer, then each column's share in this row's. They add up."""
-        from chalklab.models.shares import shares_of
+        from chalklab.prediction.shapley import shares_of
 
         if len(cells := self.read(row)) != 1:
             raise ChalklabError(f"Give one row to explain, not {len(cells):,}.")

@@ -17,8 +17,8 @@ from scipy import special
 from sklearn.base import is_classifier
 
 from chalklab.arrays import Floats
-from chalklab.models.applying import TablePipeline
 from chalklab.models.balancing import BalancedClassifier
+from chalklab.prediction.table_pipeline import TablePipeline
 
 EXACT_COLUMNS = 12  # up to here every order counts; more get a seeded sample of orders
 SAMPLED_ROWS = 2**EXACT_COLUMNS

@@ -23,7 +23,14 @@ from sklearn.preprocessing import MaxAbsScaler, MinMaxScaler, RobustScaler, Stan
 from chalklab.errors import ChalklabError
 from chalklab.models import GaussianNaiveBayes
 from chalklab.models.base import Estimator
-from chalklab.models.storage import VERSION, load_model, needs_trust, read_about, save_model, state
+from chalklab.prediction.storage import (
+    VERSION,
+    load_model,
+    needs_trust,
+    read_about,
+    save_model,
+    state,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -244,7 +251,7 @@ def test_our_class_is_found_after_it_has_moved(path):
         "sklearn.utils.parallel.Parallel",
         "sklearn.pipeline.defaultdict",  # imported there, not defined there
         "sklearn.conftest.Anything",
-        "chalklab.models.storage.state.Decoder",
+        "chalklab.prediction.storage.state.Decoder",
     ],
 )
 def test_other_classes_are_neither_imported_nor_built(name, path):

@@ -32,7 +32,7 @@ from sklearn.tree import DecisionTreeClassifier
 from chalklab.errors import ChalklabError
 from chalklab.models import GaussianNaiveBayes
 from chalklab.models.boosting import BoostingClassifier
-from chalklab.models.storage import load_model, needs_trust, save_model
+from chalklab.prediction.storage import load_model, needs_trust, save_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

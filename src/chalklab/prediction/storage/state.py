@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from chalklab.models.storage.adapters import ADAPTERS, adapter_name
-from chalklab.models.storage.checks import check_object, check_parts
-from chalklab.models.storage.migrations import migrated
-from chalklab.models.storage.trust import RefusedError, Trust, name_of, package_of
+from chalklab.prediction.storage.adapters import ADAPTERS, adapter_name
+from chalklab.prediction.storage.checks import check_object, check_parts
+from chalklab.prediction.storage.migrations import migrated
+from chalklab.prediction.storage.trust import RefusedError, Trust, name_of, package_of
 
 NUMERIC_KINDS = "biufcmMS"
 LONG_LIST = 32  # a longer list of strings or NumPy numbers moves out of the manifest

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from chalklab.models.storage.adapters import ADAPTERS
+from chalklab.prediction.storage.adapters import ADAPTERS
+from chalklab.prediction.storage.migrations import RENAMED_CLASSES
 
-OURS = ("chalklab.models", "chalklab.features")
+OURS = ("chalklab.models", "chalklab.features", "chalklab.prediction")
 
 # The parts of scikit-learn whose estimators load, and the other classes that those hold.
 _SCIKIT_LEARN = re.compile(
@@ -149,7 +150,7 @@ def _names_class(node: dict[str, Any]) -> bool:
 def _known_class(name: str) -> type | None:
     home, _, short = name.rpartition(".")
     if is_ours(name):
-        return _our_class(home, short)
+        return _our_class(home, RENAMED_CLASSES.get(short, short))
     if not _SCIKIT_LEARN.fullmatch(home):
         return None
     # Its private modules move between releases, so the public package is tried too.

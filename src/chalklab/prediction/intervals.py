@@ -22,7 +22,7 @@ from chalklab.features.roles import (
     category_places,
     commonest_categories,
 )
-from chalklab.models.profile import is_measured
+from chalklab.prediction.profile import is_measured
 
 MOST_ROWS = 5_000  # with these, coverage has a standard error of 0.4 points at 90%
 MOST_COLUMNS, MOST_CATEGORIES, MOST_TERMS, FOLDS = 10, 30, 12, 5

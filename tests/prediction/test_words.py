@@ -17,7 +17,7 @@ from chalklab.models import (
     TextVectorizer,
 )
 from chalklab.models.balancing import BalancedClassifier
-from chalklab.models.explain import explain_words, telling_words
+from chalklab.prediction.words import explain_words, telling_words
 from lectures.C.datasets import kleister, newsgroups, sport
 
 POSTS, NEWS = newsgroups(0).table, sport(0).table

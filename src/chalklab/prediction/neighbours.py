@@ -8,7 +8,7 @@ import pandas as pd
 from chalklab.arrays import Floats
 from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.roles import CATEGORY, TEXT
-from chalklab.models.applying import TablePipeline
+from chalklab.prediction.table_pipeline import TablePipeline
 
 DISTANCE, LINE = "distance", "line"
 

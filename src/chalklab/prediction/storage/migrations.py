@@ -11,6 +11,10 @@ import numpy as np
 import sklearn
 from sklearn.base import BaseEstimator
 
+# Our classes are found by name wherever they have moved, so only a new name needs a line here.
+RENAMED_CLASSES: dict[str, str] = {}
+RENAMED_ATTRIBUTES: dict[str, dict[str, str]] = {}  # by today's name of the class, old to new
+
 # Release 1.10 gave trees and forests categorical splits. These say that a model has none.
 _NO_CATEGORIES = dict.fromkeys(
     ["is_categorical_", "_categorical_counts", "_categorical_encoder", "_preprocessor"]
@@ -19,6 +23,9 @@ _NO_CATEGORIES = dict.fromkeys(
 
 def migrated(kind: type, arguments: list[Any], state: Any) -> tuple[list[Any], Any]:
     """Return the arguments and the state from which to build an instance of `kind`."""
+    if kind.__module__.startswith("chalklab.") and kind.__name__ in RENAMED_ATTRIBUTES:
+        renamed = RENAMED_ATTRIBUTES[kind.__name__]
+        state = {renamed.get(name, name): value for name, value in state.items()}
     if issubclass(kind, BaseEstimator):
         return arguments, _estimator_state(kind, state or {})
     return _tree_parts(arguments, state) if kind.__name__ == "Tree" else (arguments, state)

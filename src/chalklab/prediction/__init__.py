@@ -1,0 +1,1 @@
+"""A fitted model at work: new rows, warnings, intervals, explanations and model files."""
