@@ -5,7 +5,7 @@ from math import exp
 import pytest
 from sklearn.pipeline import make_pipeline
 
-from chalklab.book.claims_file import Published
+from chalklab.claims.published import Published
 from chalklab.data.corpora import read_corpus
 from chalklab.features.tokens import lecture_words
 from chalklab.files import plain

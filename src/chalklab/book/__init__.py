@@ -1,7 +1,7 @@
 """From a lecture's folder to a checked chapter. The package knows no lecture by name.
 
 results.py      `findings` runs its functions, each of which fills in an `item.Item`
-claims.yaml     `claims_file` reads it, and `claims` compares it with what was computed
+claims.yaml     `chalklab.claims` reads it, and compares it with what was computed
 lecture.md      `typesetting` makes the book and the slides
 exercises/      `grading` checks a student's class
 """

@@ -16,13 +16,13 @@ def rounded_scores(scores: Any, *, oscillating: bool = False, scale: float = 1.0
     return _each_float(scores, lambda x: 0.0 if abs(x) < floor else _significant(x, digits))
 
 
-def rounded_claim(value: Any, claim: Mapping[str, Any]) -> Any:
-    """Round a computed value to one digit more than its claim is checked to."""
+def rounded_claim(value: Any, claim: Mapping[str, Any], extra: int = 0) -> Any:
+    """Round a computed value to one digit more than its claim is checked to, and `extra`."""
     if "stable_decimals" in claim or claim.get("abs_tol"):
         decimals = claim["stable_decimals"] if "stable_decimals" in claim else _digits(claim, "abs")
-        return _each_float(value, lambda x: round(x, decimals) + 0.0)
+        return _each_float(value, lambda x: round(x, decimals + extra) + 0.0)
     digits = 1 + _digits(claim, "rel") if claim.get("rel_tol") else DIGITS
-    return _each_float(value, lambda x: _significant(x, digits))
+    return _each_float(value, lambda x: _significant(x, digits + extra))
 
 
 def _digits(claim: Mapping[str, Any], kind: str) -> int:

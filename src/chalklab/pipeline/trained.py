@@ -5,8 +5,8 @@ from dataclasses import asdict
 from functools import cache
 from typing import Any
 
-from chalklab.book.claims_file import Published
 from chalklab.book.item import LeftOut
+from chalklab.claims.published import Published
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.evaluation.run import Run

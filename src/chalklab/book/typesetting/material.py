@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from chalklab.book.claims_file import Published
 from chalklab.book.typesetting.blocks import Picture, Recipe
 from chalklab.book.typesetting.markdown import MarkdownError
+from chalklab.claims.published import Published
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.pages import PICTURE_TYPES
 

@@ -8,12 +8,12 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from chalklab.book.claims import NOT_CHECKED, STATUSES
 from chalklab.book.typesetting.blocks import Block, Figure, Row, to_html
 from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.material import run_picture
 from chalklab.book.typesetting.math_font import with_math_font
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
+from chalklab.claims.statuses import NOT_CHECKED, STATUSES
 from chalklab.report.pages import render
 
 

@@ -1,10 +1,12 @@
 """Compare the published values with the computed ones, and fail if any differs."""
 
+import sys
 from typing import Any
 
 from chalklab.authored import Entries
-from chalklab.book.claims import FAILED, RunSummary, check_claims, summary
-from chalklab.book.claims_file import Published
+from chalklab.claims.published import Published
+from chalklab.claims.statuses import FAILED, NOT_CHECKED
+from chalklab.claims.verdicts import RunSummary, check_claims, judge, summary
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, remove, write_json, write_text
 from chalklab.pipeline.layout import Layout
@@ -33,7 +35,8 @@ def main(project: Project) -> int:
             by_chapter[chapter] = check_claims(published, computed, runs)
     verdicts = [verdict for found in by_chapter.values() for verdict in found]
     write_json(project.build / "claims.json", by_chapter)
-    write_json(project.reports / "claims.json", [_rounded(v, claims[v["id"]]) for v in verdicts])
+    rounded = [rounded_verdict(each, claims[each["id"]]) for each in verdicts]
+    write_json(project.reports / "claims.json", rounded)
     table = summary(verdicts) if verdicts else "No lecture in the pipeline has a claim to check."
     if mismatches or any(verdict["status"] == FAILED for verdict in verdicts):
         remove(project.reports / "index.html")  # it would go on saying that all is well
@@ -51,6 +54,11 @@ def _run_summary(result: dict[str, Any], originals: dict[str, str]) -> RunSummar
     return RunSummary(settings, missing, metrics_of(result) | rows)
 
 
-def _rounded(verdict: dict[str, Any], claim: Entries) -> dict[str, Any]:
-    ours = {key: value for key, value in verdict.items() if key != "published"}
-    return verdict | dict(rounded_claim(ours, claim))
+def rounded_verdict(verdict: dict[str, Any], claim: Entries) -> dict[str, Any]:
+    """Round what was computed, but never so far that it would get another status."""
+    ours = {key: verdict[key] for key in ("computed", "interval") if key in verdict}
+    for extra in range(sys.float_info.dig):
+        rounded: dict[str, Any] = verdict | rounded_claim(ours, claim, extra)
+        if verdict["status"] == NOT_CHECKED or judge(claim, rounded)[0] == verdict["status"]:
+            return rounded
+    return verdict

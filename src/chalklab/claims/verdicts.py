@@ -2,23 +2,26 @@
 
 import json
 import math
-import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from chalklab.authored import Entries, Mistake, Printed
-from chalklab.book.claims_file import Published
+from chalklab.claims.agreement import PrintedNumber, agrees, read_number
+from chalklab.claims.published import Published
+from chalklab.claims.statuses import (
+    CONSISTENT,
+    FAILED,
+    NOT_CHECKED,
+    NOT_REPRODUCED,
+    REPRODUCED,
+    STATUSES,
+)
 from chalklab.errors import suggestion
 
-REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED = "reproduced", "consistent", "failed", "not checked"
-NOT_REPRODUCED = "not reproduced"  # known to differ, and no failure
-STATUSES = REPRODUCED, CONSISTENT, FAILED, NOT_CHECKED, NOT_REPRODUCED
 _DIFFERENT = "the values differ"
-_PERCENTAGE = re.compile(r"(-?\d+(?:\.\d+)?) ?%")
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,7 @@ def _verdict(
     if "inside_central" in claim and "replications" in reported:
         replications = json.loads(reported["replications"])
         verdict["interval"] = central_interval(claim["inside_central"], replications)
-    status, reason = (NOT_CHECKED, reason) if reason else _judge(claim, verdict)
+    status, reason = (NOT_CHECKED, reason) if reason else judge(claim, verdict)
     return verdict | {"status": status} | ({"reason": reason} if reason else {})
 
 
@@ -123,19 +126,20 @@ def _score(claim: Entries, run: RunSummary, *, strict: bool) -> float | None:
     return run.scores.get(claim["score"])
 
 
-def _judge(claim: Entries, verdict: Mapping[str, Any]) -> tuple[str, str]:
-    place = claim.place("value")
-    if verdict["computed"] is None:
+def judge(claim: Entries, verdict: Mapping[str, Any]) -> tuple[str, str]:
+    """Return a claim's status and the reason for it, given `computed` and any `interval`."""
+    place, computed = claim.place("value"), verdict["computed"]
+    if computed is None:
         return FAILED, f"the pipeline did not compute it ({place})"
     if "ours" in claim:
-        if _matches(verdict["computed"], claim["value"], claim):
+        if not _mismatch(computed, claim["value"], claim):
             return FAILED, f"it is reproduced, so remove `ours` ({claim.place('ours')})"
-        if not _matches(verdict["computed"], claim["ours"], claim):
+        if _mismatch(computed, claim["ours"], claim):
             return FAILED, f"our value is not {claim['ours']} ({claim.place('ours')})"
         return NOT_REPRODUCED, ""
     if "inside_central" not in claim:
-        same = _matches(verdict["computed"], claim["value"], claim)
-        return (REPRODUCED, "") if same else (FAILED, f"{_DIFFERENT} ({place})")
+        mismatch = _mismatch(computed, claim["value"], claim)
+        return (FAILED, f"{mismatch} ({place})") if mismatch else (REPRODUCED, "")
     if "interval" not in verdict:
         raise claim.mistake("inside_central", "this needs `replications` from `item.claim`.")
     if _inside(claim["value"], *verdict["interval"]):
@@ -147,34 +151,59 @@ def _judge(claim: Entries, verdict: Mapping[str, Any]) -> tuple[str, str]:
 def _inside(value: Any, low: Any, high: Any) -> bool:
     if isinstance(value, list) and isinstance(low, list):
         return len(value) == len(low) and all(map(_inside, value, low, high))
-    return _is_number(value) and _is_number(low) and low <= value <= high
+    printed = _as_printed(value)
+    return printed is not None and _is_number(low) and low <= printed.value <= high
 
 
-def _matches(ours: Any, theirs: Any, claim: Mapping[str, Any]) -> bool:
+def _mismatch(ours: Any, theirs: Any, claim: Mapping[str, Any]) -> str:
+    """Say how a computed value differs from the published one, if it does."""
     if isinstance(theirs, dict):
+        if isinstance(ours, list):  # as a Series with the default index is stored
+            ours = {str(position): each for position, each in enumerate(ours)}
         if not isinstance(ours, dict) or ours.keys() != set(map(str, theirs)):
-            return False
+            return "the published and the computed value have different keys"
         ours, theirs = [ours[str(key)] for key in theirs], list(theirs.values())
     if isinstance(theirs, list):
-        return (
-            isinstance(ours, list)
-            and len(ours) == len(theirs)
-            and all(_matches(a, b, claim) for a, b in zip(ours, theirs, strict=True))
-        )
-    if _is_number(ours) and isinstance(theirs, str) and (share := _PERCENTAGE.fullmatch(theirs)):
-        theirs = Printed.of(str(Decimal(share[1]).scaleb(-2)))
-    if _is_number(theirs) and _is_number(ours):
-        return bool(abs(ours - theirs) <= _tolerance(theirs, claim))
-    return bool(ours == theirs)
+        ours = _as_list(ours)
+        if len(ours) != len(theirs):
+            return f"the published list has the length {len(theirs)}, and ours {len(ours)}"
+        mismatches = (_mismatch(a, b, claim) for a, b in zip(ours, theirs, strict=True))
+        return next(filter(None, mismatches), "")
+    if isinstance(ours, dict | list):
+        return _mismatch(ours, [theirs], claim)
+    if isinstance(ours, str) and isinstance(theirs, str):  # labels, where 3.1 is not 3.10
+        return "" if ours == theirs else _DIFFERENT
+    printed, computed = _as_printed(theirs), _as_printed(ours)
+    if printed and computed:
+        return "" if _within_tolerance(printed, computed.value, claim) else _DIFFERENT
+    if computed and isinstance(theirs, str):
+        return f"{theirs!r} is not a number; write it as in 1234.5 or 84%"
+    return "" if ours == theirs else _DIFFERENT
 
 
-def _tolerance(value: float, claim: Mapping[str, Any]) -> float:
-    """Unless one is given, it is half a unit of the last printed decimal."""
-    if "abs_tol" in claim or "rel_tol" in claim:
-        return float((claim.get("abs_tol") or 0) + (claim.get("rel_tol") or 0) * abs(value))
-    if isinstance(value, Printed):
-        return 0.5 * 10.0 ** int(Decimal(value.text).as_tuple().exponent) + math.ulp(value)
-    return 0
+def _as_list(value: Any) -> list[Any]:
+    """Return a Series' values in order, and a DataFrame's rows. Both are stored as mappings."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else [value]
+    columns = list(value.values())
+    if all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        return [list(row) for row in zip(*columns, strict=True)]
+    return columns
+
+
+def _as_printed(value: Any) -> PrintedNumber | None:
+    if isinstance(value, str):
+        return read_number(value)
+    if not _is_number(value):
+        return None
+    return (isinstance(value, Printed) and read_number(value.text)) or PrintedNumber(value)
+
+
+def _within_tolerance(printed: PrintedNumber, computed: float, claim: Mapping[str, Any]) -> bool:
+    if "abs_tol" not in claim and "rel_tol" not in claim:
+        return agrees(printed, computed)
+    tolerance = (claim.get("abs_tol") or 0) + (claim.get("rel_tol") or 0) * abs(printed.value)
+    return bool(abs(computed - printed.value) <= tolerance)
 
 
 def _is_number(value: Any) -> bool:

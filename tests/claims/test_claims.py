@@ -5,9 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from chalklab.book.claims import RunSummary, central_interval, check_claims, summary
-from chalklab.book.claims_file import Published
+from chalklab.claims.published import Published
+from chalklab.claims.verdicts import RunSummary, central_interval, check_claims, summary
 from chalklab.pipeline.project import TEMPLATE
+from chalklab.pipeline.stages.check import rounded_verdict
 
 LECTURES = [Published.of(folder) for folder in sorted(TEMPLATE.glob("lectures/*/"))]
 LECTURE_OF = {name: lecture for lecture in LECTURES for name in lecture.claims}
@@ -80,6 +81,16 @@ def test_the_central_interval_leaves_out_a_twentieth_of_a_percent_on_each_side()
         ("value: 84%", 0.8395, 0.846),
         ("value: 96.10 %", 0.96104, 0.9611),
         ("value: 95", 95.0, 95.01),
+        ("value: 12345678", 12345678.0, 12345679),
+        ("value: 19.03321527", 19.03320648, 19.0331),
+        ("value: 1.3e-19", 1.6e-20, 1e-9),
+        ("value: '0.9595'", 0.95954, 0.95956),
+        ("value: ['−1.50', '7', '1e-3']", [-1.504, 7, 0.0014], [-1.506, 7, 0.001]),
+        ("value: '3.10'", "3.10", "3.1"),
+        ("value: [0.7, 0.3]", {"no": 0.72, "yes": 0.28}, {"no": 0.28, "yes": 0.72}),
+        ("value: [[1, 2], [3, 4]]", {"a": [1, 3], "b": [2, 4]}, {"a": [1, 2], "b": [3, 4]}),
+        ("value: {0: 1.5, 1: 2.5}", [1.5, 2.5], [2.5, 1.5]),
+        ("value: 1.5", [1.52], [1.5, 1.5]),
         ("value: 95, abs_tol: 1", 96, 97),
         ("value: 0.5, abs_tol: 1e-3", 0.5009, 0.502),
         ("value: {0: 1.0, 1: 2.00}", {"0": 1.04, "1": 2}, {"0": 1, "1": 2.04}),
@@ -107,3 +118,34 @@ def test_a_known_difference_is_held_to_our_own_value(tmp_path, ours, status, rea
     assert found["status"] == status
     assert reason in found.get("reason", "")
     assert ("not reproduced" in summary([found])) == (status == "not reproduced")
+
+
+@pytest.mark.parametrize(
+    ("written", "ours", "reason"),
+    [
+        ("'0,96'", 0.96, "'0,96' is not a number"),
+        ("[1, 2]", [1, 2, 3], "the length 2, and ours 3"),
+        ("{a: 1}", {"b": 1}, "different keys"),
+    ],
+)
+def test_a_value_of_another_form_says_so(tmp_path, written, ours, reason):
+    (tmp_path / "claims.yaml").write_text(f"claims:\n  x: {{value: {written}}}\n")
+    [found] = check_claims(Published.of(tmp_path), {"x": {"computed": ours}}, {})
+    assert found["status"] == "failed"
+    assert reason in found["reason"]
+
+
+@pytest.mark.parametrize(
+    ("written", "ours", "kept"),
+    [
+        ("value: -0.46068, abs_tol: 0.02, stable_decimals: 1", -0.4581, -0.46),
+        ("value: -0.51, abs_tol: 0.02, stable_decimals: 1", -0.4981, -0.5),
+        ("value: 0.5, abs_tol: 0.25", 0.75004, 0.75004),
+        ("value: 1234567", 1234567.0, 1234567.0),
+    ],
+)
+def test_a_reported_value_agrees_with_its_status(tmp_path, written, ours, kept):
+    (tmp_path / "claims.yaml").write_text(f"claims:\n  x: {{{written}}}\n")
+    published = Published.of(tmp_path)
+    [found] = check_claims(published, {"x": {"computed": ours}}, {})
+    assert rounded_verdict(found, published.claims["x"])["computed"] == kept
