@@ -1,7 +1,7 @@
 """k nearest neighbours: a query takes the vote, or the mean, of the training rows nearest to it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -16,13 +16,14 @@ from chalklab.models._search.distances import Custom, Distance, Hamming, Minkows
 from chalklab.models._search.distinct import distinct_rows
 from chalklab.models._search.index import NeighbourIndex, Neighbours
 from chalklab.models.base import Estimator, encode_labels
+from chalklab.models.tuning import Answers, HasPath, ranked
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
 from chalklab.seeds import derive_seed
 
 DistanceSetting = str | Callable[[Floats, Floats], float]
 
 
-class _NearestNeighbours(Estimator):
+class _NearestNeighbours(HasPath, Estimator):
     """What classification and regression share: the training rows and the search among them."""
 
     _rules: ClassVar[Mapping[str, Rule]] = {
@@ -31,6 +32,7 @@ class _NearestNeighbours(Estimator):
         "p": POSITIVE | one_of(math.inf),
     }
     _derived: ClassVar = {"_index", "_labels", "_sizes", "_precedence", "_means"}
+    path_setting = "k"
 
     def __init__(self, k: int = 5, distance: DistanceSetting = "minkowski", p: float = 2.0) -> None:
         self.k = k
@@ -177,24 +179,27 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
 
         def probabilities(near: Neighbours) -> list[Floats]:
             tables = []
-            for shares, winners, tied in self._votes(near, ks):
-                shares[winners[tied], tied] = np.nextafter(shares[winners[tied], tied], 1)
-                tables.append(shares.T)
+            for fractions, winners, tied in self._votes(near, ks):
+                fractions[winners[tied], tied] = np.nextafter(fractions[winners[tied], tied], 1)
+                tables.append(fractions.T)
             return tables
 
         return self._index.map(probabilities, queries, max(ks), len(self.classes_))
 
+    def predict_path(self, X: Any, values: Sequence[int]) -> list[Answers]:
+        return [(self.decide(table), table) for table in self.predict_proba_each_k(X, values)]
+
     def _votes(self, near: Neighbours, ks: list[int]) -> Iterator[tuple[Floats, Indices, Indices]]:
-        """Yield for each k the shares, (classes, queries), the winners, and which votes tied."""
+        """Yield for each k the vote fractions, (classes, queries), the winners, and the ties."""
         labels = self._labels.take(near.points)
         for k in ks:
             weights, total = near.weights(k)
-            shares = votes.tally(labels, weights, len(self.classes_)) / total
-            leaders = shares == shares.max(axis=0)
+            fractions = votes.tally(labels, weights, len(self.classes_)) / total
+            leaders = fractions == fractions.max(axis=0)
             tied = np.flatnonzero(leaders.sum(axis=0) > 1)
             if len(tied):
                 leaders[:, tied] = self._break_ties(leaders.take(tied, axis=1), near.of(tied), k)
-            yield shares, leaders.argmax(axis=0), tied
+            yield fractions, leaders.argmax(axis=0), tied
 
     def _break_ties(self, leaders: votes.Leaders, near: Neighbours, k: int) -> votes.Leaders:
         """Leave one leader for each query. What a rule leaves tied goes on to the next."""
@@ -256,6 +261,9 @@ class KNNRegressor(RegressorMixin, _NearestNeighbours):
 
         return self._index.map(means, queries, max(ks))
 
+    def predict_path(self, X: Any, values: Sequence[int]) -> list[Answers]:
+        return [(predicted, None) for predicted in self.predict_each_k(X, values)]
+
     def _prepare(self) -> None:
         super()._prepare()
         order = np.argsort(self.targets_)  # so that sums round alike in any row order
@@ -314,5 +322,5 @@ def choose_k(
     if not validation:
         raise SettingError("cv", "must give at least one fold")
     errors = np.mean(validation, axis=0)
-    best = np.array(ks)[errors <= errors.min() * (1 + 1e-12)].min()
-    return KChoice(int(best), np.array(ks), np.mean(training, axis=0) if training else None, errors)
+    best = ranked(dict(sorted(zip(ks, errors, strict=True))))[0]
+    return KChoice(best, np.array(ks), np.mean(training, axis=0) if training else None, errors)
