@@ -2,14 +2,13 @@
 
 import os
 import re
-from unittest.mock import patch
 
 import pytest
 import yaml
 
 from chalklab.cli import init
 from chalklab.errors import ChalklabError
-from chalklab.files import digest_path, files_below, remove
+from chalklab.files import digest_path, files_below
 from chalklab.pipeline import fingerprints
 from chalklab.pipeline.lectures import downloads
 from chalklab.pipeline.project import Project
@@ -228,35 +227,6 @@ def test_front_matter_is_left_out(course):
     course.write(PROSE, "---\nauthor: Nobody\n---\n# Title\n")
     book.main(Project(course.root))
     assert "Nobody" not in (course.root / "reports/index.html").read_text("utf-8")
-
-
-@pytest.mark.parametrize(
-    ("file", "old", "new", "expected"),
-    [
-        (PROSE, "One measurement", "A measurement", ["one"]),
-        ("lectures/one/helper.py", "1200", "1300", ["one"]),
-        ("build/results/one/findings.json", "569", "570", ["one"]),
-        ("build/results/week-2/runs.json", "569", "570", ["week-2"]),
-        ("build/figures/week-2/radius.svg", "<svg", "<svg ", ["week-2"]),
-        ("build/claims.json", "tumours by", "cases by", ["one", "week-2"]),
-        ("build/code/typeset", "\n", "0\n", ["one", "week-2"]),
-        ("build/cache/book/one.json", "{", "", ["one"]),
-    ],
-)
-def test_only_the_chapters_that_show_a_change_are_typeset_again(
-    course, monkeypatch, file, old, new, expected
-):
-    def pages():
-        book.main(Project(course.root))
-        return [digest_path(course.root / f"reports/{name}.html") for name in ("index", "slides")]
-
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # no forks, so that every call is seen
-    course.replace(file, old, new)
-    with patch.object(book, "read_chapter", wraps=book.read_chapter) as read:
-        from_the_cache = pages()
-    assert [call.args[0].folder.name for call in read.call_args_list] == expected
-    remove(course.root / "build/cache/book")
-    assert pages() == from_the_cache
 
 
 @pytest.mark.parametrize(

@@ -45,14 +45,15 @@ def chapter(shipped, new_project, run_stages):
 
     def build(letter, **changes):
         project = changed(letter, **changes) if changes else shipped
-        sections = project.json(f"build/cache/book/{letter}.json")["chapter"]["sections"]
-        body = " ".join(f"{each['title']} {each['page']}" for each in sections)
+        html = (project.root / "reports/index.html").read_text("utf-8")
+        own = rf'<section id="(?:lecture-{letter}|{letter}-[^"]*)".*?(?=<section|</main>)'
+        body = " ".join(re.findall(own, html, re.DOTALL))
         ids = {claim["id"] for claim in project.json("build/claims.json")[letter]}
         return SimpleNamespace(
             findings=project.json(f"build/results/{letter}/findings.json"),
             runs=project.json(f"build/results/{letter}/runs.json"),
             claims={c["id"]: c for c in project.json("reports/claims.json") if c["id"] in ids},
-            html=(project.root / "reports/index.html").read_text("utf-8"),
+            html=html,
             body=body,
             prose=" ".join(re.sub(r"<[^>]*>", "", re.sub(r"src(set)?='[^']*'", "", body)).split()),
             root=project.root,

@@ -1,7 +1,7 @@
 """From lecture.md and the lecture's findings to a chapter: numbered sections of HTML."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from markupsafe import Markup
@@ -48,10 +48,6 @@ class Chapter:
     def errata(self) -> list[Section]:
         found = (each for each in self.sections if each.erratum)
         return sorted(found, key=lambda each: int(each.label))
-
-    @classmethod
-    def from_plain(cls, plain: dict[str, Any]) -> "Chapter":
-        return replace(cls(**plain), sections=[Section(**each) for each in plain["sections"]])
 
 
 def read_chapter(material: Material) -> Chapter:
