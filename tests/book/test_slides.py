@@ -42,7 +42,9 @@ def words(kind, count, joint=" "):
 
 def table(kind, rows, columns):
     cells = [[Markup(f"{kind}{r * columns + c}x") for c in range(columns)] for r in range(rows)]
-    return blocks.Table([Markup(f"head {c}") for c in range(columns)], cells, Markup("Caption"))
+    return blocks.TableBlock(
+        [Markup(f"head {c}") for c in range(columns)], cells, Markup("Caption")
+    )
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def folder(tmp_path_factory):
         return blocks.Picture(name, folder / "a.svg", name)
 
     def figure(kind, count):
-        return blocks.Figure(picture(kind), words(kind, count))
+        return blocks.FigureBlock(picture(kind), words(kind, count))
 
     notes = [words("note", 60), Markup("Second."), Markup("Third.")]
     frames = [blocks.Frame(str(k), [picture(f"k{k}")], notes[k], printed=k != 1) for k in range(3)]
@@ -70,7 +72,7 @@ def folder(tmp_path_factory):
         "row": [blocks.Row([figure(f"row{k}", 30) for k in "abcde"])],
         "sides": [blocks.Row(sides)],
         "widget": [blocks.Widget(Markup("<div style='height: 2000px'>Tall</div><input> End"))],
-        "fold": [blocks.Fold([table("folded", 3, 2)], Markup("More"))],
+        "fold": [blocks.FoldBlock([table("folded", 3, 2)], Markup("More"))],
     }
     sections = [Section("top", 1, "", title=words("title", 60))]
     for name, each in content.items():

@@ -13,7 +13,7 @@ from chalklab.report.pages import render
 
 
 @dataclass
-class Recipe:
+class Provenance:
     """How a picture was made, and how to change it."""
 
     configs: dict[str, str]  # each run's settings, one to a line
@@ -31,14 +31,14 @@ class Picture:
     name: str
     path: Path
     alt: str
-    recipe: Recipe | None = None
+    recipe: Provenance | None = None
     narrow: Path | None = None  # its charts one below another, for a phone
 
 
 class Block:
     @property
     def kind(self) -> str:
-        return type(self).__name__.lower()
+        return type(self).__name__.removesuffix("Block").lower()
 
 
 @dataclass
@@ -54,7 +54,7 @@ class Equation(Block):
 
 
 @dataclass
-class Figure(Block):
+class FigureBlock(Block):
     picture: Picture
     caption: Markup
 
@@ -80,7 +80,7 @@ class Control(Block):
 
 
 @dataclass
-class Table(Block):
+class TableBlock(Block):
     columns: list[Markup]
     rows: list[list[Markup]]  # the first cell heads its row
     caption: Markup
@@ -112,7 +112,7 @@ class Row(Group):
 
 
 @dataclass
-class Fold(Group):
+class FoldBlock(Group):
     """Blocks that are collapsed until a reader opens them."""
 
     summary: Markup

@@ -20,11 +20,11 @@ from chalklab.book.typesetting.blocks import (
     Block,
     Code,
     Equation,
-    Figure,
+    FigureBlock,
     Picture,
     Prose,
     Row,
-    Table,
+    TableBlock,
 )
 from chalklab.book.typesetting.formulas import UnknownCommand, mathml, parts_of
 from chalklab.errors import ChalklabError
@@ -98,22 +98,22 @@ class BlockParser:
                 token.tag = "h5"
         return Prose(_html(node.to_tokens()))
 
-    def _figure(self, image: SyntaxTreeNode) -> Figure:
-        return Figure(self.picture(unquote(str(image.attrs["src"]))), inline(image.content))
+    def _figure(self, image: SyntaxTreeNode) -> FigureBlock:
+        return FigureBlock(self.picture(unquote(str(image.attrs["src"]))), inline(image.content))
 
 
 def inline(text: str) -> Markup:
     return _html(_parser().parseInline(" ".join(str(text).split())))
 
 
-def table(columns: list[Markup], rows: list[list[Markup]], caption: Markup) -> Table:
+def table(columns: list[Markup], rows: list[list[Markup]], caption: Markup) -> TableBlock:
     """Columns that hold words are set as text, and the others as numbers."""
     worded = [
         at
         for at in range(1, len(columns))
         if any(re.search(r"[^\W\d]{4}", row[at].striptags()) for row in rows)
     ]
-    return Table(columns, rows, caption, text=worded)
+    return TableBlock(columns, rows, caption, text=worded)
 
 
 def highlighted(text: str, language: str, source: str = "") -> Code:

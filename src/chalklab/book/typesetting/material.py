@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from chalklab.book.typesetting.blocks import Picture, Recipe
+from chalklab.book.typesetting.blocks import Picture, Provenance
 from chalklab.book.typesetting.markdown import MarkdownError
 from chalklab.claims.published import Published
 from chalklab.errors import ChalklabError, suggestion
@@ -85,7 +85,7 @@ class Material:
             for run in made["runs"]
         }
         source = f"{made['function']} in {made['file']}"
-        recipe = Recipe(configs, source, made["override"], lectured)
+        recipe = Provenance(configs, source, made["override"], lectured)
         path = self.figures / self.folder.name / f"{name}.svg"
         narrow = path.with_suffix(".narrow.svg")
         return Picture(name, path, made["alt"], recipe, narrow if narrow.exists() else None)
@@ -95,7 +95,7 @@ def run_picture(result: Mapping[str, Any], run: str, kind: str, figures: Path) -
     """Return a picture that any run gets. It is an SVG unless results.py has drawn that run."""
     path = figures / result["chapter"] / f"{run}.{kind}.svg"
     path = path if path.exists() else figures / "runs" / f"{run}.{kind}.png"
-    recipe = Recipe({run: _listing(result["flat"])}, "pictures_of in chalklab.figures.runs")
+    recipe = Provenance({run: _listing(result["flat"])}, "pictures_of in chalklab.figures.runs")
     return Picture(f"{run}.{kind}", path, result["pictures"][kind], recipe)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from chalklab.book.typesetting.blocks import Block, Figure, Row, to_html
+from chalklab.book.typesetting.blocks import Block, FigureBlock, Row, to_html
 from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.material import run_picture
 from chalklab.book.typesetting.math_font import with_math_font
@@ -76,4 +76,4 @@ class Book:
         if run["task"] == "classification" and "confusion" not in run["pictures"]:
             blocks.append(confusion_table(run, part))
         pictures = (run_picture(run, name, kind, self.figures) for kind in run["pictures"])
-        return to_html([*blocks, Row([Figure(each, escape(each.alt)) for each in pictures])])
+        return to_html([*blocks, Row([FigureBlock(each, escape(each.alt)) for each in pictures])])

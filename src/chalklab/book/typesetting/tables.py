@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from chalklab.book.typesetting.blocks import Table
+from chalklab.book.typesetting.blocks import TableBlock
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import ROWS_TITLES, TITLES
 from chalklab.report.pages import macros, number
@@ -13,7 +13,7 @@ from chalklab.report.pages import macros, number
 Result = Mapping[str, Any]
 
 
-def scores_table(results: Mapping[str, Result], part: str) -> Table:
+def scores_table(results: Mapping[str, Result], part: str) -> TableBlock:
     """Show some runs' scores, by title, and the baseline of the first."""
     first = next(iter(results.values()))
     names = [name for name in first["parts"][part]["baseline"] if name != "balanced_accuracy"]
@@ -26,7 +26,7 @@ def scores_table(results: Mapping[str, Result], part: str) -> Table:
     return _table(["Model", *(TITLES[name] for name in names)], rows, caption)
 
 
-def confusion_table(result: Result, part: str, title: str = "") -> Table:
+def confusion_table(result: Result, part: str, title: str = "") -> TableBlock:
     if not (found := result["parts"][part]["confusion"]):
         raise ChalklabError("only a classifier has a confusion matrix.")
     labels = [str(label) for label in found["labels"]]
@@ -38,18 +38,18 @@ def confusion_table(result: Result, part: str, title: str = "") -> Table:
     return _table(["True class", *labels], rows, caption)
 
 
-def claims_table(claims: Sequence[Result]) -> Table:
+def claims_table(claims: Sequence[Result]) -> TableBlock:
     cells = macros("book/claim.html")
     row = cells.name, cells.status, cells.published, cells.computed
     rows = [[cell(claim).strip() for cell in row] for claim in claims]
     columns = [Markup(each) for each in ("Claim", "Status", "Published", "Computed")]
-    return Table(columns, rows, Markup("Each published value beside ours."), text=[1, 2, 3])
+    return TableBlock(columns, rows, Markup("Each published value beside ours."), text=[1, 2, 3])
 
 
 def _rows(result: Result, part: str) -> str:
     return ROWS_TITLES[part] + " of stand-in data" * (result["origin"] == "stand-in")
 
 
-def _table(columns: list[str], rows: list[list[Any]], caption: str) -> Table:
+def _table(columns: list[str], rows: list[list[Any]], caption: str) -> TableBlock:
     cells = [[escape(number(each)) for each in row] for row in rows]
-    return Table([*map(escape, columns)], cells, escape(caption))
+    return TableBlock([*map(escape, columns)], cells, escape(caption))

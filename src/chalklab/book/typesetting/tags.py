@@ -9,7 +9,16 @@ from typing import Any
 from markupsafe import Markup, escape
 
 from chalklab.authored import read_text, short_path
-from chalklab.book.typesetting.blocks import Block, Control, Fold, Frame, Row, Side, Table, Widget
+from chalklab.book.typesetting.blocks import (
+    Block,
+    Control,
+    FoldBlock,
+    Frame,
+    Row,
+    Side,
+    TableBlock,
+    Widget,
+)
 from chalklab.book.typesetting.markdown import BlockParser, highlighted, inline, restore, table
 from chalklab.book.typesetting.material import Material, Unavailable
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
@@ -43,7 +52,7 @@ class Tags:
         """`data` is columns by title, or rows under `columns`. Or else the body has the table."""
         if data is None:
             blocks = self.parser.blocks(caller())
-            made = next((each for each in blocks if isinstance(each, Table)), None)
+            made = next((each for each in blocks if isinstance(each, TableBlock)), None)
             if made is None:
                 raise ChalklabError("the tag table needs data, or a Markdown table inside it.")
             lines = (line for line in caller().split("\n") if not line.lstrip().startswith("|"))
@@ -103,7 +112,7 @@ class Tags:
         return self.parser.stash(Row(self.parser.blocks(caller())))
 
     def fold(self, summary: str, *, caller: Body) -> Markup:
-        return self.parser.stash(Fold(self.parser.blocks(caller()), inline(summary)))
+        return self.parser.stash(FoldBlock(self.parser.blocks(caller()), inline(summary)))
 
     def code(self, file: str, name: str = "") -> Markup:
         """Show a file of the lecture's folder, or one class or function, such as `Model.fit`."""
