@@ -1,0 +1,57 @@
+import json
+
+import pytest
+from nbformat import validate
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from chalklab.book.grading.solution_blocks import without_solutions
+from chalklab.errors import ChalklabError
+
+FUNCTION = """\
+def area(r):
+    ### BEGIN SOLUTION
+    secret = 3.14159 * r < 9
+    return secret
+    ### END SOLUTION"""
+
+
+def printing(source, text):
+    return new_code_cell(source, outputs=[new_output("stream", text=text)])
+
+
+def test_blocks_become_prompts_and_nothing_gives_them_away():
+    highlighted = {"text/html": "<b>secret</b> = <i>3.14159</i> * r &lt; 9"}
+    traceback = ["\x1b[31msecret\x1b[0m = 3.14159 * r < 9"]
+    notebook = new_notebook(
+        cells=[
+            printing(FUNCTION, "secret"),
+            printing("print(inspect.getsource(area))", FUNCTION),
+            new_code_cell("Code(area)", outputs=[new_output("display_data", highlighted)]),
+            new_code_cell("area('')", outputs=[new_output("error", traceback=traceback)]),
+            new_code_cell("# BEGIN SOLUTION\r\nanswer = 'secret'\r\n# END SOLUTION"),
+            printing("print(answer)", "secret"),
+            new_markdown_cell(
+                "Why?\n\n=== BEGIN SOLUTION ===\n![](attachment:a.png)\n=== END SOLUTION ===",
+                attachments={"a.png": {"image/png": "secret"}},
+            ),
+            new_markdown_cell("A secret", metadata={"nbgrader": {"solution": True}}),
+            new_code_cell("area(1)\n### BEGIN HIDDEN TESTS\nsecret\n### END HIDDEN TESTS"),
+            new_markdown_cell("Write `### BEGIN SOLUTION` above an answer."),
+            printing("area(2)", "True"),
+        ]
+    )
+    before = json.dumps(notebook)
+    student = without_solutions(notebook)
+    validate(student)
+    assert json.dumps(notebook) == before
+    assert "secret" not in json.dumps(student)
+    sources = [cell.source for cell in student.cells]
+    assert sources[0] == "def area(r):\n    # YOUR CODE HERE\n    raise NotImplementedError()"
+    assert sources[6:9] == ["Why?\n\nYOUR ANSWER HERE", "YOUR ANSWER HERE", "area(1)"]
+    assert student.cells[9:] == notebook.cells[9:]
+
+
+@pytest.mark.parametrize("source", ["### BEGIN SOLUTION\nx = 1", "x = 1\n### END SOLUTION"])
+def test_a_block_with_one_end_is_refused_and_not_published(source):
+    with pytest.raises(ChalklabError, match=r"cell 2: \w+ SOLUTION has no"):
+        without_solutions(new_notebook(cells=[new_code_cell(""), new_code_cell(source)]))
