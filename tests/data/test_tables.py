@@ -23,7 +23,7 @@ from chalklab.data.limits import LIMITS
 from chalklab.data.names import find_column
 from chalklab.data.tables import read_table
 from chalklab.data.tables.formats import delimited
-from chalklab.data.tables.rows.layout import Layout
+from chalklab.data.tables.rows.layout import TableLayout
 from chalklab.errors import ChalklabError
 
 CLEAN = """\
@@ -278,9 +278,9 @@ def test_damaged_text_is_read_alike_with_and_without_arrow(read, monkeypatch):
             text.insert(generator.randrange(len(text) + 1), generator.choice(',"\n\r #-x\0'))
         texts.append("".join(text))
     slow = list(map(outcome, texts))
-    by_arrow, grid = [], Layout.grid
+    by_arrow, grid = [], TableLayout.grid
     monkeypatch.setattr(
-        Layout,
+        TableLayout,
         "grid",
         lambda self, rows, above=(): by_arrow.extend(above) or grid(self, rows, above),
     )

@@ -63,14 +63,14 @@ def test_labels_stay_as_written(column, cells):
     assert column(cells) == cells.split("|")
 
 
-def test_a_rare_spelling_of_a_code_is_a_slip_unless_declared(column):
+def test_a_rare_spelling_of_a_code_is_a_typo_unless_declared(column):
     cells = "M|F|" * 6 + "m"
     assert column(cells)[-1] == "M"
     assert column(cells, kinds={"x": "category"})[-1] == "m"
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_values_become_one_only_as_slips_and_with_a_note(read, seed):
+def test_values_become_one_only_as_typos_and_with_a_note(read, seed):
     rng = random.Random(seed)
     codes, words = ["a", "b", "Aa", "mW", "x1", "I"], ["north", "Red wine", "żółw"]
     changes = [str.upper, str.lower, str.title, "{}.".format, "{} ".format]
@@ -112,7 +112,7 @@ def test_limits_of_measurement_are_marked_for_new_rows_too(read):
     assert only_mark["x (below limit)"].item()
 
 
-def test_a_slip_among_times_is_a_gap_with_a_note(read):
+def test_a_typo_among_times_is_missing_with_a_note(read):
     dataset = read(table_of(["9:05", "10:10", "9.12", "11:00"]))
     assert list(dataset.table["x"].isna()) == [False, False, True, False]
     assert "read as missing for not being a time (first: '9.12', line 4)" in dataset.notes[0]

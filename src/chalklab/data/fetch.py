@@ -16,7 +16,7 @@ from chalklab.files import PARTIAL_SUFFIX
 
 TIMEOUT_SECONDS = 30
 PAUSES = (2, 5, 15)  # seconds before each further try
-_PASSING_REFUSALS = {403, 429, 500, 502, 503, 504}  # 20 Newsgroups' host says 403 when it is busy
+_RETRY_STATUSES = {403, 429, 500, 502, 503, 504}  # 20 Newsgroups' host says 403 when it is busy
 
 
 def fetch(
@@ -97,7 +97,7 @@ def _download(file: Download, path: Path, progress: bool) -> None:
             try:
                 return _retrieve(file, path, progress)
             except requests.HTTPError as error:
-                if error.response is None or error.response.status_code not in _PASSING_REFUSALS:
+                if error.response is None or error.response.status_code not in _RETRY_STATUSES:
                     raise
                 if progress:
                     print(f"{error}. Trying again in {pause} s.", file=sys.stderr)

@@ -20,7 +20,7 @@ Tree = dict[Name, Path | bytes]  # a folder's files stay on disk until they are 
 TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2")
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 
-_LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
 def holds_folders(path: Path) -> bool:
@@ -74,7 +74,7 @@ def _visible_name(stored: str) -> Name:
     # macOS stores "ó" as two characters, and other systems as one.
     parts = unicodedata.normalize("NFC", readable).split("/")
     name = tuple(part for part in parts if part not in ("", ".", ".."))
-    hidden = any(part.startswith(".") or part.lower() in _LITTER for part in name)
+    hidden = any(part.startswith(".") or part.lower() in _SYSTEM_FILES for part in name)
     return () if hidden else name
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from chalklab.authored import Mistake, importing_from, short_path
 from chalklab.book.grading import Case, Datasets, Exercise
-from chalklab.book.grading.solution import Difference, Solution
+from chalklab.book.grading.reference import Difference, Reference
 from chalklab.book.grading.student import Failure, Student
 from chalklab.errors import ChalklabError
 from chalklab.seeds import derive_seed
@@ -25,18 +25,18 @@ def exercises_in(lectures: Iterable[Path]) -> dict[str, Path]:
 
 def grade(folder: Path, student: Student, datasets: Datasets, seed: int) -> Iterator[str]:
     """Yield a line for each case that agrees, and raise `Failure` at the first that does not."""
-    exercise, solutions = _solve(folder, datasets, seed)
+    exercise, references = _solve(folder, datasets, seed)
     parameters, methods = student.ask("describe")
     predictors = ["predict"]
-    if solutions[0].probabilities is not None and (
+    if references[0].probabilities is not None and (
         exercise.needs_probabilities or "predict_proba" in methods
     ):
         predictors.append("predict_proba")
     for method in ["fit", *predictors]:
         if method not in methods:
             raise Failure(f"The class has no method {method}.")
-    for solution in solutions:
-        case = solution.case
+    for reference in references:
+        case = reference.case
         where = case.data + "".join(f", with {key}={each}" for key, each in case.settings.items())
         if (arguments := _arguments(case.settings, parameters)) is None:
             default = exercise.model()
@@ -46,7 +46,7 @@ def grade(folder: Path, student: Student, datasets: Datasets, seed: int) -> Iter
         try:
             student.ask("construct", arguments or {})
             classes = student.ask("fit", case.X, case.y)
-            solution.check({each: student.ask(each, case.queries) for each in predictors}, classes)
+            reference.check({each: student.ask(each, case.queries) for each in predictors}, classes)
         except Failure as failure:
             raise Failure(f"{failure}\n  That was on {where}.") from None
         except Difference as difference:
@@ -73,17 +73,17 @@ def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
         ) from None
 
 
-def _solve(folder: Path, datasets: Datasets, seed: int) -> tuple[Exercise, list[Solution]]:
+def _solve(folder: Path, datasets: Datasets, seed: int) -> tuple[Exercise, list[Reference]]:
     random = np.random.default_rng(derive_seed(seed, folder.name))
     with importing_from(folder) as load:
         exercise = getattr(load(Path(DEFINITION).stem), "EXERCISE", None)
         if not isinstance(exercise, Exercise):
             raise Mistake(folder / DEFINITION, 1, "it must set EXERCISE = Exercise(model, cases).")
         cases = exercise.cases(datasets, random)
-        solutions = [Solution(exercise, _shuffled(case, random)) for case in cases]
-    if not solutions:
+        references = [Reference(exercise, _shuffled(case, random)) for case in cases]
+    if not references:
         raise Mistake(folder / DEFINITION, 1, "its cases function yields no case.")
-    return exercise, solutions
+    return exercise, references
 
 
 def _shuffled(case: Case, random: np.random.Generator) -> Case:

@@ -27,7 +27,7 @@ _ESCAPE = re.compile(r"\\([ntf\\])")
 _ESCAPED = {"n": "\n", "t": "\t", "f": "\f", "\\": "\\"}
 
 
-class Line(NamedTuple):
+class Example(NamedTuple):
     split: str
     folder: str
     number: int
@@ -142,7 +142,7 @@ def _read_split(
     encoding: str | None,
     headed: list[Name],
     notes: list[str],
-) -> Iterator[Line]:
+) -> Iterator[Example]:
     def body(name: Name, header: str | None) -> tuple[list[str], int]:
         """Return the lines below any header, and the number of the first."""
         lines = _read_lines(tree, name, encoding, notes)
@@ -155,7 +155,7 @@ def _read_split(
     inputs, expected, both = (_find(tree, folder, f"{f}.tsv") for f in ("in", "expected", "train"))
     if both and not (inputs and expected):
         for number, label, fields in _labels_first(*body(both, config.out_header), both):
-            yield Line(split, where, number, fields, label)
+            yield Example(split, where, number, fields, label)
         return
     assert inputs
     texts, first = body(inputs, config.in_header)
@@ -175,7 +175,7 @@ def _read_split(
     elif split == TRAIN:
         raise ChalklabError(f"{'/'.join(inputs)} has no expected.tsv beside it to give the labels.")
     for number, (fields, answer) in enumerate(zip(texts, labels, strict=True), first):
-        yield Line(split, where, number, fields, answer)
+        yield Example(split, where, number, fields, answer)
 
 
 def _labels_first(lines: list[str], first: int, name: Name) -> Iterator[tuple[int, str, str]]:
@@ -218,7 +218,7 @@ def _read_lines(tree: Tree, name: Name, encoding: str | None, notes: list[str]) 
     return [line.rstrip("\r") for line in text.removesuffix(ending).split(ending)] if text else []
 
 
-def _text(line: Line, column: int | None) -> str:
+def _text(line: Example, column: int | None) -> str:
     text = line.fields.rstrip("\t")
     if column is not None:
         fields = line.fields.split("\t")
@@ -228,7 +228,7 @@ def _text(line: Line, column: int | None) -> str:
     return _ESCAPE.sub(lambda escape: _ESCAPED[escape[1]], text)
 
 
-def _check_label_key(lines: list[Line], key: str | None) -> None:
+def _check_label_key(lines: list[Example], key: str | None) -> None:
     answers = [line.expected.split() for line in lines if line.expected is not None]
     pairs = [pair for answer in answers for pair in answer]
     keys = sorted({pair.partition("=")[0] for pair in pairs if "=" in pair[1:]})
@@ -243,7 +243,7 @@ def _check_label_key(lines: list[Line], key: str | None) -> None:
         raise SettingError("label_key", f"{key!r} is in no label. {advice}")
 
 
-def _label(line: Line, key: str | None) -> str | None:
+def _label(line: Example, key: str | None) -> str | None:
     if line.expected is None:
         return None
     expected = unicodedata.normalize("NFC", line.expected.strip())

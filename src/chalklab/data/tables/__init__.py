@@ -1,7 +1,7 @@
 """Reading a user's table, in three steps.
 
 1. `formats` turns a file or a DataFrame into a `Grid` of cells.
-2. `rows` tells the data from the titles, header, gaps and totals around it.
+2. `rows` tells the data from the titles, header, blank rows and totals around it.
 3. `columns` names each column, finds its kind and converts its cells.
 
 `cells` knows how numbers and dates are spelt. A `Reading` goes through all the steps, with the
@@ -49,7 +49,7 @@ def read_table(
     reading = Reading(options, None if target is None else str(target), like, dialect or {})
     if isinstance(path, pd.DataFrame):
         # Cells that pandas left as text are spelt as in the training file.
-        reading.source, reading.separator = "frame", reading.training.get("separator")
+        reading.source, reading.separator = "frame", reading.training_dialect.get("separator")
         grid = frame_grid(path, reading)
         if not reading.is_for_new_rows:  # those get an answer each
             grid = without_totals(grid, reading)

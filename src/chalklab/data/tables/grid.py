@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from chalklab.data.tables.cells import telling
+from chalklab.data.tables.cells import non_missing
 from chalklab.data.tables.cells.dates import day_orders, parse_date
 from chalklab.data.tables.cells.numbers import decimal_marks, number_form
 
@@ -46,7 +46,7 @@ class Grid:
         found = []
         for cells in self.columns:
             if pa.types.is_string(cells.type):
-                texts = set(telling(sample_of(cells, 200)))
+                texts = set(non_missing(sample_of(cells, 200)))
                 parsed = list(filter(None, map(parse, texts)))
                 found += parsed if len(parsed) > len(texts) / 2 else []
         return found

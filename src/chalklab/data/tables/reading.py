@@ -20,7 +20,7 @@ class Notes:
     """What was left out or reinterpreted. Each thing is said once, with its total."""
 
     def __init__(self) -> None:
-        self.gap_marks = Counter[str]()  # such as NA
+        self.missing_markers = Counter[str]()  # such as NA
         self._notes: dict[str | tuple[str, str, str], tuple[int, str]] = {}
 
     def add(self, *notes: str) -> None:
@@ -38,7 +38,7 @@ class Notes:
             else f"{note[0]} {counted(count, note[1])}{note[2]} (first: {first})."
             for note, (count, first) in self._notes.items()
         ]
-        if marks := self.gap_marks:
+        if marks := self.missing_markers:
             spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
             notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
         return notes
@@ -51,17 +51,17 @@ class Reading:
     options: ReadOptions
     target: str | None
     like: Mapping[str, str] | None
-    training: Mapping[str, Any]  # the training file's dialect
+    training_dialect: Mapping[str, Any]
 
     notes: Notes = field(default_factory=Notes)
     source: Literal["file", "workbook", "frame"] = "file"
     separator: str | None = None
     encoding: str | None = None
     declared: dict[str, str] = field(default_factory=dict)  # the user's kinds, by exact names
-    remembered: dict[str, Any] = field(default_factory=dict)  # for reading new rows alike
+    dialect_entries: dict[str, Any] = field(default_factory=dict)  # for reading new rows alike
     # The values of "decimal" and "day_first" in these columns, and in a stream's earlier blocks.
-    shown: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))
-    shown_earlier: dict[str, set[Any]] = field(default_factory=dict)
+    conventions: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))
+    earlier_conventions: dict[str, set[Any]] = field(default_factory=dict)
 
     @property
     def is_for_new_rows(self) -> bool:
@@ -79,7 +79,9 @@ class Reading:
 
     @cached_property
     def missing_codes(self) -> list[str]:
-        return list(dict.fromkeys([*self.training.get("missing", []), *self.options.missing_codes]))
+        return list(
+            dict.fromkeys([*self.training_dialect.get("missing", []), *self.options.missing_codes])
+        )
 
     @cached_property
     def missing_numbers(self) -> list[float]:
@@ -90,16 +92,21 @@ class Reading:
         is_bare = numbers.fitting() & (numbers.units == "")
         return numbers.values(self.options.decimal or ".")[is_bare].tolist()
 
-    def as_before(self, key: str) -> set[Any]:
+    def known_conventions(self, key: str) -> set[Any]:
         """Return what earlier blocks showed, or else what training did."""
         # Another separator suggests another country's file, so nothing can carry over.
-        is_alike = key in self.training and self.training.get("separator") == self.separator
-        return self.shown_earlier.get(key) or ({self.training[key]} if is_alike else set())
+        is_alike = (
+            key in self.training_dialect
+            and self.training_dialect.get("separator") == self.separator
+        )
+        return self.earlier_conventions.get(key) or (
+            {self.training_dialect[key]} if is_alike else set()
+        )
 
     def dialect(self) -> dict[str, Any]:
         """Return how the file was written, which settles what a file of new rows leaves open."""
-        agreed = {key: min(values) for key, values in self.shown.items() if len(values) == 1}
+        agreed = {key: min(values) for key, values in self.conventions.items() if len(values) == 1}
         page = {"encoding": self.encoding} if self.encoding in CODE_PAGES else {}
         codes = {"missing": self.missing_codes} if self.missing_codes else {}
-        found = dict(sorted((agreed | self.remembered).items()))
+        found = dict(sorted((agreed | self.dialect_entries).items()))
         return {"separator": self.separator} | page | codes | found

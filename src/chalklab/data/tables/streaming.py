@@ -22,9 +22,9 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.tables import read_table
 from chalklab.data.tables.columns import read_columns
 from chalklab.data.tables.formats import PARQUET, may_be_delimited
+from chalklab.data.tables.formats.blocks import row_blocks
+from chalklab.data.tables.formats.compression import decompressing, reporting_damage
 from chalklab.data.tables.formats.delimited import Delimited
-from chalklab.data.tables.formats.packing import decompressing, reporting_damage
-from chalklab.data.tables.formats.pieces import pieces
 from chalklab.data.tables.formats.separators import find_separator
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
@@ -95,13 +95,13 @@ class _Stream:
 
     def _table(self, grid: Grid) -> pd.DataFrame:
         table = read_columns(grid, self.reading)
-        for key, values in self.reading.shown.items():
-            if values and values - self.reading.shown_earlier.setdefault(key, values):
+        for key, values in self.reading.conventions.items():
+            if values and values - self.reading.earlier_conventions.setdefault(key, values):
                 raise ChalklabError(
                     f"The {grid.unit}s from {grid.lines[0]} on write numbers or dates in another "
                     f"way than those above seemed to. Give {_OPTION_OF[key]}."
                 )
-        self.reading.shown.clear()
+        self.reading.conventions.clear()
         return table
 
     def _text_grids(self) -> Iterator[Grid]:
@@ -110,20 +110,20 @@ class _Stream:
             raise _NeedsWholeFileError
         reading.separator = separator = find_separator(first, reading)
         layout, line, quotings = None, 1, set()
-        for content in pieces(chain([first], chunks), separator, BLOCK_BYTES // 8):
-            piece = Delimited(content, separator, line)
+        for content in row_blocks(chain([first], chunks), separator, BLOCK_BYTES // 8):
+            block = Delimited(content, separator, line)
             if b'"' in content:
-                quotings.add(str(piece.quoting))
+                quotings.add(str(block.quoting))
             if len(quotings) > 1:
                 self._prefer_whole()
-            rows = piece.rows(reading.notes)
+            rows = block.rows(reading.notes)
             if layout is None:
                 layout, rows = find_layout(rows, reading)
-            yield piece.grid(layout, rows)
-            line = piece.next_line
+            yield block.grid(layout, rows)
+            line = block.next_line
 
     def _utf8_chunks(self) -> Iterator[bytes]:
-        given, page = self.reading.options.encoding, self.reading.training.get("encoding")
+        given, page = self.reading.options.encoding, self.reading.training_dialect.get("encoding")
         with decompressing(self.path) as stream:
             start = stream.read(BLOCK_BYTES) + stream.readline(BLOCK_BYTES)
             if not (more := stream.read(BLOCK_BYTES)) or not may_be_delimited(start):

@@ -1,16 +1,16 @@
-"""What one cell can say: a gap, a number, a date or a time."""
+"""What one cell can say: a missing value, a number, a date or a time."""
 
 from collections.abc import Iterable
 
 from chalklab.data.tables.cells.dates import parse_date, parse_duration, parse_time
 from chalklab.data.tables.cells.numbers import number_form
 
-# Marks of a missing value even among words. "None", "-" and "Na" can be real categories.
+# Markers of a missing value even among words. "None", "-" and "Na" can be real categories.
 MISSING_TEXT = (
     *("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?"),
     *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#N/D", "#NV"),
 )
-# Marks of a missing value among numbers, dates and booleans.
+# Markers of a missing value among numbers, dates and booleans.
 MISSING = frozenset(
     spell(mark)
     for mark in (
@@ -22,14 +22,14 @@ MISSING = frozenset(
 )
 
 
-def telling(cells: Iterable[str]) -> list[str]:
-    """Return the cells that are not gaps, without their padding."""
+def non_missing(cells: Iterable[str]) -> list[str]:
+    """Return the cells that are not missing, without their padding."""
     return [cell for cell in map(str.strip, cells) if cell and cell not in MISSING]
 
 
 def value_kind(cell: str) -> str:
-    """Return "number" or "moment" for a value, and nothing for a word."""
+    """Return "number" or "datetime" for a value, and nothing for a word."""
     if number_form(cell) or cell.lower() in ("true", "false"):
         return "number"
-    is_moment = parse_date(cell) or parse_time(cell) or (":" in cell and parse_duration(cell))
-    return "moment" if is_moment else ""
+    is_datetime = parse_date(cell) or parse_time(cell) or (":" in cell and parse_duration(cell))
+    return "datetime" if is_datetime else ""

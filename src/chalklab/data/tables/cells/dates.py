@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 # By whether the day comes first. A year of two digits is in NO_CENTURY until its column is seen.
-Readings = dict[bool, datetime]
+DateCandidates = dict[bool, datetime]
 NO_CENTURY = 400  # has the leap years of 2000
 _USUAL_YEAR = 1990  # a constant, so that a file reads the same in every year
 _LONGEST = 60  # characters
@@ -63,7 +63,7 @@ class _Calendar(parser.parserinfo):
 _CALENDAR = _Calendar()
 
 
-def parse_date(cell: str) -> Readings:
+def parse_date(cell: str) -> DateCandidates:
     """Return the moment under each order of day and month that fits. Offsets become UTC.
 
     A month, a quarter or a week is its first day.
@@ -96,14 +96,14 @@ def split_timestamps(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarra
     return midnights, minutes[pc.index_in(clocks, distinct)] + seconds.astype("m8[s]")
 
 
-def parse_date_number(cell: str) -> Readings:
+def parse_date_number(cell: str) -> DateCandidates:
     """Read what is a date only where dates are expected: 20240131, 202401, 2024 or 45306."""
     with suppress(ValueError):
         if re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", cell):  # a spreadsheet's count of days
             seconds = round(float(cell.replace(",", ".")) * 86_400)
-            return _either_way(datetime(1899, 12, 30) + timedelta(seconds=seconds))
+            return _unambiguous(datetime(1899, 12, 30) + timedelta(seconds=seconds))
         if re.fullmatch(r"[12][0-9]{3}([0-9]{2}){0,2}", cell):
-            return _either_way(datetime.fromisoformat((cell + "0101")[:8]))
+            return _unambiguous(datetime.fromisoformat((cell + "0101")[:8]))
     return {}
 
 
@@ -131,9 +131,9 @@ def parse_duration(cell: str) -> timedelta | None:
     return None
 
 
-def day_orders(dates: Iterable[Readings]) -> set[bool]:
+def day_orders(dates: Iterable[DateCandidates]) -> set[bool]:
     """Return the orders that some date cannot do without: 13/01/2024 needs the day first."""
-    return {order for readings in dates if len(readings) == 1 for order in readings}
+    return {order for candidates in dates if len(candidates) == 1 for order in candidates}
 
 
 def is_short(year: int) -> bool:
@@ -156,37 +156,37 @@ def century_around(years: Collection[int]) -> int:
 
 
 @lru_cache(2**16)
-def _days(text: str) -> Readings:
+def _days(text: str) -> DateCandidates:
     with suppress(ValueError, OverflowError):
         if period := next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None):
             parts = period.groupdict()
             month = int(parts["month"]) if "month" in parts else 3 * int(parts["quarter"]) - 2
-            return _either_way(datetime(int(parts["year"]), month, 1))
+            return _unambiguous(datetime(int(parts["year"]), month, 1))
         if re.fullmatch(r"\d{4}-?w\d\d", text):
-            return _either_way(datetime.fromisocalendar(int(text[:4]), int(text[-2:]), 1))
+            return _unambiguous(datetime.fromisocalendar(int(text[:4]), int(text[-2:]), 1))
         if _YEAR_FIRST.fullmatch(text):
             year, month, day = map(int, re.findall(r"\d+", text))
-            return _either_way(datetime(year, month, day))
+            return _unambiguous(datetime(year, month, day))
         if _DAY_OR_MONTH_FIRST.fullmatch(text):
             return _both_orders(text)
         if any(map(_CALENDAR.month, re.findall("[a-z]+", text))):
             text = re.sub(r"^([a-z]+)(?:-| ?')(\d\d)$", r"1 \1 \2", text)  # Jan-24 is a month
             date = parser.parse(text, _CALENDAR, dayfirst=True, default=datetime.min, ignoretz=True)
-            return _either_way(date) if is_short(date.year) or 1500 < date.year < 2300 else {}
+            return _unambiguous(date) if is_short(date.year) or 1500 < date.year < 2300 else {}
     return {}
 
 
-def _both_orders(text: str) -> Readings:
+def _both_orders(text: str) -> DateCandidates:
     """dateutil would silently swap a day and a month that do not fit the order asked for."""
     first, second, year = map(int, re.findall(r"\d+", text))
     year = _CALENDAR.convertyear(year)
     if "." in text:
-        return _either_way(datetime(year, second, first))
-    readings = {}
+        return _unambiguous(datetime(year, second, first))
+    candidates = {}
     for day_first, month, day in ((False, first, second), (True, second, first)):
         with suppress(ValueError):
-            readings[day_first] = datetime(year, month, day)
-    return readings
+            candidates[day_first] = datetime(year, month, day)
+    return candidates
 
 
 def _since_midnight(clock: str) -> timedelta:
@@ -199,5 +199,5 @@ def _since_midnight(clock: str) -> timedelta:
     return datetime.fromisoformat(f"0001-01-01T{hour:0>2}{colon}{rest}") - datetime.min
 
 
-def _either_way(moment: datetime) -> Readings:
+def _unambiguous(moment: datetime) -> DateCandidates:
     return {True: moment, False: moment}

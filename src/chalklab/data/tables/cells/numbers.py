@@ -9,7 +9,6 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -125,7 +124,6 @@ def _magnitudes(digits: pa.Array, exponent: pa.Array, mark: str) -> Floats:
     return plain.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-@lru_cache(2**10)
 def _affixes(outline: str) -> Affixes:
     if not (parts := _AFFIXES.fullmatch(unicodedata.normalize("NFC", outline))):
         return Affixes()

@@ -35,7 +35,7 @@ def read_columns(grid: Grid, reading: Reading) -> pd.DataFrame:
                 values[name + suffix] = pd.array(where, dtype="boolean")
 
     if not grid.has_header:
-        reading.remembered |= {"width": len(cells), "target": target}
+        reading.dialect_entries |= {"width": len(cells), "target": target}
     return pd.DataFrame(values, grid.lines)
 
 

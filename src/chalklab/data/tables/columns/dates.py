@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 from chalklab.data.tables.cells import dates
-from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rules_out
+from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rarely_parsed
 
 _FIRST_YEAR = 1969  # of two-digit years, for a model that names none: the POSIX rule
 _DATE_NAME = re.compile(  # but "sales to date" is an amount
@@ -21,26 +21,26 @@ _DATE_NAME = re.compile(  # but "sales to date" is an amount
 
 def _parsed(column: RawColumn, parse: Callable[[str], Any], kind: str) -> dict[str, Any] | None:
     """Return each spelling's value, if the column is of this kind."""
-    if not column.kind and rules_out([parse(text) is not None for text in column.sample]):
+    if not column.kind and rarely_parsed([parse(text) is not None for text in column.sample]):
         return None
     values = {text: value for text in column.counts if (value := parse(text)) is not None}
-    return values if column.accept(column.strays(values), kind) else None
+    return values if column.accept(column.unparsed(values), kind) else None
 
 
 def read_times(column: RawColumn) -> Any:
-    if not column.kind and _outgrows_the_clock(column):
+    if not column.kind and _exceeds_24_hours(column):
         return None
     parse = _declared_time if column.kind else dates.parse_time
     if (times := _parsed(column, parse, "time")) is None:
         return None
-    return pd.arrays.ArrowExtensionArray(column.spread(times, pa.time64("us")))
+    return pd.arrays.ArrowExtensionArray(column.map_values(times, pa.time64("us")))
 
 
 def _declared_time(text: str) -> time | None:
     return dates.parse_time(re.sub(r"^(\d\d?)(\d\d)$", r"\1:\2", text))  # 930 is 9:30
 
 
-def _outgrows_the_clock(column: RawColumn) -> bool:
+def _exceeds_24_hours(column: RawColumn) -> bool:
     """Tell whether what look like times of day include one such as 36:10."""
     return any(map(dates.parse_time, column.sample)) and any(
         dates.parse_time(text) is None and dates.parse_duration(text) for text in column.counts
@@ -55,22 +55,26 @@ def read_durations(column: RawColumn) -> Any:
     if (durations := _parsed(column, dates.parse_duration, "duration")) is None:
         return None
     if short := list(filter(dates.MINUTES_SECONDS.fullmatch, durations)):
-        column.note(column.among(short), "read as minutes and seconds")
-    return column.spread(durations, pa.duration("us")).to_numpy()
+        column.note(column.isin(short), "read as minutes and seconds")
+    return column.map_values(durations, pa.duration("us")).to_numpy()
 
 
 def read_dates(column: RawColumn) -> np.ndarray | None:
-    if not column.kind and rules_out([dates.parse_date(text) for text in column.sample]):
+    if not column.kind and rarely_parsed([dates.parse_date(text) for text in column.sample]):
         return None
     with suppress(pa.ArrowInvalid):  # Arrow reads ISO dates quickly
         return remember_century(column, column.filled.cast(pa.timestamp("us")).to_numpy())
     midnights, since = dates.split_timestamps(column.filled)
-    column = column.respelt(midnights)
-    if (found := _parsed(column, _date_readings, "date")) is None:
+    column = column.with_cells(midnights)
+    if (found := _parsed(column, _date_candidates, "date")) is None:
         return None
     order = _day_order(column, found)
-    moments = _with_centuries(column, {text: readings[order] for text, readings in found.items()})
-    return remember_century(column, column.spread(moments, pa.timestamp("us")).to_numpy() + since)
+    moments = _with_centuries(
+        column, {text: candidates[order] for text, candidates in found.items()}
+    )
+    return remember_century(
+        column, column.map_values(moments, pa.timestamp("us")).to_numpy() + since
+    )
 
 
 def are_date_numbers(column: RawColumn) -> bool:
@@ -85,30 +89,30 @@ def are_date_numbers(column: RawColumn) -> bool:
     return min(days).year >= 1900 and 1970 <= max(days).year < 2100
 
 
-def _date_readings(text: str) -> dates.Readings | None:
+def _date_candidates(text: str) -> dates.DateCandidates | None:
     return dates.parse_date(text) or dates.parse_date_number(text) or None
 
 
-def _day_order(column: RawColumn, found: dict[str, dates.Readings]) -> bool:
+def _day_order(column: RawColumn, found: dict[str, dates.DateCandidates]) -> bool:
     order, orders = column.reading.options.day_first, dates.day_orders(found.values())
-    unsure = [text for text, readings in found.items() if len(set(readings.values())) > 1]
+    unsure = [text for text, candidates in found.items() if len(set(candidates.values())) > 1]
     if order is None and unsure:
-        orders = orders or column.grid.day_orders or column.reading.as_before("day_first")
+        orders = orders or column.grid.day_orders or column.reading.known_conventions("day_first")
     if order is None and unsure and len(orders) != 1:
         raise column.error(
-            column.among(unsure),
+            column.isin(unsure),
             "may have the day or the month first. Give --day-first or --no-day-first.",
         )
     order = False not in orders if order is None else order
     first = "day" if order else "month"
-    if misfits := [text for text, readings in found.items() if order not in readings]:
+    if misfits := [text for text, candidates in found.items() if order not in candidates]:
         raise column.error(
-            column.among(misfits), f"cannot have the {first} first, as the other dates are read."
+            column.isin(misfits), f"cannot have the {first} first, as the other dates are read."
         )
     if unsure or orders:
-        column.reading.shown["day_first"].add(order)
+        column.reading.conventions["day_first"].add(order)
     if unsure:
-        column.note(column.among(unsure), f"read with the {first} first")
+        column.note(column.isin(unsure), f"read with the {first} first")
     return order
 
 
@@ -116,13 +120,13 @@ def _with_centuries(column: RawColumn, moments: dict[str, Any]) -> dict[str, Any
     """Complete the two-digit years: as in training, or else so that the years form one run."""
     if not (short := [text for text, moment in moments.items() if dates.is_short(moment.year)]):
         return moments
-    if column.reading.training:
+    if column.reading.training_dialect:
         first = column.recalled("first_year", _FIRST_YEAR)
     else:
         first = dates.century_around({moment.year for moment in moments.values()})
     years = {text: dates.full_year(moments[text].year, first) for text in short}
     run = f"{min(years.values())} to {max(years.values())}"
-    column.note(column.among(short), f"with a two-digit year, read as {run}")
+    column.note(column.isin(short), f"with a two-digit year, read as {run}")
     return moments | {text: moments[text].replace(year=year) for text, year in years.items()}
 
 

@@ -33,11 +33,11 @@ def read_column(column: RawColumn) -> Any:
         return values
     for kind in _possible_kinds(column):
         if (values := _READERS[kind](column)) is not None:
-            column.note_gaps(column.filled)
+            column.note_missing(column.filled)
             is_timed = column.is_target and kind == "duration"
             return _in_seconds(column, values) if is_timed else values
-    if column.doubts:
-        column.note(*column.doubts[0])
+    if column.text_reasons:
+        column.note(*column.text_reasons[0])
     return read_labels(column)
 
 

@@ -13,7 +13,7 @@ from chalklab.data.tables.cells import MISSING_TEXT
 from chalklab.data.tables.columns.raw import PADDING, RawColumn, value_counts, without
 from chalklab.spelling import canonical
 
-SLIP_SHARE = 0.2  # of its usual spelling's count, up to which "m" among "M" is a slip
+TYPO_SHARE = 0.2  # of its usual spelling's count, up to which "m" among "M" is a typo
 
 _PAIRS = [
     dict(zip(pair.split("/"), (True, False), strict=True))
@@ -33,11 +33,11 @@ def read_booleans(column: RawColumn) -> Any:
         return None
     known = TRUTH | {"1": True, "0": False, "1.0": True, "0.0": False}
     truths = {text: known[canonical(text)] for text in column.counts if canonical(text) in known}
-    column.accept(column.strays(truths), "boolean")
+    column.accept(column.unparsed(truths), "boolean")
     usual = {truths[text]: text for text in sorted(truths, key=column.counts.__getitem__)}
     if not column.kind and (merged := [text for text in truths if text not in usual.values()]):
-        column.note(column.among(merged), "merged with a commoner spelling")
-    return pd.BooleanDtype().__from_arrow__(column.spread(truths, pa.bool_()))
+        column.note(column.isin(merged), "merged with a commoner spelling")
+    return pd.BooleanDtype().__from_arrow__(column.map_values(truths, pa.bool_()))
 
 
 def _are_booleans(column: RawColumn) -> bool:
@@ -55,16 +55,16 @@ def _are_booleans(column: RawColumn) -> bool:
 
 def read_labels(column: RawColumn) -> Any:
     counts = value_counts(column.cells)
-    gaps = counts.keys() & set(MISSING_TEXT)
-    if column.is_target and (labels := _labels_among(gaps, counts)):
-        column.note(column.among(sorted(labels)), "kept as a label, not read as missing")
-        gaps -= labels
-    column.note_gaps(cells := without(column.cells, gaps))
-    clean = {text: _single_spaced(text) for text in counts if text not in gaps}
+    missing = counts.keys() & set(MISSING_TEXT)
+    if column.is_target and (labels := _markers_used_as_labels(missing, counts)):
+        column.note(column.isin(sorted(labels)), "kept as a label, not read as missing")
+        missing -= labels
+    column.note_missing(cells := without(column.cells, missing))
+    clean = {text: _single_spaced(text) for text in counts if text not in missing}
     if not column.kind:
-        clean = _without_slips(column, clean, counts)
+        clean = _merge_typos(column, clean, counts)
     if any(text != label for text, label in clean.items()):
-        cells = column.spread(clean, pa.string())
+        cells = column.map_values(clean, pa.string())
     return pd.array(cells, dtype="str")
 
 
@@ -74,10 +74,10 @@ def _single_spaced(text: str) -> str:
     return _SPACES.sub(" ", unicodedata.normalize("NFC", text))
 
 
-def _without_slips(
+def _merge_typos(
     column: RawColumn, clean: dict[str, str], counts: dict[str, int]
 ) -> dict[str, str]:
-    """Give each slip its commonest spelling, and say which cells became one with others."""
+    """Give each typo its commonest spelling, and say which cells became one with others."""
     keys = list(map(canonical, clean.values()))
     sizes, groups = Counter(keys), defaultdict[str, Counter[str]](Counter)
     for key, (text, label) in zip(keys, clean.items(), strict=True):
@@ -86,10 +86,10 @@ def _without_slips(
     alike = [group for group in groups.values() if len(group) > 1]
     codes = [group for group in alike if not _is_one_word(group)]
     # Where case tells some codes apart, as in the genotypes AA, Aa and aa, it tells all apart.
-    if codes and (len(sizes) == 1 or not all(map(_has_only_slips, codes))):
+    if codes and (len(sizes) == 1 or not all(map(_has_only_typos, codes))):
         alike = [group for group in alike if _is_one_word(group)]
         kept = {label for group in codes for label in group if label != _commonest(group)}
-        where = column.among([text for text, label in clean.items() if label in kept])
+        where = column.isin([text for text, label in clean.items() if label in kept])
         column.note(where, "kept apart from a value that differs only in case or punctuation")
     usual = {label: _commonest(group) for group in alike for label in group}
     clean = clean | {text: usual[label] for text, label in clean.items() if label in usual}
@@ -109,9 +109,9 @@ def _is_one_word(spellings: Counter[str]) -> bool:
     return is_word and len(oddly_cased) < 2
 
 
-def _has_only_slips(spellings: Counter[str]) -> bool:
+def _has_only_typos(spellings: Counter[str]) -> bool:
     (_, usual), (_, next_commonest) = spellings.most_common(2)
-    return next_commonest <= SLIP_SHARE * usual
+    return next_commonest <= TYPO_SHARE * usual
 
 
 def _commonest(spellings: Counter[str]) -> str:
@@ -133,7 +133,7 @@ def _size(cells: pa.ChunkedArray) -> int:
     return pc.sum(pc.binary_length(cells)).as_py() or 0
 
 
-def _labels_among(marks: set[str], counts: dict[str, int]) -> set[str]:
+def _markers_used_as_labels(marks: set[str], counts: dict[str, int]) -> set[str]:
     """NA is a class where it is over half as common as any, or stands among codes like EU."""
     others = {text: count for text, count in counts.items() if text not in marks}
     are_codes = any(re.fullmatch("(?!NO|OK)[A-Z]{2}", text) for text in others)

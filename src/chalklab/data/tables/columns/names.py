@@ -61,7 +61,7 @@ def _by_position(
 ) -> tuple[list[str], list[pa.ChunkedArray]]:
     """Name a header-less file's columns as in training, whether or not the target is among them.
 
-    Columns after the first `filled` are empty: they may be gaps, or separators that end the lines.
+    Columns after the first `filled` are empty: they are missing values, or trailing separators.
     """
     if not all(name.removeprefix("column_").isdecimal() for name in like):
         raise ChalklabError(
@@ -69,8 +69,12 @@ def _by_position(
             "Add one, or give its line with --header."
         )
     used = sorted(like, key=lambda name: int(name.removeprefix("column_")))
-    whole = [f"column_{place + 1}" for place in range(reading.training.get("width", 0))]
-    layouts = [whole, [name for name in whole if name != reading.training.get("target")], used]
+    whole = [f"column_{place + 1}" for place in range(reading.training_dialect.get("width", 0))]
+    layouts = [
+        whole,
+        [name for name in whole if name != reading.training_dialect.get("target")],
+        used,
+    ]
     fitting = [names for names in layouts if filled <= len(names) <= len(grid.columns)]
     if len({tuple(map(names.index, used)) for names in fitting}) != 1:
         raise ChalklabError(

@@ -14,7 +14,7 @@ from chalklab.data.tables.cells.numbers import (
     number_form,
     parse_numbers,
 )
-from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rules_out, value_counts
+from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rarely_parsed, value_counts
 from chalklab.data.wording import shown
 from chalklab.spelling import LIMIT_MARKS, spelling
 
@@ -27,7 +27,7 @@ def read_numbers(column: RawColumn) -> np.ndarray | None:
     sampled = [number_form(text) for text in column.sample]
     marks = decimal_marks(sampled)
     if not column.kind and (
-        rules_out(sampled)
+        rarely_parsed(sampled)
         or all(map(_MONTH.fullmatch, column.sample))
         or (not marks and _is_codes(column))
     ):
@@ -46,7 +46,7 @@ def read_numbers(column: RawColumn) -> np.ndarray | None:
         values = _written_numbers(column)
     if values is None:
         return None
-    column.reading.shown["decimal"] |= {mark} if mark else set()
+    column.reading.conventions["decimal"] |= {mark} if mark else set()
     return finished(column, values)
 
 
@@ -54,7 +54,7 @@ def finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
     """Empty the user's codes, refuse infinities, and make 12 and 12.0 the same column."""
     for code in column.reading.missing_numbers:
         if count := int(np.count_nonzero(values == code)):
-            column.reading.notes.gap_marks[spelling(code)] += count
+            column.reading.notes.missing_markers[spelling(code)] += count
             values = np.where(values == code, np.nan, values)
     if np.isinf(values).any():
         raise column.error(np.isinf(values), "is infinite. Correct or empty the cell.")
@@ -73,7 +73,7 @@ def _is_codes(column: RawColumn) -> bool:
     is_code = pc.match_substring_regex(column.filled, _CODE).fill_null(False)
     if found := pc.any(is_code).as_py():
         why = "with leading zeros or too many digits for a number, so the column is text"
-        column.doubts.append((is_code, why))
+        column.text_reasons.append((is_code, why))
     return bool(found)
 
 
@@ -108,7 +108,7 @@ def _in_one_unit(numbers: Numbers, is_number: Mask) -> tuple[str, Mask]:
 
 
 def _are_levels(column: RawColumn, numbers: Numbers, is_read: Mask, unit: str) -> bool:
-    """Tell labels such as 1, 2 and "3+", or "1 Yes" and "2 No", from numbers and a slip."""
+    """Tell labels such as 1, 2 and "3+", or "1 Yes" and "2 No", from numbers and a typo."""
     is_exact = is_read & (numbers.sides == "")
     levels = pc.count_distinct(column.filled.filter(is_exact)).as_py()
     others = column.size - int(is_exact.sum())
@@ -130,14 +130,14 @@ def _decimal_mark(column: RawColumn, numbers: Numbers, is_read: Mask) -> str:
     else:
         usual = set() if reading.separator in (";", "\t") else written & {"."}
         marks = numbers.decimal_marks(is_read) or column.grid.decimal_marks | usual
-        marks = marks or reading.as_before("decimal")
+        marks = marks or reading.known_conventions("decimal")
     if len(marks) != 1:
         raise column.error(
             is_unsure,
             "may have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
         )
     (mark,) = marks
-    reading.shown["decimal"].add(mark)
+    reading.conventions["decimal"].add(mark)
     if written != {mark}:
         column.note(is_unsure, f"read with {mark!r} as the decimal mark (--decimal)")
     return mark

@@ -20,9 +20,9 @@ from chalklab.errors import ChalklabError
 
 Where: TypeAlias = pa.ChunkedArray | np.ndarray  # a truth value for each row
 
-FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a slip
+FEW_LEVELS = 12  # up to here, 1, 2, 3 and "4+" are categories rather than numbers and a typo
 FEW_WORDS = 3  # different ones, such as "trace" and "ND", that many values may have among them
-STRAY_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
+UNPARSED_SHARE = 0.1  # with more cells than this that are not numbers or dates, a column is text
 
 _DIGIT = re.compile("[0-9]")
 _LETTER = re.compile("[A-Z]")  # among numbers, one more name: the boats 1 to 16, C and D
@@ -40,11 +40,11 @@ class RawColumn:
     reading: Reading
     kind: str | None = None  # when it is settled beforehand
     is_target: bool = False
-    doubts: list[tuple[Where, str]] = field(default_factory=list)  # noted if it stays text
+    text_reasons: list[tuple[Where, str]] = field(default_factory=list)  # noted if it stays text
     limit_marks: dict[str, np.ndarray] = field(default_factory=dict)  # by their columns' suffixes
     original: "RawColumn | None" = None
 
-    def respelt(self, cells: pa.ChunkedArray) -> Self:
+    def with_cells(self, cells: pa.ChunkedArray) -> Self:
         """Return the column with other cells to parse. Its messages still quote these."""
         return replace(self, raw=cells, original=self)
 
@@ -86,7 +86,7 @@ class RawColumn:
 
     @cached_property
     def filled(self) -> pa.ChunkedArray:
-        """The cells without any mark of a gap."""
+        """The cells without any missing-value marker."""
         return without(self.cells, MISSING if self.floats is None else ())
 
     @property
@@ -112,56 +112,58 @@ class RawColumn:
 
     def remember(self, key: str, value: Any) -> None:
         """Keep something about this column in the dialect, for reading new rows alike."""
-        self.reading.remembered.setdefault(key, {})[self.name] = value
+        self.reading.dialect_entries.setdefault(key, {})[self.name] = value
 
     def recalled(self, key: str, default: Any) -> Any:
-        return self.reading.training.get(key, {}).get(self.name, default)
+        return self.reading.training_dialect.get(key, {}).get(self.name, default)
 
-    def strays(self, parsed: dict[str, Any]) -> dict[str, int]:
+    def unparsed(self, parsed: dict[str, Any]) -> dict[str, int]:
         return {text: count for text, count in self.counts.items() if text not in parsed}
 
-    def _are_few(self, strays: dict[str, int]) -> bool:
-        count = sum(strays.values())
-        return count <= STRAY_SHARE * self.size or (count == 1 and self.size >= 4)
+    def _are_few(self, unparsed: dict[str, int]) -> bool:
+        count = sum(unparsed.values())
+        return count <= UNPARSED_SHARE * self.size or (count == 1 and self.size >= 4)
 
-    def accept(self, strays: dict[str, int], kind: str) -> bool:
+    def accept(self, unparsed: dict[str, int], kind: str) -> bool:
         """Decide what the cells that are not of this kind mean for the column."""
-        if not strays:
+        if not unparsed:
             return True
         count, are_few, where = (
-            sum(strays.values()),
-            self._are_few(strays),
-            self.among(list(strays)),
+            sum(unparsed.values()),
+            self._are_few(unparsed),
+            self.isin(list(unparsed)),
         )
-        # "Not measured" is one more way to leave a gap, but "1O.5" and "5 lb" hold a value.
-        # Times are mostly typed by hand, and a slip among them is a gap too.
+        # "Not measured" is one more missing-value marker, but "1O.5" and "5 lb" hold a value.
+        # Times are mostly typed by hand, and a typo among them is missing too.
         is_clock = kind in ("time", "duration")
-        valued = [t for t in strays if _DIGIT.search(t) and not (is_clock and are_few)]
-        if not valued and not self.is_target and (are_few or self._are_usual_words(strays)):
+        valued = [t for t in unparsed if _DIGIT.search(t) and not (is_clock and are_few)]
+        if not valued and not self.is_target and (are_few or self._are_usual_words(unparsed)):
             self.note(where, f"read as missing for not being a {kind}")
-            self.remember("gap_words", sorted(strays, key=lambda t: (-strays[t], t))[:FEW_LEVELS])
+            self.remember(
+                "gap_words", sorted(unparsed, key=lambda t: (-unparsed[t], t))[:FEW_LEVELS]
+            )
             return True
         if kind == "number":
             are_labels = len(valued) > 2 and all(map(_MIXED_CODE.fullmatch, valued))
         else:  # such as the seasons 2011-12 and 2012-13, of which only the first could be a month
-            are_labels = self.has_repeats and count >= 2 * len(strays)
+            are_labels = self.has_repeats and count >= 2 * len(unparsed)
         if self.kind or (are_few and (self.is_target or not are_labels)):
-            where = self.among(valued) if valued else where
+            where = self.isin(valued) if valued else where
             raise self.error(where, f"is not a {kind}. Correct it, or give --missing or --as.")
         if count <= self.size / 2:
-            self.doubts.append((where, f"not a {kind} like the rest, so the column is text"))
+            self.text_reasons.append((where, f"not a {kind} like the rest, so the column is text"))
         return False
 
     def _are_usual_words(self, words: dict[str, int]) -> bool:
-        """Tell whether words stood for gaps in training, or are a few among many values."""
+        """Tell whether words marked missing values in training, or are few among many values."""
         unknown = {t: n for t, n in words.items() if t not in self.recalled("gap_words", [])}
         are_remarks = len(words) <= FEW_WORDS and not any(map(_LETTER.fullmatch, words))
         return self._are_few(unknown) or (are_remarks and self.spellings - len(words) > FEW_LEVELS)
 
-    def among(self, texts: list[str]) -> pa.ChunkedArray:
+    def isin(self, texts: list[str]) -> pa.ChunkedArray:
         return pc.is_in(self.cells, pa.array(texts, pa.string()))
 
-    def spread(self, values: dict[str, Any], dtype: pa.DataType) -> pa.ChunkedArray:
+    def map_values(self, values: dict[str, Any], dtype: pa.DataType) -> pa.ChunkedArray:
         """Give each row the value of its spelling, or null."""
         places = pc.index_in(self.cells, pa.array(list(values), pa.string()))
         return pc.take(pa.array(list(values.values()), dtype), places)
@@ -171,10 +173,12 @@ class RawColumn:
         subject, count = f"Column {self.name!r}:", int(np.count_nonzero(where))
         self.reading.notes.count(subject, count, "cell", f" {what}", f"{cell}, {place}")
 
-    def note_gaps(self, kept: pa.ChunkedArray) -> None:
-        """Count the marks, such as NA, that are null in `kept`."""
+    def note_missing(self, kept: pa.ChunkedArray) -> None:
+        """Count the markers, such as NA, that are null in `kept`."""
         if kept.null_count > self.written.null_count:
-            self.reading.notes.gap_marks.update(value_counts(self.written.filter(kept.is_null())))
+            self.reading.notes.missing_markers.update(
+                value_counts(self.written.filter(kept.is_null()))
+            )
 
     def error(self, where: Where, problem: str) -> ChalklabError:
         place, cell = self._first(where)
@@ -187,7 +191,7 @@ class RawColumn:
         return self.grid.place(row), shown((self.original or self).written[row].as_py())
 
 
-def rules_out(sampled: list[Any]) -> bool:
+def rarely_parsed(sampled: list[Any]) -> bool:
     """Spare a column of words from being parsed in full."""
     return sum(map(bool, sampled)) < len(sampled) / 8
 

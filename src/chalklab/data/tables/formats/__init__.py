@@ -8,8 +8,8 @@ from typing import Any
 from chalklab.data.decoding import decode, detect_encoding, encoding_notes
 from chalklab.data.tables.formats import refused, typed_files
 from chalklab.data.tables.formats.arff import read_arff
+from chalklab.data.tables.formats.compression import reporting_damage, unpacked
 from chalklab.data.tables.formats.delimited import Delimited
-from chalklab.data.tables.formats.packing import reporting_damage, unpacked
 from chalklab.data.tables.formats.separators import find_separator
 from chalklab.data.tables.formats.workbooks import read_workbook
 from chalklab.data.tables.grid import Grid
@@ -58,7 +58,7 @@ def may_be_delimited(start: bytes) -> bool:
 
 def _as_utf8(content: bytes, reading: Reading) -> bytes:
     given = reading.options.encoding
-    reading.encoding = given or detect_encoding(content, reading.training.get("encoding"))
+    reading.encoding = given or detect_encoding(content, reading.training_dialect.get("encoding"))
     if not given and reading.encoding == "ascii":  # which needs no copy
         return content
     text = decode(content, reading.encoding)

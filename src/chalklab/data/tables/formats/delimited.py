@@ -16,22 +16,22 @@ from chalklab.data.tables.cells.numbers import number_form
 from chalklab.data.tables.formats.separators import lines_of, split_lines
 from chalklab.data.tables.grid import Grid, Row
 from chalklab.data.tables.reading import Notes
-from chalklab.data.tables.rows.layout import Layout
+from chalklab.data.tables.rows.layout import TableLayout
 from chalklab.errors import ChalklabError
 
 ARROW_BYTES = 200_000  # a smaller file is not worth starting Arrow's threads for
-FOOTER_LINES = 30  # left to Python, since gaps and remarks gather at the end
+FOOTER_LINES = 30  # left to Python, since blank rows and footnotes gather at the end
 
 
 @dataclass
 class Delimited:
-    """A file's text as UTF-8, or a piece of it that starts on `first_line`."""
+    """A file's text as UTF-8, or a block of it that starts on `first_line`."""
 
     content: bytes
     separator: str
     first_line: int = 1
 
-    def grid(self, layout: Layout, rows: Iterator[Row]) -> Grid:
+    def grid(self, layout: TableLayout, rows: Iterator[Row]) -> Grid:
         """Return the data among `rows`, which run to the end of this text."""
         if len(self.content) < ARROW_BYTES or not (first := next(rows, None)):
             return layout.grid(rows)

@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 
-from chalklab.data.tables.formats.packing import ZIP
+from chalklab.data.tables.formats.compression import ZIP
 from chalklab.errors import ChalklabError
 
 JSON_DOCUMENT = "a JSON document (not JSON Lines)"

@@ -24,7 +24,7 @@ def find_separator(content: bytes, reading: Reading) -> str:
     """Return the separator of UTF-8 text. CleverCSV chooses where several could be."""
     if given := reading.options.separator_character:
         return given
-    wanted, earlier = reading.wanted, reading.training.get("separator")
+    wanted, earlier = reading.wanted, reading.training_dialect.get("separator")
     lines: list[str] = []
     for line in islice(filter(str.strip, lines_of(content)), _SAMPLE_LINES):
         lines.append(line.rstrip("\r\n")[: 10 * _SAMPLE_CHARACTERS])
@@ -73,11 +73,11 @@ def _is_spaced(lines: list[str]) -> bool:
     body = rows[1:] or rows
     if any(len(cells) != width for cells in body):
         return False
-    has_numbers = any(all(map(_is_figure, cells)) for cells in zip(*body, strict=True))
+    has_numbers = any(all(map(_is_number, cells)) for cells in zip(*body, strict=True))
     return has_numbers or all('" "' in line for line in lines)
 
 
-def _is_figure(cell: str) -> bool:
+def _is_number(cell: str) -> bool:
     return cell in MISSING or bool(number_form(cell))
 
 

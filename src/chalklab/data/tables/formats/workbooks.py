@@ -54,7 +54,7 @@ def _with_table(book: CalamineWorkbook, reading: Reading) -> str:
     ]
     if len(visible) <= 1:
         return (visible or book.sheet_names)[0]
-    merits, sizes = {}, {}
+    ranks, sizes = {}, {}
     for name in visible:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         head = Head(islice(_rows(sheet, [], "."), HEAD_ROWS), reading)
@@ -62,8 +62,8 @@ def _with_table(book: CalamineWorkbook, reading: Reading) -> str:
         if head.rows:
             header = head.header()
             is_table = len(head.rows) > 1 and head.usual_filled > 1
-            merits[name] = (head.hits(header) if header else 0, is_table)
-    best = [name for name, merit in merits.items() if merit == max(merits.values())]
+            ranks[name] = (head.wanted_names(header) if header else 0, is_table)
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     if not reading.is_for_new_rows:  # those may well be the few beside training's many
         best = [name for name in best if sizes[name] > _SUMMARY_SHARE * max(sizes[n] for n in best)]
     if len(best) > 1:

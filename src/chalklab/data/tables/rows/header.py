@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from statistics import median_high, mode
 
-from chalklab.data.tables.cells import telling, value_kind
+from chalklab.data.tables.cells import non_missing, value_kind
 from chalklab.data.tables.grid import Row
 from chalklab.data.tables.reading import Reading
 from chalklab.spelling import canonical_name
@@ -26,7 +26,9 @@ class Head:
         self.usual_filled = median_high([count_filled(cells) for cells in body] or [0])
         self.value_columns: dict[int, str] = {}  # and the kind of value that each holds
         for place in range(min(self.usual_length, _PROBED_COLUMNS)):
-            kinds = [value_kind(cell) for cell in telling(r[place] for r in body if place < len(r))]
+            kinds = [
+                value_kind(cell) for cell in non_missing(r[place] for r in body if place < len(r))
+            ]
             if len(values := list(filter(None, kinds))) > len(kinds) / 2:
                 self.value_columns[place] = mode(values)
 
@@ -36,14 +38,16 @@ class Head:
         candidates = []
         for row in self.rows:
             filled = count_filled(row[1])
-            if filled >= least and (filled > self.usual_filled / 2 or self.hits(row) > 1):
+            if filled >= least and (filled > self.usual_filled / 2 or self.wanted_names(row) > 1):
                 candidates.append(row)
                 if filled >= self.usual_filled and not self.words(row):
                     break
         # A header that names what was asked for counts even below rows that look like data.
-        candidates += [row for row in self.rows if self.hits(row) and self.words(row)]
+        candidates += [row for row in self.rows if self.wanted_names(row) and self.words(row)]
         # An index column has no name, so the first cell does not count.
-        best = max(candidates, key=lambda r: (self.hits(r), self.words(r), count_filled(r[1][1:])))
+        best = max(
+            candidates, key=lambda r: (self.wanted_names(r), self.words(r), count_filled(r[1][1:]))
+        )
         return best if self._is_header(best) else None
 
     def first_data(self) -> Row:
@@ -55,7 +59,7 @@ class Head:
             or value_kind("".join(cells).strip())
         )
 
-    def hits(self, row: Row) -> int:
+    def wanted_names(self, row: Row) -> int:
         """Count the wanted names in a row."""
         return len(self.wanted.intersection(map(canonical_name, row[1]))) if self.wanted else 0
 
@@ -88,14 +92,14 @@ class Head:
         return sum(
             value_kind(text) not in (kind, "number")
             for cell, kind in cells
-            for text in telling([cell])
+            for text in non_missing([cell])
         )
 
     def _is_header(self, row: Row) -> bool:
-        values = list(filter(value_kind, telling(self._in_value_columns(row))))
-        # One word among measurements is a slip in a row of data.
-        is_slip = self.words(row) == 1 < len(values) and not all(map(str.isdecimal, values))
-        if (self.words(row) and not is_slip) or _counts_up(values):
+        values = list(filter(value_kind, non_missing(self._in_value_columns(row))))
+        # One word among measurements is a typo in a row of data.
+        is_typo = self.words(row) == 1 < len(values) and not all(map(str.isdecimal, values))
+        if (self.words(row) and not is_typo) or _counts_up(values):
             return True
         below = [cells for line, cells in self.rows if line > row[0] and cells != row[1]]
         recurring = {
@@ -103,7 +107,7 @@ class Head:
             for place, cell in enumerate(row[1])
             if cell.strip() and any(cells[place : place + 1] == [cell] for cells in below)
         }
-        if self.hits(row):
+        if self.wanted_names(row):
             return not self.value_columns or recurring.isdisjoint(self.wanted)
         has_index = list(self.value_columns) == [0] and not row[1][0].strip()
         return (has_index or not self.value_columns) and not (recurring or self.by_position)

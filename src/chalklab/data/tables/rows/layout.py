@@ -1,4 +1,4 @@
-"""Where the table starts, and which of the rows below are gaps, remarks or repeated headers."""
+"""Where the table starts, and which of the rows below are blank, footnotes or repeated headers."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ _BATCH_CELLS = 100_000
 
 
 @dataclass
-class Layout:
+class TableLayout:
     """A table's columns, by which the rows below its header are sorted into data and the rest."""
 
     names: list[str]
@@ -70,10 +70,10 @@ class Layout:
             yield np.array(lines), [pc.list_element(table, place) for place in range(self.width)]
 
     def _data(self, rows: Iterable[Row]) -> Iterator[Row]:
-        held: list[Row] = []  # gaps and remarks: a footer, unless more data follows
+        held: list[Row] = []  # blank rows and footnotes: a footer, unless more data follows
         for row in rows:
             cells = row[1]
-            if not any(map(str.strip, cells)) or self._is_remark(cells, after_gap=bool(held)):
+            if not any(map(str.strip, cells)) or self._is_footnote(cells, after_blank=bool(held)):
                 held.append(row)
                 continue
             if held:
@@ -87,13 +87,13 @@ class Layout:
             if row[1]:  # empty lines at the end are not worth a note
                 _leave_out(row, "below the table", self.reading)
 
-    def _is_remark(self, cells: list[str], after_gap: bool) -> bool:
+    def _is_footnote(self, cells: list[str], after_blank: bool) -> bool:
         return (
-            (after_gap or len(cells) == 1)
+            (after_blank or len(cells) == 1)
             and self.width > 1
             and count_filled(cells) == 1
             and not value_kind(text := "".join(cells).strip())
-            and (after_gap or text.startswith(("#", "```", "\x1a")))
+            and (after_blank or text.startswith(("#", "```", "\x1a")))
         )
 
     def _between_data(self, rows: list[Row]) -> Iterator[Row]:
@@ -117,9 +117,9 @@ class Layout:
         return line, (cells + [""] * self.width)[: self.width]
 
 
-def find_layout(rows: Iterator[Row], reading: Reading) -> tuple[Layout, Iterator[Row]]:
+def find_layout(rows: Iterator[Row], reading: Reading) -> tuple[TableLayout, Iterator[Row]]:
     """Return the layout that the top rows show, and all the rows below the header."""
-    given, keep_gaps = reading.options.header, reading.is_for_new_rows
+    given, keep_blanks = reading.options.header, reading.is_for_new_rows
     top = _top_rows(rows, given or 0)
     head = Head((row for row in top if row[0] >= (given or 0)), reading)
     if given and (not head.rows or head.rows[0][0] != given):
@@ -130,14 +130,14 @@ def find_layout(rows: Iterator[Row], reading: Reading) -> tuple[Layout, Iterator
     first = header or head.first_data()
     if not header:
         reading.notes.add("No header: the columns are column_1, column_2, … (--header).")
-        if keep_gaps and first == head.rows[0]:  # data may start with a gap
+        if keep_blanks and first == head.rows[0]:  # data may start with a blank row
             first = min(first, next(row for row in top if len(row[1]) == head.usual_length))
 
     for row in top:
         if row[0] < first[0] and row[1]:
             _leave_out(row, "above the table", reading)
     top = [row for row in top if row[0] >= first[0] and row != header]
-    if header and top and head.is_units(top[0]) and (not keep_gaps or head.words(top[0])):
+    if header and top and head.is_units(top[0]) and (not keep_blanks or head.words(top[0])):
         _leave_out(top.pop(0), "units", reading)
 
     names = [tidy(cell) for cell in header[1]] if header else [""] * head.usual_length
@@ -146,7 +146,7 @@ def find_layout(rows: Iterator[Row], reading: Reading) -> tuple[Layout, Iterator
     if canonical_name(names[0]) not in reading.wanted:
         names[0] = names[0].removeprefix("# ")  # as NumPy writes a header
     lengths = {len(names)} if any(names[head.usual_length :]) else {len(names), head.usual_length}
-    return Layout(names, header[1] if header else None, lengths, reading), chain(top, rows)
+    return TableLayout(names, header[1] if header else None, lengths, reading), chain(top, rows)
 
 
 def _top_rows(rows: Iterator[Row], from_line: int) -> list[Row]:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chalklab.data.tables.cells import MISSING, telling
+from chalklab.data.tables.cells import MISSING, non_missing
 from chalklab.data.tables.cells.numbers import cast_plain, decimal_marks, number_form, parse_numbers
 from chalklab.data.tables.grid import Grid, is_numeric, is_text, sample_of
 from chalklab.data.tables.reading import Reading
@@ -23,7 +23,7 @@ _SUM = (
 )
 _MEAN = "average|avg|mean|średnia|průměr|mittelwert|durchschnitt|moyenne|promedio"
 _SUMMARY = rf"(?i)^(.{{0,60}}[ (-])?({_SUM}|{_MEAN})([ :(.-].{{0,60}})?$|^(over)?all$"
-_COLUMNS_READ = 6  # of labels, and of figures
+_COLUMNS_READ = 6  # of labels, and of numbers
 _GROUPS_BACK = 50  # how many subtotals a total may take in, unless it takes in all
 
 
@@ -89,24 +89,24 @@ def _may_name_totals(column: pa.ChunkedArray) -> bool:
 
 
 def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
-    """Return the candidates whose figures are the sum or mean of the rows above or below."""
-    if not (columns := list(islice(_figures(grid, list(labels)), _COLUMNS_READ))):
+    """Return the candidates whose numbers are the sum or mean of the rows above or below."""
+    if not (columns := list(islice(_numeric_columns(grid, list(labels)), _COLUMNS_READ))):
         return []
-    figures, rows = np.column_stack(columns), list(labels)
-    data = np.stack([np.nan_to_num(figures), ~np.isnan(figures)])
+    numbers, rows = np.column_stack(columns), list(labels)
+    data = np.stack([np.nan_to_num(numbers), ~np.isnan(numbers)])
     # Sums and counts up to each row, so that any run of rows takes one subtraction.
     running = np.concatenate([np.zeros_like(data[:, :1]), data.cumsum(axis=1)], axis=1)
     first = grid.columns[0].cast(pa.string()).fill_null("")
     groups = np.flatnonzero(np.append(True, pc.not_equal(first[1:], first[:-1])))
     in_totals = np.zeros_like(running[:, 0])
     starts, totals = [in_totals], []
-    for row, following in zip(rows, [*rows[1:], len(figures)], strict=True):
+    for row, following in zip(rows, [*rows[1:], len(numbers)], strict=True):
         here = running[:, row] - in_totals
         runs = [here - start for start in (starts[0], *starts[-_GROUPS_BACK:])]
         group = groups[max(int(groups.searchsorted(row)) - 1, 0)]  # where the label above begins
         runs.append(running[:, row] - running[:, group])
-        runs += [running[:, end] - running[:, row + 1] for end in (following, len(figures))]
-        if _sums_up(figures[row], labels[row], *np.stack(runs, axis=1)):
+        runs += [running[:, end] - running[:, row + 1] for end in (following, len(numbers))]
+        if _sums_up(numbers[row], labels[row], *np.stack(runs, axis=1)):
             in_totals = in_totals + data[:, row]
             starts.append(here)
             totals.append(row)
@@ -115,30 +115,30 @@ def _adding_up(grid: Grid, labels: dict[int, str]) -> list[int]:
     return [row for row in totals if added[labels[row]] > seen[labels[row]] / 2]
 
 
-def _sums_up(figures: np.ndarray, label: str, sums: np.ndarray, counts: np.ndarray) -> bool:
+def _sums_up(numbers: np.ndarray, label: str, sums: np.ndarray, counts: np.ndarray) -> bool:
     """Tell whether a row stands for one of these runs. `sums` has the shape (runs, columns)."""
-    is_sum = np.isclose(figures, sums, rtol=1e-3, atol=0) & (sums != 0)
-    is_mean = np.isclose(figures, sums / np.maximum(counts, 1), rtol=1e-2, atol=0) & (counts > 1)
+    is_sum = np.isclose(numbers, sums, rtol=1e-3, atol=0) & (sums != 0)
+    is_mean = np.isclose(numbers, sums / np.maximum(counts, 1), rtol=1e-2, atol=0) & (counts > 1)
     fits = is_mean if _matches(label, f".*({_MEAN}).*") else is_sum
-    share, filled = fits.sum(axis=1), np.isfinite(figures).sum()
+    share, filled = fits.sum(axis=1), np.isfinite(numbers).sum()
     has_rows = counts.max(axis=1) > 1
     if not label:
         return bool((has_rows & (share == filled) & (share > 1)).any())
-    # A group of one row is its own subtotal, but one equal figure under "Total" shows little.
-    is_telling = has_rows | ((share == filled) & ((share > 1) | (" " in label)))
-    return bool((is_telling & (share >= max(1, filled / 2))).any())
+    # A group of one row is its own subtotal, but one equal number under "Total" shows little.
+    is_evidence = has_rows | ((share == filled) & ((share > 1) | (" " in label)))
+    return bool((is_evidence & (share >= max(1, filled / 2))).any())
 
 
-def _figures(grid: Grid, rows: list[int]) -> Iterator[np.ndarray]:
+def _numeric_columns(grid: Grid, rows: list[int]) -> Iterator[np.ndarray]:
     """Yield the columns of numbers that one of these rows fills. A total may fill just one."""
     for column in grid.columns:
-        if not telling(column.take(rows).drop_null().cast(pa.string()).to_pylist()):
+        if not non_missing(column.take(rows).drop_null().cast(pa.string()).to_pylist()):
             continue
         if is_numeric(column):
             yield np.nan_to_num(column.to_numpy().astype(float), nan=np.nan, posinf=0, neginf=0)
         elif is_text(column):
             cells = pc.utf8_trim_whitespace(column.cast(pa.string()))
-            sampled = [number_form(text) for text in telling(sample_of(cells, 16))]
+            sampled = [number_form(text) for text in non_missing(sample_of(cells, 16))]
             if sum(map(bool, sampled)) > len(sampled) / 2:
                 mark = max(decimal_marks(sampled), default=".")
                 values = cast_plain(cells, mark)
@@ -146,7 +146,7 @@ def _figures(grid: Grid, rows: list[int]) -> Iterator[np.ndarray]:
 
 
 def _marked_last_row(grid: Grid, reading: Reading) -> str | None:
-    """Return a bare "Total" that only the last row has, among figures. These need not add up."""
+    """Return a bare "Total" that only the last row has, among numbers. These need not add up."""
     last = [(column[-1:].cast(pa.string())[0].as_py() or "").strip() for column in grid.columns]
     words = [
         p for p, cell in enumerate(last) if cell and cell not in MISSING and not number_form(cell)

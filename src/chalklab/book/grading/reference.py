@@ -13,7 +13,7 @@ class Difference(Exception):
     """Its arguments are the quantity that is wrong, and a sentence of evidence."""
 
 
-class Solution:
+class Reference:
     def __init__(self, exercise: Exercise, case: Case) -> None:
         model = exercise.model(**case.settings)
         model.fit(case.X, case.y)
@@ -50,8 +50,8 @@ class Solution:
             return isinstance(answer, int | float) and abs(answer - self.predictions[row]) <= margin
         if self.probabilities is None:
             return answer == self.predictions[row]
-        shares = self.probabilities[row]  # a tie may go to any tied class
-        return shares[self.classes.index(answer)] >= shares.max() - 2 * self.tolerance
+        probabilities = self.probabilities[row]  # a tie may go to any tied class
+        return probabilities[self.classes.index(answer)] >= probabilities.max() - 2 * self.tolerance
 
     def _as_matrix(self, answer: Any, order: Any) -> Any:
         """Return a student's probabilities with a column for each class, in sorted order."""

@@ -1,4 +1,4 @@
-"""Cutting a long CSV or TSV file into pieces that each end with a row of data."""
+"""Cutting a long CSV or TSV file into blocks that each end with a row of data."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,8 @@ from chalklab.data.limits import check_size
 _LINES_TRIED = 1000
 
 
-def pieces(chunks: Iterator[bytes], separator: str, least: int) -> Iterator[bytes]:
-    """Yield the same bytes, cut after lines that are data. The last piece is never short."""
+def row_blocks(chunks: Iterator[bytes], separator: str, least: int) -> Iterator[bytes]:
+    """Yield the same bytes, cut after lines that are data. The last block is never short."""
     ready, rest = b"", b""
     for chunk in chunks:
         rest += chunk
@@ -40,7 +40,7 @@ def _last_row_end(content: bytes, separator: str) -> int:
 
 
 def _is_data(line: bytes, separator: str) -> bool:
-    """Tell a row from a gap or a remark, which mean something else at the end of a file."""
+    """Tell data from a blank row or a footnote, which mean something else at a file's end."""
     cells = line.split(separator.encode())
     filled = sum(bool(cell.strip().strip(b'"').strip()) for cell in cells)
     return filled >= min(2, len(cells)) and not line.startswith((b"#", b"```"))

@@ -13,7 +13,7 @@ from chalklab.book.grading.student import Failure, Student
 from chalklab.cli.grade import main
 from chalklab.errors import ChalklabError
 
-EXERCISES = exercises_in((Path(__file__).parents[1] / "lectures").iterdir())
+EXERCISES = exercises_in((Path(__file__).parents[2] / "lectures").iterdir())
 datasets = cache(load_dataset)
 
 
