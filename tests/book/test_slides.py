@@ -9,10 +9,11 @@ from markupsafe import Markup
 
 from chalklab.book.typesetting import blocks
 from chalklab.book.typesetting.chapter import Chapter, Section
-from chalklab.book.typesetting.markdown import formula, highlighted
+from chalklab.book.typesetting.markdown import highlighted
 from chalklab.book.typesetting.pages import Book
 from chalklab.figures.chart import Axis, Chart, Figure, Line
 from chalklab.figures.drawing import draw
+from chalklab.report.markdown import Markdown
 
 pytestmark = pytest.mark.slow
 
@@ -67,7 +68,7 @@ def folder(tmp_path_factory):
         "list": [blocks.Prose(Markup(f"<ol><li>{words('item', 40, '</li><li>')}</li></ol>"))],
         "table": [table("cell", 45, 22)],
         "code": [highlighted(str(words("line", 70, "\n")), "py")],
-        "formula": [blocks.Equation([formula("+".join(["x^2"] * 40), "block")])],
+        "formula": [blocks.Equation([Markdown().inline(f"${'+'.join(['x^2'] * 40)}$")])],
         "caption": [figure("caption", 300)],
         "row": [blocks.Row([figure(f"row{k}", 30) for k in "abcde"])],
         "sides": [blocks.Row(sides)],
@@ -78,7 +79,7 @@ def folder(tmp_path_factory):
     for name, each in content.items():
         page, slides = blocks.to_html(each), blocks.to_html(each, slide=True)
         sections.append(Section(name, 2, "1", title=name, page=page, slides=slides))
-    book = Book("A <course>", [Chapter("mine", sections, "", [])], [], {}, {}, {}, folder, folder)
+    book = Book("A <course>", [Chapter("mine", sections, "", [])], [], {}, {}, {}, folder)
     (folder / "slides.html").write_text(book.slides_html(), "utf-8")
     (folder / "index.html").write_text(book.html(), "utf-8")
     return folder

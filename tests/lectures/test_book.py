@@ -102,10 +102,12 @@ def test_links_lead_somewhere_and_no_id_repeats(page):
     assert set(links) <= set(ids)
 
 
-def test_the_formulas_font_loads(page):
-    assert page.evaluate("document.fonts.ready.then(all => [...all].map(x => x.status))") == [
-        "loaded"
-    ]
+def test_every_formula_is_drawn(page):
+    widths = page.locator("p > svg.formula:visible").evaluate_all(
+        "x => x.map(y => y.getBBox().width)"
+    )
+    assert len(widths) > 20
+    assert min(widths) > 0
 
 
 def test_each_control_shows_another_picture_at_each_key_press(page):

@@ -30,7 +30,7 @@ GROUPS = [
     [".train", "pyarrow.parquet", "sklearn.feature_extraction.text", ".evaluate"],
     [f"chalklab.models.{name}" for name in ("naive_bayes", "knn", "logistic", "linear")],
     [".plot", "chalklab.figures.drawing", "sklearn.decomposition"],
-    [".check", ".book", "fontTools.subset", "latex2mathml.converter"],
+    [".check", ".book"],
     [".publish", "chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"],
 ]
 # These need no slow library, so that an edit to prose, or to nothing, starts no warm process.

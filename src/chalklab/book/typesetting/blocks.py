@@ -50,7 +50,7 @@ class Prose(Block):
 
 @dataclass
 class Equation(Block):
-    parts: list[Markup]  # MathML. A narrow page may break between the parts
+    parts: list[Markup]  # SVG. A narrow page may break between the parts
 
 
 @dataclass

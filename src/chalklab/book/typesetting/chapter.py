@@ -7,12 +7,13 @@ from typing import Any
 from markupsafe import Markup
 
 from chalklab.book.typesetting.blocks import Frame, to_html, walk
-from chalklab.book.typesetting.markdown import inline
 from chalklab.book.typesetting.material import Material, Unavailable
 from chalklab.book.typesetting.mistakes import locating_errors
 from chalklab.book.typesetting.outline import Part, outline
 from chalklab.book.typesetting.tags import Tags
 from chalklab.book.typesetting.templating import TAGS, compile_template, render_module
+from chalklab.report.markdown import Markdown, typeset
+from chalklab.report.pages import address
 
 
 @dataclass
@@ -51,7 +52,17 @@ class Chapter:
 
 
 def read_chapter(material: Material) -> Chapter:
-    tags, shared = Tags(material), material.names()
+    return typeset(
+        lambda markdown: _chapter(material, markdown),
+        name=material.folder.name,
+        picture=lambda name: address(material.picture(name).path),
+        bibliography=sorted(material.folder.glob("*.bib")),
+        indented_code=False,  # the bodies of tags are indented
+    )
+
+
+def _chapter(material: Material, markdown: Markdown) -> Chapter:
+    tags, shared = Tags(material, markdown), material.names()
     sections = []
     for part, section, item in _numbered(material):
         names = dict(shared)
@@ -59,11 +70,15 @@ def read_chapter(material: Material) -> Chapter:
             try:
                 defined = _fill(section, part, item, names, tags)
             except Unavailable as reason:
-                section.title, section.left_out = section.title or inline(part.title), str(reason)
+                section.title, section.left_out = (
+                    section.title or markdown.inline(part.title),
+                    str(reason),
+                )
             else:
                 if part.level == 1:  # what the opening defines holds for the whole lecture
                     shared |= defined
         sections.append(section)
+    sections[-1].page += str(markdown.references())
     used = {run for each in material.findings.values() for run in each.get("runs", [])}
     runs = sorted(used | material.shown)
     return Chapter(material.folder.name, sections, material.published.source, runs)
@@ -79,7 +94,7 @@ def _fill(
     tags.anchor, tags.finding = section.id, tags.material.finding(item) if item else {}
     section.stand_in = tags.finding.get("stand_in", [])
     names |= tags.finding.get("values", {})
-    section.title = inline(title.render(names))
+    section.title = tags.parser.inline(title.render(names))
     module = render_module(body, names | {TAGS: tags})
     blocks = tags.parser.blocks(str(module))
     if any(isinstance(block, Frame) for block in walk(blocks)):

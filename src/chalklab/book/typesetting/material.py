@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from chalklab.book.typesetting.blocks import Picture, Provenance
-from chalklab.book.typesetting.markdown import MarkdownError
 from chalklab.claims.published import Published
 from chalklab.errors import ChalklabError, suggestion
+from chalklab.report.markdown import MarkdownError
 from chalklab.report.pages import PICTURE_TYPES
 
 

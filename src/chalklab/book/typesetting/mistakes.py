@@ -9,9 +9,9 @@ from typing import Any
 from jinja2 import TemplateSyntaxError
 
 from chalklab.authored import Mistake
-from chalklab.book.typesetting.markdown import MarkdownError
 from chalklab.book.typesetting.outline import Part
 from chalklab.errors import one_line, suggestion
+from chalklab.report.markdown import MarkdownError
 
 
 @contextmanager

@@ -4,10 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from markdown_it import MarkdownIt
-
 from chalklab.authored import Mistake, read_text
-from chalklab.book.typesetting.formulas import with_dollars
+from chalklab.report.markdown import headings
+from chalklab.report.markdown.delimiters import Formula, replace_formulas
 
 _ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
@@ -34,19 +33,14 @@ class Part:
 
 def outline(path: Path) -> list[Part]:
     """Return a part for the title, and for each heading of the second or third level."""
-    text = with_dollars(_FRONT_MATTER.sub(_blanked, read_text(path)))
+    text = replace_formulas(_FRONT_MATTER.sub(_blanked, read_text(path)), _braces_apart)
     lines = text.split("\n")
-    tokens = MarkdownIt().disable(["inline", "lheading"]).parse(text)
-    headings = [
-        (token.map[0], int(token.tag[1]), tokens[at + 1].content)
-        for at, token in enumerate(tokens)
-        if token.type == "heading_open" and token.map and token.level == 0 and token.tag <= "h3"
-    ]
-    if not headings or headings[0][1] != 1:
+    starts = [(line, level, title) for line, level, title in headings(text) if level <= 3]
+    if not starts or starts[0][1] != 1:
         raise Mistake(path, 1, "a lecture starts with its title, as in `# Naive Bayes`.")
     parts: list[Part] = []
-    ends = [start for start, _, _ in headings[1:]] + [len(lines)]
-    for (start, level, title), end in zip(headings, ends, strict=True):
+    ends = [start for start, _, _ in starts[1:]] + [len(lines)]
+    for (start, level, title), end in zip(starts, ends, strict=True):
         if parts and level == 1:
             raise Mistake(path, start + 1, "a lecture has one title. A section starts with ##.")
         item = erratum = None
@@ -58,6 +52,11 @@ def outline(path: Path) -> list[Part]:
         body = "\n".join([*before, "", *lines[start + 1 : end], ""])
         parts.append(Part(path, start + 1, level, title, item, erratum, body))
     return parts
+
+
+def _braces_apart(formula: Formula) -> str:
+    """LaTeX doubles braces too, so in a formula a Jinja tag starts with "{{ "."""
+    return re.sub(r"\{(?=\{+[^ {]|\{\{ )", "{ ", formula.source)
 
 
 def _blanked(found: re.Match[str]) -> str:

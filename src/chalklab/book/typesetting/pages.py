@@ -11,7 +11,6 @@ from markupsafe import Markup, escape
 from chalklab.book.typesetting.blocks import Block, FigureBlock, Row, to_html
 from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.material import run_picture
-from chalklab.book.typesetting.math_font import with_math_font
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
 from chalklab.claims.statuses import NOT_CHECKED, STATUSES
 from chalklab.report.pages import render
@@ -28,14 +27,13 @@ class Book:
     comparisons: Mapping[str, Any]
     credits: Mapping[str, str]  # by dataset
     figures: Path
-    cache: Path  # for what is slow to make and rarely changes
 
     def html(self) -> str:
-        return with_math_font(render("book/book.html", book=self), self.cache)
+        return render("book/book.html", book=self)
 
     def slides_html(self) -> str:
         """The browser cuts each section into slides, since only it can measure text."""
-        return with_math_font(render("slides/slides.html", book=self), self.cache)
+        return render("slides/slides.html", book=self)
 
     @property
     def claims_table(self) -> Markup:

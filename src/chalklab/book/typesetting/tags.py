@@ -19,11 +19,12 @@ from chalklab.book.typesetting.blocks import (
     TableBlock,
     Widget,
 )
-from chalklab.book.typesetting.markdown import BlockParser, highlighted, inline, restore, table
+from chalklab.book.typesetting.markdown import BlockParser, highlighted, table
 from chalklab.book.typesetting.material import Material, Unavailable
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
 from chalklab.book.typesetting.templating import format_value
 from chalklab.errors import ChalklabError, suggestion
+from chalklab.report.markdown import Markdown, restore
 from chalklab.report.pages import number, render_text
 
 Body = Callable[..., str]
@@ -35,9 +36,9 @@ class Tags:
     anchor: str  # of the section that is being filled in
     finding: Mapping[str, Any]  # of the section's item
 
-    def __init__(self, material: Material) -> None:
+    def __init__(self, material: Material, markdown: Markdown) -> None:
         self.material = material
-        self.parser = BlockParser(material.picture)
+        self.parser = BlockParser(markdown, material.picture)
 
     def table(
         self,
@@ -56,11 +57,15 @@ class Tags:
             if made is None:
                 raise ChalklabError("the tag table needs data, or a Markdown table inside it.")
             lines = (line for line in caller().split("\n") if not line.lstrip().startswith("|"))
-            made.caption = inline(" ".join(lines))
+            made.caption = self.parser.inline(" ".join(lines))
         else:
             titles, cells = _cells(data, columns, rows)
-            written = [[_cell(each, digits) for each in row] for row in cells]
-            made = table([_cell(each, digits) for each in titles], written, inline(caller()))
+            written = [[_cell(each, digits, self.parser) for each in row] for row in cells]
+            made = table(
+                [_cell(each, digits, self.parser) for each in titles],
+                written,
+                self.parser.inline(caller()),
+            )
         made.marked = list(mark)
         if stand_ins := self.finding.get("stand_in"):
             made.caption += f" Stand-in data: {', '.join(stand_ins)}."
@@ -94,7 +99,9 @@ class Tags:
 
     def frame(self, option: Any, *figures: str, caller: Body) -> Markup:
         pictures = [self.material.picture(restore(name)) for name in figures]
-        return self.parser.stash(Frame(restore(format_value(option)), pictures, inline(caller())))
+        return self.parser.stash(
+            Frame(restore(format_value(option)), pictures, self.parser.inline(caller()))
+        )
 
     def sides(self, *, caller: Body) -> Markup:
         """Fill in the body twice, with `side` as "lectured" and as "corrected"."""
@@ -112,7 +119,9 @@ class Tags:
         return self.parser.stash(Row(self.parser.blocks(caller())))
 
     def fold(self, summary: str, *, caller: Body) -> Markup:
-        return self.parser.stash(FoldBlock(self.parser.blocks(caller()), inline(summary)))
+        return self.parser.stash(
+            FoldBlock(self.parser.blocks(caller()), self.parser.inline(summary))
+        )
 
     def code(self, file: str, name: str = "") -> Markup:
         """Show a file of the lecture's folder, or one class or function, such as `Model.fit`."""
@@ -144,7 +153,9 @@ class Tags:
             frame.printed = at in wanted or not wanted
         name = f"{self.anchor}-control-{len(self.parser.stashed)}"
         first = 0 if start is None else position(start)
-        return self.parser.stash(Control(name, label, slider, frames, first, inline(caption)))
+        return self.parser.stash(
+            Control(name, label, slider, frames, first, self.parser.inline(caption))
+        )
 
 
 def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[Any]]]:
@@ -171,9 +182,9 @@ def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[An
     return titles, cells
 
 
-def _cell(value: Any, digits: int) -> Markup:
+def _cell(value: Any, digits: int, parser: BlockParser) -> Markup:
     if isinstance(value, Markup):  # the author's own Markdown, from a macro
-        return inline(value)
+        return parser.inline(value)
     format_value(value)  # raises for a mistyped name
     return escape(number(value, digits))
 

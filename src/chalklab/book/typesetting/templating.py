@@ -11,10 +11,10 @@ from jinja2.ext import Extension
 from jinja2.parser import Parser
 from markupsafe import Markup
 
-from chalklab.book.typesetting.markdown import protect
 from chalklab.book.typesetting.outline import Part
 from chalklab.data.wording import counted
 from chalklab.errors import suggestion
+from chalklab.report.markdown import protect
 from chalklab.report.pages import number, percent
 
 TAGS = "_tags"  # the variable that holds a `tags.Tags`

@@ -46,5 +46,4 @@ def read_book(project: Project) -> Book:
         comparisons=comparison_metrics(project),
         credits={name: credit for name, credit in credits.items() if name in used},
         figures=project.figures,
-        cache=project.cache,
     )

@@ -3,7 +3,7 @@ addEventListener("beforeprint", () => {
   const closed = document.querySelectorAll("main details:not([open], .recipe)");
   closed.forEach((fold) => (fold.open = true));
   addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
-  document.querySelectorAll(".scroll table, .equation math").forEach(fitToPaper);
+  document.querySelectorAll(".scroll table, .equation > svg").forEach(fitToPaper);
 });
 
 // Paper cannot scroll, so what is wider than the page is scaled to it.

@@ -63,7 +63,7 @@ function* cuts(block) {
   if (block.querySelector("table")) return;
   const texts = [];
   const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
-  while (walker.nextNode()) if (!walker.currentNode.parentElement.closest("math")) texts.push(walker.currentNode);
+  while (walker.nextNode()) if (!walker.currentNode.parentElement.closest("svg")) texts.push(walker.currentNode);
   for (const pattern of block.querySelector("pre") ? [/\n/g] : [/[.?!]\s/g, /\S\s/g]) {
     yield texts.flatMap((text) => [...text.data.matchAll(pattern)].map((at) => around(text, at.index, at.index + at[0].length)));
   }

@@ -1,0 +1,30 @@
+// Sets MathJax up for markdown/formulas.py, with the extensions that Jupyter loads.
+const { adaptors, handlers, input, mathjax, output, ui } = MathJax._;
+const adaptor = adaptors.liteAdaptor.liteAdaptor();
+ui.safe.SafeHandler.SafeHandler(handlers.html_ts.RegisterHTMLHandler(adaptor));
+
+const prefix = dukpy.prefix;
+const hidesMistakes = ["noerrors", "noundefined"];
+const tex = new input.tex_ts.TeX({
+  packages: input.tex.AllPackages.AllPackages.filter((name) => !hidesMistakes.includes(name)),
+  tags: "ams",
+  tagformat: { id: (label) => prefix + label.replace(/[^\w:.-]/g, "_") },
+  macros: { require: ["", 1], bm: ["\\boldsymbol{#1}", 1] },
+  formatError: (_, error) => {
+    throw error;
+  },
+});
+const page = mathjax.mathjax.document("", {
+  InputJax: tex,
+  OutputJax: new output.svg_ts.SVG({ font: new output.svg.fonts.tex_ts.TeXFont(), fontCache: "none" }),
+  safeOptions: { allow: { classes: "none", cssIDs: "all", styles: "safe" }, safeStyles: { cursor: false } },
+});
+
+function convert(latex, display) {
+  try {
+    const svg = adaptor.innerHTML(page.convert(latex, { display }));
+    return { svg, labels: tex.parseOptions.tags.labels };
+  } catch (error) {
+    return { error: error.message };
+  }
+}
