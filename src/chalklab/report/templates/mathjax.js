@@ -3,6 +3,16 @@ const { adaptors, handlers, input, mathjax, output, ui } = MathJax._;
 const adaptor = adaptors.liteAdaptor.liteAdaptor();
 ui.safe.SafeHandler.SafeHandler(handlers.html_ts.RegisterHTMLHandler(adaptor));
 
+// With no browser to measure a letter that the font lacks, take the width of its unaccented form.
+class Output extends output.svg_ts.SVG {
+  measureTextNode(node) {
+    const letters = [...adaptor.textContent(node).replaceAll("ł", "l").normalize("NFD").replace(/\p{M}/gu, "")];
+    const known = letters.map((each) => this.font.getChar("normal", each.codePointAt(0)));
+    const guess = super.measureTextNode(node);
+    return known.every(Boolean) ? { ...guess, w: known.reduce((sum, [, , width]) => sum + width, 0) } : guess;
+  }
+}
+
 const prefix = dukpy.prefix;
 const hidesMistakes = ["noerrors", "noundefined"];
 const tex = new input.tex_ts.TeX({
@@ -16,7 +26,7 @@ const tex = new input.tex_ts.TeX({
 });
 const page = mathjax.mathjax.document("", {
   InputJax: tex,
-  OutputJax: new output.svg_ts.SVG({ font: new output.svg.fonts.tex_ts.TeXFont(), fontCache: "none" }),
+  OutputJax: new Output({ font: new output.svg.fonts.tex_ts.TeXFont(), fontCache: "none" }),
   safeOptions: { allow: { classes: "none", cssIDs: "all", styles: "safe" }, safeStyles: { cursor: false } },
 });
 
