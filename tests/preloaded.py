@@ -53,7 +53,9 @@ def load():
     gc.set_threshold(50_000)
     for name in chain(*GROUPS, COMMANDS):
         import_module(name, "chalklab.pipeline.stages")
-    import_module("chalklab.tracking.database").empty_database()
+    database = import_module("chalklab.tracking.database")
+    empty = database.empty_database()  # MLflow's migrations would take 0.7 s in each project
+    database.empty_database = lambda: empty
     gc.freeze()
     print("ready", flush=True)
 

@@ -1,5 +1,6 @@
 """Writing results whole or not at all, and always with the same bytes."""
 
+import glob
 import hashlib
 import json
 import math
@@ -7,7 +8,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,13 @@ def remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def remove_leftovers(target: Path) -> None:
+    """Delete the scratch files of writers of `target` that were killed."""
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.{'?' * 8}{PARTIAL_SUFFIX}*"):
+        with suppress(OSError):  # it may be another user's
+            remove(leftover)
 
 
 def discard(folder: Path) -> None:

@@ -122,7 +122,7 @@ def test_a_loaded_model_saves_as_it_was_and_forgets_on_a_new_fit(claims, tmp_pat
 
 
 def test_a_file_with_no_profile_still_warns_and_explains(run, tmp_path):
-    about = {key: read_about("linear.chalk")[key] for key in ("columns", "habits", "target")}
+    about = {key: read_about("linear.chalk")[key] for key in ("columns", "dialect", "target")}
     save_model(load_model("linear.chalk").plain(), old := tmp_path / "old.chalk", about)
     assert "age" in table_in(run(f"predict {old} new.csv").out)["warning"][2]
     explained = (run(f"explain {path} new.csv --row 1").out for path in (old, "linear.chalk"))

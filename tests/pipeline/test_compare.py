@@ -193,7 +193,7 @@ def test_a_challenge_uses_its_own_splits_and_gets_answers(tmp_path, capsys):
 def test_a_text_file_is_read_in_the_code_page_of_training(header, encoding, tmp_path, capsys):
     words = pd.DataFrame({"word": ["crčme", "crème"] * 2})  # the same bytes, in cp1250 and cp1252
     model = make_pipeline(TableEncoder(), KNNClassifier(k=1)).fit(words, ["east", "west"] * 2)
-    about = {"columns": {"word": "text"}, "habits": {"separator": ",", "encoding": "cp1250"}}
+    about = {"columns": {"word": "text"}, "dialect": {"separator": ",", "encoding": "cp1250"}}
     save_model(model, tmp_path / "model.chalk", about)
     (tmp_path / "new.txt").write_text(f"{header}crčme\n", encoding)
     answers, _ = predicted(tmp_path / "model.chalk", tmp_path / "new.txt", capsys)

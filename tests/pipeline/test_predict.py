@@ -1,6 +1,7 @@
 """What `chalklab predict --out` may replace."""
 
 import os
+import signal
 
 import pandas as pd
 import pytest
@@ -67,3 +68,18 @@ def test_the_input_is_never_replaced(predict, tmp_path):
 def test_standard_output_gets_the_same_bytes(predict, capsysbinary):
     assert predict() == 0
     assert capsysbinary.readouterr().out == ANSWERS
+
+
+def test_a_run_that_is_terminated_or_killed_leaves_nothing(predict, tmp_path, monkeypatch):
+    (tmp_path / ".out [1].csv.0123abcd.partial").write_text("from a run that was killed")
+    other = tmp_path / ".out [1].csv.old.0123abcd.partial"
+    other.write_text("on its way to being another file")
+
+    def terminate(*_):
+        assert callable(signal.getsignal(signal.SIGTERM))
+        signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr("chalklab.prediction.table_pipeline.row_warnings", terminate)
+    with pytest.raises(SystemExit, match="143"):
+        predict("--out", "out [1].csv")
+    assert list(tmp_path.glob("*out*")) == [other]

@@ -1,4 +1,4 @@
-"""Shares against values that follow from a model's own parameters."""
+"""Contributions against values that follow from a model's own parameters."""
 
 from itertools import permutations
 
@@ -15,7 +15,7 @@ from chalklab.data.dataset import kinds
 from chalklab.features.roles import roles_of
 from chalklab.prediction.neighbours import neighbours_of
 from chalklab.prediction.profile import profile_of
-from chalklab.prediction.shapley import shapley_values, shares_of
+from chalklab.prediction.shapley import attribution_of, shapley_values
 from chalklab.prediction.table_pipeline import TablePipeline
 
 
@@ -30,14 +30,14 @@ def fitted(estimator, X, y):
 
 
 @pytest.mark.parametrize("width", [2, 20])
-def test_a_linear_models_shares_are_its_terms_in_the_users_units(width):
+def test_a_linear_models_contributions_are_its_terms_in_the_users_units(width):
     X, slopes = numbers(width), np.arange(1.0, width + 1)
     terms = (X.iloc[0] - X.mean()) * slopes
     smokes = np.arange(len(X)) % 4 == 0
     model = fitted(models.LinearModel(), X.assign(smokes=smokes), X @ slopes + 1000 * smokes)
-    found = shares_of(model, model.read(X.assign(smokes="Yes")[:1]))
-    assert found.shares["y"].to_dict() == pytest.approx({**terms, "smokes": 1000})
-    assert found.shares.index[0] == "smokes"
+    found = attribution_of(model, model.read(X.assign(smokes="Yes")[:1]))
+    assert found.contributions["y"].to_dict() == pytest.approx({**terms, "smokes": 1000})
+    assert found.contributions.index[0] == "smokes"
     assert not found.is_estimate
 
 
@@ -52,8 +52,10 @@ def test_log_odds_are_the_terms_of_logistic_regression_and_naive_bayes():
     bell = stats.norm(bayes[-1].means_, bayes[-1].stds_)
     change = bell.logpdf(z) - bell.logpdf(0 * z)
     for model, terms in [(logistic, logistic[-1].coef_[0] * z), (bayes, change[1] - change[0])]:
-        found = shares_of(model, row)
-        np.testing.assert_allclose(found.shares["log-odds against a"][list(X)], terms, atol=1e-9)
+        found = attribution_of(model, row)
+        np.testing.assert_allclose(
+            found.contributions["log-odds against a"][list(X)], terms, atol=1e-9
+        )
         assert found.answer["probability of b"] == pytest.approx(model.predict_proba(row)[0, 1])
 
 
@@ -61,12 +63,12 @@ def test_log_odds_are_the_terms_of_logistic_regression_and_naive_bayes():
     ("estimator", "width"),
     [(RandomForestClassifier(3, random_state=0), 4), (SVC(), 3), (models.KNNClassifier(), 14)],
 )
-def test_any_models_shares_add_up(estimator, width):
+def test_any_models_contributions_add_up(estimator, width):
     X = numbers(width)
     model = fitted(estimator, X, pd.qcut(X["x0"] * X["x1"], 3, labels=list("abc")).astype(str))
-    found = shares_of(model, X[X["x0"] == X["x0"].max()])
-    assert found.shares.abs().sum().min() > 0
-    np.testing.assert_allclose(found.typical + found.shares.sum(), found.answer, atol=1e-12)
+    found = attribution_of(model, X[X["x0"] == X["x0"].max()])
+    assert found.contributions.abs().sum().min() > 0
+    np.testing.assert_allclose(found.typical + found.contributions.sum(), found.answer, atol=1e-12)
 
 
 def test_shapley_values_are_the_mean_over_every_order():

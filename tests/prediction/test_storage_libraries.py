@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -32,7 +33,7 @@ from sklearn.tree import DecisionTreeClassifier
 from chalklab.errors import ChalklabError
 from chalklab.models import GaussianNaiveBayes
 from chalklab.models.boosting import BoostingClassifier
-from chalklab.prediction.storage import load_model, needs_trust, save_model
+from chalklab.prediction.storage import load_model, needs_trust, save_model, sklearn_internals
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -147,6 +148,49 @@ def test_estimator_keeps_its_answers_and_its_bytes(model, rows, path):
     for equal in (first, loaded, fitted(model, rows)):
         save_model(equal, path)
         assert path.read_bytes() == content
+
+
+def test_every_private_name_still_finds_its_class(path, monkeypatch):
+    """A class or attribute that scikit-learn renames would otherwise just skip its check."""
+    wanted, used = set(), set()
+
+    def spy(label, function):
+        wanted.add(label)
+        return lambda *arguments: used.add(label) or function(*arguments)
+
+    for table in ("CLEANERS", "PART_CHECKS", "OBJECT_CHECKS"):
+        for name, entry in (entries := getattr(sklearn_internals, table)).items():
+            *marker, function = entry if isinstance(entry, tuple) else [entry]
+            watched = spy((table, name), function)
+            monkeypatch.setitem(entries, name, (*marker, watched) if marker else watched)
+    words, clusters = fitted(TfidfVectorizer(), TEXTS), fitted(KMeans(2))
+    models = [BOOSTING, HISTOGRAMS, KNN, STACK, svm.SVC(), GridSearchCV(TREE, {}, cv=2)]
+    for model in [*map(fitted, models), words, clusters, with_requests()]:
+        save_model(model, path)
+    assert used == wanted
+    assert "_stop_words_id" in vars(words)
+
+
+def with_requests():
+    with sklearn.config_context(enable_metadata_routing=True):
+        scaler = preprocessing.StandardScaler().set_fit_request(sample_weight=False)
+        ridge = linear_model.Ridge().set_fit_request(sample_weight=True)
+        search = GridSearchCV(ridge.set_score_request(sample_weight=False), {}, cv=2)
+        return make_pipeline(scaler, search).fit(X, Y, sample_weight=Y + 1)
+
+
+def test_requests_for_metadata_are_saved_and_still_route(path):
+    save_model(model := with_requests(), path)
+    with sklearn.config_context(enable_metadata_routing=True):
+        for each in (load_model(path), clone(load_model(path)).fit(X, Y, sample_weight=Y + 1)):
+            np.testing.assert_array_equal(each.predict(X), model.predict(X))
+
+
+def test_the_bound_on_scikit_learn_is_the_newest_locked_release():
+    root = Path(__file__).parents[2]
+    locked = re.findall(r"scikit-learn==1\.(\d+)", (root / "requirements.lock").read_text())
+    oldest, *_, newest = sorted(map(int, locked * 2))
+    assert f'"scikit-learn>=1.{oldest},<1.{newest + 1}"' in (root / "pyproject.toml").read_text()
 
 
 def test_refusal_names_the_trust_to_give(path):

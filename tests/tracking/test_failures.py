@@ -137,3 +137,17 @@ def test_a_damaged_store_is_named_and_left_alone(root):
     with pytest.raises(ChalklabError, match="move it away"):
         publish([RunRecord("birds", "run")], root)
     assert (root / "mlflow.db").read_text().startswith("This is no database.")
+
+
+@pytest.mark.parametrize(
+    "change", ["runs RENAME artifact_uri TO place", "logged_models RENAME TO models"]
+)
+def test_tables_of_another_layout_are_named_and_nothing_is_published_twice(root, warning, change):
+    def alter(statement):
+        with closing(sqlite3.connect(root / "mlflow.db")) as connection, connection:
+            connection.execute(statement)
+            return connection.execute("SELECT count(*) FROM runs").fetchone()[0]
+
+    alter(f"ALTER TABLE {change}")
+    assert "another MLflow version's (no such" in warning("")
+    assert alter("SELECT 1") == 0

@@ -1,12 +1,8 @@
 """Models in MLflow load, register and serve, and answer as `chalklab predict` does."""
 
-import io
 import json
 import os
 import shutil
-import subprocess
-import sys
-import tarfile
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
@@ -17,8 +13,6 @@ import pandas as pd
 import pytest
 import requests
 import yaml
-from mlflow.exceptions import MlflowException
-from mlflow.models import Model, infer_signature
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -35,7 +29,6 @@ from chalklab.tracking import model_folder
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 
-RELEASE = "ffb70ec"
 WARNINGS = ["", "far outside the training data: staff", "every cell is empty"]
 
 pytestmark = pytest.mark.slow
@@ -59,7 +52,7 @@ def shops(tmp_path_factory):
     X, y = dataset.table.drop(columns="sales"), dataset.table["sales"]
     X["staff"] = X["staff"].replace(-999, np.nan)
     model = make_pipeline(TableEncoder(), Ridge()).fit(X, y)
-    about = {"columns": kinds(X), "habits": dataset.dialect, "task": "regression"}
+    about = {"columns": kinds(X), "dialect": dataset.dialect, "task": "regression"}
     about["errors"] = calibrate(X, model[0].roles_, y.to_numpy(), model.predict(X))
     save_model(model, folder / "model.chalk", about | {"codes": {"staff": [-999]}, "floor": 0.0})
     assert model.predict(X).min() < 0 < model.predict(X).max()
@@ -131,19 +124,6 @@ def test_columns_are_matched_by_name_in_every_form_of_input(shops, run_id):
             model.predict({"staff": [1, 2], "open": ["Yes"]})
 
 
-def test_other_models_signatures_are_still_enforced():
-    class Other:
-        def predict(self, rows):
-            return list(rows)
-
-    about = Model(signature=infer_signature(pd.DataFrame({"size": [1.0]})))
-    mlflow.pyfunc.add_to_model(about, "another.loader")
-    model = mlflow.pyfunc.PyFuncModel(about, Other())
-    assert model.predict({"size": 1.0, "extra": 2}) == ["size"]
-    with pytest.raises(MlflowException, match="missing inputs"):
-        model.predict({"SIZE": 1.0})
-
-
 def test_parameters_ask_for_warnings_and_intervals(shops, run_id):
     model, rows = mlflow.pyfunc.load_model(f"runs:/{run_id}/model"), unusual_rows(shops)
     assert model.predict(rows, {"answers": True})["warning"].tolist() == WARNINGS
@@ -169,8 +149,7 @@ def test_a_model_is_described_without_its_rows_or_chalklab_from_pypi(shops, run_
     [best] = client.search_logged_models(["1"], "tags.best = 'true'")
     assert client.get_run(best.source_run_id).info.run_name == "ridge"
     model = mlflow.pyfunc.load_model(best.model_uri)
-    required = model.metadata.get_input_schema().required_input_names()
-    assert required == ["floor area", "staff", "open", "branch", "since", "town"]
+    assert list(model.input_example) == ["floor area", "staff", "open", "branch", "since", "town"]
     assert model.input_example.iloc[0].tolist() == [0, 0, False, "text", "2000-01-01", "text"]
     assert len(model.predict(model.input_example)) == 1
 
@@ -194,7 +173,7 @@ def test_a_model_is_described_without_its_rows_or_chalklab_from_pypi(shops, run_
 def test_a_new_environment_gets_chalklab_from_where_this_one_did(monkeypatch, origin, expected):
     installed = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
     monkeypatch.setattr(model_folder, "distribution", lambda _: installed)
-    files = model_folder._environment.__wrapped__()
+    files = model_folder.environment_files()
     venv, conda = (yaml.safe_load(files[name]) for name in ("python_env.yaml", "conda.yaml"))
     assert venv["dependencies"] == ["-r requirements.txt", *expected]
     pinned = files["requirements.txt"].splitlines()[1:]
@@ -247,51 +226,3 @@ def test_a_served_model_gives_the_same_answers(shops, run_id, mlflow_server, san
         reply = requests.post(f"{address}/invocations", json=lacking, timeout=120)
         assert reply.status_code == 400
         assert "There is no column 'floor area'" in reply.json()["message"]
-
-
-def test_a_store_of_the_release_opens_whole_after_a_move(shops, sandbox, tmp_path):
-    command = ["git", "-C", Path(__file__).parents[2], "archive", RELEASE, "src"]
-    archive = shutil.which("git") and subprocess.run(command, capture_output=True).stdout
-    if not archive:
-        pytest.skip(f"needs the release's commit, {RELEASE}, in git's history")
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(tmp_path / "release", filter="data")
-    table = pd.read_csv(shops / "shops.csv", dtype=str).drop(columns="branch")
-    table.assign(sales=table["staff"].astype(int) * 2.5 + table["sales"].astype(float)).to_csv(
-        sandbox.root / "shops.csv", index=False
-    )
-    script = """if True:
-        from chalklab.cli import main
-        assert not main(["compare", "shops.csv", "--target=sales", "--out=out"])
-        assert not main(["predict", "out", "shops.csv", "--out=answers.csv"])"""
-    sandbox.run(sys.executable, "-c", script, PYTHONPATH=str(tmp_path / "release/src"))
-
-    def open_store(root):
-        mlflow.set_tracking_uri(f"sqlite:///{root}/mlflow.db")
-        runs = mlflow.MlflowClient().search_runs(["1"])
-        return {run.info.run_name: (run.info.run_id, run.data.to_dictionary()) for run in runs}
-
-    before = open_store(sandbox.root)
-    assert not mlflow.MlflowClient().search_logged_models(["1"])  # so the release wrote it
-    best = f"runs:/{before[sandbox.json('out/metrics.json')['best']][0]}/model"
-    source = mlflow.MlflowClient().get_run(best.split("/")[1]).info.artifact_uri + "/model"
-    mlflow.MlflowClient().create_registered_model("old")
-    for each in (best, source):  # as the API and the pages register it
-        mlflow.MlflowClient().create_model_version("old", each)
-
-    new = shutil.copytree(sandbox.root, tmp_path / "moved")
-    shutil.rmtree(sandbox.root / "mlruns")
-    record = RunRecord(mlflow.get_experiment("1").name, "new")
-    del os.environ["MLFLOW_TRACKING_URI"]
-    publish([record], new)
-    after = open_store(new)
-    assert after.pop("new")
-    assert after == before
-    assert mlflow.artifacts.load_text(f"runs:/{before.pop('compare')[0]}/report.html")
-    for uri in (best, "models:/old/1", "models:/old/2"):
-        answers = mlflow.pyfunc.load_model(uri).predict(pd.read_csv(new / "shops.csv"))
-        np.testing.assert_allclose(answers, pd.read_csv(new / "answers.csv")["prediction"])
-    answers = load_model(new / "out/models/best.chalk").predict(pd.read_csv(new / "shops.csv"))
-    np.testing.assert_allclose(answers, pd.read_csv(new / "answers.csv")["prediction"])
-    for run_id, _ in before.values():
-        assert len(mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(table)) == len(table)

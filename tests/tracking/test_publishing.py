@@ -16,8 +16,7 @@ from mlflow.entities import ViewType
 from sklearn.dummy import DummyRegressor
 
 from chalklab.prediction.storage import save_model
-from chalklab.tracking.database import empty_database
-from chalklab.tracking.publishing import preload, publish
+from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 
 PARENT = "mlflow.parentRunId"
@@ -68,29 +67,23 @@ def models_in(client):
     return client.search_logged_models([client.get_experiment_by_name("birds").experiment_id])
 
 
-def test_a_reordered_sweep_adds_nothing_and_a_wider_one_only_its_new_points(
+def test_a_reordered_sweep_adds_nothing_and_overlapping_ones_each_show_all_their_points(
     sweep, send, client, capsys
 ):
-    send(sweep(1, 3))
-    before = runs_in(client)
-    send(sweep(3, 1))
-    assert runs_in(client).keys() == before.keys()
-    send(sweep(1, 3, 5, name="K"))
+    for record in (sweep(1, 3), sweep(3, 1), sweep(1, 3, 5, name="K"), sweep(1, 3)):
+        send(record)
     said = [line for line in capsys.readouterr().out.splitlines() if line.startswith("MLflow")]
-    assert "added 3 runs" in said[0]
-    assert "has every run" in said[1]
-    assert "added 2 runs" in said[2]
+    news = ["added 3 runs", "has every run", "added 4 runs", "has every run"]
+    assert all(words in line for words, line in zip(news, said, strict=True))
 
     runs = runs_in(client)
-    assert runs.keys() == {"sweep (1, 3)", "sweep (1, 3, 5)", "K=1", "K=3", "K=5"}
-    assert runs["K=3"].info.run_id == before["k=3"].info.run_id
-    parents = {runs[f"K={k}"].data.tags[PARENT] for k in (1, 3, 5)}
-    assert parents == {runs["sweep (1, 3, 5)"].info.run_id}
-    assert [name for name, run in runs.items() if "best" in run.data.tags] == ["K=5"]
-    best = {model.params["model.k"]: model.tags.get("best") for model in models_in(client)}
-    assert best == {"1": None, "3": None, "5": "true"}
+    parents = {name: run.data.tags.get(PARENT) for name, run in runs.items()}
+    for parent, points in [("sweep (1, 3)", "k=1 k=3"), ("sweep (1, 3, 5)", "K=1 K=3 K=5")]:
+        under = {name for name in runs if parents[name] == runs[parent].info.run_id}
+        assert under == set(points.split())
+    assert {name for name, run in runs.items() if "best" in run.data.tags} == {"k=3", "K=5"}
     labels = {model.tags["mlflow.source.name"] for model in models_in(client)}
-    assert labels == {"K=1", "K=3", "K=5 (best)"}
+    assert labels == {"k=1", "k=3 (best)", "K=1", "K=3", "K=5 (best)"}
 
 
 def test_a_point_with_another_result_is_another_run(sweep, send, client):
@@ -190,10 +183,10 @@ def test_a_moved_project_keeps_its_runs(sweep, root, tmp_path, monkeypatch, addr
     os.environ["MLFLOW_TRACKING_URI"] = address
     publish([sweep(1, 3)], new)
     assert list(tmp_path.iterdir()) == [new]
-    assert len(list(new.glob("mlruns/*/models/*/artifacts/model.chalk"))) == 2
+    assert len(list(new.glob("mlruns/*/models/*/artifacts/model.chalk"))) == 3
     with closing(sqlite3.connect(new / "mlflow.db")) as connection:
         folders = re.findall(r"'(file:[^']*)/mlruns/", "".join(connection.iterdump()))
-    assert folders == [new.as_uri()] * 8  # two experiments, four runs and two models
+    assert folders == [new.as_uri()] * 10  # two experiments, five runs and three models
 
 
 def test_outside_a_project_the_working_directory_stays_empty(sweep, root, tmp_path, monkeypatch):
@@ -221,14 +214,6 @@ def test_with_nothing_new_mlflow_is_not_loaded(root):
         assert not {"mlflow", "sqlalchemy"} & set(sys.modules)"""
     said = subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True)
     assert "has every run already" in said
-
-
-def test_preloading_makes_no_store(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    empty_database.cache_clear()
-    preload(tmp_path)
-    assert empty_database.cache_info().currsize == 1
-    assert not list(tmp_path.iterdir())
 
 
 def test_a_fork_publishes_and_its_errors_are_raised(tmp_path):

@@ -1,5 +1,7 @@
 """`chalklab predict`"""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -17,5 +19,7 @@ def main(
     interval: float | None,
     **options: Any,
 ) -> None:
+    # By default SIGTERM skips every `finally`, and so would leave half a file behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     reading, trusted = picked(ReadOptions, options), trusted_classes(trust)
     predict(model_path(model), path, out, reading, trusted, options["text_column"], force, interval)

@@ -17,7 +17,7 @@ from chalklab.prediction.profile import profile_of
 def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
     """Return what all the models of a problem share. docs/model-format.md explains each key."""
     settings, training = problem.settings, problem.table.iloc[: problem.training_rows]
-    about: dict[str, Any] = {"columns": kinds(problem.table), "habits": dataset.dialect}
+    about: dict[str, Any] = {"columns": kinds(problem.table), "dialect": dataset.dialect}
     optional = {
         "codes": problem.findings.codes,
         "identifiers": _identifiers(problem, dataset.table) if dataset.kind == "table" else [],

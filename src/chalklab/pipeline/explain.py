@@ -12,7 +12,7 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among
 from chalklab.prediction.neighbours import neighbours_of
-from chalklab.prediction.shapley import Shares, shares_of
+from chalklab.prediction.shapley import Attribution, attribution_of
 from chalklab.prediction.table_pipeline import PREDICTION, WARNING, TablePipeline
 from chalklab.prediction.words import aligned, explain_words
 from chalklab.spelling import tidy
@@ -34,7 +34,7 @@ def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
         parts = [f"{title}: {target} is predicted as {_shown(answer[PREDICTION])}."]
         if isinstance(answer[WARNING], str):
             parts[0] += f"\nWarning: {answer[WARNING]}. The answer is a guess."
-        parts.append(_by_words(model, cells) or _by_columns(model, shares_of(model, cells)))
+        parts.append(_by_words(model, cells) or _by_columns(model, attribution_of(model, cells)))
         parts += [model.decision_rule(), _by_neighbours(model, cells)]
     return "\n\n".join(filter(None, parts))
 
@@ -58,32 +58,34 @@ def _by_words(model: TablePipeline, cells: pd.DataFrame) -> str:
     return ""
 
 
-def _by_columns(model: TablePipeline, found: Shares) -> str:
-    shares, answer = found.shares, found.answer
+def _by_columns(model: TablePipeline, found: Attribution) -> str:
+    contributions, answer = found.contributions, found.answer
     lines = [
         (name, _shown(found.row[name].item()), _shown(found.typical_row[name].item()), values)
-        for name, values in shares.iloc[:MOST_COLUMNS].iterrows()
+        for name, values in contributions.iloc[:MOST_COLUMNS].iterrows()
     ]
-    if len(others := shares.iloc[MOST_COLUMNS:]):
+    if len(others := contributions.iloc[MOST_COLUMNS:]):
         lines.append((counted(len(others), "other column"), "", "", others.sum()))
     if (floored := model.bounded(answer)).ne(answer).any():
         lines.append(("never negative in training", "", "", floored - answer))
     # Six digits of the largest figure, and the same decimals all the way down.
-    largest = pd.concat([shares, found.typical.to_frame().T, answer.to_frame().T]).abs().max()
+    largest = (
+        pd.concat([contributions, found.typical.to_frame().T, answer.to_frame().T]).abs().max()
+    )
     decimals = [max(0, 5 - math.floor(math.log10(each or 1))) for each in largest]
 
     def figures(values: pd.Series, sign: str = "") -> list[str]:
         return [f"{value:{sign}z.{at}f}" for value, at in zip(values, decimals, strict=True)]
 
     table = [
-        ["", "this row", "typical", *map(tidy, shares.columns)],
+        ["", "this row", "typical", *map(tidy, contributions.columns)],
         ["  a typical row", "", "", *figures(found.typical)],
         *([f"  {name}", *cells, *figures(values, "+")] for name, *cells, values in lines),
         ["= this row", "", "", *figures(floored)],
     ]
-    note = "Each share is what the column adds by differing from the typical value."
+    note = "Each contribution is what the column adds by differing from the typical value."
     if found.is_estimate:
-        note += f"\nWith so many columns, the shares in {tidy(shares.columns[0])} are estimates."
+        note += f"\nWith so many columns, those in {tidy(contributions.columns[0])} are estimates."
     return "\n".join([*aligned(table), "", note])
 
 

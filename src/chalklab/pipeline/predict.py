@@ -19,6 +19,7 @@ from chalklab.errors import ChalklabError
 from chalklab.features.encoder import TableEncoder
 from chalklab.features.roles import category_places
 from chalklab.features.selection import TypedColumns
+from chalklab.files import remove_leftovers
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
 from chalklab.prediction.storage import SUFFIX
@@ -59,6 +60,9 @@ def predict(
             f"{out} exists, and is not a file of predictions. "
             "Choose another --out, or add --force to replace it."
         )
+
+    if out is not None:
+        remove_leftovers(out.resolve())
 
     def write(tables: Iterable[pd.DataFrame]) -> list[str]:
         predictor = _Predictor(model, interval)

@@ -125,7 +125,7 @@ def _load(modules: list[str]) -> None:
 
 def _prepare_store() -> None:
     with suppress(Exception):
-        import_module("chalklab.tracking.publishing").preload(Path.cwd())
+        import_module("chalklab.tracking.publishing").preload()
 
 
 def _serve(listener: socket.socket, dvc: int, command: Command, *stop: int) -> None:

@@ -1,8 +1,8 @@
-"""Each column's share in one row's answer: Shapley values against a typical row.
+"""Each column's contribution to a row's answer: Shapley values against a typical row.
 
-Turn the typical row into this one, a column at a time. A column's share is the change that its turn
-makes, averaged over the orders, so the shares add up to the whole change. If the model is a sum of
-one term for each column, every order gives the same shares: they are those terms.
+Turn the typical row into this one, a column at a time. A column's contribution is the change that
+its turn makes, averaged over the orders, so the contributions add up to the whole change. If the
+model is a sum of one term for each column, every order gives the same values: they are those terms.
 """
 
 import warnings
@@ -28,18 +28,18 @@ Switches = NDArray[np.bool_]  # (mixed rows, columns): true where a cell is the 
 
 
 @dataclass(frozen=True)
-class Shares:
-    """On each scale, `typical` + the sum of `shares` = `answer`."""
+class Attribution:
+    """On each scale, `typical` + the sum of `contributions` = `answer`."""
 
     row: pd.DataFrame
     typical_row: pd.DataFrame
     typical: pd.Series  # by scale: the target, or a class's probability and its log-odds
-    shares: pd.DataFrame  # (columns, scales), the largest first
+    contributions: pd.DataFrame  # (columns, scales), the largest first
     answer: pd.Series
     is_estimate: bool  # from a sample of orders that did not all agree
 
 
-def shares_of(model: TablePipeline, row: pd.DataFrame) -> Shares:
+def attribution_of(model: TablePipeline, row: pd.DataFrame) -> Attribution:
     """Take apart the answer for one row, as `model.read` gives it, before any floor applies."""
     cells = {name: [model.profile.get(name, {}).get("typical")] for name in model.columns}
     typical = model.read(pd.DataFrame(cells, dtype=object))
@@ -59,14 +59,20 @@ def shares_of(model: TablePipeline, row: pd.DataFrame) -> Shares:
     ends = scales(both)
     with np.errstate(invalid="ignore"):  # a probability of 0 has no log-odds
         values, is_estimate = shapley_values(answers, len(differing))
-    shares = pd.DataFrame(values, differing, ends.columns).reindex(both.columns, fill_value=0.0)
+    contributions = pd.DataFrame(values, differing, ends.columns).reindex(
+        both.columns, fill_value=0.0
+    )
     kept = ends.columns[np.isfinite(values).all(axis=0) & np.isfinite(ends).all()]
-    shares = shares.iloc[np.argsort(-shares.iloc[:, 0].abs().to_numpy(), kind="stable")]
-    return Shares(row, typical, ends[kept].iloc[0], shares[kept], ends[kept].iloc[1], is_estimate)
+    contributions = contributions.iloc[
+        np.argsort(-contributions.iloc[:, 0].abs().to_numpy(), kind="stable")
+    ]
+    return Attribution(
+        row, typical, ends[kept].iloc[0], contributions[kept], ends[kept].iloc[1], is_estimate
+    )
 
 
 def shapley_values(answers: Callable[[Switches], Floats], count: int) -> tuple[Floats, bool]:
-    """Return the shares, (count, scales), and whether they are an estimate.
+    """Return the contributions, (count, scales), and whether they are an estimate.
 
     >>> shapley_values(lambda on: (5 * on[:, [0]] + 2 * on.all(axis=1)[:, None]) * 1.0, 2)
     (array([[6.],
@@ -75,19 +81,21 @@ def shapley_values(answers: Callable[[Switches], Floats], count: int) -> tuple[F
     if count <= EXACT_COLUMNS:
         switches = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
         found, sizes = answers(switches), switches.sum(axis=1)
-        shares = np.zeros((count, found.shape[1]))
+        contributions = np.zeros((count, found.shape[1]))
         for column in range(count):
             off = np.flatnonzero(~switches[:, column])
             chance = 1 / (count * special.comb(count - 1, sizes[off]))  # that just these come first
-            shares[column] = chance @ (found[off + 2**column] - found[off])
-        return shares, False
+            contributions[column] = chance @ (found[off + 2**column] - found[off])
+        return contributions, False
     random, by_order = np.random.default_rng(0), []
     for _ in range(max(1, SAMPLED_ROWS // count // 2)):
         order = random.permutation(count)
         for turns in (order, count - 1 - order):  # with its reverse, which is exact for pairs
             by_order.append(np.diff(answers(np.arange(count + 1)[:, None] > turns), axis=0)[turns])
-    shares = np.mean(by_order, axis=0)
-    return shares, bool(np.ptp(by_order, axis=0)[:, 0].max() > 1e-9 * np.abs(shares[:, 0]).max())
+    contributions = np.mean(by_order, axis=0)
+    return contributions, bool(
+        np.ptp(by_order, axis=0)[:, 0].max() > 1e-9 * np.abs(contributions[:, 0]).max()
+    )
 
 
 def _scales(model: TablePipeline, row: pd.DataFrame) -> Callable[[pd.DataFrame], pd.DataFrame]:

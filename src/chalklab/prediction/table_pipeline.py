@@ -67,7 +67,7 @@ class TablePipeline(Pipeline):
         """Return the model's columns of a DataFrame, a dictionary or a list of records."""
         if not self.columns or (table := _as_table(rows, list(self.columns))) is None:
             return rows
-        dialect = self.about.get("habits") or {}
+        dialect = self.about.get("dialect") or {}
         is_corpus = self.columns == {TEXT: "text"} and "separator" not in dialect
         if not is_corpus or TEXT not in table:  # a corpus's texts stay as they are
             table = read_table(table, like=self.columns, dialect=dialect).table
@@ -128,13 +128,13 @@ class TablePipeline(Pipeline):
         return pd.DataFrame(answers | {WARNING: row_warnings(table, self.profile)}, table.index)
 
     def explain(self, row: Any) -> pd.DataFrame:
-        """Return a typical row's answer, then each column's share in this row's. They add up."""
-        from chalklab.prediction.shapley import shares_of
+        """Return a typical row's answer, then each column's contribution. They add up."""
+        from chalklab.prediction.shapley import attribution_of
 
         if len(cells := self.read(row)) != 1:
             raise ChalklabError(f"Give one row to explain, not {len(cells):,}.")
-        found = shares_of(self, cells)
-        return pd.concat([found.typical.to_frame("a typical row").T, found.shares])
+        found = attribution_of(self, cells)
+        return pd.concat([found.typical.to_frame("a typical row").T, found.contributions])
 
     def check_interval(self, level: float | None) -> None:
         if level is None:
@@ -168,7 +168,7 @@ class TablePipeline(Pipeline):
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         table = self.read(X) if _has_all(X, self.columns) else X
-        kept = ("columns", "habits", "codes") if table is not X else ()
+        kept = ("columns", "dialect", "codes") if table is not X else ()
         super().fit(table, y, **params)
         self.about = {key: self.about[key] for key in kept if key in self.about}
         return self

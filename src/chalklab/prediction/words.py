@@ -14,7 +14,6 @@ from sklearn.preprocessing import normalize
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.features.vectorizer import TextVectorizer
-from chalklab.models._solvers.softmax import class_scores
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.models.mention_search import PLACES, split_tokens
@@ -63,7 +62,7 @@ class Explanation:
         else:
             sign, show, results = "×", _exponential, self.probabilities
             last = [["= product", *map(show, self.scores)]]
-            last += [["probability", *(f"{share:.4f}" for share in results)]]
+            last += [["probability", *(f"{each:.4f}" for each in results)]]
         rows = [
             [f"{sign if place else ' '} {factor.name}", *map(show, factor.scores)]
             for place, factor in enumerate(self.factors)
@@ -121,9 +120,9 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
         amounts = np.ones(len(amounts))
     terms = weights[:, present.col] * amounts
 
-    shares = final.predict_proba(row)[0] if hasattr(final, "predict_proba") else None
-    log_shares = None if shares is None else final.predict_log_proba(row)[0]
-    merits = offsets + terms.sum(axis=1) if log_shares is None else log_shares
+    posterior = final.predict_proba(row)[0] if hasattr(final, "predict_proba") else None
+    log_posterior = None if posterior is None else final.predict_log_proba(row)[0]
+    merits = offsets + terms.sum(axis=1) if log_posterior is None else log_posterior
     order = np.lexsort([-merits, final.classes_ != whole.predict(row)[0]])
     factors = [Factor(offset_name, offsets[order].tolist())]
     for word, amount, term in zip(names[present.col], amounts, terms.T, strict=True):
@@ -134,7 +133,7 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
         notes.append("The first two classes tie.")
     if not np.isfinite(offsets).all() or not np.isfinite(terms).all():
         notes.append("With no smoothing, a factor of 0 rules a class out unless all have one.")
-    probabilities = None if shares is None else shares[order].tolist()
+    probabilities = None if posterior is None else posterior[order].tolist()
     return Explanation(final.classes_[order].tolist(), factors, probabilities, unknown, notes)
 
 
@@ -203,7 +202,9 @@ def _linear_form(model: Any) -> tuple[str, Floats, Floats] | None:
         name = _OFFSET_OF_VARIANT.get(model.variant, "prior")
         return name, model.class_offsets(), model.word_weights()
     if isinstance(model, LinearClassifier) and model.degree == 1:
-        theta = class_scores(model.theta_) if len(model.classes_) == 2 else model.theta_
+        theta = model.theta_
+        if len(theta) == 1 and len(model.classes_) == 2:  # the first class scores 0
+            theta = np.vstack([np.zeros_like(theta), theta])
         return "intercept", theta[:, 0], theta[:, 1:]
     return None
 

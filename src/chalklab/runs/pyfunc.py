@@ -1,10 +1,10 @@
 """What `mlflow.pyfunc.load_model` calls. Stored runs name this module, so it must not move."""
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from chalklab.errors import ChalklabError
@@ -41,25 +41,15 @@ def _load_pyfunc(path: str) -> _Predictor:
 
 
 def _unwrapped(value: Any) -> Any:
-    """MLflow's server puts a cell in an array of its own if the signature lacks its column."""
-    if isinstance(value, np.ndarray) and value.ndim == 0:
+    """Undo what MLflow does to rows on their way here."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:  # its server makes each cell an array
         return value[()]
     if isinstance(value, dict):
         return {name: _unwrapped(cells) for name, cells in value.items()}
     if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
         return [_unwrapped(each) for each in value]
+    if isinstance(value, pd.DataFrame) and len(value) == 1:
+        # Under a signature with inputs, as 0.2.0 wrote, columns of strings arrive as one row.
+        row = value.iloc[0]
+        return row.to_dict() if all(isinstance(cell, list) for cell in row) else value
     return value
-
-
-def _enforce_schema(rows: Any, schema: Any, flavor: str | None = None) -> Any:
-    """Leave the rows of this loader's models to their own reader, and all others to MLflow.
-
-    MLflow drops each column that a signature does not spell exactly, and refuses an array. It has
-    no setting for this. If it renames its function, its own stricter check applies again.
-    """
-    return rows if flavor == __name__ else _mlflows_enforce_schema(rows, schema, flavor)
-
-
-_pyfunc: Any = import_module("mlflow.pyfunc")
-_mlflows_enforce_schema: Any = getattr(_pyfunc, "_enforce_schema", None)
-_pyfunc._enforce_schema = _enforce_schema

@@ -44,7 +44,7 @@ def publisher(root: Path | None) -> Iterator[Publish]:
 def _serve(root: Path, connection: Connection, other_end: Connection) -> None:
     other_end.close()  # or `recv` would never see that the command has ended
     with suppress(Exception, KeyboardInterrupt):
-        preload(root)
+        preload()
         publish(connection.recv(), root)
         sys.stdout.flush()
         connection.send(None)

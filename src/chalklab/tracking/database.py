@@ -1,17 +1,15 @@
-"""Opening mlflow.db through MLflow's client, without waiting for the disk after every write."""
+"""Making mlflow.db whole or not at all, and opening it through MLflow's client."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from mlflow import MlflowClient
-from sqlalchemy import URL, Engine, event
+from sqlalchemy import URL, Connection, Engine, event
 
-from chalklab.files import PARTIAL_SUFFIX, remove, replacing
+from chalklab.files import remove, remove_leftovers, replacing
 from chalklab.tracking.local_store import LocalStore
 
 
@@ -19,54 +17,44 @@ from chalklab.tracking.local_store import LocalStore
 def local_client(store: LocalStore) -> Iterator[MlflowClient]:
     if not store.database.exists():
         _create(store)
-    # With a write-ahead log, a power cut can then lose the last runs but cannot damage the file.
-    with _client(store.database, "synchronous = NORMAL") as client:
+    with _client(store.database) as client:
         yield client
 
 
-@cache
 def empty_database() -> bytes:
-    """Return the file that MLflow's migrations make. Forks of this process inherit it."""
+    """Return the file that MLflow's migrations make. Interrupted, they leave one that is broken."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "mlflow.db")
-        with _client(path, "synchronous = OFF", "journal_mode = MEMORY") as client:
+        with _client(path) as client:
             client.search_experiments(max_results=1)
         return path.read_bytes()
 
 
 def _create(store: LocalStore) -> None:
-    name = store.database.name
-    logs = [store.root / f"{name}-{kind}" for kind in ("wal", "shm", "journal")]
-    for leftover in [*store.root.glob(f".{name}.*{PARTIAL_SUFFIX}*"), *logs]:
-        remove(leftover)  # SQLite would replay a deleted database's log into the new one
+    remove_leftovers(store.database)
+    for log in ("wal", "shm", "journal"):  # SQLite would replay a deleted database's log
+        remove(store.root / f"{store.database.name}-{log}")
     with replacing(store.database) as scratch:
         scratch.write_bytes(empty_database())
         with closing(sqlite3.connect(scratch)) as connection:
             with connection:  # Default is under the working directory, and no call moves it
                 default = [(store.artifacts / "0").as_uri()]
                 connection.execute("UPDATE experiments SET artifact_location = ?", default)
-            connection.execute("PRAGMA journal_mode = WAL")
+            connection.execute("PRAGMA journal_mode = WAL")  # so `mlflow ui` blocks no writer
 
 
 @contextmanager
-def _client(database: Path, *pragmas: str) -> Iterator[MlflowClient]:
-    """Yield a client whose connections have these pragmas, and close them afterwards."""
+def _client(database: Path) -> Iterator[MlflowClient]:
+    """Yield a client, and then close its connections, for which MLflow has no call."""
     engines: set[Engine] = set()
 
-    def configure(connection: sqlite3.Connection, _: Any) -> None:
-        for pragma in pragmas:
-            connection.execute(f"PRAGMA {pragma}")
+    def note(connection: Connection) -> None:
+        engines.add(connection.engine)
 
-    listeners: dict[str, Any] = {
-        "connect": configure,
-        "engine_connect": lambda connection: engines.add(connection.engine),
-    }
-    for name, listener in listeners.items():
-        event.listen(Engine, name, listener)
+    event.listen(Engine, "engine_connect", note)
     try:
         yield MlflowClient(URL.create("sqlite", database=str(database)).render_as_string())
     finally:
-        for name, listener in listeners.items():
-            event.remove(Engine, name, listener)
+        event.remove(Engine, "engine_connect", note)
         for engine in engines:
             engine.dispose()

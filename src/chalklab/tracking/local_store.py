@@ -28,6 +28,10 @@ _PATH_COLUMNS = [
 _IN_MLRUNS = re.compile(r"(?:file:|/).*/mlruns/(([^/]+).*)")
 
 
+class SchemaError(Exception):
+    """The database lacks a table or column that the SQL here names."""
+
+
 @dataclass(frozen=True)
 class StoredRun:
     experiment_id: str
@@ -47,9 +51,14 @@ class LocalStore:
     def artifacts(self) -> Path:
         return self.root / "mlruns"
 
+    def has_tables(self) -> bool:
+        if not self.database.exists():
+            return False
+        with self._connected() as connection:
+            return bool(connection.execute("SELECT 1 FROM sqlite_master").fetchone())
+
     def runs(self) -> dict[str, StoredRun]:
         """Return our runs by key, apart from deleted ones."""
-        rows = []
         with self._connected() as connection:
             rows = connection.execute(
                 """SELECT tags.value, experiment_id, experiments.name, status, artifact_uri
@@ -84,14 +93,15 @@ class LocalStore:
 
     @contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        """Yield a connection. A query that misses a table or column just ends the block."""
-        path = self.database if self.database.exists() else ":memory:"
         try:
-            with closing(sqlite3.connect(path, timeout=30)) as connection, connection:
+            with closing(sqlite3.connect(self.database, timeout=30)) as connection, connection:
                 yield connection
         except sqlite3.Error as error:
             if error.sqlite_errorname == "SQLITE_ERROR":
-                return  # no store yet, or another version's, on which MLflow itself will advise
+                raise SchemaError(
+                    f"its tables are another MLflow version's ({error}). If that is an older one, "
+                    "run `mlflow db upgrade sqlite:///mlflow.db`; if a newer, upgrade Chalklab"
+                ) from None
             advice = "Check that the disk is not full, and run this again."
             if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                 advice = "If it is damaged, move it away, and the next run will make a new one."
@@ -100,14 +110,8 @@ class LocalStore:
             ) from None
 
 
-def on_disk(artifact_uri: str) -> Path | None:
-    """Return the path that a file: URI names."""
-    address = urlsplit(artifact_uri)
-    is_here = address.scheme == "file" and not address.netloc
-    return Path(url2pathname(address.path)) if is_here else None
-
-
 def has_files(artifact_uri: str) -> bool:
     """Say whether a run's folder is still there. One that is not on this disk is taken to be."""
-    folder = on_disk(artifact_uri)
-    return folder is None or folder.is_dir()
+    address = urlsplit(artifact_uri)
+    is_here = address.scheme == "file" and not address.netloc
+    return not is_here or Path(url2pathname(address.path)).is_dir()

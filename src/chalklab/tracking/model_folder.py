@@ -4,7 +4,6 @@ import json
 import platform
 import shutil
 import zipfile
-from functools import cache
 from importlib.metadata import distribution, version
 from pathlib import Path
 
@@ -38,16 +37,16 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
         about = json.loads(archive.read("manifest.json"))["about"]
     model = Model(NAME, run_id, model_id=model_id, model_size_bytes=source.stat().st_size)
     add_to_model(model, LOADER, DATA, conda_env="conda.yaml", python_env="python_env.yaml")
-    files = dict(_environment())
     if kinds := about.get("columns"):
         columns = {
             source_column(name): kinds[name] if source_column(name) == name else "number"
             for name in kinds
         }
-        model.signature = _signature(list(columns), about.get("task"))
+        model.signature = _signature(about.get("task"))
         row = [PLACEHOLDERS.get(kind) for kind in columns.values()]
         example = {"columns": list(columns), "data": [row]}
-        files |= {EXAMPLE: json.dumps(example), REQUEST: json.dumps({"dataframe_split": example})}
+        (folder / EXAMPLE).write_text(json.dumps(example), "utf-8")
+        (folder / REQUEST).write_text(json.dumps({"dataframe_split": example}), "utf-8")
         model.saved_input_example_info = {
             "type": "dataframe",
             "pandas_orient": "split",
@@ -55,24 +54,19 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
             "serving_input_path": REQUEST,
         }
     model.save(folder / "MLmodel")
-    for name, text in files.items():
-        (folder / name).write_text(text, "utf-8")
 
 
-def _signature(columns: list[str], task: str | None) -> ModelSignature:
-    """Name the columns, and leave their cells to the loader.
+def _signature(task: str | None) -> ModelSignature:
+    """Declare no inputs, so that MLflow leaves the rows to the model's own reader.
 
-    MLflow's server converts cells to these types before the loader sees them. As `double`, a column
-    would refuse "3,5"; as `boolean`, it would turn "No" into true.
+    It would refuse `SIZE` for `size`, and an array. The input example names the columns.
     """
-    inputs = Schema([ColSpec(AnyType(), name) for name in columns])
     outputs = Schema([ColSpec("double" if task == "regression" else AnyType())])
     params = [ParamSpec("answers", "boolean", False), ParamSpec("interval", "double", None)]
-    return ModelSignature(inputs, outputs, ParamSchema(params))
+    return ModelSignature(outputs=outputs, params=ParamSchema(params))
 
 
-@cache
-def _environment() -> dict[str, str]:
+def environment_files() -> dict[str, str]:
     """Return the files from which MLflow builds an environment for the model."""
     pinned, python = [f"{name}=={version(name)}" for name in LIBRARIES], platform.python_version()
     conda = {

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from pathlib import Path
 
 from chalklab.files import (
@@ -39,7 +39,7 @@ class Outbox:
             def keep(path: Path) -> str:
                 return shutil.copyfile(path, entry / digest_path(path)).name
 
-            waiting = {"record": run.record.to_plain(keep), "tags": _git_tags(self.project)}
+            waiting = {"record": run.record.to_plain(keep), "tags": self._git_tags}
             write_json(entry / "record.json", waiting)
 
     def entries(self) -> list[Path]:
@@ -57,14 +57,18 @@ class Outbox:
             yield RunRecord.from_plain(content["record"], entry).keyed(), content["tags"]
             discard(entry)
 
-
-@cache
-def _git_tags(project: Path) -> dict[str, str]:
-    if shutil.which("git") is None:
-        return {}
-    command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
-    described = subprocess.run(command, cwd=project, capture_output=True, text=True, check=False)
-    commit, dirty, _ = described.stdout.strip().partition("-dirty")
-    if not commit:
-        return {}
-    return {"mlflow.source.git.commit": commit, "mlflow.source.git.dirty": str(bool(dirty)).lower()}
+    @cached_property
+    def _git_tags(self) -> dict[str, str]:
+        if shutil.which("git") is None:
+            return {}
+        command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
+        described = subprocess.run(
+            command, cwd=self.project, capture_output=True, text=True, check=False
+        )
+        commit, dirty, _ = described.stdout.strip().partition("-dirty")
+        if not commit:
+            return {}
+        return {
+            "mlflow.source.git.commit": commit,
+            "mlflow.source.git.dirty": str(bool(dirty)).lower(),
+        }

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +12,7 @@ from filelock import FileLock
 
 from chalklab.files import digest_of
 from chalklab.tracking.destination import Destination
-from chalklab.tracking.local_store import StoredRun
+from chalklab.tracking.local_store import SchemaError, StoredRun
 from chalklab.tracking.outbox import Outbox
 from chalklab.tracking.record import Keyed, RunRecord
 
@@ -21,7 +22,7 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
 
     Outside a project `root` is None. There is then no store, and no place for runs to wait.
     """
-    destination = _destination(root)
+    destination = Destination(os.environ.get("MLFLOW_TRACKING_URI", ""), root)
     if root is None and not destination.address:
         return
     if experiment := os.environ.get("MLFLOW_EXPERIMENT_NAME"):
@@ -34,10 +35,13 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
     outbox = Outbox(root / "mlruns" / ".outbox" / digest_of(destination.name)[:12], root)
     outbox.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(outbox.folder.parent / "lock"):
-        stored = {}
-        if store := destination.store:
-            store.follow_move()
-            stored = store.runs()
+        try:
+            stored = _stored_runs(destination)
+        except SchemaError as error:
+            for run in runs:
+                outbox.add(run)
+            _warn(destination, error)
+            return
         experiments = {}
         for run in runs:
             if all(key in stored and stored[key].is_whole for key in run.all_keys()):
@@ -45,36 +49,37 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
             else:
                 outbox.add(run)
         if outbox.entries():
-            waiting = outbox.drain(first={run.key for run in runs})
-            _send(waiting, destination, stored if store else None, experiments)
+            _send(outbox.drain(first={run.key for run in runs}), destination, experiments)
         else:
             _report(destination, 0, experiments)
 
 
-def preload(root: Path) -> None:
-    """Do the slow part of `publish` that needs no runs, and change no file of the project."""
-    for module in ("chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"):
-        import_module(module)
+def preload() -> None:
+    """Do the slow part of `publish` that needs no runs: load MLflow and its database layer."""
+    import_module("chalklab.tracking.writer")
+    with suppress(ImportError):  # MLflow imports it itself, wherever it has moved
+        import_module("mlflow.store.tracking.sqlalchemy_store")
     import_module("sqlalchemy.orm").configure_mappers()
-    if (store := _destination(root).store) and not store.database.exists():
-        import_module("chalklab.tracking.database").empty_database()
 
 
-def _destination(root: Path | None) -> Destination:
-    return Destination(os.environ.get("MLFLOW_TRACKING_URI", ""), root)
+def _stored_runs(destination: Destination) -> dict[str, StoredRun]:
+    store = destination.store
+    if not store or not store.has_tables():
+        return {}
+    store.follow_move()
+    return store.runs()
 
 
 def _send(
     runs: Iterable[tuple[Keyed, dict[str, str]]],
     destination: Destination,
-    stored: Mapping[str, StoredRun] | None = None,
     experiments: dict[str, str] | None = None,
 ) -> None:
     from chalklab.tracking.writer import Writer
 
     try:
         with destination.client() as client:
-            writer = Writer(client, destination.artifacts, None if stored is None else set(stored))
+            writer = Writer(client, destination.artifacts, is_local=bool(destination.store))
             added = sum(writer.write(run, tags) for run, tags in runs)
     except Exception as error:  # each transport and database driver has errors of its own
         _warn(destination, error)

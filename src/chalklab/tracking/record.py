@@ -37,11 +37,11 @@ class RunRecord:
         if SWEEP_TAG not in self.tags:
             return self._keyed_as(digest_of(self.to_plain(digest_path)))
         # Names, tags and the order of points follow from how the sweep was typed.
-        points = [
-            point._keyed_as(digest_of(self.experiment, point._result())) for point in self.children
-        ]
-        keys = sorted({point.key for point in points})
-        return Keyed(digest_of(self.experiment, self.params, self.metrics, keys), self, points)
+        results = [digest_of(point._result()) for point in self.children]
+        key = digest_of(self.experiment, self.params, self.metrics, sorted(results))
+        # A run has one parent, so a point that two sweeps share is a run in each.
+        points = zip(self.children, results, strict=True)
+        return Keyed(key, self, [point._keyed_as(digest_of(key, at)) for point, at in points])
 
     def _keyed_as(self, key: str) -> "Keyed":
         children = [child._keyed_as(digest_of(key, at)) for at, child in enumerate(self.children)]

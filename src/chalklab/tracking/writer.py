@@ -4,10 +4,8 @@ import getpass
 import json
 import logging
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,14 +21,13 @@ from mlflow.entities import (
     Metric,
     Param,
     Run,
-    RunTag,
 )
 from mlflow.exceptions import MlflowException
 from tqdm import tqdm
 
 from chalklab.files import digest_of, plain
 from chalklab.tracking import model_folder
-from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files, on_disk
+from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files
 from chalklab.tracking.record import BEST_TAG, Keyed, RunRecord
 
 PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
@@ -48,12 +45,13 @@ logging.getLogger("mlflow").setLevel(logging.CRITICAL)  # `publish` reports fail
 
 @dataclass
 class Writer:
-    """`artifacts` is the folder for new experiments. `keys` are all the store's keys, if known."""
+    """`artifacts` is the folder for new experiments. `is_local` is for a project's store."""
 
     client: MlflowClient
     artifacts: Path | None = None
-    keys: set[str] | None = None
+    is_local: bool = False
     experiments: dict[str, Experiment] = field(default_factory=dict)
+    _environment: dict[str, str] = field(default_factory=model_folder.environment_files)
 
     def write(self, keyed: Keyed, tags: dict[str, str]) -> int:
         """Write what is missing of a run and its children, and return how many runs that was."""
@@ -63,21 +61,21 @@ class Writer:
         author = {SOURCE_TAG: "chalklab", "mlflow.user": _user()}
         return self._write(self.experiments[name].experiment_id, keyed, tags | author)
 
-    def _write(
-        self, experiment_id: str, keyed: Keyed, tags: dict[str, str], adopt: bool = False
-    ) -> int:
+    def _write(self, experiment_id: str, keyed: Keyed, tags: dict[str, str]) -> int:
         record, found = keyed.record, self._find(experiment_id, keyed.key)
-        run = found or self._create(experiment_id, keyed, tags)
-        if found and adopt and found.data.tags.get(PARENT_TAG) != tags[PARENT_TAG]:
-            self._adopt(found, record, tags[PARENT_TAG])
+        own_tags = tags | _tags(record) | {KEY_TAG: keyed.key}
+        run = found or self.client.create_run(experiment_id, tags=own_tags)
+        if PARENT_TAG in tags and run.data.tags.get(PARENT_TAG) != tags[PARENT_TAG]:
+            # Its parent was deleted, and has been published again.
+            self.client.set_tag(run.info.run_id, PARENT_TAG, tags[PARENT_TAG])
         is_open = run.info.status == "RUNNING"
         # A server's paths are on another disk.
-        is_missing = is_open or (self.keys is not None and not has_files(run.info.artifact_uri))
+        is_missing = is_open or (self.is_local and not has_files(run.info.artifact_uri))
         if is_missing:
             self._log(run, record, resumed=found is not None)
         nested = tags | {PARENT_TAG: run.info.run_id}
         children = _with_progress(keyed.children[::-1])  # MLflow lists the newest first
-        added = sum(self._write(experiment_id, each, nested, is_open) for each in children)
+        added = sum(self._write(experiment_id, each, nested) for each in children)
         if is_open:  # last, so that a run that has ended has all its parts and all its children
             self.client.set_terminated(run.info.run_id, "FAILED" if record.failed else "FINISHED")
         return added + is_missing
@@ -100,28 +98,8 @@ class Writer:
         return made
 
     def _find(self, experiment_id: str, key: str) -> Run | None:
-        if self.keys is not None and key not in self.keys:
-            return None
         runs = self.client.search_runs([experiment_id], f"tags.`{KEY_TAG}` = '{key}'")
         return runs[0] if runs else None
-
-    def _create(self, experiment_id: str, keyed: Keyed, tags: dict[str, str]) -> Run:
-        if self.keys is not None:
-            self.keys.add(keyed.key)
-        tags = tags | _tags(keyed.record) | {KEY_TAG: keyed.key}
-        return self.client.create_run(experiment_id, tags=tags)
-
-    def _adopt(self, run: Run, record: RunRecord, parent_id: str) -> None:
-        """Move a run under a new parent, such as a wider sweep, in which it may not be best."""
-        run_id, tags = run.info.run_id, _tags(record) | {PARENT_TAG: parent_id}
-        if (labels := _model_tags(tags)) != _model_tags(run.data.tags):
-            for model in self._models(run):
-                self.client.set_logged_model_tags(model.model_id, labels)
-                if BEST_TAG in model.tags.keys() - labels.keys():
-                    self.client.delete_logged_model_tag(model.model_id, BEST_TAG)
-        if BEST_TAG in run.data.tags.keys() - tags.keys():
-            self.client.delete_tag(run_id, BEST_TAG)
-        self.client.log_batch(run_id, tags=[RunTag(*tag) for tag in tags.items()])
 
     def _log(self, run: Run, record: RunRecord, resumed: bool) -> None:
         run_id = run.info.run_id
@@ -135,9 +113,10 @@ class Writer:
         )
         if "data.digest" in record.tags:
             self.client.log_inputs(run_id, [DatasetInput(_dataset(record))])
-        with _uploading(run.info.artifact_uri, partial(self.client.log_artifacts, run_id)) as into:
+        with TemporaryDirectory() as folder:
             for name, path in record.artifacts.items():
-                shutil.copyfile(path, into / name)
+                shutil.copyfile(path, Path(folder, name))
+            self.client.log_artifacts(run_id, folder)
 
     def _log_model(self, run: Run, record: RunRecord, params: dict[str, str], resumed: bool) -> str:
         assert record.model is not None
@@ -147,9 +126,11 @@ class Writer:
         model = next(iter(begun), None) or self.client.create_logged_model(
             run.info.experiment_id, model_folder.NAME, run_id, _model_tags(_tags(record)), params
         )
-        upload = partial(self.client.log_model_artifacts, model.model_id)
-        with _uploading(model.artifact_location, upload) as into:
-            model_folder.write_model(record.model, into, run_id, model.model_id)
+        with TemporaryDirectory() as folder:
+            model_folder.write_model(record.model, Path(folder), run_id, model.model_id)
+            for name, text in self._environment.items():
+                Path(folder, name).write_text(text, "utf-8")
+            self.client.log_model_artifacts(model.model_id, folder)
         self.client.finalize_logged_model(model.model_id, "READY")
         outputs = self.client.get_run(run_id).outputs if begun else None
         if not (outputs and outputs.model_outputs):
@@ -159,18 +140,6 @@ class Writer:
     def _models(self, run: Run) -> list[LoggedModel]:
         ours = f"source_run_id = '{run.info.run_id}' AND name = '{model_folder.NAME}'"
         return list(self.client.search_logged_models([run.info.experiment_id], ours))
-
-
-@contextmanager
-def _uploading(artifact_uri: str, upload: Callable[[str], None]) -> Iterator[Path]:
-    """Yield a folder whose files end up at `artifact_uri`."""
-    if folder := on_disk(artifact_uri):  # the client would first read the whole run back
-        folder.mkdir(parents=True, exist_ok=True)
-        yield folder
-    else:
-        with TemporaryDirectory() as scratch:
-            yield Path(scratch)
-            upload(scratch)
 
 
 def _with_progress(runs: list[Keyed]) -> Iterable[Keyed]:

@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from chalklab.errors import ChalklabError
 from chalklab.files import plain, replacing
 from chalklab.prediction.storage import versions
+from chalklab.prediction.storage.migrations import migrated_about
 from chalklab.prediction.storage.state import Decoder, Encoder
 from chalklab.prediction.storage.trust import (
     FORMAT_1_MODULES,
@@ -29,7 +30,7 @@ from chalklab.prediction.table_pipeline import TablePipeline, names_columns
 
 SUFFIX = ".chalk"
 FORMAT = "chalklab-model"
-VERSION = 2
+VERSION = 3
 MANIFEST = "manifest.json"
 
 
@@ -79,7 +80,7 @@ def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
 
         model, caveat = _rebuild(manifest, Decoder(read_array, trust))
         if type(model) is Pipeline and names_columns(manifest["about"]):
-            model = TablePipeline.of(model, manifest["about"])
+            model = TablePipeline.of(model, migrated_about(manifest["about"]))
     if caveat:
         warnings.warn(f"{path}: {caveat}. Fit it again to be sure.", stacklevel=2)
     return model

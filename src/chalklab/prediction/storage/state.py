@@ -15,19 +15,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator
 
 from chalklab.prediction.storage.adapters import ADAPTERS, adapter_name
-from chalklab.prediction.storage.checks import check_object, check_parts
 from chalklab.prediction.storage.migrations import migrated
+from chalklab.prediction.storage.sklearn_internals import (
+    TRANSIENT,
+    check_object,
+    parts_to_build,
+    state_to_save,
+)
 from chalklab.prediction.storage.trust import RefusedError, Trust, name_of, package_of
 
 NUMERIC_KINDS = "biufcmMS"
 LONG_LIST = 32  # a longer list of strings or NumPy numbers moves out of the manifest
 PADDED_TEXT_LIMIT = 2**30  # bytes of fixed-width string arrays, the one thing that grows on loading
 DEEPEST = 128
-# Attributes of scikit-learn's that belong to one process or one call of `fit`.
-TRANSIENT = {"_sklearn_version", "_stop_words_id", "_kmeans_single"}
 _DEFAULT_REDUCTION = (object.__reduce__, object.__reduce_ex__)
 
 
@@ -213,9 +215,7 @@ class Decoder:
         # Ours too, since one may extend scikit-learn's, as `BoostingClassifier` does.
         is_known = isinstance(kind, type) and package_of(kind.__module__) in ("sklearn", "chalklab")
         if is_known:
-            arguments, state = migrated(kind, arguments, state)
-            check_parts(kind, arguments, state)
-            state = _without_cache(state) if issubclass(kind, BaseEstimator) else state
+            arguments, state = parts_to_build(kind, arguments, migrated(kind, state))
         instance = _new(kind, arguments, "called" in node)
         if state is not None:
             _set_state(instance, state)
@@ -249,30 +249,7 @@ def _take_apart(value: Any, place: str) -> tuple[Any, Any, Any, Any, Any]:
         build, arguments = None, ()
     elif maker in ("__newobj__", "newObj"):
         build, arguments = None, arguments[1:]
-    return build, arguments, _without_history(value, state), elements or (), entries or ()
-
-
-def _without_history(value: Any, state: Any) -> Any:
-    """Blank the timings and counters that make equal models differ."""
-    bases = {
-        base.__name__ for base in type(value).__mro__ if base.__module__.startswith("sklearn.")
-    }
-    if bases & {"BinaryTree64", "BinaryTree32"}:
-        return (*state[:7], 0, 0, 0, 0, *state[11:])
-    if "Bunch" in bases:
-        return None  # it discards its state on loading
-    if "BaseSearchCV" in bases and "cv_results_" in state:
-        results = state["cv_results_"]
-        times = [f"{of}_{stage}_time" for of in ("mean", "std") for stage in ("fit", "score")]
-        blanks = {name: np.full_like(results[name], np.nan) for name in times}
-        state = state | {"cv_results_": results | blanks}
-        state |= {"refit_time_": math.nan} if "refit_time_" in state else {}
-    return _without_cache(state) if "BaseEstimator" in bases and type(state) is dict else state
-
-
-def _without_cache(state: dict[str, Any]) -> dict[str, Any]:
-    """Forget a `memory`: it names a folder of pickles, which `fit` would load."""
-    return state | {"memory": None} if "memory" in state else state
+    return build, arguments, state_to_save(type(value), state), elements or (), entries or ()
 
 
 def _without_stray_padding(records: NDArray[Any]) -> NDArray[Any]:

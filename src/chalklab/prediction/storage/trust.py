@@ -14,24 +14,10 @@ from sklearn.base import BaseEstimator
 
 from chalklab.prediction.storage.adapters import ADAPTERS
 from chalklab.prediction.storage.migrations import RENAMED_CLASSES
+from chalklab.prediction.storage.sklearn_internals import HELPERS, MODULES
 
 OURS = ("chalklab.models", "chalklab.features", "chalklab.prediction")
 
-# The parts of scikit-learn whose estimators load, and the other classes that those hold.
-_SCIKIT_LEARN = re.compile(
-    r"sklearn(?!.*\.(tests|conftest|datasets|externals|experimental|callback|_build_utils|__\w+)\b)"
-    r"(\.(?!utils\b)[\w.]+|\.utils\._(bunch|metadata_requests))?"
-)
-_HELPERS = re.compile(
-    r"""sklearn\.(
-        (_loss\.\w+ | gaussian_process\.kernels | linear_model\._sgd_fast | model_selection\._split
-        | metrics\._(dist_metrics|scorer) | neighbors\._(kd|ball)_tree | utils\.\w+
-        | neural_network\._stochastic_optimizers)\.\w+
-        | [\w.]+\.(Tree | TreePredictor | _CalibratedClassifier | _BisectingTree | _ImputerTriplet
-        | make_column_selector)
-    )""",
-    re.VERBOSE,
-)
 # What a file may hold as a value, and so have called: arithmetic, and types that name a dtype.
 _CALLABLES = re.compile(
     r"""builtins\.(bool|int|float|str|object|list|dict|set|tuple) | collections\.OrderedDict
@@ -151,7 +137,7 @@ def _known_class(name: str) -> type | None:
     home, _, short = name.rpartition(".")
     if is_ours(name):
         return _our_class(home, RENAMED_CLASSES.get(short, short))
-    if not _SCIKIT_LEARN.fullmatch(home):
+    if not MODULES.fullmatch(home):
         return None
     # Its private modules move between releases, so the public package is tried too.
     homes = [home, ".".join(home.split(".")[:2])]
@@ -159,9 +145,9 @@ def _known_class(name: str) -> type | None:
         homes = [f"sklearn.{module}" for module in FORMAT_1_MODULES]
     kind = next(filter(None, (_member(module, short) for module in homes)), None)
     kind = kind or dict(import_module("sklearn.utils").all_estimators()).get(short)
-    if not isinstance(kind, type) or not _SCIKIT_LEARN.fullmatch(kind.__module__):
+    if not isinstance(kind, type) or not MODULES.fullmatch(kind.__module__):
         return None
-    return kind if issubclass(kind, BaseEstimator) or _HELPERS.fullmatch(name_of(kind)) else None
+    return kind if issubclass(kind, BaseEstimator) or HELPERS.fullmatch(name_of(kind)) else None
 
 
 def _our_class(home: str, short: str) -> type:

@@ -1,27 +1,65 @@
-"""Checks on scikit-learn's objects, for what its own code takes on trust.
+"""All that model files know of scikit-learn's private classes and attributes.
 
-Its compiled loops follow indices with no test of their bounds, and a few settings name a method to
-call or a file to open. Every check raises ValueError.
+It holds for the versions that pyproject.toml allows, and a test fails if a name here is gone.
+Most of it is checks, which raise ValueError: scikit-learn's compiled loops follow indices with no
+test of their bounds, and a few settings name a method to call or a file to open.
 """
 
 import inspect
-from collections.abc import Callable, Sequence
+import math
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import sklearn
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.utils import check_array
 
+# The modules whose estimators load, and the other classes that those hold.
+MODULES = re.compile(
+    r"sklearn(?!.*\.(tests|conftest|datasets|externals|experimental|callback|_build_utils|__\w+)\b)"
+    r"(\.(?!utils\b)[\w.]+|\.utils\._(bunch|metadata_requests))?"
+)
+HELPERS = re.compile(
+    r"""sklearn\.(
+        (_loss\.\w+ | gaussian_process\.kernels | linear_model\._sgd_fast | model_selection\._split
+        | metrics\._(dist_metrics|scorer) | neighbors\._(kd|ball)_tree | utils\.\w+
+        | neural_network\._stochastic_optimizers)\.\w+
+        | [\w.]+\.(Tree | TreePredictor | _CalibratedClassifier | _BisectingTree | _ImputerTriplet
+        | make_column_selector)
+    )""",
+    re.VERBOSE,
+)
+# Attributes that belong to one process or one call of `fit`.
+TRANSIENT = {"_sklearn_version", "_stop_words_id", "_kmeans_single"}
+# Release 1.10 gave trees and forests categorical splits. These say that a model has none.
+_NO_CATEGORIES = dict.fromkeys(
+    ["is_categorical_", "_categorical_counts", "_categorical_encoder", "_preprocessor"]
+)
 _RESPONSES = {"auto", "predict", "predict_proba", "predict_log_proba", "decision_function"}
 _LEAF = -1
 
 
-def check_parts(kind: type, arguments: Sequence[Any], state: Any) -> None:
-    """Check what a compiled class is about to be built from."""
-    for base in kind.__mro__:
-        if check := _PART_CHECKS.get(base.__name__.removesuffix("64").removesuffix("32")):
-            check(kind, arguments, state)
+def state_to_save(kind: type, state: Any) -> Any:
+    """Blank the timings, counters and links that make equal models differ, or endless."""
+    for clean in _matching(kind, CLEANERS):
+        state = clean(state)
+    return state
+
+
+def parts_to_build(kind: type, arguments: list[Any], state: Any) -> tuple[list[Any], Any]:
+    """Rewrite an object's saved parts for this release, and check those of a compiled class."""
+    if issubclass(kind, BaseEstimator):
+        state = _estimator_state(kind, state or {})
+    if kind.__name__ == "Tree":
+        arguments, state = _converted_tree(kind, arguments, state)
+    for check in _matching(kind, PART_CHECKS):
+        check(kind, arguments, state)
+    return arguments, state
 
 
 def check_object(instance: Any) -> None:
@@ -34,10 +72,63 @@ def check_object(instance: Any) -> None:
         if name.strip("_") in ("response_method", "stack_method") and value is not None:
             methods = {value} if isinstance(value, str) else set(value)
             _require(methods <= _RESPONSES | {"drop"}, f"{name} names no way to predict")
-    for base in type(instance).__mro__:
-        fitted, check = _OBJECT_CHECKS.get(base.__name__, ("", None))
-        if check and hasattr(instance, fitted):
+    for fitted, check in _matching(type(instance), OBJECT_CHECKS):
+        if hasattr(instance, fitted):
             check(instance)
+
+
+def _matching(kind: type, table: Mapping[str, Any]) -> Iterator[Any]:
+    """Yield the entries for a class's bases. Compiled ones come in 32 and 64 bits."""
+    for base in kind.__mro__:
+        name = base.__name__.removesuffix("64").removesuffix("32")
+        if name in table and base.__module__.startswith("sklearn."):
+            yield table[name]
+
+
+def _without_timings(state: dict[str, Any]) -> dict[str, Any]:
+    if results := state.get("cv_results_"):
+        times = [f"{of}_{stage}_time" for of in ("mean", "std") for stage in ("fit", "score")]
+        blanks = {name: np.full_like(results[name], np.nan) for name in times}
+        state = state | {"cv_results_": results | blanks}
+    return state | {"refit_time_": math.nan} if "refit_time_" in state else state
+
+
+def _without_memory(state: Any) -> Any:
+    """Forget a `memory`: it names a folder of pickles, which `fit` would load."""
+    return state | {"memory": None} if type(state) is dict and "memory" in state else state
+
+
+def _with_owner_named(state: dict[str, Any]) -> dict[str, Any]:
+    """What `set_fit_request` stores refers back to its estimator, only to name it in messages."""
+    owner = state["owner"]
+    return state | {"owner": owner if isinstance(owner, str) else type(owner).__name__}
+
+
+def _estimator_state(kind: type, state: dict[str, Any]) -> dict[str, Any]:
+    """Give a setting that the file lacks its default."""
+    settings = inspect.signature(kind).parameters.values()
+    defaults = {each.name: each.default for each in settings if each.default is not each.empty}
+    if "categorical_features" in defaults.keys() - state.keys() and "n_outputs_" in state:
+        defaults |= _NO_CATEGORIES
+    if kind.__module__.startswith("sklearn."):
+        state = state | {"_sklearn_version": sklearn.__version__}  # or it would warn
+    return _without_memory(defaults | state)
+
+
+def _converted_tree(kind: type, arguments: list[Any], state: Any) -> tuple[list[Any], Any]:
+    """Add or remove the fields for categorical splits, in a tree that makes none."""
+    saved, layout = state["nodes"], sys.modules[kind.__module__].NODE_DTYPE
+    if saved.dtype.names == layout.names:
+        return arguments, state
+    n_features, n_classes, n_outputs, *n_categories = arguments
+    _require(not np.any(np.array(n_categories) >= 0), "this release has no categorical splits")
+    nodes, arguments = np.zeros(saved.shape, layout), [n_features, n_classes, n_outputs]
+    for field in set(layout.names) & set(saved.dtype.names):
+        nodes[field] = saved[field]
+    if "split_kind" in layout.names:
+        nodes["split_kind"] = np.where(nodes["left_child"] < 0, -1, 0)  # a leaf, or on a number
+        arguments.append(np.full(n_features, -1, np.intp))
+    return arguments, state | {"nodes": nodes}
 
 
 def _require(condition: Any, problem: str) -> None:
@@ -184,13 +275,22 @@ def _vectorizer(model: Any) -> None:
     _require(model.input == "content", "it would open the files that its input names")
 
 
-_PART_CHECKS = {
+# Each table is by the name of a base class.
+CLEANERS: dict[str, Callable[[Any], Any]] = {
+    "BaseEstimator": _without_memory,
+    "BaseSearchCV": _without_timings,
+    "BinaryTree": lambda state: (*state[:7], 0, 0, 0, 0, *state[11:]),  # counters of queries
+    "Bunch": lambda _: None,  # it discards its state on loading
+    "MetadataRequest": _with_owner_named,
+    "MethodMetadataRequest": _with_owner_named,
+}
+PART_CHECKS = {
     "Tree": _tree_parts,
     "BinaryTree": _search_tree_parts,
     "DistanceMetric": _metric_parts,
 }
-# By base class: the attribute that shows it to be fitted, and the check.
-_OBJECT_CHECKS: dict[str, tuple[str, Callable[[Any], None]]] = {
+# The attribute that shows an object to be fitted, and the check.
+OBJECT_CHECKS: dict[str, tuple[str, Callable[[Any], None]]] = {
     "Tree": ("node_count", _tree),
     "BaseDecisionTree": ("tree_", _tree_estimator),
     "BaseGradientBoosting": ("estimators_", _gradient_boosting),
