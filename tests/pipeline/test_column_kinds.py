@@ -45,7 +45,7 @@ def test_new_rows_are_read_as_training_was(visits, tmp_path, capsys):
     assert "as missing: '-999'" in capsys.readouterr().err
     (logged := tmp_path / "logged").mkdir()
     write_model(model, logged, "run", "model")
-    needed = Model.load(logged).signature.inputs.required_input_names()
+    needed = list(Model.load(logged).load_input_example(str(logged)))
     assert needed == ["at", "took", "lead", "zip", "age"]
 
 

@@ -78,8 +78,7 @@ def test_the_store_keeps_its_runs_and_its_models_load_and_serve(release):
         [parent] = [name for name in runs if name.startswith("compare")]
         assert "<html" in mlflow.artifacts.load_text(f"runs:/{runs[parent]}/report.html")
         best = runs[json.loads(Path(target, "metrics.json").read_bytes())["best"]]
-        client.create_registered_model(target)
-        client.create_model_version(target, f"runs:/{best}/model")
+        mlflow.register_model(f"runs:/{best}/model", target)
         for uri in (f"runs:/{best}/model", f"models:/{target}/1"):
             model = mlflow.pyfunc.load_model(uri)
             assert_same(model.predict(new), f"answers/{target}/best.csv")
