@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import matplotlib as mpl
@@ -6,7 +7,20 @@ import numpy as np
 import pytest
 from matplotlib.path import Path
 
-from chalklab.figures.chart import Axis, Bars, Chart, Figure, Heatmap, Line, Points
+from chalklab.figures import drawing
+from chalklab.figures.chart import (
+    Axis,
+    Band,
+    Bars,
+    Chart,
+    Figure,
+    Guide,
+    Heatmap,
+    Line,
+    Paths,
+    Points,
+    maths,
+)
 from chalklab.figures.drawing import draw
 from chalklab.figures.plane import Plane
 from chalklab.figures.theme import Theme, marker
@@ -44,13 +58,34 @@ def test_bytes_depend_on_the_description_alone(kind):
     figure = figure_of(Line(np.arange(3), np.array([0.1, np.nan, 2]), label="line"))
     stored = json.dumps(figure.to_plain(), default=lambda array: array.tolist())
     with mpl.rc_context({"font.size": 30, "axes.grid": True, "savefig.facecolor": "red"}):
+        drawing._sheet.cache_clear()
         again = draw(Figure.from_plain(json.loads(stored)), kind)
+    drawing._sheet.cache_clear()
     assert again == draw(figure, kind)
+
+
+@pytest.mark.parametrize("kind", ["svg", "png"])
+@pytest.mark.parametrize(
+    "layers",
+    [
+        [Line([0, 2], [0, 2], "line"), Guide("x", 1), Band([0, 2], 0, 1, "band")],
+        [Bars(["a", "b"], [1, 2], "bars", number_format=".1f")],
+        [Heatmap(np.eye(2), "ab", "cd"), Paths([[(0, 0), (1, 1)]], "path")],
+    ],
+)
+def test_reused_axes_keep_nothing_of_the_picture_before(layers, kind):
+    figure = figure_of(*layers)
+    drawing._sheet.cache_clear()
+    fresh = draw(figure, kind)
+    other = replace(figure_of(*layers[::-1]), title=maths("$x$ ") * 40, stamp="Stamp")
+    draw(other, "png" if kind == "svg" else "svg")
+    assert draw(figure, kind) == fresh
+    assert drawing._sheet.cache_info().misses == 1
 
 
 def test_classes_differ_in_more_than_colour():
     assert len({marker(style) for style in range(8)}) == 8
-    assert len({(Theme().colour(style), marker(style)) for style in range(50)}) == 50
+    assert len({Theme().colour(style) for style in range(30)}) == 30
 
 
 def test_a_region_covers_the_points_of_its_class():

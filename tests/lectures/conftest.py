@@ -2,7 +2,6 @@ import fcntl
 import os
 import re
 import shutil
-from contextlib import nullcontext
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -39,7 +38,7 @@ def chapter(shipped, new_project, run_stages):
             shutil.copytree(raw, project.root / "data/raw", dirs_exist_ok=True)
         shutil.copytree(shipped.root / "build/cache", project.root / "build/cache")
         # No test looks at these pictures.
-        with patch("chalklab.figures.drawing.drawing", lambda _: nullcontext(lambda *_: b"<svg/>")):
+        with patch("chalklab.figures.drawing.draw", lambda *_: b"<svg/>"):
             run_stages(project.root)
         return project
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,11 +12,13 @@ from sklearn.tree import DecisionTreeRegressor
 
 from chalklab import compare
 from chalklab.evaluation import importance
+from chalklab.evaluation.comparison.details import Effect, Terms
 from chalklab.evaluation.metrics import confusion
-from chalklab.figures.chart import Band, Heatmap, Line, Points
+from chalklab.figures.chart import Axis, Band, Heatmap, Line, Points
 from chalklab.figures.standard import confusion_figure, residual_figure
 from chalklab.report import comparison_tables as tables
 from chalklab.report.comparison import comparison_figures
+from chalklab.report.term_figures import term_figures
 
 pytestmark = pytest.mark.slow
 
@@ -99,7 +102,8 @@ def test_terms_are_drawn_in_the_columns_own_units():
     assert bars.names == ["no", "yes"]
     assert np.diff(bars.values) == pytest.approx(40, rel=0.05)
     assert figures["member"].stamp == f"From no to yes: {np.diff(bars.values)[0]:.1f}."
-    assert figures["day"].charts[0].x.tick_labels[0] == "2024-01"
+    assert figures["day"].charts[0].x.dates
+    assert np.datetime64(int(layers(figures["day"], Line)[0].x[0]), "D") == table["day"].min()
     [cells] = layers(figures["x0 × age"], Heatmap)
     assert cells.values[0, -1] > 0 > cells.values[0, 0]  # both rise towards the top right
     assert "95% band" in figures["x0 × age"].stamp
@@ -149,9 +153,20 @@ def test_long_names_stay_apart_and_the_worst_mix_ups_are_shown():
     truth = np.r_[np.arange(38).repeat(10), [38] * 5, [39] * 5]
     counts = confusion(names[truth], names[truth.clip(max=38)])
     [cells] = layers(confusion_figure("", counts), Heatmap)
-    assert cells.rows[-2:] == ["39. … 38 …", "40. … 39 …"]
-    assert (cells.columns[-1], cells.limits) == ("40", (0, 10))
+    assert cells.rows[-2:] == cells.columns[-2:] == list(names[-2:])
+    assert cells.limits == (0, 10)
     assert tables.mix_ups(counts).rows == [[names[39], names[38], 5, "100.0%"]]
+
+
+def test_one_extreme_row_does_not_set_a_maps_colours():
+    values = np.r_[np.linspace(-1, 1, 19), 80]
+    scales = [
+        SimpleNamespace(name=n, values=values.tolist(), discrete=False, unit="") for n in "ab"
+    ]
+    effect = np.outer(values, values)
+    term = Effect("a × b", ("a", "b"), "map", tuple(scales), effect, effect, effect, 1.0)
+    [cells] = layers(term_figures(Terms([[term]], "target"), Axis())["term_1"], Heatmap)
+    assert 1 <= cells.limits[1] < 2
 
 
 def test_thinned_residuals_keep_the_largest_error_and_say_so():

@@ -18,8 +18,7 @@ from chalklab.figures.theme import Theme
 def default_style(theme: Theme) -> Iterator[None]:
     """Open no window, and let no matplotlibrc change a byte."""
     mpl.use("agg")
-    # As curves, since an author's formulas need fonts that a reader may lack.
-    with house_style(theme), mpl.rc_context({"svg.fonttype": "path"}):
+    with house_style(theme):
         yield
 
 

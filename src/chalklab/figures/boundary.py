@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib import pyplot
-from matplotlib.patches import PathPatch
 
 from chalklab.errors import ChalklabError
-from chalklab.figures.chart import Chart
-from chalklab.figures.layers import Scene, floats
+from chalklab.figures.artists import add_layers
+from chalklab.figures.axes import set_up
+from chalklab.figures.frame import frame_of
+from chalklab.figures.labels import literal
 from chalklab.figures.standard import boundary_figure
-from chalklab.figures.style import house_style
 from chalklab.figures.theme import Theme
 
 
@@ -35,24 +35,8 @@ def plot_boundary(model: Any, X: Any, y: Any, ax: Any = None) -> Any:
     labels = [str(name) for name in names or ("x1", "x2")]
     [chart] = boundary_figure("", predict, points[complete], np.asarray(y)[complete], labels).charts
     ax = pyplot.subplots(layout="constrained")[1] if ax is None else ax
-    with house_style(Theme()):
-        _draw_on(ax, chart)
+    frame, theme = frame_of(chart), Theme(size=ax.xaxis.label.get_fontsize())
+    set_up(ax, frame, theme, ax.bbox.width * 72 / ax.figure.dpi + 5 * theme.size)
+    handles = add_layers(ax, chart.layers, frame, theme)
+    ax.legend(handles.values(), map(literal, handles))
     return ax
-
-
-def _draw_on(ax: Any, chart: Chart) -> None:
-    """Draw a chart that has only regions and points."""
-    legend = {}
-    for layer in chart.layers:
-        [(path, paint, zorder, _)] = Scene([layer], Theme()).shapes
-        if paint.marker:
-            look = {"mfc": paint.fill, "mec": paint.stroke, "mew": paint.width, "ms": paint.size}
-            [artist] = ax.plot(*floats(path.vertices).T, paint.marker, zorder=zorder, **look)
-        else:
-            artist = ax.add_artist(PathPatch(path, fc=paint.fill, lw=0, zorder=zorder))
-        if label := getattr(layer, "label", ""):
-            legend[label.replace("$", r"\$")] = artist
-    ax.set_xlabel(chart.x.label, parse_math=False)
-    ax.set_ylabel(chart.y.label, parse_math=False)
-    ax.set(xlim=chart.x.limits, ylim=chart.y.limits)
-    ax.legend(legend.values(), legend)

@@ -142,7 +142,10 @@ class Intervals:
 
 @dataclass
 class Heatmap:
-    """A matrix with named rows and columns. Small ones show their numbers."""
+    """A matrix with named rows and columns. Small ones show their numbers.
+
+    Columns whose names do not fit are numbered, and the picture gets a key.
+    """
 
     values: Values
     rows: Sequence[str]
@@ -158,12 +161,15 @@ _LAYERS = {kind.__name__: kind for kind in Layer.__args__}
 
 @dataclass
 class Axis:
+    """With `dates`, values are days since 1970. On a `Heatmap`, `ticks` are the places to name."""
+
     label: str = ""
     limits: Sequence[float] | None = None
     log: bool = False
     percent: bool = False
     ticks: Sequence[float] | None = None
     tick_labels: Sequence[str] | None = None
+    dates: bool = False
 
 
 @dataclass
@@ -190,11 +196,6 @@ class Figure:
     charts: Sequence[Chart] = field(default_factory=list)
     columns: int = 1
     stamp: str = ""
-
-    def _repr_svg_(self) -> str:
-        from chalklab.figures.drawing import draw
-
-        return draw(self).decode()
 
     def to_plain(self) -> dict[str, Any]:
         """Return nested dictionaries that `from_plain` reads back."""

@@ -1,121 +1,178 @@
-"""From a figure's description to the bytes of a picture."""
+"""From a figure's description to the bytes of a picture. Lengths are in points."""
 
+import io
+import math
+import threading
 import warnings
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
 
-from matplotlib.path import Path
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure as MatplotlibFigure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox
 
-from chalklab.figures.canvas import Canvas, Kind, Paint, rectangle
-from chalklab.figures.chart import INK, Figure, Heatmap
-from chalklab.figures.heatmap import HeatmapPanel
-from chalklab.figures.panels import Panel
+from chalklab.figures.artists import add_layers
+from chalklab.figures.axes import set_up
+from chalklab.figures.chart import Figure
+from chalklab.figures.frame import Frame, frame_of
+from chalklab.figures.labels import text_width, wrapped
 from chalklab.figures.style import house_style
-from chalklab.figures.text import Font
 from chalklab.figures.theme import Theme
 
-WIDTH = 460  # points, or 6.4 inches; 14-point text is then legible on a phone and on a slide
-NARROWEST_FIGURE, NARROWEST_PANEL = 22, 10.5  # in ems
-KEY_WIDTH = 2.3  # ems for a legend's key, with the space after it
+Kind = Literal["svg", "png"]
+WIDTH = 460  # 6.4 inches; 14-point text is then legible on a phone and on a slide
+# In ems. Large type widens a picture, rather than wrap so often that a slide must shrink it.
+NARROWEST_FIGURE, NARROWEST_CHART, NARROWEST_WITH_LONG_NAMES = 24, 10.9, 32.8
+LONG_NAME = 18  # letters
+PNG_DPI = 120
+_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
+    "svg": {"metadata": {"Date": None, "Creator": None}},
+    "png": {"metadata": {"Software": None}, "pil_kwargs": {"compress_type": zlib.Z_RLE}},
+}
+_LOCK = threading.Lock()  # matplotlib's settings and the reused figures belong to the process
+
+
+@dataclass
+class _Sheet:
+    """Empty Axes, laid out. The title, the legend and the stamp go around their `box`."""
+
+    figure: MatplotlibFigure
+    axes: list[Axes]
+    box: Bbox
+    key: list[str]  # to numbered columns
 
 
 def draw(figure: Figure, kind: Kind = "svg", theme: Theme | None = None) -> bytes:
     """Return the picture. The same description and theme always give the same bytes."""
-    with drawing(theme or Theme()) as draw_one:
-        return draw_one(figure, kind)
+    theme = theme or Theme()
+    frames = tuple(map(frame_of, figure.charts))
+    columns = max(min(figure.columns, len(frames)), 1)
+    with _LOCK, house_style(theme), warnings.catch_warnings():
+        # An SVG viewer brings its own fonts for scripts that the theme's font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        sheet = _sheet(frames, columns, theme.font, theme.size, tuple(theme.colours))
+        with _cleared_afterwards(sheet):
+            handles: dict[str, Any] = {}
+            for ax, chart, frame in zip(sheet.axes, figure.charts, frames, strict=True):
+                handles |= add_layers(ax, chart.layers, frame, theme, small=columns > 1)
+            box = _surround(sheet, figure, handles, theme.size)
+            # Text stays text only where a viewer's fonts are as wide as those it was laid out in.
+            has_formula = any(map(_is_formula, sheet.figure.findobj(Text)))
+            is_text = theme.font == Theme.font and not has_formula
+            mpl.rcParams["svg.fonttype"] = "none" if is_text else "path"
+            picture, inches = io.BytesIO(), Bbox(box.get_points() / 72)
+            options = _SAVE_OPTIONS[kind]
+            sheet.figure.savefig(picture, format=kind, dpi=PNG_DPI, bbox_inches=inches, **options)
+    return picture.getvalue()
+
+
+@lru_cache(maxsize=4)
+def _sheet(
+    frames: tuple[Frame, ...], columns: int, font: str, em: float, colours: tuple[str, ...]
+) -> _Sheet:
+    """Making Axes and laying them out is most of a picture's time, so equal frames share it.
+
+    A sheet is made from its arguments alone, so no picture depends on those drawn before it.
+    """
+    theme = Theme(font, em, list(colours))
+    names = [name for frame in frames for name in frame.y.tick_labels or ()]
+    has_long_names = any(len(name) > LONG_NAME for name in names)
+    narrowest = NARROWEST_WITH_LONG_NAMES if has_long_names else NARROWEST_FIGURE
+    width = math.floor(max(WIDTH, narrowest * em, NARROWEST_CHART * em * columns))
+    figure = MatplotlibFigure((width / 72, 1), dpi=72, layout="constrained")
+    FigureCanvasAgg(figure)
+    if not frames:
+        figure.set_layout_engine(None)
+        return _Sheet(figure, [], Bbox.from_bounds(0, 0, width, 0), [])
+    grid = figure.add_gridspec(math.ceil(len(frames) / columns), columns)
+    axes = [figure.add_subplot(grid[at]) for at in range(len(frames))]
+    fits = [
+        set_up(ax, frame, theme, width / columns, small=columns > 1)
+        for ax, frame in zip(axes, frames, strict=True)
+    ]
+    heights = [
+        max(e.height for e in fits[at : at + columns]) for at in range(0, len(fits), columns)
+    ]
+    grid.set_height_ratios(heights)
+    figure.set_figheight(sum(heights) / 72)
+    figure.set_layout_engine(None)  # or every save would lay it out again
+    ConstrainedLayoutEngine(w_pad=0.3 * em / 72, h_pad=0.2 * em / 72, hspace=0).execute(figure)
+    ink = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
+    box = Bbox([[min(ink.x0 - 2, 0), ink.y0], [max(ink.x1 + 2, width), ink.y1]])
+    return _Sheet(figure, axes, box, [line for fit in fits for line in fit.key])
 
 
 @contextmanager
-def drawing(theme: Theme) -> Iterator[Callable[[Figure, Kind], bytes]]:
-    """Yield a function like `draw`, so that many figures share the cost of setting the style."""
-    with house_style(theme), warnings.catch_warnings():
-        # An SVG viewer brings its own fonts for scripts that the theme's font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        yield lambda figure, kind: _compose(figure, kind, theme).finish()
+def _cleared_afterwards(sheet: _Sheet) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        added: list[Any] = [*sheet.figure.texts, *sheet.figure.legends]
+        for ax in sheet.axes:
+            added += [*ax.lines, *ax.patches, *ax.collections, *ax.images, *ax.texts]
+            ax.containers.clear()
+        for artist in added:
+            artist.remove()
 
 
-def _compose(figure: Figure, kind: Kind, theme: Theme) -> Canvas:
-    """Stack the title, the charts, the legend and the stamp, so that none covers another."""
-    em, font = theme.size, Font(theme.font, theme.size)
-    rows = _grid(figure, theme)
-    panels = [panel for row in rows for panel in row]
-    column_width = max((panel.width for panel in panels), default=WIDTH)
-    width = column_width * max(map(len, rows), default=1)
-    title_font = replace(font.scaled(1.08), weight="bold")
-    stamp_font = replace(font.scaled(0.9), style="italic")
-    title = title_font.wrapped(figure.title, width - em)
-    stamp = stamp_font.wrapped(figure.stamp, width - em)
-    legend = _Legend({k: v for each in panels for k, v in each.scene.legend.items()}, font, width)
+def _surround(sheet: _Sheet, figure: Figure, handles: dict[str, Any], em: float) -> Bbox:
+    """Stack the title above the charts and the rest below, and return the whole picture's box."""
+    box, gap = sheet.box, 0.4 * em
+    left, right, room = box.x0 + gap, box.x1 - gap, box.width - 2 * gap
+    share = sheet.figure.transFigure.inverted().transform
 
-    y, tops = 0.4 * em + title_font.height(title), []
-    for row in rows:
-        tops.append(y + max(panel.top for panel in row))
-        y = tops[-1] + max(panel.plot_height + panel.bottom for panel in row)
-    height = y + legend.height + stamp_font.height(stamp) + 0.3 * em
+    def write(text: str, x: float, y: float, **look: Any) -> Text:
+        across, up = share((x, y))
+        return sheet.figure.text(across, up, text, **look)
 
-    canvas = Canvas(kind, width, height, theme.colour(INK))
-    canvas.text(title, title_font, (em / 2, 0.4 * em), "left")
-    for row, top in zip(rows, tops, strict=True):
-        for column, panel in enumerate(row):
-            panel.paint(canvas, column * column_width, top)
-    legend.paint(canvas, width / 2, y)
-    canvas.text(stamp, stamp_font, (width - em / 2, y + legend.height), "right")
-    return canvas
+    def including(artist: Any) -> Bbox:
+        return Bbox.union([box, artist.get_window_extent()])
 
-
-def _grid(figure: Figure, theme: Theme) -> list[list[Panel]]:
-    """Return the charts in rows. Large type leaves room for fewer columns than were asked for."""
-    width = max(WIDTH, NARROWEST_FIGURE * theme.size)
-    columns = max(min(figure.columns, int(width / (NARROWEST_PANEL * theme.size))), 1)
-    panels = []
-    for chart in figure.charts:
-        kind = HeatmapPanel if any(isinstance(each, Heatmap) for each in chart.layers) else Panel
-        panels.append(kind(chart, theme, width / columns, small=columns > 1))
-    for position, panel in enumerate(panels):
-        panel.align(max(each.left for each in panels[position % columns :: columns]))
-    return [panels[start : start + columns] for start in range(0, len(panels), columns)]
+    box = Bbox.union([box, *(text.get_window_extent() for ax in sheet.axes for text in ax.texts)])
+    if title := wrapped(figure.title, room, 1.08 * em, "bold"):
+        box = including(
+            write(title, left, box.y1 + gap, size=1.08 * em, weight="bold", va="bottom")
+        )
+    if handles:
+        labels = [wrapped(label, room - 3 * em, em) for label in handles]
+        anchor = tuple(share(((left + right) / 2, box.y0 - gap / 2)))
+        box = including(
+            sheet.figure.legend(
+                list(handles.values()),
+                labels,
+                ncols=_legend_columns(labels, room, em),
+                loc="upper center",
+                bbox_to_anchor=anchor,
+            )
+        )
+    if key := "\n".join(wrapped(line, room, 0.9 * em) for line in dict.fromkeys(sheet.key)):
+        box = including(write(key, left, box.y0 - gap, size=0.9 * em, va="top"))
+    if stamp := wrapped(figure.stamp, room, 0.9 * em):
+        look = {"size": 0.9 * em, "style": "italic", "ha": "right", "va": "top"}
+        box = including(write(stamp, right, box.y0 - gap, **look))
+    return Bbox([np.floor([box.x0, box.y0 - gap]), np.ceil([box.x1, box.y1 + gap])])
 
 
-class _Legend:
-    """The fewest rows that fit the width, filled a column at a time."""
-
-    def __init__(self, entries: dict[str, list[Paint]], font: Font, width: float) -> None:
-        self.font, em = font, font.size
-        room = width - (KEY_WIDTH + 2) * em
-        labelled = [(font.wrapped(label, room, 3), paints) for label, paints in entries.items()]
-        self.columns, self.widths = [], []
-        for rows in range(1, len(labelled) + 1):
-            self.columns = [labelled[at : at + rows] for at in range(0, len(labelled), rows)]
-            widest = [max(font.width(label) for label, _ in column) for column in self.columns]
-            self.widths = [each + (KEY_WIDTH + 1) * em for each in widest]
-            if sum(self.widths) <= width:
-                break
-        heights = [sum(self._row_height(label) for label, _ in column) for column in self.columns]
-        self.height = max(heights, default=0)
-
-    def paint(self, canvas: Canvas, centre: float, top: float) -> None:
-        em = self.font.size
-        x = centre - (sum(self.widths) - em) / 2
-        for column, width in zip(self.columns, self.widths, strict=True):
-            y = top
-            for label, paints in column:
-                middle = y + self._row_height(label) / 2
-                for paint in paints:
-                    canvas.shape(*_legend_key(paint, x, middle, em))
-                canvas.text(label, self.font, (x + KEY_WIDTH * em, middle), "left", above=0.5)
-                y += self._row_height(label)
-            x += width
-
-    def _row_height(self, label: str) -> float:
-        return self.font.height(label) + 0.2 * self.font.size
+def _legend_columns(labels: list[str], room: float, em: float) -> int:
+    """Return the most columns that fit. matplotlib fills them in turn, the first ones fullest."""
+    around = mpl.rcParams["legend.handlelength"] + mpl.rcParams["legend.handletextpad"]
+    spacing = mpl.rcParams["legend.columnspacing"] * em
+    widths = np.array([text_width(label, em) + around * em + spacing for label in labels])
+    for rows in range(1, len(labels)):
+        columns = math.ceil(len(labels) / rows)
+        if sum(each.max() for each in np.array_split(widths, columns)) - spacing <= room:
+            return columns
+    return 1
 
 
-def _legend_key(paint: Paint, x: float, y: float, em: float) -> tuple[Path, Paint]:
-    length = (KEY_WIDTH - 0.4) * em
-    if paint.marker:
-        size = min(max(paint.size, 0.6 * em), 1.3 * em)
-        return Path([(x + length / 2, y)]), replace(paint, size=size)
-    if paint.fill is None:
-        return Path([(x, y), (x + length, y)]), paint
-    return rectangle(x, y - 0.35 * em, length, 0.7 * em), paint
+def _is_formula(text: Text) -> bool:
+    return "$" in text.get_text().replace(r"\$", "")

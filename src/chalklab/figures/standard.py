@@ -1,6 +1,5 @@
 """Figures that the pipeline, sweeps and `compare` all show."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Layer, Points
 from chalklab.figures.plane import Plane, class_points, stride_for
 
-MOST_CONFUSED_CLASSES, LONGEST_NAME, LARGEST_ERRORS = 30, 24, 20
+MOST_CONFUSED_CLASSES, LARGEST_ERRORS = 30, 20
 
 
 def regions_figure(
@@ -43,42 +42,25 @@ def boundary_figure(
     centre = X.mean(axis=0)
     axes = PCA(2, random_state=0).fit(X - centre).components_
     points = (X - centre) @ axes.T
-    shares = points.var(axis=0) / (X.var(axis=0).sum() or 1)
-    labels = [f"principal component {n} ({share:.0%})" for n, share in enumerate(shares, start=1)]
+    explained = points.var(axis=0) / (X.var(axis=0).sum() or 1)
+    labels = [f"principal component {n} ({part:.0%})" for n, part in enumerate(explained, 1)]
     title += f", on a slice through {X.shape[1]} dimensions"
     return regions_figure(title, lambda grid: predict(grid @ axes + centre), points, y, labels)
 
 
 def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
-    """Show the result of `metrics.confusion`; of very many classes, those most mixed up."""
+    """Show the result of `metrics.confusion`; of very many classes, the most confused."""
     counts, labels = np.array(confusion["counts"]), list(map(str, confusion["labels"]))
     wrong = counts - np.diag(counts.diagonal())
     worst = np.maximum(wrong.max(axis=0), wrong.max(axis=1))
     shown = np.sort(np.lexsort([-counts.sum(axis=1), -worst])[:MOST_CONFUSED_CLASSES])
-    names = distinct_names(labels)
-    rows = columns = [names[at] for at in shown]
-    if needs_numbers(labels):
-        columns = [str(at + 1) for at in shown]
+    names = [labels[at] for at in shown]
     values = counts[np.ix_(shown, shown)]
-    cells = Heatmap(values, rows, columns, "rows", ",.0f", (0, int(values.max())))
+    cells = Heatmap(values, names, names, "rows", ",.0f", (0, int(values.max())))
     if len(shown) < len(counts):
-        title += f" (the {len(shown)} most mixed up of {len(counts)} classes)"
+        title += f" (the {len(shown)} most confused of {len(counts)} classes)"
     alt = f"Confusion matrix: {np.trace(counts):,} of {counts.sum():,} rows lie on the diagonal."
     return Figure(title, alt, [Chart(Axis("predicted class"), Axis("true class"), [cells])])
-
-
-def needs_numbers(names: Sequence[str], longest: int = LONGEST_NAME) -> bool:
-    """Return whether some names are so long that a picture may have to cut them."""
-    return max(map(len, names)) > longest
-
-
-def distinct_names(names: Sequence[str], longest: int = LONGEST_NAME) -> list[str]:
-    """Return names that still differ when cut: numbered, and without the words that all share."""
-    if len(names) < 2 or not needs_numbers(names, longest):
-        return list(names)
-    shared = set.intersection(*(set(name.split()) for name in names))
-    own = [" ".join("…" if word in shared else word for word in name.split()) for name in names]
-    return [f"{at}. {re.sub('…( …)+', '…', name)}" for at, name in enumerate(own, 1)]
 
 
 def residual_figure(title: str, truth: ArrayLike, predicted: ArrayLike, target: str) -> Figure:

@@ -29,8 +29,20 @@ def house_style(theme: Theme) -> Iterator[None]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.titlesize": "medium",
+        "xtick.color": theme.colour(GREY),
+        "ytick.color": theme.colour(GREY),
+        "xtick.labelcolor": theme.colour(INK),
+        "ytick.labelcolor": theme.colour(INK),
+        "text.hinting": "no_hinting",  # so that text is as wide at every resolution
         "legend.frameon": False,
-        "svg.fonttype": "none",  # real text: smaller files, and editable on a slide
+        "legend.borderpad": 0,
+        "legend.borderaxespad": 0.3,
+        "legend.labelspacing": 0.35,
+        "legend.handlelength": 1.8,
+        "legend.handletextpad": 0.4,
+        "legend.columnspacing": 1,
+        "timezone": "UTC",  # rcdefaults leaves this and the next alone
+        "date.epoch": "1970-01-01T00:00:00",
         "svg.hashsalt": "chalklab",
     }
     with mpl.rc_context():

@@ -10,6 +10,7 @@ from chalklab.rules import Checked, Rule
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#6B4C9A"]
 _MARKERS = ["o", "^", "s", "D", "v", "P", "X", "<"]  # one more than colours: 56 distinct pairs
+_SHADES = [(0, 0.5), (0.5, 0.55), (0, 0.25), (1, 0.3)]  # the grey to mix in, and how much
 _REFERENCE_COLOURS = {INK: "#1F2328", GREY: "#79818A"}
 
 
@@ -47,7 +48,17 @@ class Theme(Checked):
     }
 
     def colour(self, style: int) -> str:
-        return _REFERENCE_COLOURS.get(style) or self.colours[style % len(self.colours)]
+        """Once the colours are used up, they come again in other shades."""
+        if style in _REFERENCE_COLOURS:
+            return _REFERENCE_COLOURS[style]
+        turn, place = divmod(style, len(self.colours))
+        if turn <= 0:
+            return self.colours[place]
+        from matplotlib.colors import to_hex, to_rgb
+
+        grey, weight = _SHADES[(turn - 1) % len(_SHADES)]
+        red, green, blue = (c + weight * (grey - c) for c in to_rgb(self.colours[place]))
+        return to_hex((red, green, blue))
 
 
 def marker(style: int) -> str:

@@ -11,7 +11,6 @@ from chalklab.evaluation.comparison.results import Standing
 from chalklab.evaluation.importance import Importance
 from chalklab.evaluation.metrics import METRICS
 from chalklab.features.roles import NUMBER
-from chalklab.figures.standard import needs_numbers
 from chalklab.report.pages import number, percent
 from chalklab.report.term_figures import importance_of
 from chalklab.spelling import spelling
@@ -45,14 +44,13 @@ class IntervalRow(NamedTuple):
 
 
 def classes(model: Standing, labels: list[str], positive: str | None) -> Table:
-    """Numbers in front of long names are the key to the confusion matrix."""
     rows = [
         [
-            f"{at}. " * needs_numbers(labels) + label + " (positive)" * (label == positive),
+            f"{label} (positive)" if label == positive else label,
             *(scores[key] for key in ("rows", "predicted")),
             *(percent(scores[key]) for key in ("precision", "recall")),
         ]
-        for at, label in enumerate(labels, 1)
+        for label in labels
         if (scores := model.by_class.get(label))
     ]
     return Table(["class", "rows", "predicted", "precision", "recall"], rows, [])

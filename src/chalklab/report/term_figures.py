@@ -12,6 +12,7 @@ from chalklab.figures.chart import (
     Axis,
     Band,
     Chart,
+    Dash,
     Figure,
     Guide,
     Heatmap,
@@ -19,12 +20,13 @@ from chalklab.figures.chart import (
     Layer,
     Line,
 )
-from chalklab.figures.standard import distinct_names
 from chalklab.report.pages import number
 
 MOST_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's
 MOST_SERIES, MOST_BARS = 4, 16
 LONG_TAIL, FEWEST_POINTS = 0.6, 10  # the share of a curve's range that its last step may take
+MAP_TICKS = 5  # along a column of numbers or dates
+DASHES: list[Dash] = ["solid", "dashed", "dashdot", "dotted"]
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 
@@ -54,10 +56,11 @@ def _figure(records: list[Effect], change: Axis) -> Figure:
     classes, name = len(records), records[0].name
     most = 1 if records[0].kind == "map" else MOST_SERIES
     places = sorted(np.argsort([-each.importance for each in records], kind="stable")[:most])
-    records = [_as_shares(records[at]) if change.percent else records[at] for at in places]
-    stamp = f"The {MOST_SERIES} classes that it moves most." * (classes > MOST_SERIES)
+    records = [_as_relative_change(records[at]) if change.percent else records[at] for at in places]
+    stamp = f"The {MOST_SERIES} classes that it affects most." if classes > MOST_SERIES else ""
     if records[0].kind == "map":
-        name += f", for {records[0].label}" * (classes > 1)
+        if classes > 1:
+            name += f", for {records[0].label}"
         if not (slices := _slices(records[0])):
             chart, stamp = _map(records[0], change)
             return Figure(name, f"A map of the {change.label} by {name}.", [chart], stamp=stamp)
@@ -68,7 +71,7 @@ def _figure(records: list[Effect], change: Axis) -> Figure:
     return Figure(name, alt, [chart], stamp=f"{stamp} {more}".strip())
 
 
-def _as_shares(term: Effect) -> Effect:
+def _as_relative_change(term: Effect) -> Effect:
     effect, low, high = np.expm1([term.effect, term.low, term.high])
     missing = term.missing and tuple(np.expm1(term.missing))
     return replace(term, effect=effect, low=low, high=high, missing=missing)
@@ -101,12 +104,13 @@ def _curves(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
         stamps.append(f"Not drawn: the thin tail from {shown} to {end}.")
         x, known = x[:-1], known[:-1]
     layers: list[Layer] = [Guide("y", 0)]
-    for style, term in series.items():
+    for dash, (style, term) in zip(DASHES, series.items(), strict=False):
         layers.append(Band(x, term.low[known], term.high[known], style=style))
-        layers.append(Line(x, term.effect[known], _label(term), style))
+        layers.append(Line(x, term.effect[known], _label(term), style, dash))
     if len(series) == 1 and first.missing:
         effect, low, high = (_amount(each, change) for each in first.missing)
         stamps.append(f"Where it is missing: {effect} ({low} to {high}).")
+    axis.limits = x[0], x[-1]  # a margin could show a tick at hour 25
     return Chart(axis, change, layers), " ".join(stamps)
 
 
@@ -118,12 +122,14 @@ def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     if isinstance(scale.values[0], str) and len(shown) > 2:  # labels have no order of their own
         shown = shown[np.argsort(-first.effect[shown], kind="stable")]
-    names = distinct_names(np.array(_names(scale.values))[shown].tolist(), 36)
+    names = np.array(_names(scale.values))[shown].tolist()
     layers: list[Layer] = [Guide("x", 0)]
     for style, term in series.items():
         effect, low, high = term.effect[shown], term.low[shown], term.high[shown]
         layers.append(Intervals(names, effect, low, high, _label(term), style, bars=True))
-    stamp = f"The {len(shown)} strongest of {len(sizes):,} values." * (len(shown) < len(sizes))
+    stamp = (
+        f"The {len(shown)} strongest of {len(sizes):,} values." if len(shown) < len(sizes) else ""
+    )
     if len(series) == 1 and len(sizes) == 2:  # each bar alone is only a part of the effect
         before, after = first.effect
         whole = (after - before) / (1 + before if change.percent else 1)
@@ -132,28 +138,48 @@ def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
 
 
 def _map(term: Effect, change: Axis) -> tuple[Chart, str]:
-    """The longer side runs across, and numbers rise upwards."""
-    across = int(np.argmax([len(scale.values) for scale in term.scales]))
-    x, y = term.scales[across], term.scales[1 - across]
-    values = np.moveaxis(term.effect, across, 1) * (100 if change.percent else 1)
-    rows, columns = (distinct_names(_names(scale.values)) for scale in (y, x))
+    """Categories run down, where their names have room, and numbers rise upwards."""
+    down = max(range(2), key=lambda at: _room_for_names(term.scales[at]))
+    x, y = term.scales[1 - down], term.scales[down]
+    values = np.moveaxis(term.effect, down, 0) * (100 if change.percent else 1)
+    inner = values[np.ix_(_inner_places(y), _inner_places(x))]
+    reach = float(min(np.abs(values).max(), 1.25 * np.abs(inner).max())) or 1
+    rows, columns = _names(y.values), _names(x.values)
     if not y.discrete:
         values, rows = values[::-1], rows[::-1]
-    reach = float(np.abs(values).max()) or 1
     decimals = int(np.clip(1 - np.floor(np.log10(reach)), 0, 12))
-    label = change.label + ", %" * change.percent
+    label = f"{change.label}, %" if change.percent else change.label
     cells = Heatmap(values, rows, columns, label, f"z,.{decimals}f", (-reach, reach))
     margins = (term.high - term.low) / 2
     usual, most = (_amount(each, change) for each in (np.median(margins), margins.max()))
-    return Chart(Axis(_title(x)), Axis(_title(y)), [cells]), f"95% band: ±{usual}, at most ±{most}."
+    return Chart(_map_axis(x), _map_axis(y), [cells]), f"95% band: ±{usual}, at most ±{most}."
+
+
+def _inner_places(scale: Any) -> list[int]:
+    """A column's extremes are single rows, which must not set the colours for all the rest."""
+    known = [at for at, value in enumerate(scale.values) if value is not None]
+    return known[1:-1] if _is_continuous(scale) else list(range(len(scale.values)))
+
+
+def _room_for_names(scale: Any) -> int:
+    return 0 if _is_continuous(scale) else sum(map(len, _names(scale.values)))
+
+
+def _is_continuous(scale: Any) -> bool:
+    return not scale.discrete and len(scale.values) > FEWEST_POINTS
+
+
+def _map_axis(scale: Any) -> Axis:
+    """Of many numbers or dates, name a few, with both ends. Their steps are quantiles."""
+    if not _is_continuous(scale):
+        return Axis(_title(scale))
+    places = np.linspace(0, len(scale.values) - 1, MAP_TICKS).round()
+    return Axis(_title(scale), ticks=places.tolist())
 
 
 def _positions(values: list[Any], title: str) -> tuple[Values, Axis]:
     if isinstance(values[0], datetime):
-        days = np.array([(each - _EPOCH) / _DAY for each in values])
-        ticks = np.linspace(days[0], days[-1], 4)
-        names = _names([_EPOCH + day * _DAY for day in ticks])
-        return days, Axis(title, ticks=ticks.tolist(), tick_labels=names)
+        return np.array([(each - _EPOCH) / _DAY for each in values]), Axis(title, dates=True)
     # The values are quantiles. On a linear axis, a long tail would squeeze most rows into a corner.
     x = np.array(values, dtype=float)
     is_skewed = x[0] > 0 and x[-1] - np.median(x) > 10 * (np.median(x) - x[0]) and x[-1] > 20 * x[0]
@@ -173,7 +199,9 @@ def _names(values: list[Any]) -> list[str]:
 
 
 def _numeral(value: float, digits: int) -> str:
-    return f"{value:.0f}".replace("-", "−") if value.is_integer() else number(value, digits)
+    if not value.is_integer():
+        return number(value, digits)
+    return format(value, ",.0f" if abs(value) >= 1e4 else ".0f").replace("-", "−")
 
 
 def _title(scale: Any) -> str:

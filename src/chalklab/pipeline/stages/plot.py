@@ -55,7 +55,7 @@ def _draw_changed(project: Project) -> None:
 def _draw(descriptions: dict[Path, str], theme: Theme) -> None:
     if not (paths := list(descriptions)):
         return
-    from chalklab.figures.drawing import drawing  # matplotlib is slow to import
+    from chalklab.figures.drawing import draw  # matplotlib is slow to import
 
     def write(at: int) -> None:
         path, content = paths[at], json.loads(descriptions[paths[at]])
@@ -63,7 +63,6 @@ def _draw(descriptions: dict[Path, str], theme: Theme) -> None:
             write_bytes(path, content["svg"].encode())
         else:
             kind: Any = path.suffix[1:]
-            write_bytes(path, draw(Figure.from_plain(content), kind))
+            write_bytes(path, draw(Figure.from_plain(content), kind, theme))
 
-    with drawing(theme) as draw:
-        map_forked(write, len(paths), usable_processes())
+    map_forked(write, len(paths), usable_processes())

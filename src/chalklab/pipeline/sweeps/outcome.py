@@ -15,10 +15,10 @@ from chalklab.evaluation.metrics import METRICS, PROPER, ROWS_TITLES, TITLES
 from chalklab.evaluation.run import STAND_IN_STAMP
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, write_bytes
-from chalklab.pipeline.composition import Composer, read_layout
+from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.advice import how_to_keep
-from chalklab.pipeline.sweeps.picture import PANELS_THEME, boundaries_figure, sweep_figure
+from chalklab.pipeline.sweeps.picture import boundaries_figure, panels_theme, sweep_figure
 from chalklab.pipeline.sweeps.points import RESULT, Point, subjects_of
 from chalklab.pipeline.sweeps.ranking import Ranking
 
@@ -63,7 +63,7 @@ def report_sweep(
     composer: Composer, axes: dict[str, list[Any]], points: list[Point], rankings: list[Ranking]
 ) -> list[Path]:
     """Print and save each ranking, and return the files."""
-    project, files = composer.project, []
+    project, theme, files = composer.project, read_theme(composer.project), []
     key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
     folder = project.outputs / "sweeps" / f"{subjects_of(points)[0]}-{key[:8]}"
     _print_notes([point for point in points if point.done])
@@ -73,8 +73,8 @@ def report_sweep(
         names = f"ranking{suffix}.csv", f"sweep{suffix}.png", f"boundaries{suffix}.png"
         table_file, scores_file, boundaries_file = (folder / name for name in names)
         write_csv(table.assign(stand_in=ranking.stand_in), table_file)
-        write_bytes(scores_file, draw(sweep_figure(ranking, axes), "png"))
-        write_bytes(boundaries_file, draw(boundaries_figure(ranking), "png", PANELS_THEME))
+        write_bytes(scores_file, draw(sweep_figure(ranking, axes), "png", theme))
+        write_bytes(boundaries_file, draw(boundaries_figure(ranking), "png", panels_theme(theme)))
         files += [table_file, scores_file, boundaries_file]
     if rankings:
         print(f"\nThe full table and the picture are in {folder.relative_to(project.root)}/.")

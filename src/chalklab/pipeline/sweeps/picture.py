@@ -29,8 +29,9 @@ from chalklab.pipeline.sweeps.points import PICTURE
 from chalklab.pipeline.sweeps.ranking import Choice, Ranking
 
 MOST_PANELS = 12
-PANELS_THEME = Theme(size=8)  # at the usual size, labels leave a panel little room
-TIED = "cannot be told from the best"
+PANEL_TYPE = 0.6  # of the theme's size, at which labels would leave a panel little room
+MOST_NAMED = 12  # numbers along a heat map's side; of more, some go unnamed
+TIED = "tied with the best"
 
 
 def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
@@ -48,7 +49,11 @@ def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
         chart = _one_axis(shown[0], list(cells.values()), ranking.metric, label)
     title = ranking.question + (f"; the best over {', '.join(hidden)}" if hidden else "")
     alt = f"The {label} against {' and '.join(shown)}."
-    return Figure(title, alt, [chart], stamp=STAND_IN_STAMP * ranking.stand_in)
+    return Figure(title, alt, [chart], stamp=_stamp(ranking))
+
+
+def panels_theme(theme: Theme) -> Theme:
+    return replace(theme, size=max(PANEL_TYPE * theme.size, 6))
 
 
 def boundaries_figure(ranking: Ranking) -> Figure:
@@ -59,13 +64,17 @@ def boundaries_figure(ranking: Ranking) -> Figure:
     for choice in sorted((ranking.choices[at] for at in places), key=lambda choice: choice.order):
         [chart] = Figure.from_plain(read_json(choice.points[0].file(PICTURE))).charts
         score = metric.written(choice.scores.get(metric.name, math.nan))
-        best = " (best)" * (choice is ranking.best)
+        best = " (best)" if choice is ranking.best else ""
         charts.append(replace(chart, title=f"{choice.label}: {score}{best}"))
-    some = f", for {len(charts)} of {count} points" * (len(charts) < count)
+    some = f", for {len(charts)} of {count} points" if len(charts) < count else ""
     title = f"{ranking.question}, with validation {metric.title}{some}"
     columns = 2 if len(charts) in (2, 4) else min(len(charts), 4 if len(charts) > 9 else 3)
     alt = "Each point's own picture, under its settings and its score."
-    return Figure(title, alt, charts, columns, STAND_IN_STAMP * ranking.stand_in)
+    return Figure(title, alt, charts, columns, _stamp(ranking))
+
+
+def _stamp(ranking: Ranking) -> str:
+    return STAND_IN_STAMP if ranking.stand_in else ""
 
 
 def _heat_map(
@@ -79,18 +88,23 @@ def _heat_map(
     def frame(row: str, column: str) -> list[tuple[float, float]]:
         x, y = columns.index(column), rows.index(row)
         corners = [(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]
-        return [(x + 0.45 * dx, y + 0.45 * dy) for dx, dy in corners]
+        return [(x + 0.42 * dx, y + 0.42 * dy) for dx, dy in corners]
 
     low, high = next(iter(cells.values())).interval
-    best = "best" + f" (95% interval {low:.3g} to {high:.3g})" * math.isfinite(low)
+    best = f"best (95% interval {low:.3g} to {high:.3g})" if math.isfinite(low) else "best"
     layers: list[Layer] = [
         Heatmap(values, rows, columns, label),
         Paths([frame(*next(iter(cells)))], best, style=1),
     ]
     if tied := [frame(*cell) for cell, choice in cells.items() if choice.evidence.rivals_best]:
-        layers.append(Paths(tied, TIED, style=1, dash="dotted", thin=True))
-    row_key, column_key = axes
-    return Chart(Axis(column_key), Axis(row_key), layers)
+        layers.append(Paths(tied, TIED, thin=True))
+    y, x = (_heat_map_axis(key, values) for key, values in axes.items())
+    return Chart(x, y, layers)
+
+
+def _heat_map_axis(key: str, values: list[Any]) -> Axis:
+    is_long = len(values) > MOST_NAMED and all(type(each) in (int, float) for each in values)
+    return Axis(key, ticks=list(range(len(values))) if is_long else None)
 
 
 def _one_axis(key: str, choices: list[Choice], metric: str, label: str) -> Chart:
@@ -101,7 +115,7 @@ def _one_axis(key: str, choices: list[Choice], metric: str, label: str) -> Chart
     baseline = choices[0].mean("validation", "baseline").get(metric, math.nan)
     if key == "seed" or not all(type(v) in (int, float) and math.isfinite(v) for v in values):
         names = [
-            str(v) + " (tied)" * e.evidence.rivals_best
+            f"{v} (tied)" if e.evidence.rivals_best else str(v)
             for v, e in zip(values, choices, strict=True)
         ]
         intervals = Intervals(names, scores, low, high, "with its 95% interval")
@@ -120,6 +134,6 @@ def _one_axis(key: str, choices: list[Choice], metric: str, label: str) -> Chart
     layers.append(Points(values[:1], scores[:1], "best", INK, "ring"))
     evenly_spaced = len(x) > 2 and math.isclose(x[1] - x[0], x[-1] - x[-2])
     axis = Axis(key, log=x[0] > 0 and x[-1] >= 30 * x[0] and not evenly_spaced)
-    if len(x) <= 10 and not axis.log and all(type(each) is int for each in x):
+    if len(x) <= 10 and evenly_spaced:
         axis.ticks = x
     return Chart(axis, Axis(label), layers)

@@ -14,7 +14,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import RunSettings, ValidationSettings
 from chalklab.files import digest_of, digest_path, read_json
-from chalklab.pipeline.composition import NO_EXPERIMENT, Composer
+from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_theme
 from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.datasets import load_source
 from chalklab.pipeline.fingerprints import code_digest, names_in
@@ -141,7 +141,8 @@ def _locate(project: Project, point: Point) -> None:
         return
     point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
     code = code_of(project, settings)
-    key = digest_of(asdict(settings), point.validation.folds, _digest_path(point.data), code)
+    data, theme = _digest_path(point.data), vars(read_theme(project))  # its pictures have a theme
+    key = digest_of(asdict(settings), point.validation.folds, data, code, theme)
     point.folder = project.outputs / "points" / key[:16]
 
 

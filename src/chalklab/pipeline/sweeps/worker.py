@@ -15,6 +15,7 @@ from chalklab.evaluation.run import ModelError, Run, blaming
 from chalklab.evaluation.settings import RunSettings
 from chalklab.figures.drawing import draw
 from chalklab.figures.runs import pictures_of
+from chalklab.figures.theme import Theme
 from chalklab.files import digest_path, read_json, replacing, write_json, write_text
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.points import MODEL, PICTURE, RESULT, VALIDATION, code_of
@@ -36,7 +37,7 @@ def run_job(scratch: Path, job: int) -> OSError | None:
     A full disk, which would fail every other point too, ends the job and is returned.
     """
     plan = read_json(scratch / PLAN)
-    project = Project(Path(plan["project"]))
+    project, theme = Project(Path(plan["project"])), Theme(**plan["theme"])
     project.allow_imports()
     for task in plan["jobs"][job]:
         folder = Path(task["folder"])
@@ -46,7 +47,7 @@ def run_job(scratch: Path, job: int) -> OSError | None:
                 settings = RunSettings.from_plain(task["settings"])
                 if code_of(project, settings) != task["code"]:
                     raise ChalklabError("The code changed while the job waited.")
-                _compute(settings, task["folds"], Path(task["data"]), folder)
+                _compute(settings, task["folds"], Path(task["data"]), folder, theme)
         except Exception as error:  # a user's own class can raise anything
             if isinstance(error, OSError) and error.errno in DISK_FULL:
                 return error
@@ -59,7 +60,7 @@ def failure_note(scratch: Path, folder: Path) -> Path:
     return scratch / f"{folder.name}.failed"
 
 
-def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> None:
+def _compute(settings: RunSettings, folds: int, data: Path, folder: Path, theme: Theme) -> None:
     dataset, digest = _load(data)
     run = Run.fit(settings, dataset)
     validation = run.cross_validate(folds)
@@ -72,7 +73,7 @@ def _compute(settings: RunSettings, folds: int, data: Path, folder: Path) -> Non
         result["notes"] += filter(None, [run.save(partial / MODEL, validation)])
         save_rows(validation, partial / VALIDATION)
         for kind, figure in pictures.items():
-            (partial / f"{kind}.png").write_bytes(draw(figure, "png"))
+            (partial / f"{kind}.png").write_bytes(draw(figure, "png", theme))
         first = json.dumps(next(iter(pictures.values())).to_plain(), default=lambda a: a.tolist())
         (partial / PICTURE).write_text(first, "utf-8")
         write_json(partial / RESULT, result)
