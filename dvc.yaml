@@ -4,17 +4,17 @@ vars:
 # DVC deletes an output folder before its stage runs, so all of them are in build/. The stages
 # copy comparisons, figures and scores to reports/, where you may keep files of your own.
 stages:
-  # Hashes the lock, and the modules and lecture files that each stage reads, into build/code/.
+  # Hashes each stage's code, libraries and lecture files into build/code/.
   fingerprint:
     cmd: chalklab stage fingerprint
     always_changed: true
     outs: [build/code]
-    meta: {chalklab_format: 3}  # a later Chalklab asks for `chalklab upgrade`
+    meta: {chalklab_format: 4}  # a later Chalklab asks for `chalklab upgrade`
 
   # Composes and checks the Hydra config. Each later stage depends on its own part alone.
   configure:
     cmd: chalklab stage configure
-    deps: [conf, params.yaml, build/code/configure]
+    deps: [conf, params.yaml, data, build/code/configure]
     outs:
       - build/config
       - reports/settings.json: {cache: false}
@@ -24,7 +24,7 @@ stages:
     do:
       cmd: chalklab stage prepare ${item}
       deps:
-        - data/raw
+        - data
         - build/config/data/${item}.json
         - build/code/prepare
       outs:
@@ -36,20 +36,20 @@ stages:
       cmd: chalklab stage train ${key}
       deps:
         - build/data/${item.dataset}.parquet
-        - build/config/experiments/${key}.json
+        - build/config/experiments/${key}.yaml
         - build/code/train
       outs:
         - build/models/${item.chapter}/${key}
 
-  # Scores a chapter's models, and works out its lecture's numbers and figures.
+  # Scores a chapter's models, and runs its lecture's code.
   evaluate:
     foreach: ${chapters}
     do:
       cmd: chalklab stage evaluate ${item}
       deps:
+        - data
         - build/models/${item}
         - build/config/chapters/${item}.json
-        - build/config/theme.json
         - build/code/evaluate
         - build/code/chapters/${item}  # the lecture's folder, without its prose
       outs:
@@ -61,7 +61,7 @@ stages:
       cmd: chalklab stage compare ${item}
       deps:
         - build/data/${item}.parquet
-        - build/config/comparisons/${item}.json
+        - build/config/comparisons/${item}.yaml
         - build/code/compare
       outs:
         - build/results/comparisons/${item}
@@ -91,7 +91,9 @@ stages:
       - build/code/book
       - build/figures
       - build/claims.json
-    outs: [reports/index.html, reports/slides.html]
+    outs:  # these two persist, so that a mistake in a lecture leaves the last good pages
+      - reports/index.html: {persist: true}
+      - reports/slides.html: {persist: true}
 
   # Adds to reports/ and to MLflow whatever they lack, then sums up.
   publish:

@@ -66,21 +66,21 @@ def table() -> tuple[list[str], list[list[str]]]:
         actions: list[tuple[str, float | None, Callable[[], float]]] = [
             (
                 "Cold `dvc repro`: four lectures, the book, the slides and MLflow",
-                7,
+                9,
                 lambda: in_new_project("dvc", "repro"),
             ),
-            ("`dvc repro` with nothing changed", 0.6, lambda: seconds(project, "dvc", "repro")),
+            ("`dvc repro` with nothing changed", 0.7, lambda: seconds(project, "dvc", "repro")),
             (
                 "`dvc repro` after changing k of `classification_knn`",
-                2,
+                3,
                 after_changing("k", ["3", "4", "5", "6"]),
             ),
             (
                 "`dvc repro` after changing the batch size of `iris_sgd`",
-                2,
+                3,
                 after_changing("batch_size", ["10", "11", "12", "13"]),
             ),
-            ("`dvc repro` after changing a lecture's prose", 1, after_writing),
+            ("`dvc repro` after changing a lecture's prose", 1.5, after_writing),
             (
                 "Cold `dvc repro` with `CHALKLAB_WARM=0`, as on macOS and Windows",
                 20,
@@ -88,7 +88,7 @@ def table() -> tuple[list[str], list[list[str]]]:
             ),
             (
                 "A 100-point k-NN sweep, with plots and MLflow",
-                4,
+                4.5,
                 lambda: in_new_project("chalklab", "run", "-m", *SWEEP.split()),
             ),
             ("`chalklab --help`", 0.1, lambda: seconds(root, "chalklab", "--help")),

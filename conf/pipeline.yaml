@@ -2,6 +2,9 @@
 
 title: Classical machine learning, rerun and checked
 
+# Of the pages' own words and numbers: a file in conf/language/.
+language: en
+
 # Files in conf/data/.
 datasets:
   - iris

@@ -7,7 +7,7 @@ import math
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -106,16 +106,19 @@ def digest_path(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
 
 
-def files_below(folder: Path) -> list[str]:
+def files_below(folder: Path, is_wanted: Callable[[Path], bool] = lambda _: True) -> list[str]:
     """List a folder's files by relative name, through links, in an order that never varies."""
-    return sorted(_walk(folder, ())) if folder.is_dir() else []
+    return sorted(_walk(folder, is_wanted, ())) if folder.is_dir() else []
 
 
-def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[str]:
+def _walk(
+    folder: Path, is_wanted: Callable[[Path], bool], above: tuple[Path, ...]
+) -> Iterator[str]:
     if (real := folder.resolve()) in above:  # a link to a folder that holds it
         return
-    for entry in list(os.scandir(folder)):
+    for entry in [each for each in os.scandir(folder) if is_wanted(Path(each))]:
         if entry.is_dir():
-            yield from (f"{entry.name}/{name}" for name in _walk(Path(entry), (*above, real)))
+            below = _walk(Path(entry), is_wanted, (*above, real))
+            yield from (f"{entry.name}/{name}" for name in below)
         elif entry.is_file():
             yield entry.name

@@ -8,6 +8,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn, TypeVar
 
+from joblib import parallel_config
+
 from chalklab.parallel import sharing_cores, thread_count
 
 Result = TypeVar("Result")
@@ -32,7 +34,8 @@ def map_forked(
     processes = max(1, min(processes, count))
     shares = [range(start, count, processes) for start in range(processes)]
     forks: dict[int, Connection] = {}
-    with sharing_cores(processes):
+    # A fork would wait for ever on the pool of processes that a model's `n_jobs` had started.
+    with sharing_cores(processes), parallel_config(backend="sequential"):
         try:
             for share in shares[1:]:
                 reader, writer = Pipe(duplex=False)
@@ -47,7 +50,7 @@ def map_forked(
                 for _ in range(min(processes, count - item)):  # the forks keep about the same pace
                     advance()
             for reader in forks.values():
-                with suppress(EOFError):
+                with suppress(EOFError, OSError):  # it was killed before or while it sent them
                     results |= reader.recv()
         finally:
             for pid, reader in forks.items():

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-from joblib import cpu_count
+from joblib import cpu_count, parallel_config
 from threadpoolctl import ThreadpoolController
 
 Result = TypeVar("Result")
@@ -37,9 +37,11 @@ def one_openmp_thread() -> AbstractContextManager[Any]:
     return _pools("openmp").limit(limits=1)
 
 
-def one_thread() -> AbstractContextManager[Any]:
-    """Hold every native library to one thread, also one that a user's model loaded just now."""
-    return _loaded(len(sys.modules)).limit(limits=1)
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Hold `n_jobs` and every native library to one thread, also one that loaded just now."""
+    with _loaded(len(sys.modules)).limit(limits=1), parallel_config(backend="sequential"):
+        yield
 
 
 def thread_count() -> int:

@@ -3,16 +3,18 @@
 import os
 import re
 
+import numpy as np
 import pytest
 import yaml
+from dvc.utils.hydra import apply_overrides
 
 from chalklab.cli import init
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below
-from chalklab.pipeline import fingerprints
-from chalklab.pipeline.lectures import downloads
+from chalklab.pipeline.fingerprints import inputs
+from chalklab.pipeline.lectures import downloads, shared_files
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.stages import book, check, evaluate, fingerprint, train
+from chalklab.pipeline.stages import book, check, configure, evaluate, fingerprint, train
 from chalklab.pipeline.template.new_lecture import add_lecture
 
 pytestmark = pytest.mark.slow
@@ -64,9 +66,13 @@ def page(course, text):
     return html.partition('<section id="one-odd">')[2].partition('id="lecture-week-2"')[0]
 
 
+def forget_hashes():
+    inputs._digest_file.cache_clear()
+    shared_files.cache_clear()
+
+
 def hashes(course):
-    fingerprints.imports.read_module.cache_clear()
-    fingerprints._follow.cache_clear()
+    forget_hashes()
     fingerprint.main(Project(course.root))
     folder = course.root / "build/code"
     return {name: digest_path(folder / name) for name in files_below(folder)}
@@ -222,8 +228,10 @@ def test_front_matter_is_left_out(course):
     ("file", "expected"),
     [
         ("lecture.md", {"book"}),
-        ("claims.yaml", {"check", "book"}),
-        ("helper.py", {"chapters/one", "book"}),
+        ("claims.yaml", {"chapters/one", "check", "book"}),
+        ("helper.py", {"configure", "chapters/one", "book"}),
+        ("words.md", {"configure", "chapters/one", "book"}),
+        ("../common.csv", {"chapters/one", "chapters/week-2", "book"}),
         ("datasets.py", {"configure", "chapters/one", "book"}),
         ("numbers.csv", {"configure", "chapters/one", "book"}),
         (".lecture.md.swp", set()),
@@ -236,33 +244,39 @@ def test_an_edit_reaches_only_what_reads_it(course, file, expected):
     assert {name for name, digest in hashes(course).items() if digest != before[name]} == expected
 
 
-def test_items_are_worked_out_again_for_an_edit_or_after_training_and_else_kept(
-    course, monkeypatch
-):
-    def value():
-        return course.json("build/results/one/findings.json")["outside"]["values"]["x"]
+SHARED_GENERATOR = """
+import numpy as np
+GENERATOR = np.random.default_rng(0)
 
-    code = "import os\ndef outside(item):\n    item.run('one')\n    return {'x': os.environ['X']}\n"
-    append(course, CODE, code)
-    monkeypatch.setenv("X", "first")
-    rerun(course)
-    monkeypatch.setenv("X", "second")
-    course.replace("build/config/chapters/one.json", "{", '{"other": 1,')  # as for another run
-    rerun(course)
-    assert value() == "first"
-    course.replace("build/config/chapters/one.json", '"other": 1', '"other": 2')
+def earlier(item):
+    return {"x": GENERATOR.random(len(item.run("one").train.y))[-1]}
+
+def later(item):
+    return {"x": GENERATOR.random()}
+"""
+
+
+def test_every_item_runs_afresh(course):
+    def values():
+        rerun(course)
+        findings = course.json("build/results/one/findings.json")
+        return findings["later"]["values"]["x"], findings["odd"]["values"]["items"]
+
+    append(course, CODE, SHARED_GENERATOR)
+    assert values() == (np.random.default_rng(0).random(570)[-1], 1200)
+    course.replace("build/config/experiments/one.yaml", "skip_rows: 0", "skip_rows: 9")
     train.main(Project(course.root), "one")
-    rerun(course)
-    assert value() == "second"
-    monkeypatch.setenv("X", "forced")
-    rerun(course)
-    assert value() == "forced"
-
     stamp = (course.root / "lectures/one/helper.py").stat()
     course.replace("lectures/one/helper.py", "1200", "1300")
     os.utime(course.root / "lectures/one/helper.py", ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-    rerun(course)
-    assert course.json("build/results/one/findings.json")["odd"]["values"]["items"] == 1300
+    assert values() == (np.random.default_rng(0).random(561)[-1], 1300)
+
+
+def test_dvc_can_vary_the_example_that_new_writes(course):
+    apply_overrides(course.root / "params.yaml", ["one.model.l2=500", "+week_2.data.holdout=9"])
+    configure.main(Project(course.root))
+    settings = course.json("reports/settings.json")
+    assert (settings["one"]["model"]["l2"], settings["week_2"]["data"]["holdout"]) == (500, 9)
 
 
 def test_fetch_takes_a_lectures_own_originals_and_no_others(course):
@@ -271,7 +285,7 @@ def test_fetch_takes_a_lectures_own_originals_and_no_others(course):
     assert downloads(Project(course.root)) == {"birds": [("birds.csv", "http://127.0.0.1/b", "ab")]}
 
 
-@pytest.mark.parametrize("name", ["one", "ONE", "../up", "a b", "2024", "no", "runs"])
+@pytest.mark.parametrize("name", ["one", "ONE", "../up", "a b", "2024", "no", "Runs", "con"])
 def test_new_refuses_a_name_that_is_taken_or_unfit(course, name):
     before = digest_path(course.root)
     with pytest.raises(ChalklabError):

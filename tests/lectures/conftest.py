@@ -36,7 +36,6 @@ def chapter(shipped, new_project, run_stages):
         project.set_params(params or {})
         if raw is not None:
             shutil.copytree(raw, project.root / "data/raw", dirs_exist_ok=True)
-        shutil.copytree(shipped.root / "build/cache", project.root / "build/cache")
         # No test looks at these pictures.
         with patch("chalklab.figures.drawing.draw", lambda *_: b"<svg/>"):
             run_stages(project.root)

@@ -3,8 +3,6 @@
 import io
 import os
 import re
-import subprocess
-import sys
 from unittest.mock import patch
 
 import numpy as np
@@ -243,16 +241,3 @@ def test_a_wrong_option_gets_one_line_and_changes_no_file(run, claims, words, me
     written, error = run(words, 1)
     assert (written, error.count("\n"), sorted(claims[0].iterdir())) == ("", 1, before)
     assert message in error
-
-
-@pytest.mark.slow
-def test_a_deferred_module_loads_when_it_is_used(claims):
-    script = """if True:
-        import sys
-        from chalklab.cli import main
-        assert not main(["predict", "linear.chalk", "new.csv"])
-        assert "scipy.stats.distributions" not in sys.modules
-        from scipy import stats
-        from scipy.stats import rankdata
-        assert stats.norm.cdf(0) == 0.5 and rankdata is stats.rankdata"""
-    subprocess.run([sys.executable, "-c", script], cwd=claims[0], check=True)

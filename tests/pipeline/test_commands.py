@@ -7,7 +7,8 @@ import yaml
 
 from chalklab.cli import main
 from chalklab.data.dataset import Dataset
-from chalklab.files import digest_path, read_json
+from chalklab.files import digest_path
+from chalklab.pipeline.config_files import load_settings
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import configure, prepare
 
@@ -80,7 +81,7 @@ def test_init_keeps_a_users_names_as_text(here, file, target, name):
     assert yaml.safe_load((project.conf / "pipeline.yaml").read_bytes())["comparisons"] == [name]
     configure.main(project)
     prepare.main(project, name)
-    settings = read_json(project.config / "comparisons" / f"{name}.json")["settings"]
+    settings = load_settings(project.config / "comparisons" / f"{name}.yaml")["settings"]
     assert (settings["target"], settings["folds"]) == (target, 3)
     assert list(Dataset.load(project.dataset(name)).table) == ["size", target]
 

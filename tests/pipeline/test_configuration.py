@@ -1,17 +1,16 @@
 import inspect
 import pkgutil
-from unittest.mock import Mock
 
 import pytest
 from hydra import initialize_config_dir
 
+from chalklab import load_model
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.estimators import build
-from chalklab.pipeline import composition
 from chalklab.pipeline.composition import Composer
 from chalklab.pipeline.config_files import REMOVED, read_yaml
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.stages import configure
+from chalklab.pipeline.stages import configure, prepare, train
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +109,6 @@ EXPERIMENT = "conf/experiment/classification_knn.yaml"
         ("params.yaml", "classification_knn", "clasification_knn", "Did you mean 'classification_"),
         ("params.yaml", "seed: 0", "seed: [0", "params.yaml: while parsing"),
         ("params.yaml", "seed: 0", "seed: x", "params.yaml: seed must be a whole number"),
-        (EXPERIMENT, "variants:", "model: {k: 2}\nvariants:", "model.k is set in both"),
         (EXPERIMENT, "/model: knn", "/model: nn", "Could not find 'model/nn'"),
         (EXPERIMENT, "/data: classification", "/data: iris", "conf/pipeline.yaml says"),
         (EXPERIMENT, "{skip_rows: 0}", "{skip_rows: -1}", "data.skip_rows must be"),
@@ -118,7 +116,9 @@ EXPERIMENT = "conf/experiment/classification_knn.yaml"
         ("conf/data/classification.yaml", "builtin: classification", "path: ../a.csv", "data/raw"),
         ("conf/data/classification.yaml", "target:", "targte:", "targte is not a setting"),
         ("conf/pipeline.yaml", "chapter: mine", "chapter: A", "not listed in chapters"),
-        ("conf/pipeline.yaml", "classification_knn", "a;b", "names take letters"),
+        ("conf/pipeline.yaml", "classification_knn", "a;b", "must be made of letters"),
+        ("conf/pipeline.yaml", "- mine", "- mine\n- Mine", "macOS cannot tell from 'mine'"),
+        ("conf/pipeline.yaml", "mine", "Aux", "Windows reserves"),
         ("conf/pipeline.yaml", "classification_knn", "absent", "cannot be 'absent'"),
     ],
 )
@@ -133,23 +133,52 @@ def test_a_bad_file_is_named_and_nothing_is_written(new_project, file, old, new,
     assert not Project(project.root).reports.exists()
 
 
-def test_an_edit_to_an_included_file_is_composed_again_and_nothing_else(new_project, monkeypatch):
-    def configured():
+def test_params_win_over_the_experiments_own_file(new_project):
+    project = new_project(experiments=["classification_knn"])
+    project.replace(EXPERIMENT, "variants:", "model: {k: 2}\nvariants:")
+    configure.main(Project(project.root))
+    assert project.json("reports/settings.json")["classification_knn"]["model"]["k"] == 3
+
+
+WEIGHTED = """
+_target_: sklearn.pipeline.Pipeline
+steps:
+  - [fit, {_target_: sklearn.linear_model.LogisticRegression, C: .inf, class_weight: {0: 1, 1: 5}}]
+"""
+
+
+def test_settings_reach_the_model_as_written(new_project):
+    project = new_project(experiments=["classification_knn"])
+    project.write("conf/model/knn.yaml", WEIGHTED)
+    project.set_params({"classification_knn": None})
+    variant = "variants:\n  other: {model: {steps.0.1.class_weight: {0: 2, 1: 1}}}"
+    project.replace(EXPERIMENT, "variants:", variant)
+    configure.main(Project(project.root))
+    prepare.main(Project(project.root), "classification")
+    train.main(Project(project.root), "classification_knn")
+    saved = project.root / "build/models/mine/classification_knn/classification_knn"
+    steps = [load_model(f"{saved}{variant}.chalk")[-1][-1] for variant in ("", ".other")]
+    assert [(each.C, each.class_weight) for each in steps] == [
+        (float("inf"), {0: 1, 1: 5}),
+        (float("inf"), {0: 2, 1: 1}),
+    ]
+
+
+@pytest.mark.parametrize("experiments", [["iris_least_squares"], []])
+def test_a_renamed_lecture_is_an_error_that_names_both_folders(new_project, experiments):
+    project = new_project(chapters=["B"])
+    places = {name: {"chapter": "B", "dataset": "iris"} for name in experiments}
+    project.update_yaml("conf/pipeline.yaml", {"experiments": places})
+    (project.root / "lectures/B").rename(project.root / "lectures/week2")
+    with pytest.raises(ChalklabError, match="lectures/B/ does not exist, and lectures/week2/"):
         configure.main(Project(project.root))
-        return project.json("reports/settings.json")["classification_knn"]["model"]["ties"]
 
-    project = new_project(experiments=["classification_knn", "setosa_naive_bayes"])
-    project.write("conf/model/knn.yaml", "defaults: [shared/base]\n")
-    base = "# @package model\n_target_: chalklab.models.KNNClassifier\nties: nearest\n"
-    project.write("conf/model/shared/base.yaml", base)
-    assert configured() == "nearest"
 
-    project.replace("conf/model/shared/base.yaml", "nearest", "random")
-    composed = Mock(wraps=composition.compose)
-    monkeypatch.setattr(composition, "compose", composed)
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # a fork's calls would not be counted
-    assert configured() == "random"
-    assert [call.args[1] for call in composed.call_args_list] == [["experiment=classification_knn"]]
+def test_a_draft_beside_a_group_of_experiments_is_only_mentioned(new_project, capsys):
+    project = new_project(experiments=["classification_knn"])
+    project.write("lectures/draft/lecture.md", "# Soon\n")
+    configure.main(Project(project.root))
+    assert "lectures/draft/ is left out" in capsys.readouterr().out
 
 
 def test_a_removed_comparison_goes_but_a_users_own_beside_it_stays(new_project):

@@ -19,7 +19,7 @@ import yaml
 from dvc.schema import COMPILED_LOCKFILE_SCHEMA
 
 from chalklab.pipeline.lock_guard import is_cut_short
-from chalklab.pipeline.output_folder import INVENTORY
+from chalklab.pipeline.output_folder import MANIFEST
 
 pytestmark = pytest.mark.slow
 
@@ -122,7 +122,7 @@ def strike(project, undisturbed, probes):
 def assert_recovers(project, undisturbed, digests, stored_runs):
     def results(*tops):
         found = digests(project, *tops).items()
-        return {name: each for name, each in found if "/." not in name.removesuffix(INVENTORY)}
+        return {name: each for name, each in found if "/." not in name.removesuffix(MANIFEST)}
 
     def check():
         left = results(*RESULTS)

@@ -7,7 +7,7 @@ import pytest
 
 from chalklab.errors import ChalklabError
 from chalklab.files import files_below, write_json, write_text
-from chalklab.pipeline.output_folder import INVENTORY, mirror, replacing_folder, withdraw
+from chalklab.pipeline.output_folder import MANIFEST, mirror, remove_exported, replacing_folder
 
 KILLED = """
 import os, sys
@@ -28,21 +28,21 @@ def test_a_mirror_follows_its_source_around_the_users_files(tmp_path):
     (source / "old/b.png").unlink()
     write_text(source / "runs/a.png", "2")
     mirror(source, folder)
-    assert files_below(folder) == [INVENTORY, "runs/a.png", "runs/mine.png"]
+    assert files_below(folder) == [MANIFEST, "runs/a.png", "runs/mine.png"]
     assert (folder / "runs/a.png").read_text() == "2"
 
     write_text(source / "runs/mine.png", "ours")
     with pytest.raises(ChalklabError, match="not Chalklab's to replace"):
         mirror(source, folder, adopt=True)
-    withdraw(folder)
+    remove_exported(folder)
     assert files_below(folder) == ["runs/mine.png"]
     assert (folder / "runs/mine.png").read_text() == "mine"
 
 
 def test_an_inventory_cannot_reach_outside_its_folder(tmp_path):
     write_text(tmp_path / "thesis.tex", "mine")
-    write_json(tmp_path / "out" / INVENTORY, {"files": ["../thesis.tex", f"{tmp_path}/thesis.tex"]})
-    withdraw(tmp_path / "out")
+    write_json(tmp_path / "out" / MANIFEST, {"files": ["../thesis.tex", f"{tmp_path}/thesis.tex"]})
+    remove_exported(tmp_path / "out")
     assert files_below(tmp_path) == ["thesis.tex"]
 
 

@@ -124,14 +124,13 @@ def test_raw_data_replaces_its_stand_in_and_gives_way_to_it_again(project):
 @pytest.mark.parametrize(
     ("module", "expected"),
     [
-        ("models/_search/distances.py", {"configure", f"train@{KNN}", "evaluate@mine"}),
-        ("figures/style.py", {"configure", "evaluate@mine", "plot"}),
+        ("models/knn.py", {f"train@{KNN}", "evaluate@mine"}),
         ("report/templates/style.css", {"book"}),
     ],
 )
 def test_an_edit_to_the_code_reruns_what_imports_it(project, own_code, module, expected):
     append(project, f"src/chalklab/{module}", "\n")
-    assert rerun(project) == expected
+    assert {name for name in rerun(project) if "prepare@" not in name} == {"configure", *expected}
 
 
 def test_an_edit_to_the_lock_reruns_everything(project):

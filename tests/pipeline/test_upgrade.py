@@ -1,4 +1,4 @@
-"""`chalklab upgrade`, on projects that the code of release 0.1.0 makes and runs."""
+"""`chalklab upgrade`, on projects that the code of earlier releases makes and runs."""
 
 import compileall
 import shutil
@@ -18,17 +18,17 @@ from chalklab.pipeline.project import Project
 from chalklab.pipeline.template.merging import merge_file
 
 CHECKOUT = Path(__file__).parents[2]
-RELEASE = "ffb70ec"
+RELEASES = ["ffb70ec", "34b3faf"]
 TABLE = "size,kind\n" + "".join(f"{n % 2 * 5 + n / 20},{'ab'[n % 2]}\n" for n in range(40))
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
     """The released source, as a folder."""
     folder = tmp_path_factory.mktemp("release")
-    command = ["git", "archive", f"--output={folder}.tar", RELEASE]
+    command = ["git", "archive", f"--output={folder}.tar", request.param]
     if subprocess.run(command, cwd=CHECKOUT, capture_output=True).returncode:
-        pytest.skip(f"needs the commit {RELEASE} in git's history")
+        pytest.skip(f"needs the commit {request.param} in git's history")
     with tarfile.open(f"{folder}.tar") as archive:
         archive.extractall(folder, filter="data")
     compileall.compile_dir(folder / "src", quiet=1)  # or each stage might do so anew
@@ -48,6 +48,7 @@ def upgraded(monkeypatch):
     return run
 
 
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True)
 def test_the_stored_first_template_is_the_releases(release):
     files = read_json(template.FIRST_TEMPLATE)
     assert files == {name: (release / name).read_text("utf-8") for name in files}

@@ -2,8 +2,7 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 
 from chalklab.authored import Mistake, importing_from
 from chalklab.book.item import Item, LeftOut, Runs
+from chalklab.book.plotting import default_style
 from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.figures.chart import Figure
 from chalklab.figures.theme import Theme
@@ -20,30 +20,30 @@ from chalklab.files import plain
 ItemFunction = Callable[[Item], Any]
 
 
-def uses_matplotlib(folder: Path) -> bool:
-    return any(b"matplotlib" in path.read_bytes() for path in folder.rglob("[!.]*.py"))
-
-
-@contextmanager
-def load_items(folder: Path, theme: Theme) -> Iterator[dict[str, ItemFunction]]:
-    """Yield a lecture's functions by name. An error in one, within the block, gives its line."""
-    style: AbstractContextManager[None] = nullcontext()
-    if uses_matplotlib(folder):
-        from chalklab.book.plotting import default_style  # matplotlib is slow to import
-
-        style = default_style(theme)
-    with style, importing_from(folder) as load:
+def run_items(folder: Path, runs: Runs, seed: int, theme: Theme) -> dict[str, dict[str, Any]]:
+    """Run all of a lecture's items, in order. An error in one gives its line."""
+    items = {}
+    owners: dict[tuple[str, str], str] = {}
+    with default_style(theme), importing_from(folder) as load:
         names = vars(load("results")) if (folder / "results.py").exists() else {}
-        yield {
-            name: each
-            for name, each in names.items()
-            if inspect.isfunction(each)
-            and not name.startswith("_")
-            and list(inspect.signature(each).parameters) == ["item"]
-        }
+        for name, function in [*names.items()]:
+            if not _is_item(name, function):
+                continue
+            items[name] = item = _run_item(name, function, runs, seed)
+            for made in [(kind, each) for kind in ("figures", "claims") for each in item[kind]]:
+                if owners.setdefault(made, name) != name:
+                    raise _error_in(function, f"{owners[made]} and {name} both give {made[1]}.")
+            if reason := item["finding"].get("left_out"):
+                print(f"Left out {name}: {reason}")
+    return items
 
 
-def run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[str, Any]:
+def _is_item(name: str, value: Any) -> bool:
+    is_public = inspect.isfunction(value) and not name.startswith("_")
+    return is_public and list(inspect.signature(value).parameters) == ["item"]
+
+
+def _run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[str, Any]:
     """Return an item's `finding` for the book, its `claims`, and its `figures` by file name.
 
     An item that raises `LeftOut` gives only its reason. Its claims are then missing, which fails
@@ -58,12 +58,13 @@ def run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[s
         item.figures.clear()
     else:
         if not isinstance(returned, Mapping | None):
-            raise mistake_in(function, f"{name} must return a dictionary of values, or nothing.")
+            raise _error_in(function, f"{name} must return a dictionary of values, or nothing.")
         stand_ins = (run.settings.data_name for run in item.used.values() if run.stamp)
         finding = {
             "values": _stored(item.values | dict(returned or {}), function),
             "figures": item.sources,
             "runs": list(item.used),
+            "claims": list(item.claims),
             "lectured": item.lectured,
             "stand_in": list(dict.fromkeys(stand_ins)),
         }
@@ -77,7 +78,6 @@ def run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[s
         if isinstance(each, Figure) and each.columns > 1:  # its labels would be tiny on a phone
             figures[f"{key}.narrow.svg"] = replace(each, columns=1)
     return {
-        "asked": sorted(set(item.asked)),
         "finding": finding,
         "claims": claims,
         "figures": {key: figure_json(each) for key, each in figures.items()},
@@ -90,7 +90,7 @@ def figure_json(figure: Figure | str) -> str:
     return json.dumps(content, default=lambda array: array.tolist())
 
 
-def mistake_in(function: ItemFunction, problem: str) -> Mistake:
+def _error_in(function: ItemFunction, problem: str) -> Mistake:
     code = inspect.unwrap(function).__code__
     return Mistake(Path(code.co_filename), code.co_firstlineno, problem)
 
@@ -102,7 +102,7 @@ def _stored(values: dict[str, Any], function: ItemFunction) -> dict[str, Any]:
             stored[key] = plain(_without_pandas(value))
             json.dumps(stored[key])
         except TypeError as error:
-            raise mistake_in(function, f"the value {key!r} cannot be stored: {error}.") from None
+            raise _error_in(function, f"the value {key!r} cannot be stored: {error}.") from None
     return stored
 
 

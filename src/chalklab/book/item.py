@@ -18,6 +18,7 @@ from sklearn.base import clone
 
 from chalklab.arrays import Floats
 from chalklab.authored import short_path
+from chalklab.book.plotting import snapshot
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run, Subset
 from chalklab.figures.chart import Figure
@@ -71,12 +72,10 @@ class Item:
     figures: dict[str, Figure | str] = field(default_factory=dict)  # a description, or SVG
     sources: dict[str, dict[str, Any]] = field(default_factory=dict)  # how each figure was made
     claims: dict[str, dict[str, Any]] = field(default_factory=dict)
-    asked: list[str] = field(default_factory=list)  # every run asked for, even if it was refused
     used: dict[str, Run] = field(default_factory=dict)
 
     def run(self, name: str, model: type | None = None, features: Sequence[str] = ()) -> Run:
         """Return a trained run. Another `model` or other `features` leave the item out."""
-        self.asked.append(name)
         run = self._runs.run(name, lectured=self.lectured)
         if model is not None and not isinstance(run.estimator, model):
             raise LeftOut(f"it needs the model of {name} to be a {model.__name__}")
@@ -117,8 +116,6 @@ class Item:
             self.figures[name] = replace(figure, stamp=stamp or figure.stamp)
             title, alt = figure.title, alt or figure.alt
         else:
-            from chalklab.book.plotting import snapshot
-
             self.figures[name], title = snapshot(figure, stamp)
         caller = sys._getframe(1)
         self.sources[name] = {

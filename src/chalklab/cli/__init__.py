@@ -9,7 +9,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 
-from chalklab.cli.deferring import defer
 from chalklab.errors import ChalklabError, SettingError
 
 INTERRUPTED = 130
@@ -38,8 +37,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _dispatch(arguments: list[str]) -> int:
     name = arguments[0] if arguments else None
-    if name in ("predict", "explain", "stage"):
-        defer("scipy.stats")  # two fifths of the time that scikit-learn takes to import
     if name == "run":  # the rest is Hydra's to parse
         return int(import_module("chalklab.cli.run").main(arguments[1:]) or 0)
     if name == "stage":

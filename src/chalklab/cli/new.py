@@ -9,4 +9,4 @@ def main(name: str) -> None:
     require_current(project := Project.find())
     for path in add_lecture(project, name):
         print(f"Wrote {path.relative_to(project.root).as_posix()}")
-    print("Listed them in conf/pipeline.yaml. Run `dvc repro`, and open reports/index.html.")
+    print("Added it to conf/pipeline.yaml. Run `dvc repro`, and open reports/index.html.")

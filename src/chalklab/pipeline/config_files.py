@@ -11,7 +11,9 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from chalklab.authored import SafeLoader
 from chalklab.errors import ChalklabError, SettingError
+from chalklab.files import write_text
 
 
 class _Removed:
@@ -31,6 +33,16 @@ def read_yaml(path: Path) -> dict[Any, Any]:
     return content
 
 
+def save_settings(path: Path, settings: Any) -> None:
+    """Hand settings to another process as they are. JSON has no infinity, and only text as keys."""
+    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+    write_text(path, yaml.dump(settings, Dumper=dumper, sort_keys=False))
+
+
+def load_settings(path: Path) -> Any:
+    return yaml.load(path.read_bytes(), SafeLoader)
+
+
 def resolved(config: dict[str, Any]) -> Any:
     if "${" not in repr(config):  # OmegaConf is slow, and a sweep may have thousands of points
         return config
@@ -39,10 +51,10 @@ def resolved(config: dict[str, Any]) -> Any:
 
 
 def flatten(tree: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn `{"model": {"k": 3}}` into `{"model.k": 3}`."""
+    """Turn `{"model": {"k": 3}}` into `{"model.k": 3}`. Weights by class stay whole."""
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        nested = isinstance(value, dict) and value
+        nested = isinstance(value, dict) and value and all(isinstance(k, str) for k in value)
         flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
     return flat
 
@@ -74,7 +86,7 @@ def update(tree: dict[str, Any], values: Mapping[str, Any]) -> None:
 
 def _place(branch: Any, part: str, key: str) -> Any:
     if not isinstance(branch, list):
-        return part
+        return next((known for known in branch if str(known) == part), part)  # such as the class 1
     if not part.isdecimal() or int(part) >= len(branch):
         raise SettingError(key, f"is not a setting: the list's items are 0 to {len(branch) - 1}")
     return int(part)

@@ -1,7 +1,11 @@
 """What `dvc repro` builds: the contents of conf/pipeline.yaml."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
+from pathlib import PurePath
+
+import yaml
 
 from chalklab.errors import SettingError, suggestion
 from chalklab.files import read_json
@@ -10,6 +14,7 @@ from chalklab.pipeline.project import Project
 # Names become parts of commands, paths and DVC stage names.
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
 RESERVED = {"comparisons", "runs"}  # folders beside the chapters' own
+WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @dataclass
@@ -21,6 +26,7 @@ class Placement:
 @dataclass
 class Layout:
     title: str | None = None  # of the book
+    language: str = "en"  # of the pages' own words and numbers: a file in conf/language/
     datasets: list[str] = field(default_factory=list)
     chapters: list[str] = field(default_factory=list)
     experiments: dict[str, Placement] = field(default_factory=dict)
@@ -38,16 +44,46 @@ class Layout:
 
     def check_settings(self) -> None:
         for key in ("datasets", "chapters", "experiments", "comparisons"):
+            seen: dict[str, str] = {}
             for name in getattr(self, key):
-                if not NAME.fullmatch(name):
-                    raise SettingError(key, f"has {name!r}; names take letters, digits, _ and -")
+                if problem := name_problem(name, seen.get(name.lower())):
+                    raise SettingError(key, f"has {name!r}, which {problem}")
+                seen[name.lower()] = name
         for name, place in self.experiments.items():
             _require(f"experiments.{name}.chapter", place.chapter, "chapters", self.chapters)
             _require(f"experiments.{name}.dataset", place.dataset, "datasets", self.datasets)
         for name in self.comparisons:
             _require("comparisons", name, "datasets", self.datasets)
-        for name in sorted(RESERVED.intersection(self.chapters)):
-            raise SettingError("chapters", f"cannot have {name!r}, which names a folder of ours")
+        for name in self.chapters:
+            if name.lower() in RESERVED:
+                raise SettingError("chapters", f"has {name!r}, which names a folder of Chalklab's")
+
+
+def name_problem(name: str, namesake: str | None = None) -> str | None:
+    """Say why a name cannot be a file's on every system. `namesake` is taken, in some case."""
+    if not NAME.fullmatch(name):
+        return "must be made of letters, digits, _ and -"
+    if WINDOWS_DEVICE.fullmatch(name):
+        return "Windows reserves for a device"
+    if namesake == name:
+        return "is there already"
+    return namesake and f"Windows and macOS cannot tell from {namesake!r}"
+
+
+def is_text_in_yaml(name: str) -> bool:
+    """YAML reads 2024, 1e3 or no as something else."""
+    return yaml.safe_load(name) == name and not re.fullmatch(r"[\d_]+([eEo]-?\d+)?", name)
+
+
+def lecture_name(file_name: str) -> str:
+    """Return the name that a notebook gets as a lecture: `03-Trees` for `03 Trees.ipynb`."""
+    stem = PurePath(file_name).name.removesuffix(".ipynb").translate(str.maketrans("łŁ", "lL"))
+    letters = "".join(
+        c for c in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(c)
+    )
+    name = "-".join(re.findall(r"[A-Za-z0-9_]+", letters))
+    is_fit = not name_problem(name) and name.lower() not in RESERVED and is_text_in_yaml(name)
+    return name if is_fit else f"lecture-{name}".rstrip("-")
 
 
 def _require(key: str, name: str, listed_in: str, names: list[str]) -> None:

@@ -1,17 +1,17 @@
 """A project's lectures: their folders, their datasets, and which stage depends on which file."""
 
-import re
+from functools import cache
 from pathlib import Path
 
 from chalklab.authored import read_entries
-from chalklab.data.builtin import CATALOGUE, MODULE, Builtin, Download, catalogue
+from chalklab.data.builtin import CATALOGUE, Builtin, Download, catalogue
 from chalklab.errors import SettingError, suggestion
-from chalklab.files import digest_of, digest_path, files_below
+from chalklab.files import digest_of
+from chalklab.pipeline.fingerprints import user_code_digest
+from chalklab.pipeline.fingerprints.inputs import files_digest, source_files
 from chalklab.pipeline.project import TEMPLATE, Project
 
-PROSE, CLAIMS = "lecture.md", "claims.yaml"
-# Files of these kinds are for the book alone. Any other may be read by the lecture's code.
-SHOWN_ONLY = (".md", ".html", ".css", ".js", ".svg")
+PROSE, NOTEBOOK, CLAIMS = "lecture.md", "lecture.ipynb", "claims.yaml"
 
 
 def lecture_of(project: Project, chapter: str) -> Path | None:
@@ -49,32 +49,28 @@ def dataset_folders(project: Project) -> list[Path]:
 
 
 def datasets_digest(project: Project, folder: Path) -> str:
-    """Hash all that a lecture's datasets are made from."""
-    from chalklab.pipeline.fingerprints import folder_digest
-
-    return digest_of(folder_digest(project, folder, [folder / f"{MODULE}.py"]), _inputs(folder))
+    """Hash all that a lecture's datasets may be made from, apart from data/."""
+    names = [name for name in source_files(folder) if name not in (PROSE, NOTEBOOK, CLAIMS)]
+    return digest_of(files_digest(folder, names), user_code_digest(project))
 
 
 def results_digest(project: Project, folder: Path) -> str:
-    """Hash all that a lecture's results are made from, apart from its runs."""
-    from chalklab.pipeline.fingerprints import folder_digest
-
-    modules = [folder / name for name in files_of(folder) if name.endswith(".py")]
-    lectured = repr(read_entries(folder / CLAIMS).get("settings"))
-    reads_raw = any(re.search(rb"data\W+raw\b", path.read_bytes()) for path in modules)
-    raw = reads_raw and project.raw.is_dir() and digest_path(project.raw)
-    return digest_of(folder_digest(project, folder, modules), _inputs(folder), lectured, raw)
+    """Hash all that a lecture's results may be made from, apart from data/ and its runs."""
+    names = [name for name in source_files(folder) if name != PROSE]
+    shared = files_digest(project.lectures, shared_files(project))
+    return digest_of(files_digest(folder, names), shared, user_code_digest(project))
 
 
-def files_of(folder: Path) -> list[str]:
-    """List a lecture's files, without what editors and Python leave there."""
-    names = files_below(folder)
-    return [n for n in names if not any(each in f"/{n}/" for each in ("/.", "~/", "/#", "/__pyc"))]
+@cache
+def shared_files(project: Project) -> list[str]:
+    """List the files in lectures/ that are in no lecture's folder, which any lecture may read."""
+    return source_files(project.lectures, leave_out=lecture_folders(project))
 
 
-def _inputs(folder: Path) -> dict[str, str]:
-    names = (name for name in files_of(folder) if name != CLAIMS)
-    return {n: digest_path(folder / n) for n in names if not n.endswith((".py", *SHOWN_ONLY))}
+def lecture_folders(project: Project) -> list[Path]:
+    """Return the folders that hold a lecture, whether or not the pipeline lists them."""
+    sources = (path for name in (PROSE, NOTEBOOK) for path in project.lectures.glob(f"*/{name}"))
+    return sorted({path.parent for path in sources})
 
 
 def _own_builtins(project: Project) -> dict[str, Builtin]:

@@ -1,4 +1,4 @@
-"""Folders of results that users may keep files in. An inventory says which files are ours."""
+"""Folders of results that users may keep files in. A manifest says which files are ours."""
 
 import filecmp
 import glob
@@ -13,7 +13,7 @@ from pathlib import Path
 from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, files_below, read_json, remove, replacing, write_json
 
-INVENTORY = ".chalklab-files.json"  # its presence marks the folder as ours
+MANIFEST = ".chalklab-files.json"  # its presence marks the folder as ours
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 _SCRATCH = re.compile(rf"(\..+)?\.[0-9a-f]{{8,32}}(\.old)?{re.escape(PARTIAL_SUFFIX)}")
 _LOCK = ".lock"  # in a scratch folder, and held while that is in use
@@ -32,8 +32,8 @@ def check_folder(folder: Path) -> None:
             f"{folder} holds the working directory. Give --out a folder of its own."
         )
     names = {each.name for each in place.iterdir()} if existing == place else set()
-    strangers = [name for name in names - _LEFT_BY_FILE_BROWSERS if not _SCRATCH.fullmatch(name)]
-    if strangers and _inventory(place) is None:
+    foreign = [name for name in names - _LEFT_BY_FILE_BROWSERS if not _SCRATCH.fullmatch(name)]
+    if foreign and _manifest(place) is None:
         raise ChalklabError(
             f"{folder} is not empty, and Chalklab did not make it. Choose another --out."
         )
@@ -62,10 +62,10 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
 def mirror(source: Path, folder: Path, *, adopt: bool = False) -> None:
     """Make our files in `folder` equal to those in `source`. No other file is touched.
 
-    With `adopt`, a folder that has no inventory yet gives up its files of the same names.
+    With `adopt`, a folder that has no manifest yet gives up its files of the same names.
     """
-    wanted = [name for name in files_below(source) if name != INVENTORY]
-    listed = _inventory(folder)
+    wanted = [name for name in files_below(source) if name != MANIFEST]
+    listed = _manifest(folder)
     ours = set(wanted if listed is None and adopt else listed or [])
     changed = [name for name in wanted if not _is_same(source / name, folder / name)]
     if clashes := [n for n in changed if n not in ours and os.path.lexists(folder / n)]:
@@ -73,15 +73,15 @@ def mirror(source: Path, folder: Path, *, adopt: bool = False) -> None:
     # In this order an interruption leaves no file unlisted, and never a mix of old and new.
     _delete(folder, ours.difference(wanted).union(changed))
     if wanted != listed:
-        write_json(folder / INVENTORY, {"files": wanted})
+        write_json(folder / MANIFEST, {"files": wanted})
     for name in changed:
         with replacing(folder / name) as scratch:
             shutil.copyfile(source / name, scratch)
 
 
-def withdraw(folder: Path) -> None:
+def remove_exported(folder: Path) -> None:
     """Delete our files in a folder, and the folder too unless a user has files there."""
-    _delete(folder, [*(_inventory(folder) or []), INVENTORY])
+    _delete(folder, [*(_manifest(folder) or []), MANIFEST])
     with suppress(OSError):
         folder.rmdir()
 
@@ -98,9 +98,9 @@ def remove_abandoned(paths: Iterable[Path]) -> None:
             remove(path)
 
 
-def _inventory(folder: Path) -> list[str] | None:
+def _manifest(folder: Path) -> list[str] | None:
     try:
-        names = read_json(folder / INVENTORY)["files"]
+        names = read_json(folder / MANIFEST)["files"]
         return [name for name in names if not Path(name).anchor and ".." not in Path(name).parts]
     except (OSError, ValueError, KeyError, TypeError):
         return None

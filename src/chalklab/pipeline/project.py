@@ -57,8 +57,13 @@ class Project:
         return self.root / "lectures"
 
     @property
+    def data(self) -> Path:
+        """What every lecture and every model class of the user's may read."""
+        return self.root / "data"
+
+    @property
     def raw(self) -> Path:
-        return self.root / "data" / "raw"
+        return self.data / "raw"
 
     @property
     def build(self) -> Path:
@@ -71,7 +76,7 @@ class Project:
 
     @property
     def cache(self) -> Path:
-        """What stages keep to be quicker next time, under hashes of its inputs. Not DVC's."""
+        """What a stage keeps to be quicker next time. It is safe to delete."""
         return self.build / "cache"
 
     @property
@@ -99,12 +104,13 @@ class Project:
         """Everything that `chalklab run` writes. DVC never looks here."""
         return self.root / "outputs"
 
+    def is_input(self, path: Path) -> bool:
+        """Tell a model's input from what the pipeline writes, and from a model's own log."""
+        written = self.build, self.reports, self.outputs
+        return path.suffix != ".log" and not any(map(path.is_relative_to, written))
+
     def dataset(self, name: str) -> Path:
         return self.build / "data" / f"{name}.parquet"
-
-    def evaluated(self, experiment: str) -> Path:
-        """A file that is there if an experiment has not been trained since it was last scored."""
-        return self.cache / "evaluated" / experiment
 
     def models(self, chapter: str, experiment: str) -> Path:
         return self.build / "models" / chapter / experiment

@@ -11,7 +11,8 @@ from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import RunSettings
-from chalklab.files import digest_of, digest_path, plain, read_json
+from chalklab.files import plain
+from chalklab.pipeline.config_files import load_settings
 from chalklab.pipeline.project import Project
 
 
@@ -19,16 +20,11 @@ class TrainedRuns:
     def __init__(self, project: Project, chapter: str, experiments: list[str]) -> None:
         self.settings: dict[str, RunSettings] = {}
         self.data_digests: dict[str, str] = {}
-        self.digests: dict[str, str] = {}  # of all that each run was made from
         for experiment in experiments:
-            folder = project.models(chapter, experiment)
-            trained = read_json(folder / "trained.json")
-            for settings in map(RunSettings.from_plain, trained.pop("runs")):
-                saved = folder / f"{settings.name}.chalk"
-                model = saved.exists() and digest_path(saved)
+            trained = load_settings(project.models(chapter, experiment) / "trained.yaml")
+            for settings in map(RunSettings.from_plain, trained["runs"]):
                 self.settings[settings.name] = settings
                 self.data_digests[settings.name] = trained["data_digest"]
-                self.digests[settings.name] = digest_of(trained, asdict(settings), model)
         self.results: dict[str, Any] = {}  # the stage fills this in
         self._project, self._chapter = project, chapter
         self._published = Published.of(project.lectures / chapter)
@@ -46,7 +42,7 @@ class TrainedRuns:
         refit = lectured and bool(self._published.changed_setting(name, settings.flat()))
         if (name, refit) not in self._runs:
             saved = self._project.models(self._chapter, settings.experiment) / f"{name}.chalk"
-            settings = _with(settings, self._published.settings[name]) if refit else settings
+            settings = _as_lectured(settings, self._published.settings[name]) if refit else settings
             dataset = self._dataset(settings.data_name)
             self._runs[name, refit] = Run.fit(settings, dataset, None if refit else saved)
         return self._runs[name, refit]
@@ -56,12 +52,12 @@ class TrainedRuns:
         return self.results[name] if run.settings is self.settings[name] else plain(run.result())
 
 
-def _with(settings: RunSettings, lectured: dict[str, Any]) -> RunSettings:
+def _as_lectured(settings: RunSettings, lectured: dict[str, Any]) -> RunSettings:
     """Return a run's settings with the lecture's in their place."""
     now, changed = settings.flat(), deepcopy(asdict(settings))
     if lectured.get("model._target_", now["model._target_"]) != now["model._target_"]:
         changed["model"] = {}  # the other model's settings mean nothing to this one
-    for key, value in plain(lectured).items():
+    for key, value in _builtin_types(lectured).items():
         section, _, name = key.partition(".")
         if key in ("data", "model") or name.startswith("source."):
             if now.get(key) != value:
@@ -71,3 +67,12 @@ def _with(settings: RunSettings, lectured: dict[str, Any]) -> RunSettings:
         else:
             changed[key] = value
     return RunSettings.from_plain(changed)
+
+
+def _builtin_types(value: Any) -> Any:
+    """Drop the line numbers and printed digits that claims.yaml was read with."""
+    if isinstance(value, dict):
+        return {key: _builtin_types(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_builtin_types, value)]
+    return float(value) if isinstance(value, float) else value

@@ -14,7 +14,7 @@ from chalklab.pipeline.project import Project
 
 INPUTS = [
     "conf",
-    "data/raw",
+    "data",
     "lectures",
     "dvc.yaml",
     "params.yaml",

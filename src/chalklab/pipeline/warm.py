@@ -49,11 +49,9 @@ def run_stage(command: Command, arguments: list[str]) -> int:
     address = f"\0chalklab-{dvc}-{zlib.crc32(setting)}"
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(address) != 0:
-            is_light = not LIGHT_STAGES.isdisjoint(arguments[1:2])
-            if not is_light or _settings_are_newer():
-                _start(address, dvc, command)
-            if is_light:
+            if not LIGHT_STAGES.isdisjoint(arguments[1:2]):
                 return command(arguments)
+            _start(address, dvc, command)
             connection.connect(address)
         if not _is_same_user(connection):
             return command(arguments)
@@ -61,17 +59,6 @@ def run_stage(command: Command, arguments: list[str]) -> int:
         if not (status := connection.recv(1)):
             raise ChalklabError("The stage was killed before it finished. Is memory short?")
         return status[0]
-
-
-def _settings_are_newer() -> bool:
-    """Guess that `configure` will run, to load its libraries during the stage before it."""
-    try:
-        edited = max(
-            each.stat().st_mtime for each in [Path("params.yaml"), *Path("conf").rglob("*")]
-        )
-        return edited > Path("build/config").stat().st_mtime
-    except OSError:
-        return True
 
 
 def _dvc_process() -> int:

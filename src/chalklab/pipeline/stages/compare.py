@@ -7,6 +7,7 @@ from chalklab.figures.theme import Theme
 from chalklab.files import digest_path, read_json, write_bytes
 from chalklab.pipeline.compare import compare_dataset
 from chalklab.pipeline.comparison_result import REPORT
+from chalklab.pipeline.config_files import load_settings
 from chalklab.pipeline.exports import export_comparison
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import (
@@ -18,7 +19,7 @@ from chalklab.pipeline.results import (
 
 
 def main(project: Project, name: str) -> None:
-    config = read_json(project.config / "comparisons" / f"{name}.json")
+    config = load_settings(project.config / "comparisons" / f"{name}.yaml")
     source = Source(**read_json(project.config / "data" / f"{name}.json")["source"])
     path, folder = project.dataset(name), comparison_folder(project, name)
     about = source.given() | {"digest": digest_path(path)}

@@ -7,7 +7,7 @@ from typing import Any
 import hydra
 
 from chalklab.data.sources import Source
-from chalklab.errors import SettingError, naming
+from chalklab.errors import ChalklabError, SettingError, naming
 from chalklab.evaluation.settings import (
     SEED,
     ComparisonSettings,
@@ -16,14 +16,20 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
-from chalklab.pipeline.config_files import nest
-from chalklab.pipeline.fingerprints import code_digest, names_in
-from chalklab.pipeline.fingerprints.imports import remembering
+from chalklab.pipeline.config_files import nest, save_settings
+from chalklab.pipeline.fingerprints import model_digest
+from chalklab.pipeline.fingerprints.inputs import source_files
 from chalklab.pipeline.layout import NAME, Layout
-from chalklab.pipeline.lectures import PROSE, builtin_of, datasets_digest, lecture_of
+from chalklab.pipeline.lectures import (
+    PROSE,
+    builtin_of,
+    datasets_digest,
+    lecture_folders,
+    lecture_of,
+)
 from chalklab.pipeline.model_files import model_configs
-from chalklab.pipeline.output_folder import withdraw
-from chalklab.pipeline.project import Project
+from chalklab.pipeline.output_folder import remove_exported
+from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.pipeline.results import comparison_record, comparison_report
 from chalklab.rules import check
 from chalklab.schemas import structured
@@ -32,55 +38,51 @@ from chalklab.schemas import structured
 def main(project: Project) -> None:
     layout = read_layout(project)
     _require_content(project, layout)
-    with remembering(project.cache / "imports" / "configure.json"):
-        _configure(project, layout, Composer(project))
-
-
-def _configure(project: Project, layout: Layout, composer: Composer) -> None:
+    composer = Composer(project)
     with naming("params.yaml: "):
         check("seed", composer.seed, SEED)
     with hydra.initialize_config_dir(str(project.conf), version_base="1.3"):
-        composer.compose_ahead(layout)
         datasets = {name: _dataset(composer, name) for name in layout.datasets}
         experiments = {
             name: _runs(composer, name, place.dataset, datasets[place.dataset])
             for name, place in layout.experiments.items()
         }
     comparisons = {name: _comparison(composer, name, datasets[name]) for name in layout.comparisons}
+    theme = asdict(read_theme(project))
 
-    files: dict[str, Any] = {"pipeline": asdict(layout), "theme": asdict(read_theme(project))}
+    write_json(project.config / "pipeline.json", asdict(layout))
+    write_json(project.config / "theme.json", theme)
     for name, data in datasets.items():
         with naming(f"conf/data/{name}.yaml: "):
             builtin = builtin_of(project, data.source.builtin)
-        files[f"data/{name}"] = {
+        config: dict[str, Any] = {
             "source": asdict(data.source),
             "target": data.target,
             "seed": composer.seed if builtin else 0,
             "code": builtin and datasets_digest(project, builtin.folder),
         }
+        write_json(project.config / "data" / f"{name}.json", config)
     for name, runs in experiments.items():
-        files[f"experiments/{name}"] = {
+        config = {
             "chapter": layout.experiments[name].chapter,
             "runs": [asdict(run) for run in runs],
-            "code": code_digest(project, *names_in([run.model for run in runs])),
+            "code": model_digest(project, [run.model for run in runs]),
         }
-    for chapter in layout.chapters:
-        files[f"chapters/{chapter}"] = {
-            "experiments": layout.experiments_of(chapter),
-            "seed": composer.seed,
-        }
+        save_settings(project.config / "experiments" / f"{name}.yaml", config)
+    for name in layout.chapters:
+        config = {"experiments": layout.experiments_of(name), "seed": composer.seed, "theme": theme}
+        write_json(project.config / "chapters" / f"{name}.json", config)
     for name, comparison in comparisons.items():
         with naming(f"comparing {name}: "):
             models = model_configs(project, comparison.models, comparison.seed)
-        files[f"comparisons/{name}"] = {
+        config = {
             "settings": asdict(comparison),
             "models": models,
-            "theme": files["theme"],
-            "code": code_digest(project, *names_in(models)),
+            "theme": theme,
+            "code": model_digest(project, models),
         }
+        save_settings(project.config / "comparisons" / f"{name}.yaml", config)
 
-    for name, content in files.items():
-        write_json(project.config / f"{name}.json", content)
     overview = {run.name: _overview(run) for runs in experiments.values() for run in runs}
     overview |= {f"compare.{name}": asdict(settings) for name, settings in comparisons.items()}
     write_json(project.reports / "settings.json", overview)
@@ -88,12 +90,32 @@ def _configure(project: Project, layout: Layout, composer: Composer) -> None:
 
 
 def _require_content(project: Project, layout: Layout) -> None:
+    shipped = [folder.name for folder in lecture_folders(Project(TEMPLATE))]
+    unlisted = [at for at in lecture_folders(project) if at.name not in layout.chapters + shipped]
     for chapter in layout.chapters:
-        folder = lecture_of(project, chapter)
-        if not ((folder / PROSE).exists() if folder else layout.experiments_of(chapter)):
-            lacks = "" if folder else ", which no experiment is in"
-            problem = f"has {chapter!r}{lacks}, but there is no lectures/{chapter}/{PROSE}"
-            raise SettingError("conf/pipeline.yaml: chapters", problem)
+        folder, experiments = lecture_of(project, chapter), layout.experiments_of(chapter)
+        if folder in lecture_folders(project):
+            continue
+        missing = f"conf/pipeline.yaml lists the chapter {chapter}, but lectures/{chapter}/"
+        if folder:
+            raise ChalklabError(f"{missing} has no {PROSE}.")
+        # Without a folder a chapter is a group of experiments, unless its lecture was renamed.
+        for other in unlisted:
+            if not experiments or _mentions(other, experiments):
+                raise ChalklabError(
+                    f"{missing} does not exist, and lectures/{other.name}/ is not listed. "
+                    f"If the lecture was renamed, write {other.name} for {chapter} in that file."
+                )
+        if not experiments:
+            raise ChalklabError(f"{missing} does not exist, and no experiment is in it.")
+    for other in unlisted:
+        print(f"lectures/{other.name}/ is left out, since conf/pipeline.yaml does not list it.")
+
+
+def _mentions(folder: Path, names: list[str]) -> bool:
+    files = (folder / n for n in source_files(folder) if n.endswith((".py", ".yaml", ".md")))
+    words = {word for file in files for word in NAME.findall(file.read_text("utf-8", "replace"))}
+    return not words.isdisjoint(names)
 
 
 def _dataset(composer: Composer, name: str) -> DataSettings:
@@ -151,7 +173,7 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
     # Only what a stage made: `chalklab compare --out` may have written beside it.
     for made in project.results.glob("comparisons/*"):
         if made.name not in comparisons:
-            withdraw(comparison_report(project, made.name))
+            remove_exported(comparison_report(project, made.name))
     wanted = {
         "build/data/*": [project.dataset(name) for name in layout.datasets],
         "build/models/*": [project.build / "models" / name for name in layout.chapters],
@@ -159,10 +181,6 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
             project.models(at.chapter, name) for name, at in layout.experiments.items()
         ],
         "build/results/*": [project.results / name for name in [*layout.chapters, "comparisons"]],
-        "build/cache/evaluated/*": [project.evaluated(name) for name in layout.experiments],
-        "build/cache/chapters/*": [
-            project.cache / "chapters" / f"{name}.json" for name in layout.chapters
-        ],
         "build/results/comparisons/*": [
             comparison_record(project, name).parent for name in comparisons
         ],

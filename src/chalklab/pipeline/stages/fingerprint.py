@@ -1,6 +1,5 @@
 """Write a hash of each stage's code, for that stage to depend on."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,15 +9,16 @@ import yaml
 
 from chalklab.authored import SafeLoader, read_entries
 from chalklab.data.builtin import CATALOGUE
-from chalklab.files import PARTIAL_SUFFIX, digest_of, digest_path, files_below, write_text
-from chalklab.pipeline.fingerprints import code_digest, names_in
-from chalklab.pipeline.fingerprints.imports import remembering
+from chalklab.files import PARTIAL_SUFFIX, digest_of, files_below, write_text
+from chalklab.pipeline.fingerprints import named_files_digest, stage_digest, user_code_digest
+from chalklab.pipeline.fingerprints.inputs import files_digest, linked_folders_digest, source_files
 from chalklab.pipeline.layout import NAME
 from chalklab.pipeline.lectures import (
     CLAIMS,
+    NOTEBOOK,
     dataset_folders,
     datasets_digest,
-    files_of,
+    lecture_folders,
     lecture_of,
     results_digest,
 )
@@ -33,29 +33,37 @@ STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check
 def main(project: Project) -> None:
     require_current(project)
     guard_locks(project.root)
-    _bring_raw_data(project)
+    _bring_data(project)
     for folder in (project.build, project.reports):
         remove_abandoned(folder.rglob(f".*{PARTIAL_SUFFIX}"))
-    with remembering(project.cache / "imports" / "fingerprint.json"):
-        digests = _digests(project)
-    for stage, digest in digests.items():
+    chapters = _chapters(project)
+    # Later stages depend on these folders, even in a course with no chapter or experiment.
+    for folder in [project.raw, project.results, *(project.build / "models" / n for n in chapters)]:
+        folder.mkdir(parents=True, exist_ok=True)
+    for stage, digest in _digests(project, chapters).items():
         write_text(project.code / stage, digest + "\n")
 
 
-def _digests(project: Project) -> dict[str, str]:
-    digests = {stage: code_digest(project, f"{__package__}.{stage}") for stage in STAGES}
-    digests["typeset"] = digests["book"]  # without the lectures, for the book's cache of chapters
-    digests["configure"] = _configure_digest(project)
-    digests["prepare"] = digest_of(digests["prepare"], _linked_folders(project.raw))
-    project.results.mkdir(parents=True, exist_ok=True)  # a course may have no chapter yet
-    for chapter in _chapters(project):
-        (project.build / "models" / chapter).mkdir(parents=True, exist_ok=True)  # or experiment
-        digests[f"chapters/{chapter}"] = ""
-        if lecture := lecture_of(project, chapter):
-            files = {name: digest_path(lecture / name) for name in files_of(lecture)}
-            digests[f"chapters/{chapter}"] = results_digest(project, lecture)
-            digests["check"] = digest_of(digests["check"], files.get(CLAIMS), files.get(CATALOGUE))
-            digests["book"] = digest_of(digests["book"], files)
+def _digests(project: Project, chapters: list[str]) -> dict[str, str]:
+    linked_data = linked_folders_digest(project.data)
+    lectures = source_files(project.lectures)
+    claims = [name for name in lectures if name.endswith((CLAIMS, CATALOGUE, NOTEBOOK))]
+    languages = [home / "conf" / "language" for home in (TEMPLATE, project.root)]
+    inputs = {
+        "configure": [linked_data, _configured_code(project)],
+        "prepare": [linked_data],
+        "check": [files_digest(project.lectures, claims)],
+        "book": [files_digest(at, source_files(at)) for at in [project.lectures, *languages]],
+    }
+    digests = {
+        stage: digest_of(stage_digest(project, f"{__package__}.{stage}"), inputs.get(stage))
+        for stage in STAGES
+    }
+    for chapter in chapters:
+        lecture = lecture_of(project, chapter)
+        digests[f"chapters/{chapter}"] = (
+            digest_of(results_digest(project, lecture), linked_data) if lecture else ""
+        )
     return digests
 
 
@@ -65,15 +73,18 @@ def _chapters(project: Project) -> list[str]:
     return [str(name) for name in chapters if NAME.fullmatch(str(name))]
 
 
-def _configure_digest(project: Project) -> str:
+def _configured_code(project: Project) -> list[object]:
     """Cover all code that the config may name: the stage hands each hash to those that need it."""
-    our_models = sorted((TEMPLATE / "conf" / "model").glob("*.yaml"))
-    files = [project.root / "params.yaml", *project.conf.rglob("*.yaml"), *our_models]
-    names = names_in([*_scalars(files)])
-    code = code_digest(project, f"{__package__}.configure", *names)
-    folders = dict.fromkeys([*dataset_folders(Project(TEMPLATE)), *dataset_folders(project)])
-    datasets = sorted({datasets_digest(project, folder) for folder in folders})
-    return digest_of(code, [*map(digest_path, our_models)], datasets)
+    models = TEMPLATE / "conf" / "model"
+    values = sorted({*_scalars([project.root / "params.yaml", *project.conf.rglob("*.yaml")])})
+    folders = [*dataset_folders(Project(TEMPLATE)), *dataset_folders(project)]
+    return [
+        user_code_digest(project),
+        named_files_digest(project, values),
+        files_digest(models, source_files(models)),
+        sorted({datasets_digest(project, folder) for folder in folders}),
+        [folder.name for folder in lecture_folders(project)],
+    ]
 
 
 def _scalars(files: list[Path]) -> Iterator[str]:
@@ -83,16 +94,9 @@ def _scalars(files: list[Path]) -> Iterator[str]:
             yield from (each.value for each in events if isinstance(each, yaml.ScalarEvent))
 
 
-def _linked_folders(raw: Path) -> dict[str, str]:
-    """Hash the folders behind symbolic links, which DVC does not look into."""
-    folders = (Path(parent, name) for parent, names, _ in os.walk(raw) for name in names)
-    return {at.relative_to(raw).as_posix(): digest_path(at) for at in folders if at.is_symlink()}
-
-
-def _bring_raw_data(project: Project) -> None:
-    """Copy data/raw/ into DVC's temporary workspace, which would otherwise run on stand-ins."""
-    for name in files_below(project.workspace.raw) if project.workspace != project else []:
-        if not (copy := project.raw / name).exists():  # DVC has brought the files that it tracks
+def _bring_data(project: Project) -> None:
+    """Copy data/ into DVC's temporary workspace, which would otherwise run on stand-ins."""
+    for name in files_below(project.workspace.data) if project.workspace != project else []:
+        if not (copy := project.data / name).exists():  # DVC has brought the files that it tracks
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(project.workspace.raw / name, copy)
-    project.raw.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(project.workspace.data / name, copy)

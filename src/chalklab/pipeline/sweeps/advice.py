@@ -35,7 +35,7 @@ def how_to_keep(composer: Composer, layout: Layout, winner: RunSettings) -> str:
         for key, value in changed.items():
             if base.variant is not None:
                 edits[own_file][f"variants.{base.variant}.{key}"] = value
-            elif key in taken:  # a key may be set in one place only
+            elif key in taken:
                 edits[own_file][key] = value
             else:
                 edits["params.yaml"][f"{base.experiment}.{key}"] = value

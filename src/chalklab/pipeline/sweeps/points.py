@@ -17,7 +17,8 @@ from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_theme
 from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.datasets import load_source
-from chalklab.pipeline.fingerprints import code_digest, names_in
+from chalklab.pipeline.fingerprints import model_digest, stage_digest
+from chalklab.pipeline.fingerprints.inputs import data_digest
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.validation_rows import check_metric
@@ -26,7 +27,7 @@ MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 PICTURE = "picture.json"  # the description of its first picture
 # Most points share their data and their code.
-_digest_path, _code_digest = cache(digest_path), cache(code_digest)
+_digest_path = cache(digest_path)
 _builtin_of, _datasets_digest = cache(builtin_of), cache(datasets_digest)
 
 
@@ -132,7 +133,8 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
 
 
 def code_of(project: Project, settings: RunSettings) -> str:
-    return _code_digest(project, "chalklab.pipeline.sweeps.worker", *names_in(settings.model))
+    worker = stage_digest(project, "chalklab.pipeline.sweeps.worker")
+    return digest_of(worker, model_digest(project, settings.model))
 
 
 def _locate(project: Project, point: Point) -> None:
@@ -150,8 +152,8 @@ def _prepared(project: Project, source: Source, target: str | None, seed: int) -
     builtin = _builtin_of(project, source.builtin)
     raw = builtin.location(project.raw) if builtin else project.raw / str(source.path)
     content = seed if raw is None else raw.exists() and _digest_path(raw)
-    reader = _code_digest(project, load_source.__module__)
-    code = reader, builtin and _datasets_digest(project, builtin.folder)
+    reader = stage_digest(project, load_source.__module__)
+    code = reader, builtin and [_datasets_digest(project, builtin.folder), data_digest(project)]
     key = digest_of(asdict(source), target, content, code)
     path = project.outputs / "data" / f"{key[:16]}.parquet"
     if not path.exists():

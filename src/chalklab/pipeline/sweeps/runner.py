@@ -13,9 +13,10 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from tqdm import tqdm
 
 from chalklab.errors import ChalklabError
-from chalklab.files import PARTIAL_SUFFIX, remove, write_json
+from chalklab.files import PARTIAL_SUFFIX, remove
 from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.composition import read_theme
+from chalklab.pipeline.config_files import save_settings
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.command import REQUEST
 from chalklab.pipeline.sweeps.outcome import report_point, report_sweep, show_points
@@ -67,7 +68,7 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     count = min(sweeper.max_jobs, _processes(tasks) if is_local else len(tasks))
     jobs = [tasks[start::count] for start in range(count)]
     theme = vars(read_theme(project))
-    write_json(scratch / PLAN, {"project": str(project.root), "theme": theme, "jobs": jobs})
+    save_settings(scratch / PLAN, {"project": str(project.root), "theme": theme, "jobs": jobs})
     lost = "its job ended early"
     try:
         with _progress(list(missing), scratch):

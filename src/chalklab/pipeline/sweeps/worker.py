@@ -16,12 +16,13 @@ from chalklab.evaluation.settings import RunSettings
 from chalklab.figures.drawing import draw
 from chalklab.figures.runs import pictures_of
 from chalklab.figures.theme import Theme
-from chalklab.files import digest_path, read_json, replacing, write_json, write_text
+from chalklab.files import digest_path, replacing, write_json, write_text
+from chalklab.pipeline.config_files import load_settings
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.points import MODEL, PICTURE, RESULT, VALIDATION, code_of
 from chalklab.pipeline.sweeps.validation_rows import save_rows, validation_scores
 
-PLAN = "plan.json"
+PLAN = "plan.yaml"
 MOST_IN_TITLE = 6
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -36,7 +37,7 @@ def run_job(scratch: Path, job: int) -> OSError | None:
 
     A full disk, which would fail every other point too, ends the job and is returned.
     """
-    plan = read_json(scratch / PLAN)
+    plan = load_settings(scratch / PLAN)
     project, theme = Project(Path(plan["project"])), Theme(**plan["theme"])
     project.allow_imports()
     for task in plan["jobs"][job]:

@@ -1,11 +1,11 @@
 """Three-way merges of a project's files: the template's changes, on top of the user's edits."""
 
 import io
-import subprocess
 import tempfile
-from pathlib import Path
 from typing import Any
 
+import pygit2
+from pygit2.enums import FileMode
 from ruamel.yaml import YAML, YAMLError
 
 LISTS_OF_LINES = (".gitignore", ".dvcignore", ".gitattributes")
@@ -28,12 +28,11 @@ def merge_file(name: str, base: str, user: str, new: str) -> tuple[str, list[str
 
 def _merge_lines(base: str, user: str, new: str) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
-        texts = {"user": user, "base": base, "new": new}
-        for side, text in texts.items():
-            Path(folder, side).write_bytes(text.encode())
-        command = ["git", "merge-file", "--stdout", *texts]
-        done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-    return None if done.returncode else done.stdout.decode()
+        store = pygit2.init_repository(folder, bare=True)
+        blobs = (store.create_blob(text.encode()) for text in (base, user, new))
+        sides = (pygit2.IndexEntry("file", blob, FileMode.BLOB) for blob in blobs)
+        merged = store.merge_file_from_index(*sides)
+    return merged.contents if merged.automergeable else None
 
 
 def _merge_yaml(base: str, user: str, new: str, by_lines: str | None) -> tuple[str, list[str]]:
@@ -83,7 +82,7 @@ def _merge_values(base: Any, user: Any, new: Any, keys: list[str], conflicts: li
 
 
 def _merge_lists(base: list[Any], user: list[Any], new: list[Any]) -> list[Any]:
-    """Drop what the template dropped, and put each of its additions after its forerunner."""
+    """Drop what the template dropped, and put each of its additions after the item before it."""
     merged = [item for item in user if item in new or item not in base]
     position = 0
     for item in new:

@@ -11,7 +11,7 @@ import yaml
 from chalklab.authored import read_entries, read_text
 from chalklab.errors import ChalklabError
 from chalklab.files import replacing, write_text
-from chalklab.pipeline.layout import NAME, RESERVED
+from chalklab.pipeline.layout import RESERVED, is_text_in_yaml, name_problem
 from chalklab.pipeline.lectures import builtins
 from chalklab.pipeline.project import Project
 
@@ -27,20 +27,13 @@ EXPERIMENT = """\
 defaults:
   - override /data: $run
   - override /model: least_squares
-
-model: {l2: 1.0}
 """
 
 
 def add_lecture(project: Project, name: str) -> list[Path]:
     """Write the example's files, and return them. Nothing that is there already is replaced."""
     pipeline = project.conf / "pipeline.yaml"
-    chapters = read_entries(pipeline).typed("chapters", list, "a list", [])
-    if not NAME.fullmatch(name) or not _reads_as_text(name) or name in RESERVED:
-        raise ChalklabError(f"{name!r} cannot name a lecture. Use a word such as week-1 or bayes.")
-    for other in [*map(str, chapters), *(each.name for each in project.lectures.glob("*"))]:
-        if other.casefold() == name.casefold():
-            raise ChalklabError(f"The project has a chapter {other} already.")
+    _require_free(project, name)
     run = _free_name(project, name)
     words = {"name": name, "run": run, "title": re.sub("[-_]+", " ", name).strip().capitalize()}
 
@@ -55,13 +48,26 @@ def add_lecture(project: Project, name: str) -> list[Path]:
     configs = {f"data/{run}.yaml": DATA, f"experiment/{run}.yaml": EXPERIMENT}
     for file, text in configs.items():
         write_text(project.conf / file, Template(text).substitute(words))
+    _add_params(project, f"{run}:\n  model: {{l2: 1.0}}\n")
     write_text(pipeline.resolve(), layout)
     return [*sorted((project.lectures / name).iterdir()), *(project.conf / f for f in configs)]
 
 
-def _reads_as_text(name: str) -> bool:
-    """YAML reads 2024, 1e3 or no as something else."""
-    return yaml.safe_load(name) == name and not re.fullmatch(r"[\d_]+([eEo]-?\d+)?", name)
+def _require_free(project: Project, name: str) -> None:
+    listed = read_entries(project.conf / "pipeline.yaml").typed("chapters", list, "a list", [])
+    taken = [*map(str, listed), *(each.name for each in project.lectures.glob("*"))]
+    namesake = next((other for other in taken if other.lower() == name.lower()), None)
+    if problem := name_problem(name, namesake):
+        raise ChalklabError(f"A lecture cannot be named {name!r}, which {problem}.")
+    if not is_text_in_yaml(name) or name.lower() in RESERVED:
+        raise ChalklabError(f"{name!r} cannot name a lecture. Use a word such as week-1 or bayes.")
+
+
+def _add_params(project: Project, section: str) -> None:
+    """`dvc exp run -S` changes only the keys that params.yaml has."""
+    path = (project.root / "params.yaml").resolve()
+    before = read_text(path).rstrip() + "\n\n" if path.exists() else ""
+    write_text(path, before + section)
 
 
 def _free_name(project: Project, name: str) -> str:

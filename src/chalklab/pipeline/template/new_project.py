@@ -2,8 +2,9 @@
 
 import re
 import shutil
-import subprocess
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -16,15 +17,20 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.protocol import check_size
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.settings import ComparisonSettings
-from chalklab.files import write_text
+from chalklab.files import PARTIAL_SUFFIX, files_below, remove, write_text
 from chalklab.pipeline.compare import split_options
 from chalklab.pipeline.model_files import model_configs
-from chalklab.pipeline.template import current_template, record_template
+from chalklab.pipeline.template import RECORD, current_template, record_template
+from chalklab.pipeline.template.repository import put_under_git
 from chalklab.schemas import literal
 
 LAYOUT = "conf/pipeline.yaml"
+SCRATCH = f".init{PARTIAL_SUFFIX}"
 COURSE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
+
+# Of the pages' own words and numbers: a file in conf/language/.
+language: en
 
 # Files in conf/data/.
 datasets: []
@@ -59,10 +65,10 @@ experiments: {{}}
 def create_project(
     folder: Path, data: Path | None, empty: bool, title: str | None, options: dict[str, Any]
 ) -> None:
-    if folder.exists() and (
-        folder.is_file() or {e.name for e in folder.iterdir()} - {".git", ".venv"}
-    ):
+    allowed = {".git", ".venv", SCRATCH}
+    if folder.is_file() or (folder.exists() and {e.name for e in folder.iterdir()} - allowed):
         raise ChalklabError(f"{folder} is not empty. Name a new folder.")
+    remove(folder / SCRATCH)  # which a killed command leaves
     comparison, source = split_options(options)
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
@@ -75,25 +81,42 @@ def create_project(
     files = template | own_files
     if title:
         files[LAYOUT] = _with_title(files[LAYOUT], title)
-    for name, text in files.items():
-        write_text(folder / name, text)
-    record_template(folder, template, lectures=lectures)
-    if data is not None:
-        _copy(data, folder / "data" / "raw" / data.resolve().name)
-    if not _can_be_committed(folder):
-        subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    copies = {} if data is None else _raw_files(data)  # listed first: `data` may hold `folder`
+    with _whole_or_nothing(folder) as scratch:
+        for name, text in files.items():
+            write_text(scratch / name, text)
+        record_template(scratch, template, lectures=lectures)
+        for name, original in copies.items():
+            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, scratch / name)
+    put_under_git(folder, [*files, RECORD])  # whether their own files go in git, users decide
+
+
+@contextmanager
+def _whole_or_nothing(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder, whose contents move to `folder` if the block succeeds."""
+    made = [] if folder.exists() else [folder]
+    (scratch := folder / SCRATCH).mkdir(parents=True)
+    try:
+        yield scratch
+        for path in [*scratch.iterdir()]:
+            made.append(folder / path.name)
+            path.rename(folder / path.name)
+        made = []
+    finally:
+        for path in [scratch, *made]:
+            remove(path)
+
+
+def _raw_files(data: Path) -> dict[str, Path]:
+    top = f"data/raw/{data.resolve().name}"
+    return {f"{top}/{name}": data / name for name in files_below(data)} or {top: data}
 
 
 def _with_title(layout: str, title: str) -> str:
     opening, _, rest = re.sub(r"(?m)^title: .*\n\n", "", layout).partition("\n\n")
     line = yaml.safe_dump({"title": " ".join(title.split())}, allow_unicode=True, width=10_000)
     return f"{opening}\n\n{line}\n{rest}"
-
-
-def _can_be_committed(folder: Path) -> bool:
-    """Tell whether a git repository holds the folder and does not ignore it, as DVC requires."""
-    command = ["git", "check-ignore", "dvc.yaml"]  # 0: ignored; 1: not ignored; 128: no repository
-    return subprocess.run(command, cwd=folder, capture_output=True, check=False).returncode == 1
 
 
 def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:
@@ -121,14 +144,6 @@ def _dataset_name(file_name: str) -> str:
     if name[:1].isalpha() and yaml.safe_load(name) == name:
         return name
     return f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
-
-
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if source.is_dir():
-        shutil.copytree(source, target, copy_function=shutil.copyfile)
-    else:
-        shutil.copyfile(source, target)
 
 
 def _yaml(content: dict[str, Any]) -> str:

@@ -7,7 +7,6 @@ command line. Only then does `${…}` resolve.
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from hydra import compose
@@ -26,7 +25,6 @@ from chalklab.evaluation.settings import (
     ValidationSettings,
 )
 from chalklab.figures.theme import Theme
-from chalklab.pipeline.composition.cache import compose_all
 from chalklab.pipeline.config_files import (
     REMOVED,
     config_errors,
@@ -57,11 +55,10 @@ class Composer:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self._compositions: dict[str, Any] = {}
+        self._compositions: dict[tuple[str, str], Any] = {}
         self._comparisons: dict[str, Any] = {}
-        params = read_yaml(project.root / "params.yaml")
+        self.params = params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
-        self._params = params
         experiments = self.options("experiment")
         for name in params.keys() - experiments:
             hint = suggestion(str(name), [*experiments, "seed"])
@@ -69,25 +66,21 @@ class Composer:
         store = ConfigStore.instance()
         store.store("chalklab", SweeperConfig, group="hydra/sweeper")
         for name in experiments:
+            path = project.conf / "experiment" / f"{name}.yaml"
+            if b"@package _global_" not in path.read_bytes():  # Hydra's own complaint is obscure
+                raise ChalklabError(f"{path.name} must begin with the line `# @package _global_`.")
             section = params.get(name) or {}
             if not isinstance(section, dict):
                 raise ChalklabError(f"params.yaml: {name} must hold settings, such as `model:`")
-            for key in sorted(flatten(section).keys() & self.set_by(name)):
-                raise ChalklabError(
-                    f"{name}.{key} is set in both params.yaml and conf/experiment/{name}.yaml. "
-                    "Keep one."
-                )
             store.store(name, {"seed": self.seed} | section, group="params", package="_global_")
 
     def options(self, group: str) -> list[str]:
         return sorted(path.stem for path in (self.project.conf / group).glob("*.yaml"))
 
     def set_by(self, experiment: str) -> set[str]:
-        """Return the keys that an experiment's own file sets."""
-        path = self.project.conf / "experiment" / f"{experiment}.yaml"
-        if b"@package _global_" not in path.read_bytes():  # Hydra's own complaint is obscure
-            raise ChalklabError(f"{path.name} must begin with the line `# @package _global_`.")
-        return set(flatten(read_yaml(path)))
+        """Return the keys that an experiment's own file sets, and params.yaml does not."""
+        own = flatten(read_yaml(self.project.conf / "experiment" / f"{experiment}.yaml"))
+        return own.keys() - flatten(self.params.get(experiment) or {}).keys()
 
     def variants(self, experiment: str) -> list[str]:
         return list(self._compose("experiment", experiment)[0].get("variants") or {})
@@ -104,13 +97,6 @@ class Composer:
         if name not in self._comparisons:
             self._comparisons[name] = resolved(read_yaml(path)) if path.exists() else {}
         return dict(self._comparisons[name])
-
-    def compose_ahead(self, layout: Layout) -> None:
-        """Compose all that a pipeline needs at once, through the cache."""
-        wanted = [("data", name) for name in layout.datasets]
-        wanted += [("experiment", name) for name in layout.experiments]
-        jobs = {self._key(*each): partial(_composed, *each) for each in wanted}
-        self._compositions |= compose_all(self.project, jobs)
 
     def settings(self, overrides: Mapping[str, Any]) -> tuple[RunSettings, ValidationSettings]:
         """Return the settings for overrides such as `{"experiment": "x", "model.k": 3}`."""
@@ -143,14 +129,9 @@ class Composer:
         return deepcopy(self._compose(group, name)[0].get(group) or {})
 
     def _compose(self, group: str, name: str) -> Any:
-        if (key := self._key(group, name)) not in self._compositions:
-            self._compositions[key] = _composed(group, name)
-        return self._compositions[key]
-
-    def _key(self, group: str, name: str) -> str:
-        """Cover what a composition takes from params.yaml."""
-        section = self._params.get(name if group == "experiment" else NO_EXPERIMENT)
-        return repr((group, name, section, self.seed))
+        if (group, name) not in self._compositions:
+            self._compositions[group, name] = _composed(group, name)
+        return self._compositions[group, name]
 
 
 def _composed(group: str, name: str) -> list[Any]:
@@ -207,7 +188,7 @@ def _once(check: Callable[..., Any], *arguments: Any) -> Any:
 
 
 def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:
-    """Check an estimator's settings by making it, and spell out the defaults that JSON can hold."""
+    """Check an estimator's settings by making it, and spell out its simple defaults."""
     build(given, seed=0)
     defaults = defaults_of(given["_target_"]).items()
     simple = {key: value for key, value in defaults if isinstance(value, str | int | float | None)}
