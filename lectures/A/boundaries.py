@@ -51,16 +51,24 @@ def distant_boundary(item: Item) -> None:
     near = View.of(item, "nasty_naive_bayes", GaussianNaiveBayes)
     across, up = (replace(axis, limits=[-WIDE, WIDE]) for axis in (near.plane.x, near.plane.y))
     view = replace(near, plane=Plane(across, up))
-    layers: list[Layer] = [*view.regions(view.model.predict(view.grid)), _bayes_boundary(view)]
+    predicted = view.model.predict(view.grid)
+    layers: list[Layer] = [*view.regions(predicted), _bayes_boundary(view)]
     shows = "small in the middle of the regions of naive Bayes"
     figure = view.figure("Naive Bayes, far from the data", shows, *layers, square=True)
     item.figure("nasty-wide", figure, view.run)
     x = np.linspace(-WIDE, WIDE, 8001)
     answers = view.model.predict(view.for_model(np.column_stack([x, np.zeros_like(x)])))
+    areas = [np.mean(predicted == label) for label in view.classes]
+    rarer = int(view.model.class_counts_.argmin())
     item.values |= {
         "wide": WIDE,
+        "rarer": view.names[rarer],
+        "its_area": areas[rarer],
+        "rows": len(view.points),
+        "rows_there": np.sum(
+            view.model.predict(view.for_model(view.points)) == view.classes[rarer]
+        ),
         "crossings": x[1:][answers[1:] != answers[:-1]],
-        "extent": [view.points[:, 0].min(), view.points[:, 0].max()],
         "features": view.columns,
     }
 

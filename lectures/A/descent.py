@@ -12,15 +12,23 @@ from chalklab.data.wording import counted
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
 from chalklab.models import LogisticRegression
-from chalklab.models.logistic import STOP_REASONS
 
 from .view import View
 
 EXAMPLES = {"setosa": "setosa", "versicolor": "versicolor", "nasty": "bayes_nasty"}
 VARIANTS = {"lectured": "", "corrected": ".corrected"}
 METHODS = {"batch": "gradient descent", "sgd": "mini-batch descent", "newton": "Newton's method"}
+ENDINGS = {
+    "converged": "it reached the optimum",
+    "separation": "the classes are separable, so there is no optimum",
+    "oscillating": "the cost is oscillating",
+    "stalled": "the cost stopped changing short of the optimum",
+    "cap": "it ran out of updates",
+}
+OFTEN = 0.05  # a cost that rises at this share of the updates shows a step that is too long
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
 STEP = "model.step=0.02,0.1"
+ROUNDING = 1e-12
 LAST_UPDATES = 40
 SEGMENTS = 150  # into which a long history is cut for drawing
 
@@ -123,6 +131,7 @@ def _two_class_run(item: Item, name: str) -> Run:
 
 def _summary(model: LogisticRegression) -> dict[str, Any]:
     (reason,) = model.stop_reasons_
+    rises = np.mean(np.diff(model.cost_history_[0]) > ROUNDING)
     return {
         "method": METHODS[model.solver],
         "step": None if model.solver == "newton" else model.step,
@@ -131,7 +140,9 @@ def _summary(model: LogisticRegression) -> dict[str, Any]:
         "cost": model.cost_history_[0][-1],
         "length": np.linalg.norm(model.coef_),
         "reason": reason,
-        "why": STOP_REASONS[reason],
+        "why": ENDINGS[reason],
+        "rises": rises,
+        "overshoots": model.solver == "batch" and rises >= OFTEN,
     }
 
 

@@ -31,7 +31,7 @@ def nearest_flower(item: Item) -> None:
         item.figure(name, view.figure(title, shows, *layers, square=True), view.run, vary=K)
     item.values |= {
         "k": model.k,
-        "euclidean": (model.distance, model.p) == ("minkowski", 2),
+        "euclidean": _is_euclidean(view),
         "query": QUERY,
         "nearest": view.points[rows[0]],
         "distance": distances[0],
@@ -64,7 +64,12 @@ def outlier(item: Item) -> None:
     for state, view in {"without": clean, "with": noisy}.items():
         model = view.model
         answers[state] = model.predict(view.grid)
-        layers = [*view.regions(answers[state]), _edges(view), star(NEAR_OUTLIER), *_outliers(view)]
+        layers = [
+            *view.regions(answers[state]),
+            *_cells(view),
+            star(NEAR_OUTLIER),
+            *_outliers(view),
+        ]
         title = f"{model.k}-NN {state} the outlier"
         figure = view.figure(title, f"over the regions of {title}", *layers, square=True)
         item.figure(f"outlier-{state}", figure, view.run, vary=K)
@@ -72,6 +77,7 @@ def outlier(item: Item) -> None:
         item.values[f"answers_{state}"] = [class_name(label) for label in model.predict(queries)]
     item.values |= {
         "k": noisy.model.k,
+        "euclidean": _is_euclidean(noisy),
         "queries": [NEAR_OUTLIER, QUERY],
         "added": _added_points(noisy),
         "labels": [row[noisy.run.settings.data.target] for row in _extra_rows(noisy)],
@@ -89,11 +95,11 @@ def regions_by_k(item: Item) -> None:
     ks = range(1, min(MOST_NEIGHBOURS, *(len(view.points) for view in views.values())) + 1)
     item.values["ks"] = list(ks)
     for name, view in views.items():
-        model, marks = view.model, [_edges(view), *_outliers(view)]
+        model, marks = view.model, [*_cells(view), *_outliers(view)]
         answers = model.predict_each_k(view.grid, ks)
         for k, predicted in zip(ks, answers, strict=True):
             layers = [*view.regions(predicted), *marks]
-            shows = f"over the regions of {k}-NN and the Voronoi diagram"
+            shows = f"over the regions of {k}-NN"
             figure = view.figure(f"{titles[name]}: k = {k}", shows, *layers, square=True)
             # Where one class wins everywhere, another distance has no boundary to move.
             vary = "model.p=1,2" if (predicted != predicted[0]).any() else ""
@@ -102,6 +108,7 @@ def regions_by_k(item: Item) -> None:
         smallest = np.bincount(model.targets_).argmin()
         item.values[name] = {
             "rows": len(view.points),
+            "euclidean": _is_euclidean(view),
             "outliers": len(_extra_rows(view)),
             "second_repeats_first": len(ks) > 1 and np.array_equal(*answers[:2]),
             "wrong": wrong.sum(axis=1),
@@ -117,10 +124,12 @@ def lost_rows(item: Item) -> None:
     whole = View.of(item, "classification_knn.corrected", KNNClassifier)
     short = View.of(item, "classification_knn", KNNClassifier).beside(whole)
     lost = whole.points[~whole.run.train.X.index.isin(short.run.train.X.index)]
+    answers = {}
     for side, view in {"lectured": short, "corrected": whole}.items():
         variant = ".corrected" * (side == "corrected")
         model = view.model
-        layers: list[Layer] = [*view.regions(model.predict(view.grid)), rings(lost, "first row")]
+        answers[side] = model.predict(view.grid)
+        layers: list[Layer] = [*view.regions(answers[side]), rings(lost, "first row")]
         title = f"{model.k}-NN on {len(view.points)} rows"
         figure = view.figure(title, "over the regions of k-NN", *layers, square=True)
         item.figure(f"header-{side}", figure, view.run)
@@ -128,6 +137,7 @@ def lost_rows(item: Item) -> None:
             "bayes_nasty": _class_counts(item.run(f"nasty_naive_bayes{variant}")),
             "classification": _class_counts(view.run),
         }
+    item.values["redrawn"] = np.mean(answers["lectured"] != answers["corrected"])
 
 
 def _class_counts(run: Run) -> list[int]:
@@ -144,6 +154,15 @@ def _added_points(view: View) -> list[list[float]]:
 
 def _outliers(view: View) -> list[Layer]:
     return [rings(_added_points(view), "outlier")] if _extra_rows(view) else []
+
+
+def _is_euclidean(view: View) -> bool:
+    return (view.model.distance, view.model.p) == ("minkowski", 2)
+
+
+def _cells(view: View) -> list[Layer]:
+    """The Voronoi diagram explains a model's regions only if it has the same distance."""
+    return [_edges(view)] if _is_euclidean(view) else []
 
 
 def _edges(view: View, unbounded: bool = True) -> Paths:

@@ -43,6 +43,7 @@ def mini_batches(item: Item) -> None:
     item.values |= {
         "settings": model.get_params(),
         "updates": max(model.n_updates_),
+        "last_costs": [costs[-1] for costs in model.cost_history_],
         "converged": model.converged_,
         "classes": classes,
         "terms": model.term_names(run.train.X.columns),

@@ -16,7 +16,7 @@ from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
 from chalklab.models.naive_bayes import TextNaiveBayes
 
 KLEISTER, SPORT = "kleister_mentions", "sport_naive_bayes"
-MOST_BARS = 14
+MOST_BARS = 8  # more would make a slide's labels small
 
 
 def jurisdictions(item: Item) -> None:
@@ -32,7 +32,7 @@ def jurisdictions(item: Item) -> None:
 
     shown, others = _leading(counts)
     if others:
-        shown[f"the other {len(others)}"] = sum(others)
+        shown[f"{len(others)} more"] = sum(others)
     bars = Bars(list(shown), list(shown.values()), number_format=",.0f")
     chart = Chart(Axis("training contracts"), Axis(), [bars])
     alt = f"Training contracts by jurisdiction, led by {item.values['majority']}."
@@ -94,6 +94,7 @@ def _baseline(item: Item, run: Run) -> dict[str, Any]:
         "rows": len(run.train.y),
         "counts": list(counts.items()),
         "majority": next(iter(counts)),
+        "its_share": max(counts.values()) / len(run.train.y),
         "held_out": test["rows"],
         "baseline": test["baseline"]["accuracy"],
         "accuracy": test["scores"]["accuracy"],

@@ -77,7 +77,7 @@ def whole_posts(item: Item) -> None:
         Bars(titles, accuracies[:, 1], "stripped", 1, ".1%"),
         Guide("x", scores["baseline"]["accuracy"], "majority class", INK),
     ]
-    chart = Chart(Axis("accuracy", [0, 1.15], percent=True, ticks=[0, 0.5, 1]), Axis(), layers)
+    chart = Chart(Axis("accuracy", [0, 1.25], percent=True, ticks=[0, 0.5, 1]), Axis(), layers)
     alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
     figure = Figure("Accuracy on the test posts", alt, [chart])
     item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")

@@ -21,7 +21,7 @@ POST, GROUP, WORD, OTHER_WORD = "rec.autos/102994", "talk.politics.guns", "gun",
 SEVERAL_WORDS = ["gun", "law", "police"]
 
 BOX_WORDS = 4_000
-SHOWN_GROUPS = 4
+SHOWN_GROUPS, MOST_BARS = 4, 8
 
 
 def one_word(item: Item) -> None:
@@ -62,8 +62,8 @@ def one_word(item: Item) -> None:
         item.values["tables"].append(
             {"word": word, "leader": leader, "share": table.max(), "sum": table.sum()}
         )
-        axis = Axis("probability", [0, 1.2 * tables.max()], percent=True)
-        chart = Chart(axis, Axis(), [Bars(groups, table, number_format=".1%")])
+        axis = Axis("probability", [0, 1.35 * tables.max()], percent=True)
+        chart = Chart(axis, Axis(), [_leading_bars(groups, table)])
         alt = f"Each group's probability given the word {word}; the largest is that of {leader}."
         item.figure(f"given-{word}", Figure(f"P(group | {word})", alt, [chart]), run)
 
@@ -89,13 +89,16 @@ def word_box(item: Item) -> None:
     require_presence(run)
     posts = run.estimator.sparse_counts_.sum(axis=0)
     columns = np.argsort(-posts, kind="stable")[:BOX_WORDS]
-    thousandths = np.rint(1000 * _posteriors(run.estimator, columns)).astype(int)
+    posteriors = _posteriors(run.estimator, columns)
+    # Rounding would make ties of groups that only come close.
+    is_likeliest = np.isclose(posteriors, posteriors.max(axis=1, keepdims=True), rtol=1e-9, atol=0)
     words = run.model[0].get_feature_names_out()[columns].tolist()
     item.values.update(
         groups=run.estimator.classes_.tolist(),
         words=words,
         posts=posts[columns].astype(int),
-        thousandths=thousandths,
+        thousandths=np.rint(1000 * posteriors).astype(int),
+        likeliest=[np.flatnonzero(row).tolist() for row in is_likeliest],
         start=WORD if WORD in words else words[0],
     )
 
@@ -116,6 +119,15 @@ def several_words(item: Item) -> None:
 def require_presence(run: Run) -> None:
     if run.estimator.variant != "presence":
         raise LeftOut(f"it needs model.variant of {run.settings.name} to be presence")
+
+
+def _leading_bars(groups: list[str], probabilities: Floats) -> Bars:
+    """Of many groups, show the likeliest, and the others as one."""
+    if len(groups) <= MOST_BARS + 1:
+        return Bars(groups, probabilities, number_format=".1%")
+    shown, others = np.split(np.argsort(-probabilities, kind="stable"), [MOST_BARS])
+    names = [*(groups[at] for at in shown), f"{len(others)} more"]
+    return Bars(names, [*probabilities[shown], probabilities[others].sum()], number_format=".1%")
 
 
 def _claim(item: Item, found: dict[str, Any]) -> None:

@@ -36,7 +36,7 @@ def changed(chapter):
         "A",
         params={
             "setosa_logistic": {"model": {"degree": 1, "step": 0.1, "max_updates": 10}},
-            "versicolor_logistic": {"model": {"degree": 2, "step": 0.005}},
+            "versicolor_logistic": {"model": {"degree": 1, "step": 0.005}},
             "nasty_logistic": {"model": {"degree": 1, "max_updates": 0}},
             "outlier_knn": {"model": {"k": 5, "p": 1}},
         },
@@ -138,7 +138,8 @@ def test_the_original_files_give_the_lectures_counts(chapter, shared_data, tmp_p
     crossings = values(built, "distant_boundary")["crossings"]
     assert crossings == pytest.approx([-1.55, 1.32], abs=0.01)
     rows = values(built, "lost_rows")
-    assert [sum(counts) for side in rows.values() for counts in side.values()] == [99, 19, 100, 20]
+    sizes = [sum(counts) for side in ("lectured", "corrected") for counts in rows[side].values()]
+    assert sizes == [99, 19, 100, 20]
     assert sum(claim["status"] == "reproduced" for claim in built.claims.values()) == 13
 
 
@@ -148,7 +149,8 @@ def test_the_original_files_give_the_lectures_counts(chapter, shared_data, tmp_p
         "Every row is on the right side by update",
         "The cost jumps up and down",
         "are still growing when the fit stops",
-        "the answer changes on",
+        "among 151, the answer changes on",
+        "a quadratic logistic boundary",
     ],
 )
 def test_a_change_of_settings_withdraws_what_it_made_untrue(embedded, changed, sentence):
@@ -158,9 +160,26 @@ def test_a_change_of_settings_withdraws_what_it_made_untrue(embedded, changed, s
 
 def test_a_change_of_settings_is_explained_and_spares_the_other_claims(changed):
     assert "This run uses another distance" in changed.prose
+    assert "Voronoi edge" not in description(changed, "outlier-with")
+    assert "Voronoi edge" in description(changed, "classification-k1")
     assert "bayes_nasty is left out: it needs nasty_logistic" in changed.prose
     assert changed.claims["setosa.theta"]["status"] == "not checked"
     assert changed.claims["setosa.means"]["status"] == "reproduced"
+
+
+def test_captions_describe_the_pictures_of_other_settings(chapter):
+    built = chapter(
+        "A",
+        params={
+            "seed": 1,
+            "setosa_logistic": {"model": {"degree": 2, "step": 0.1, "l2": 1}},
+            "versicolor_logistic": {"model": {"degree": 2, "step": 0.5}},
+        },
+    )
+    far = values(built, "distant_boundary")
+    assert f"{far['rarer']}, wins {far['its_area']:.1%} of this plane" in built.prose
+    assert "and then the penalty shrinks them" in built.prose
+    assert "so its step is too long" in built.prose
 
 
 def test_as_lectured_keeps_the_lectures_settings(embedded, changed):

@@ -96,6 +96,10 @@ def test_the_word_box_holds_each_words_shares(lecture, counts):
         seen = counts[1][word]
         shares = [1000 * seen[group] / seen.total() for group in found["groups"]]
         assert thousandths == pytest.approx(shares, abs=0.5001)
+    for word, likeliest in zip(found["words"], found["likeliest"], strict=True):
+        seen = counts[1][word]
+        leaders = [group for group in found["groups"] if seen[group] == max(seen.values())]
+        assert [found["groups"][at] for at in likeliest] == leaders
 
 
 def test_several_words_multiply(lecture, counts):
