@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
@@ -156,3 +157,14 @@ def test_rows_that_reach_no_limit_need_no_mark():
     train = read_table(pd.DataFrame({"lead": ["<0.5", "1.5", "2.5", "<0.5"]})).table
     encoder = TableEncoder().fit(train)
     assert np.array_equal(encoder.transform(train[["lead"]][1:3]), encoder.transform(train[1:3]))
+
+
+@pytest.mark.parametrize("max_words", [None, 5])
+def test_scikit_learns_output_setting_changes_nothing(max_words):
+    table = pd.DataFrame({"age": [1.0, 2, 4], "note": ["red fox", "red hen", "old hen"]})
+    encoder = TableEncoder({"age": "number", "note": "text"}, max_words=max_words)
+    expected = encoder.fit_transform(table)
+    with config_context(transform_output="pandas"):
+        for found in encoder.fit_transform(table), encoder.transform(table):
+            assert type(found) is type(expected)
+            assert (found != expected).sum() == 0

@@ -93,8 +93,11 @@ def test_passes_scikit_learns_checks(model):
     model = SplineOnFirstFeature() if isinstance(model, models.SplineSmoother) else model
     checks = list(estimator_checks_generator(model))
     assert len(checks) > 40  # tags can switch them off
+    skipped = ["array_api"]
+    if model.get_params().get("solver") == "sgd":
+        skipped.append("weight_equivalence")  # it shuffles the rows, and so the mini-batches
     for instance, check in checks:
-        if "array_api" not in check.func.__name__:
+        if not any(each in check.func.__name__ for each in skipped):
             check(instance)
 
 

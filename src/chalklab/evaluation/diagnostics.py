@@ -9,7 +9,8 @@ from scipy import special, stats
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.significance import Significance
-from chalklab.models.linear import LinearModel, checked_weights, numeric_target
+from chalklab.features.weights import checked_weights
+from chalklab.models.linear import LinearModel, numeric_target
 from chalklab.models.linear_refits import fit_quietly, is_plain_linear
 
 MAX_SHAPIRO_ROWS = 5_000  # SciPy's p-value is not accurate beyond this

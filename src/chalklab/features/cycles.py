@@ -28,10 +28,12 @@ def cycles_in(days: Floats, is_time_of_day: bool = False) -> list[str]:
 def date_features(days: Floats, cycles: list[str], trend: bool) -> Floats:
     """Return the day itself if there is a `trend`, and a point on a circle for each cycle."""
     angles = [2 * np.pi * (days / CYCLE_DAYS[cycle] % 1) for cycle in cycles]
-    waves = [wave(angle).round(12) for angle in angles for wave in (np.sin, np.cos)]
-    return np.column_stack([days] * trend + waves)
+    harmonics = [function(angle).round(12) for angle in angles for function in (np.sin, np.cos)]
+    return np.column_stack([days] * trend + harmonics)
 
 
 def date_feature_names(name: str, cycles: list[str], trend: bool) -> list[str]:
-    waves = [f"{name} (time of {cycle}, {wave})" for cycle in cycles for wave in ("sin", "cos")]
-    return [str(name)] * trend + waves
+    harmonics = [
+        f"{name} (time of {cycle}, {function})" for cycle in cycles for function in ("sin", "cos")
+    ]
+    return [str(name)] * trend + harmonics

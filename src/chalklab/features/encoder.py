@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.features.base import Transformer
 from chalklab.features.cycles import WHOLE, cycles_in, date_feature_names, date_features, span_of
 from chalklab.features.roles import (
     CATEGORY,
@@ -31,7 +31,8 @@ from chalklab.features.roles import (
 )
 from chalklab.features.tokens import as_texts, whole_words
 from chalklab.features.vectorizer import TextVectorizer
-from chalklab.rules import BOOLEAN, NONE, Checked, Rule, whole
+from chalklab.features.weights import as_copies
+from chalklab.rules import BOOLEAN, NONE, Rule, whole
 from chalklab.spelling import source_column
 
 MOST_CATEGORIES, MOST_WORDS = 100, 500
@@ -42,7 +43,7 @@ _ROLES = Rule(
 )
 
 
-class TableEncoder(Checked, TransformerMixin, BaseEstimator):
+class TableEncoder(Transformer):
     """Turn a table into a matrix, with everything learnt from the training rows alone.
 
     Columns are found by name, and others are ignored. The matrix holds, in this order:
@@ -103,13 +104,14 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         self.max_words = max_words
         self.mark_missing = mark_missing
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.fit_transform(X)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        self.fit_transform(X, sample_weight=sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         self.check_settings()
-        table = self._table(X, reset=True)
+        given = self._table(X, reset=True)
+        table, _, weights = as_copies(given, None, sample_weight)
         self.roles_ = dict(self.roles or roles_of(table))
         require_columns(table, self.roles_)
         days = {name: as_days(table[name]) for name in self._named(DATE)}
@@ -122,13 +124,15 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         }
         values, gaps = self._measurements(table)
         self.indicated_ = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0) & self.mark_missing)
-        self.scaler_ = _fitted_scaler(values) if values.shape[1] else None
+        self.scaler_ = _fitted_scaler(values, weights) if values.shape[1] else None
         self.vectorizers_: dict[str, TextVectorizer] = {}
         words = []
         for name in self._named(TEXT):
             if any(map(whole_words, as_texts(table[name]))):
                 self.vectorizers_[name] = TextVectorizer(max_words=self.max_words)
                 words.append(self.vectorizers_[name].fit_transform(table[name]))
+        if table is not given:
+            return self.transform(given)
         return self._assemble(table, values, gaps, words)
 
     def transform(self, X: Any) -> Any:
@@ -232,10 +236,10 @@ class TableEncoder(Checked, TransformerMixin, BaseEstimator):
         return tags
 
 
-class NumericColumns(Checked, TransformerMixin, BaseEstimator):
+class NumericColumns(Transformer):
     """Hand a table's numeric columns to a model unchanged, in the order that it was fitted on."""
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> "NumericColumns":
+    def fit(self, X: pd.DataFrame, y: Any = None, sample_weight: Any = None) -> "NumericColumns":
         self.columns_ = list(X.columns)
         return self
 
@@ -256,13 +260,13 @@ class NumericColumns(Checked, TransformerMixin, BaseEstimator):
         return np.array(self.columns_, dtype=object)
 
 
-class OneColumn(Checked, TransformerMixin, BaseEstimator):
+class OneColumn(Transformer):
     """Pick a table's column by name, for a model that reads whole texts."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: Any = None, sample_weight: Any = None) -> Self:
         self.n_features_in_ = X.shape[1]
         return self
 
@@ -279,6 +283,6 @@ def _one_hot(column: pd.Series, categories: list[str]) -> sparse.csr_array:
     return sparse.csr_array(entries, shape=(len(column), len(categories)))
 
 
-def _fitted_scaler(values: Floats) -> StandardScaler:
+def _fitted_scaler(values: Floats, weights: Floats | None) -> StandardScaler:
     with np.errstate(invalid="ignore", divide="ignore"):  # a column may have no value at all
-        return StandardScaler().fit(values)
+        return StandardScaler().fit(values, sample_weight=weights)

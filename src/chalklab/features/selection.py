@@ -4,8 +4,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
 
+from chalklab.features.base import Transformer
 from chalklab.features.cycles import CYCLE_DAYS, cycles_in
 from chalklab.features.roles import (
     CATEGORY,
@@ -18,14 +18,15 @@ from chalklab.features.roles import (
     is_time_of_day,
     require_columns,
 )
+from chalklab.features.weights import as_copies
 
 OTHER = "(other)"
 
 
-class TableColumns(TransformerMixin, BaseEstimator):
+class TableColumns(Transformer):
     """Pick the columns of training by name, in training's order, and leave them as they are."""
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: Any = None, sample_weight: Any = None) -> Self:
         self.columns_ = list(X.columns)
         return self
 
@@ -34,7 +35,7 @@ class TableColumns(TransformerMixin, BaseEstimator):
         return X[self.columns_]
 
 
-class TypedColumns(TransformerMixin, BaseEstimator):
+class TypedColumns(Transformer):
     """Give each column the dtype of its role, so that a code held in numbers is a category.
 
     A rare or unseen category becomes "(other)". With `dates_as_numbers` a date becomes its day,
@@ -55,8 +56,9 @@ class TypedColumns(TransformerMixin, BaseEstimator):
         self.max_categories = max_categories
         self.dates_as_numbers = dates_as_numbers
 
-    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: Any = None, sample_weight: Any = None) -> Self:
         require_columns(X, self.roles)
+        X, y, _ = as_copies(X, y, sample_weight)
         most = self.max_categories and self.max_categories - 1
         self.categories_ = {
             name: [each for each in commonest_categories(X[name], most) if each not in ("", OTHER)]

@@ -6,17 +6,17 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.errors import ChalklabError
+from chalklab.features.base import Transformer
 from chalklab.features.tokens import TOKENISERS, TakesTexts, as_texts, strip_post
 from chalklab.features.word_counts import count_all_words, count_known_words
-from chalklab.rules import BOOLEAN, NONE, Checked, Rule, one_of, whole
+from chalklab.rules import BOOLEAN, NONE, Rule, one_of, whole
 
 
-class TextVectorizer(TakesTexts, Checked, TransformerMixin, BaseEstimator):
+class TextVectorizer(TakesTexts, Transformer):
     """Turn texts into a sparse matrix with a row for each text and a column for each word.
 
     Texts come as a list, an array, a series or a one-column table. A missing text is empty.

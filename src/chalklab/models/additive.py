@@ -1,156 +1,133 @@
-"""Additive models: bases, penalties and smoothers (lecture D) under the logistic link (lecture B).
+"""Additive models: bases, penalties and smoothers (lecture D) under a link (lecture B).
 
     score(x) = intercept + Σⱼ fⱼ(xⱼ) + Σ fⱼₖ(xⱼ, xₖ), over a few pairs
 
-Each f is a sum of basis functions with a ridge penalty of its own, and the penalties are those
-under which the training rows are likeliest. So there is no grid and no inner cross-validation.
+Each f is a sum of basis functions, so the scores are β·Z for a design matrix Z. The coefficients
+minimise deviance + Σ βᵢ² / vᵢ, by reweighted least squares. The variances v, and so the penalties,
+are those under which the training rows are likeliest: there is no grid and no inner validation.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags
-from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from chalklab.arrays import Floats
-from chalklab.errors import ChalklabError
-from chalklab.models._additive.axes import Axis
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.models._additive.bases import VariableBasis
+from chalklab.models._additive.estimator import AdditiveModel
+from chalklab.models._additive.evidence import Fit, Prior, posterior
+from chalklab.models._additive.families import FAMILIES
 from chalklab.models._additive.fit import AdditiveFit, TrainingSet
-from chalklab.models._additive.target_scale import Calibration, TargetScale
+from chalklab.models._additive.least_squares import fit_means, fit_medians
+from chalklab.models._additive.newton import Likelihood, precision_for
+from chalklab.models._additive.target_scale import Correction, TargetScale
 from chalklab.models._additive.term_search import code_terms, pair_terms
-from chalklab.models._additive.terms import design_of
-from chalklab.models._additive.variables import axes_of, read_all, variables_of
+from chalklab.models._additive.terms import (
+    Term,
+    design_of,
+    fitted_terms,
+    main_term,
+    prior_of,
+    restricted_terms,
+)
 from chalklab.models._solvers.softmax import class_scores, softmax
-from chalklab.models.additive_effects import Effect, tabulate
-from chalklab.models.base import Estimator, encode_labels
+from chalklab.models.base import encode_labels
+from chalklab.models.losses import DEVIANCES, LOSSES, check_target
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, Rule, one_of, whole
 
-ROUNDS = 2  # of looking in the residuals for more terms
-# Terms and penalties are chosen on a sample of this many cells, within these numbers of rows.
-SEARCH_CELLS, SEARCH_ROWS = 200_000, (8_192, 16_384)
-MAX_FEATURES = 4_000
+REWEIGHTINGS, TOLERANCE = 5, 3e-3  # they end once the cost falls by less than this fraction
+UPDATES = 2  # of the penalties, after each reweighting
+SEARCHES = 2  # of the residuals, for more terms
+MIN_REFIT_EDF = 0.4  # for a harmonic or a product to be fitted on many more rows
+
+
+def reweighted_least_squares(
+    likelihood: Likelihood, prior: Prior, start: Floats, tune: bool
+) -> Fit:
+    """Repeat β ← β + (Z·W·Zᵀ + V⁻¹)⁻¹·gradient, where W is each row's curvature at β.
+
+    The Gram matrices Z·W·Zᵀ take nearly all the time. So each round forms them once, tunes the
+    penalties V⁻¹ on them, and then takes a few steps with them.
+    """
+    point = likelihood.at(start)
+    for round_ in range(REWEIGHTINGS):
+        grams = likelihood.grams(point)
+        for _ in range(UPDATES if tune else 0):
+            prior, edf = likelihood.tuned(prior, point, grams)
+        if tune and round_ > 0:  # drop the features that their penalties have all but removed
+            prior, kept = prior.pruned(edf)
+            likelihood, grams = likelihood.restricted_to(kept), grams[:, kept][:, :, kept]
+            point = likelihood.at(point.coefficients[:, kept])
+        roots, edf = posterior(grams, prior.variances)
+        before = point.cost(prior)
+        point, converged = likelihood.minimised(prior, point, roots)
+        levelled_off = round_ > 0 and point.cost(prior) > (1 - TOLERANCE) * before
+        if levelled_off or (converged and not tune):
+            break
+    return Fit(prior, point.coefficients, grams, roots, likelihood.dispersion(point, edf), edf)
+
+
+def fit_terms(
+    rows: TrainingSet, bases: list[VariableBasis], terms: list[Term], intercepts: Floats, tune: bool
+) -> AdditiveFit:
+    """Fit the terms' coefficients from where they stand, and with `tune` their penalties too."""
+    prior, y, weights = prior_of(terms), rows.y, rows.weights
+    start = np.hstack([intercepts, *(term.coefficients for term in terms)])
+    dtype = precision_for(len(rows)) if rows.loss in FAMILIES else float
+    design = design_of(terms, bases, rows.values, len(rows), dtype)
+    if rows.loss == "squared_error":  # W never changes, so one step is exact
+        fit = fit_means(design, y, weights, weights.sum(), prior, tune)
+    elif rows.loss == "absolute_error":
+        fit = fit_medians(design, y, weights, prior, tune, start)
+    else:
+        likelihood = Likelihood(design, FAMILIES[rows.loss], y, weights)
+        fit = reweighted_least_squares(likelihood, prior, start, tune)
+    return AdditiveFit(rows, bases, fitted_terms(terms, fit), fit)
+
+
+def fit_main_terms(
+    rows: TrainingSet, bases: list[VariableBasis], more: Sequence[Term] = ()
+) -> AdditiveFit:
+    """Fit a term for each variable, and any `more`."""
+    terms = [main_term(at, basis, len(rows.y)) for at, basis in enumerate(bases) if basis.size]
+    return fit_terms(rows, bases, [*terms, *more], rows.intercepts(), tune=True)
 
 
 def with_codes_and_pairs(model: AdditiveFit, max_pairs: int) -> AdditiveFit:
-    """Add, to a term for each variable, those that the residuals show to be lacking."""
-    values, first_noise = model.rows.values, model.fit.dispersion
-    for round_ in range(1, ROUNDS + 1):
+    """Add the terms that the residuals show to be lacking."""
+    rows, first_noise = model.rows, model.fit.dispersion
+    for search in range(1, SEARCHES + 1):
         residuals, variances = model.residuals()
-        axes, codes = code_terms(model.axes, values, residuals)
+        bases, codes = code_terms(model.bases, rows.values, residuals)
         known = [term.variables for term in model.terms if len(term.variables) == 2]
-        wanted = math.ceil(max_pairs * round_ / ROUNDS) - len(known)
-        pairs = pair_terms(axes, values, residuals, variances, known, wanted)
+        wanted = math.ceil(max_pairs * search / SEARCHES) - len(known)
+        pairs = pair_terms(bases, rows.values, residuals, variances, known, wanted)
         if not codes and not pairs:
             break
-        model = model.with_terms(axes, codes + pairs)
-    if model.fit.dispersion < first_noise / 3:  # waves that were lost in the noise may now show
-        model = AdditiveFit.of(model.rows, model.axes, [t for t in model.terms if t.is_added])
+        model = fit_terms(rows, bases, model.terms + codes + pairs, model.intercepts, tune=True)
+    if model.fit.dispersion < first_noise / 3:  # harmonics that were lost in the noise may show
+        model = fit_main_terms(rows, model.bases, [term for term in model.terms if term.is_added])
     return model
 
 
-class _Additive(Estimator):
-    """Reading a table, and answering from the fitted terms."""
-
-    intercept_: Any
-
-    def _training_sets(
-        self, X: Any, y: Floats, loss: str
-    ) -> tuple[TrainingSet, TrainingSet, list[Axis]]:
-        """Return all the rows, those to search on, and each variable's basis functions."""
-        table = self._table(X, reset=True)
-        check_consistent_length(table, y.T)
-        self.variables_ = variables_of(table)
-        rows = TrainingSet(read_all(self.variables_, table), y, loss)
-        axes = axes_of(self.variables_, rows.values, len(y))
-        if (features := sum(axis.size for axis in axes)) > MAX_FEATURES:
-            raise ChalklabError(
-                f"The columns make {features:,} features, and an additive model takes at most "
-                f"{MAX_FEATURES:,}. Leave some out."
-            )
-        searched = np.clip(SEARCH_CELLS // (table.shape[1] * len(y) or 1), *SEARCH_ROWS)
-        return rows, rows.sample(searched), axes
-
-    def _store(self, model: AdditiveFit, rows: TrainingSet, unit: float = 1.0) -> Floats:
-        """Refit on all rows if the search saw a sample, keep the terms, and return intercepts."""
-        if len(rows) > len(model.rows):
-            model = model.on_more_rows(rows)
-        self.axes_, self.effects_ = model.axes, tabulate(model, unit)
-        self.terms_ = [replace(t, coefficients=unit * t.coefficients) for t in model.terms]
-        return unit * model.intercepts[:, 0]
-
-    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
-        """Return X as a table. A table's columns are found by name, and an array's by place."""
-        if not isinstance(X, pd.DataFrame):
-            array = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
-            names = [f"x{at}" for at in range(array.shape[1])] if reset else self.columns_
-            X = pd.DataFrame(array, columns=names, copy=False)
-        elif not len(X) or not X.columns.is_unique:
-            raise ChalklabError("The table has no rows, or two columns of one name.")
-        elif reset:
-            validate_data(self, X, skip_check_array=True)
-        elif not hasattr(self, "feature_names_in_") and X.shape[1] == len(self.columns_):
-            X = X.set_axis(self.columns_, axis=1)
-        if reset:
-            self.columns_: list[Any] = X.columns.tolist()
-        return X
-
-    def _scores(self, X: Any) -> Floats:
-        """Return the matrix (scores, rows)."""
-        check_is_fitted(self)
-        table = self._table(X, reset=False)
-        values = read_all(self.variables_, table)
-        parts = [np.reshape(self.intercept_, (-1, 1)), *(t.coefficients for t in self.terms_)]
-        with one_blas_thread():
-            return design_of(self.terms_, self.axes_, values, len(table)).scores(np.hstack(parts))
-
-    def _labels(self) -> list[Any]:
-        """Return whose each score is, where there are several."""
-        return [None]
-
-    def terms(self) -> list[Effect]:
-        """Return a record of each term, the most important first, on the scale `scale_`.
-
-        With three or more classes, each term has a record for each class.
-        """
-        check_is_fitted(self)
-        ranked = sorted(self.effects_, key=lambda each: -np.sum(each.importances**2))
-        labels = list(enumerate(self._labels()))
-        return [each.record(self.variables_, at, label) for each in ranked for at, label in labels]
-
-    def contributions(self, X: Any) -> pd.DataFrame:
-        """Return each term's share of each row's score. With `intercept_` they add up to it.
-
-        The columns are the terms' names. With three or more classes they are (class, name), so
-        that `contributions(X)[label]` explains one class's score.
-        """
-        check_is_fitted(self)
-        table, labels = self._table(X, reset=False), self._labels()
-        values = read_all(self.variables_, table)
-        shares = np.zeros((len(labels), len(self.effects_), len(table)))
-        places = {each.variables: at for at, each in enumerate(self.effects_)}
-        with one_blas_thread():
-            for term in self.terms_:
-                design = design_of([term], self.axes_, values, len(table))
-                no_intercept = np.pad(term.coefficients, [(0, 0), (1, 0)])
-                shares[:, places[term.variables]] += design.scores(no_intercept)
-        names = [each.name(self.variables_) for each in self.effects_]
-        columns = pd.MultiIndex.from_product([labels, names]) if len(labels) > 1 else names
-        return pd.DataFrame(shares.reshape(-1, len(table)).T, table.index, columns)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+def on_all_rows(model: AdditiveFit, rows: TrainingSet) -> AdditiveFit:
+    """If a sample chose the terms and their penalties, fit the coefficients again."""
+    if len(rows) == len(model.rows):
+        return model
+    terms = model.terms
+    if len(rows) > 2 * len(model.rows):
+        _, kept = model.fit.prior.pruned(model.fit.edf, MIN_REFIT_EDF)
+        terms = restricted_terms(terms, kept)
+    return fit_terms(rows, model.bases, terms, model.intercepts, tune=False)
 
 
-class AdditiveRegressor(RegressorMixin, _Additive):
+class AdditiveRegressor(RegressorMixin, AdditiveModel):
     """Predict a number as a sum of curves, category effects and a few pairs.
 
     X is a DataFrame of numbers, categories, dates, times and durations, with gaps, or an array.
@@ -163,10 +140,10 @@ class AdditiveRegressor(RegressorMixin, _Additive):
     log_target : "auto" or bool
         Whether the terms add up to the logarithm of the prediction, so that they multiply it.
         "auto" tries both unless the target is ever negative, and keeps the lower leave-one-out
-        loss.
-    loss : "squared_error" or "absolute_error"
-        The first predicts the mean. The second predicts the median, which a few wild targets
-        cannot move.
+        loss. Under a deviance they always multiply.
+    loss : "squared_error", "poisson", "gamma", "tweedie" or "absolute_error"
+        The last predicts the median, which a few outliers cannot move, and the others the mean.
+        The three deviances suit counts, amounts above 0, and amounts with zeros.
 
     Attributes
     ----------
@@ -175,7 +152,7 @@ class AdditiveRegressor(RegressorMixin, _Additive):
     intercept_ : float
     ceiling_, offset_ : float
         On the logarithmic scale the prediction is exp(min(score, ceiling_)) − offset_, or 0 if
-        that is more. The offset is 0 unless the target has zeros.
+        that is more. The offset is 0 except for medians of a target that has zeros.
 
     >>> hours = np.arange(240) % 24
     >>> table = pd.DataFrame({"hour": hours, "town": ["Brno"] * 120 + ["Łódź"] * 120})
@@ -190,7 +167,7 @@ class AdditiveRegressor(RegressorMixin, _Additive):
     _rules: ClassVar[Mapping[str, Rule]] = {
         "max_pairs": whole(0),
         "log_target": one_of("auto") | BOOLEAN,
-        "loss": one_of("squared_error", "absolute_error"),
+        "loss": one_of(*LOSSES),
     }
 
     def __init__(
@@ -200,26 +177,28 @@ class AdditiveRegressor(RegressorMixin, _Additive):
         self.log_target = log_target
         self.loss = loss
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.check_settings()
         y = validate_data(self, y=y, y_numeric=True).astype(float)
+        table, y, weights = self._cases(X, y, sample_weight)
+        check_target(y, self.loss)
 
-        def calibration(scale: TargetScale, model: AdditiveFit) -> Calibration:
-            return scale.calibration(model.leave_one_out(), sample)
+        def correction(scale: TargetScale, model: AdditiveFit) -> Correction:
+            return scale.correction(model.leave_one_out(), sample)
 
         with one_blas_thread():
-            rows, sample, axes = self._training_sets(X, y[None], self.loss)
-            scales = [TargetScale.of(y, log) for log in self._log_choices(y)]
-            tried = [(scale, AdditiveFit.of(scale.applied(sample), axes)) for scale in scales]
+            rows, sample, bases = self._training_sets(table, y[None], weights, self.loss)
+            scales = [TargetScale.of(rows, log) for log in self._log_choices(y)]
+            tried = [(scale, fit_main_terms(scale.applied(sample), bases)) for scale in scales]
             if len(tried) > 1:
-                tried.sort(key=lambda pair: calibration(*pair).error)
+                tried.sort(key=lambda pair: correction(*pair).error)
             scale, model = tried[0]
             model = with_codes_and_pairs(model, self.max_pairs)
-            plain = self.loss == "squared_error" and not scale.log
-            _, shift, self.ceiling_ = Calibration(error=0) if plain else calibration(scale, model)
-            intercept = self._store(model, scale.applied(rows), scale.unit)[0]
+            plain = scale.loss == "squared_error" and not scale.log
+            _, shift, self.ceiling_ = Correction(error=0) if plain else correction(scale, model)
+            intercept = self._store(on_all_rows(model, scale.applied(rows)), scale.unit)[0]
         self.scale_, self.offset_ = "log target" if scale.log else "target", scale.offset
-        self.intercept_ = float(intercept + scale.mean + shift)
+        self.intercept_ = float(intercept + scale.centre + shift)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -230,6 +209,10 @@ class AdditiveRegressor(RegressorMixin, _Additive):
 
     def _log_choices(self, y: Floats) -> list[bool]:
         """Return whether to take logarithms, or both answers if both are worth trying."""
+        if self.loss in DEVIANCES:
+            if not self.log_target:
+                raise SettingError("log_target", f"cannot be false under the {self.loss} loss")
+            return [True]
         possible = y.min() >= 0 and y.max() > 0
         if self.log_target == "auto":
             return [False, True] if possible else [False]
@@ -238,7 +221,7 @@ class AdditiveRegressor(RegressorMixin, _Additive):
         return [bool(self.log_target)]
 
 
-class AdditiveClassifier(ClassifierMixin, _Additive):
+class AdditiveClassifier(ClassifierMixin, AdditiveModel):
     """Predict a class from log odds that are a sum of curves, category effects and a few pairs.
 
     X is as for `AdditiveRegressor`. Two classes have one score, the log odds of `classes_[1]`.
@@ -267,17 +250,18 @@ class AdditiveClassifier(ClassifierMixin, _Additive):
     def __init__(self, max_pairs: int = 16) -> None:
         self.max_pairs = max_pairs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.check_settings()
-        self.classes_, codes = encode_labels(validate_data(self, y=y))
+        table, y, weights = self._cases(X, validate_data(self, y=y), sample_weight)
+        self.classes_, codes = encode_labels(y)
         two = len(self.classes_) == 2
         indicators = (codes == np.arange(int(two), len(self.classes_))[:, None]).astype(float)
         with one_blas_thread():
-            rows, sample, axes = self._training_sets(X, indicators, "log_loss")
+            rows, sample, bases = self._training_sets(table, indicators, weights, "log_loss")
             if len(self.classes_) < 2:
                 raise ChalklabError("The target has one class, and a classifier needs two.")
-            model = with_codes_and_pairs(AdditiveFit.of(sample, axes), self.max_pairs)
-            intercepts = self._store(model, rows)
+            model = with_codes_and_pairs(fit_main_terms(sample, bases), self.max_pairs)
+            intercepts = self._store(on_all_rows(model, rows))
         self.scale_ = "log odds" if two else "log probability"
         self.intercept_ = float(intercepts[0]) if two else intercepts
         return self

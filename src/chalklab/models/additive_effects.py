@@ -6,18 +6,20 @@ from typing import Any, Literal
 import numpy as np
 
 from chalklab.arrays import Floats
-from chalklab.models._additive.axes import CODE, MISSING, Axis
+from chalklab.models._additive.bases import MISSING, Kind, VariableBasis
+from chalklab.models._additive.evidence import posterior
 from chalklab.models._additive.fit import AdditiveFit
-from chalklab.models._additive.terms import Term, basis_of, feature_spans
+from chalklab.models._additive.terms import PARAMETRIC, Term, feature_spans, features_of
 from chalklab.models._additive.variables import Variable
 
 BAND = 1.96  # standard errors, for 95%
 IMPORTANCE_ROWS = 2_000
+MIN_POOLED_EDF, VAGUE_VARIANCE = 3, 4.0  # see `_roots_for_bands`
 MAP_POINTS = 24  # at most, along each side
 
 
 @dataclass(frozen=True)
-class Scale:
+class EffectAxis:
     """One axis of a term's picture."""
 
     name: str
@@ -28,12 +30,12 @@ class Scale:
 
 @dataclass(frozen=True)
 class Effect:
-    """What one term adds to the score. `effect`, `low` and `high` have an axis for each scale."""
+    """What one term adds to the score. `effect`, `low` and `high` have a basis for each scale."""
 
     name: str  # its column in `contributions`, such as "area" or "hour × weekday"
     columns: tuple[Any, ...]
     kind: Literal["curve", "bars", "map"]
-    scales: tuple[Scale, ...]
+    scales: tuple[EffectAxis, ...]
     effect: Floats
     low: Floats  # the 95% band, point by point
     high: Floats
@@ -65,7 +67,7 @@ class Tabulated:
         if kind == "curve" and grids[0][-1] == MISSING:
             grids, table, missing = [grids[0][:-1]], table[:, :-1], tuple(table[:, -1].tolist())
         scales = tuple(
-            Scale(variable.name, variable.shown(grid), discrete, variable.unit)
+            EffectAxis(variable.name, variable.shown(grid), discrete, variable.unit)
             for variable, grid, discrete in zip(its, grids, self.discrete, strict=True)
         )
         columns = tuple(dict.fromkeys(each.column for each in its))
@@ -77,35 +79,52 @@ class Tabulated:
 
 def tabulate(model: AdditiveFit, unit: float) -> list[Tabulated]:
     """Return every effect with its standard error, both multiplied by `unit`."""
-    terms, axes, fit, rows = model.terms, model.axes, model.fit, model.rows.sample(IMPORTANCE_ROWS)
-    sample = basis_of(terms, axes)(rows.values, len(rows))
+    terms, bases, fit, rows = (
+        model.terms,
+        model.bases,
+        model.fit,
+        model.rows.sample(IMPORTANCE_ROWS),
+    )
+    sample = features_of(terms, bases)(rows.values, len(rows))
     groups: dict[tuple[int, ...], list[tuple[Term, slice]]] = {}
     for term, span in zip(terms, feature_spans(terms), strict=True):
         groups.setdefault(term.variables, []).append((term, span))
-    tables = []
+    tables, roots = [], _roots_for_bands(model)
     for variables, members in groups.items():
-        shares = [term.coefficients @ sample[span] for term, span in members]
-        grids = [_grid(axes[each], for_map=len(variables) == 2) for each in variables]
+        contributions = [term.coefficients @ sample[span] for term, span in members]
+        grids = [_grid(bases[each], for_map=len(variables) == 2) for each in variables]
         points = [each.ravel() for each in np.meshgrid(*grids, indexing="ij")]
         values = dict(zip(variables, points, strict=True))
-        basis = basis_of([term for term, _ in members], axes)(values, len(points[0]))[1:]
+        features = features_of([term for term, _ in members], bases)(values, len(points[0]))[1:]
         at = np.concatenate([np.arange(span.start, span.stop) for _, span in members])
-        covariances = (root[:, at].T @ root[:, at] for root in fit.roots)
-        variances = [np.sum(each @ basis * basis, axis=0) for each in covariances]
-        effects = fit.coefficients[:, at] @ basis
+        covariances = (root[:, at].T @ root[:, at] for root in roots)
+        variances = [np.sum(each @ features * features, axis=0) for each in covariances]
+        effects = fit.coefficients[:, at] @ features
         is_code = len(variables) == 1 and _is_jagged(effects[:, grids[0] != MISSING])
         shape = -1, *map(len, grids)
         tables.append(
             Tabulated(
                 variables,
                 grids,
-                [bool(is_code) or not axes[each].is_curve for each in variables],
+                [bool(is_code) or not bases[each].is_curve for each in variables],
                 unit * effects.reshape(shape),
                 unit * np.sqrt(fit.dispersion * np.maximum(variances, 0)).reshape(shape),
-                unit * np.sum(shares, axis=0).std(axis=1),
+                unit * np.sum(contributions, axis=0).std(axis=1),
             )
         )
     return tables
+
+
+def _roots_for_bands(model: AdditiveFit) -> list[Floats]:
+    """Return roots of the covariance, with a vague prior where a penalty is itself in doubt.
+
+    A slope, a gap's effect or a few categories say little about their own prior variance. Taking
+    the fitted one as given would put a band of no width around an effect that was shrunk away.
+    """
+    prior, edf = model.fit.prior, model.fit.edf
+    in_doubt = np.isin(prior.kinds, PARAMETRIC) & (edf @ prior.A < MIN_POOLED_EDF)
+    tau = np.where(in_doubt, np.maximum(prior.tau, VAGUE_VARIANCE), prior.tau)
+    return posterior(model.fit.grams.astype(float), prior.A @ tau)[0]
 
 
 def _is_jagged(effects: Floats) -> bool:
@@ -113,12 +132,12 @@ def _is_jagged(effects: Floats) -> bool:
     return effects.shape[1] >= 8 and np.mean(np.diff(effects) ** 2) > 1.2 * effects.var(1).mean()
 
 
-def _grid(axis: Axis, for_map: bool) -> Floats:
+def _grid(basis: VariableBasis, for_map: bool) -> Floats:
     """Return the values at which to show an effect: the knots within the data, and the levels."""
-    knots, levels = axis.knots[1:-1], axis.levels
+    knots, levels = basis.knots[1:-1], basis.levels
     if not for_map:
         return np.union1d(knots, levels)
     if len(knots) > MAP_POINTS + 1:
         knots = knots[np.linspace(0, len(knots) - 1, MAP_POINTS).round().astype(int)]
-    commonest = levels[axis.frequencies[len(axis.shapes) :] != CODE][:MAP_POINTS]
+    commonest = levels[basis.kinds[len(basis.shapes) :] != Kind.CODE][:MAP_POINTS]
     return np.union1d(knots, commonest)

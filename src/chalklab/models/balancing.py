@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats
+from chalklab.features.weights import checked_weights
 from chalklab.models.base import Estimator
 
 FEWEST_ROWS = 5
@@ -44,12 +45,16 @@ class BalancedClassifier(ClassifierMixin, Estimator):
     def __init__(self, model: Any) -> None:
         self.model = model
 
-    def fit(self, X: Any, y: Any) -> Self:
-        self.model_ = clone(self.model).fit(X, y)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        weights = checked_weights(sample_weight, np.asarray(y).size)
+        options = {} if weights is None else {"sample_weight": weights}
+        self.model_ = clone(self.model).fit(X, y, **options)
         if hasattr(self.model_, "n_features_in_"):
             self.n_features_in_ = self.model_.n_features_in_
-        self.classes_, sizes = np.unique(np.asarray(y), return_counts=True)
-        self.shares_ = class_sizes(sizes) / sizes.sum()
+        classes, codes = np.unique(np.asarray(y), return_inverse=True)
+        self.classes_ = getattr(self.model_, "classes_", classes)  # perhaps none of weight 0
+        sizes = np.bincount(codes.ravel(), weights)[np.isin(classes, self.classes_)]
+        self.priors_ = class_sizes(sizes) / sizes.sum()
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -66,7 +71,7 @@ class BalancedClassifier(ClassifierMixin, Estimator):
 
     def decide(self, probabilities: Floats) -> NDArray[Any]:
         """Return the class for each row of `probabilities`, of shape (rows, classes)."""
-        return self.classes_[(probabilities / self.shares_).argmax(axis=1)]
+        return self.classes_[(probabilities / self.priors_).argmax(axis=1)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -77,7 +82,7 @@ class BalancedClassifier(ClassifierMixin, Estimator):
 class ThresholdClassifier(BalancedClassifier):
     """Of two classes, predict `positive` where its probability is above `threshold`.
 
-    This is balancing by the shares `threshold` and 1 − `threshold`, in place of the classes' own.
+    This is balancing by the priors `threshold` and 1 − `threshold`, in place of the classes' own.
 
     >>> from chalklab.models import KNNClassifier
     >>> X, y = [[0], [1], [2], [3], [4], [5]], ["well"] * 5 + ["ill"]
@@ -91,11 +96,11 @@ class ThresholdClassifier(BalancedClassifier):
         self.positive = positive
         self.threshold = threshold
 
-    def fit(self, X: Any, y: Any) -> Self:
-        is_positive = super().fit(X, y).classes_ == self.positive
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        is_positive = super().fit(X, y, sample_weight).classes_ == self.positive
         if sorted(is_positive) != [False, True]:
             raise ValueError(f"A threshold needs two classes, of which {self.positive!r} is one.")
-        self.shares_ = np.where(is_positive, self.threshold, 1 - self.threshold)
+        self.priors_ = np.where(is_positive, self.threshold, 1 - self.threshold)
         return self
 
     def decide(self, probabilities: Floats) -> NDArray[Any]:

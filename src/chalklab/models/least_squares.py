@@ -4,6 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from chalklab.features.weights import as_copies
 from chalklab.models._solvers.ridge import centred_ridge
 from chalklab.models.base import encode_labels
 from chalklab.models.linear_classifier import LinearClassifier
@@ -43,10 +44,10 @@ class LeastSquaresClassifier(LinearClassifier):
     def __init__(self, l2: float = 0.0) -> None:
         self.l2 = l2
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr")
+        X, y, weights = as_copies(*self._training_data(X, y, accept_sparse="csr"), sample_weight)
         self.classes_, codes = encode_labels(y)
         indicators = codes == np.arange(len(self.classes_))[:, None]
-        self.origin_, self.centred_theta_ = centred_ridge(X, indicators, self.l2)
+        self.origin_, self.centred_theta_ = centred_ridge(X, indicators, self.l2, weights)
         return self

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
+from chalklab.features.weights import checked_weights, without_zero_weights
 from chalklab.models._solvers.basis import Basis
 from chalklab.models._solvers.blocks import map_rows
 from chalklab.models._solvers.design import MAX_DENSE_COPY
@@ -249,10 +250,7 @@ class LinearModel(RegressorMixin, Estimator):
 
     def _weighted_rows(self, X: Any, y: Any, weights: Any) -> tuple[Any, Floats, Floats | None]:
         X, y = self._training_data(X, y, accept_sparse="csr", y_numeric=True)
-        y, weights = numeric_target(y), checked_weights(weights, len(y))
-        if weights is not None and not (kept := weights > 0).all():
-            return X[kept], y[kept], weights[kept]
-        return X, y, weights
+        return without_zero_weights(X, numeric_target(y), weights)
 
     def _basis(self, X: Any, weights: Floats | None) -> Basis:
         if sparse.issparse(X) and not self._takes_sparse:
@@ -317,17 +315,6 @@ def numeric_target(y: Any) -> Floats:
         return np.asarray(y, dtype=np.float64)
     except ValueError as error:
         raise ChalklabError(f"A regression needs a numeric target: {error}.") from None
-
-
-def checked_weights(sample_weight: Any, rows: int) -> Floats | None:
-    if sample_weight is None:
-        return None
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    if weights.shape != (rows,):
-        raise ChalklabError(f"sample_weight has shape {weights.shape}, but there are {rows} rows.")
-    if not (weights.min() >= 0 and 0 < weights.max() < math.inf):
-        raise ChalklabError("Each sample weight must be finite and at least 0, and not all zero.")
-    return weights
 
 
 def _norms(y: Floats, weights: Floats | None, centred: bool) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 In the functions, X is (rows, terms), with a leading column of ones. For two classes θ is (terms,)
 and y is (rows,), of 0 and 1. For more, θ is (terms, classes) and y the indicators, (rows, classes).
+Any row weights w are (rows,), and average 1.
 """
 
 import math
@@ -18,6 +19,7 @@ from sklearn.utils import check_random_state
 
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError, SettingError
+from chalklab.features.weights import as_copies, checked_weights
 from chalklab.models import polynomial
 from chalklab.models._solvers.design import make_design
 from chalklab.models._solvers.hessian import standard_errors
@@ -45,6 +47,8 @@ MAX_COVARIANCE = 3_000  # parameters
 CLIP = 1e-7  # keeps the lecture's logarithms finite
 FEW_ROWS = 1_000  # beyond this, mini-batch descent measures the cost once a pass
 
+Batch = tuple[Any, Floats, float, Floats | None]  # what `cost` and `gradient` take after θ
+
 
 def hypothesis(theta: Floats, X: Any) -> Floats:
     """Return h(x), the predicted probabilities, in the shape of y."""
@@ -52,7 +56,7 @@ def hypothesis(theta: Floats, X: Any) -> Floats:
     return expit(scores) if theta.ndim == 1 else softmax(scores.T).T
 
 
-def cost(theta: Floats, X: Any, y: Floats, l2: float = 0.0) -> float:
+def cost(theta: Floats, X: Any, y: Floats, l2: float = 0.0, w: Floats | None = None) -> float:
     """Return J(θ) = −1/m · Σ log P(yᵢ | xᵢ) + λ/2m · Σθ², without the intercept in the last sum.
 
     >>> round(cost(np.zeros(2), np.array([[1, 0], [1, 2]]), np.array([0, 1])), 4)  # ln 2
@@ -61,16 +65,18 @@ def cost(theta: Floats, X: Any, y: Floats, l2: float = 0.0) -> float:
     h = hypothesis(theta, X)
     likelihoods = np.where(y, h, 1 - h) if y.ndim == 1 else (h * y).sum(axis=1)
     penalty = l2 / 2 * np.square(theta[1:]).sum() if l2 else 0
-    return float(penalty - np.log(likelihoods.clip(CLIP, 1 - CLIP)).sum()) / len(y)
+    logs = np.log(likelihoods.clip(CLIP, 1 - CLIP))
+    return float(penalty - (logs.sum() if w is None else w @ logs)) / len(y)
 
 
-def gradient(theta: Floats, X: Any, y: Floats, l2: float = 0.0) -> Floats:
+def gradient(theta: Floats, X: Any, y: Floats, l2: float = 0.0, w: Floats | None = None) -> Floats:
     """Return ∇J(θ) = 1/m · Xᵀ(h − y) + λ/m · θ, without the intercept in the last term.
 
     >>> gradient(np.zeros(2), np.array([[1, 0], [1, 2]]), np.array([0, 1]))
     array([ 0. , -0.5])
     """
-    total = X.T.dot(hypothesis(theta, X) - y)
+    errors = hypothesis(theta, X) - y
+    total = X.T.dot(errors if w is None else (errors.T * w).T)
     if l2:
         total[1:] += l2 * theta[1:]
     return total / float(len(y))
@@ -163,9 +169,9 @@ class LogisticRegression(LinearClassifier):
         self.max_updates = max_updates
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `X`, (rows, features), sparse or dense, and the labels `y`, (rows,)."""
-        X, y = self._training_data(X, y, accept_sparse="csr")
+        X, y, weights = as_copies(*self._training_data(X, y, accept_sparse="csr"), sample_weight)
         classes, codes = encode_labels(y)
         if len(classes) < 2:
             raise ChalklabError(f"Logistic regression needs two classes, not one class: {y[0]}.")
@@ -174,9 +180,12 @@ class LogisticRegression(LinearClassifier):
         problems = [one_hot]
         if self._is_one_vs_rest:
             problems = [np.array([~own, own]) for own in one_hot]
+        l2 = self.l2
+        if weights is not None:  # J is a mean, so this leaves it as it is
+            l2, weights = l2 / weights.mean(), weights / weights.mean()
         with one_blas_thread():
             solve = self._newton if self.solver == "newton" else self._gradient_descent
-            self.origin_, results = solve(X, problems)
+            self.origin_, results = solve(X, problems, l2, weights)
         self.centred_theta_ = np.vstack([result.weights for result in results])
         self.cost_history_ = [result.costs for result in results]
         self.stop_reasons_ = [result.reason for result in results]
@@ -206,7 +215,7 @@ class LogisticRegression(LinearClassifier):
         """Name the columns of `theta_`."""
         return polynomial.term_names(list(feature_names), self.degree)
 
-    def standard_errors(self, X: Any, y: Any) -> Floats:
+    def standard_errors(self, X: Any, y: Any, sample_weight: Any = None) -> Floats:
         """Return the standard errors of `theta_`, given the training rows.
 
         They come from the inverse Hessian of the cost, penalty included. They are infinite where
@@ -221,8 +230,10 @@ class LogisticRegression(LinearClassifier):
         X = dense(self._query_data(X, accept_sparse="csr"))
         by_problem = scores.T.reshape(len(self.stop_reasons_), models, -1)
         probabilities = [softmax(class_scores(own)) for own in by_problem]
+        weights = checked_weights(sample_weight, len(y))
+        w = np.ones(len(y)) if weights is None else weights
         with one_blas_thread():
-            errors = standard_errors(X, probabilities, self.degree, self.l2, max_condition(0))
+            errors = standard_errors(X, probabilities, w, self.degree, self.l2, max_condition(0))
         errors[np.repeat(self.stop_reasons_, models) == "separation"] = np.inf
         return errors
 
@@ -246,15 +257,21 @@ class LogisticRegression(LinearClassifier):
         return log_expit(scores) if normalise else scores
 
     def _newton(
-        self, X: Any, problems: list[OneHot], limits: tuple[float, int] | None = None
+        self,
+        X: Any,
+        problems: list[OneHot],
+        l2: float,
+        w: Floats | None,
+        limits: tuple[float, int] | None = None,
     ) -> tuple[Floats, list[SolverResult]]:
         """Return an origin inside the data, and each problem's θ about it."""
-        design = make_design(X, self.degree, self.l2, max_condition(self.l2))
-        results = [newton(design, own, self.l2 > 0, *(limits or self._limits)) for own in problems]
+        design = make_design(X, self.degree, l2, max_condition(l2))
+        w = np.ones(X.shape[0]) if w is None else w
+        results = [newton(design, own, w, l2 > 0, *(limits or self._limits)) for own in problems]
         return design.origin, [r._replace(weights=design.centred_theta(r.weights)) for r in results]
 
     def _gradient_descent(
-        self, X: Any, problems: list[OneHot]
+        self, X: Any, problems: list[OneHot], l2: float, w: Floats | None
     ) -> tuple[Floats, list[SolverResult]]:
         """Return the origin 0, and each problem's θ by descent in the features' own units."""
         if sparse.issparse(X) and self.degree == 1:
@@ -267,32 +284,33 @@ class LogisticRegression(LinearClassifier):
         for one_hot in problems:
             y = (one_hot[1] if len(one_hot) == 2 else one_hot.T).astype(float)
             with np.errstate(over="ignore", invalid="ignore"):
-                theta, costs, stopped = self._descend(terms, y, batch_size, random)
-            reason = self._why_it_stopped(X, one_hot, costs[-1]) if stopped else "cap"
+                theta, costs, stopped = self._descend((terms, y, l2, w), batch_size, random)
+            reason = self._why_it_stopped(X, one_hot, l2, w, costs[-1]) if stopped else "cap"
             short = reason in ("cap", "stalled") and batch_size >= len(y)
-            if short and self._oscillates(theta, terms, y, costs):
+            if short and self._oscillates(theta, (terms, y, l2, w), costs):
                 reason = "oscillating"
             results.append(SolverResult(np.atleast_2d(theta.T), costs, reason))
         return np.zeros(X.shape[1]), results
 
     def _descend(
-        self, X: Any, y: Floats, batch_size: int, random: np.random.RandomState
+        self, data: Batch, batch_size: int, random: np.random.RandomState
     ) -> tuple[Floats, Floats, bool]:
         """Repeat θ ← θ − step · ∇J(θ), until a pass over the rows changes J by at most `tol`.
 
         Batch descent is the case of one batch. Return θ, J at the start and after each update,
         and whether the stop rule fired.
         """
+        X, y, *_ = data
         (tol, cap), shape = self._limits, (X.shape[1], *y.shape[1:])
         per_pass = math.ceil(len(y) / batch_size)
-        batches = _batches(X, y, self.l2, batch_size, random if self.shuffle else None)
+        batches = _batches(data, batch_size, random if self.shuffle else None)
         theta = random.uniform(size=shape) if self.start == "uniform" else np.zeros(shape)
-        costs = [cost(theta, X, y, self.l2)]
+        costs = [cost(theta, *data)]
         for update, batch in enumerate(islice(batches, cap), 1):
             theta = theta - self.step * gradient(theta, *batch)
             ends_pass = update % per_pass == 0
             measured = ends_pass or update == cap or len(y) <= FEW_ROWS
-            costs.append(cost(theta, X, y, self.l2) if measured else costs[-1])
+            costs.append(cost(theta, *data) if measured else costs[-1])
             if not math.isfinite(costs[-1]):
                 break
             if ends_pass and tol > 0 and abs(costs[-1] - costs[-1 - per_pass]) <= tol:
@@ -302,31 +320,33 @@ class LogisticRegression(LinearClassifier):
             raise SettingError("step", f"{self.step} makes θ overflow: {advice}")
         return theta, np.array(costs), False
 
-    def _why_it_stopped(self, X: Any, one_hot: OneHot, last_cost: float) -> str:
+    def _why_it_stopped(
+        self, X: Any, one_hot: OneHot, l2: float, w: Floats | None, last_cost: float
+    ) -> str:
         """The stop rule also fires on a plateau or in mid-swing, so ask Newton for the optimum."""
-        _, (best,) = self._newton(X, [one_hot], LIMITS["newton"])
+        _, (best,) = self._newton(X, [one_hot], l2, w, LIMITS["newton"])
         if best.reason == "separation":
             return "separation"
         near = abs(last_cost - best.costs[-1]) <= NEAR_OPTIMUM * best.costs[-1]
         return "converged" if near and best.reason == "converged" else "stalled"
 
-    def _oscillates(self, theta: Floats, X: Any, y: Floats, costs: Floats) -> bool:
+    def _oscillates(self, theta: Floats, data: Batch, costs: Floats) -> bool:
         """Say whether batch descent overshoots: the cost rose lately, or θ is about to turn."""
-        slope = gradient(theta, X, y, self.l2)
-        turns_back = np.sum(slope * gradient(theta - self.step * slope, X, y, self.l2)) < -1e-20
+        slope = gradient(theta, *data)
+        turns_back = np.sum(slope * gradient(theta - self.step * slope, *data)) < -1e-20
         return bool(turns_back or (np.diff(costs[-20:]) > 1e-12).any())
 
 
-def _batches(
-    X: Any, y: Floats, l2: float, size: int, shuffler: np.random.RandomState | None
-) -> Iterator[tuple[Any, Floats, float]]:
+def _batches(data: Batch, size: int, shuffler: np.random.RandomState | None) -> Iterator[Batch]:
     """Yield batches for ever, each with its share of the penalty."""
+    X, y, l2, w = data
     rows = len(y)
     if size >= rows:
-        yield from repeat((X, y, l2))
+        yield from repeat(data)
     while True:
         order = slice(None) if shuffler is None else shuffler.permutation(rows)
-        terms, targets = X[order], y[order]
+        terms, targets, weights = X[order], y[order], None if w is None else w[order]
         for start in range(0, rows, size):
             batch = slice(start, start + size)
-            yield terms[batch], targets[batch], l2 * min(size, rows - start) / rows
+            penalty = l2 * min(size, rows - start) / rows
+            yield terms[batch], targets[batch], penalty, None if weights is None else weights[batch]

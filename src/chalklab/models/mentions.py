@@ -137,11 +137,11 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         traits = passage.traits([name in known for name in names]) * self.trait_weights_
         words = self.word_weights_[places(self.window), passage.surroundings(self.window)]
         scores = traits.sum(axis=1) + words.sum(axis=1)
-        nothing, *shares = softmax(np.append(0, scores))
+        nothing, *chances = softmax(np.append(0, scores))
         totals: dict[str | None, float] = {None: nothing}
         best: dict[str, int] = {}
         for row, name in enumerate(names):
-            totals[name] = totals.get(name, 0) + shares[row]
+            totals[name] = totals.get(name, 0) + chances[row]
             best[name] = max(best.get(name, row), row, key=scores.__getitem__)
 
         def answer(name: str | None) -> Answer:

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
+from chalklab.features.weights import without_zero_weights
 from chalklab.models._solvers.blocks import map_rows
 from chalklab.models._solvers.gaussians import class_moments, squared_z_scores
 from chalklab.models._solvers.softmax import softmax
@@ -48,13 +49,14 @@ class NaiveBayes(ClassifierMixin, Estimator):
         """Return log P(class) + log P(x | class), less any constant per row: (classes, rows)."""
         raise NotImplementedError
 
-    def _fit_priors(self, X: Any, y: Any) -> tuple[Any, Indices]:
-        """Count the classes. Return the checked rows, and each row's position in `classes_`."""
+    def _fit_priors(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Indices, Floats | None]:
+        """Count the classes. Return the checked rows, their places in `classes_`, and weights."""
         X, y = self._training_data(X, y, accept_sparse=self._accept_sparse)
+        X, y, weights = without_zero_weights(X, y, sample_weight)
         self.classes_, codes = encode_labels(y)
-        self.class_counts_ = np.bincount(codes)
-        self.priors_ = self.class_counts_ / len(codes)
-        return X, codes
+        self.class_counts_ = np.bincount(codes, weights)
+        self.priors_ = self.class_counts_ / self.class_counts_.sum()
+        return X, codes, weights
 
     def _each_row(self, X: Any, answer: Callable[[Any], NDArray[Any]]) -> NDArray[Any]:
         X = self._query_data(X, accept_sparse=self._accept_sparse)
@@ -82,11 +84,11 @@ class GaussianNaiveBayes(NaiveBayes):
     array([[0.5, 0.5]])
     """
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `X`, (rows, features), and the labels `y`, (rows,)."""
-        X, codes = self._fit_priors(X, y)
+        X, codes, weights = self._fit_priors(X, y, sample_weight)
         with one_blas_thread():
-            self.means_, stds = class_moments(X, codes, self.class_counts_)
+            self.means_, stds = class_moments(X, codes, self.class_counts_, weights)
         floor = DEVIATION_FLOOR * _overall_deviations(self.priors_, self.means_, stds)
         self.stds_ = np.where(stds > 0, stds, floor)
         return self
@@ -149,10 +151,11 @@ class TextNaiveBayes(NaiveBayes):
         self.variant = variant
         self.alpha = alpha
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit to `X`, (documents, words), and the labels `y`, (documents,)."""
-        X, codes = self._fit_priors(X, y)
-        members = sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+        X, codes, weights = self._fit_priors(X, y, sample_weight)
+        weights = np.ones(len(codes)) if weights is None else weights
+        members = sparse.csr_array((weights, (codes, np.arange(len(codes)))))
         self.sparse_counts_ = sparse.csr_array(members @ self._evidence(X))
         self._prepare()
         return self
@@ -190,26 +193,32 @@ class TextNaiveBayes(NaiveBayes):
         """Return the word weights. `log` is a parameter for α = 0: see `_prepare`."""
         counts, documents, alpha = self.word_counts_, self.class_counts_[:, None], self.alpha
 
-        def log_shares(n: Floats) -> Floats:
+        def log_frequencies(n: Floats) -> Floats:
             # N + αV is written V·(N/V + α), which has the right limit for a class with no words.
             return log(n + alpha) - (log(n.shape[1]) + log(n.mean(axis=1)[:, None] + alpha))
 
         if self.variant == "presence":
             return log(counts + alpha) - log(documents + 2 * alpha)
         if self.variant == "bernoulli":  # p takes the place of the 1 − p in the offset
-            return log(counts + alpha) - log(documents - counts + alpha)
+            return log(counts + alpha) - log(self._lacking() + alpha)
         if self.variant == "multinomial":
-            return log_shares(counts)
-        return -log_shares(counts.sum(axis=0) - counts)
+            return log_frequencies(counts)
+        return -log_frequencies(counts.sum(axis=0) - counts)
 
     def _offsets(self, log: Logarithm) -> Floats:
         if self.variant == "complement":
             return np.zeros(len(self.classes_))
         if self.variant == "bernoulli":
             documents, alpha = self.class_counts_[:, None], self.alpha
-            absent = log(documents - self.word_counts_ + alpha) - log(documents + 2 * alpha)
+            absent = log(self._lacking() + alpha) - log(documents + 2 * alpha)
             return log(self.priors_) + absent.sum(axis=1)
         return log(self.priors_)
+
+    def _lacking(self) -> Floats:
+        """Return each class's count of documents without each word: (classes, words)."""
+        documents = self.class_counts_[:, None]
+        lacking = documents - self.word_counts_
+        return np.where(lacking > 1e-12 * documents, lacking, 0)  # sums of weights are rounded
 
     def _with_infinities(self, part: Callable[[Logarithm], Floats]) -> Floats:
         check_is_fitted(self)

@@ -180,9 +180,9 @@ class NeighbourSmoother(Smoother):
         copies = np.bincount(point_of_row)
 
         def weights(near: Neighbours) -> Floats:
-            shares, total = near.weights(self.k)
+            places, total = near.weights(self.k)
             table = np.zeros((len(points), len(total)))
-            np.put_along_axis(table, near.points[: len(shares)], shares / total, axis=0)
+            np.put_along_axis(table, near.points[: len(places)], places / total, axis=0)
             return table / copies[:, None]
 
         index = NeighbourIndex(points, copies, Minkowski(2.0))

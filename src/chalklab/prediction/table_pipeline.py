@@ -149,8 +149,8 @@ class TablePipeline(Pipeline):
         if isinstance(final := self[-1], BalancedClassifier) and threshold is None:
             if len(final.classes_) != 2 or not hasattr(final, "predict_proba"):
                 return ""
-            rarer = final.shares_.argmin()
-            positive, threshold = final.classes_[rarer], final.shares_[rarer] / final.shares_.sum()
+            rarer = final.priors_.argmin()
+            positive, threshold = final.classes_[rarer], final.priors_[rarer] / final.priors_.sum()
         if threshold is None:
             return ""
         return (

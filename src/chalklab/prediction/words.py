@@ -104,7 +104,7 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
     unknown = [w for w in dict.fromkeys(seen) if all(w not in v.vocabulary_ for v in vectorizers)]
     notes = [] if set(seen) - set(unknown) else ["No word is known, so none affects the answer."]
     if final is not whole:
-        sizes = ", ".join(map("{} {:.3g}".format, whole.classes_, whole.shares_))
+        sizes = ", ".join(map("{} {:.3g}".format, whole.classes_, whole.priors_))
         notes.append(
             "This model weighs all classes equally, so it divides each result by the class's "
             f"share of the training rows before choosing: {sizes}."

@@ -14,7 +14,7 @@ from chalklab.evaluation.comparison.details import Regions, Terms
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.problem import Problem
 from chalklab.features.roles import NUMBER, TEXT, as_numbers
-from chalklab.models.additive_effects import Effect, Scale
+from chalklab.models.additive_effects import Effect, EffectAxis
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import Estimator
 from chalklab.prediction.words import telling_words
@@ -38,7 +38,7 @@ def terms(problem: Problem, model: Any) -> Terms | None:
     return Terms(list(by_name.values()), model.scale_) if by_name else None
 
 
-def _as_answers(scale: Scale) -> Scale:
+def _as_answers(scale: EffectAxis) -> EffectAxis:
     return replace(scale, values=[{0: "no", 1: "yes"}.get(each, each) for each in scale.values])
 
 

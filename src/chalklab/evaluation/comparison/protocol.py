@@ -106,7 +106,7 @@ def _threshold(validation: CrossValidation, name: str, model: Any) -> float | No
     if stakes is None:
         return None
     if isinstance(model, BalancedClassifier):
-        return float(model.shares_[stakes.positive] / model.shares_.sum())
+        return float(model.priors_[stakes.positive] / model.priors_.sum())
     probabilities = stakes.probabilities(validation.y, found)
     # Anyone's estimator may have a rule of its own.
     agrees = np.where(

@@ -35,7 +35,7 @@ class Prior:
     def variances(self) -> Floats:
         return self.A @ self.tau
 
-    def updated(self, coefficients: Floats, edf: Floats, phi: float, rows: int) -> "Prior":
+    def updated(self, coefficients: Floats, edf: Floats, phi: float, rows: float) -> "Prior":
         """Set each τ to its effects' sum of squares per degree of freedom."""
         v, tau, kinds = self.variances, self.tau, self.kinds
         squares = tau**2 * (np.sum((coefficients / v) ** 2, axis=0) @ self.A) / phi
@@ -58,10 +58,11 @@ class Fit:
 
     prior: Prior
     coefficients: Floats  # (scores, features), the intercept first
+    grams: Floats  # for each score G = Z·W·Zᵀ
     roots: list[Floats]  # for each score R, where φ·RᵀR is the coefficients' covariance
-    dispersion: float  # φ: the variance of the noise, or 1 for classes
+    dispersion: float  # φ: the scale of the noise, or 1 for classes
     edf: Floats
-    weights: Any = 1.0  # of the rows, in a fit to numbers
+    weights: Any = None  # W, in a fit by least squares
 
     def padded(self, features: int) -> Floats:
         """Return the coefficients of the first design, with 0 for a feature that was dropped."""

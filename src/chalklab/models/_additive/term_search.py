@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from chalklab.arrays import Floats
-from chalklab.models._additive.axes import CODE, Axis
-from chalklab.models._additive.terms import Term, expected_shares, main_term, pair_term
+from chalklab.models._additive.bases import Kind, VariableBasis
+from chalklab.models._additive.terms import Term, expected_variances, main_term, pair_term
 
 MIN_CODE_Z, MAX_CODES, ROWS_PER_CODE = 4.0, 500, 2
 FALSE_PAIRS = 1.0  # expected to pass by chance; the penalty then shrinks them
@@ -17,22 +17,22 @@ PAIR_FEATURES = 40
 
 
 def code_terms(
-    axes: list[Axis], values: list[Floats], residuals: Floats
-) -> tuple[list[Axis], list[Term]]:
+    bases: list[VariableBasis], values: list[Floats], residuals: Floats
+) -> tuple[list[VariableBasis], list[Term]]:
     """Give each value an effect of its own, in the numbers whose curves least follow them."""
-    axes, terms, room = list(axes), [], MAX_CODES // len(residuals) ** 0.5
-    numbers = [at for at, axis in enumerate(axes) if axis.is_curve and CODE not in axis.frequencies]
+    bases, terms, room = list(bases), [], MAX_CODES // len(residuals) ** 0.5
+    numbers = [at for at, b in enumerate(bases) if b.is_curve and Kind.CODE not in b.kinds]
     z_scores = {at: _code_z_score(values[at], residuals) for at in numbers}
     for at in sorted(numbers, key=lambda at: -z_scores[at]):
         if z_scores[at] > max(MIN_CODE_Z, max(z_scores.values()) / 2) and room > 0:
-            axes[at] = axes[at].with_levels(values[at], CODE, int(room), fewest_rows=2)
-            terms.append(main_term(at, axes[at], len(residuals), codes=True))
-            room -= len(terms[-1].spectra)
-    return axes, terms
+            bases[at] = bases[at].with_levels(values[at], Kind.CODE, int(room), fewest_rows=2)
+            terms.append(main_term(at, bases[at], len(residuals), codes=True))
+            room -= len(terms[-1].components)
+    return bases, terms
 
 
 def pair_terms(
-    axes: list[Axis],
+    bases: list[VariableBasis],
     values: list[Floats],
     residuals: Floats,
     variances: Floats,
@@ -40,16 +40,16 @@ def pair_terms(
     most: int,
 ) -> list[Term]:
     """Return terms for the pairs with the clearest joint effects, apart from those `known`."""
-    if most <= 0 or len(axes) < 2:
+    if most <= 0 or len(bases) < 2:
         return []
-    z_scores = _pair_z_scores(axes, values, residuals, variances)
-    first, second = np.triu_indices(len(axes), 1)
+    z_scores = _pair_z_scores(bases, values, residuals, variances)
+    first, second = np.triu_indices(len(bases), 1)
     found = z_scores[first, second]
     least = -special.ndtri(min(0.5, FALSE_PAIRS / len(found)))
     ranked = np.argsort(-found, kind="stable")[: np.count_nonzero(found > least)]
     pairs = [pair for at in ranked if (pair := (int(first[at]), int(second[at]))) not in known]
     size = int(min(PAIR_FEATURES / len(residuals) ** 0.5, 1.5 * residuals.shape[1] ** 0.5))
-    return [pair_term(pair, axes, size, len(residuals)) for pair in pairs[:most]]
+    return [pair_term(pair, bases, size, len(residuals)) for pair in pairs[:most]]
 
 
 def _code_z_score(values: Floats, residuals: Floats) -> float:
@@ -69,31 +69,32 @@ def _code_z_score(values: Floats, residuals: Floats) -> float:
 
 
 def _pair_z_scores(
-    axes: list[Axis], values: list[Floats], residuals: Floats, variances: Floats
+    bases: list[VariableBasis], values: list[Floats], residuals: Floats, variances: Floats
 ) -> Floats:
     """Test, for all pairs at once, whether residuals follow products of their leading functions."""
     blocks = [
-        _leading_functions(axis, its_values) for axis, its_values in zip(axes, values, strict=True)
+        _leading_functions(basis, its_values)
+        for basis, its_values in zip(bases, values, strict=True)
     ]
     C, sizes = np.concatenate(blocks, dtype=np.float32), [len(block) for block in blocks]
     del blocks
     squares, statistics = C**2, np.zeros((len(C), len(C)))
-    # Half the model's variance and half the observed, so that one wild row passes no test.
+    # Half the model's variance and half the observed, so that one outlier passes no test.
     scales = np.sqrt((variances + residuals**2) / 2)
     unit = scales.max() + 1e-100  # single precision is twice as quick, but has little range
     for r, scale in zip(residuals / unit, np.maximum(scales / unit, 1e-6), strict=True):
         scaled = squares * scale.astype(C.dtype)
         statistics += ((C * r.astype(C.dtype)) @ C.T) ** 2 / (scaled @ scaled.T + 1e-30)
-    owners = np.repeat(np.eye(len(axes)), sizes, axis=1)
+    owners = np.repeat(np.eye(len(bases)), sizes, axis=1)
     degrees = np.outer(sizes, sizes) * len(residuals)
     return np.where(degrees, _chi_squared_to_z(owners @ statistics @ owners.T, degrees), -np.inf)
 
 
-def _leading_functions(axis: Axis, values: Floats) -> Floats:
-    """Return the axis's most promising functions, made uncorrelated and of variance 1."""
-    expected = expected_shares(axis)
+def _leading_functions(basis: VariableBasis, values: Floats) -> Floats:
+    """Return the basis's most promising functions, made uncorrelated and of variance 1."""
+    expected = expected_variances(basis)
     leading = np.argsort(-expected, kind="stable")[: min(LEADING, np.count_nonzero(expected))]
-    block = axis.at(values, np.sort(leading))
+    block = basis.at(values, np.sort(leading))
     scales, directions = np.linalg.eigh(block @ block.T)
     kept = scales > 1e-8 * scales.max(initial=0)
     return (directions[:, kept] / np.sqrt(scales[kept] / len(values))).T @ block

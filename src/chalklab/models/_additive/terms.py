@@ -2,20 +2,36 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models._additive.axes import CODE, GAP, LEVEL, LINE, SEAM, Axis
+from chalklab.models._additive.bases import Kind, VariableBasis
 from chalklab.models._additive.design import BlockedDesign
 from chalklab.models._additive.evidence import Fit, Prior
 
-# The kinds of variance component, and a first guess at each one's τ.
-INTERCEPT, STRAIGHT, SEAMS, SMOOTH, ROUGH, LEVELS, GAPS, CODES, ROUGH_PAIR, SMOOTH_PAIR = range(10)
-INITIAL_TAU = np.array([1e6, 0.1, 0.001, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])
-NEVER_DROPPED = np.isin(np.arange(10), [INTERCEPT, STRAIGHT, LEVELS, GAPS, CODES])
+
+class Component(IntEnum):
+    """The kinds of variance component. Model files hold these numbers."""
+
+    INTERCEPT = 0
+    LINE = 1
+    CYCLE_LINE = 2
+    SMOOTH = 3  # a penalty on second differences
+    ROUGH = 4  # on first differences
+    CATEGORY = 5
+    MISSING = 6
+    CODE = 7
+    ROUGH_PAIR = 8
+    SMOOTH_PAIR = 9
+
+
+INITIAL_TAU = np.array([1e6, 0.1, 0.001, 0.03, 0.01, 0.1, 0.1, 0.1, 0.01, 0.01])  # by `Component`
+# What a plain regression would have, and so what is never dropped.
+PARAMETRIC = [Component.LINE, Component.CATEGORY, Component.MISSING, Component.CODE]
 
 
 @dataclass(frozen=True)
@@ -23,65 +39,75 @@ class Term:
     """Basis functions of one variable, or products of those of two, with their prior."""
 
     variables: tuple[int, ...]
-    functions: Indices  # (variables, features): which function of each axis is a factor
-    spectra: Floats  # (features, components): the term's block of the prior's A
-    kinds: Indices
+    functions: Indices  # (variables, features): which function of each basis is a factor
+    components: Floats  # (features, components): the term's block of the prior's A
+    kinds: Indices  # each component's `Component`
     tau: Floats
     coefficients: Floats  # (scores, features)
 
     @property
     def is_added(self) -> bool:
         """Whether it is a pair or a set of codes, which a search must find."""
-        return bool(self.kinds[0] >= CODES)
+        return bool(self.kinds[0] >= Component.CODE)
 
 
-def main_term(variable: int, axis: Axis, scores: int, codes: bool = False) -> Term:
-    """Return the term of an axis's indicators of codes, or else of all its other functions.
+def main_term(variable: int, basis: VariableBasis, scores: int, codes: bool = False) -> Term:
+    """Return the term of a basis's indicators of codes, or else of all its other functions.
 
-    A wave's variance falls as f⁻⁴ and as f⁻²: penalties on second and on first differences.
+    A harmonic's variance falls as f⁻⁴ and as f⁻²: penalties on second and on first differences.
     """
-    functions = np.flatnonzero((axis.frequencies == CODE) == codes)
-    f = axis.frequencies[functions]
-    inverse_f = (f > 0) / np.maximum(f, 1)
-    spectra = {STRAIGHT: f == LINE, SMOOTH: inverse_f**4, ROUGH: inverse_f**2}
-    spectra |= {SEAMS: f == SEAM, LEVELS: f == LEVEL, GAPS: f == GAP, CODES: f == CODE}
-    return _term((variable,), functions[None], spectra, scores)
+    functions = np.flatnonzero((basis.kinds == Kind.CODE) == codes)
+    kinds, f = basis.kinds[functions], basis.frequencies[functions]
+    inverse_f = (kinds == Kind.HARMONIC) / np.maximum(f, 1)
+    components = {
+        Component.LINE: kinds == Kind.LINE,
+        Component.SMOOTH: inverse_f**4,
+        Component.ROUGH: inverse_f**2,
+        Component.CYCLE_LINE: kinds == Kind.CYCLE_LINE,
+        Component.CATEGORY: kinds == Kind.CATEGORY,
+        Component.MISSING: kinds == Kind.MISSING,
+        Component.CODE: kinds == Kind.CODE,
+    }
+    return _term((variable,), functions[None], components, scores)
 
 
-def pair_term(variables: tuple[int, int], axes: list[Axis], size: int, scores: int) -> Term:
+def pair_term(
+    variables: tuple[int, int], bases: list[VariableBasis], size: int, scores: int
+) -> Term:
     """Return the `size` products of largest prior variance: low frequencies and common levels."""
-    first, second = (axes[each] for each in variables)
-    expected = np.outer(expected_shares(first), expected_shares(second))
+    first, second = (bases[each] for each in variables)
+    expected = np.outer(expected_variances(first), expected_variances(second))
     size = min(size, int(np.count_nonzero(expected)))
     likeliest = np.argsort(-expected, axis=None, kind="stable")[:size]
     i, j = np.unravel_index(likeliest, expected.shape)
     rough = _factor_variances(first)[i] * _factor_variances(second)[j]
-    return _term(variables, np.array([i, j]), {ROUGH_PAIR: rough, SMOOTH_PAIR: rough**2}, scores)
+    components = {Component.ROUGH_PAIR: rough, Component.SMOOTH_PAIR: rough**2}
+    return _term(variables, np.array([i, j]), components, scores)
 
 
-def expected_shares(axis: Axis) -> Floats:
-    """Return each function's expected share of a joint effect."""
-    return _factor_variances(axis) * np.append(np.ones(len(axis.shapes)), axis.shares)
+def expected_variances(basis: VariableBasis) -> Floats:
+    """Return each function's expected part in the variance of a joint effect."""
+    return _factor_variances(basis) * np.append(np.ones(len(basis.shapes)), basis.proportions)
 
 
-def _factor_variances(axis: Axis) -> Floats:
-    f = axis.frequencies
-    return np.where((f == CODE) | (f == SEAM), 0, 1 / np.maximum(f, 1) ** 2)
+def _factor_variances(basis: VariableBasis) -> Floats:
+    unpaired = (basis.kinds == Kind.CODE) | (basis.kinds == Kind.CYCLE_LINE)
+    return np.where(unpaired, 0, 1 / np.maximum(basis.frequencies, 1) ** 2)
 
 
 def _term(
-    variables: tuple[int, ...], functions: Indices, spectra: dict[int, Any], scores: int
+    variables: tuple[int, ...], functions: Indices, components: dict[Component, Any], scores: int
 ) -> Term:
-    kinds = np.array([kind for kind, spectrum in spectra.items() if spectrum.any()])
-    A = np.array([spectra[kind] for kind in kinds], dtype=float).T
+    kinds = np.array([kind for kind, variances in components.items() if variances.any()])
+    A = np.array([components[kind] for kind in kinds], dtype=float).T
     return Term(variables, functions, A, kinds, INITIAL_TAU[kinds], np.zeros((scores, len(A))))
 
 
-def basis_of(
-    terms: list[Term], axes: list[Axis], dtype: Any = float
+def features_of(
+    terms: list[Term], bases: list[VariableBasis], dtype: Any = float
 ) -> Callable[[Any, int], Floats]:
     """Return the map from (values by variable, rows) to a row of ones and the terms' features."""
-    needed = {at: np.zeros(axes[at].size, bool) for term in terms for at in term.variables}
+    needed = {at: np.zeros(bases[at].size, bool) for term in terms for at in term.variables}
     for term in terms:
         for at, functions in zip(term.variables, term.functions, strict=True):
             needed[at][functions] = True
@@ -92,8 +118,8 @@ def basis_of(
     ]
     spans = feature_spans(terms)
 
-    def basis(values: Any, rows: int) -> Floats:
-        functions = {at: axes[at].at(values[at], its, dtype) for at, its in used.items()}
+    def features(values: Any, rows: int) -> Floats:
+        functions = {at: bases[at].at(values[at], its, dtype) for at, its in used.items()}
         Z = np.empty((_feature_count(terms), rows), dtype)
         Z[0] = 1
         for span, ((at, places), *others) in zip(spans, factors, strict=True):
@@ -102,16 +128,20 @@ def basis_of(
                 Z[span] *= functions[at][places]
         return Z
 
-    return basis
+    return features
 
 
 def design_of(
-    terms: list[Term], axes: list[Axis], values: list[Floats], rows: int, dtype: Any = float
+    terms: list[Term],
+    bases: list[VariableBasis],
+    values: list[Floats],
+    rows: int,
+    dtype: Any = float,
 ) -> BlockedDesign:
-    basis = basis_of(terms, axes, dtype)
+    features = features_of(terms, bases, dtype)
 
     def block(span: slice) -> Floats:
-        return basis([each[span] for each in values], span.stop - span.start)
+        return features([each[span] for each in values], span.stop - span.start)
 
     return BlockedDesign(block, _feature_count(terms), rows, dtype)
 
@@ -123,18 +153,19 @@ def prior_of(terms: list[Term]) -> Prior:
     for term, features, components in zip(
         terms, feature_spans(terms), _component_spans(terms), strict=True
     ):
-        A[features, components] = term.spectra
-    kinds = np.concatenate([[INTERCEPT], *(term.kinds for term in terms)])
-    return Prior(A, tau, kinds, A @ NEVER_DROPPED[kinds] == 0, np.arange(len(A)))
+        A[features, components] = term.components
+    kinds = np.concatenate([[Component.INTERCEPT], *(term.kinds for term in terms)])
+    optional = A @ np.isin(kinds, [Component.INTERCEPT, *PARAMETRIC]) == 0
+    return Prior(A, tau, kinds, optional, np.arange(len(A)))
 
 
 def feature_spans(terms: list[Term]) -> list[slice]:
     """Return each term's place among the coefficients, which start with the intercept."""
-    return _spans(len(each.spectra) for each in terms)
+    return _spans(len(each.components) for each in terms)
 
 
 def _feature_count(terms: list[Term]) -> int:
-    return 1 + sum(len(term.spectra) for term in terms)
+    return 1 + sum(len(term.components) for term in terms)
 
 
 def _component_spans(terms: list[Term]) -> list[slice]:
@@ -162,6 +193,6 @@ def restricted_terms(terms: list[Term], features: Indices) -> list[Term]:
     for term, span in zip(terms, feature_spans(terms), strict=True):
         start, stop = features.searchsorted([span.start, span.stop])
         if len(kept := features[start:stop] - span.start):
-            parts = term.functions[:, kept], term.spectra[kept], term.kinds, term.tau
+            parts = term.functions[:, kept], term.components[kept], term.kinds, term.tau
             smaller.append(Term(term.variables, *parts, term.coefficients[:, kept]))
     return smaller

@@ -1,6 +1,7 @@
 """The variables that an additive model reads from a table: numbers, categories and cycles."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -23,10 +24,11 @@ from chalklab.features.roles import (
     roles_of,
 )
 from chalklab.features.selection import OTHER
-from chalklab.models._additive.axes import MISSING, Axis, category_axis, number_axis
+from chalklab.models._additive.bases import MISSING, VariableBasis, category_basis, number_basis
+from chalklab.models._additive.near_copies import departures, near_copies
 
 # Budgets for the whole table, and limits for one variable.
-TOTAL_WAVES, MAX_WAVES = 380, 32
+TOTAL_HARMONICS, MAX_HARMONICS = 380, 32
 TOTAL_LEVELS, MIN_LEVELS = 800, 12
 
 _EPOCH = datetime(1970, 1, 1)
@@ -46,6 +48,8 @@ class Variable:
     unit: str = ""  # where it is not the column's own
     categories: tuple[str, ...] = ()  # "" stands for missing
     cycle: str = ""  # of a date: "year", "week" or "day"
+    original: int | None = None  # the place of the variable of which this is a near-copy
+    relation: Floats | None = None  # between the two
 
     def read(self, column: pd.Series) -> Floats:
         """Return a category's places (−1 for an unknown one), or a date in this variable's unit."""
@@ -65,6 +69,8 @@ class Variable:
         if self.role == DATE:
             days = CYCLE_DAYS.get(self.cycle)
             return (0.0, days * 24 if self.unit == "hour" else days) if days else None
+        if self.original is not None:
+            return None
         low, high = values.min(), values.max(where=values != MISSING, initial=-np.inf)
         for words, (start, end) in _CLOCKS.items():
             if start <= low and high <= end and high - low > (end - start) / 2:
@@ -97,22 +103,22 @@ def variables_of(table: pd.DataFrame) -> list[Variable]:
             variables.append(replace(plain, unit="seconds") if dtype.kind == "m" else plain)
         elif role == DATE:
             variables += _date_variables(plain, table[name])
-    return variables
+    return _with_near_copies(variables, table)
 
 
-def axes_of(variables: list[Variable], values: list[Floats], scores: int) -> list[Axis]:
+def bases_of(variables: list[Variable], values: list[Floats], scores: int) -> list[VariableBasis]:
     """Return each variable's basis functions, as many as the rows and a budget of time allow."""
     rows, numbers = len(values[0]) if values else 0, sum(v.role != CATEGORY for v in variables)
-    share = min(TOTAL_WAVES / scores**0.5, rows) / max(numbers, 1)
-    waves = int(min(rows**0.5, share, MAX_WAVES))
+    each_number = min(TOTAL_HARMONICS / scores**0.5, rows) / max(numbers, 1)
+    harmonics = int(min(rows**0.5, each_number, MAX_HARMONICS))
     # The columns with the most categories give up their rarest first.
     sizes, caps = [len(each.categories) + 1 for each in variables], np.arange(TOTAL_LEVELS + 1)
     totals = np.minimum.outer(caps, sizes).sum(axis=1) - numbers
     levels = max(MIN_LEVELS, int(np.sum(totals <= TOTAL_LEVELS / scores**0.5)))
     return [
-        category_axis(its_values, levels)
+        category_basis(its_values, levels)
         if each.role == CATEGORY
-        else number_axis(its_values, waves, each.period(its_values), line=not each.cycle)
+        else number_basis(its_values, harmonics, each.period(its_values), line=not each.cycle)
         for each, its_values in zip(variables, values, strict=True)
     ]
 
@@ -121,11 +127,32 @@ def read_all(variables: list[Variable], table: pd.DataFrame) -> list[Floats]:
     """Return each variable's values as floats."""
     require_columns(table, dict.fromkeys(each.column for each in variables))
     numbers = iter(as_numbers(table[[each.column for each in variables if each.role == NUMBER]]).T)
-    read = (
+    values = [
         next(numbers) if each.role == NUMBER else each.read(table[each.column])
         for each in variables
-    )
-    return [np.fmin(values, MISSING) for values in read]  # fmin replaces NaN
+    ]
+    for at, each in enumerate(variables):
+        if each.original is not None and each.relation is not None:
+            values[at] = departures(values[at], values[each.original], each.relation)
+    return [np.fmin(its_values, MISSING) for its_values in values]  # fmin replaces NaN
+
+
+def _with_near_copies(variables: list[Variable], table: pd.DataFrame) -> list[Variable]:
+    """Name the effect that near-copies share, and what is left to each copy."""
+    places = [at for at, each in enumerate(variables) if each.role == NUMBER]
+    numbers = as_numbers(table[[variables[at].column for at in places]]).T
+    changed, copies_of = list(variables), defaultdict(list)
+    for at, (first, relation) in near_copies(numbers).items():
+        copy, original = variables[places[at]], variables[places[first]]
+        name, unit = f"{copy.name} (given {original.name})", f"above the usual {copy.name}"
+        changed[places[at]] = replace(
+            copy, name=name, unit=unit, original=places[first], relation=relation
+        )
+        copies_of[places[first]].append(copy.name)
+    for at, names in copies_of.items():
+        listed = ", ".join(names) if len(names) <= 3 else f"{len(names)} near-copies"
+        changed[at] = replace(variables[at], name=f"{variables[at].name} (with {listed})")
+    return changed
 
 
 def _date_variables(plain: Variable, column: pd.Series) -> list[Variable]:

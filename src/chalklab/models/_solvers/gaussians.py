@@ -1,5 +1,7 @@
 """The arithmetic of Gaussian naive Bayes, arranged as matrix products over blocks of rows."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,7 +16,9 @@ EXTREME = 1e50  # in units beyond this, or below its inverse, squares could leav
 MAX_DISTANCE = 1e100  # a query beyond this distance is decided already
 
 
-def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, Floats]:
+def class_moments(
+    X: Floats, codes: Indices, counts: NDArray[Any], weights: Floats | None
+) -> tuple[Floats, Floats]:
     """Return each class's means and standard deviations, both (classes, features)."""
     classes = np.arange(len(counts))[:, None]
     _, unit = robust_scale(X, sample_rows=32)
@@ -23,6 +27,8 @@ def class_moments(X: Floats, codes: Indices, counts: Indices) -> tuple[Floats, F
     def moments_about(centres: Floats) -> tuple[Floats, Floats]:
         def totals(rows: slice) -> Floats:
             members = (codes[rows] == classes).astype(float)
+            if weights is not None:
+                members *= weights[rows]
             offsets = centres.take(codes[rows], axis=0)
             np.subtract(X[rows], offsets, out=offsets)
             if rescale:

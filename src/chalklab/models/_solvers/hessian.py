@@ -10,10 +10,10 @@ from chalklab.models._solvers.linalg import cholesky_solver, weighted_gram
 from chalklab.models.polynomial import multiply_out
 
 
-def hessian(Z: Floats, P: Floats, penalty: Floats) -> Floats:
+def hessian(Z: Floats, P: Floats, penalty: Floats, row_weights: Floats) -> Floats:
     """Return H at the probabilities `P`, (classes, rows). Its order is that of `W.ravel()`."""
     factors = np.sqrt(P[:1] * P[1:]) if len(P) == 2 else P
-    products, models = weighted_gram(Z, factors), len(factors)
+    products, models = weighted_gram(Z, factors * np.sqrt(row_weights)), len(factors)
     if models == 1:
         return products + penalty
     # Block (k, l) is −Σ pₖ·pₗ·zzᵀ, and each row of blocks sums to zero: no 1 − p to cancel.
@@ -32,7 +32,12 @@ def inverse(H: Floats) -> Callable[[Floats], Floats]:
 
 
 def standard_errors(
-    X: Floats, probabilities: list[Floats], degree: int, l2: float, max_condition: float
+    X: Floats,
+    probabilities: list[Floats],
+    row_weights: Floats,
+    degree: int,
+    l2: float,
+    max_condition: float,
 ) -> Floats:
     """Return the errors of θ, (models, terms), given each problem's fitted (classes, rows)."""
     design = dense_design(X, degree, l2, max_condition)
@@ -40,7 +45,7 @@ def standard_errors(
     basis = multiply_out(design.centred_theta(np.eye(design.shape[0])), design.origin, degree)
     variances = []
     for P in probabilities:
-        solve = inverse(hessian(design.Z, P, design.penalty))
+        solve = inverse(hessian(design.Z, P, design.penalty, row_weights))
         # Multinomial rows are defined to sum to zero, so each is a contrast with the mean.
         for contrast in np.eye(1) if len(P) == 2 else np.eye(len(P)) - 1 / len(P):
             loadings = contrast[:, None] * basis.T[:, None]

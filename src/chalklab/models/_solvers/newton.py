@@ -1,7 +1,8 @@
 """Newton's method for logistic regression, two-class or multinomial: W ← W − H⁻¹·gradient.
 
-Costs here are sums over rows. `one_hot` is (classes, rows), true at each row's class. W has a row
-for each class, and these sum to zero; for two classes it has one row, that of the second.
+Costs here are sums over rows, under `row_weights` that average 1. `one_hot` is (classes, rows),
+true at each row's class. W has a row for each class, and these sum to zero; for two classes it has
+one row, that of the second.
 """
 
 from collections.abc import Callable
@@ -44,13 +45,18 @@ Evaluate = Callable[[Floats, float], Iterate]
 
 
 def newton(
-    design: DesignMatrix, one_hot: OneHot, penalised: bool, tol: float, max_updates: int
+    design: DesignMatrix,
+    one_hot: OneHot,
+    row_weights: Floats,
+    penalised: bool,
+    tol: float,
+    max_updates: int,
 ) -> SolverResult:
     """Minimise the cost, until a step would lower it by under `tol` and barely change a score."""
     probabilities = np.empty(one_hot.shape)  # always those of the last weights evaluated
-    evaluate = partial(_evaluate, design, one_hot, probabilities)
-    current = _start(design, one_hot, evaluate)
-    steps = NewtonSteps(design, len(current.weights))
+    evaluate = partial(_evaluate, design, one_hot, row_weights, probabilities)
+    current = _start(design, one_hot, row_weights, evaluate)
+    steps = NewtonSteps(design, len(current.weights), row_weights)
     costs, rows = [current.cost], one_hot.shape[1]
     # In text, a word that one class never uses shows separation long before the steps could.
     known_separable = not (penalised or isinstance(design, DenseDesign)) and (
@@ -84,7 +90,8 @@ def newton(
             return result("stalled")
         current = better
         costs.append(current.cost)
-        complete = not penalised and current.cost < 1e-3  # under ln 2, every row is right
+        # Under ln 2, every row is right.
+        complete = not penalised and current.cost < 1e-3 * row_weights.min()
         if tol > 0 and (complete or (known_separable and decrease < 1e-4 * rows)):
             return result("separation")
     return result("cap")
@@ -96,7 +103,12 @@ def max_condition(l2: float) -> float:
 
 
 def _evaluate(
-    design: DesignMatrix, one_hot: OneHot, probabilities: Floats, weights: Floats, decrease: float
+    design: DesignMatrix,
+    one_hot: OneHot,
+    row_weights: Floats,
+    probabilities: Floats,
+    weights: Floats,
+    decrease: float,
 ) -> Iterate:
     """Return the cost and gradient at `weights`, and fill in `probabilities` for the Hessian.
 
@@ -116,17 +128,20 @@ def _evaluate(
         floored = np.maximum(powers, floor * own)
         np.divide(floored, floored.sum(axis=0), out=probabilities[:, rows])
         wrong = powers * (1 - own)
-        return (wrong - own * wrong.sum(axis=0))[-len(weights) :]  # p − y, exact near p = 1
+        errors = (wrong - own * wrong.sum(axis=0))[-len(weights) :]  # p − y, exact near p = 1
+        return errors * row_weights[rows]
 
     penalty_gradient = design.penalise(weights)
     gradient = design.back_project(weights, residuals)
     gradient += penalty_gradient
-    cost = losses.sum() + np.einsum("ij,ij->", weights, penalty_gradient) / 2
+    cost = (losses * row_weights).sum() + np.einsum("ij,ij->", weights, penalty_gradient) / 2
     return Iterate(weights, cost, gradient)
 
 
-def _start(design: DesignMatrix, one_hot: OneHot, evaluate: Evaluate) -> Iterate:
-    """Start from a rough fit to a few of many rows; else from the classes' shares, or zero."""
+def _start(
+    design: DesignMatrix, one_hot: OneHot, row_weights: Floats, evaluate: Evaluate
+) -> Iterate:
+    """Start from a rough fit to a few of many rows; else from the class priors, or zero."""
     (classes, rows), stride = one_hot.shape, 11  # a prime, to miss any cycle in the rows
     weights = np.zeros((1 if classes == 2 else classes, design.shape[0]), order="F")
     if isinstance(design, DenseDesign) and rows > stride * max(500, 10 * weights.size):
@@ -135,14 +150,15 @@ def _start(design: DesignMatrix, one_hot: OneHot, evaluate: Evaluate) -> Iterate
         reach = np.maximum(Z.max(axis=1), -Z.min(axis=1))
         penalty = design.penalty / stride + design.gram / rows + np.diag(reach**2 / 4)
         sample = replace(design, Z=Z, gram=design.gram / stride, penalty=penalty)
-        rough = newton(sample, one_hot[:, ::stride].copy(), True, 1e-3, max_updates=10)
+        few = one_hot[:, ::stride].copy(), row_weights[::stride]
+        rough = newton(sample, *few, True, 1e-3, max_updates=10)
         current = evaluate(rough.weights, 1)
         if current.cost < rows * np.log(classes):
             return current
     if isinstance(design, DenseDesign) and classes > 2 and rows > weights.size:
         # The weights whose score is 1 in every row.
         intercept = cholesky_solver(design.gram + design.penalty)(design.Z.sum(axis=1))
-        logs = np.log(one_hot.sum(axis=1) + 0.5)
+        logs = np.log((one_hot * row_weights).sum(axis=1) + 0.5)
         weights += np.outer(logs - logs.mean(), intercept)
     return evaluate(weights, 1)
 

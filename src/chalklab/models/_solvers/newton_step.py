@@ -29,8 +29,8 @@ class NewtonSteps:
     Unless H is cheap, steps are approximate until `become_exact` is called.
     """
 
-    def __init__(self, design: DesignMatrix, models: int) -> None:
-        self.design, self.models = design, models
+    def __init__(self, design: DesignMatrix, models: int, row_weights: Floats) -> None:
+        self.design, self.models, self.row_weights = design, models, row_weights
         size, rows = design.shape
         self._can_factorise = models == 1 or models * size <= MAX_FACTORISED
         cheap = rows * (models * size) ** 2 <= CHEAP_HESSIAN
@@ -66,14 +66,14 @@ class NewtonSteps:
             still_converges_fast = _predicted_decrease(gradient, step) < self._progress * cost / 100
             if still_converges_fast:
                 return step
-        self._hessian = hessian(design.Z, P, design.penalty)
+        self._hessian = hessian(design.Z, P, design.penalty, self.row_weights)
         return inverse(self._hessian)(-gradient)
 
     def _by_conjugate_gradients(self, gradient: Floats, P: Floats) -> tuple[Floats, bool]:
         design = self.design
         # The second derivative of each row's loss, averaged over the models.
         variances = np.abs(1 - np.einsum("kr,kr->r", P, P)) / len(P)
-        curvatures = P[0] * P[1] if self.models == 1 else variances
+        curvatures = self.row_weights * (P[0] * P[1] if self.models == 1 else variances)
         damping = 1.0
         if not isinstance(design, DenseDesign):
             # Levenberg's damping: on sparse data, early steps overshoot rows that have little
@@ -81,12 +81,13 @@ class NewtonSteps:
             damping += DAMPING * self._progress
             self._preconditioner = design.preconditioner(curvatures)
         elif self._exact or self._progress > LONG_STEP:
-            self._preconditioner = _block_preconditioner(design, P)
+            self._preconditioner = _block_preconditioner(design, P, self.row_weights)
+        weighted = P if self.models == 1 else P * self.row_weights
 
         def times_curvature(changes: Floats, rows: slice) -> Floats:
             if self.models == 1:
                 return changes * curvatures[rows]
-            return P[:, rows] * (changes - np.einsum("kr,kr->r", P[:, rows], changes))
+            return weighted[:, rows] * (changes - np.einsum("kr,kr->r", P[:, rows], changes))
 
         return conjugate_gradients(
             lambda W: design.back_project(W, times_curvature) + damping * design.penalise(W),
@@ -97,9 +98,11 @@ class NewtonSteps:
         )
 
 
-def _block_preconditioner(design: DenseDesign, P: Floats) -> Callable[[Floats], Floats]:
+def _block_preconditioner(
+    design: DenseDesign, P: Floats, row_weights: Floats
+) -> Callable[[Floats], Floats]:
     """Return an approximate inverse of H, from each class's own block, or from their mean."""
-    curvatures = P * (1 - P) / (1 - 1 / len(P))
+    curvatures = P * (1 - P) * (row_weights / (1 - 1 / len(P)))
     if len(design.Z) > MAX_BLOCK_TERMS:
         curvatures = curvatures.mean(axis=0, keepdims=True)
     blocks = (weighted_gram(design.Z, np.sqrt(each)[None]) + design.penalty for each in curvatures)

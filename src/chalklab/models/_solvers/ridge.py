@@ -86,21 +86,21 @@ def _lsqr(X: Any, y: Floats, weights: Floats, l2: float, intercept: bool) -> Flo
 
     For a single target this is several times quicker than `centred_ridge`.
     """
-    shares, roots = weights / weights.sum() * intercept, np.sqrt(weights)
+    proportions, roots = weights / weights.sum() * intercept, np.sqrt(weights)
     transposed = X.T
-    means = transposed @ shares
+    means = transposed @ proportions
 
     def forward(theta: Floats) -> Floats:
         return roots * (X @ theta - means @ theta)
 
     def backward(residuals: Floats) -> Floats:
-        return transposed @ (roots * residuals - shares * (roots @ residuals))
+        return transposed @ (roots * residuals - proportions * (roots @ residuals))
 
     operator = linalg.LinearOperator(X.shape, forward, backward, dtype=np.float64)
     slopes, _, steps, *_ = linalg.lsqr(
-        operator, roots * (y - shares @ y), l2**0.5, ACCURACY, ACCURACY, 0, MAX_STEPS
+        operator, roots * (y - proportions @ y), l2**0.5, ACCURACY, ACCURACY, 0, MAX_STEPS
     )
     if steps == MAX_STEPS:
         message = f"Ridge did not converge in {MAX_STEPS:,} steps. Raise l2 or scale the columns."
         warnings.warn(message, ConvergenceWarning, stacklevel=5)
-    return np.append(shares @ y - means @ slopes, slopes) if intercept else slopes
+    return np.append(proportions @ y - means @ slopes, slopes) if intercept else slopes

@@ -1,7 +1,6 @@
-"""Fitting the additive model to a number: ridge regression that tunes its own penalties."""
+"""The additive model under squared or absolute error: ridge regression that tunes itself."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,13 +14,14 @@ REWEIGHTINGS = 4  # of a fit to medians; every second one tunes τ
 
 
 def fit_means(
-    design: BlockedDesign, y: Floats, prior: Prior, tune: bool, weights: Any = 1.0
+    design: BlockedDesign, y: Floats, weights: Floats, cases: float, prior: Prior, tune: bool
 ) -> Fit:
-    """Fit y, of shape (1, rows), by penalised least squares."""
+    """Fit y, of shape (1, rows), by least squares. One Gram matrix serves every penalty."""
+    is_weighted = (weights != 1).any()
     weighted = y * weights
 
     def products(Z: Floats, rows: slice) -> Floats:
-        scaled = Z * np.sqrt(weights[:, rows]) if np.ndim(weights) else Z
+        scaled = Z * np.sqrt(weights[rows]) if is_weighted else Z
         return np.vstack([scaled @ scaled.T, weighted[:, rows] @ Z.T])
 
     both = design.sum(products)
@@ -31,12 +31,12 @@ def fit_means(
         roots, edf = posterior(grams, prior.variances)
         coefficients = solve(roots, moments)
         rss = total - np.sum(coefficients * (moments + coefficients / prior.variances))
-        dispersion = max(rss, 1e-12 * total, 1e-100) / max(design.rows - edf.sum(), 1)
-        return Fit(prior, coefficients, roots, dispersion, edf, weights)
+        dispersion = max(rss, 1e-12 * total, 1e-100) / max(cases - edf.sum(), 1)
+        return Fit(prior, coefficients, grams, roots, dispersion, edf, weights)
 
     fit = fit_under(prior, grams, moments)
     for update in range(1, UPDATES + 1) if tune else ():
-        prior = prior.updated(fit.coefficients, fit.edf, fit.dispersion, design.rows)
+        prior = prior.updated(fit.coefficients, fit.edf, fit.dispersion, cases)
         if update in PRUNE_AFTER:
             prior, kept = prior.pruned(fit.edf)
             grams, moments = grams[:, kept][:, :, kept], moments[:, kept]
@@ -44,26 +44,18 @@ def fit_means(
     return fit
 
 
-def fit_medians(design: BlockedDesign, y: Floats, prior: Prior, tune: bool, start: Floats) -> Fit:
+def fit_medians(
+    design: BlockedDesign, y: Floats, weights: Floats, prior: Prior, tune: bool, start: Floats
+) -> Fit:
     """Minimise absolute errors by reweighted least squares, from the coefficients `start`.
 
     The smaller half of the errors count as squares (Huber's loss), so that no weight is infinite.
     """
     coefficients = start
     for step in range(REWEIGHTINGS):
-        errors = np.abs(y - design.scores(coefficients))
+        errors = np.abs(y - design.scores(coefficients))[0]
         typical = np.median(errors[errors > 0]) if errors.any() else 1.0
-        weights = typical / np.maximum(errors, typical)
-        fit = fit_means(design, y, prior, tune and step % 2 == 1, weights)
+        robust = weights * (typical / np.maximum(errors, typical))
+        fit = fit_means(design, y, robust, weights.sum(), prior, tune and step % 2 == 1)
         prior, coefficients = replace(prior, tau=fit.prior.tau), fit.padded(design.features)
     return fit
-
-
-def leave_one_out(design: BlockedDesign, fit: Fit, y: Floats) -> Floats:
-    """Return each row's score under the least-squares fit to all the others."""
-
-    def scores_and_leverages(Z: Floats) -> Floats:
-        return np.vstack([fit.coefficients @ Z, np.square(fit.roots[0] @ Z).sum(axis=0)])
-
-    scores, leverages = design.map(scores_and_leverages)
-    return y[0] - (y[0] - scores) / np.maximum(1 - leverages * np.ravel(fit.weights), 1e-9)
