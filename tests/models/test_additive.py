@@ -5,11 +5,14 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from scipy.special import expit, rel_entr, softmax
 
 from chalklab.errors import ChalklabError
 from chalklab.models import AdditiveClassifier, AdditiveRegressor, load_model, save_model
+from chalklab.models.losses import POWERS
 
 
 @pytest.fixture
@@ -74,12 +77,12 @@ def test_terms_are_in_the_columns_own_units(mixed):
 
 def test_contributions_add_up_and_match_the_terms(mixed):
     X, model = mixed
-    shares, dose = model.contributions(X), by_name(model)["dose"]
-    assert_allclose(shares.sum(axis=1) + model.intercept_, model.predict(X))
-    assert set(shares) == by_name(model).keys()
+    parts, dose = model.contributions(X), by_name(model)["dose"]
+    assert_allclose(parts.sum(axis=1) + model.intercept_, model.predict(X))
+    assert set(parts) == by_name(model).keys()
     read_off = np.interp(X["dose"], dose.scales[0].values, dose.effect)
-    assert_allclose(shares["dose"], np.where(X["dose"].isna(), dose.missing[0], read_off))
-    assert dose.importance == pytest.approx(shares["dose"].std(ddof=0))
+    assert_allclose(parts["dose"], np.where(X["dose"].isna(), dose.missing[0], read_off))
+    assert dose.importance == pytest.approx(parts["dose"].std(ddof=0))
 
 
 def test_finds_columns_by_name_and_survives_saving(mixed, tmp_path):
@@ -97,10 +100,10 @@ def test_each_term_finds_its_own_smoothness(rng):
     X = rng.uniform(0, 1, (1000, 3))
     truths = [np.sin(25 * X[:, 0]), 3 * X[:, 1], 0 * X[:, 2]]
     model = AdditiveRegressor().fit(X, sum(truths) + rng.normal(0, 0.3, 1000))
-    shares = model.contributions(X)
-    errors = [rmse(shares[f"x{at}"], each - each.mean()) for at, each in enumerate(truths)]
+    parts = model.contributions(X)
+    errors = [rmse(parts[f"x{at}"], each - each.mean()) for at, each in enumerate(truths)]
     assert errors[0] < 0.1
-    assert max(errors[1:]) < 0.04  # as many waves as the first needs would give 0.05
+    assert max(errors[1:]) < 0.04  # as many harmonics as the first needs would give 0.05
 
 
 def test_bands_cover_the_truth_about_95_times_in_100(rng):
@@ -200,7 +203,7 @@ def test_extrapolates_a_little_way_and_then_stays_level(rng):
     assert_allclose(model.predict([[12], [1e9], [-1e9]]), [19, 25, -15], atol=0.3)
 
 
-def test_one_wild_cell_does_not_spoil_a_curve(rng):
+def test_one_outlying_cell_does_not_spoil_a_curve(rng):
     X = rng.uniform(0, 10, (400, 2))
     y = X.sum(axis=1) + rng.normal(0, 0.5, 400) - 10
     X[0, 0] = 1e7
@@ -231,8 +234,8 @@ def test_more_classes_have_a_score_each(rng):
     p = softmax(np.column_stack([X[:, 0] ** 2 - 1, 2 * X[:, 1], 0 * X[:, 0]]), axis=1)
     y = np.array(list("abc"))[(rng.random((1500, 1)) > p.cumsum(axis=1)).sum(axis=1)]
     model = AdditiveClassifier().fit(X, y)
-    shares = model.contributions(X)
-    scores = np.column_stack([shares[label].sum(axis=1) for label in "abc"]) + model.intercept_
+    parts = model.contributions(X)
+    scores = np.column_stack([parts[label].sum(axis=1) for label in "abc"]) + model.intercept_
     assert_allclose(scores, model.decision_function(X))
     assert rmse(model.predict_proba(X), p) < 0.04
     assert [term.label for term in model.terms()[:3]] == ["a", "b", "c"]
@@ -264,3 +267,77 @@ def test_many_rows_all_count_and_threads_change_no_byte(kind, rng, tmp_path, mon
     # 65 coefficients from all rows err by about 0.075 or 0.095; from the sample, by 0.12 or 0.15.
     scores = model.contributions(X).sum(axis=1) + model.intercept_
     assert rmse(scores, truth) < (0.1 if kind is AdditiveRegressor else 0.125)
+
+
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "tweedie"])
+def test_rate_ratios_agree_with_statsmodels_and_predictions_add_up(rng, loss):
+    rows = 3000
+    X = pd.DataFrame({"area": rng.choice(list("abc"), rows), "urban": rng.random(rows) < 0.4})
+    rate = np.exp(X["area"].map({"a": 0, "b": 0.6, "c": -0.5}) + 0.8 * X["urban"]).to_numpy()
+    exposure = rng.uniform(0.2, 3, rows)
+    counts = rng.poisson(rate * exposure)
+    total = {"poisson": counts, "gamma": rng.gamma(exposure, rate), "tweedie": rng.gamma(counts, 1)}
+    y, weights = total[loss] / exposure, exposure / exposure.mean()
+    model = AdditiveRegressor(max_pairs=0, loss=loss).fit(X, y, sample_weight=weights)
+    family = sm.families.Tweedie(var_power=POWERS[loss])
+    theirs = smf.glm("y ~ area + urban", X.assign(y=y), family=family, var_weights=weights).fit()
+    area, urban = by_name(model)["area"], by_name(model)["urban"]
+    ours = [*(area.effect[1:] - area.effect[0]), *np.diff(urban.effect)]
+    assert model.scale_ == "log target"
+    assert (np.abs(ours - theirs.params[1:]) < theirs.bse[1:] / 4).all()
+    assert np.sum(urban.high - urban.effect) == pytest.approx(1.96 * theirs.bse.iloc[-1], rel=0.15)
+    assert model.predict(X) @ exposure == pytest.approx(total[loss].sum(), rel=0.01)
+
+
+def test_means_hold_in_each_group_where_the_spread_differs(rng):
+    """Fitting logarithms would find the groups alike, as their medians are."""
+    X = pd.DataFrame({"risky": np.arange(4000) % 2 == 1, "size": rng.uniform(0, 3, 4000)})
+    y = np.exp(X["size"] + rng.normal(0, np.where(X["risky"], 1.2, 0.2)))
+    predicted = pd.Series(AdditiveRegressor(log_target=True).fit(X, y).predict(X))
+    assert_allclose(predicted.groupby(X["risky"]).sum(), y.groupby(X["risky"]).sum(), rtol=0.04)
+
+
+def test_a_target_without_noise_is_fitted_closely_under_the_log_link(rng):
+    X = rng.uniform(0, 2, (600, 2))
+    y = np.exp(2 * X[:, 0] - X[:, 1])
+    for loss in "poisson", "gamma":
+        assert np.median(np.abs(AdditiveRegressor(loss=loss).fit(X, y).predict(X) / y - 1)) < 0.005
+
+
+def test_a_loss_refuses_a_target_that_it_cannot_measure():
+    for loss, y in ("gamma", [0, 1, 2]), ("poisson", [-1, 1, 2]), ("tweedie", [0, 0, 0]):
+        with pytest.raises(ChalklabError, match=loss):
+            AdditiveRegressor(loss=loss).fit(np.eye(3), y)
+
+
+@pytest.mark.parametrize("scale", [1, 0.73, 1e6])
+def test_a_cross_table_gives_the_log_odds_of_its_cases(scale):
+    X = pd.DataFrame({"sex": list("ffmm") * 2, "deck": list("aaaabbbb")})
+    y, counts = ["lived", "died"] * 4, np.array([300, 100, 100, 300, 200, 200, 40, 360])
+    model = AdditiveClassifier(max_pairs=0).fit(X, y, sample_weight=counts * scale)
+    assert np.diff(by_name(model)["sex"].effect) == pytest.approx(np.log(1 / 9), abs=0.03)
+
+
+def test_near_copies_share_one_effect(rng):
+    length = rng.uniform(3, 9, 2000)
+    X = pd.DataFrame({"length": length, "width": length + rng.normal(0, 0.05, 2000)})
+    X["volume"] = X["length"] ** 3 * rng.normal(1, 0.01, 2000)
+    X["inches"] = length / 2.54
+    y = np.sin(length) + 3 * (X["width"] - length) + rng.normal(0, 0.1, 2000)
+    model = AdditiveRegressor().fit(X, y)
+    shared, own = model.terms()[:2]
+    assert shared.name == "length (with width, volume, inches)"
+    assert own.name == "width (given length)"
+    assert rmse(shared.effect, np.sin(shared.scales[0].values) - np.sin(length).mean()) < 0.06
+    assert own.importance == pytest.approx(0.15, rel=0.1)
+    assert rmse(model.predict(X), y) < 0.11
+
+
+def test_an_effect_that_was_shrunk_away_claims_no_precision(rng):
+    X = pd.DataFrame({"age": np.where(np.arange(400) < 40, np.nan, rng.uniform(0, 80, 400))})
+    X["group"] = np.arange(400) // 2 % 2 == 0
+    y = np.arange(400) % 2  # alike in every part, so each penalty grows without end
+    terms = by_name(AdditiveClassifier().fit(X, y))
+    _, low, high = terms["age"].missing
+    assert (high - low) / 2 == pytest.approx(1.96 * 0.9 * np.sqrt(4 / 40 + 4 / 360), rel=0.1)
+    assert_allclose(terms["group"].high, 1.96 * np.sqrt(4 / 400), rtol=0.1)

@@ -154,6 +154,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         On the logarithmic scale the prediction is exp(min(score, ceiling_)) − offset_, or 0 if
         that is more. The offset is 0 except for medians of a target that has zeros.
 
+    >>> import pandas as pd
     >>> hours = np.arange(240) % 24
     >>> table = pd.DataFrame({"hour": hours, "town": ["Brno"] * 120 + ["Łódź"] * 120})
     >>> y = np.cos(hours * np.pi / 12) + 4 * (table["town"] == "Łódź")

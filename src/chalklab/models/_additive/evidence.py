@@ -18,7 +18,7 @@ from chalklab.models._solvers.linalg import cholesky
 
 POOLING = 1.0  # the degrees of freedom with which a kind's level counts in each of its components
 MIN_EDF = 0.1  # of a feature that stays. One of edf γ saves about γ² / n of the squared error
-MAX_SIGNAL = 1e10  # the largest n·v, beyond which a Cholesky factor would be mostly rounding
+MAX_SIGNAL = 1e7  # the largest n·v, so that an exact fit keeps half its digits
 
 
 @dataclass(frozen=True)

@@ -4,26 +4,57 @@ Given a curve each, such columns get large and opposite ones. So the first of th
 effect that they share, and each other one is read as its departure from what the first implies.
 """
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
-from chalklab.arrays import Floats
+from chalklab.arrays import Floats, Indices
 
 MIN_CORRELATION = 0.99  # of ranks
 MIN_ROWS, MIN_DISTINCT, SAMPLE_ROWS = 50, 20, 1_000
 QUANTILES = np.linspace(0.01, 0.99, 15)
 
 
-def near_copies(numbers: Floats) -> dict[int, tuple[int, Floats]]:
-    """Map each copy's place in `numbers`, (columns, rows), to its original's and their relation.
+@dataclass(frozen=True)
+class Relation:
+    """How a copy follows its original: a line through their matching quantiles."""
 
-    The relation, (2, knots), pairs their quantiles. A column with gaps takes no part.
+    original: int  # its place among the variables
+    knots: Floats
+    implied: Floats
+    limit: float = np.inf  # a departure beyond this is an error of record, and counts no further
+
+    @classmethod
+    def between(cls, place: int, original: Floats, copy: Floats, rising: bool) -> "Relation":
+        knots, kept = np.unique(np.quantile(original, QUANTILES), return_index=True)
+        relation = cls(
+            place, knots, np.quantile(copy, QUANTILES if rising else 1 - QUANTILES)[kept]
+        )
+        usual = np.quantile(np.abs(relation.departures(copy, original)), 0.99)
+        return replace(relation, limit=2 * float(usual))
+
+    def departures(self, copy: Floats, original: Floats) -> Floats:
+        """Return how far the copy lies from what the original implies, or 0 for mere rounding."""
+        knots, implied = self.knots, self.implied
+        left = knots.searchsorted(original).clip(1, len(knots) - 1) - 1  # the end pieces go on
+        slopes = np.diff(implied) / np.diff(knots)
+        found = copy - implied[left] - slopes[left] * (original - knots[left])
+        found = found.clip(-self.limit, self.limit)
+        return np.where(np.abs(found) < 1e-12 * np.abs(implied).max(), 0, found)
+
+
+def near_copies(numbers: Floats, places: Indices) -> dict[int, Relation]:
+    """Return each copy's relation, by its place. `numbers` is (places, rows).
+
+    A column with gaps takes no part.
     """
     if numbers.shape[1] < MIN_ROWS:
         return {}
-    places = np.flatnonzero(~np.isnan(numbers).any(axis=1))
-    sample = numbers[places, :: 1 + numbers.shape[1] // SAMPLE_ROWS]
+    sample = numbers[:, :: 1 + numbers.shape[1] // SAMPLE_ROWS]
     ordered = np.sort(sample, axis=1)
+    low, high = np.quantile(ordered, QUANTILES[[0, -1]], axis=1)
     varied = np.count_nonzero(np.diff(ordered), axis=1) >= MIN_DISTINCT
+    varied &= (low < high) & ~np.isnan(numbers).any(axis=1)
     places, sample, ordered = places[varied], sample[varied], ordered[varied]
     if len(places) < 2:
         return {}
@@ -36,23 +67,8 @@ def near_copies(numbers: Floats) -> dict[int, tuple[int, Floats]]:
     for at, row in enumerate(correlations):
         first = max(originals, key=lambda other: abs(row[other]), default=None)
         if first is not None and abs(row[first]) >= MIN_CORRELATION:
-            relation = _relation(ordered[first], ordered[at], rising=row[first] > 0)
-            if relation.shape[1] > 2:
-                copies[int(places[at])] = int(places[first]), relation
-                continue
-        originals.append(at)
+            pair = sample[first], sample[at]
+            copies[int(places[at])] = Relation.between(int(places[first]), *pair, row[first] > 0)
+        else:
+            originals.append(at)
     return copies
-
-
-def departures(values: Floats, original: Floats, relation: Floats) -> Floats:
-    """Return how far the values lie from what the original implies, or 0 for mere rounding."""
-    knots, implied = relation
-    slope = (implied[-1] - implied[0]) / (knots[-1] - knots[0])
-    beyond = slope * (original - original.clip(knots[0], knots[-1]))
-    found = values - np.interp(original, knots, implied) - beyond
-    return np.where(np.abs(found) < 1e-9 * np.abs(implied).max(), 0, found)
-
-
-def _relation(original: Floats, copy: Floats, rising: bool) -> Floats:
-    knots, kept = np.unique(np.quantile(original, QUANTILES), return_index=True)
-    return np.array([knots, np.quantile(copy, QUANTILES if rising else 1 - QUANTILES)[kept]])

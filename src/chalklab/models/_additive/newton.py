@@ -18,6 +18,7 @@ from chalklab.models._solvers.linalg import conjugate_gradients
 
 NEWTON_STEPS, SHORT_STEP = 3, 3e-4  # a step that promises less than this fraction is not taken
 MAX_GROWTH = 6  # of a variance in one update, since the Gram matrices hold only nearby
+MIN_DISPERSION = 1e-5  # single precision resolves no less noise than this
 
 
 def precision_for(rows: int) -> Any:
@@ -80,7 +81,9 @@ class Likelihood:
         if not self.family.has_dispersion:
             return 1.0
         cases = self.weights.sum()
-        return max(point.noise * (1 - explained), 1e-10) * cases / max(cases - edf.sum(), 1)
+        return (
+            max(point.noise * (1 - explained), MIN_DISPERSION) * cases / max(cases - edf.sum(), 1)
+        )
 
     def tuned(self, prior: Prior, point: Point, grams: Floats) -> tuple[Prior, Floats]:
         """Update the variances, for the coefficients that the next step would reach.
@@ -105,11 +108,13 @@ class Likelihood:
 
     def minimised(self, prior: Prior, point: Point, roots: list[Floats]) -> tuple[Point, bool]:
         """Take a few steps with one factorisation, and say whether they reached the optimum."""
-        before = point.cost(prior)
+        least = SHORT_STEP * point.cost(prior)
+        if len(self.y) == 1:  # a step is cheap, so go on to well within a standard error
+            least = min(least, 0.01 * point.noise)
         for _ in range(NEWTON_STEPS):
             descent = point.descent(prior)
             step = _approximate_step(roots, descent)
-            if float(np.sum(descent * step)) / 2 < SHORT_STEP * before:
+            if float(np.sum(descent * step)) / 2 < least:
                 return point, True
             if len(self.y) > 1:  # the scores are coupled
                 p = self.family.floored(self.y, point.means)

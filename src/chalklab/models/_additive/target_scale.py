@@ -10,9 +10,6 @@ from chalklab.models._additive.fit import TrainingSet
 from chalklab.models.losses import DEVIANCES
 
 MAX_CAPPED = 0.05  # the fraction of predictions that a ceiling may lower
-import os
-
-EXP = os.environ.get("EXP", "gamma")
 
 
 class Correction(NamedTuple):
@@ -38,8 +35,9 @@ class TargetScale:
     @classmethod
     def of(cls, rows: TrainingSet, log: bool) -> "TargetScale":
         y = rows.y[0]
-        if log and rows.loss != "absolute_error" and EXP != "old":
-            loss = rows.loss if rows.loss in DEVIANCES else EXP if y.min() > 0 else "tweedie"
+        if log and rows.loss != "absolute_error":
+            # Of the deviances, Poisson's is nearest to the squared error, and takes zeros.
+            loss = rows.loss if rows.loss in DEVIANCES else "poisson"
             return cls(log, loss, float(np.log(np.average(y, weights=rows.weights))))
         offset = float(np.quantile(y[y > 0], 0.1)) if log and y.min() == 0 else 0.0
         scaled = np.log(y + offset) if log else y
@@ -53,7 +51,7 @@ class TargetScale:
         return replace(rows, y=(scaled - self.centre) / self.unit)
 
     def correction(self, held_out: Floats, rows: TrainingSet) -> Correction:
-        """Return what brings held-out scores nearest to the target of `rows`, under their loss."""
+        """Return what brings held-out scores nearest to the target of `rows`."""
         scores, y, w = self.centre + self.unit * held_out, rows.y[0] + self.offset, rows.weights
         power = 1 if rows.loss == "absolute_error" else 2
         if not self.log:
@@ -69,12 +67,9 @@ class TargetScale:
         predicted = np.exp(scores.clip(np.log(y.max()) - 200, np.log(y.max())))
         factor = balancing(predicted)
         predicted *= factor
-        # Several extremes in one row multiply, far beyond anything that was seen. That ruins a
-        # squared or absolute error, and hardly shows in a deviance.
-        ceilings = np.array([y.max()])
-        if rows.loss not in DEVIANCES:
-            tops = np.quantile(predicted, 1 - np.geomspace(MAX_CAPPED, 1 / len(y), 16))
-            ceilings = np.append(ceilings, tops)
+        # Several extremes in one row multiply, far beyond anything that was seen.
+        tops = np.quantile(predicted, 1 - np.geomspace(MAX_CAPPED, 1 / len(y), 16))
+        ceilings = np.append(y.max(), tops)
         errors = np.abs(np.minimum(predicted, ceilings[:, None]) - y) ** power @ w
         ceiling = ceilings[errors.argmin()]
         factor *= balancing(np.minimum(predicted, ceiling))

@@ -25,7 +25,7 @@ from chalklab.features.roles import (
 )
 from chalklab.features.selection import OTHER
 from chalklab.models._additive.bases import MISSING, VariableBasis, category_basis, number_basis
-from chalklab.models._additive.near_copies import departures, near_copies
+from chalklab.models._additive.near_copies import Relation, near_copies
 
 # Budgets for the whole table, and limits for one variable.
 TOTAL_HARMONICS, MAX_HARMONICS = 380, 32
@@ -48,8 +48,7 @@ class Variable:
     unit: str = ""  # where it is not the column's own
     categories: tuple[str, ...] = ()  # "" stands for missing
     cycle: str = ""  # of a date: "year", "week" or "day"
-    original: int | None = None  # the place of the variable of which this is a near-copy
-    relation: Floats | None = None  # between the two
+    follows: Relation | None = None  # for a near-copy of another number
 
     def read(self, column: pd.Series) -> Floats:
         """Return a category's places (−1 for an unknown one), or a date in this variable's unit."""
@@ -69,7 +68,7 @@ class Variable:
         if self.role == DATE:
             days = CYCLE_DAYS.get(self.cycle)
             return (0.0, days * 24 if self.unit == "hour" else days) if days else None
-        if self.original is not None:
+        if self.follows:
             return None
         low, high = values.min(), values.max(where=values != MISSING, initial=-np.inf)
         for words, (start, end) in _CLOCKS.items():
@@ -132,8 +131,8 @@ def read_all(variables: list[Variable], table: pd.DataFrame) -> list[Floats]:
         for each in variables
     ]
     for at, each in enumerate(variables):
-        if each.original is not None and each.relation is not None:
-            values[at] = departures(values[at], values[each.original], each.relation)
+        if each.follows:
+            values[at] = each.follows.departures(values[at], values[each.follows.original])
     return [np.fmin(its_values, MISSING) for its_values in values]  # fmin replaces NaN
 
 
@@ -142,13 +141,11 @@ def _with_near_copies(variables: list[Variable], table: pd.DataFrame) -> list[Va
     places = [at for at, each in enumerate(variables) if each.role == NUMBER]
     numbers = as_numbers(table[[variables[at].column for at in places]]).T
     changed, copies_of = list(variables), defaultdict(list)
-    for at, (first, relation) in near_copies(numbers).items():
-        copy, original = variables[places[at]], variables[places[first]]
+    for at, relation in near_copies(numbers, np.array(places, np.intp)).items():
+        copy, original = variables[at], variables[relation.original]
         name, unit = f"{copy.name} (given {original.name})", f"above the usual {copy.name}"
-        changed[places[at]] = replace(
-            copy, name=name, unit=unit, original=places[first], relation=relation
-        )
-        copies_of[places[first]].append(copy.name)
+        changed[at] = replace(copy, name=name, unit=unit, follows=relation)
+        copies_of[relation.original].append(copy.name)
     for at, names in copies_of.items():
         listed = ", ".join(names) if len(names) <= 3 else f"{len(names)} near-copies"
         changed[at] = replace(variables[at], name=f"{variables[at].name} (with {listed})")
