@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from chalklab.rules import Checked
 
 
-class Transformer(Checked, TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):
+class Transformer(Checked, TransformerMixin, BaseEstimator):
     """Gives its own kind of output, whatever scikit-learn's `transform_output` is set to.
 
     A DataFrame cannot hold a sparse matrix, and a saved model must answer alike in any process.

@@ -20,7 +20,7 @@ from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models._additive.bases import VariableBasis
 from chalklab.models._additive.estimator import AdditiveModel
-from chalklab.models._additive.evidence import Fit, Prior, posterior
+from chalklab.models._additive.evidence import PenalisedFit, Prior, posterior
 from chalklab.models._additive.families import FAMILIES
 from chalklab.models._additive.fit import AdditiveFit, TrainingSet
 from chalklab.models._additive.least_squares import fit_means, fit_medians
@@ -49,7 +49,7 @@ MIN_REFIT_EDF = 0.4  # for a harmonic or a product to be fitted on many more row
 
 def reweighted_least_squares(
     likelihood: Likelihood, prior: Prior, start: Floats, tune: bool
-) -> Fit:
+) -> PenalisedFit:
     """Repeat β ← β + (Z·W·Zᵀ + V⁻¹)⁻¹·gradient, where W is each row's curvature at β.
 
     The Gram matrices Z·W·Zᵀ take nearly all the time. So each round forms them once, tunes the
@@ -70,7 +70,9 @@ def reweighted_least_squares(
         levelled_off = round_ > 0 and point.cost(prior) > (1 - TOLERANCE) * before
         if levelled_off or (converged and not tune):
             break
-    return Fit(prior, point.coefficients, grams, roots, likelihood.dispersion(point, edf), edf)
+    return PenalisedFit(
+        prior, point.coefficients, grams, roots, likelihood.dispersion(point, edf), edf
+    )
 
 
 def fit_terms(

@@ -53,7 +53,7 @@ class Prior:
 
 
 @dataclass(frozen=True)
-class Fit:
+class PenalisedFit:
     """There is one score, or one for each of three or more classes."""
 
     prior: Prior

@@ -7,7 +7,7 @@ import numpy as np
 from chalklab.arrays import Floats
 from chalklab.models._additive.bases import VariableBasis
 from chalklab.models._additive.design import BlockedDesign
-from chalklab.models._additive.evidence import Fit
+from chalklab.models._additive.evidence import PenalisedFit
 from chalklab.models._additive.families import FAMILIES
 from chalklab.models._additive.terms import Term, design_of
 
@@ -46,7 +46,7 @@ class AdditiveFit:
     rows: TrainingSet
     bases: list[VariableBasis]
     terms: list[Term]
-    fit: Fit
+    fit: PenalisedFit
 
     @property
     def intercepts(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from chalklab.arrays import Floats
 from chalklab.models._additive.design import BlockedDesign
-from chalklab.models._additive.evidence import Fit, Prior, posterior, solve
+from chalklab.models._additive.evidence import PenalisedFit, Prior, posterior, solve
 
 UPDATES = 8  # of τ
 PRUNE_AFTER = (5, 8)  # updates
@@ -15,7 +15,7 @@ REWEIGHTINGS = 4  # of a fit to medians; every second one tunes τ
 
 def fit_means(
     design: BlockedDesign, y: Floats, weights: Floats, cases: float, prior: Prior, tune: bool
-) -> Fit:
+) -> PenalisedFit:
     """Fit y, of shape (1, rows), by least squares. One Gram matrix serves every penalty."""
     is_weighted = (weights != 1).any()
     weighted = y * weights
@@ -27,12 +27,12 @@ def fit_means(
     both = design.sum(products)
     grams, moments, total = both[None, :-1], both[-1:], float(np.sum(weighted * y))
 
-    def fit_under(prior: Prior, grams: Floats, moments: Floats) -> Fit:
+    def fit_under(prior: Prior, grams: Floats, moments: Floats) -> PenalisedFit:
         roots, edf = posterior(grams, prior.variances)
         coefficients = solve(roots, moments)
         rss = total - np.sum(coefficients * (moments + coefficients / prior.variances))
         dispersion = max(rss, 1e-12 * total, 1e-100) / max(cases - edf.sum(), 1)
-        return Fit(prior, coefficients, grams, roots, dispersion, edf, weights)
+        return PenalisedFit(prior, coefficients, grams, roots, dispersion, edf, weights)
 
     fit = fit_under(prior, grams, moments)
     for update in range(1, UPDATES + 1) if tune else ():
@@ -46,7 +46,7 @@ def fit_means(
 
 def fit_medians(
     design: BlockedDesign, y: Floats, weights: Floats, prior: Prior, tune: bool, start: Floats
-) -> Fit:
+) -> PenalisedFit:
     """Minimise absolute errors by reweighted least squares, from the coefficients `start`.
 
     The smaller half of the errors count as squares (Huber's loss), so that no weight is infinite.

@@ -26,7 +26,7 @@ def precision_for(rows: int) -> Any:
     return np.float32 if rows > 100 else np.float64
 
 
-class Point(NamedTuple):
+class Iteration(NamedTuple):
     """Some coefficients, with the loss and its gradient there, both without the penalty."""
 
     coefficients: Floats
@@ -52,7 +52,7 @@ class Likelihood:
     y: Floats  # (scores, rows)
     weights: Floats  # (rows,)
 
-    def at(self, coefficients: Floats) -> Point:
+    def at(self, coefficients: Floats) -> Iteration:
         """Take one pass over the design, which a large table has to build anew each time."""
         y, w, coefficients = self.y, self.weights, _centred(coefficients)
         means, residuals, losses = np.empty_like(y), np.empty_like(y), np.empty(len(w))
@@ -66,9 +66,9 @@ class Likelihood:
         total, noise = self.design.sum(gradient), 1.0
         if self.family.has_dispersion:
             noise = np.sum(w * residuals**2) / np.sum(w * self.family.variances(means))
-        return Point(coefficients, means, float(np.sum(w * losses)), total, noise)
+        return Iteration(coefficients, means, float(np.sum(w * losses)), total, noise)
 
-    def grams(self, point: Point) -> Floats:
+    def grams(self, point: Iteration) -> Floats:
         """Return Z·W·Zᵀ for each score."""
         curvatures = self.family.curvatures(self.y, point.means)
         return self.design.grams(self.weights * curvatures / _free_fraction(self.y))
@@ -76,7 +76,7 @@ class Likelihood:
     def restricted_to(self, kept: Indices) -> "Likelihood":
         return replace(self, design=self.design.restricted_to(kept))
 
-    def dispersion(self, point: Point, edf: Floats, explained: float = 0.0) -> float:
+    def dispersion(self, point: Iteration, edf: Floats, explained: float = 0.0) -> float:
         """Return φ, once a further `explained` fraction of the deviance has gone."""
         if not self.family.has_dispersion:
             return 1.0
@@ -85,7 +85,7 @@ class Likelihood:
             max(point.noise * (1 - explained), MIN_DISPERSION) * cases / max(cases - edf.sum(), 1)
         )
 
-    def tuned(self, prior: Prior, point: Point, grams: Floats) -> tuple[Prior, Floats]:
+    def tuned(self, prior: Prior, point: Iteration, grams: Floats) -> tuple[Prior, Floats]:
         """Update the variances, for the coefficients that the next step would reach.
 
         Also return each feature's effective degrees of freedom before the update.
@@ -106,7 +106,9 @@ class Likelihood:
         change *= change.clip(1 / 4, 4) ** 0.5  # over-relaxation, since the update falls short
         return replace(prior, tau=prior.tau * change.clip(max=MAX_GROWTH)), edf
 
-    def minimised(self, prior: Prior, point: Point, roots: list[Floats]) -> tuple[Point, bool]:
+    def minimised(
+        self, prior: Prior, point: Iteration, roots: list[Floats]
+    ) -> tuple[Iteration, bool]:
         """Take a few steps with one factorisation, and say whether they reached the optimum."""
         least = SHORT_STEP * point.cost(prior)
         if len(self.y) == 1:  # a step is cheap, so go on to well within a standard error
@@ -126,7 +128,7 @@ class Likelihood:
             point = self._line_search(prior, point, step)
         return point, False
 
-    def _line_search(self, prior: Prior, point: Point, step: Floats) -> Point:
+    def _line_search(self, prior: Prior, point: Iteration, step: Floats) -> Iteration:
         for length in (1, 0.5, 0.25, 0.1, 0.01):
             trial = self.at(point.coefficients + length * step)
             if trial.cost(prior) <= point.cost(prior):

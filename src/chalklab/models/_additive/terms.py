@@ -11,7 +11,7 @@ import numpy as np
 from chalklab.arrays import Floats, Indices
 from chalklab.models._additive.bases import Kind, VariableBasis
 from chalklab.models._additive.design import BlockedDesign
-from chalklab.models._additive.evidence import Fit, Prior
+from chalklab.models._additive.evidence import PenalisedFit, Prior
 
 
 class Component(IntEnum):
@@ -176,7 +176,7 @@ def _spans(sizes: Iterable[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=1))]
 
 
-def fitted_terms(terms: list[Term], fit: Fit) -> list[Term]:
+def fitted_terms(terms: list[Term], fit: PenalisedFit) -> list[Term]:
     """Return what is left of the terms, with their fitted variances and coefficients."""
     coefficients = fit.padded(_feature_count(terms))
     places = zip(terms, feature_spans(terms), _component_spans(terms), strict=True)
