@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pygit2
 
+DEFAULT_AUTHOR = {"user.name": "Chalklab", "user.email": "chalklab@localhost"}
+GLOBAL_CONFIGS = ["~/.config/git/config", "~/.gitconfig"]
+
 
 def put_under_git(folder: Path, files: Iterable[str]) -> None:
     """Make a repository unless one holds the folder, and commit `files` if its own is empty.
@@ -31,7 +34,11 @@ def _holding(folder: Path) -> pygit2.Repository | None:
 
 
 def _author(repository: pygit2.Repository) -> pygit2.Signature:
-    try:
-        return repository.default_signature
-    except (KeyError, ValueError, pygit2.GitError):  # git has not been told the user's name
-        return pygit2.Signature("Chalklab", "chalklab@localhost")
+    """DVC's experiments are commits, so they need a name even where git was never given one."""
+    config = repository.config
+    missing = {key: value for key, value in DEFAULT_AUTHOR.items() if key not in config}
+    for key, value in missing.items():
+        config[key] = value
+    for path in GLOBAL_CONFIGS if missing else []:  # so that a name given there later wins
+        config.set_multivar("include.path", "^$", path)
+    return repository.default_signature
