@@ -258,6 +258,17 @@ def layers(axes, *best_first):
     return {type(layer): layer for layer in chart.layers}
 
 
+@pytest.mark.slow
+def test_a_sweeps_pictures_follow_the_theme(knn_project):
+    knn_project.write("conf/theme.yaml", 'colours: ["#123456", "#654321"]')
+    knn_project.run(*RUN, KNN, "model.k=1,3")
+    pictures = [*(knn_project.root / "outputs").glob("*/*/*.png")]
+    assert len(pictures) == 4
+    for path in pictures:
+        pixels = np.asarray(Image.open(path).convert("RGB"), dtype=int)
+        assert np.abs(pixels - [0x12, 0x34, 0x56]).max(axis=2).min() < 25, path
+
+
 def test_numbers_make_a_curve():
     drawn = layers({"k": [5, 1, 3]}, [3], [5], [1])
     assert (drawn[Line].x, drawn[Line].y) == ([1, 3, 5], [0.8, 1, 0.9])

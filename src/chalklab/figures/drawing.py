@@ -108,7 +108,16 @@ def _sheet(
     ConstrainedLayoutEngine(w_pad=0.3 * em / 72, h_pad=0.2 * em / 72, hspace=0).execute(figure)
     ink = figure.get_tightbbox().transformed(figure.dpi_scale_trans)
     box = Bbox([[min(ink.x0 - 2, 0), ink.y0], [max(ink.x1 + 2, width), ink.y1]])
+    for ax in axes:
+        _pin_labels(ax)
     return _Sheet(figure, axes, box, [line for fit in fits for line in fit.key])
+
+
+def _pin_labels(ax: Axes) -> None:
+    """Keep the axis labels where the layout put them, so that no save measures the ticks again."""
+    for axis in (ax.xaxis, ax.yaxis):
+        to_axes = axis.label.get_transform() - ax.transAxes
+        axis.set_label_coords(*to_axes.transform(axis.label.get_position()))
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import RunSettings, ValidationSettings
+from chalklab.figures.theme import Theme
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_theme
 from chalklab.pipeline.config_files import REMOVED
@@ -113,10 +114,10 @@ def composed_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Poin
 
 def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
     """Check every point's settings, then prepare the data of those that can run."""
-    points = composed_points(composer, axes)
+    points, theme = composed_points(composer, axes), read_theme(composer.project)
     for point in points:
         try:
-            _locate(composer.project, point)
+            _locate(composer.project, point, theme)
         except ChalklabError as error:
             point.error = str(error)
     if all(point.error for point in points):
@@ -137,14 +138,14 @@ def code_of(project: Project, settings: RunSettings) -> str:
     return digest_of(worker, model_digest(project, settings.model))
 
 
-def _locate(project: Project, point: Point) -> None:
+def _locate(project: Project, point: Point, theme: Theme) -> None:
     """Name a point's folder by all that decides its result, so that nothing stale is found."""
     if (settings := point.settings) is None or point.validation is None:
         return
     point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
     code = code_of(project, settings)
-    data, theme = _digest_path(point.data), vars(read_theme(project))  # its pictures have a theme
-    key = digest_of(asdict(settings), point.validation.folds, data, code, theme)
+    data = _digest_path(point.data)
+    key = digest_of(asdict(settings), point.validation.folds, data, code, vars(theme))
     point.folder = project.outputs / "points" / key[:16]
 
 
