@@ -15,7 +15,6 @@ from chalklab import compare, load_model, read_table
 from chalklab.cli import main
 from chalklab.data.tables import streaming
 from chalklab.data.tables.formats import delimited
-from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run
 from chalklab.evaluation.settings import DataSettings, RunSettings
 from chalklab.models import save_model
@@ -77,7 +76,11 @@ def test_answers_have_identifiers_intervals_and_warnings(run):
     }
     assert "Marked 2 rows" in remarks
     assert answers.loc[1, ["prediction", "low"]].tolist() == [0, 0]  # the line is below 0 there
-    assert answers["prediction"].between(answers["low"], answers["high"]).all()
+    assert (
+        answers["prediction"]
+        .between(answers["low"], answers["high"])
+        .equals(answers["warning"].isna())
+    )
     assert answers["prediction"][4] == answers["prediction"][5]  # −999 is a gap
 
 
@@ -174,22 +177,40 @@ def test_the_printed_shares_add_up_to_the_prediction(run, model, number):
     assert ("never negative" in table) == (predicted == 0)
 
 
-def test_python_explains_a_row(claims):
+def test_python_explains_a_row_or_a_table(claims):
     model, new = claims[1].models["linear"], pd.read_csv(claims[0] / "new.csv")
-    shares = model.explain(new.iloc[0])["cost"]
-    assert shares.index.tolist() == ["a typical row", "smokes", "age", "weight"]
-    assert shares.sum() == pytest.approx(model.predict(new)[0])
-    with pytest.raises(ChalklabError, match="one row"):
-        model.explain(new)
+    terms = model.explain(new.iloc[0])["cost"]
+    assert terms.index.tolist() == ["a typical row", "smokes", "age", "weight"]
+    assert terms.sum() == pytest.approx(model.predict(new)[0])
+    np.testing.assert_allclose(model.explain(new).sum(axis=1), model.predict(new), atol=1e-9)
 
 
 @pytest.mark.parametrize("name", ["linear", "additive", "boosting"])
-def test_unseen_categories_are_counted(run, tmp_path, name):
-    towns = pd.DataFrame({"town": ["Brno", "Łódź"] * 20, "x": np.arange(40) % 7})
-    towns["y"] = np.random.default_rng(0).normal(size=40) + towns["town"].eq("Brno")
+def test_guesses_are_marked_and_their_intervals_cover_or_are_empty(run, tmp_path, name):
+    random = np.random.default_rng(0)
+    towns = pd.DataFrame({"town": ["Brno", "Łódź"] * 100, "x": random.uniform(0, 10, 200)})
+    towns["floor"] = random.choice(["1", "2", "3+"], 200)
+    towns["y"] = random.normal(size=200) + 9 * towns["x"] + 20 * towns["floor"].eq("1")
     save_model(compare(towns, "y", models=[name], folds=2).models[name], tmp_path / "m.chalk")
-    (tmp_path / "new.csv").write_text("town,x\nOslo,1\nbrno,2\n,3\nRiga,4\n")
-    assert "training: 'town' (2)." in run(f"predict {tmp_path}/m.chalk {tmp_path}/new.csv").err
+    (tmp_path / "new.csv").write_text(
+        "town,x,floor\nbrno,2,1\nBrno,2,1.0\nOslo,1,2\n,3,2\nBrno,,2\nRiga,,4\nRiga,99,2\n"
+    )
+    written, remarks = run(f"predict {tmp_path}/m.chalk {tmp_path}/new.csv --interval 0.9")
+    answers = table_in(written)
+    assert answers["warning"].fillna("").tolist() == [
+        "",
+        "",
+        "category not seen in training: town",
+        "empty where training had no gap: town",
+        "empty where training had no gap: x",
+        "category not seen in training: town, floor; empty where training had no gap: x",
+        "category not seen in training: town; far outside the training data: x",
+    ]
+    assert answers["prediction"][0] == answers["prediction"][1]
+    assert answers[["low", "high"]].dropna(how="all").index.tolist() == [0, 1, 4]
+    assert towns["y"][towns["floor"] == "2"].between(*answers.loc[4, ["low", "high"]]).mean() > 0.9
+    assert "Marked 5 rows" in remarks
+    assert "empty in 4 rows" in remarks
 
 
 def test_a_category_that_pandas_takes_for_a_gap_gets_the_same_answer(run, tmp_path):

@@ -79,7 +79,7 @@ def test_a_run_that_is_terminated_or_killed_leaves_nothing(predict, tmp_path, mo
         assert callable(signal.getsignal(signal.SIGTERM))
         signal.raise_signal(signal.SIGTERM)
 
-    monkeypatch.setattr("chalklab.prediction.table_pipeline.row_warnings", terminate)
+    monkeypatch.setattr("chalklab.prediction.table_pipeline.find_guesses", terminate)
     with pytest.raises(SystemExit, match="143"):
         predict("--out", "out [1].csv")
     assert list(tmp_path.glob("*out*")) == [other]

@@ -61,3 +61,35 @@ def test_odd_errors_give_finite_widths(errors):
     rows = pd.DataFrame({"x": np.arange(count), "same": 1.0, "gap": np.nan})
     calibration = calibrate(rows, roles, np.array(errors, float), np.zeros(count))
     assert np.isfinite(half_widths(calibration, 0.5, rows * 1e9, np.zeros(count))).all()
+
+
+@pytest.mark.parametrize(("rate", "level"), [(0.06, 0.9), (0.5, 0.8), (30, 0.95)])
+def test_intervals_for_counts_cover_the_riskiest_fifth(rate, level):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": random.normal(size=24_000)})
+    means = rate * np.exp(0.7 * rows["x"].to_numpy())
+    counts = random.poisson(means).astype(float)
+    calibration = calibrate(rows[:4000], {"x": "number"}, counts[:4000], means[:4000], counts=True)
+    is_held = (abs(counts - means) <= half_widths(calibration, level, rows, means))[4000:]
+    assert level - 0.02 < is_held.mean() < level + 0.05
+    assert is_held[np.argsort(means[4000:])[-4000:]].mean() > level - 0.03
+
+
+def test_a_frequency_counts_as_repeated_rows_and_a_weight_covers_its_population():
+    random = np.random.default_rng(0)
+    times, errors = random.integers(0, 9, 200), random.normal(size=200)
+    errors *= np.where(times > 6, 4, 1)  # the heavy rows err most
+    weighted = calibrate(pd.DataFrame(index=range(200)), {}, errors, np.zeros(200), times * 1.0)
+    repeated = np.repeat(errors, times)
+    plain = calibrate(pd.DataFrame(index=range(times.sum())), {}, repeated, 0 * repeated)
+    assert weighted["ranks"] == plain["ranks"]
+    for level in (0.5, 0.9):
+        assert quantile(weighted, level) == pytest.approx(quantile(plain, level), rel=0.05)
+
+    rows, actual, predicted, _ = sample(random, 12_000, NOISE["in a category"])
+    weights = np.where(np.abs(actual - predicted) > 2, 3.0, 0.6)  # by what no column shows
+    part = slice(3000)
+    scaled = weights[part] * weights[part].sum() / np.sum(weights[part] ** 2)
+    calibration = calibrate(rows[part], ROLES, actual[part], predicted[part], scaled)
+    is_held = np.abs(actual - predicted) <= half_widths(calibration, 0.9, rows, predicted)
+    assert np.average(is_held[3000:], weights=weights[3000:]) == pytest.approx(0.9, abs=0.02)

@@ -51,8 +51,11 @@ def test_a_comparisons_models_keep_their_answers(release, target):
         options = ["--interval=0.8"] if "low" in expected else []
         model = target if path.stem == "best" else str(path)
         assert not main(["predict", model, "new.csv", "--out=now.csv", *options])
-        expected = expected.drop(columns="warning", errors="ignore")
-        pd.testing.assert_frame_equal(pd.read_csv("now.csv")[list(expected)], expected, rtol=1e-9)
+        now, expected = pd.read_csv("now.csv"), expected.drop(columns="warning", errors="ignore")
+        if options:  # guesses no longer get an interval that may not cover
+            expected.loc[now["warning"].notna(), ["low", "high"]] = None
+        assert set(now["warning"].dropna().index) <= {1, 3}
+        pd.testing.assert_frame_equal(now[list(expected)], expected, rtol=1e-9)
     assert not main(["explain", target, "new.csv", "--row=1"])
     chalklab.load_model(path).answers(pd.read_csv("new.csv"))
 

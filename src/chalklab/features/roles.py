@@ -16,6 +16,7 @@ from chalklab.spelling import canonical, spelling
 ROLES = NUMBER, DATE, CATEGORY, TEXT = "number", "date", "category", "text"
 LARGEST = 1e60  # so that even the variance of squared errors is finite
 _NUMERAL = re.compile(r"[+-]?[0-9]{1,30}(\.[0-9]*)?")
+_ZERO_DECIMALS = re.compile(r"^(-?[0-9]+)[.,]0{1,2}$")
 _VALUES_READ = 1000  # enough to tell phrases from names of categories
 
 
@@ -123,21 +124,27 @@ def category_places(column: pd.Series, categories: list[str]) -> Indices:
 
     >>> category_places(pd.Series([1, 2, 7.5]), ["001", "02", "002", "7.50"]).tolist()
     [0, -1, 3]
+    >>> category_places(pd.Series(["1.0", "2,00", "1.5"]), ["1", "02", "3+"]).tolist()
+    [0, 1, -1]
     """
     codes, names = _spelt(column)
-    place_of = {name: place for place, name in enumerate(categories)}
+    place_of = {name: at for at, name in enumerate(categories)}
     if not place_of.keys() >= set(names[:-1]):
-        numbers = {place: _as_number(name) for name, place in place_of.items()}
+        numbers = {at: as_numeral(name) for name, at in place_of.items()}
         counts = Counter(numbers.values())
-        by_number = {number: place for place, number in numbers.items() if counts[number] == 1}
-        place_of = by_number | {canonical(n): place for n, place in place_of.items()} | place_of
-    places = [place_of[n] if n in place_of else place_of.get(canonical(n), -1) for n in names]
-    return np.array(places)[codes]
+        by_number = {number: at for at, number in numbers.items() if counts[number] == 1}
+        place_of = by_number | {canonical(n): at for n, at in place_of.items()} | place_of
+
+    def place(name: str) -> int:
+        whole = _ZERO_DECIMALS.sub(r"\1", name)  # as pandas writes 1 once its column has a gap
+        return next((place_of[key] for key in (canonical(name), whole) if key in place_of), -1)
+
+    return np.array([place_of[name] if name in place_of else place(name) for name in names])[codes]
 
 
-def _as_number(name: str) -> str:
+def as_numeral(name: str) -> str:
     """Return how a code such as "007" is spelt once it has been a number."""
-    if not _NUMERAL.fullmatch(name):
+    if not _NUMERAL.fullmatch(name := _ZERO_DECIMALS.sub(r"\1", name)):
         return name
     return spelling(float(name) if "." in name else int(name))
 

@@ -12,8 +12,9 @@ from chalklab.errors import ChalklabError, SettingError
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among
 from chalklab.prediction.neighbours import neighbours_of
-from chalklab.prediction.shapley import Attribution, attribution_of
+from chalklab.prediction.shapley import TYPICAL
 from chalklab.prediction.table_pipeline import PREDICTION, WARNING, TablePipeline
+from chalklab.prediction.target import MEDIAN_NOTE
 from chalklab.prediction.words import aligned, explain_words
 from chalklab.spelling import tidy
 
@@ -34,8 +35,11 @@ def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
         parts = [f"{title}: {target} is predicted as {_shown(answer[PREDICTION])}."]
         if isinstance(answer[WARNING], str):
             parts[0] += f"\nWarning: {answer[WARNING]}. The answer is a guess."
-        parts.append(_by_words(model, cells) or _by_columns(model, attribution_of(model, cells)))
-        parts += [model.decision_rule(), _by_neighbours(model, cells)]
+        parts.append(_by_words(model, cells) or _by_columns(model, cells))
+        parts += [
+            MEDIAN_NOTE if model.gives_medians else model.decision_rule(),
+            _by_neighbours(model, cells),
+        ]
     return "\n\n".join(filter(None, parts))
 
 
@@ -58,20 +62,19 @@ def _by_words(model: TablePipeline, cells: pd.DataFrame) -> str:
     return ""
 
 
-def _by_columns(model: TablePipeline, found: Attribution) -> str:
+def _by_columns(model: TablePipeline, row: pd.DataFrame) -> str:
+    explainer = model.explainer()
+    found = explainer.of_row(row)
     contributions, answer = found.contributions, found.answer
     lines = [
-        (name, _shown(found.row[name].item()), _shown(found.typical_row[name].item()), values)
+        (name, _shown(row[name].item()), _shown(explainer.typical_row[name].item()), values)
         for name, values in contributions.iloc[:MOST_COLUMNS].iterrows()
     ]
     if len(others := contributions.iloc[MOST_COLUMNS:]):
         lines.append((counted(len(others), "other column"), "", "", others.sum()))
-    if (floored := model.bounded(answer)).ne(answer).any():
-        lines.append(("never negative in training", "", "", floored - answer))
+    lines += [(name, "", "", values) for name, values in found.clipping.iterrows()]
     # Six digits of the largest figure, and the same decimals all the way down.
-    largest = (
-        pd.concat([contributions, found.typical.to_frame().T, answer.to_frame().T]).abs().max()
-    )
+    largest = pd.concat([found.terms(), answer.to_frame().T]).abs().max()
     decimals = [max(0, 5 - math.floor(math.log10(each or 1))) for each in largest]
 
     def figures(values: pd.Series, sign: str = "") -> list[str]:
@@ -79,9 +82,9 @@ def _by_columns(model: TablePipeline, found: Attribution) -> str:
 
     table = [
         ["", "this row", "typical", *map(tidy, contributions.columns)],
-        ["  a typical row", "", "", *figures(found.typical)],
+        [f"  {TYPICAL}", "", "", *figures(found.typical)],
         *([f"  {name}", *cells, *figures(values, "+")] for name, *cells, values in lines),
-        ["= this row", "", "", *figures(floored)],
+        ["= this row", "", "", *figures(answer)],
     ]
     note = "Each contribution is what the column adds by differing from the typical value."
     if found.is_estimate:

@@ -16,9 +16,6 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.wording import counted
 from chalklab.data.writing import write_blocks
 from chalklab.errors import ChalklabError
-from chalklab.features.encoder import TableEncoder
-from chalklab.features.roles import category_places
-from chalklab.features.selection import TypedColumns
 from chalklab.files import remove_leftovers
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
@@ -28,12 +25,15 @@ from chalklab.prediction.table_pipeline import (
     LOW,
     PREDICTION,
     PROBABILITY,
+    STATISTIC,
     WARNING,
     TablePipeline,
 )
+from chalklab.prediction.target import MEDIAN_NOTE
 
 MATRIX_CELLS = 2**22  # encoded at a time
 FEWEST_ROWS, MOST_ROWS = 2_000, 100_000
+WARNINGS_SHOWN = 5
 
 
 def predict(
@@ -81,32 +81,23 @@ class _Predictor:
 
     model: TablePipeline
     interval: float | None
-    unknown: Counter[str] = field(default_factory=Counter)  # rows, by column
-    marked: int = 0
+    warnings: Counter[str] = field(default_factory=Counter)
+    unbounded: int = 0  # rows with no interval
 
     def blocks(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         width = getattr(self.model[-1], "n_features_in_", 1)
         size = min(max(MATRIX_CELLS // width, FEWEST_ROWS), MOST_ROWS)
         for table in tables:
             cells, keys = self.model.cells_of(table), self._identifiers(table)
-            self.unknown += self._unknown_categories(cells)
             ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)
             for rows in map(slice, ends, ends[1:]):
                 answers = self.model.answers_for_cells(cells.iloc[rows], self.interval)
-                self.marked += answers[WARNING].count()
+                self.warnings += Counter(answers[WARNING].value_counts().to_dict())
+                self.unbounded += answers[LOW].isna().sum() if self.interval else 0
                 for place, (name, column) in enumerate(keys.items()):
                     name = f"input_{name}" if name in answers else name
                     answers.insert(place, name, column.array[rows])
                 yield answers
-
-    def _unknown_categories(self, cells: pd.DataFrame) -> Counter[str]:
-        """Count, in each column, the rows whose category the model has no term for."""
-        encoder, counts = self.model[0], Counter[str]()
-        if isinstance(encoder, TableEncoder | TypedColumns):
-            for name, known in encoder.categories_.items():
-                is_unknown = (category_places(cells[name], known) < 0) & cells[name].notna()
-                counts[name] = int(is_unknown.sum())
-        return counts
 
     def _identifiers(self, table: pd.DataFrame) -> pd.DataFrame:
         # A gap must not turn 7 into 7.0.
@@ -118,15 +109,18 @@ class _Predictor:
             remarks.append("This model did not beat the baseline, so its answers may be guesses.")
         if rule := self.model.decision_rule():
             remarks.append(rule)
-        if self.unknown:
-            where = ", ".join(f"{name!r} ({count:,})" for name, count in self.unknown.items())
+        if self.model.gives_medians:
+            remarks.append(MEDIAN_NOTE)
+        if self.warnings:
+            marked = counted(self.warnings.total(), "row")
+            remarks.append(f"Marked {marked} in the column {WARNING!r}. Such answers are guesses:")
+            commonest = self.warnings.most_common(WARNINGS_SHOWN)
+            remarks += [f"  {text} ({count:,})" for text, count in commonest]
+            remarks += ["  and others"] if len(self.warnings) > WARNINGS_SHOWN else []
+        if self.unbounded:
             remarks.append(
-                f"Some rows have a category that was rare or absent in training: {where}."
-            )
-        if self.marked:
-            remarks.append(
-                f"Marked {counted(self.marked, 'row')} in the column {WARNING!r}, as empty or far "
-                "outside the training data. Such answers are guesses."
+                f"Left {LOW!r} and {HIGH!r} empty in {counted(self.unbounded, 'row')}, since the "
+                "held-out errors say nothing of such guesses."
             )
         return remarks
 
@@ -158,5 +152,6 @@ def _holds_other_content(path: Path, model: TablePipeline) -> bool:
     place = header.index(PREDICTION)
     keys = [name.removeprefix("input_").removeprefix("'") for name in header[:place]]
     return identifiers_among(keys, model) != keys or not all(
-        name in (LOW, HIGH, WARNING) or name.startswith(PROBABILITY) for name in header[place + 1 :]
+        name in (STATISTIC, LOW, HIGH, WARNING) or name.startswith(PROBABILITY)
+        for name in header[place + 1 :]
     )

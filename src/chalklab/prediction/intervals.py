@@ -3,7 +3,11 @@
     interval = prediction ± q · spread(row)
 
 The spread is a model of the size of the held-out errors. q is the ⌈(n + 1) · level⌉-th smallest of
-the n ratios |error| / spread, each under a spread that was fitted without its row.
+the n ratios |error| / spread, each under a spread that was fitted without its row. Under weights, a
+row counts as often as its weight says, and n is their sum.
+
+Most small counts are 0, so that q could cover enough rows by giving up those at risk. The riskiest
+fifth therefore has a q of its own, and takes the larger.
 """
 
 import math
@@ -28,35 +32,76 @@ MOST_ROWS = 5_000  # with these, coverage has a standard error of 0.4 points at 
 MOST_COLUMNS, MOST_CATEGORIES, MOST_TERMS, FOLDS = 10, 30, 12, 5
 FEWEST_ROWS = 8  # on which a term of the spread may rest
 KNOTS = np.array([0.005, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.995])  # quantiles
+RISKIEST = 0.2  # the fraction of rows, by their predicted count
 LEVELS = np.r_[1:100, 99.1:100:0.1] / 100  # at which q is kept
-_LARGEST_RATIO = 6  # of an error to its spread while fitting, so that one wild row decides nothing
+_LARGEST_RATIO = 6  # of an error to its spread while fitting, so that one outlier decides nothing
 
 
 def calibrate(
-    table: pd.DataFrame, roles: Mapping[str, str], actual: Floats, predicted: Floats
+    table: pd.DataFrame,
+    roles: Mapping[str, str],
+    actual: Floats,
+    predicted: Floats,
+    weights: Floats | None = None,
+    counts: bool = False,
+    exposure: Floats | None = None,
 ) -> dict[str, Any]:
-    """Return what `half_widths` needs, as plain values, from rows that the model had not seen."""
-    errors = np.abs(actual - predicted)
-    spread, terms = np.ones(len(errors)), []
-    if errors.any():
-        relative = errors / errors.mean()
-        columns = [_Column.of(None, pd.Series(predicted), "number")]
-        columns += _screened_columns(table, roles, relative)
-        design = np.hstack([each.design for each in columns])
-        # A term must do better than the best of so many would by chance.
-        threshold = 2 * math.log(6 * (len(roles) + 1))
-        for fold in range(min(FOLDS, len(errors))):
-            held = np.arange(len(errors)) % FOLDS == fold
-            if relative[~held].any():
-                intercept, weights = _stepwise(design[~held], relative[~held], threshold)
-                spread[held] = np.exp(intercept + design[held] @ weights)
-        intercept, weights = _stepwise(design, relative, threshold)
-        errors = errors * np.exp(intercept)
-        parts = np.split(weights, np.cumsum([each.design.shape[1] for each in columns])[:-1])
-        terms = [each.term(part) for each, part in zip(columns, parts, strict=True) if part.any()]
-    ratios, count = np.sort(errors / spread), len(errors)
+    """Return what `half_widths` needs, as plain values, from rows that the model had not seen.
+
+    `weights` sum to the effective number of rows. `predicted` is on the target's own scale, so it
+    includes any `exposure`.
+    """
+    weights = np.ones(len(actual)) if weights is None else weights
+    if not (is_kept := weights > 0).all():
+        table, actual, predicted, weights = (
+            v[is_kept] for v in (table, actual, predicted, weights)
+        )
+    if not len(actual):
+        return {}
+    ratios, terms = _ratios(table, roles, np.abs(actual - predicted), predicted, weights)
+    calibration = _order_statistics(ratios, weights) | {"terms": terms}
+    if counts or exposure is not None:
+        edge = np.quantile(predicted, 1 - RISKIEST, weights=weights, method="inverted_cdf")
+        is_risky = predicted >= edge
+        riskiest = {"from": float(edge)} | _order_statistics(ratios[is_risky], weights[is_risky])
+        calibration |= {"riskiest": riskiest, "largest": float(predicted.max())}
+    return calibration
+
+
+def _ratios(
+    table: pd.DataFrame,
+    roles: Mapping[str, str],
+    errors: Floats,
+    predicted: Floats,
+    weights: Floats,
+) -> tuple[Floats, list[dict[str, Any]]]:
+    """Return each error over its cross-fitted spread, and the terms of the log of the spread."""
+    if not errors.any():
+        return errors, []
+    relative, spread = errors / np.average(errors, weights=weights), np.ones(len(errors))
+    columns = [_Column.of(None, pd.Series(predicted), "number")]
+    columns += _screened_columns(table, roles, relative)
+    design = np.hstack([each.design for each in columns])
+    # A term must do better than the best of so many would by chance.
+    threshold = 2 * math.log(6 * (len(roles) + 1))
+    for fold in range(min(FOLDS, len(errors))):
+        rest = np.arange(len(errors)) % FOLDS != fold
+        if relative[rest].any():
+            intercept, slopes = _stepwise(design[rest], relative[rest], weights[rest], threshold)
+            spread[~rest] = np.exp(intercept + design[~rest] @ slopes)
+    intercept, slopes = _stepwise(design, relative, weights, threshold)
+    parts = np.split(slopes, np.cumsum([each.design.shape[1] for each in columns])[:-1])
+    terms = [each.term(part) for each, part in zip(columns, parts, strict=True) if part.any()]
+    return errors * np.exp(intercept) / spread, terms
+
+
+def _order_statistics(ratios: Floats, weights: Floats) -> dict[str, Any]:
+    """Return the ratios at the ranks of `LEVELS`, as if each were repeated by its weight."""
+    order, count = np.argsort(ratios), max(1, round(weights.sum()))
     ranks = np.unique([min(_rank(count, level), count) for level in (*LEVELS, 1)])
-    return {"ranks": ranks.tolist(), "ratios": _rounded(ratios[ranks - 1]), "terms": terms}
+    reached = np.cumsum(weights[order]) * count / weights.sum()
+    places = np.minimum(np.searchsorted(reached, ranks - 1e-6), len(ratios) - 1)
+    return {"ranks": ranks.tolist(), "ratios": _rounded(ratios[order[places]])}
 
 
 def quantile(calibration: Mapping[str, Any] | None, level: float) -> float:
@@ -70,11 +115,16 @@ def quantile(calibration: Mapping[str, Any] | None, level: float) -> float:
             "`chalklab compare` or `chalklab run`, or in the pipeline with data.holdout above 0.",
         )
     count = calibration["ranks"][-1]
-    if (rank := _rank(count, level)) > count:
+    if _rank(count, level) > count:
         most = math.floor(count / (count + 1) * 10_000) / 10_000
         problem = f"can be at most {most:g} for this model, which has {count:,} held-out errors"
         raise SettingError("interval", problem)
-    return float(np.interp(rank, calibration["ranks"], calibration["ratios"]))
+    return _ratio_at(calibration, level)
+
+
+def _ratio_at(statistics: Mapping[str, Any], level: float) -> float:
+    ranks = statistics["ranks"]
+    return float(np.interp(_rank(ranks[-1], level), ranks, statistics["ratios"]))
 
 
 def half_widths(
@@ -85,7 +135,12 @@ def half_widths(
     for term in calibration["terms"]:
         column = pd.Series(predicted) if term["column"] is None else table[term["column"]]
         log_spread += _evaluated(term, column)
-    return quantile(calibration, level) * np.exp(log_spread)
+    q = np.full(len(table), quantile(calibration, level))
+    if riskiest := calibration.get("riskiest"):
+        q[predicted >= riskiest["from"]] = max(q[0], _ratio_at(riskiest, level))
+    if largest := calibration.get("largest"):  # a longer exposure than any goes past the knots
+        q *= np.maximum(predicted / largest, 1)
+    return q * np.exp(log_spread)
 
 
 @dataclass
@@ -111,8 +166,8 @@ class _Column:
         blend = np.maximum(0, 1 - np.abs(at[:, None] - np.arange(len(shapes))))
         return cls({"column": name, "knots": knots.tolist()}, shapes, blend @ shapes)
 
-    def term(self, weights: Floats) -> dict[str, Any]:
-        return self.place | {"effects": _rounded(self.shapes @ weights)}
+    def term(self, slopes: Floats) -> dict[str, Any]:
+        return self.place | {"effects": _rounded(self.shapes @ slopes)}
 
 
 def _curves(known: Floats) -> tuple[Floats, Floats]:
@@ -155,40 +210,43 @@ def _screened_columns(
     return [_Column.of(name, table[name], roles[name]) for name in names]
 
 
-def _stepwise(design: Floats, errors: Floats, threshold: float) -> tuple[float, Floats]:
-    """Fit log E|error| = intercept + design · weights, adding terms while a score test asks to.
+def _stepwise(
+    design: Floats, errors: Floats, weights: Floats, threshold: float
+) -> tuple[float, Floats]:
+    """Fit log E|error| = intercept + design · slopes, adding terms while a score test asks to.
 
-    It is a gamma regression. Its weights are constant, so each step is plain least squares.
+    It is a gamma regression. Its working weights are constant, so each step is least squares.
     """
-    centre = design.mean(axis=0)
-    centred = design - centre
-    squares = centred * centred
-    sizes = squares.sum(axis=0)
-    is_usable = sizes > FEWEST_ROWS * 0.75 * squares.max(axis=0) + 1e-9
-    left, basis = sizes.copy(), np.full((len(errors), 1), len(errors) ** -0.5)
-    log_spread, chosen = np.full(len(errors), math.log(errors.mean())), list[int]()
+    root, centre = np.sqrt(weights), np.average(design, 0, weights)
+    squares, centred = (design - centre) ** 2, (design - centre) * root[:, None]
+    sizes = weights @ squares
+    is_usable = np.minimum(weights, 1) @ squares > FEWEST_ROWS * 0.75 * squares.max(axis=0) + 1e-9
+    left, basis = sizes.copy(), root[:, None] / np.linalg.norm(root)
+    log_spread = np.full(len(errors), math.log(np.average(errors, weights=weights)))
+    chosen: list[int] = []
 
     def residuals() -> Floats:
         # Exact hits would pull a spread down without end, so an error counts as at least 1%.
-        return np.minimum(np.maximum(errors, 0.01) / np.exp(log_spread), _LARGEST_RATIO) - 1
+        ratios = np.minimum(np.maximum(errors, 0.01) / np.exp(log_spread), _LARGEST_RATIO)
+        return root * (ratios - 1)
 
     while len(chosen) < MOST_TERMS:
         found = residuals()
         found -= basis @ (found @ basis)
         is_open = is_usable & (left > 1e-3 * sizes)
         gains = np.where(is_open, (found @ centred) ** 2 / np.where(is_open, left, 1), 0)
-        if gains.max() <= threshold * max(found.var(), 0.1):
+        if gains.max() <= threshold * max(found @ found / weights.sum(), 0.1):
             break
         chosen.append(int(gains.argmax()))
         new = centred[:, chosen[-1]] - basis @ (centred[:, chosen[-1]] @ basis)
         basis = np.column_stack([basis, new / np.linalg.norm(new)])
         left -= (basis[:, -1] @ centred) ** 2
         for _ in range(6):
-            log_spread += basis @ (residuals() @ basis)
-    weights = np.zeros(design.shape[1])
+            log_spread += basis @ (residuals() @ basis) / root
+    slopes, mean = np.zeros(design.shape[1]), np.average(log_spread, weights=weights)
     if chosen:
-        weights[chosen] = np.linalg.lstsq(centred[:, chosen], log_spread - log_spread.mean())[0]
-    return float(log_spread.mean() - centre @ weights), weights
+        slopes[chosen] = np.linalg.lstsq(centred[:, chosen], root * (log_spread - mean))[0]
+    return float(mean - centre @ slopes), slopes
 
 
 def _evaluated(term: Mapping[str, Any], column: pd.Series) -> Floats:

@@ -1,6 +1,7 @@
 """What a model's file keeps of its training columns: a typical value and a range, and no row."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,42 +9,95 @@ import pandas as pd
 
 from chalklab.data.dataset import kind_of
 from chalklab.features.encoder import TableEncoder
-from chalklab.features.roles import NUMBER, TEXT, as_measurements
-from chalklab.spelling import source_column
+from chalklab.features.roles import CATEGORY, NUMBER, TEXT, as_measurements, as_numeral
+from chalklab.features.selection import TypedColumns
+from chalklab.spelling import canonical, spelling
 
-Profile = Mapping[str, Mapping[str, Any]]  # column -> its "typical" cell, "range" and "gap"
+Profile = Mapping[str, Mapping[str, Any]]  # by column; docs/model-format.md lists the keys
 
-MARGIN = 0.5  # of a range's width: a value this far beyond either end is far outside
 ASSUMED_DEVIATIONS = 5  # either side of the mean, where a file records no range
-ALL_EMPTY = "every cell is empty"
-_SAMPLE_ROWS = 20_000  # enough to find the commonest category
+# pandas, and so MLflow's server, reads these in a CSV file as gaps. They may be labels.
+GAP_LABELS = ["None", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null"]
+# With this many categories of one row, and this fraction of the rows, new ones are to be expected.
+OPEN_ROWS, OPEN_FRACTION = 30, 0.05
 
 
 def profile_of(table: pd.DataFrame, roles: Mapping[str, str]) -> Profile:
-    """Summarise each column but free text. Dates are measured in days, and durations in seconds."""
+    """Summarise each column. Dates are measured in days, and durations in seconds."""
     profile: dict[str, dict[str, Any]] = {}
     for name, column in table.items():
-        kind = kind_of(column.dtype)
-        if roles[name] == TEXT or not column.count():
-            continue
-        if is_measured(column, roles[name]):
-            values = as_measurements(column)
-            low, high = np.nanmin(values), np.nanmax(values)
-            profile[name] = {"typical": _cell(float(np.nanmean(values)), kind, high - low)}
-            if kind != "time":  # the clock goes round
-                profile[name]["range"] = _rounded_outward(low, high)
-        else:
-            filled = column.dropna()
-            commonest = filled.iloc[:: -(-len(filled) // _SAMPLE_ROWS)].mode().tolist()[0]
-            profile[name] = {"typical": commonest if kind == "number" else str(commonest)}
-            # pandas reads the category None as a gap. Where training had no other gap, that is it.
-            if len(filled) == len(column) and column.isin(["None"]).any():
-                profile[name]["gap"] = "None"
+        profile[name] = {} if column.hasnans else {"complete": True}
+        if roles[name] != TEXT and column.count():
+            is_number = is_measured(column, roles[name])
+            profile[name] |= _of_measurements(column) if is_number else _of_categories(column)
     return profile
 
 
-def profile_from(encoder: Any, columns: Mapping[str, str]) -> Profile:
-    """Make do with the scaler's means and deviations, for a file that has no profile."""
+def _of_measurements(column: pd.Series) -> dict[str, Any]:
+    values, kind = as_measurements(column), kind_of(column.dtype)
+    low, high = np.nanmin(values), np.nanmax(values)
+    typical = {"typical": _cell(float(np.nanmean(values)), kind, high - low)}
+    return typical if kind == "time" else typical | {"range": _rounded_outward(low, high)}
+
+
+def _of_categories(column: pd.Series) -> dict[str, Any]:
+    counts = column.value_counts().loc[lambda each: each > 0]
+    commonest = min(counts.index[counts == counts.max()].tolist(), key=str)
+    found: dict[str, Any] = {
+        "typical": commonest if kind_of(column.dtype) == "number" else str(commonest),
+        "categories": sorted(set(category_hashes(counts.index.tolist()))),
+    }
+    if (counts == 1).sum() >= max(OPEN_ROWS, OPEN_FRACTION * len(column)):
+        found["open"] = True
+    if not column.hasnans and (label := _gap_label(column)):
+        found["gap"] = label
+    return found
+
+
+def category_hashes(values: Iterable[Any]) -> list[int]:
+    """Return a hash that a category's spellings share. The names of rare ones would be cells."""
+    keys = (as_numeral(canonical(spelling(value))) for value in values)
+    return [zlib.crc32(key.encode(errors="surrogatepass")) for key in keys]
+
+
+def merge_gap_labels(
+    table: pd.DataFrame, roles: Mapping[str, str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Make one category of gaps and a label such as None, which a server cannot tell apart.
+
+    Return the table and the notes.
+
+    >>> merge_gap_labels(pd.DataFrame({"pool": ["None", None]}), {"pool": "category"})[1]
+    ["Took the gaps in 'pool' for its category 'None', which pandas reads as a gap too."]
+    """
+    merged, notes = {}, []
+    for name, role in roles.items():
+        if role == CATEGORY and table[name].hasnans and (label := _gap_label(table[name])):
+            merged[name] = table[name].fillna(label)
+            notes.append(
+                f"Took the gaps in {name!r} for its category {label!r}, "
+                "which pandas reads as a gap too."
+            )
+    return table.assign(**merged), notes
+
+
+def _gap_label(column: pd.Series) -> str | None:
+    labels = column[column.isin(GAP_LABELS)] if column.dtype.kind == "O" else column[:0]
+    return str(labels.mode().iloc[0]) if len(labels) else None
+
+
+def completed_profile(saved: Profile | None, encoder: Any, columns: Mapping[str, str]) -> Profile:
+    """Return a file's profile. What an earlier format lacks comes from the model's encoder."""
+    profile = dict(saved or _profile_from_scaler(encoder, columns))
+    if isinstance(encoder, TableEncoder | TypedColumns):
+        for name, known in encoder.categories_.items():
+            if "categories" not in (entry := dict(profile.get(name, {}))):
+                found = {"categories": category_hashes(known), "open": len(known) >= OPEN_ROWS}
+                profile[name] = entry | found
+    return profile
+
+
+def _profile_from_scaler(encoder: Any, columns: Mapping[str, str]) -> Profile:
     if not isinstance(encoder, TableEncoder):
         return {name: {"typical": 0.0} for name, kind in columns.items() if kind == "number"}
     profile: dict[str, dict[str, Any]] = {}
@@ -60,42 +114,6 @@ def profile_from(encoder: Any, columns: Mapping[str, str]) -> Profile:
 def is_measured(column: pd.Series, role: str) -> bool:
     """Tell whether a column's values have an order that the model uses."""
     return role in ("number", "date") and column.dtype.kind != "b"
-
-
-def row_warnings(table: pd.DataFrame, profile: Profile) -> pd.Categorical:
-    """Say of each row why its answer is a guess, or nothing.
-
-    >>> rows = pd.DataFrame({"age": [70, 400, None], "kg": [80, -5, None]})
-    >>> row_warnings(rows, {"age": {"range": [18, 64]}, "kg": {"range": [50, 99]}}).tolist()
-    [nan, 'far outside the training data: age, kg', 'every cell is empty']
-    """
-    is_empty, codes = np.ones(len(table), bool), np.zeros(len(table), np.intp)
-    far: list[list[str]] = [[]]  # for each code, the columns in which its rows are far out
-    for name, column in table.items():
-        limits, gap = map(profile.get(name, {}).get, ("range", "gap"))
-        if is_empty.any() and source_column(name) == name:  # a limit's mark is never empty
-            is_empty &= _is_blank(column, gap)
-        if limits and (is_far := _is_far(column, *limits)).any():
-            earlier, places = np.unique(codes[is_far], return_inverse=True)
-            codes[is_far] = len(far) + places
-            far += [[*far[code], name] for code in earlier]
-    texts = [f"far outside the training data: {', '.join(names)}" for names in far[1:]]
-    return pd.Categorical([ALL_EMPTY, *texts]).take(
-        np.where(is_empty | (codes > 0), codes, -1), allow_fill=True
-    )
-
-
-def _is_blank(column: pd.Series, gap: str | None) -> Any:
-    if column.dtype.kind != "O":
-        return column.isna().to_numpy()
-    return column.astype("str").fillna("").str.strip().isin(["", gap]).to_numpy()
-
-
-def _is_far(column: pd.Series, low: float, high: float) -> Any:
-    is_plain = column.dtype in (np.float64, np.int64)
-    values = column.to_numpy() if is_plain else as_measurements(column)
-    margin = MARGIN * (high - low)
-    return (values < low - margin) | (values > high + margin)
 
 
 def _rounded_outward(low: float, high: float) -> list[float]:

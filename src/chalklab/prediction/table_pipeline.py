@@ -1,5 +1,6 @@
 """The one way from new rows to answers, behind the command, Python, MLflow and its server."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -18,10 +19,15 @@ from chalklab.features.encoder import TableEncoder
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.prediction import intervals
-from chalklab.prediction.profile import Profile, profile_from, row_warnings
+from chalklab.prediction.guesses import find_guesses
+from chalklab.prediction.limits import interval_limits
+from chalklab.prediction.profile import Profile, completed_profile
+from chalklab.prediction.shapley import Explainer
+from chalklab.prediction.target import MEDIAN_NOTE, check_exposure, on_target_scale
 from chalklab.spelling import source_column
 
 PREDICTION, PROBABILITY, LOW, HIGH, WARNING = "prediction", "probability_", "low", "high", "warning"
+STATISTIC = "statistic"
 
 
 def _with_reading(name: str) -> Any:
@@ -57,11 +63,16 @@ class TablePipeline(Pipeline):
     @property
     def columns(self) -> dict[str, str]:
         """The kind of each column that the model takes."""
-        return self.about.get("columns", {})
+        columns, exposure = self.about.get("columns", {}), self.about.get("exposure")
+        return columns | {exposure: "number"} if columns and exposure else columns
 
     @property
     def profile(self) -> Profile:
-        return self.about.get("profile") or profile_from(self[0], self.columns)
+        return completed_profile(self.about.get("profile"), self[0], self.columns)
+
+    @property
+    def gives_medians(self) -> bool:
+        return self.about.get("statistic") == "median"
 
     def read(self, rows: Any) -> Any:
         """Return the model's columns of a DataFrame, a dictionary or a list of records."""
@@ -82,13 +93,16 @@ class TablePipeline(Pipeline):
         for name, known in self.about.get("profile", {}).items():
             if "gap" in known and table[name].hasnans:
                 table[name] = table[name].astype("str").fillna(known["gap"])
+        check_exposure(self.about, table)
         return table
 
     @available_if(lambda self: hasattr(self[-1], "predict"))
     def predict(self, X: Any, **params: Any) -> Any:
-        """Read the rows and predict. A target that was never negative is not predicted so."""
-        predicted = super().predict(self.read(X), **params)
-        return predicted if params else self.bounded(predicted)
+        """Read the rows and predict, within the target's bounds and for each row's exposure."""
+        if self.gives_medians:
+            warnings.warn(MEDIAN_NOTE, stacklevel=2)
+        predicted = super().predict(table := self.read(X), **params)
+        return predicted if params else on_target_scale(self.about, predicted, table)
 
     predict_proba = _with_reading("predict_proba")
     predict_log_proba = _with_reading("predict_log_proba")
@@ -98,7 +112,7 @@ class TablePipeline(Pipeline):
     @available_if(lambda self: hasattr(self[-1], "score"))
     def score(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
         """Score the answers that `predict` gives."""
-        if "floor" not in self.about:
+        if not self.about.keys() & {"floor", "ceiling", "exposure"}:
             return super().score(self.read(X), y, sample_weight, **params)
         from sklearn.metrics import r2_score
 
@@ -116,25 +130,55 @@ class TablePipeline(Pipeline):
     def answers_for_cells(self, table: pd.DataFrame, interval: float | None) -> pd.DataFrame:
         """`answers`, for what `read` or `cells_of` gave."""
         self.check_interval(interval)
-        predicted, probabilities = predict_with_probabilities(self.plain(), table)
-        predicted = self.bounded(np.reshape(predicted, len(table)))
-        answers = {PREDICTION: predicted}
+        steps, profile = self.plain(), self.profile
+        predicted, probabilities = predict_with_probabilities(steps, table)
+        predicted = on_target_scale(self.about, np.reshape(predicted, len(table)), table)
+        answers, guesses = {PREDICTION: predicted}, find_guesses(table, profile)
+        if self.gives_medians:
+            answers[STATISTIC] = "median"
         if probabilities is not None:
             names = [f"{PROBABILITY}{label}" for label in self.classes_]
             answers |= dict(zip(names, probabilities.T, strict=True))
         if interval is not None:
-            reach = intervals.half_widths(self.about["errors"], interval, table, predicted)
-            answers |= {LOW: self.bounded(predicted - reach), HIGH: predicted + reach}
-        return pd.DataFrame(answers | {WARNING: row_warnings(table, self.profile)}, table.index)
 
-    def explain(self, row: Any) -> pd.DataFrame:
-        """Return a typical row's answer, then each column's contribution. They add up."""
-        from chalklab.prediction.shapley import attribution_of
+            def predict(rows: pd.DataFrame) -> Any:
+                return on_target_scale(self.about, np.ravel(steps.predict(rows)), rows)
 
-        if len(cells := self.read(row)) != 1:
-            raise ChalklabError(f"Give one row to explain, not {len(cells):,}.")
-        found = attribution_of(self, cells)
-        return pd.concat([found.typical.to_frame("a typical row").T, found.contributions])
+            limits = interval_limits(
+                self.about, predict, table, predicted, profile, guesses, interval
+            )
+            answers[LOW], answers[HIGH] = limits
+        return pd.DataFrame(answers | {WARNING: guesses.warnings()}, table.index)
+
+    def explain(self, rows: Any, scale: str | None = None) -> pd.DataFrame:
+        """Return a typical row's answer, then each column's contribution. They add up.
+
+        For a table, each row has a row of these, on one `scale`: by default the target or the
+        probability, or else "log-odds" or "score". For one row and no `scale`, they run down a
+        column for each scale.
+        """
+        if self.gives_medians:
+            warnings.warn(MEDIAN_NOTE, stacklevel=2)
+        cells = self.read(rows)
+        if len(cells) == 1 and scale is None:
+            return self.explainer().of_row(cells).terms()
+        return self.explainer().of_table(cells, scale)
+
+    def explainer(self) -> Explainer:
+        profile = self.profile
+        cells = {name: [profile.get(name, {}).get("typical")] for name in self.columns}
+        if exposure := self.about.get("exposure"):
+            cells[exposure] = [1]
+        typical_row = self.read(pd.DataFrame(cells, dtype=object))
+        return Explainer(self.plain(), self.about, typical_row, self._positive())
+
+    def _positive(self) -> Any:
+        """Return the class that is spoken of, if there are two: as chosen, or else the second."""
+        if len(classes := getattr(final := self[-1], "classes_", [])) != 2:
+            return None
+        if (name := self.about.get("positive")) is not None:
+            return classes[int(str(classes[1]) == str(name))]
+        return classes[final.priors_.argmin() if isinstance(final, BalancedClassifier) else 1]
 
     def check_interval(self, level: float | None) -> None:
         if level is None:
@@ -158,15 +202,12 @@ class TablePipeline(Pipeline):
             f"{threshold:.3g} ({100 * threshold:.3g}%)."
         )
 
-    def bounded(self, predicted: Any) -> Any:
-        floor = self.about.get("floor")
-        return predicted if floor is None else np.maximum(predicted, floor)
-
     def plain(self) -> Pipeline:
         """Return the steps alone, which take rows that have been read."""
         return Pipeline(**self.get_params(deep=False))
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
+        self.about = {key: value for key, value in self.about.items() if key != "exposure"}
         table = self.read(X) if _has_all(X, self.columns) else X
         kept = ("columns", "dialect", "codes") if table is not X else ()
         super().fit(table, y, **params)

@@ -29,7 +29,11 @@ class _Predictor:
             answers = self.model.answers(rows, params.get("interval"))
         except ChalklabError as error:
             raise _BadRowsError.invalid_parameter_value(str(error)) from None
-        return answers.astype({WARNING: object}).fillna({WARNING: ""})  # JSON has no NaN
+        # JSON has no NaN.
+        answers = answers.astype({WARNING: object}).fillna({WARNING: ""})
+        for name in answers.columns[answers.isna().any()]:
+            answers[name] = answers[name].astype("Float64")
+        return answers
 
     def get_raw_model(self) -> Any:
         return self.model

@@ -6,11 +6,12 @@ import shutil
 import zipfile
 from importlib.metadata import distribution, version
 from pathlib import Path
+from typing import Any
 
 import yaml
 from mlflow.models import Model, ModelSignature
 from mlflow.pyfunc import add_to_model
-from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema
 
 from chalklab.spelling import source_column
 
@@ -38,11 +39,14 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
     model = Model(NAME, run_id, model_id=model_id, model_size_bytes=source.stat().st_size)
     add_to_model(model, LOADER, DATA, conda_env="conda.yaml", python_env="python_env.yaml")
     if kinds := about.get("columns"):
+        kinds |= {about["exposure"]: "number"} if about.get("exposure") else {}
         columns = {
             source_column(name): kinds[name] if source_column(name) == name else "number"
             for name in kinds
         }
-        model.signature = _signature(about.get("task"))
+        model.signature = _signature(about)
+        if statistic := about.get("statistic"):
+            model.metadata = {"statistic": statistic}
         row = [PLACEHOLDERS.get(kind) for kind in columns.values()]
         example = {"columns": list(columns), "data": [row]}
         (folder / EXAMPLE).write_text(json.dumps(example), "utf-8")
@@ -56,12 +60,13 @@ def write_model(source: Path, folder: Path, run_id: str, model_id: str) -> None:
     model.save(folder / "MLmodel")
 
 
-def _signature(task: str | None) -> ModelSignature:
+def _signature(about: dict[str, Any]) -> ModelSignature:
     """Declare no inputs, so that MLflow leaves the rows to the model's own reader.
 
     It would refuse `SIZE` for `size`, and an array. The input example names the columns.
     """
-    outputs = Schema([ColSpec("double" if task == "regression" else AnyType())])
+    kind = DataType.double if about.get("task") == "regression" else AnyType()
+    outputs = Schema([ColSpec(kind, about.get("statistic"))])
     params = [ParamSpec("answers", "boolean", False), ParamSpec("interval", "double", None)]
     return ModelSignature(outputs=outputs, params=ParamSchema(params))
 
