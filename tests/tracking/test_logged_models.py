@@ -128,9 +128,8 @@ def test_parameters_ask_for_warnings_and_intervals(shops, run_id):
     model, rows = mlflow.pyfunc.load_model(f"runs:/{run_id}/model"), unusual_rows(shops)
     assert model.predict(rows, {"answers": True})["warning"].tolist() == WARNINGS
     expected = load_model(shops / "model.chalk").answers(rows, 0.8).assign(warning=WARNINGS)
-    pd.testing.assert_frame_equal(
-        model.predict(rows, {"interval": 0.8}), expected, check_dtype=False
-    )
+    answers = model.predict(rows, {"interval": 0.8}).astype({"low": float, "high": float})
+    pd.testing.assert_frame_equal(answers, expected, check_dtype=False)
     with pytest.raises(ChalklabError, match="between 0 and 1"):
         model.predict(rows, {"interval": 80})
 
