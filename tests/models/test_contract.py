@@ -76,6 +76,7 @@ def table_for(model):
         return pd.DataFrame({"text": texts}), np.array([law for _, law in pairs])
     X = pd.DataFrame(rng.uniform(0, 4, (40, 2)).round(1), columns=["width", "height"])
     y = X["width"].to_numpy() + rng.normal(size=40)
+    y = np.exp(y) if get_tags(model).target_tags.positive_only else y
     X = X[["width"]] if isinstance(model, models.SplineSmoother) else X
     return X, np.array(["low", "mid", "high"])[np.digitize(y, [1, 3])] if is_classifier(
         model
@@ -91,6 +92,8 @@ def answers(model, X):
 @every_numeric_estimator
 def test_passes_scikit_learns_checks(model):
     model = SplineOnFirstFeature() if isinstance(model, models.SplineSmoother) else model
+    if "n_trees" in model.get_params():
+        model = clone(model).set_params(n_trees=8)  # only to be quick
     checks = list(estimator_checks_generator(model))
     assert len(checks) > 40  # tags can switch them off
     skipped = ["array_api"]

@@ -84,7 +84,8 @@ class TypedColumns(Transformer):
                 continue
             columns[name] = days = as_days(X[name])
             columns |= {f"{name} (time of {each})": days % CYCLE_DAYS[each] for each in cycles}
-        return pd.DataFrame({name: columns[name] for name in self.roles} | columns, X.index)
+        in_order = {name: columns[name] for name in self.roles if name in columns}
+        return pd.DataFrame(in_order | columns, X.index)
 
     def _named(self, role: str) -> list[str]:
         return [name for name, its_role in self.roles.items() if its_role == role]
