@@ -122,7 +122,7 @@ def test_predictions_are_row_for_row_whatever_the_columns_order(done, table, tmp
     again, remarks = predicted(out / "models/logistic.chalk", tmp_path / "new.csv", capsys)
     np.testing.assert_allclose(again.iloc[-2::-1, 1:3], shares.iloc[1:], atol=1e-12)
     assert again.iloc[-1, 1:3].sum() == pytest.approx(1)
-    assert "not seen in training: town (1)" in remarks
+    assert "category not seen in training: town" in remarks
 
 
 def test_predict_refuses_clearly(done, table, tmp_path):
