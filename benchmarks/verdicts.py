@@ -18,7 +18,6 @@ from sklearn.linear_model import LogisticRegression
 from chalklab.data.dataset import Dataset
 from chalklab.evaluation.comparison.protocol import run_comparison
 from chalklab.evaluation.comparison.results import Comparison
-from chalklab.evaluation.fitting import as_predictions
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE, ComparisonSettings
@@ -208,7 +207,7 @@ def coverage(kind: Kind, trials: int, models: Sequence[str], seed: int = 0) -> l
             model = found.models[each.name]
             answers = predict_with_probabilities(model, new)
             truth = problem.metric(
-                problem.y, as_predictions(problem, np.arange(NEW_ROWS), model, *answers)
+                problem.y, problem.predictions(np.arange(NEW_ROWS), model, answers)
             )
             covered.append(each.interval[0] <= truth <= each.interval[1])
     return covered

@@ -21,8 +21,8 @@ text:
 # For `chalklab run` only.
 variant: null  # one of the experiment's `variants`
 validation:
-  folds: 5  # cut from the training rows
-  metric: null  # what a sweep is ranked on; null is balanced_accuracy or rmse
+  folds: null  # cut from the training rows; null is the comparison's, or 5
+  metric: null  # what a sweep is ranked on; null is the comparison's, or balanced_accuracy or rmse
 
 hydra:
   mode: MULTIRUN

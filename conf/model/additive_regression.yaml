@@ -8,6 +8,7 @@ compare:
   name: additive
   title: the additive model
   order: 25
+  preferred: true
   suits:
     - {only_text: false, max_features: 1000, metric: mae, grid: {loss: [absolute_error]}}
     - {only_text: false, max_features: 1000}

@@ -16,7 +16,6 @@ compare:
   order: 20
   input: sparse
   grid: {l2: [1.0, 10.0, 0.1, 100.0, 0.01, 1000.0, 10000.0]}  # the first wins a tie
-  tuned_by: log_loss  # far steadier than a count of errors
   suits:
     # Rows of TF-IDF have length 1, so their penalties are smaller.
     - {only_text: true, grid: {l2: [0.3, 0.03, 3.0]}}

@@ -6,7 +6,6 @@ compare:
   title: polynomial logistic regression
   order: 21
   grid: {degree: [2], l2: [1.0, 30.0, 0.03, 1000.0]}
-  tuned_by: log_loss
   sample: 50000
   suits:  # up to about 750 weights
     - {max_features: 9, max_classes: 3, grid: {degree: [2, 3]}}

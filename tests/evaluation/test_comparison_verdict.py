@@ -200,6 +200,7 @@ def test_tuning_drops_hopeless_settings_early_and_chooses_as_a_full_search_does(
     table["y"] = table.sum(axis=1) / 10 + random.normal(0, 2, 1000)
     problem = make_problem(Dataset(table), ComparisonSettings("y"))
     [_, ridge], _ = candidates_for(problem, model_configs(None, ["linear"], 0))
+    monkeypatch.setattr("chalklab.evaluation.folds.FULLY_TUNED_ROWS", 0)
     folds = inner_folds(problem, problem.training)
     errors = {
         each["l2"]: metrics.mean_squared_error(

@@ -1,4 +1,4 @@
-"""Wild cells, codes, indices and coinciding rows: told from honest data by evidence."""
+"""Outliers, codes, indices and coinciding rows: told from honest data by evidence."""
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ def said(problem):
 
 @pytest.mark.parametrize("column", ["area", "y"])
 @pytest.mark.parametrize("factor", [20, 1000, -100])
-def test_one_slip_spoils_neither_the_model_nor_the_verdict(flats, column, factor):
+def test_one_outlier_spoils_neither_the_model_nor_the_verdict(flats, column, factor):
     flats.loc[17, column] *= factor
     result = chalklab.compare(flats, "y", models="linear", folds=3)
     assert f"{column!r} as missing" in " ".join(result.notes)
@@ -43,7 +43,7 @@ def test_one_slip_spoils_neither_the_model_nor_the_verdict(flats, column, factor
     assert not any("leak" in note for note in result.notes)
     assert result.beats_baseline
     assert result.best.predict(flats.iloc[[0]]) == pytest.approx(6000 * flats["area"][0], rel=0.03)
-    assert ("If that is no slip" in " ".join(repr(result).split())) == (column == "y")
+    assert ("If that is no error" in " ".join(repr(result).split())) == (column == "y")
 
 
 @pytest.mark.parametrize(("column", "code"), [("y", -999), ("area", 9999), ("floor", 99)])
@@ -55,17 +55,17 @@ def test_a_repeated_code_is_missing(flats, column, code):
     assert not problem_of(flats, keep=[column]).findings.codes
 
 
-def test_several_slips_are_found_beside_a_long_tail(random):
+def test_several_outliers_are_found_beside_a_long_tail(random):
     y = np.r_[random.lognormal(12, 0.5, 900), 7e6, 3e7, 2e8]
     problem = problem_of(pd.DataFrame({"x": random.normal(size=903), "y": y}))
-    assert list(problem.wild_rows.index) == [900, 901, 902]
+    assert list(problem.outliers.table.index) == [900, 901, 902]
 
 
-def test_a_slip_in_the_test_set_is_named(flats):
+def test_an_outlier_in_the_test_set_is_named(flats):
     flats.loc[230, "y"] *= 100
     problem = problem_of(flats[:200], flats[200:])
-    assert "Test set: Took 1 cell of 'y'" in said(problem)
-    assert (problem.training_rows, len(problem.y), list(problem.wild_rows.index)) == (
+    assert "Held-out rows: Took 1 cell of 'y'" in said(problem)
+    assert (problem.training_rows, len(problem.y), list(problem.outliers.table.index)) == (
         200,
         239,
         [230],

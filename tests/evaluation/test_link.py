@@ -13,7 +13,7 @@ from benchmarks.verdicts import FEW_MODELS
 from chalklab.data.dataset import Dataset
 from chalklab.evaluation import link
 from chalklab.evaluation.comparison.verdict import judge
-from chalklab.evaluation.cross_validation import Choice, CrossValidation
+from chalklab.evaluation.cross_validation import CrossValidation, Tuned
 from chalklab.evaluation.fitting import Candidate, baseline_for
 from chalklab.evaluation.folds import outer_folds
 from chalklab.evaluation.guards import make_problem
@@ -40,7 +40,7 @@ def judged(y, answers, opaque=(), **settings):
         found[name] = Predictions.of(
             labels[rows], y[rows], None if chances is None else chances[rows]
         )
-    choices = [{name: Choice(each) for name, each in candidates.items()}]
+    choices = [{name: Tuned(each) for name, each in candidates.items()}]
     return judge(CrossValidation(problem, folds, candidates, choices, found, {}, {}))
 
 
@@ -120,16 +120,6 @@ def test_hits_on_rare_ends_do_not_make_a_winner_that_is_worse_elsewhere():
     assert best.name == "sober"
     assert passed_over.scores["balanced_accuracy"] > best.scores["balanced_accuracy"]
     assert "reckless leads, but" in " ".join(verdict.sentences)
-
-
-@pytest.mark.parametrize(
-    ("options", "metric"),
-    [({}, "rmse"), ({"noise": "log-normal"}, "mae"), ({"noise": "t", "r2": 0.98}, "mae")],
-)
-def test_auto_avoids_rmse_where_tails_are_heavy(options, metric):
-    problem = problem_of(verdicts.numbers(np.random.default_rng(0), 600, **options))
-    assert problem.settings.metric == metric
-    assert any("MAE decides" in note for note in problem.findings.notes) == (metric == "mae")
 
 
 def test_mostly_zeros_keep_rmse_since_their_median_says_nothing():

@@ -16,8 +16,9 @@ from chalklab.evaluation.inference import Sample
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import ComparisonSettings, DataSettings
-from chalklab.evaluation.two_classes import Stakes, cheapest_threshold
-from chalklab.pipeline.sweeps.validation_rows import check_metric
+from chalklab.evaluation.tasks import Classification, Costs
+from chalklab.evaluation.two_classes import cheapest_threshold
+from chalklab.pipeline.sweeps.points import check_metric
 
 PEERS = {"roc_auc": metrics.roc_auc_score, "average_precision": metrics.average_precision_score}
 
@@ -50,7 +51,9 @@ def test_areas_agree_with_scikit_learn_despite_ties(name, positive):
     y, chances = scored(200, decimals=1)
     found = answers(y, chances)
     expected = PEERS[name](y == positive, found.probabilities[:, positive])
-    assert METRICS[name].at(Stakes(positive))(y, found) == pytest.approx(expected)
+    assert METRICS[name].at(Classification(costs=Costs(positive)))(y, found) == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("name", PEERS)
@@ -66,7 +69,9 @@ def test_an_areas_error_is_that_of_the_bootstrap(name):
 @pytest.mark.parametrize(("name", "loss"), [("cost", 10), ("log_loss", -np.log(2.0**-52))])
 def test_no_mistake_in_a_hundred_rows_does_not_rule_one_out(name, loss):
     y = np.arange(100) % 2
-    sample = Sample(METRICS[name].at(Stakes(1, miss=10)), y, np.arange(100), folds=1)
+    sample = Sample(
+        METRICS[name].at(Classification(costs=Costs(1, miss=10))), y, np.arange(100), folds=1
+    )
     [estimate] = sample.estimates({"certain": answers(y, 1.0 * y)}).values()
     rate = stats.binomtest(0, 100).proportion_ci().high
     assert sample.interval(estimate) == pytest.approx((0, rate * loss), rel=0.02)
@@ -81,9 +86,9 @@ def test_the_baselines_cost_is_as_uncertain_as_the_classes_shares(loans, cost):
 
 def test_the_threshold_breaks_even_unless_the_probabilities_are_off():
     y, chances = scored(4000)
-    stakes = Stakes(1, miss=4, alarm=1)
-    assert cheapest_threshold(y, answers(y, chances), stakes) == 0.2
-    assert cheapest_threshold(y, answers(y, chances / 4), stakes) == pytest.approx(0.05, abs=0.015)
+    costs = Costs(1, miss=4, alarm=1)
+    assert cheapest_threshold(y, answers(y, chances), costs) == 0.2
+    assert cheapest_threshold(y, answers(y, chances / 4), costs) == pytest.approx(0.05, abs=0.015)
 
 
 @pytest.mark.parametrize("options", [{}, {"cost": (3, 1)}, {"cost": "1:2", "positive": "PAID"}])

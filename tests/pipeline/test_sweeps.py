@@ -104,7 +104,8 @@ def test_ready_sweeps(knn_project, name, shorter, axes, points):
     assert list(table.columns[1 : 1 + len(axes)]) == axes
     badness = table["rmse"] if "rmse" in table else -table["balanced_accuracy"]
     assert len(table) == points
-    assert badness.round(12).is_monotonic_increasing
+    assert badness[1:].round(12).is_monotonic_increasing
+    assert table["tied_with_best"][badness.idxmin()]
 
 
 def test_a_sweep_leaves_the_pipeline_alone_and_its_winner_can_be_kept(knn_project, digests):

@@ -1,49 +1,44 @@
-"""The held-out loop. Every score comes from rows that neither fitting nor tuning saw."""
+"""The one held-out loop, for tuning, sweeps and comparisons. No score comes from rows it fitted."""
 
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from chalklab.arrays import Indices
 from chalklab.errors import one_line
-from chalklab.evaluation.fitting import (
-    Candidate,
-    Setting,
-    Training,
-    as_predictions,
-)
-from chalklab.evaluation.folds import Fold, inner_folds
-from chalklab.evaluation.inference import LEVEL, Estimate, Sample, by_score
+from chalklab.evaluation.fitting import Candidate, Setting, Training
+from chalklab.evaluation.folds import Fold, inner_folds, is_tuned_in_full
+from chalklab.evaluation.inference import LEVEL, Estimate, Sample
 from chalklab.evaluation.inputs import Encoding
 from chalklab.evaluation.limits import FORKED_BYTES
-from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
+from chalklab.evaluation.selection import Contender, choose_best, contenders
 from chalklab.evaluation.settings import BASELINE
-from chalklab.evaluation.two_classes import cheapest_threshold
+from chalklab.evaluation.two_classes import at_threshold, cheapest_threshold
 from chalklab.features.roles import TEXT
 from chalklab.forks import map_forked, usable_processes
 from chalklab.models.base import predict_with_probabilities
+from chalklab.models.tuning import HasPath, predict_path, ranked
 
 FEW_CANDIDATES, FEW_CELLS = 3, 10_000  # so little work is over before a fork pays off
 RACING_ROWS = 300  # held out, before any setting is dropped
-LEAST_GAIN = 0.001  # as a share of the loss
+LEAST_GAIN = 0.001  # as a fraction of the loss
 
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
 Models = dict[str, tuple[Pipeline, Setting]]  # by name, each with the setting that it was given
 
 
-class Choice(NamedTuple):
-    candidate: Candidate  # with its grid in order of merit
-    inner: Predictions | None = None  # for the inner folds, if it was tuned
+class Tuned(NamedTuple):
+    candidate: Candidate  # with its best setting first, and its threshold
+    inner: Predictions | None = None  # for the folds that it was tuned on
 
 
 @dataclass
@@ -51,11 +46,19 @@ class CrossValidation:
     problem: Problem
     folds: list[Fold]
     candidates: dict[str, Candidate]  # those that worked in every fold
-    choices: list[dict[str, Choice]]  # for each fold
+    choices: list[dict[str, Tuned]]  # for each fold
     predictions: dict[str, Predictions]  # for `rows`
-    failures: Failures
-    models: Models  # if they were kept
-    processes: int = 1  # that may share further work on these models
+    failures: Failures = field(default_factory=dict)
+    models: Models = field(default_factory=dict)  # if they were kept
+
+    @classmethod
+    def of_tuning(
+        cls, problem: Problem, folds: list[Fold], choices: dict[str, Tuned]
+    ) -> "CrossValidation":
+        """Return the validation on which these choices were made."""
+        found = {name: each.inner for name, each in choices.items() if each.inner is not None}
+        candidates = {name: each.candidate for name, each in choices.items()}
+        return cls(problem, folds, candidates, [choices] * len(folds), found)
 
     @cached_property
     def rows(self) -> Indices:
@@ -64,27 +67,25 @@ class CrossValidation:
 
     @property
     def y(self) -> Any:
-        return self.problem.y[self.rows]
+        return self.sample.y
 
     @cached_property
     def sample(self) -> Sample:
-        """The scored rows, as the tests see them."""
-        problem = self.problem
-        by_period = problem.times is not None and not problem.settings.group
-        clusters = problem.periods(self.rows) if by_period else problem.clusters[self.rows]
-        return Sample(problem.metric, self.y, pd.factorize(clusters)[0], len(self.folds))
+        return self.problem.scored(self.rows, len(self.folds))
 
     @cached_property
+    def contenders(self) -> dict[str, Contender]:
+        return contenders(self.sample, self.predictions)
+
+    @property
     def estimates(self) -> dict[str, Estimate]:
         """Each model's score in the deciding metric."""
-        return self.sample.estimates(self.predictions)
+        return {name: each.deciding for name, each in self.contenders.items()}
 
     def within_training(self) -> "CrossValidation":
         """Return the validation that tuned the first fold's models."""
-        choices = {name: self.choices[0][name].inner for name in self.candidates}
-        inner = {name: found for name, found in choices.items() if found is not None}
         folds = inner_folds(self.problem, self.folds[0].train)
-        return replace(self, folds=folds, choices=[], predictions=inner)
+        return self.of_tuning(self.problem, folds, {n: self.choices[0][n] for n in self.candidates})
 
 
 def cross_validate(
@@ -100,31 +101,31 @@ def cross_validate(
     With `keep_models`, also tune and fit on all training rows.
     """
     failures, models = Failures(), Models()
-    # The first task's models are kept. A test set's one fold trains on all those rows already.
-    needs_refit = keep_models and not problem.has_test
-    tasks = [Fold(problem.training, problem.training[:0])] * needs_refit + folds
+    # The first job's models are kept. A test set's one fold trains on all those rows already.
+    refits = [Fold(problem.training, problem.training[:0])]
+    jobs = refits + folds if keep_models and not problem.has_test else folds
 
-    def work(task: int) -> tuple[dict[str, Choice], dict[Trial, Predictions], Failures]:
+    def work(job: int) -> tuple[dict[str, Tuned], dict[Trial, Predictions], Failures]:
         def fit(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
             model, setting = training.fit_first(candidate)
-            if keep_models and task == 0:  # which is never in a fork
+            if keep_models and job == 0:  # which is never in a fork
                 models[candidate.name] = training.pipeline(model), setting
             yield _Fitted.single(0, model)
 
         working = [each for each in candidates if each.name not in failures]
-        choices = tune(problem, working, tasks[task].train, every=len(folds) == 1)
+        choices = tune(problem, working, jobs[job].train, every=len(folds) == 1)
         tuned = [choice.candidate for choice in choices.values()]
-        return choices, _predict_fold(problem, tuned, tasks[task], fit, failures), dict(failures)
+        return choices, _predict_fold(problem, tuned, jobs[job], fit, failures), dict(failures)
 
     processes = _processes(problem, candidates) if keep_models else 1
-    done = map_forked(work, len(tasks), processes, advance)[needs_refit:]
+    done = map_forked(work, len(jobs), processes, advance)[-len(folds) :]
     choices, parts, failed = map(list, zip(*done, strict=True))
     errors = ChainMap(failures, *failed)
     failures = {each.name: errors[each.name] for each in candidates if each.name in errors}
     working = {each.name: each for each in candidates if each.name not in failures}
     joined = {name: Predictions.joined(part[name, 0] for part in parts) for name in working}
     kept = {name: pair for name, pair in models.items() if name in working}
-    return CrossValidation(problem, folds, working, choices, joined, failures, kept, processes)
+    return CrossValidation(problem, folds, working, choices, joined, failures, kept)
 
 
 def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
@@ -145,57 +146,77 @@ def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
 
 def tune(
     problem: Problem, candidates: Sequence[Candidate], rows: Indices, every: bool = False
-) -> dict[str, Choice]:
-    """Order each grid on inner folds of `rows`, and choose any threshold there.
+) -> dict[str, Tuned]:
+    """Choose each candidate's setting and threshold on inner folds of `rows`.
 
-    After each fold, the settings that cannot win are dropped. With `every`, measure a lone setting
-    too.
+    With `every`, measure those that have nothing to choose too.
     """
-    choices = {each.name: Choice(each) for each in candidates}
     tuned = [each for each in candidates if len(each.grid) > 1 or each.threshold or every]
     folds = inner_folds(problem, rows) if tuned else []
-    places = {each.name: list(range(len(each.grid))) for each in tuned}  # still in the race
-    parts: list[dict[Trial, Predictions]] = []
+    # Along time, one period says too little of the others to drop a setting by.
+    races = problem.times is None and not is_tuned_in_full(problem, rows)
+    choices = {each.name: Tuned(each) for each in candidates}
+    return choices | validate_grids(problem, tuned, folds, {}, races=races)
+
+
+def validate_grids(
+    problem: Problem,
+    candidates: Sequence[Candidate],
+    folds: list[Fold],
+    failures: Failures,
+    *,
+    races: bool = False,
+) -> dict[str, Tuned]:
+    """Predict the folds with every setting, and return each candidate at its best one.
+
+    With `races`, the settings that cannot win are dropped after each fold.
+    """
+    places = {each.name: list(range(len(each.grid))) for each in candidates}  # still in the race
+    fit, parts, choices = partial(_fit_settings, places, failures), [], {}
     for count, fold in enumerate(folds, 1):
-        parts.append(_predict_fold(problem, tuned, fold, partial(_fit_settings, places), {}))
-        scored = np.concatenate([each.test for each in folds[:count]])
-        # Along time, one period says too little of the others to drop a setting by.
-        if count < len(folds) and (len(scored) < RACING_ROWS or problem.times is not None):
+        parts.append(_predict_fold(problem, candidates, fold, fit, failures))
+        rows, is_last = np.concatenate([each.test for each in folds[:count]]), count == len(folds)
+        if not is_last and not (races and len(rows) >= RACING_ROWS):
             continue
-        y, clusters = problem.y[scored], pd.factorize(problem.clusters[scored])[0]
-        for candidate in tuned:
-            name, metric = candidate.name, METRICS[candidate.tuned_by or problem.settings.metric]
+        scored = problem.scored(rows, len(folds) if is_last else 1)
+        for candidate in candidates:
+            name, sample = candidate.name, scored.under(candidate.tuned_by or problem.task.metric)
             found = {
                 at: Predictions.joined(part[name, at] for part in parts)
-                for at in sorted(places[name])
+                for at in places[name]
                 if all((name, at) in part for part in parts)
             }
-            places[name] = _contenders(Sample(metric.at(problem.stakes), y, clusters, 1), found)
-            if count == len(folds) and places[name]:
-                order = dict.fromkeys([*places[name], *range(len(candidate.grid))])
-                ordered = replace(candidate, grid=[candidate.grid[at] for at in order])
-                choices[name] = _with_threshold(problem, ordered, y, found[places[name][0]])
+            if found and is_last:
+                choices[name] = _at_its_best(sample, candidate, found)
+            elif found:
+                places[name] = _still_in_the_race(sample, found)
     return choices
 
 
-def _contenders(sample: Sample, found: dict[int, Predictions]) -> list[int]:
-    """Return the best setting's place, then those that may yet gain on it by enough to matter."""
-    scores = {at: sample.estimate(sample.metric.losses(sample.y, p)) for at, p in found.items()}
-    ranked = by_score(scores)
-    return ranked[:1] + [
+def _still_in_the_race(sample: Sample, found: dict[int, Predictions]) -> list[int]:
+    """Return the leading setting's place, and those that may yet gain on it by enough to matter."""
+    # Log loss is far steadier than a count of errors, and it settles their ties in the end.
+    is_steadier = sample.metric.task.classifies and all(e.has_probabilities for e in found.values())
+    sample = sample.proper if is_steadier else sample
+    scores = sample.estimates(found)
+    leader = ranked({at: each.mean for at, each in scores.items()})[0]
+    return [
         at
-        for at in ranked[1:]
-        if sample.p_value(scores[ranked[0]], scores[at].scaled(1 + LEAST_GAIN)) >= LEVEL / 2
+        for at, each in scores.items()
+        if at == leader or sample.p_value(scores[leader], each.scaled(1 + LEAST_GAIN)) >= LEVEL / 2
     ]
 
 
-def _with_threshold(problem: Problem, candidate: Candidate, y: Any, found: Predictions) -> Choice:
-    if candidate.threshold and (stakes := problem.stakes) and candidate.name != BASELINE:
-        cut = cheapest_threshold(y, found, stakes)
-        candidate = replace(candidate, threshold=(candidate.threshold[0], cut))
-        called = stakes.probabilities(y, found) > cut
-        found = found._replace(predicted=np.where(called, stakes.positive, 1 - stakes.positive))
-    return Choice(candidate, found)
+def _at_its_best(sample: Sample, candidate: Candidate, found: dict[int, Predictions]) -> Tuned:
+    thresholds = dict.fromkeys(found, candidate.threshold)
+    if candidate.threshold and (costs := sample.metric.task.costs) and candidate.name != BASELINE:
+        for at, each in found.items():
+            cut = cheapest_threshold(sample.y, each, costs)
+            thresholds[at] = candidate.threshold[0], cut
+            found[at] = at_threshold(sample.y, each, costs, cut)
+    best = choose_best(sample, contenders(sample, found)).key if len(found) > 1 else min(found)
+    grid = [candidate.grid[at] for at in dict.fromkeys([best, *range(len(candidate.grid))])]
+    return Tuned(replace(candidate, grid=grid, threshold=thresholds[best]), found[best])
 
 
 class _Fitted(NamedTuple):
@@ -229,8 +250,8 @@ def _predict_fold(
         for rows, X in training.blocks(fold.test):
             for name, (places, model, answer) in fitted:
                 with _noting_failure(name, failures):
-                    for place, found in zip(places, answer(X), strict=True):
-                        parts[name, place].append(as_predictions(problem, rows, model, *found))
+                    for place, answers in zip(places, answer(X), strict=True):
+                        parts[name, place].append(problem.predictions(rows, model, answers))
 
     for encoding in dict.fromkeys(each.encoding for each in candidates):
         predict(encoding, [each for each in candidates if each.encoding is encoding])
@@ -239,32 +260,23 @@ def _predict_fold(
 
 
 def _fit_settings(
-    places: dict[str, list[int]], training: Training, candidate: Candidate
+    places: dict[str, list[int]], failures: Failures, training: Training, candidate: Candidate
 ) -> Iterator[_Fitted]:
-    keys = list(candidate.grid[0])
-    if len(keys) == 1 and hasattr(candidate.estimator, f"predict_each_{keys[0]}"):
-        yield _whole_path(training, candidate, keys[0])
+    estimator = candidate.estimator
+    if isinstance(estimator, HasPath) and list(candidate.grid[0]) == [estimator.path_setting]:
+        yield _whole_path(training, candidate, estimator.path_setting)
         return
     for place in places[candidate.name]:
-        with _noting_failure(candidate.name, {}):  # the other settings may still work
+        with _noting_failure(candidate.name, failures):  # the other settings may still work
             yield _Fitted.single(place, training.fit(candidate, candidate.grid[place]))
 
 
 def _whole_path(training: Training, candidate: Candidate, key: str) -> _Fitted:
-    """Fit once, for a model whose `predict_each_KEY` answers for every smaller value too."""
+    """Fit once, at the largest value that the rows allow, and answer for the smaller ones too."""
     largest_first = sorted(candidate.grid, key=lambda setting: -setting[key])
     model, fitted = training.fit_first(replace(candidate, grid=largest_first))
     values = {at: each[key] for at, each in enumerate(candidate.grid) if each[key] <= fitted[key]}
-    inner = getattr(model, "model_", model)
-
-    def answer(X: Any) -> list[tuple[Any, Any]]:
-        if each := getattr(inner, f"predict_proba_each_{key}", None):
-            return [(model.decide(table), table) for table in each(X, values.values())]
-        if each := getattr(inner, f"predict_each_{key}", None):
-            return [(predicted, None) for predicted in each(X, values.values())]
-        return [predict_with_probabilities(model, X)] * len(values)  # the rows hold one class
-
-    return _Fitted(list(values), model, answer)
+    return _Fitted(list(values), model, lambda X: predict_path(model, X, list(values.values())))
 
 
 @contextmanager

@@ -23,13 +23,13 @@ def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
         "identifiers": _identifiers(problem, dataset.table) if dataset.kind == "table" else [],
         "profile": profile_of(training, problem.roles),
     }
-    about |= {key: value for key, value in optional.items() if value} | problem.bounds
+    about |= {key: value for key, value in optional.items() if value} | problem.task.bounds
     return plain(about | {"target": settings.target, "task": settings.task})
 
 
 def describe_errors(problem: Problem, rows: Indices, predicted: Floats) -> dict[str, Any]:
     """Return what intervals need, from a regression model's answers for rows that it never saw."""
-    if problem.classes is not None or not len(rows):
+    if problem.task.classifies or not len(rows):
         return {}
     order = np.argsort(rows)
     chosen = order[problem.sampled(rows[order], intervals.MOST_ROWS)]

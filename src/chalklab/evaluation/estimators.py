@@ -4,11 +4,13 @@ import inspect
 import math
 import pkgutil
 import re
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import hydra.utils
 from hydra.errors import InstantiationException
+from sklearn.base import clone
 
 from chalklab.errors import SettingError, one_line, suggestion
 from chalklab.schemas import literal
@@ -47,12 +49,24 @@ def check_estimator(estimator: Any) -> None:
         try:
             if hasattr(part, "check_settings"):
                 part.check_settings()
-            elif hasattr(part, "_parameter_constraints"):  # scikit-learn's, which `fit` checks
-                part._validate_params()
+            elif _is_estimator(part):
+                _check_by_fitting(part)
         except SettingError as error:
             raise SettingError(prefix + error.key, error.problem) from None
         except ValueError as error:
             raise SettingError(f"{prefix}_target_", f"refuses a setting: {error}") from None
+
+
+def _check_by_fitting(estimator: Any) -> None:
+    """scikit-learn checks settings first in `fit`, with an error of these two types at once."""
+    owners = [each for each in type(estimator).__mro__ if "fit" in vars(each)]
+    if theirs := [each for each in owners if each.__module__.startswith("sklearn.")]:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                theirs[0].fit(clone(estimator), None, None)
+        except Exception as error:  # any other one is about the missing data
+            if isinstance(error, ValueError) and isinstance(error, TypeError):
+                raise
 
 
 def defaults_of(target: Any) -> dict[str, Any]:

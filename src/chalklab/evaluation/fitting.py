@@ -7,19 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.pipeline import Pipeline
 
 from chalklab.arrays import Indices
-from chalklab.errors import ChalklabError
+from chalklab.evaluation.inference import effective_sample_size
 from chalklab.evaluation.inputs import Encoding
-from chalklab.evaluation.limits import KEPT_PROBABILITIES
-from chalklab.evaluation.predictions import Predictions, widened
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.tasks import Regression
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.parallel import one_thread
@@ -27,8 +25,8 @@ from chalklab.prediction.table_pipeline import TablePipeline
 
 Setting = dict[str, Any]
 BLOCK_ROWS = 100_000  # encoded at a time, for predicting
-LATEST = "latest_share"  # in a setting: fit on just this share of the rows, the last in time
-LATEST_SHARES = (1.0, 0.3, 0.1, 0.03, 0.001)
+LATEST = "latest_fraction"  # in a setting: fit on just this part of the rows, the last in time
+LATEST_FRACTIONS = (1.0, 0.3, 0.1, 0.03, 0.001)
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,10 @@ class Candidate:
     grid: list[Setting] = field(default_factory=lambda: [{}])  # of those that tie, the first wins
     most_rows: int | None = None  # to train on
     tuned_by: str | None = None  # instead of the problem's metric
-    balanced: bool = False  # predict as if every class were equally common
     input: str = "dense"
     readable: bool = True  # whether a person can follow how it answers
+    preferred: bool = False  # among models that tie
+    balanced: bool = False  # predict as if every class were equally common
     threshold: tuple[Any, float] | None = None  # a label, and the probability that calls it
 
     def build(self, setting: Setting) -> Any:
@@ -54,6 +53,25 @@ class Candidate:
             return ThresholdClassifier(model, *self.threshold)
         return BalancedClassifier(model) if self.balanced else model
 
+    def adapted(self, problem: Problem, balance: bool | None = None) -> "Candidate":
+        """Return it with the decision rule that the problem's costs or metric call for.
+
+        `balance` is what its file says. A threshold starts where calibrated probabilities would
+        break even, and tuning may move it.
+        """
+        if problem.settings.cost and (costs := problem.task.costs):
+            label = problem.task.decode(np.array(costs.positive)).item()
+            return replace(self, threshold=(label, costs.break_even))
+        if not problem.metric.balances_classes or balance is False:
+            return self
+        if balance or hasattr(self.estimator, "predict_proba"):
+            return replace(self, balanced=True)
+        # There is nothing to divide by the classes' priors, so weigh the rows.
+        if self.estimator.get_params().get("class_weight", "") is None:
+            weighted = clone(self.estimator).set_params(class_weight="balanced")
+            return replace(self, estimator=weighted)
+        return self
+
 
 def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     """Return the best constant answer. It looks at no feature, so any encoding will do.
@@ -61,20 +79,33 @@ def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     Along time it may answer the recent level instead. Otherwise any column that drifts would beat
     it, merely by telling which training rows are the latest.
     """
-    centre = "median" if problem.settings.metric == "mae" else "mean"
-    model = DummyRegressor(strategy=centre) if problem.classes is None else DummyClassifier()
+    model = problem.task.baseline()
     baseline = Candidate(BASELINE, "the baseline", model, encoding, most_rows=encoding.most_rows)
     if problem.times is not None:
-        baseline = replace(baseline, grid=[{LATEST: share} for share in LATEST_SHARES])
-    return at_break_even(baseline, problem)
+        baseline = replace(baseline, grid=[{LATEST: each} for each in LATEST_FRACTIONS])
+    return baseline.adapted(problem, balance=False)
 
 
-def at_break_even(candidate: Candidate, problem: Problem) -> Candidate:
-    """Under costs, give a candidate the threshold that would suit calibrated probabilities."""
-    if not problem.settings.cost or problem.classes is None or not (stakes := problem.stakes):
-        return candidate
-    label = problem.classes[stakes.positive].item()
-    return replace(candidate, threshold=(label, stakes.break_even))
+def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
+    """Fit a model on the encoded rows. Under an exposure it learns rates.
+
+    Models take a weight as so many repeats, so the weights are scaled to the evidence they hold.
+    """
+    if not problem.takes_weights:
+        return model.fit(X, problem.targets(rows))
+    y, weights = problem.targets(rows), np.ones(len(rows))
+    if problem.weights is not None:
+        weights = problem.weights[rows]
+    cases = effective_sample_size(weights)
+    if problem.exposure is not None and isinstance(problem.task, Regression):
+        exposure = problem.exposure[rows]
+        y, weights = y / exposure, weights * problem.task.precision(exposure)
+    return model.fit(X, y, sample_weight=weights * (cases / weights.sum()))
+
+
+def predict_rows(problem: Problem, pipeline: Pipeline, rows: Indices) -> Predictions:
+    """Return what a fitted encoder and model answer for some of the problem's rows."""
+    return Training(problem, rows, pipeline[0], None).predict(pipeline[-1], rows)
 
 
 @dataclass
@@ -92,16 +123,19 @@ class Training:
         return cls(problem, rows, encoder, encoder.fit_transform(problem.table.iloc[rows]))
 
     def fit(self, candidate: Candidate, setting: Setting) -> Any:
-        chosen = self.problem.sampled(self.rows, candidate.most_rows)
-        if LATEST in setting and self.problem.times is not None:
-            times = self.problem.times[self.rows]
+        problem = self.problem
+        chosen = problem.sampled(self.rows, candidate.most_rows)
+        if LATEST in setting and problem.times is not None:
+            times = problem.times[self.rows]
             chosen = np.flatnonzero(times >= np.quantile(times, 1 - setting[LATEST]))
         X = self.X if isinstance(chosen, slice) else getattr(self.X, "iloc", self.X)[chosen]
         rows = self.rows[chosen]
-        one_class = self.problem.classes is not None and not np.ptp(self.problem.y[rows])
-        model = DummyClassifier() if one_class else candidate.build(setting)
-        model.fit(X, self.problem.targets(rows))
-        inner, lines = getattr(model, "model_", model), self.problem.table.index
+        is_constant = not np.ptp(problem.y[rows]) and (
+            problem.task.classifies or problem.task.power
+        )
+        model = problem.task.baseline() if is_constant else candidate.build(setting)
+        fit_rows(problem, model, X, rows)
+        inner, lines = getattr(model, "model_", model), problem.table.index
         if hasattr(inner, "kneighbors") and lines.dtype.kind == "i":
             inner.lines_ = lines[rows].to_numpy()  # by which `explain` names the neighbours
         return model
@@ -118,7 +152,7 @@ class Training:
 
     def pipeline(self, model: Any) -> Pipeline:
         steps = [("encode", self.encoder), ("model", model)]
-        return TablePipeline.of(Pipeline(steps), self.problem.bounds)
+        return TablePipeline.of(Pipeline(steps), self.problem.task.bounds)
 
     def blocks(self, rows: Indices) -> Iterator[tuple[Indices, Any]]:
         """Yield other rows and their encoded form, in blocks no larger than the training matrix."""
@@ -129,43 +163,20 @@ class Training:
 
     def predict(self, model: Any, rows: Indices) -> Predictions:
         return Predictions.joined(
-            as_predictions(self.problem, block, model, *predict_with_probabilities(model, X))
+            self.problem.predictions(block, model, predict_with_probabilities(model, X))
             for block, X in self.blocks(rows)
         )
 
 
-def as_predictions(
-    problem: Problem, rows: Indices, model: Any, predicted: Any, probabilities: Any
-) -> Predictions:
-    """Put what a model gave for some rows in the problem's own class codes."""
-    y, classes = problem.y[rows], problem.classes
-    predicted = np.reshape(predicted, len(rows))
-    numbers = predicted if classes is None else probabilities
-    if numbers is not None and not np.isfinite(numbers).all():
-        raise ChalklabError("Some of its predictions are not finite numbers.")
-    if classes is None:
-        return Predictions.of(predicted.astype(float).clip(min=problem.floor), y)
-    if probabilities is not None:
-        probabilities = widened(probabilities, _codes(model.classes_, classes), len(classes))
-    found = Predictions.of(_codes(predicted, classes), y, probabilities)
-    if len(problem.y) * len(classes) > KEPT_PROBABILITIES:
-        return found._replace(probabilities=np.empty((len(y), 0)))
-    return found
-
-
-def _codes(labels: Any, classes: Any) -> Indices:
-    if labels.dtype.kind != classes.dtype.kind:
-        return pd.Index(classes).get_indexer(labels)
-    places = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
-    return np.where(classes[places] == labels, places, -1)
-
-
 @contextmanager
 def deterministic_fitting() -> Iterator[None]:
-    """Give the same bits on any number of cores. Warnings are off: the notes report convergence."""
+    """Give the same bits on any number of cores, whatever output scikit-learn is set to give.
+
+    Warnings are off: the notes report convergence.
+    """
     with (
         one_thread(),
-        config_context(skip_parameter_validation=True),  # `check_estimator` has done it
+        config_context(transform_output="default"),
         warnings.catch_warnings(action="ignore"),
     ):
         yield

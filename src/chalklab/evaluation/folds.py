@@ -10,7 +10,7 @@ from chalklab.arrays import Indices
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.guards.duplicates import first_rows
-from chalklab.evaluation.limits import TUNING_ROWS, VALIDATED_ROWS
+from chalklab.evaluation.limits import FULLY_TUNED_ROWS, TUNING_ROWS, VALIDATED_ROWS
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.splitting import split_into_folds
 from chalklab.seeds import derive_seed
@@ -64,8 +64,15 @@ def training_folds(problem: Problem, count: int) -> list[Fold]:
     return folds
 
 
+def is_tuned_in_full(problem: Problem, train: Indices) -> bool:
+    """Return whether a model of these rows, which will be saved, is tuned just as by a sweep."""
+    return len(train) == problem.training_rows <= FULLY_TUNED_ROWS
+
+
 def inner_folds(problem: Problem, train: Indices) -> list[Fold]:
     """Return folds of the training rows to tune on. Many rows need only one."""
+    if is_tuned_in_full(problem, train):
+        return cut_folds(problem, train, problem.settings.folds, problem.settings.seed)
     seed = derive_seed(problem.settings.seed, "inner folds")
     folds = cut_folds(problem, problem.sample(train, TUNING_ROWS), INNER_FOLDS, seed)[::-1]
     validated = np.cumsum([len(fold.test) for fold in folds])
@@ -77,7 +84,7 @@ def describe_folds(problem: Problem, folds: list[Fold]) -> str:
         return "a separate test set"
     if problem.settings.time:
         return f"{len(folds)} folds in the order of {problem.settings.time!r}"
-    stratified = "" if problem.classes is None else "stratified "
+    stratified = "stratified " if problem.task.classifies else ""
     grouped = f", grouped by {problem.settings.group!r}" if problem.settings.group else ""
     return f"{len(folds)} {stratified}folds{grouped}"
 
@@ -90,7 +97,7 @@ def cut_folds(problem: Problem, rows: Indices, count: int, seed: int) -> list[Fo
     y = problem.y[rows[first_rows(clusters)]]
     if (count := min(count, len(y))) < 2:
         return []
-    strata = None if problem.classes is None else y
+    strata = problem.task.strata(y)
     fold_of = np.empty(len(y), np.intp)
     for number, (_, held_out) in enumerate(split_into_folds(len(y), strata, count, seed)):
         fold_of[held_out] = number

@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import listed
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.fitting import Training, as_predictions
+from chalklab.evaluation.fitting import Training
 from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
@@ -23,7 +23,7 @@ TRAINING_ROWS = 20_000
 SHUFFLES, PARTS = 60, 4  # blocks of columns to shuffle in a round, and the parts of a block
 FEWEST_ROWS, MOST_ROWS, ROUND_ROWS = 100, 2_000, 30_000  # to predict for a shuffle, and for all
 BATCH_CELLS = 2_000_000
-# Near-perfect: this share of the baseline's loss, or less.
+# Near-perfect: this fraction of the baseline's loss, or less.
 PERFECT_SQUARES, PERFECT_ERRORS = 1e-3, 1e-2
 FEWEST_ERRORS = 30  # that the baseline makes, or a perfect score is no surprise
 
@@ -50,7 +50,10 @@ def permutation_importance(validation: CrossValidation, name: str, metric: Metri
     most = int(np.clip(most, FEWEST_ROWS, MOST_ROWS))
     refits = [_Refit.of(validation, name, at, most) for at in last_folds(validation, FEWEST_ROWS)]
     rows = np.concatenate([each.rows for each in refits])
-    weights = metric.weights(y := problem.y[rows])
+    y = problem.y[rows]
+    weights = metric.weights(
+        y, np.ones(len(y)) if problem.weights is None else problem.weights[rows]
+    )
 
     def losses(blocks: Sequence[Any]) -> Floats:
         by_block = zip(*(each.shuffled(blocks) for each in refits), strict=True)
@@ -123,9 +126,7 @@ class _Refit(NamedTuple):
             )
             X = self.training.encoder.transform(_gathered(both, sources))
             answers = predict_with_probabilities(self.model, X)
-            whole = as_predictions(
-                problem, np.tile(self.rows, len(is_shuffled)), self.model, *answers
-            )
+            whole = problem.predictions(np.tile(self.rows, len(is_shuffled)), self.model, answers)
             found += map(Predictions, *(np.split(each, len(is_shuffled)) for each in whole))
         return found
 
@@ -139,7 +140,7 @@ def _gathered(table: pd.DataFrame, sources: Indices) -> pd.DataFrame:
 def warn_if_too_good(validation: CrossValidation, name: str) -> None:
     """Warn of a near-perfect score, and name the columns behind it as a leak."""
     problem, findings = validation.problem, validation.problem.findings
-    classifies = problem.classes is not None
+    classifies = problem.task.classifies
     metric = METRICS["accuracy" if classifies else "rmse"]
     ours, theirs = (
         metric.mean_loss(validation.y, validation.predictions[each]) for each in (name, BASELINE)

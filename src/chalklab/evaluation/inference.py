@@ -12,22 +12,23 @@ c = 1 + K/(K − 1). A score's own error is mostly due to the scored rows, and t
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from chalklab.arrays import Floats, Indices
-from chalklab.evaluation.metrics import Metric
+from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.predictions import Predictions
 
 Key = TypeVar("Key")
 
 LEVEL = 0.05
-HEAVY_KURTOSIS, ENOUGH_CARRIERS = (4, 5), 200
+HEAVY_KURTOSIS = (4, 5)
+EFFECTIVE_SAMPLE_SIZE = 200  # of squared errors, from which on their mean is reliable
 
 
 @dataclass(frozen=True)
@@ -43,9 +44,17 @@ class Estimate:
         return Estimate(factor * self.mean, factor * self.deviations, factor * self.risk)
 
 
-def by_score(estimates: Mapping[Key, Estimate]) -> list[Key]:
-    """Return the keys with the lowest loss first. Rounding breaks no tie."""
-    return sorted(estimates, key=lambda key: float(f"{estimates[key].mean:.10g}"))
+class Totals(NamedTuple):
+    """What the held-out targets and their predictions add up to."""
+
+    actual: float
+    predicted: float
+    margin: float  # half the 95% interval of their difference
+
+    def is_off(self, tolerance: float) -> bool:
+        """Return whether they differ by more than both this fraction and the sampling error."""
+        gap = abs(self.predicted - self.actual)
+        return self.actual > 0 and gap > max(tolerance * self.actual, self.margin)
 
 
 @dataclass(frozen=True)
@@ -56,14 +65,27 @@ class Sample:
     y: NDArray[Any]
     clusters: Indices
     folds: int
+    weights: Floats | None = None  # sampling weights
+    exposure: Floats | None = None
+
+    def under(self, metric: str) -> "Sample":
+        """Return the same rows, scored by another metric."""
+        if metric == self.metric.name:
+            return self
+        return replace(self, metric=METRICS[metric].at(self.metric.task))
+
+    @cached_property
+    def proper(self) -> "Sample":
+        return self.under(self.metric.task.proper)
 
     def estimate(self, row_losses: Floats, risk: float = 0.0) -> Estimate:
-        class_means = np.bincount(self._strata, row_losses) / np.bincount(self._strata).clip(1)
+        parts = self._weights * row_losses
+        sizes = np.bincount(self._strata, self._weights)
+        class_means = np.bincount(self._strata, parts) / np.where(sizes > 0, sizes, 1)
         centred = self._weights * (row_losses - class_means[self._strata])
-        mean = float((self._weights * row_losses).sum())
-        return Estimate(mean, self._by_cluster(centred), risk)
+        return Estimate(float(parts.sum()), self._by_cluster(centred), risk)
 
-    def estimates(self, found: Mapping[str, Predictions]) -> dict[str, Estimate]:
+    def estimates(self, found: Mapping[Key, Predictions]) -> dict[Key, Estimate]:
         """Estimate each model that the metric can score."""
         return {
             name: self.estimate(self.metric.losses(self.y, each), self.metric.largest_risk(each))
@@ -71,22 +93,32 @@ class Sample:
             if each.has_probabilities or not self.metric.needs_probabilities
         }
 
+    @cached_property
+    def best_constant(self) -> Estimate:
+        """The loss of the constant answer that suits these very rows best."""
+        exposure = np.ones(len(self.y)) if self.exposure is None else self.exposure
+        constants = self.metric.task.constants(self.y, self._given, exposure)
+        losses = [self.estimate(self.metric.losses(self.y, each)) for each in constants]
+        return self._as_bar(min(losses, key=lambda each: each.mean))
+
     def to_beat(self, baseline: Estimate) -> Estimate:
         """Return the baseline, or the best constant answer for these rows if that does better.
 
         The training rows' commonest class or mean can suit the held-out rows badly, and a model
         that only guesses would then beat it.
         """
-        if self.y.dtype.kind == "i":
-            answers = {np.bincount(self.y, self._weights).argmax(), self.y.min(), self.y.max()}
-            shares = np.bincount(self.y) / len(self.y)
-            table = np.broadcast_to(np.append(shares, 0), (len(self.y), len(shares) + 1))
-        else:
-            answers, table = {self.y.mean(), np.median(self.y)}, None
-        constants = [Predictions.of(np.full(len(self.y), each), self.y, table) for each in answers]
-        rivals = [self.estimate(self.metric.losses(self.y, each)) for each in constants]
-        bar = min(baseline, *rivals, key=lambda each: each.mean)
-        return Estimate(bar.mean, 0 * bar.deviations) if self.metric.is_rate else bar
+        return min(self._as_bar(baseline), self.best_constant, key=lambda each: each.mean)
+
+    def totals(self, found: Predictions) -> Totals:
+        errors = self._given * (found.predicted - self.y)
+        variance = self._variance(self._by_cluster(errors - errors.sum() * self._weights))
+        margin = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2) * np.sqrt(variance)
+        return Totals(*(float(self._given @ each) for each in (self.y, found.predicted)), margin)
+
+    def standard_error(self, model: Estimate) -> float:
+        """Return that of the mean loss, with the allowance for overlapping folds."""
+        overlap = score_overlap(self._freedom + 1) if self.folds > 1 else 1
+        return float(np.sqrt(overlap * self._variance(model.deviations)))
 
     def p_value(self, model: Estimate, rival: Estimate) -> float:
         """Test, one-sided, that `model` has no smaller a loss than `rival`."""
@@ -132,6 +164,9 @@ class Sample:
             return self._freedom
         return min(self._freedom, max(1 / np.square(squares / squares.sum()).sum(), 4))
 
+    def _as_bar(self, constant: Estimate) -> Estimate:
+        return Estimate(constant.mean, 0 * constant.deviations) if self.metric.is_rate else constant
+
     def _by_cluster(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.clusters, values), float)
 
@@ -146,7 +181,9 @@ class Sample:
         """
         if not self.metric.is_rate:
             return 0.0
-        a_row = np.bincount(self.y, self._weights) / np.bincount(self.y).clip(1)
+        a_row = np.bincount(self.y, self._weights**2) / np.bincount(self.y, self._weights).clip(
+            1e-300
+        )
         clusters = np.bincount(self._classes_in_clusters[1]).clip(1)
         a_cluster = np.bincount(self.y, self._weights * self._is_pure) / clusters
         return self._variance(np.maximum(a_row, a_cluster))
@@ -163,8 +200,12 @@ class Sample:
         return np.bincount(self._classes_in_clusters[0])[self.clusters] == 1
 
     @cached_property
+    def _given(self) -> Floats:
+        return np.ones(len(self.y)) if self.weights is None else self.weights
+
+    @cached_property
     def _weights(self) -> Floats:
-        return self.metric.weights(self.y)
+        return self.metric.weights(self.y, self._given)
 
     @cached_property
     def _strata(self) -> Indices:
@@ -173,8 +214,12 @@ class Sample:
         return self.y if by_class else np.zeros(len(self.y), np.intp)
 
     @cached_property
-    def _freedom(self) -> int:
-        return int(self.clusters.max())
+    def _freedom(self) -> float:
+        """Uneven sampling weights leave fewer cases than there are rows."""
+        cases = self.clusters.max() + 1.0
+        if self.weights is not None:
+            cases = min(cases, effective_sample_size(self._by_cluster(self.weights)))
+        return float(cases - 1)
 
 
 @dataclass(frozen=True)
@@ -183,7 +228,7 @@ class Link:
 
     p_own: float  # that its held-out answers have nothing to do with the target
     p_table: float  # that its columns have no linear link to the target
-    is_ahead: bool  # of the baseline, in log loss or RMSE
+    is_ahead: bool  # of the baseline, in the task's proper score
 
 
 @dataclass
@@ -235,7 +280,12 @@ def weigh(
     return evidence
 
 
-def score_overlap(clusters: int) -> float:
+def effective_sample_size(weights: Floats) -> float:
+    """Return the number of equal rows whose mean would be as precise (Kish)."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
+def score_overlap(clusters: float) -> float:
     """Return c for a score's interval: larger for few cases, on which fitted models vary more.
 
     It has no unbiased estimate. This one is set by simulation; see benchmarks/verdicts.py.
@@ -253,7 +303,7 @@ def is_heavy_tailed(errors: Floats) -> bool:
     squares = np.square(errors / np.abs(errors).max())
     kurtosis = np.mean(squares**2) / squares.mean() ** 2
     normal = np.clip(3 + 3.5 * np.sqrt(24 / len(errors)), *HEAVY_KURTOSIS)  # 3.5 standard errors
-    return bool(kurtosis > normal and len(errors) / kurtosis < ENOUGH_CARRIERS)
+    return bool(kurtosis > normal and len(errors) / kurtosis < EFFECTIVE_SAMPLE_SIZE)
 
 
 def holm(p_values: list[float], family: int | None = None) -> list[float]:

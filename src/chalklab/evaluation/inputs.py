@@ -7,7 +7,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from chalklab.data.wording import counted, listed
+from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.problem import Problem
@@ -90,9 +90,8 @@ class Inputs:
         if not roles or (roles == self.roles and not table.isna().any(axis=None)):
             return self.dense
         note = ""
-        if others := len(self.roles) - len(roles):
-            skipped = counted(others, "column")
-            note = f"Models for continuous columns, such as Gaussian naive Bayes, skip {skipped}."
+        if others := [repr(name) for name in self.roles if name not in roles]:
+            note = f"Models that need numeric input, such as naive Bayes, ignore {listed(others)}."
         return self._matrix(self.width, roles, note, mark_missing=False)
 
     @cached_property
@@ -146,13 +145,12 @@ class Inputs:
         if not roles:
             return None
         texts = listed([repr(name) for name in self.texts]) if self.texts else ""
-        note = f"Models that take whole columns skip the free text of {texts}." if texts else ""
+        note = f"The additive model and the trees ignore the free text of {texts}." if texts else ""
         width = len(roles)
         return Encoding(TypedColumns(roles, **options), limits.MATRIX_CELLS // width, note, width)
 
     def _matrix(
         self, width: int, roles: dict[str, str], note: str = "", **options: Any
     ) -> Encoding:
-        classes = 1 if self.problem.classes is None else len(self.problem.classes)
-        width = max(width, classes)
+        width = max(width, self.problem.task.outputs)
         return Encoding(TableEncoder(roles, **options), limits.MATRIX_CELLS // width, note, width)

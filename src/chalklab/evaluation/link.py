@@ -10,7 +10,6 @@ Both set the target beside shuffles of it, which keep what its rows share by clu
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +21,6 @@ from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import Training
 from chalklab.evaluation.inference import Link
 from chalklab.evaluation.inputs import Inputs
-from chalklab.evaluation.metrics import METRICS, PROPER
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
@@ -37,11 +35,10 @@ TARGET_CELLS, TABLE_CELLS = 200_000, 10_000_000  # beyond these, the tests take 
 
 def links_of(validation: CrossValidation) -> dict[str, Link]:
     """Test each model but the baseline."""
-    sample, found = validation.sample, validation.predictions
-    estimates = dict(validation.estimates)
+    sample, estimates = validation.sample, validation.estimates
     bar = sample.to_beat(estimates.pop(BASELINE))
     gains = {name: sample.p_value(each, bar) for name, each in estimates.items()}
-    proper = replace(sample, metric=METRICS[PROPER[sample.metric.task]]).estimates(found)
+    proper = {name: each.proper for name, each in validation.contenders.items() if each.proper}
     ahead = {name for name, each in proper.items() if each.is_below(proper[BASELINE])}
     # A clear gain is evidence too, and spares the shuffling.
     p_own = gains | _p_answers(validation, [name for name, p in gains.items() if p > CERTAIN])
@@ -121,7 +118,7 @@ def _shuffles(problem: Problem, rows: Indices) -> Iterator[Floats]:
 
 
 def _most_rows(problem: Problem) -> int:
-    return TARGET_CELLS // (1 if problem.classes is None else len(problem.classes) - 1)
+    return TARGET_CELLS // max(problem.task.outputs - 1, 1)
 
 
 def _target(problem: Problem, rows: Indices) -> Floats:
@@ -147,7 +144,7 @@ def _indicators(codes: Indices, classes: int) -> Floats:
 
 
 def _normal_scores(values: Floats) -> Floats:
-    """Replace each column by its ranks' normal quantiles, so that no wild value has a large say."""
+    """Replace each column by its ranks' normal quantiles, so that no outlier has a large say."""
     ranks = pd.DataFrame(values, dtype=float).rank().to_numpy()
     scores = special.ndtri((ranks - 0.5) / len(ranks))
     return scores - scores.mean(axis=0)

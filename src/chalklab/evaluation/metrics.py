@@ -7,31 +7,41 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import special
 
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation import two_classes
-from chalklab.evaluation.predictions import Predictions, widened
-from chalklab.evaluation.settings import CLASSIFICATION, COST, REGRESSION
-from chalklab.evaluation.two_classes import Stakes
+from chalklab.evaluation.predictions import Predictions
+from chalklab.evaluation.tasks import (
+    CLASSIFICATION,
+    FAMILIES,
+    REGRESSION,
+    Classification,
+    Costs,
+    Regression,
+    Task,
+)
+from chalklab.models.balancing import class_sizes
 
 Truth = NDArray[Any]  # class codes, or a regression's targets
 
+COST, DEVIANCE = "cost", "deviance"
+NO_CLASS = "(another answer)"
 LEAST_PROBABILITY = np.finfo(float).eps  # scikit-learn's floor in the log loss
 ROWS_TITLES = {"train": "training rows", "validation": "validation rows", "test": "held-out rows"}
 
 
-def _equal_rows(y: Truth) -> Floats:
-    return np.ones(len(y))
+def _as_given(y: Truth, weights: Floats) -> Floats:
+    return weights
 
 
-def _equal_classes(y: Truth) -> Floats:
-    return 1 / np.bincount(y)[y]
+def _equal_classes(y: Truth, weights: Floats) -> Floats:
+    return weights / np.bincount(y, weights)[y]
 
 
-def _tempered_classes(y: Truth) -> Floats:
-    from chalklab.models.balancing import class_sizes
-
-    return 1 / class_sizes(np.bincount(y))[y]
+def _tempered_classes(y: Truth, weights: Floats) -> Floats:
+    sizes = np.bincount(y)
+    return _equal_classes(y, weights) * sizes[y] / class_sizes(sizes)[y]
 
 
 @dataclass(frozen=True)
@@ -43,42 +53,52 @@ class Metric:
 
     name: str
     title: str
-    task: str
-    loss: Callable[..., Floats] | None = None  # of the truth, the predictions and any `stakes`
-    row_weights: Callable[[Truth], Floats] = _equal_rows
+    task: Task  # any of its kind, until `at` gives it a problem's own
+    loss: Callable[..., Floats] | None = None  # of the truth, the predictions and what it `needs`
+    needs: str | None = None  # an attribute of the task, without which there is no such score
+    row_weights: Callable[[Truth, Floats], Floats] = _as_given
     from_loss: Callable[[float], float] = float
-    # Of the predictions and any `stakes`: a loss so large that a single row of it moves the score.
+    # Of the predictions and what it `needs`: a loss so large that one row of it moves the score.
     rare_loss: Callable[..., float] | None = None
     formula: Callable[[Truth, Predictions], float] | None = None
     tested_by: str | None = None
     lower_is_better: bool = False
-    is_rate: bool = False  # a share from 0 to 1
+    is_rate: bool = False  # from 0 to 1
     needs_probabilities: bool = False
     routine: bool = True  # reported even where it does not decide
-    stakes: Stakes | None = None  # only a metric of two classes has them
 
-    def at(self, stakes: Stakes | None) -> "Metric":
-        """Return the metric for this positive class and these costs."""
-        return replace(self, stakes=stakes) if self.stakes and stakes else self
+    def at(self, task: Task) -> "Metric":
+        """Return the metric with this task's positive class, costs and family of distributions."""
+        if self.name == DEVIANCE and task.power:
+            return replace(self, task=task, title=f"{FAMILIES[task.power]} deviance")
+        return replace(self, task=task)
+
+    def applies_to(self, task: Task) -> bool:
+        return task.kind == self.task.kind and bool(not self.needs or getattr(task, self.needs))
 
     @property
     def balances_classes(self) -> bool:
-        return self.row_weights is not _equal_rows and not self.needs_probabilities
+        return self.row_weights is not _as_given and not self.needs_probabilities
 
-    def weights(self, y: Truth) -> Floats:
-        weights = self.row_weights(y)
+    def weights(self, y: Truth, given: Floats) -> Floats:
+        """Return each row's part in the mean loss, from its sampling weight."""
+        if self.needs and (costs := self.task.costs):
+            y = (y == costs.positive).astype(np.intp)
+        weights = self.row_weights(y, given)
         return weights / weights.sum()
 
     def losses(self, y: Truth, predictions: Predictions) -> Floats:
         assert self.loss is not None
-        return self.loss(y, predictions, *filter(None, [self.stakes]))
+        return self.loss(y, predictions, *self._needed)
 
     def largest_risk(self, predictions: Predictions) -> float:
         """Return the `rare_loss` that these predictions risk, or 0."""
-        return self.rare_loss(predictions, *filter(None, [self.stakes])) if self.rare_loss else 0.0
+        return self.rare_loss(predictions, *self._needed) if self.rare_loss else 0.0
 
     def mean_loss(self, y: Truth, predictions: Predictions) -> float:
-        return float(np.average(self.losses(y, predictions), weights=self.row_weights(y)))
+        is_plain = self.row_weights is _as_given
+        weights = predictions.weights if is_plain else self.weights(y, predictions.weights)
+        return float(np.average(self.losses(y, predictions), weights=weights))
 
     def __call__(self, y: Truth, predictions: Predictions) -> float:
         if self.formula is not None:
@@ -97,6 +117,10 @@ class Metric:
         if not self.lower_is_better:
             return f"{value:.3f}".replace("-", "−")
         return f"{value:,.0f}" if 1e3 <= value < 1e15 else f"{value:#.4g}"
+
+    @property
+    def _needed(self) -> list[Any]:
+        return {"costs": [self.task.costs], "power": [self.task]}.get(self.needs or "", [])
 
 
 def _is_wrong(y: Truth, found: Predictions) -> Floats:
@@ -120,37 +144,53 @@ def _absolute_error(y: Truth, found: Predictions) -> Floats:
     return np.abs(found.predicted - y)
 
 
-def _class_mean(predicted_share: float, y: Truth, found: Predictions) -> float:
+def _deviance(y: Truth, found: Predictions, task: Task) -> Floats:
+    """Tweedie's unit deviance, which is Poisson's at the power 1 and the gamma's at 2."""
+    mean, power = np.maximum(found.predicted, task.least_mean), task.power
+    if power == 1:
+        return 2 * special.kl_div(y.clip(min=0), mean)
+    if power == 2:  # a held-out amount may be 0, though no training one was
+        ratio = np.maximum(y, task.least_mean) / mean
+        return 2 * (ratio - 1 - np.log(ratio))
+    return 4 * np.square(np.sqrt(y.clip(min=0)) - np.sqrt(mean)) / np.sqrt(mean)
+
+
+def _class_mean(predicted_part: float, y: Truth, found: Predictions) -> float:
     """Return the mean, over the classes that occur or are predicted, of hits over a count.
 
     Counting the predicted rows gives precision, the true rows recall, and half of each F1.
     """
-    true, predicted = y + 1, found.predicted + 1  # −1 is an answer too
+    true, predicted, weights = y + 1, found.predicted + 1, found.weights  # −1 is an answer too
     size = max(true.max(), predicted.max()) + 1
-    hits = np.bincount(true, true == predicted, size)
-    rows, calls = np.bincount(true, minlength=size), np.bincount(predicted, minlength=size)
-    count = predicted_share * calls + (1 - predicted_share) * rows
+    hits = np.bincount(true, weights * (true == predicted), size)
+    rows, calls = np.bincount(true, weights, size), np.bincount(predicted, weights, size)
+    count = predicted_part * calls + (1 - predicted_part) * rows
     return float((hits / np.where(count > 0, count, 1))[rows + calls > 0].mean())
 
 
 def _r_squared(y: Truth, found: Predictions) -> float:
-    return float(1 - np.mean((found.predicted - y) ** 2) / y.var()) if y.var() else np.nan
+    mean = partial(np.average, weights=found.weights)
+    variance = mean((y - mean(y)) ** 2)
+    return float(1 - mean((found.predicted - y) ** 2) / variance) if np.ptp(y) else np.nan
 
 
-def _complement(share: float) -> float:
-    return 1 - share
+def _complement(rate: float) -> float:
+    return 1 - rate
+
+
+_CLASSES, _NUMBERS = Classification(costs=Costs()), Regression()
 
 
 def _rate(name: str, title: str, **more: Any) -> Metric:
-    return Metric(name, title, CLASSIFICATION, from_loss=_complement, is_rate=True, **more)
+    return Metric(name, title, _CLASSES, from_loss=_complement, is_rate=True, **more)
 
 
 def _area(name: str, title: str, loss: Callable[..., Floats]) -> Metric:
-    more = {"row_weights": _equal_classes, "needs_probabilities": True, "stakes": Stakes()}
+    more = {"row_weights": _equal_classes, "needs_probabilities": True, "needs": "costs"}
     return _rate(name, title, loss=loss, **more)
 
 
-def _error(name: str, title: str, task: str, **more: Any) -> Metric:
+def _error(name: str, title: str, task: Task, **more: Any) -> Metric:
     return Metric(name, title, task, lower_is_better=True, **more)
 
 
@@ -173,61 +213,59 @@ _RECORDS = [
     _error(
         COST,
         "cost per row",
-        CLASSIFICATION,
-        loss=two_classes.costs,
+        _CLASSES,
+        loss=two_classes.mistake_costs,
+        needs="costs",
         rare_loss=two_classes.dearest_mistake,
         needs_probabilities=True,
         routine=False,
-        stakes=Stakes(),
     ),
     _error(
         "log_loss",
         "log loss",
-        CLASSIFICATION,
+        _CLASSES,
         loss=_log_loss,
         rare_loss=_loss_at_zero,
         needs_probabilities=True,
     ),
-    _error("rmse", "RMSE", REGRESSION, loss=_squared_error, from_loss=np.sqrt),
-    _error("mae", "MAE", REGRESSION, loss=_absolute_error),
-    Metric("r2", "R²", REGRESSION, formula=_r_squared, tested_by="rmse"),
+    _error(DEVIANCE, "deviance", _NUMBERS, loss=_deviance, needs="power"),
+    _error("rmse", "RMSE", _NUMBERS, loss=_squared_error, from_loss=np.sqrt),
+    _error("mae", "MAE", _NUMBERS, loss=_absolute_error),
+    Metric("r2", "R²", _NUMBERS, formula=_r_squared, tested_by="rmse"),
 ]
 METRICS = {metric.name: metric for metric in _RECORDS}
 TITLES = {name: metric.title for name, metric in METRICS.items()}
 HEADLINE = {CLASSIFICATION: "accuracy", REGRESSION: "rmse"}
-PROPER = {CLASSIFICATION: "log_loss", REGRESSION: "rmse"}  # any true knowledge improves these
 
 
 def scores_of(
-    task: str,
-    y: Truth,
-    predictions: Predictions,
-    also: Collection[str] = (),
-    stakes: Stakes | None = None,
+    task: Task, y: Truth, predictions: Predictions, also: Collection[str] = ()
 ) -> dict[str, float]:
-    """Return the task's routine scores and those named. Two classes' own need the `stakes`."""
+    """Return the task's routine scores, the deciding one and those named."""
     return {
-        name: metric.at(stakes)(y, predictions)
+        name: metric.at(task)(y, predictions)
         for name, metric in METRICS.items()
-        if metric.task == task
-        and (metric.routine or name in also)
-        and (stakes or not metric.stakes)
+        if metric.applies_to(task)
+        and (metric.routine or name in (task.metric, *also))
         and (predictions.has_probabilities or not metric.needs_probabilities)
     }
 
 
 def scores_by_class(
-    classes: NDArray[Any], y: Indices, predicted: Indices
+    classes: NDArray[Any], y: Indices, found: Predictions
 ) -> dict[str, dict[str, float | None]]:
-    """Return each class's rows, calls, precision and recall. A share of no rows is None."""
-    counts = (y, predicted[predicted >= 0], y[y == predicted])
-    rows, calls, hits = (np.bincount(each, minlength=len(classes)).tolist() for each in counts)
+    """Return each class's rows, calls, hits, precision and recall. A rate of no rows is None."""
+    predicted, size = found.predicted, len(classes)
+    parts = [(y, y >= 0), (predicted, predicted >= 0), (y, y == predicted)]
+    rows, calls, hits = (np.bincount(codes[at], minlength=size).tolist() for codes, at in parts)
+    due, called, right = (np.bincount(codes[at], found.weights[at], size) for codes, at in parts)
     return {
         str(label): {
             "rows": rows[code],
             "predicted": calls[code],
-            "precision": hits[code] / calls[code] if calls[code] else None,
-            "recall": hits[code] / rows[code] if rows[code] else None,
+            "hits": hits[code],
+            "precision": float(right[code] / called[code]) if calls[code] else None,
+            "recall": float(right[code] / due[code]) if rows[code] else None,
         }
         for code, label in enumerate(classes)
     }
@@ -247,12 +285,12 @@ def score(
     >>> score(["a", "a", "b"], ["a", "b", "b"], classes=["a", "b"])["recall"]
     0.75
     """
-    if classes is None:
-        y = np.asarray(truth, float)
-        return scores_of(REGRESSION, y, Predictions.of(np.ravel(predicted), y))
-    labels, (y, codes, class_codes) = _encode(truth, predicted, classes)
-    table = None if probabilities is None else widened(probabilities, class_codes, len(labels))
-    return scores_of(CLASSIFICATION, y, Predictions.of(codes, y, table))
+    task: Task = Regression()
+    y = np.asarray(truth)
+    if classes is not None:
+        labels, (y, _, _) = _encode(truth, predicted, classes)
+        task = Classification(classes=labels)
+    return scores_of(task, y, task.read((np.asarray(predicted), probabilities), y, classes))
 
 
 def confusion(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
@@ -260,6 +298,12 @@ def confusion(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
     labels, (y, codes) = _encode(truth, predicted)
     counts = np.bincount(y * len(labels) + codes, minlength=len(labels) ** 2)
     return {"labels": labels.tolist(), "counts": counts.reshape(len(labels), -1).tolist()}
+
+
+def confusion_of(classes: NDArray[Any], y: Indices, predicted: Indices) -> dict[str, Any]:
+    """`confusion`, for class codes."""
+    labels = classes if predicted.min() >= 0 else np.append(classes.astype(str), NO_CLASS)
+    return confusion(labels[y], labels[predicted])
 
 
 def _encode(*columns: ArrayLike) -> tuple[NDArray[Any], list[Indices]]:

@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from chalklab.arrays import Indices
-from chalklab.evaluation.metrics import METRICS, Metric
+from chalklab.arrays import Floats, Indices
+from chalklab.evaluation.inference import Sample
+from chalklab.evaluation.limits import KEPT_PROBABILITIES
+from chalklab.evaluation.metrics import COST, METRICS, Metric, scores_of
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import ProblemSettings
-from chalklab.evaluation.two_classes import Stakes
+from chalklab.evaluation.tasks import Task
 from chalklab.seeds import derive_seed
 
 PERIODS = 20  # errors are correlated in time, so the tests count each period as one case
@@ -25,27 +28,25 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     leaks: list[str] = field(default_factory=list)  # columns
-    codes: dict[str, list[float]] = field(
-        default_factory=dict
-    )  # column -> codes for a missing value
+    codes: dict[str, list[float]] = field(default_factory=dict)  # column -> its codes for no value
 
 
 @dataclass
 class Problem:
     """Each array has an item per row of `table`. The rows of a separate test set come last."""
 
-    settings: ProblemSettings  # with the target, task and metric worked out
+    settings: ProblemSettings  # with nothing left on "auto" that could be settled
+    task: Task
     table: pd.DataFrame  # the columns in use; the index says where each row came from
     roles: dict[str, str]
-    y: NDArray[Any]  # positions in `classes`, or a regression's targets
-    classes: NDArray[Any] | None
+    y: NDArray[Any]  # class codes, or a regression's targets
     training_rows: int
-    patterns: Indices  # equal for copies of a row
     clusters: Indices  # equal for rows that must stay on one side of every split
-    times: NDArray[np.float64] | None
     findings: Findings
-    wild_rows: pd.DataFrame  # whose target is an outlier: neither learnt nor scored, but reported
-    floor: float | None = None  # below which nothing is predicted
+    times: Floats | None = None
+    weights: Floats | None = None  # how much of the population each row stands for
+    exposure: Floats | None = None  # the time or size over which each target arose
+    outliers: "Problem | None" = None  # rows whose target is one: not learnt, and scored apart
 
     @property
     def has_test(self) -> bool:
@@ -56,25 +57,42 @@ class Problem:
         return np.arange(self.training_rows)
 
     @property
-    def bounds(self) -> dict[str, float]:
-        """The floor, as a model's `about` has it."""
-        return {} if self.floor is None else {"floor": self.floor}
+    def classes(self) -> NDArray[Any] | None:
+        return self.task.classes
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
-        return METRICS[self.settings.metric].at(self.stakes)
+        return METRICS[self.task.metric].at(self.task)
 
     @property
-    def stakes(self) -> Stakes | None:
-        """Of two classes, the positive one and the costs of erring."""
-        if self.classes is None or self.settings.positive is None:
-            return None
-        positive = list(map(str, self.classes)).index(self.settings.positive)
-        return Stakes(positive, *self.settings.costs or ())
+    def takes_weights(self) -> bool:
+        """Whether a model must take `sample_weight` to learn this problem."""
+        return self.weights is not None or self.exposure is not None
 
     def targets(self, rows: Indices | slice) -> NDArray[Any]:
         """Return the rows' labels as the user spelled them, or their numbers."""
-        return self.y[rows] if self.classes is None else self.classes[self.y[rows]]
+        return self.task.decode(self.y[rows])
+
+    def predictions(self, rows: Indices, model: Any, answers: Any) -> Predictions:
+        """Read a model's predictions and probabilities for some rows. It predicts rates."""
+        found = self.task.read(answers, self.y[rows], getattr(model, "classes_", None))
+        if self.exposure is not None:
+            found = found._replace(predicted=found.predicted * self.exposure[rows])
+        if self.weights is not None:
+            found = found._replace(weights=self.weights[rows])
+        if len(self.y) * self.task.outputs > KEPT_PROBABILITIES:
+            found = found._replace(probabilities=np.empty((len(rows), 0)))
+        return found
+
+    def scores(self, y: NDArray[Any], found: Predictions) -> dict[str, float]:
+        return scores_of(self.task, y, found, [COST] if self.settings.cost else [])
+
+    def scored(self, rows: Indices, folds: int = 1) -> Sample:
+        """Return held-out rows as the tests see them."""
+        by_period = self.times is not None and not self.settings.group
+        clusters = pd.factorize(self.periods(rows) if by_period else self.clusters[rows])[0]
+        weights, exposure = (a if a is None else a[rows] for a in (self.weights, self.exposure))
+        return Sample(self.metric, self.y[rows], clusters, folds, weights, exposure)
 
     def periods(self, rows: Indices, count: int = PERIODS) -> Indices:
         """Number consecutive periods, with about as many of the rows in each."""
@@ -94,11 +112,12 @@ class Problem:
 
     @cached_property
     def _sampling_order(self) -> Indices:
-        """Each row's place in a random order, along which every class is evenly spread."""
-        random = np.random.default_rng(derive_seed(self.settings.seed, "samples"))
-        order = random.permutation(len(self.y))
-        if self.classes is not None:
-            y = self.y[order]
-            depth = pd.Series(y).groupby(y).cumcount().to_numpy() / np.bincount(y)[y]
-            order = order[np.argsort(depth, kind="stable")]
-        return np.argsort(order)
+        """Each row's place in a random order of the training rows, or of the test rows."""
+        random, places = np.random.default_rng(derive_seed(self.settings.seed, "samples")), []
+        for y in np.split(self.y, [self.training_rows]):
+            order = random.permutation(len(y))
+            if (strata := self.task.strata(y[order])) is not None:  # spread each evenly along it
+                rank = pd.Series(strata).groupby(strata).cumcount().to_numpy()
+                order = order[np.argsort(rank / np.bincount(strata)[strata], kind="stable")]
+            places.append(np.argsort(order))
+        return np.concatenate(places)

@@ -15,26 +15,37 @@ from sklearn.pipeline import Pipeline
 
 from chalklab.arrays import Indices
 from chalklab.data.dataset import Dataset
-from chalklab.errors import ChalklabError, SettingError, naming, one_line
-from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
+from chalklab.data.wording import counted
+from chalklab.errors import ChalklabError, SettingError, one_line
+from chalklab.evaluation.cross_validation import CrossValidation, tune, validate_grids
 from chalklab.evaluation.description import describe, describe_errors
 from chalklab.evaluation.estimators import INPUT, build
-from chalklab.evaluation.fitting import Candidate, Training, baseline_for, deterministic_fitting
+from chalklab.evaluation.fitting import (
+    Candidate,
+    Training,
+    baseline_for,
+    deterministic_fitting,
+    fit_rows,
+    predict_rows,
+)
 from chalklab.evaluation.folds import held_out_fold, training_folds
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.inputs import Encoding, Inputs, input_of
-from chalklab.evaluation.metrics import HEADLINE, confusion, score
+from chalklab.evaluation.metrics import HEADLINE, METRICS, confusion_of
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import (
-    CLASSIFICATION,
     GUARD_KEYS,
-    REGRESSION,
+    SCORING_KEYS,
+    DataSettings,
     ProblemSettings,
     RunSettings,
 )
+from chalklab.evaluation.tasks import CLASSIFICATION, REGRESSION
 from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.vectorizer import TextVectorizer
+from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.prediction.storage import load_model, needs_trust, save_model
 from chalklab.prediction.table_pipeline import TablePipeline
@@ -63,7 +74,7 @@ class Run:
     train: Subset
     test: Subset | None
     model: Pipeline
-    scored: Indices  # the test rows' places in the problem
+    places: dict[str, Indices]  # of the `train` rows in the problem, and of any `test` rows
 
     @classmethod
     def fit(cls, settings: RunSettings, dataset: Dataset, saved: Path | None = None) -> "Run":
@@ -75,18 +86,23 @@ class Run:
         encoding = _encoding(settings, problem, estimator)
         encoding = replace(encoding, most_rows=settings.data.most_rows(problem.training_rows))
         candidate = Candidate("model", settings.model_name, estimator, encoding)
+        if comparison := _comparison(settings, problem.task.kind):
+            candidate = candidate.adapted(problem, comparison["balance"])
         if saved is not None and saved.exists():
             model = load_model(saved, needs_trust(saved))  # the project's own config made it
-            model = TablePipeline.of(model, problem.bounds)  # these rows have been read already
+            model = TablePipeline.of(model, problem.task.bounds)  # these rows are read already
         else:
             with blaming(settings.name):
+                tuned = tune(problem, [candidate], problem.training)[candidate.name].candidate
                 training = Training.of(problem, encoding, problem.training)
-                model = training.pipeline(training.fit(candidate, {}))
-        fitted = problem.sampled(problem.training, encoding.most_rows)
-        trained = slice(problem.training_rows) if isinstance(fitted, slice) else fitted
+                model = training.pipeline(training.fit(tuned, {}))
+        sample = problem.sampled(problem.training, encoding.most_rows)
+        # A slice, unlike a list of all the rows, lets runs share one copy of a corpus.
+        trained = slice(problem.training_rows) if isinstance(sample, slice) else sample
         train, test = (Subset(problem.table.iloc[r], problem.targets(r)) for r in (trained, scored))
+        places = {"train": problem.training[sample]} | ({"test": scored} if len(scored) else {})
         held_out = test if len(scored) else None
-        return cls(settings, dataset, problem, candidate, train, held_out, model, scored)
+        return cls(settings, dataset, problem, candidate, train, held_out, model, places)
 
     def save(self, path: Path, validation: CrossValidation | None = None) -> str | None:
         """Save the model, or return why that cannot be done. Its scores stand either way.
@@ -99,31 +115,44 @@ class Run:
             about |= describe_errors(self.problem, validation.rows, predicted)
         elif self.test and not self.classifies:
             with blaming(self.settings.name):
-                predicted = np.ravel(self.model.predict(self.test.X))
-            about |= describe_errors(self.problem, self.scored, predicted)
+                predicted = predict_rows(self.problem, self.model, self.places["test"]).predicted
+            about |= describe_errors(self.problem, self.places["test"], predicted)
         return save_fitted(self.model, path, about)
 
     def result(self) -> dict[str, Any]:
         """Return the settings, the scores under `train` and `test`, and how the fit went."""
-        parts = {"train": self.train} | ({"test": self.test} if self.test else {})
+        notes, problem = self.notes, self.problem
         with blaming(self.settings.name):
-            scores = {name: self._scores(rows) for name, rows in parts.items()}
+            parts = {name: self._part([(problem, rows)]) for name, rows in self.places.items()}
+            if self.test and (outliers := problem.outliers):
+                without, metric = parts["test"]["scores"], problem.metric
+                both = [(problem, self.places["test"]), (outliers, outliers.training)]
+                parts["test"] = self._part(both)
+                notes = [
+                    *notes,
+                    (
+                        f"The held-out scores do include {counted(len(outliers.y), 'row')} "
+                        f"whose target is an outlier. If that is an error in the data, the "
+                        f"{metric.title} is "
+                        f"{metric.written(without[metric.name])}."
+                    ),
+                ]
         return {
             "settings": asdict(self.settings),
             "origin": self.dataset.origin,
             "features": list(self.train.X.columns),
-            "notes": self.notes,
+            "notes": notes,
             "task": self.task,
-            "parts": scores,
+            "parts": parts,
             "stopped": [str(reason) for reason in getattr(self.estimator, "stop_reasons_", [])],
             "updates": list(getattr(self.estimator, "n_updates_", [])),
             "cost": _cost_curve(self.estimator),
         }
 
-    def cross_validate(self, folds: int) -> CrossValidation:
+    def cross_validate(self, folds: int | None = None) -> CrossValidation:
         """Predict folds of the training rows, beside the baseline. Held-out rows play no part."""
         with _in_config_terms():
-            cut = training_folds(self.problem, folds)
+            cut = training_folds(self.problem, folds or self.problem.settings.folds)
         with blaming(self.settings.name):
             most_rows = self.settings.data.most_rows(max(len(fold.train) for fold in cut))
             encoding = replace(self.candidate.encoding, most_rows=most_rows)
@@ -131,9 +160,11 @@ class Run:
                 baseline_for(self.problem, encoding),
                 replace(self.candidate, encoding=encoding),
             ]
-            found = cross_validate(self.problem, both, cut)
-            for error in found.failures.values():
-                raise ChalklabError(error)
+            failures: dict[str, str] = {}
+            choices = validate_grids(self.problem, both, cut, failures)
+            if len(choices) < len(both):
+                raise ChalklabError(next(iter(failures.values())))
+            found = CrossValidation.of_tuning(self.problem, cut, choices)
             if self.settings.data.guards:
                 warn_if_too_good(found, self.candidate.name)
         return found
@@ -147,15 +178,17 @@ class Run:
 
     @property
     def estimator(self) -> Any:
-        return self.model[-1]
+        """The model itself, without any rule that decides between the classes for it."""
+        final, is_wrapped = self.model[-1], self.candidate.balanced or self.candidate.threshold
+        return final.model_ if is_wrapped and isinstance(final, BalancedClassifier) else final
 
     @property
     def task(self) -> str:
-        return self.problem.settings.task
+        return self.problem.task.kind
 
     @property
     def classifies(self) -> bool:
-        return self.task == CLASSIFICATION
+        return self.problem.task.classifies
 
     @property
     def axis_columns(self) -> list[str]:
@@ -171,21 +204,24 @@ class Run:
         unit = self.settings.data.units.get(column)
         return f"{column} ({unit})" if unit else column
 
-    def _scores(self, rows: Subset) -> dict[str, Any]:
-        def scores_of(model: Any, X: Any) -> tuple[Any, dict[str, float]]:
-            predicted, probabilities = predict_with_probabilities(model, X)
-            classes = self.problem.classes if probabilities is None else model.classes_
-            return predicted, score(rows.y, predicted, probabilities, classes)
-
-        predicted, scores = scores_of(self.model, rows.X)
-        baseline = baseline_for(self.problem, self.candidate.encoding).build({})
-        baseline.fit(self.train.y, self.train.y)  # it looks at no feature
-        return {
-            "rows": len(rows.y),
-            "scores": scores,
-            "baseline": scores_of(baseline, rows.y)[1],
-            "confusion": confusion(rows.y, predicted) if self.classifies else None,
-        }
+    def _part(self, pieces: list[tuple[Problem, Indices]]) -> dict[str, Any]:
+        """Score the model and the baseline on some rows of the problem, and of its outliers."""
+        problem, task, trained = self.problem, self.problem.task, self.places["train"]
+        constant = baseline_for(problem, self.candidate.encoding).build({})
+        fit_rows(problem, constant, trained[:, None], trained)  # it looks at no feature
+        y = np.concatenate([each.y[rows] for each, rows in pieces])
+        found = Predictions.joined(predict_rows(each, self.model, rows) for each, rows in pieces)
+        usual = Predictions.joined(
+            each.predictions(rows, constant, predict_with_probabilities(constant, rows[:, None]))
+            for each, rows in pieces
+        )
+        scores, baseline = problem.scores(y, found), problem.scores(y, usual)
+        if not self.settings.comparison:  # no one has asked about a positive class
+            for each in (scores, baseline):
+                for name in [name for name in each if METRICS[name].needs == "costs"]:
+                    del each[name]
+        counts = None if task.classes is None else confusion_of(task.classes, y, found.predicted)
+        return {"rows": len(y), "scores": scores, "baseline": baseline, "confusion": counts}
 
 
 def save_fitted(model: Pipeline, path: Path, about: dict[str, Any]) -> str | None:
@@ -219,8 +255,11 @@ def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem
             f"The model {settings.model_name} is neither a classifier nor a regressor. Derive its "
             "class from scikit-learn's ClassifierMixin or RegressorMixin."
         )
-    asked = ProblemSettings(data.target, task, HEADLINE[task], seed=settings.seed)
-    problem = make_problem(dataset, replace(asked, **data.for_guards), data=data)
+    scoring: dict[str, Any] = {"task": task, "metric": HEADLINE[task]}
+    if comparison := _comparison(settings, task):
+        scoring = {key: comparison[key] for key in SCORING_KEYS} | {"task": task}
+    asked = ProblemSettings(data.target, seed=settings.seed, **scoring, **data.for_guards)
+    problem = make_problem(dataset, asked, data=data)
     column = dataset.table[problem.settings.target]
     is_measured = column.dtype.kind == "f" and (column % 1 > 0).any() and column.nunique() > 2
     if task == CLASSIFICATION and is_measured and data.positive is None:
@@ -230,9 +269,20 @@ def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem
     return problem
 
 
+def _comparison(settings: RunSettings, task: str) -> dict[str, Any] | None:
+    """Return how the dataset's comparison scores, unless that is for the other kind of model."""
+    if (given := settings.comparison) is None:
+        return None
+    asked = {given["task"], CLASSIFICATION if given["positive"] or given["cost"] else "auto"}
+    if given["metric"] in METRICS:
+        asked.add(METRICS[given["metric"]].task.kind)
+    return given if asked <= {"auto", task} else None
+
+
 def _encoding(settings: RunSettings, problem: Problem, estimator: Any) -> Encoding:
     """Give the model the input that it asks for, or else the one that `data.kind` stands for."""
-    if form := settings.model.get(INPUT) or input_of(estimator):
+    compared = settings.data.kind == "table" and (settings.comparison or {}).get("input")
+    if form := compared or settings.model.get(INPUT) or input_of(estimator):
         if (encoding := getattr(Inputs(problem), form)) is None:
             raise SettingError("model", "reads free text, and the data has none")
         return encoding
@@ -246,10 +296,11 @@ def _encoding(settings: RunSettings, problem: Problem, estimator: Any) -> Encodi
 @contextmanager
 def _in_config_terms() -> Iterator[None]:
     try:
-        with naming("data."):
-            yield
-    except SettingError:
-        raise
+        yield
+    except SettingError as error:
+        is_data = error.key in vars(DataSettings())
+        section = "data" if is_data else "validation" if error.key == "metric" else "comparison"
+        raise SettingError(f"{section}.{error.key}", _config_keys(error.problem)) from None
     except ChalklabError as error:
         raise ChalklabError(_config_keys(str(error))) from None
 

@@ -12,10 +12,10 @@ from chalklab.data.sources import Source
 from chalklab.errors import SettingError
 from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
-TASKS = CLASSIFICATION, REGRESSION = "classification", "regression"
-BASELINE, COST = "baseline", "cost"
+BASELINE = "baseline"
 MOST_FOLDS = 20
 GUARD_KEYS = ("group", "time", "drop", "keep", "repeats")  # of a dataset and of its comparison
+SCORING_KEYS = ("task", "metric", "positive", "cost", "folds")  # of a comparison, for its runs too
 
 _REPEATS = one_of("auto", "copies", "independent")
 SEED = Rule(lambda v: whole(0).holds(v) and v < 2**32, "a whole number from 0 to 2³² − 1")
@@ -55,6 +55,12 @@ class ProblemSettings:
     )
 
     @property
+    def named_columns(self) -> dict[str, str]:
+        """The columns that have a part of their own, by the key that names each."""
+        keys = ("target", "group", "time")
+        return {key: name for key in keys if (name := getattr(self, key))}
+
+    @property
     def costs(self) -> tuple[float, float] | None:
         """The costs of a miss and of a false alarm."""
         if self.cost is None:
@@ -63,21 +69,24 @@ class ProblemSettings:
             miss, alarm = map(float, self.cost.split(":"))
             if min(miss, alarm) > 0 and math.isfinite(miss + alarm):
                 return miss, alarm
-        hint = " (YAML needs quotes around it)" * self.cost.isdigit()  # or 10:1 is read as 601
+        hint = " (YAML needs quotes, or it reads 10:1 as 601)" if self.cost.isdigit() else ""
         wanted = f"two numbers above 0 as MISS:ALARM, such as '10:1'{hint}"
         raise SettingError("cost", f"must be {wanted}, not {self.cost!r}")
 
     def check_settings(self) -> None:
         """Raise a `SettingError` that names the first impossible setting."""
-        from chalklab.evaluation.metrics import METRICS
+        from chalklab.evaluation.metrics import COST, METRICS
+        from chalklab.evaluation.tasks import KINDS
 
         folds = Rule(lambda v: whole(2).holds(v) and v <= MOST_FOLDS, f"from 2 to {MOST_FOLDS}")
-        rules = {"task": one_of("auto", *TASKS), "folds": folds, "repeats": _REPEATS, "seed": SEED}
+        rules = {"task": one_of("auto", *KINDS), "folds": folds, "repeats": _REPEATS, "seed": SEED}
         enforce(self, rules)
-        deciding = [m.name for m in METRICS.values() if m.loss and self.task in ("auto", m.task)]
+        suited = [each for each in METRICS.values() if self.task in ("auto", each.task.kind)]
+        deciding = [each.name for each in suited if each.loss]
         if self.metric not in ("auto", *deciding):
-            wanted = one_of(*deciding).wanted + f" for {self.task}" * (self.task != "auto")
-            raise SettingError("metric", f"must be {wanted}, not {self.metric!r}")
+            task = "" if self.task == "auto" else f" for {self.task}"
+            wanted = one_of(*deciding).wanted
+            raise SettingError("metric", f"must be {wanted}{task}, not {self.metric!r}")
         if self.metric == COST and self.cost is None:
             raise SettingError("cost", "must be given as MISS:ALARM for the cost to decide")
         if self.costs and self.metric != "auto" and not METRICS[self.metric].needs_probabilities:
@@ -150,14 +159,14 @@ class DataSettings:
 class ValidationSettings:
     """How a sweep ranks its points."""
 
-    folds: int = 5
+    folds: int | None = None  # None is the comparison's, or 5
     metric: str | None = None
 
     def check_settings(self) -> None:
         from chalklab.evaluation.metrics import METRICS
 
-        check("folds", self.folds, whole(2))
-        check("metric", self.metric, one_of(*(name for name in METRICS if name != COST), None))
+        check("folds", self.folds, whole(2) | NONE)
+        check("metric", self.metric, one_of(*METRICS, None))
 
 
 @dataclass
@@ -175,6 +184,8 @@ class RunSettings:
     model_name: str
     model: dict[str, Any]
     text: dict[str, Any]
+    # If the dataset has a comparison: its `SCORING_KEYS`, and the model's `input` and `balance`.
+    comparison: dict[str, Any] | None = None
 
     @property
     def name(self) -> str:
@@ -185,6 +196,7 @@ class RunSettings:
         data = {k: v for k, v in vars(self.data).items() if k not in ("source", "units")}
         source = self.data.source.given()
         sections = {"data": data, "data.source": source, "model": self.model, "text": self.text}
+        sections["comparison"] = self.comparison or {}
         return {"data": self.data_name, "model": self.model_name, "seed": self.seed} | {
             f"{section}.{key}": value
             for section, values in sections.items()

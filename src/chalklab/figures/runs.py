@@ -43,12 +43,12 @@ def _classifier(run: Run, result: dict[str, Any], title: str) -> dict[str, Figur
 
 def _boundary(run: Run, matrix: Any, title: str) -> Figure:
     if run.settings.data.kind != "numbers" or matrix.shape[1] > 2:
-        return boundary_figure(title, run.estimator.predict, matrix, run.train.y)
+        return boundary_figure(title, run.model[-1].predict, matrix, run.train.y)
     columns = run.axis_columns
     order = [columns.index(name) for name in run.train.X.columns]
     return boundary_figure(
         title,
-        lambda grid: run.estimator.predict(grid[:, order]),
+        lambda grid: run.model[-1].predict(grid[:, order]),
         run.train.X[columns].to_numpy(),
         run.train.y,
         [run.axis_label(name) for name in columns],

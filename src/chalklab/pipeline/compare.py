@@ -1,7 +1,9 @@
 """`chalklab.compare`, which the command and the pipeline's stage call too."""
 
 import hashlib
-from collections.abc import Mapping
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
@@ -42,9 +44,9 @@ def compare(
     """
     settings, source = split_options({"target": target, **options})
     project = Project.around(Path.cwd())
-    if project or settings.models:
-        (project or Project(Path.cwd())).allow_imports()
-    configs = model_configs(project, settings.models, settings.seed)
+    own_code = (project or Project(Path.cwd())).code_folders if project or settings.models else []
+    with _importing_from(own_code):
+        configs = model_configs(project, settings.models, settings.seed)
     theme = read_theme(project) if project else Theme()
 
     dataset = _read(data, source, settings.target)
@@ -53,7 +55,19 @@ def compare(
     about = {"path": name, "digest": digest} | source.given()
     if test is not None:
         about["test"], about["test_digest"] = _identity(test)
-    return compare_dataset(dataset, settings, configs, name, about, theme, held_out)
+    with _importing_from(own_code):
+        return compare_dataset(dataset, settings, configs, name, about, theme, held_out)
+
+
+@contextmanager
+def _importing_from(folders: list[Path]) -> Iterator[None]:
+    """Let a model's name reach the user's own modules, and then leave the path as it was."""
+    added = [str(folder) for folder in folders if str(folder) not in sys.path]
+    sys.path += added
+    try:
+        yield
+    finally:
+        sys.path[:] = [each for each in sys.path if each not in added]
 
 
 def compare_dataset(
@@ -81,8 +95,8 @@ def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Sourc
     comparing = [each.name for each in fields(ComparisonSettings)]
     reading = [each.name for each in fields(Source) if each.name not in ("builtin", "path")]
     given = {"kinds" if key in ("as", "as_") else key: value for key, value in options.items()}
-    for key in given.keys() - {*comparing, *reading}:
-        raise SettingError(key, f"is not an option. {suggestion(key, comparing + reading)}")
+    if unknown := next((key for key in given if key not in comparing + reading), None):
+        raise SettingError(unknown, f"is not an option. {suggestion(unknown, comparing + reading)}")
     given = {key: value for key, value in given.items() if value is not None}
     for key in given.keys() & {"drop", "keep", "models", "missing"}:
         values = given[key] if pd.api.types.is_list_like(given[key]) else [given[key]]

@@ -2,8 +2,7 @@
 
 import html
 from dataclasses import asdict, dataclass
-from functools import cached_property, partial
-from importlib import import_module
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -83,7 +82,7 @@ class ComparisonResult:
         """Write the report, scores, predictions and models, as `chalklab compare --out` does."""
         check_folder(Path(folder))
         with replacing_folder(Path(folder)) as scratch:
-            self._found.prepare_details(meanwhile=partial(self._save_results, scratch))
+            self._save_results(scratch)
             if len(self.effects):
                 write_csv(self.effects, scratch / EFFECTS)
             write_text(scratch / REPORT, self._page())
@@ -179,7 +178,6 @@ class ComparisonResult:
         rows = self.predictions.index.to_flat_index().rename("row")
         write_csv(self.predictions.set_axis(rows).reset_index(), folder / PREDICTIONS)
         answer_challenge(folder, self._dataset, self.best, self._source.get("label_key"))
-        import_module("chalklab.report.comparison")  # slow, so best done while a fork works
 
     def _save_model(self, folder: Path, name: str) -> None:
         path = _model_path(folder, name)

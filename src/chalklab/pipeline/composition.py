@@ -7,6 +7,7 @@ command line. Only then does `${…}` resolve.
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from hydra import compose
@@ -17,9 +18,12 @@ from omegaconf import OmegaConf
 from chalklab.errors import ChalklabError, SettingError, naming, suggestion
 from chalklab.evaluation.estimators import COMPARE, INPUT, build, defaults_of
 from chalklab.evaluation.inputs import INPUTS
+from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.settings import (
     GUARD_KEYS,
+    SCORING_KEYS,
     SEED,
+    ComparisonSettings,
     DataSettings,
     RunSettings,
     ValidationSettings,
@@ -119,7 +123,30 @@ class Composer:
         config = resolved({"seed": self.seed} | config)
         if isinstance(config.get("data"), dict):
             config["data"] = self._with_guards(chosen["data"], config["data"])
-        return _checked(config, experiment, variant, chosen)
+        entry = config["model"].get(COMPARE) if isinstance(config.get("model"), dict) else None
+        run, validation = _checked(config, experiment, variant, chosen)
+        run.comparison = self._scoring(run, validation, entry if isinstance(entry, dict) else {})
+        return run, validation
+
+    def _scoring(
+        self, run: RunSettings, validation: ValidationSettings, entry: dict[str, Any]
+    ) -> dict[str, Any] | None:
+        """A run answers the question of its dataset's comparison, if that has the same target."""
+        name = run.data_name
+        if not (run.data.guards and (self.comparison(name) or name in self._layout.comparisons)):
+            return None
+        if run.data.target != self._group("data", name).get("target"):
+            return None
+        with naming(f"conf/comparison/{name}.yaml: "):
+            asked = _once(structured, ComparisonSettings, self.comparison(name))
+        scoring = {key: getattr(asked, key) for key in SCORING_KEYS}
+        if validation.metric and METRICS[validation.metric].loss:
+            scoring["metric"] = validation.metric
+        return scoring | {key: entry.get(key) for key in ("input", "balance")}
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return read_layout(self.project)
 
     def _with_guards(self, name: str, data: dict[str, Any]) -> dict[str, Any]:
         """A group or a time that was named for a dataset's comparison holds for its runs too."""

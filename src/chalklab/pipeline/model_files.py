@@ -1,8 +1,6 @@
 """The models that a comparison may try: the package's conf/model/, and a project's own."""
 
 from collections.abc import Sequence
-from copy import deepcopy
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +19,8 @@ DEFAULT = "default"
 
 def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> dict[str, Any]:
     """Return the configs that `--models` asks for, by file name, or else the default ones."""
-    files = deepcopy(_packaged())
+    packaged = _read_group(TEMPLATE / "conf")
+    files = dict(packaged)
     for name, config in (_read_group(project.conf) if project else {}).items():
         ours = files.get(name, {})
         # A copy of our file that says nothing of comparisons is compared as ours is.
@@ -37,7 +36,7 @@ def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> d
         if is_default or file in asked or names[file] in asked:
             with naming(f"conf/model/{file}.yaml: "):
                 configs[file] = resolved({"model": config, "seed": seed})["model"]
-                if config != _packaged().get(file):  # checking is slow, and ours are sound
+                if config != packaged.get(file):  # checking is slow, and ours are sound
                     entry_of(configs[file])
     known = sorted({*names, *names.values(), DEFAULT, BASELINE})
     return configs | {name: _imported(name, known) for name in asked if name not in known}
@@ -52,11 +51,6 @@ def _imported(path: str, known: list[str]) -> dict[str, Any]:
         problem = str(error).removeprefix("_target_ ")
         raise SettingError("models", f"has {path!r}: {problem}") from None
     return {"_target_": path}
-
-
-@cache
-def _packaged() -> dict[str, Any]:
-    return _read_group(TEMPLATE / "conf")
 
 
 def _read_group(conf: Path) -> dict[str, Any]:

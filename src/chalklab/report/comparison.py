@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chalklab.evaluation.comparison.details import Calibration, LearningCurve, Thresholds
+from chalklab.evaluation.comparison.details import CalibrationCurve, LearningCurve, Thresholds
 from chalklab.evaluation.comparison.results import Comparison
 from chalklab.evaluation.metrics import METRICS, TITLES
 from chalklab.evaluation.settings import BASELINE
@@ -119,7 +119,7 @@ def _threshold_curves(found: Thresholds, positive: str) -> dict[str, Figure]:
     }
 
 
-def _calibration(bins: Calibration, positive: str | None) -> Figure:
+def _calibration(bins: CalibrationCurve, positive: str | None) -> Figure:
     labels = "probability of the likeliest class", "how often it was right"
     if positive is not None:
         labels = f"predicted probability of {positive!r}", "observed share"

@@ -85,7 +85,9 @@ def thresholds(found: Thresholds, costs: tuple[float, float] | None) -> Table:
     rule = "its own rule" if cut is None else f"{100 * cut:.3g}%"
     rows.insert(at, row(f"{rule} (in use)", found.in_use))
     columns = ["caught", "missed", "false alarms", "precision", "recall"]
-    return Table(["threshold", *["cost per row"] * bool(costs), *columns], rows, [], (at,))
+    if costs:
+        columns.insert(0, "cost per row")
+    return Table(["threshold", *columns], rows, [], (at,))
 
 
 def mistakes(found: Mistakes, roles: dict[str, str]) -> Table:
@@ -120,7 +122,7 @@ def _cell(value: Any, role: str) -> str:
         return "yes" if value else "no"
     if role == NUMBER and isinstance(value, int | float):
         digits = 15 if value == round(value, 3) else max(6, len(f"{value:.0f}"))  # as it was typed
-        comma = "," * (abs(value) >= 1e4)  # a year takes none
+        comma = "," if abs(value) >= 1e4 else ""  # a year takes none
         return f"{value:{comma}.{digits}g}".replace("-", "−")
     text = " ".join(spelling(value).removesuffix(" 00:00:00").split())
     return text if len(text) <= SHOWN_LETTERS else text[: SHOWN_LETTERS - 1] + "…"

@@ -5,7 +5,7 @@ import textwrap
 from chalklab.data.wording import counted
 from chalklab.evaluation.comparison.results import Comparison, Standing
 from chalklab.evaluation.comparison.wording import written_p
-from chalklab.evaluation.metrics import METRICS, PROPER, TITLES
+from chalklab.evaluation.metrics import METRICS, TITLES
 from chalklab.evaluation.settings import BASELINE
 
 WIDTH = 100
@@ -45,7 +45,7 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
 
 
 def _beats(found: Comparison, model: Standing) -> str:
-    answer = "yes" if model.is_ahead else f"in {TITLES[PROPER[found.settings.task]]}"
+    answer = "yes" if model.is_ahead else f"in {TITLES[found.task.proper]}"
     return f"{answer if model.beats_baseline else 'no'} ({written_p(model.p_baseline)})"
 
 
@@ -84,14 +84,13 @@ def decision_rule(found: Comparison) -> str:
             f"{100 * found.threshold:.3g}%{why}."
         )
     counts = found.by_class[found.positive]
-    calls, rows, recall = counts["predicted"], counts["rows"], counts["recall"]
-    hits = round(rows * (recall or 0))
-    shares = [
+    calls, rows, hits = counts["predicted"], counts["rows"], counts["hits"]
+    rates = [
         f"{key} {counts[key]:.1%}" for key in ("precision", "recall") if counts[key] is not None
     ]
     words.append(
         f"It caught {hits:,} of the {counted(rows, 'positive held-out row')}, with "
-        f"{counted(calls - hits, 'false alarm')}{': ' * bool(shares)}{', '.join(shares)}."
+        f"{counted(calls - hits, 'false alarm')}{': ' if rates else ''}{', '.join(rates)}."
     )
     return " ".join(words)
 

@@ -6,13 +6,12 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
 
 from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError, SettingError, naming
 from chalklab.evaluation import limits
 from chalklab.evaluation.estimators import COMPARE, INPUT, build, check_estimator, instantiate
-from chalklab.evaluation.fitting import Candidate, at_break_even, baseline_for
+from chalklab.evaluation.fitting import Candidate, baseline_for
 from chalklab.evaluation.inputs import INPUTS, Inputs, input_of
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.problem import Problem
@@ -22,11 +21,11 @@ from chalklab.models.mention_search import name_of
 from chalklab.rules import NONE, check, one_of, whole
 from chalklab.schemas import structured
 
-NAMING_SHARE, NAMING_ROWS = 0.5, 100
+NAMING_FRACTION, NAMING_ROWS = 0.5, 100
 
 
 @dataclass
-class Case:
+class Condition:
     """A kind of problem that a model suits, and what it does differently there."""
 
     max_features: int | None = None
@@ -53,7 +52,8 @@ class Entry:
     tuned_by: str | None = None
     balance: bool | None = None
     readable: bool | None = None  # by default, whether the estimator is one of Chalklab's
-    suits: list[Case] = field(default_factory=lambda: [Case()])
+    preferred: bool = False  # among models that tie within a standard error
+    suits: list[Condition] = field(default_factory=lambda: [Condition()])
 
     def check_settings(self) -> None:
         check("input", self.input, one_of(*INPUTS, None))
@@ -63,7 +63,7 @@ class Entry:
             check("suits.metric", case.metric, deciding)
         if self.name is not None and not self.name.replace("-", "_").isidentifier():
             raise SettingError("name", "takes letters, digits, _ and -")
-        parts: list[Entry | Case] = [self, *self.suits]
+        parts: list[Entry | Condition] = [self, *self.suits]
         for part in parts:
             check("sample", part.sample, whole(2) | NONE)
             if not all(part.grid.values()):
@@ -124,7 +124,7 @@ def _candidate(
     if case is None:
         return "the table is not of a kind or size that its file says it suits"
     estimator = build(config, problem.settings.seed)
-    if not (is_regressor if problem.classes is None else is_classifier)(estimator):
+    if not problem.task.suits(estimator):
         return f"it is not made for {problem.settings.task}"
     has_probabilities = hasattr(estimator, "predict_proba")
     if (problem.metric.needs_probabilities or problem.settings.cost) and not has_probabilities:
@@ -134,27 +134,20 @@ def _candidate(
     if (encoding := getattr(inputs, form)) is None:
         return "it reads no free text" if inputs.texts else "it reads free text, and there is none"
 
-    balanced = problem.metric.balances_classes and entry.balance is not False
-    if balanced and not (has_probabilities or entry.balance):
-        balanced = False  # there is nothing to divide by the classes' shares, so weigh the rows
-        if estimator.get_params().get("class_weight", "") is None:
-            estimator.set_params(class_weight="balanced")
     choices = instantiate(entry.grid | case.grid) if entry.grid or case.grid else {}
     keys = sorted(choices)
     grid = [dict(zip(keys, each, strict=True)) for each in product(*(choices[k] for k in keys))]
     most_rows = min(filter(None, [case.sample or entry.sample, encoding.most_rows]), default=None)
     tuned_by = entry.tuned_by
-    if tuned_by and METRICS[tuned_by].stakes and not problem.stakes:
-        raise SettingError(f"{COMPARE}.tuned_by", "needs two classes")
-    if tuned_by and METRICS[tuned_by].task != problem.settings.task:
-        raise SettingError(f"{COMPARE}.tuned_by", f"is no metric for {problem.settings.task}")
+    if tuned_by and not METRICS[tuned_by].applies_to(problem.task):
+        raise SettingError(f"{COMPARE}.tuned_by", f"is no metric for these {problem.task.name}")
     title = entry.title or name
     readable = isinstance(estimator, Estimator) if entry.readable is None else entry.readable
     candidate = Candidate(
-        name, title, estimator, encoding, grid, most_rows, tuned_by, balanced, form, readable
+        name, title, estimator, encoding, grid, most_rows, tuned_by, form, readable, entry.preferred
     )
     _check_grid(candidate)
-    return at_break_even(candidate, problem)
+    return candidate.adapted(problem, entry.balance)
 
 
 def _check_grid(candidate: Candidate) -> None:
@@ -163,17 +156,16 @@ def _check_grid(candidate: Candidate) -> None:
             model = candidate.build(setting)
         except ValueError as error:
             raise SettingError(f"{COMPARE}.grid", f"is refused: {error}") from None
-        check_estimator(getattr(model, "model", model) if candidate.balanced else model)
+        check_estimator(model)
 
 
-def _holds(case: Case, inputs: Inputs) -> bool:
-    classes = inputs.problem.classes
+def _holds(case: Condition, inputs: Inputs) -> bool:
     return (
         case.metric in (None, inputs.problem.settings.metric)
         and case.has_text in (None, bool(inputs.texts))
         and case.only_text in (None, inputs.only_text)
         and (case.max_features is None or inputs.width <= case.max_features)
-        and (case.max_classes is None or classes is None or len(classes) <= case.max_classes)
+        and (case.max_classes is None or inputs.problem.task.outputs <= case.max_classes)
         and (case.names_labels is None or case.names_labels == _names_its_labels(inputs))
     )
 
@@ -189,7 +181,7 @@ def _names_its_labels(inputs: Inputs) -> bool:
     texts = problem.table[inputs.text.encoder.name].iloc[rows]
     pairs = zip(problem.targets(rows), texts, strict=True)
     named = [f" {name_of(label)} " in f" {name_of(text)} " for label, text in pairs]
-    return bool(np.mean(named) >= NAMING_SHARE)
+    return bool(np.mean(named) >= NAMING_FRACTION)
 
 
 def _note_samples(problem: Problem, candidates: list[Candidate]) -> None:

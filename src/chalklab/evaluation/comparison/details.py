@@ -16,7 +16,7 @@ Values = NDArray[Any]
 
 
 @dataclass
-class Calibration:
+class CalibrationCurve:
     title: str  # of the model
     predicted: Values  # (bins,): of the positive class, or else of each row's likeliest
     observed: Values
@@ -95,7 +95,7 @@ class Details:
     predicted: Values
     mistakes: Mistakes | None = None
     learning_curve: LearningCurve | None = None
-    calibration: Calibration | None = None
+    calibration: CalibrationCurve | None = None
     confusion: dict[str, Any] | None = None
     thresholds: Thresholds | None = None
     terms: Terms | None = None

@@ -91,8 +91,8 @@ def effects_of(problem: Problem) -> Effects | None:
 def _outcomes(problem: Problem) -> list[Any]:
     if problem.classes is None:
         return [None]
-    if problem.stakes:
-        return [problem.stakes.positive]
+    if problem.task.costs:
+        return [problem.task.costs.positive]
     return np.unique(problem.y[: problem.training_rows]).tolist()
 
 
@@ -143,9 +143,9 @@ def _date_terms(name: str, column: pd.Series, days: Floats) -> Iterator[_Term]:
     unit, length = next(((k, v) for k, v in lengths.items() if span > 2 * v), ("hour", 1 / 24))
     if not (cycles and is_time_of_day(column.dtype)):
         yield _Term(name, name, f"per {unit}", days / length)
-    waves = date_features(days, cycles, trend=True).T[1:]
-    for wave, values in zip(date_feature_names(name, cycles, trend=False), waves, strict=True):
-        yield _Term(name, wave, "per 1", values)
+    seasonal = date_features(days, cycles, trend=True).T[1:]
+    for term, values in zip(date_feature_names(name, cycles, trend=False), seasonal, strict=True):
+        yield _Term(name, term, "per 1", values)
 
 
 def _category_terms(name: str, column: pd.Series) -> Iterator[_Term]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from chalklab.evaluation.comparison import insights
 from chalklab.evaluation.comparison.details import (
-    Calibration,
+    CalibrationCurve,
     Details,
     LearningCurve,
     Mistakes,
@@ -19,18 +19,16 @@ from chalklab.evaluation.comparison.details import (
 from chalklab.evaluation.comparison.effects import effects_of
 from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.fitting import Training, as_predictions
+from chalklab.evaluation.fitting import Training, predict_rows
 from chalklab.evaluation.importance import last_folds, permutation_importance
 from chalklab.evaluation.inference import LEVEL
-from chalklab.evaluation.metrics import METRICS, PROPER, confusion
+from chalklab.evaluation.metrics import NO_CLASS, confusion
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
-from chalklab.evaluation.two_classes import Stakes
-from chalklab.models.base import predict_with_probabilities
+from chalklab.evaluation.tasks import Costs
 
-NO_CLASS = "(another answer)"
 MISTAKES, SHOWN_COLUMNS = 10, 6
-CURVE_SHARES, CURVE_FEWEST_ROWS, CURVE_MOST_ROWS = (1 / 4, 1 / 2, 1), 15, 20_000
+CURVE_FRACTIONS, CURVE_FEWEST_ROWS, CURVE_MOST_ROWS = (1 / 4, 1 / 2, 1), 15, 20_000
 SCORED_ROWS, FEW_SCORED_ROWS = 5_000, 500
 BINS, BIN_ROWS = 10, 20
 THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
@@ -59,8 +57,8 @@ def find_details(validation: CrossValidation, verdict: Verdict, models: dict[str
         (s for s in ranked if validation.predictions[s.name].has_probabilities), None
     ):
         found.calibration = _calibration(validation, scorer)
-        if problem.stakes and np.ptp(y):
-            found.thresholds = _thresholds(validation, scorer, problem.stakes)
+        if problem.task.costs and np.ptp(y):
+            found.thresholds = _thresholds(validation, scorer, problem.task.costs)
     return found
 
 
@@ -75,9 +73,9 @@ def _explain(
     if found.terms or len(problem.roles) == 1:
         return
     # Where the link shows only in the probabilities, no shuffle would move the accuracy.
-    proper, leader = PROPER[problem.settings.task], ranked[0]
+    proper, leader = validation.sample.proper.metric, ranked[0]
     is_clear = leader.p_gain is not None and leader.p_gain < LEVEL
-    metric = problem.metric if is_clear or proper not in leader.scores else METRICS[proper]
+    metric = problem.metric if is_clear or proper.name not in leader.scores else proper
     with found.attempt("importance of columns"):
         found.importance = permutation_importance(validation, found.name, metric)
     with found.attempt("decision regions"):
@@ -97,9 +95,9 @@ def _labels(classes: Values, codes: Any) -> list[str]:
     return [NO_CLASS if code < 0 else str(classes[code]) for code in codes]
 
 
-def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) -> Thresholds:
-    found, is_positive = validation.predictions[model.name], validation.y == stakes.positive
-    probabilities = stakes.probabilities(validation.y, found)
+def _thresholds(validation: CrossValidation, model: Standing, costs: Costs) -> Thresholds:
+    found, is_positive = validation.predictions[model.name], validation.y == costs.positive
+    probabilities = found.of_class(costs.positive, validation.y)
     sides = [np.sort(probabilities[side]) for side in (is_positive, ~is_positive)]
 
     def above(cut: Any) -> Outcome:
@@ -108,7 +106,7 @@ def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) ->
     # Steps that are even in each class keep the curve's shape, however rare one of them is.
     steps = [side[np.linspace(0, len(side) - 1, CURVE_POINTS).astype(int)] for side in sides]
     cuts = np.unique(np.concatenate([*steps, np.nextafter(steps[0], -1), [-1]]))[::-1]
-    called = found.predicted == stakes.positive
+    called = found.predicted == costs.positive
     in_use = Outcome(model.threshold, np.sum(called & is_positive), np.sum(called & ~is_positive))
     lowest = min(0.05, is_positive.mean() / 4, (model.threshold or 1) / 2)
     others = [above(cut) for cut in THRESHOLDS if cut >= lowest]
@@ -119,13 +117,13 @@ def _thresholds(validation: CrossValidation, model: Standing, stakes: Stakes) ->
     return Thresholds(model.name, len(sides[0]), len(sides[1]), above(cuts), in_use, others)
 
 
-def _calibration(validation: CrossValidation, model: Standing) -> Calibration:
+def _calibration(validation: CrossValidation, model: Standing) -> CalibrationCurve:
     found, y = validation.predictions[model.name], validation.y
-    if stakes := validation.problem.stakes:
-        return Calibration(
-            model.title, *_binned(stakes.probabilities(y, found), y == stakes.positive)
+    if costs := validation.problem.task.costs:
+        return CalibrationCurve(
+            model.title, *_binned(found.of_class(costs.positive, y), y == costs.positive)
         )
-    return Calibration(model.title, *_binned(found.highest, found.of_truth == found.highest))
+    return CalibrationCurve(model.title, *_binned(found.highest, found.of_truth == found.highest))
 
 
 def _binned(predicted: Values, observed: Values) -> tuple[Values, Values]:
@@ -146,7 +144,7 @@ def _binned(predicted: Values, observed: Values) -> tuple[Values, Values]:
 def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> LearningCurve | None:
     """Score fits on up to half of a training fold. The last point needs none: it is known."""
     problem, candidate = validation.problem, validation.candidates[name]
-    places = last_folds(validation, FEW_SCORED_ROWS * (problem.times is None))
+    places = last_folds(validation, FEW_SCORED_ROWS if problem.times is None else 0)
     folds = [validation.folds[at] for at in places]
     limit = candidate.most_rows or len(problem.y)
     most = min(limit, *(len(fold.train) for fold in folds))
@@ -156,9 +154,9 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
     def score(rows: list[Any], parts: list[Predictions]) -> float:
         return problem.metric(problem.y[np.concatenate(rows)], Predictions.joined(parts))
 
-    for share in CURVE_SHARES:
-        size = round(share * min(most / 2, CURVE_MOST_ROWS))
-        if size < max(CURVE_FEWEST_ROWS, 0 if problem.classes is None else len(problem.classes)):
+    for fraction in CURVE_FRACTIONS:
+        size = round(fraction * min(most / 2, CURVE_MOST_ROWS))
+        if size < max(CURVE_FEWEST_ROWS, problem.task.outputs):
             continue
         seen, own, held_out = [], [], []
         with suppress(ValueError):  # too few rows for this model
@@ -178,11 +176,8 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
 
     known = pd.Index(validation.rows).get_indexer(np.concatenate(tests))
     rows = problem.sample(problem.training, min(limit, SCORED_ROWS))
-    answers = predict_with_probabilities(
-        saved["model"], saved[0].transform(problem.table.iloc[rows])
-    )
     curve.rows.append(most)
-    curve.training.append(score([rows], [as_predictions(problem, rows, saved["model"], *answers)]))
+    curve.training.append(score([rows], [predict_rows(problem, saved, rows)]))
     curve.held_out.append(
         score(tests, [Predictions(*(a[known] for a in validation.predictions[name]))])
     )

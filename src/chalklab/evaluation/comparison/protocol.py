@@ -11,13 +11,14 @@ import pandas as pd
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
+from chalklab.evaluation.comparison import error_analysis
 from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe_errors
-from chalklab.evaluation.fitting import deterministic_fitting
+from chalklab.evaluation.fitting import deterministic_fitting, predict_rows
 from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.predictions import Predictions
@@ -47,7 +48,7 @@ def run_comparison(
             raise ChalklabError(" ".join(["No model can be fitted.", *failed[:1]]))
         verdict = judge(validation)
         warn_if_too_good(validation, verdict.best.name)
-        _score_wild_rows(validation, verdict, models[verdict.best.name])
+        _score_outliers(validation, verdict, models[verdict.best.name])
     findings.notes += failed
     for standing in verdict.standings:
         standing.setting, model = settings[standing.name], models[standing.name]["model"]
@@ -56,13 +57,12 @@ def run_comparison(
             findings.notes.append(f"The saved fit of {standing.title} did not converge.")
 
     def find_details() -> Details:
-        from chalklab.evaluation.comparison import error_analysis
-
         with _quiet_fitting():
             return error_analysis.find_details(validation, verdict, models)
 
     return Comparison(
         settings=problem.settings,
+        task=problem.task,
         rows=problem.training_rows,
         scored_rows=len(validation.rows),
         split=describe_folds(problem, folds),
@@ -77,7 +77,6 @@ def run_comparison(
         failures=failures,
         predictions=_held_out_table(validation, verdict),
         findings=findings,
-        processes=validation.processes,
     )
 
 
@@ -102,30 +101,30 @@ def check_size(problem: Problem) -> None:
 
 def _threshold(validation: CrossValidation, name: str, model: Any) -> float | None:
     """Return the probability above which the fitted model answers the positive class."""
-    found, stakes = validation.predictions[name], validation.problem.stakes
-    if stakes is None:
+    found, costs = validation.predictions[name], validation.problem.task.costs
+    if costs is None:
         return None
     if isinstance(model, BalancedClassifier):
-        return float(model.priors_[stakes.positive] / model.priors_.sum())
-    probabilities = stakes.probabilities(validation.y, found)
+        return float(model.priors_[costs.positive] / model.priors_.sum())
+    probabilities = found.of_class(costs.positive, validation.y)
     # Anyone's estimator may have a rule of its own.
-    agrees = np.where(
-        found.predicted == stakes.positive, probabilities >= 0.5, probabilities <= 0.5
-    )
+    agrees = np.where(found.predicted == costs.positive, probabilities >= 0.5, probabilities <= 0.5)
     return 0.5 if agrees.all() else None
 
 
-def _score_wild_rows(validation: CrossValidation, verdict: Verdict, model: Any) -> None:
-    """Say what the best model's score would be if the wild targets were true."""
-    problem, rows = validation.problem, validation.problem.wild_rows
-    if rows.empty or problem.classes is not None or not set(problem.roles) <= set(rows):
+def _score_outliers(validation: CrossValidation, verdict: Verdict, model: Any) -> None:
+    """Say what the best model's score would be if the outlying targets were true."""
+    if (outliers := validation.problem.outliers) is None:
         return
-    y = np.append(validation.y, rows[problem.settings.target])
-    predicted = np.append(validation.predictions[verdict.best.name].predicted, model.predict(rows))
-    score = problem.metric.written(problem.metric(y, Predictions.of(predicted, y)))
+    metric, y = outliers.metric, np.append(validation.y, outliers.y)
+    parts = (
+        validation.predictions[verdict.best.name],
+        predict_rows(outliers, model, outliers.training),
+    )
     verdict.sentences.append(
-        f"They leave out {counted(len(rows), 'row')} with a wild target (see the notes). If that "
-        f"is no slip, the best model's {problem.metric.title} is {score}."
+        f"They leave out {counted(len(outliers.y), 'row')} whose target is an outlier (see the "
+        f"notes). If that is no error in the data, the best model's {metric.title} is "
+        f"{metric.written(metric(y, Predictions.joined(parts)))}."
     )
 
 

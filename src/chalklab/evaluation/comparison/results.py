@@ -9,9 +9,10 @@ import pandas as pd
 
 from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.inference import Evidence
+from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.settings import ProblemSettings
-from chalklab.forks import map_forked
+from chalklab.evaluation.tasks import Task
 
 
 @dataclass(kw_only=True)
@@ -23,7 +24,7 @@ class Standing(Evidence):
     scores: dict[str, float]
     interval: tuple[float, float]  # of the deciding metric
     setting: dict[str, Any] = field(default_factory=dict)  # of the saved model
-    # A label -> its held-out `rows`, how many were `predicted` as it, `precision` and `recall`.
+    # A label -> its held-out `rows`, those `predicted` as it, `hits`, `precision` and `recall`.
     by_class: dict[str, dict[str, Any]] = field(default_factory=dict)
     threshold: float | None = None  # the saved model calls a row positive above this probability
 
@@ -33,6 +34,7 @@ class Verdict:
     standings: list[Standing]  # the best first
     headline: str
     sentences: list[str]
+    readable: str  # the name of the best model that a person can follow, or else the baseline's
 
     @property
     def best(self) -> Standing:
@@ -50,6 +52,7 @@ class Verdict:
 @dataclass
 class Comparison:
     settings: ProblemSettings  # with nothing left on "auto" that could be settled
+    task: Task
     rows: int
     scored_rows: int
     split: str  # in words
@@ -62,7 +65,10 @@ class Comparison:
     models: dict[str, Any]  # name -> a fitted pipeline
     failures: dict[str, str]  # name -> why it has no scores
     predictions: pd.DataFrame  # a row for each scored row
-    processes: int  # that may share work on the models
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.task.metric].at(self.task)
 
     @property
     def positive(self) -> str | None:
@@ -81,8 +87,3 @@ class Comparison:
     def details(self) -> Details:
         """These take further fits, so they wait until a report needs them."""
         return self.find_details()
-
-    def prepare_details(self, meanwhile: Callable[[], None]) -> None:
-        """Work out the details in a fork, if there is a core for it, during some other work."""
-        jobs: list[Callable[[], Any]] = [meanwhile, lambda: self.details]
-        _, self.details = map_forked(lambda at: jobs[at](), len(jobs), self.processes)

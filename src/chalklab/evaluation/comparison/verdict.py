@@ -1,49 +1,58 @@
 """From held-out answers to a ranking, its tests, and a verdict."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from chalklab.evaluation.comparison.results import Standing, Verdict
-from chalklab.evaluation.comparison.winner import Winner, choose_winner
 from chalklab.evaluation.comparison.wording import Wording
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import Evidence, Link, by_score, weigh
+from chalklab.evaluation.inference import Evidence, Link, weigh
 from chalklab.evaluation.link import links_of
-from chalklab.evaluation.metrics import scores_by_class, scores_of
-from chalklab.evaluation.settings import BASELINE, COST
+from chalklab.evaluation.metrics import scores_by_class
+from chalklab.evaluation.selection import Best, by_score, choose_best
+from chalklab.evaluation.settings import BASELINE
 
 
 def judge(validation: CrossValidation) -> Verdict:
     links = links_of(validation)
     if validation.problem.has_test:  # which only scores, and never picks
         basis = validation.within_training()
-        winner = Winner(_winner(basis, None).name)
+        best = _winner(basis, None)._replace(reason="")
     else:
-        basis, winner = validation, _winner(validation, links)
-    evidence = _evidence(validation, links, winner.name)
+        basis, best = validation, _winner(validation, links)
+    evidence = _evidence(validation, links, best.key)
     standings = [
-        _standing(validation, name, evidence[name]) for name in _ranking(validation, winner.name)
+        _standing(validation, name, evidence[name]) for name in _ranking(validation, best.key)
     ]
     readable = {name: validation.candidates[name].readable for name in links}
-    others = [name for name in links if readable[name] != readable.get(winner.name)]
-    counterpart = choose_winner(basis, others).name
-    wording = Wording(validation, standings, winner.reason, counterpart)
+    others = [name for name in links if readable[name] != readable.get(best.key)]
+    wording = Wording(validation, standings, best, _best_of(basis, others).key)
     headline, *sentences = wording.sentences()
-    return Verdict(standings, headline, sentences)
+    best_readable = _best_of(basis, [name for name in links if readable[name]]).key
+    return Verdict(
+        standings, headline, sentences, best.key if readable.get(best.key) else best_readable
+    )
 
 
-def _winner(validation: CrossValidation, links: dict[str, Link] | None) -> Winner:
-    winner = choose_winner(validation)
-    if winner.name != BASELINE or len(validation.predictions) < 2:
-        return winner
+def _best_of(validation: CrossValidation, names: Collection[str]) -> Best:
+    among = {name: each for name, each in validation.contenders.items() if name in names}
+    preferred = [name for name in among if validation.candidates[name].preferred]
+    return choose_best(validation.sample, among, preferred) if among else Best(BASELINE, BASELINE)
+
+
+def _winner(validation: CrossValidation, links: dict[str, Link] | None) -> Best:
+    best = _best_of(validation, validation.predictions)
+    if best.key != BASELINE or len(validation.predictions) < 2:
+        return best
     # A model that knows something is of more use than a constant, even where it scores less.
     links = links or links_of(validation)
     evidence = _evidence(validation, links, BASELINE)
     useful = [name for name in links if evidence[name].beats_baseline and links[name].is_ahead]
-    return choose_winner(validation, useful) if useful else winner
+    return _best_of(validation, useful) if useful else best
 
 
 def _ranking(validation: CrossValidation, best: str) -> list[str]:
-    return sorted(by_score(validation.estimates), key=lambda name: name != best)
+    return sorted(by_score(validation.contenders), key=lambda name: name != best)
 
 
 def _evidence(
@@ -60,14 +69,16 @@ def _evidence(
 
 
 def _standing(validation: CrossValidation, name: str, evidence: Evidence) -> Standing:
-    problem, y, found = validation.problem, validation.y, validation.predictions[name]
-    also = [problem.settings.metric, *[COST] * bool(problem.settings.cost)]
-    classes = problem.classes
+    problem, found, classes = (
+        validation.problem,
+        validation.predictions[name],
+        validation.problem.classes,
+    )
     return Standing(
         name=name,
         title=validation.candidates[name].title,
-        scores=scores_of(problem.settings.task, y, found, also, problem.stakes),
+        scores=problem.scores(validation.y, found),
         interval=validation.sample.interval(validation.estimates[name]),
-        by_class={} if classes is None else scores_by_class(classes, y, found.predicted),
+        by_class={} if classes is None else scores_by_class(classes, validation.y, found),
         **vars(evidence),
     )

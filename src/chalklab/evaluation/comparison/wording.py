@@ -9,7 +9,8 @@ from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
 from chalklab.evaluation.inference import LEVEL, is_heavy_tailed
-from chalklab.evaluation.metrics import METRICS, PROPER, Metric
+from chalklab.evaluation.metrics import Metric
+from chalklab.evaluation.selection import Best
 from chalklab.evaluation.settings import BASELINE
 
 FEW_CASES = 50
@@ -23,7 +24,7 @@ def written_p(value: float | None) -> str:
 class Wording:
     validation: CrossValidation
     ranked: list[Standing]  # the best first
-    reason: str  # why the best is not the model with the best score
+    best: Best
     counterpart: str  # the best model that is readable if the winner is not, or the reverse
 
     def sentences(self) -> list[str]:
@@ -33,15 +34,20 @@ class Wording:
         elif self.ranked[0].name == BASELINE:
             words = self._with_baseline_first()
         else:
-            words = [*self._with_winner(), self.reason, *self._rivals(), self._readability()]
+            words = [*self._with_winner(), self._reason(), *self._rivals(), self._readability()]
         return [each for each in (*words, self._basis(), self._caution()) if each]
+
+    def _reason(self) -> str:
+        """Say why the best is not the model with the best score."""
+        leader, reason = self.validation.candidates[self.best.leader].title, self.best.reason
+        return f"In {self._metric.title}, {leader} leads{reason}." if reason else ""
 
     def _without_winner(self) -> list[str]:
         leader, sample = self._models[0], self.validation.sample
         words = [
             "No model beats the baseline.",
             f"The leading model, {leader.title}, has {self._score(leader)}. {self._bar()}",
-            self.reason,
+            self._reason(),
         ]
         if leader.p_link is not None and leader.p_link < LEVEL:
             words.append(
@@ -62,7 +68,7 @@ class Wording:
         return [
             f"There is a link, but no model makes good use of it in {self._metric.title}.",
             f"It shows in {titles}; {first.title} has {self._score(first)}. {self._bar()}",
-            self.reason,
+            self._reason(),
             self._proper_scores(first),
         ]
 
@@ -80,12 +86,13 @@ class Wording:
         if best.is_ahead:
             link += f", but its gain in {metric.title} is uncertain."
             return [headline, scores, link, self._proper_scores(best)]
-        where = "RMSE" if self.validation.problem.classes is None else "its probabilities"
+        proper = self.validation.sample.proper.metric
+        where = "its probabilities" if proper.needs_probabilities else proper.title
         headline = f"{named}. It beats the baseline in {where}, but not in {metric.title}."
         return [headline, scores, f"{link}.", self._proper_scores(best)]
 
     def _proper_scores(self, model: Standing) -> str:
-        proper = METRICS[PROPER[self._metric.task]]
+        proper = self.validation.sample.proper.metric
         if proper.name == self._metric.name or proper.name not in model.scores:
             return ""
         ours, theirs = (
@@ -123,7 +130,7 @@ class Wording:
             size = f"{metric.written(abs(mine - other))} in {metric.title}"
             size += f", or {abs(mine / other - 1):.1%}," if other and mine < 2 * other else ""
         verb = "gains" if (mine < other) == metric.lower_is_better else "gives up"
-        luck = ", which could be luck" * rival.rivals_best
+        luck = ", which could be luck" if rival.rivals_best else ""
         return f"{subject} {verb} {size} against {theirs.title}{luck}."
 
     def _score(self, model: Standing) -> str:
@@ -136,7 +143,7 @@ class Wording:
         constant = (
             "the cheaper class" if validation.problem.settings.cost else "the commonest class"
         )
-        if validation.problem.classes is None:
+        if not validation.problem.task.classifies:
             constant = f"the {validation.candidates[BASELINE].estimator.strategy}"
         if any(each[BASELINE].candidate.grid[0].get(LATEST, 1) < 1 for each in validation.choices):
             constant += " of the latest training rows"
@@ -151,8 +158,10 @@ class Wording:
     def _basis(self) -> str:
         problem, rows = self.validation.problem, len(self.validation.rows)
         folds = describe_folds(problem, self.validation.folds)
-        chosen = " The best model was chosen on the training rows alone." * problem.has_test
-        return f"Scores are on {counted(rows, 'held-out row')}, from {folds}.{chosen}"
+        words = f"Scores are on {counted(rows, 'held-out row')}, from {folds}."
+        if problem.has_test:
+            words += " The best model was chosen on the training rows alone."
+        return words
 
     def _caution(self) -> str:
         if self._metric.name != "rmse":

@@ -1,17 +1,18 @@
 """Which columns the models may use, and in which role."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from chalklab.data.names import find_column
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.guards import duplicates, identifiers, targets
+from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.leaks import leaking_columns
 from chalklab.evaluation.problem import Findings
-from chalklab.evaluation.settings import DataSettings, ProblemSettings
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, roles_of
 from chalklab.seeds import derive_seed
 
@@ -19,37 +20,62 @@ SCREENED_ROWS = 5_000  # for leaks
 CODE_ROWS = 20_000  # to tell codes from measurements
 
 
-def with_evident_group(
-    train: pd.DataFrame,
-    settings: ProblemSettings,
-    data: DataSettings,
-    declared: Mapping[str, str],
-    findings: Findings,
-) -> ProblemSettings:
+def find_named(draft: Draft) -> None:
+    """Spell every column that a setting names, and those of a test set, as the table does."""
+    table, settings = draft.train, draft.settings
+    if settings.target is None:
+        names = listed(map(repr, table.columns))
+        raise SettingError("target", f"must name the column to predict. The columns are {names}.")
+
+    def exact(name: str, key: str) -> str:
+        try:
+            return find_column(table, name)
+        except ChalklabError as error:
+            raise SettingError(key, f"cannot be used. {error}") from None
+
+    draft.settle(**{key: exact(name, key) for key, name in settings.named_columns.items()})
+    for key in ("drop", "keep"):
+        draft.settle(**{key: [exact(name, key) for name in getattr(settings, key)]})
+    for key, name in draft.settings.named_columns.items():
+        if key != "target" and name == draft.target:
+            raise SettingError(key, "must be another column than the target")
+    if both := [name for name in draft.settings.keep if name in draft.settings.drop]:
+        raise SettingError("keep", f"names {both[0]!r}, which is to be dropped")
+    features = None if draft.is_corpus else draft.data.features
+    features = features and [exact(name, "features") for name in features]
+    if draft.target in (features or ()):
+        raise SettingError("features", f"includes {draft.target!r}, which is the target")
+    draft.data = replace(draft.data, features=features)
+    for name in table if draft.held is not None else ():
+        with suppress(ChalklabError):  # it is an error only if the column turns out to be needed
+            if name not in draft.held and (theirs := find_column(draft.held, name)) not in table:
+                draft.held = draft.held.rename(columns={theirs: name})
+
+
+def find_group(draft: Draft) -> None:
     """Unless the user chose a split, group by a repeating identifier such as `patient_id`."""
-    if settings.group or settings.time:
-        return settings
-    spared = {settings.target, *settings.keep, *(data.features or ()), *declared}
-    for name in train:
-        if name not in spared and identifiers.names_entities(train[name]):
-            findings.notes.append(
+    settings = draft.settings
+    if not draft.is_guarded or settings.group or settings.time or draft.held is not None:
+        return
+    spared = {*settings.named_columns.values(), *draft.asked_for, *draft.declared}
+    for name, column in draft.train.items():
+        if name not in spared and identifiers.names_entities(column):
+            draft.note(
                 f"Rows with the same {name!r} stay in one fold, since they seem to describe the "
                 "same thing (--keep makes it an ordinary column)."
             )
-            return replace(settings, group=name)
-    return settings
+            draft.settle(group=name)
+            return
 
 
-def select(
-    train: pd.DataFrame,
-    settings: ProblemSettings,
-    data: DataSettings,
-    declared: Mapping[str, str],
-    findings: Findings,
-) -> dict[str, str]:
-    """Return the role of each column worth using, and note why the others are not."""
-    roles = roles_of(train[data.features] if data.features else train.drop(columns=settings.target))
-    asked = {*settings.keep, *(data.features or ())}
+def select(draft: Draft) -> None:
+    """Give a role to each column worth using, and note why the others are not."""
+    settings, data, declared, findings = draft.settings, draft.data, draft.declared, draft.findings
+    train = draft.train.drop(columns=draft.target)
+    if draft.is_corpus:
+        draft.roles = dict.fromkeys(train, TEXT)
+        return
+    roles = roles_of(train[data.features] if data.features else train)
     reasons = {name: "was dropped as asked" for name in settings.drop if name in roles}
     if settings.group in roles:
         reasons[settings.group] = "names the groups"
@@ -58,8 +84,8 @@ def select(
     if data.guards:
         offered = {name: role for name, role in roles.items() if name not in (*reasons, *declared)}
         distinct_rows = duplicates.patterns_of(train).max() + 1
-        reasons |= identifiers.useless_columns(train, offered, distinct_rows)
-    findings.left_out = {name: why for name, why in reasons.items() if name not in asked}
+        reasons |= identifiers.useless_columns(draft.train, offered, distinct_rows)
+    findings.left_out = {name: why for name, why in reasons.items() if name not in draft.asked_for}
     roles = {name: role for name, role in roles.items() if name not in findings.left_out}
     if not roles:
         why = "".join(f" {name!r} {why}." for name, why in list(findings.left_out.items())[:5])
@@ -77,20 +103,16 @@ def select(
             roles[name] = CATEGORY
         elif role == CATEGORY and reasons.get(name) == identifiers.IDENTIFIER:
             roles[name] = TEXT
-    return roles
+    draft.roles = roles
 
 
-def corrected_roles(
-    train: pd.DataFrame,
-    roles: dict[str, str],
-    settings: ProblemSettings,
-    data: DataSettings,
-    declared: Mapping[str, str],
-    findings: Findings,
-) -> dict[str, str]:
-    """Return the roles, corrected where the training targets show what a number really is."""
+def correct_roles(draft: Draft) -> None:
+    """Correct the roles where the training targets show what a number really is."""
+    if not draft.is_guarded:
+        return
+    train, roles, settings, findings = draft.train, draft.roles, draft.settings, draft.findings
     _, y = targets.encode(train[settings.target], settings.task)
-    roles, others = dict(roles), train[list(roles)]
+    others = train[list(roles)]
     for name, why in list(findings.left_out.items()):
         beside = train[[*others, settings.target]].assign(**{str(settings.target): 0})
         if why == identifiers.IDENTIFIER and identifiers.is_variable(train[name], y, beside):
@@ -103,21 +125,19 @@ def corrected_roles(
     sample = np.arange(0, len(train), -(-len(train) // CODE_ROWS))
     whole_rows = duplicates.patterns_of(train[[*others, settings.target]].iloc[sample])
     sample = sample[duplicates.first_rows(whole_rows)]  # copies would pass for evidence
-    for name in others if data.kind == "table" else ():
-        may_be_code = roles[name] == NUMBER and name not in (*declared, *settings.keep)
+    for name in others if draft.data.kind == "table" else ():
+        may_be_code = roles[name] == NUMBER and name not in (*draft.declared, *settings.keep)
         if may_be_code and identifiers.is_code(train[name].iloc[sample], y[sample]):
             roles[name] = CATEGORY
-    return roles if data.features else {name: roles[name] for name in train if name in roles}
+    if not draft.data.features:
+        draft.roles = {name: roles[name] for name in train if name in roles}
 
 
-def flag_leaks(
-    train: pd.DataFrame,
-    roles: dict[str, str],
-    settings: ProblemSettings,
-    data: DataSettings,
-    findings: Findings,
-) -> None:
-    """Name every column that gives the target away, and take its copies out of `roles`."""
+def flag_leaks(draft: Draft) -> None:
+    """Name every column that gives the target away, and leave out its copies."""
+    if not draft.is_guarded:
+        return
+    train, roles, settings, findings = draft.train, draft.roles, draft.settings, draft.findings
     seed = derive_seed(settings.seed, "leaks")
     rows = train.sample(min(len(train), SCREENED_ROWS), random_state=seed)
     copies_of = duplicates.find_copies(rows, roles, replace(settings, time=None), Findings())
@@ -126,8 +146,7 @@ def flag_leaks(
     _, y = targets.encode(rows[settings.target], settings.task)
     leaks = leaking_columns(rows, roles, y, seed)
     findings.leaks = list(leaks)
-    asked = {*settings.keep, *(data.features or ())}
-    copies = [name for name, is_copy in leaks.items() if is_copy and name not in asked]
+    copies = [name for name, is_copy in leaks.items() if is_copy and name not in draft.asked_for]
     if copies and len(copies) < len(roles):
         for name in copies:
             del roles[name], leaks[name]
@@ -137,8 +156,9 @@ def flag_leaks(
             f"{listed(map(repr, copies))} (--keep overrules this)."
         )
     if leaks:
+        verb = "each gives" if len(leaks) > 1 else "gives"
         findings.warnings.append(
-            f"Possible leak: {listed(map(repr, leaks))} {'each ' * (len(leaks) > 1)}gives "
+            f"Possible leak: {listed(map(repr, leaks))} {verb} "
             f"{settings.target!r} away almost by itself. If that is not known at the time of "
             "predicting, the scores mean nothing: leave it out with --drop."
         )
@@ -146,7 +166,10 @@ def flag_leaks(
             findings.warnings[-1] += " To forecast from a date, split by it with --time."
 
 
-def note_columns(train: pd.DataFrame, roles: dict[str, str], findings: Findings) -> None:
+def note_columns(draft: Draft) -> None:
+    if not draft.is_guarded:
+        return
+    train, roles, findings = draft.train, draft.roles, draft.findings
     by_reason: dict[str, list[str]] = {}
     for name, why in findings.left_out.items():
         by_reason.setdefault(why, []).append(repr(name))

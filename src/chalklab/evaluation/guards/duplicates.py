@@ -9,8 +9,10 @@ from scipy.sparse.csgraph import connected_components
 
 from chalklab.arrays import Indices
 from chalklab.data.wording import counted, listed
+from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings
-from chalklab.evaluation.settings import REGRESSION, ProblemSettings
+from chalklab.evaluation.settings import ProblemSettings
+from chalklab.evaluation.tasks import REGRESSION
 from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days, is_time_of_day
 
 FEW_PATTERNS = 50
@@ -18,10 +20,25 @@ MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing thro
 MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
 
 
+def clusters_of(draft: Draft, table: pd.DataFrame, findings: Findings) -> Indices:
+    """Number the sets of rows that no split may part. The table starts with the training rows."""
+    settings, copies = draft.settings, np.arange(len(table))
+    if draft.data.guards or settings.repeats == "copies":
+        copies = find_copies(table, draft.roles, settings, findings, len(draft.train))
+    return joined(copies, table[settings.group]) if settings.group else copies
+
+
 def find_copies(
-    table: pd.DataFrame, roles: dict[str, str], settings: ProblemSettings, findings: Findings
+    table: pd.DataFrame,
+    roles: dict[str, str],
+    settings: ProblemSettings,
+    findings: Findings,
+    training_rows: int | None = None,
 ) -> Indices:
-    """Number the rows so that copies, whatever their targets and identifiers, share a number."""
+    """Number the rows so that copies, whatever their targets and identifiers, share a number.
+
+    Only the targets of the first `training_rows` decide whether equal rows are copies.
+    """
     stamps = [] if settings.time else time_stamps(table, roles)
     used = [name for name in roles if name not in stamps]
     compared = list(dict.fromkeys([*used, *filter(None, [settings.time])]))
@@ -35,15 +52,16 @@ def find_copies(
     if settings.repeats == "independent":
         findings.notes.append(f"{found}. They count as independent, as asked.")
         return np.arange(len(table))
-    in_use = {name: roles[name] for name in used}
-    if settings.repeats == "auto" and must_coincide(table, in_use, patterns, target, settings.task):
-        patterns = _copies_among_coinciding(patterns, target, settings.task)
+    in_use, known = {name: roles[name] for name in used}, slice(training_rows)
+    if settings.repeats == "auto" and must_coincide(
+        table.iloc[known], in_use, patterns[known], target.iloc[known], settings.task
+    ):
+        patterns = _copies_among_coinciding(patterns, target, settings.task, known)
         copies = len(table) - patterns.max() - 1
         findings.notes.append(
             f"{found}. They count as independent: so few combinations are possible that rows must "
             "coincide (--repeats copies overrules this)."
-            + f" The {copies:,} that repeat the target too are copies."
-            * bool(copies)
+            + (f" The {copies:,} that repeat the target too are copies." if copies else "")
         )
         return patterns
     answers = table[settings.target].groupby(patterns).nunique()
@@ -91,22 +109,22 @@ def must_coincide(
         name for name, role in roles.items() if role == CATEGORY or _fills_grid(counts[name])
     ]
     by_chance = math.prod(
-        _pair_share(each.to_numpy()) if name in choices else _near_pair_share(each)
+        _pair_chance(each.to_numpy()) if name in choices else _near_pair_chance(each)
         for name, each in counts.items()
     )
-    is_chance, are_choices = _pair_share(sizes) <= 2 * by_chance, len(choices) == len(roles)
+    is_chance, are_choices = _pair_chance(sizes) <= 2 * by_chance, len(choices) == len(roles)
     disagree = (target.groupby(patterns).nunique()[sizes > 1] > 1).mean()
     if task == REGRESSION:
         return bool(disagree >= 0.5 and (is_chance or are_choices))
     return bool(is_chance and (disagree >= 0.25 or (are_choices and rows >= 8 * len(sizes))))
 
 
-def _pair_share(sizes: Indices) -> float:
+def _pair_chance(sizes: Indices) -> float:
     """Return the chance that two different rows have the same value."""
     return float(sizes @ (sizes - 1.0) / (sizes.sum() * (sizes.sum() - 1.0)))
 
 
-def _near_pair_share(counts: pd.Series) -> float:
+def _near_pair_chance(counts: pd.Series) -> float:
     """Return the chance that a row is one step above another, which copies do not raise."""
     counts = counts[counts.index.notna()].sort_index()
     steps, sizes = np.diff(counts.index), counts.to_numpy(float)
@@ -119,11 +137,13 @@ def _fills_grid(counts: pd.Series) -> bool:
     return len(counts) <= MOST_LEVELS or bool(len(steps) >= steps.sum() / steps.min() / 2)
 
 
-def _copies_among_coinciding(patterns: Indices, target: pd.Series, task: str) -> Indices:
+def _copies_among_coinciding(
+    patterns: Indices, target: pd.Series, task: str, known: slice
+) -> Indices:
     """Number the rows apart, but for those that even so must be copies."""
     whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
-    sizes = np.bincount(whole_rows)
-    if task == REGRESSION and target.nunique() > max(len(sizes) / 2, FEW_PATTERNS):
+    sizes = np.bincount(whole_rows[known])
+    if task == REGRESSION and target.iloc[known].nunique() > max(len(sizes) / 2, FEW_PATTERNS):
         return whole_rows  # such a precise measurement does not repeat by chance
     # A table that was pasted three times holds every row a multiple of three times.
     times = np.gcd.reduce(sizes) if len(sizes) >= 8 and np.ptp(sizes) else 1

@@ -94,10 +94,10 @@ def is_variable(column: pd.Series, y: NDArray[Any], others: pd.DataFrame) -> boo
     if any(_is_sorted(values) and values.nunique() > 2 for _, values in numbers.items()):
         return False  # it counts along another column, which says the same
     if y.dtype.kind == "i":
-        shares = np.bincount(y) / len(y)
-        by_luck = float(len(y) * (1 - shares @ shares))
-        in_blocks = int(np.count_nonzero(np.diff(y))) <= max(len(shares) - 1, 0.05 * by_luck)
-        return not in_blocks and _follows((y == shares.argmax()).astype(float))
+        priors = np.bincount(y) / len(y)
+        by_luck = float(len(y) * (1 - priors @ priors))
+        in_blocks = int(np.count_nonzero(np.diff(y))) <= max(len(priors) - 1, 0.05 * by_luck)
+        return not in_blocks and _follows((y == priors.argmax()).astype(float))
     if _is_sorted(pd.Series(y)):
         # A sorted sample's neighbouring gaps are in uniform ratio; a curve's are alike.
         gaps = np.abs(np.diff(y))

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from chalklab.features.roles import CATEGORY, TEXT, as_measurements
 
-# How much neighbours may differ, as a share of how much any two rows do.
+# How much neighbours may differ, as a fraction of how much any two rows do.
 CLASS_DIFFERENCE, RANK_DIFFERENCE = 0.05, 0.02
 UNEXPLAINED = 0.002  # of a number's variance. A merely strong feature leaves more
-COPIED_SHARE, COPIED_CORRELATION = 0.99, 0.99999
+COPIED_FRACTION, COPIED_CORRELATION = 0.99, 0.99999
 
 
 def leaking_columns(
@@ -59,9 +59,9 @@ def _neighbours_agree(
     if target.dtype.kind == "f":
         allowed = RANK_DIFFERENCE * 2 * target.var()
         return bool(len(steps) >= 2 * evidence and np.mean(steps**2) <= allowed)
-    shares = np.bincount(target) / len(target)
-    by_luck = len(steps) * (1 - shares @ shares)
-    borders = 0 if unordered else np.count_nonzero(shares) - 1
+    priors = np.bincount(target) / len(target)
+    by_luck = len(steps) * (1 - priors @ priors)
+    borders = 0 if unordered else np.count_nonzero(priors) - 1
     changes = np.count_nonzero(steps) - borders
     return bool(by_luck - borders >= evidence and changes <= CLASS_DIFFERENCE * (by_luck - borders))
 
@@ -74,8 +74,8 @@ def _leaves_no_noise(values: NDArray[Any], unordered: bool, y: NDArray[Any]) -> 
         misses = np.diff(y)[np.diff(x) == 0]
     else:
         before, across = x[1:-1] - x[:-2], x[2:] - x[:-2]
-        share = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)
-        misses = y[1:-1] - (1 - share) * y[:-2] - share * y[2:]
+        along = np.divide(before, across, out=np.full(len(before), 0.5), where=across > 0)
+        misses = y[1:-1] - (1 - along) * y[:-2] - along * y[2:]
     return bool(np.mean(np.abs(misses)) ** 2 <= UNEXPLAINED * np.mean(np.abs(y - y.mean())) ** 2)
 
 
@@ -83,5 +83,5 @@ def _is_copy(values: NDArray[Any], role: str, y: NDArray[Any]) -> bool:
     """Return whether the column is the target under other labels, or in another unit."""
     if y.dtype.kind == "i":
         commonest_per_class = pd.crosstab(y, pd.factorize(values)[0]).to_numpy().max(axis=1)
-        return bool(commonest_per_class.sum() >= COPIED_SHARE * len(y))
+        return bool(commonest_per_class.sum() >= COPIED_FRACTION * len(y))
     return role != CATEGORY and abs(pd.Series(values).corr(pd.Series(y))) >= COPIED_CORRELATION

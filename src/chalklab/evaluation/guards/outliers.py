@@ -1,7 +1,7 @@
-"""Cells that cannot be measurements: a typing slip, or a code such as −999.
+"""Cells that cannot be measurements: a typing error, or a code such as −999.
 
-A real heavy tail thins out gradually. So a value is wild only if the gap below it is far wider
-than the column's own tail leads one to expect.
+A real heavy tail thins out gradually. So a value is an outlier only if the gap below it is far
+wider than the column's own tail leads one to expect.
 """
 
 import re
@@ -12,7 +12,10 @@ import pandas as pd
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted, listed
+from chalklab.evaluation.guards import rows
+from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings
+from chalklab.evaluation.tasks import CLASSIFICATION
 
 FAR = 4  # times as far from the median as the next value
 TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
@@ -21,10 +24,35 @@ SKETCH_ROWS = 2_000
 _CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
 
 
-def blank_wild_cells(
+def blank_outliers(draft: Draft) -> None:
+    """Take outliers and codes as missing, and set apart the scored rows whose target was one."""
+    if not draft.is_guarded:
+        return
+    settings, findings, train, target = draft.settings, draft.findings, draft.train, draft.target
+    judged = set() if draft.data.kind == "numbers" else set(draft.roles)  # which allows no gaps
+    judged |= set() if settings.task == CLASSIFICATION else {target}
+    judged -= {*settings.keep, *draft.declared, settings.group, settings.time}
+    before = train
+    after = draft.train = _blanked(train, judged, findings)
+    if (held := draft.held) is not None:  # judged beside the training rows, with no say on them
+        both, found = pd.concat([train, held], join="inner"), Findings()
+        tested = _blanked(both, judged, found, len(train))[len(train) :]
+        findings.notes += [f"Held-out rows: {note}" for note in found.notes]
+        changed = {
+            name: cells for name, cells in tested.items() if cells.count() < held[name].count()
+        }
+        before = held
+        after = draft.held = held.assign(**changed)
+    if target in after:
+        is_outlier = after[target].isna() & ~before[target].isin(findings.codes.get(target, []))
+        draft.outliers = after.assign(**{target: before[target]})[is_outlier.to_numpy()]
+    rows.drop_incomplete(draft)
+
+
+def _blanked(
     table: pd.DataFrame, names: Collection[str], findings: Findings, judged_from: int = 0
 ) -> pd.DataFrame:
-    """Make the wild cells of the named columns missing, in the rows from `judged_from` on."""
+    """Blank the outliers and codes of the named columns, in the rows from `judged_from` on."""
     numbers = {
         name: column.to_numpy(np.float64, na_value=np.nan)
         for name, column in table.items()
@@ -32,11 +60,11 @@ def blank_wild_cells(
     }
     blanked = {}
     for name in [name for name in numbers if name in names]:
-        codes, slips = _wild_values(numbers[name])
+        codes, far = _codes_and_outliers(numbers[name])
         others = [values for other, values in numbers.items() if other != name]
-        slips = [row for row in slips if not any(_stands_out(values, row) for values in others)]
+        far = [row for row in far if not any(_stands_out(values, row) for values in others)]
         cells = np.isin(numbers[name], codes)
-        cells[slips] = True
+        cells[far] = True
         cells[:judged_from] = False
         if cells.any():
             blanked[name] = np.where(cells, np.nan, numbers[name])
@@ -47,15 +75,15 @@ def blank_wild_cells(
 
 def _note(cells: pd.Series, codes: list[float]) -> str:
     places = listed(f"{value:.12g} (line {line})" for line, value in cells.items())
-    why = "a code for no value" if codes else "far beyond every other value"
+    why = "a code for no value" if codes else "an outlier, far beyond every other value"
     return (
         f"Took {counted(len(cells), 'cell')} of {cells.name!r} as missing, being {why}: "
         f"{places}. --keep with that column overrules this."
     )
 
 
-def _wild_values(values: Floats) -> tuple[list[float], list[int]]:
-    """Return the codes for a missing value, and the rows of the slips."""
+def _codes_and_outliers(values: Floats) -> tuple[list[float], list[int]]:
+    """Return the codes for a missing value, and the rows of the outliers."""
     known = values[np.isfinite(values)]
     if len(known) < 10:
         return [], []
@@ -73,11 +101,11 @@ def _wild_values(values: Floats) -> tuple[list[float], list[int]]:
     levels, counts = np.unique(distances[distances > 0], return_counts=True)
     gaps = -np.diff(np.log(levels[::-1]))  # below the farthest value, the next, and so on
     most = min(3 + len(known) // 1000, 20, len(known) // 10)
-    for wild in range(min(most, len(gaps) - FEWEST_TAIL_VALUES), 0, -1):
-        is_few = counts[-wild:].sum() <= most and counts[-wild:].max() <= 2
-        if is_few and _is_too_wide(gaps, wild):
-            is_wild = (np.abs(values - centre) >= levels[-wild]) & ~np.isin(values, codes)
-            return codes, np.flatnonzero(is_wild).tolist()
+    for count in range(min(most, len(gaps) - FEWEST_TAIL_VALUES), 0, -1):
+        is_few = counts[-count:].sum() <= most and counts[-count:].max() <= 2
+        if is_few and _is_too_wide(gaps, count):
+            is_outlier = (np.abs(values - centre) >= levels[-count]) & ~np.isin(values, codes)
+            return codes, np.flatnonzero(is_outlier).tolist()
     return codes, []
 
 

@@ -1,31 +1,79 @@
 """From the target column: the task, the classes and the metric that decides."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.preprocessing import StandardScaler
 
 from chalklab.arrays import Floats
 from chalklab.data.tables.columns.labels import TRUTH
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
-from chalklab.evaluation.inference import is_heavy_tailed
-from chalklab.evaluation.metrics import METRICS
-from chalklab.evaluation.settings import CLASSIFICATION, COST, REGRESSION, ProblemSettings
+from chalklab.evaluation.guards.draft import Draft
+from chalklab.evaluation.metrics import COST, METRICS
+from chalklab.evaluation.settings import ProblemSettings
+from chalklab.evaluation.tasks import (
+    CLASSIFICATION,
+    REGRESSION,
+    Classification,
+    Costs,
+    Regression,
+    Task,
+)
 from chalklab.features.roles import as_numbers, spelling
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
 
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
-TRIAL_ROWS, TRIAL_COLUMNS = 20_000, 200
 YES_OR_NO = TRUTH | {"1": True, "0": False}
 _TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # as YAML reads them
 
 
-def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
-    """Return the task, and a sentence that says why."""
+def choose_kind(draft: Draft) -> None:
+    """Settle whether the training targets are classes or numbers. The first note says why."""
+    kind, why = _kind_of(draft.train[draft.target], draft.settings.task)
+    draft.findings.notes.insert(0, why)
+    draft.settle(task=kind)
+    draft.settings.check_settings()
+
+
+def task_of(draft: Draft, target: pd.Series) -> tuple[Task, NDArray[Any]]:
+    """Return the task, and `target` in its terms. Its first rows train, and they alone decide."""
+    classes, y = encode(target, draft.settings.task)
+    known = slice(len(draft.train))
+    task: Task
+    if classes is None:
+        _refuse_two_class_options(draft.settings, "numbers to predict")
+        task = _regression(draft, y[known])
+    else:
+        is_new = np.bincount(y[known], minlength=len(classes)) == 0
+        order = np.argsort(is_new, kind="stable")
+        y = np.argsort(order)[y]
+        task = replace(_classification(draft, classes[~is_new], y[known]), classes=classes[order])
+    draft.settle(metric=task.metric)
+    return task, y
+
+
+def _regression(draft: Draft, y: Floats) -> Regression:
+    metric = "rmse" if draft.settings.metric == "auto" else draft.settings.metric
+    return Regression(metric, floor=0.0 if draft.data.guards and y.min() >= 0 else None)
+
+
+def _classification(draft: Draft, classes: NDArray[Any], y: NDArray[Any]) -> Classification:
+    settings, costs = draft.settings, None
+    if len(classes) == 2:
+        positive = _positive_of(list(map(str, classes)), y, settings.positive)
+        costs = Costs(positive, *settings.costs or ())
+        draft.settle(positive=str(classes[positive]))
+    else:
+        _refuse_two_class_options(settings, counted(len(classes), "class"))
+    metric = _metric_for(classes, y, settings, draft.findings.notes)
+    return Classification(metric, classes=classes, costs=costs)
+
+
+def _kind_of(target: pd.Series, wanted: str) -> tuple[str, str]:
     name, distinct, kind = repr(target.name), target.nunique(), target.dtype.kind
     if distinct < 2:
         raise ChalklabError(
@@ -43,7 +91,7 @@ def task_of(target: pd.Series, wanted: str) -> tuple[str, str]:
     few = distinct <= min(MOST_NUMBERED_CLASSES, len(target) / 3)
     is_labels = distinct == 2 or (few and _is_whole(target))
     task, other = (CLASSIFICATION, REGRESSION) if is_labels else (REGRESSION, CLASSIFICATION)
-    why = f"{name} holds {'only ' * is_labels}{distinct:,} different numbers"
+    why = f"{name} holds {'only ' if is_labels else ''}{distinct:,} different numbers"
     return task, f"The task is {task}: {why} (--task {other} overrules this)."
 
 
@@ -71,35 +119,29 @@ def _is_whole(target: pd.Series) -> bool:
     return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
 
 
-def positive_of(
-    classes: NDArray[Any] | None, y: NDArray[Any], settings: ProblemSettings
-) -> str | None:
-    """Return the class that is sought, if there are two: the one named, or else the rarer.
+def _refuse_two_class_options(settings: ProblemSettings, holds: str) -> None:
+    problem = f"needs two classes, and {settings.target!r} holds {holds}"
+    if given := [key for key in ("positive", "cost") if getattr(settings, key) is not None]:
+        raise SettingError(given[0], problem)
+    if settings.metric != "auto" and METRICS[settings.metric].needs == "costs":
+        raise SettingError("metric", f"{settings.metric} {problem}")
+
+
+def _positive_of(labels: list[str], y: NDArray[Any], asked: str | None) -> int:
+    """Return the code of the class that is sought: the one named, or else the rarer.
 
     Between classes of like size, chance decides which is rarer, so there a 1 or a yes is sought.
     """
-    if classes is None or len(classes) != 2:
-        holds = "numbers to predict" if classes is None else counted(len(classes), "class")
-        problem = f"needs two classes, and {settings.target!r} holds {holds}"
-        for key in ("positive", "cost"):
-            if getattr(settings, key) is not None:
-                raise SettingError(key, problem)
-        if settings.metric != "auto" and METRICS[settings.metric].stakes:
-            raise SettingError("metric", f"{settings.metric} {problem}")
-        return None
-    labels = list(map(str, classes))
-    if settings.positive is None:
+    if asked is None:
         sizes = np.bincount(y, minlength=2)
         answers = [YES_OR_NO.get(each.casefold()) for each in labels]
         if set(answers) == {True, False} and sizes.max() < IMBALANCE * sizes.min():
-            return labels[answers.index(True)]
-        return labels[int(sizes[1] <= sizes[0])]
+            return answers.index(True)
+        return int(sizes[1] <= sizes[0])
     for form in (str, _loosely):
-        if len(named := [each for each in labels if form(each) == form(settings.positive)]) == 1:
+        if len(named := [at for at, each in enumerate(labels) if form(each) == form(asked)]) == 1:
             return named[0]
-    raise SettingError(
-        "positive", f"must be {labels[0]!r} or {labels[1]!r}, not {settings.positive!r}"
-    )
+    raise SettingError("positive", f"must be {labels[0]!r} or {labels[1]!r}, not {asked!r}")
 
 
 def _loosely(label: str) -> str | float:
@@ -118,38 +160,12 @@ def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
     return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_unimodal)
 
 
-def _residuals(y: Floats, numbers: pd.DataFrame) -> Floats:
-    """Return a rough linear fit's errors, since a strong link can hide the noise's tails."""
-    step = -(-len(y) // TRIAL_ROWS)
-    y, X = y[::step], as_numbers(numbers.iloc[::step, : min(TRIAL_COLUMNS, len(y) // 5)])
-    X = np.c_[np.ones(len(y)), np.nan_to_num(StandardScaler().fit_transform(X)) if X.size else X]
-    residuals = y - X @ np.linalg.lstsq(X, y)[0]
-    return residuals * (residuals.std() > 1e-6 * y.std())  # an exact fit leaves only rounding
-
-
-def metric_for(
-    classes: NDArray[Any] | None,
-    y: NDArray[Any],
-    numbers: pd.DataFrame,
-    settings: ProblemSettings,
-    notes: list[str],
+def _metric_for(
+    classes: NDArray[Any], y: NDArray[Any], settings: ProblemSettings, notes: list[str]
 ) -> str:
     """Return the metric for these training targets, and note the classes that are short of rows."""
-    if classes is None:
-        if settings.metric != "auto":
-            return settings.metric
-        # Where most rows are 0, as with insurance claims, MAE would reward always answering 0.
-        if np.median(y) in (y.min(), y.max()):
-            return "rmse"
-        if not is_heavy_tailed(y - y.mean()) and not is_heavy_tailed(_residuals(y, numbers)):
-            return "rmse"
-        notes.append(
-            f"{settings.target!r} has a long tail: a few rows would make up much of the RMSE, and "
-            "its interval would be unreliable. So MAE decides (--metric rmse overrules this)."
-        )
-        return "mae"
-    sizes = np.bincount(y, minlength=len(classes))
-    judged = class_sizes(sizes[sizes > 0])
+    sizes = np.bincount(y)
+    judged = class_sizes(sizes)
     if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):
         named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
         notes.append(

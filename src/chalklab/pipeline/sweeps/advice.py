@@ -20,6 +20,9 @@ def how_to_keep(composer: Composer, layout: Layout, winner: RunSettings) -> str:
     plain = base or composer.settings({"data": winner.data_name, "model": winner.model_name})[0]
     before = plain.flat() | {"seed": winner.seed}  # a seed is never worth keeping
     changed = {k: v for k, v in winner.flat().items() if repr(before.get(k)) != repr(v)}
+    if "comparison.metric" in changed:  # which then sets the threshold
+        changed["validation.metric"] = changed["comparison.metric"]
+    changed = {k: v for k, v in changed.items() if not k.startswith("comparison.")}
     source = {k.removeprefix("data."): changed.pop(k) for k in [*changed] if "data.source." in k}
     edits: Edits = defaultdict(dict, {f"conf/data/{winner.data_name}.yaml": source})
     steps = []

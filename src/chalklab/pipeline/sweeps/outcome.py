@@ -11,8 +11,9 @@ import yaml
 from chalklab.data.wording import counted
 from chalklab.data.writing import write_csv
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.metrics import METRICS, PROPER, ROWS_TITLES, TITLES
+from chalklab.evaluation.metrics import METRICS, ROWS_TITLES, TITLES
 from chalklab.evaluation.run import STAND_IN_STAMP
+from chalklab.evaluation.tasks import Task
 from chalklab.figures.drawing import draw
 from chalklab.files import digest_of, write_bytes
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
@@ -32,6 +33,7 @@ def show_points(points: list[Point], package: str | None) -> None:
             raise ChalklabError(point.error)
         config = asdict(point.settings) | {"validation": asdict(point.validation)}
         del config["data_name"], config["model_name"]
+        config = {key: value for key, value in config.items() if value or key != "comparison"}
         for key in package.split(".") if package else ():
             if not isinstance(config, dict) or key not in config:
                 raise ChalklabError(f"--package names {package!r}, which is not in the config.")
@@ -68,7 +70,7 @@ def report_sweep(
     folder = project.outputs / "sweeps" / f"{subjects_of(points)[0]}-{key[:8]}"
     _print_notes([point for point in points if point.done])
     for number, ranking in enumerate(rankings, start=1):
-        table, suffix = _table(ranking), f"-{number}" * (len(rankings) > 1)
+        table, suffix = _table(ranking), f"-{number}" if len(rankings) > 1 else ""
         _print_ranking(composer, ranking, table)
         names = f"ranking{suffix}.csv", f"sweep{suffix}.png", f"boundaries{suffix}.png"
         table_file, scores_file, boundaries_file = (folder / name for name in names)
@@ -93,7 +95,7 @@ def _print_notes(points: list[Point]) -> None:
 
 
 def _print_ranking(composer: Composer, ranking: Ranking, table: pd.DataFrame) -> None:
-    stand_in = f" {STAND_IN_STAMP}." * ranking.stand_in
+    stand_in = f" {STAND_IN_STAMP}." if ranking.stand_in else ""
     print(f"\n{ranking.question}. Ranked on validation {TITLES[ranking.metric]}.{stand_in}")
     # The settings, the deciding score and its spread are all that fit a terminal.
     spare = [name for name in table if name in METRICS and name not in (ranking.metric, "log_loss")]
@@ -115,7 +117,7 @@ def _verdict(ranking: Ranking) -> str:
     ours, theirs = best.scores[metric.name], best.mean("validation", "baseline")[metric.name]
     scores = f"{metric.title} {metric.written(ours)}, against {metric.written(theirs)}"
     if best.evidence.beats_baseline and not best.evidence.is_ahead:
-        proper = TITLES[PROPER[metric.task]]
+        proper = TITLES[Task.from_plain(best.parts("validation")[0]["task"]).proper]
         words = [f"The best point beats the baseline in {proper}, though it has {scores}."]
     elif best.evidence.beats_baseline:
         words = [f"The best point beats the baseline: {scores}."]
@@ -123,6 +125,8 @@ def _verdict(ranking: Ranking) -> str:
         words = [f"The best point does not clearly beat the baseline: {scores}."]
     else:
         words = [f"No point beats the baseline. The leading one has {scores}."]
+    if ranking.reason:
+        words.append(ranking.reason)
     if len(ranking.choices) > 1:
         rivals = sum(choice.evidence.rivals_best for choice in ranking.choices)
         words.append(f"{counted(rivals, 'other point')} cannot be told from it.")

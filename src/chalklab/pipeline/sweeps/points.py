@@ -2,17 +2,25 @@
 
 import itertools
 import math
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import asdict, dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
+from chalklab.data.dataset import Dataset
 from chalklab.data.sources import Source
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.metrics import METRICS
-from chalklab.evaluation.settings import RunSettings, ValidationSettings
+from chalklab.evaluation.settings import (
+    DataSettings,
+    ProblemSettings,
+    RunSettings,
+    ValidationSettings,
+)
 from chalklab.figures.theme import Theme
 from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_theme
@@ -22,7 +30,6 @@ from chalklab.pipeline.fingerprints import model_digest, stage_digest
 from chalklab.pipeline.fingerprints.inputs import data_digest
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.sweeps.validation_rows import check_metric
 
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
@@ -76,7 +83,9 @@ def subjects_of(points: list[Point]) -> list[str]:
 def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[Any]]:
     """Return the values that each key takes. A later argument replaces an earlier one."""
     axes: dict[str, list[Any]] = {}
-    for override in parser.parse_overrides(arguments):
+    for override in parser.parse_overrides(
+        [_with_listed_ranges(each, parser) for each in arguments]
+    ):
         key = override.key_or_group
         if override.is_delete():
             axes[key] = [REMOVED]
@@ -91,6 +100,17 @@ def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[
         axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
     _check_count(math.prod(map(len, axes.values())))
     return axes
+
+
+def _with_listed_ranges(argument: str, parser: OverridesParser) -> str:
+    """Hydra sorts a range by swapping its ends, which gives other values. A list it sorts well."""
+
+    def listed(call: re.Match[str]) -> str:
+        [values] = parse_axes([f"x={call[0]}"], parser).values()
+        return f"choice({','.join(map(repr, values))})"
+
+    is_sorted = re.match(r"[^='\"]*=[^'\"]*\bsort\s*\(", argument)
+    return re.sub(r"\brange\s*\([^()]*\)", listed, argument) if is_sorted else argument
 
 
 def _check_count(points: int) -> None:
@@ -126,11 +146,21 @@ def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
         (point.data, metric, repr(point.settings.data)): point.settings.data
         for point in points
         if point.data and point.settings and point.validation
-        if (metric := point.validation.metric) and METRICS[metric].stakes
+        if (metric := point.validation.metric) and METRICS[metric].needs == "costs"
     }
     for (path, metric, _), data in questions.items():
         check_metric(metric, data, path)
     return points
+
+
+def check_metric(metric: str, data: DataSettings, path: Path) -> None:
+    """Refuse a metric of two classes for any other target, before a point is fitted."""
+    asked = ProblemSettings(data.target, metric=metric, **data.for_guards)
+    try:
+        make_problem(Dataset.load(path), asked, data=replace(data, guards=False))
+    except ChalklabError as error:  # a point reports any other fault in its own terms
+        if isinstance(error, SettingError) and error.key == "metric":
+            raise SettingError("validation.metric", error.problem) from None
 
 
 def code_of(project: Project, settings: RunSettings) -> str:

@@ -1,7 +1,7 @@
 """Ranking a sweep's settings. It reads validation scores, and never the held-out rows'."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from statistics import fmean, median_high
 from typing import Any
@@ -12,10 +12,12 @@ import pandas as pd
 from chalklab.errors import SettingError
 from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
 from chalklab.evaluation.metrics import METRICS
+from chalklab.evaluation.selection import Contender, by_score, choose_best, contenders
+from chalklab.evaluation.settings import BASELINE
 from chalklab.pipeline.sweeps.points import VALIDATION, Point
-from chalklab.pipeline.sweeps.validation_rows import Validated, cluster_keys, load_rows
+from chalklab.pipeline.sweeps.validation_rows import MODEL, ValidationRows, cluster_keys, load_rows
 
-DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}
+DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}  # with no comparison
 
 
 @dataclass
@@ -58,6 +60,7 @@ class Ranking:
     metric: str
     choices: list[Choice]
     stand_in: bool
+    reason: str = ""  # why the best is not the choice with the best score
 
     @property
     def best(self) -> Choice:
@@ -91,43 +94,64 @@ def _question(result: dict[str, Any]) -> str:
 
 def _ranking(question: str, choices: list[Choice]) -> Ranking:
     point = choices[0].points[0]
-    metric = (point.validation and point.validation.metric) or DEFAULT_METRIC[point.result["task"]]
-    if not any(metric in choice.scores for choice in choices):
-        raise SettingError("validation.metric", f"is {metric}, which these models do not give")
-    # Accuracies often tie on small data. Log loss settles that, and then the sweep's own order.
-    choices.sort(key=lambda choice: (_loss(choice, metric), _loss(choice, "log_loss")))
-    _weigh([choice for choice in choices if metric in choice.scores], metric)
-    return Ranking(question, metric, choices, point.result["origin"] == "stand-in")
+    metric = DEFAULT_METRIC[point.result["task"]]
+    if point.settings and point.settings.comparison:
+        metric = point.result["parts"]["validation"]["task"]["metric"]
+    metric = (point.validation and point.validation.metric) or metric
+    if not (scored := [choice for choice in choices if metric in choice.scores]):
+        raise SettingError("validation.metric", f"is {metric}, which these points do not give")
+    ranked, reason = _weighed(scored, metric)
+    ranked += [choice for choice in choices if metric not in choice.scores]
+    return Ranking(question, metric, ranked, point.result["origin"] == "stand-in", reason)
 
 
-def _weigh(choices: list[Choice], name: str) -> None:
-    """Test the choices as a comparison tests its models. Rows that two share are paired."""
-    metric = METRICS[METRICS[name].tested_by or name]
+def _weighed(choices: list[Choice], name: str) -> tuple[list[Choice], str]:
+    """Order and test the choices as a comparison does its models. Shared rows are paired."""
+    metric, tested_by = METRICS[name], METRICS[name].tested_by or name
     files = [point.file(VALIDATION) for choice in choices for point in choice.points]
     keys = reduce(pd.Index.union, map(cluster_keys, files))
 
-    def load(choice: Choice) -> list[Validated]:
+    def load(choice: Choice) -> list[ValidationRows]:
         seeds = zip(choice.points, choice.parts("validation"), strict=True)
-        return [load_rows(point.file(VALIDATION), part, metric) for point, part in seeds]
+        return [load_rows(point.file(VALIDATION), part, tested_by) for point, part in seeds]
 
-    def over_seeds(seeds: list[Validated], which: str) -> Estimate:
+    def over_seeds(seeds: list[ValidationRows], estimates: list[Any]) -> Estimate:
         deviations = np.zeros(len(keys))
-        for each in seeds:
-            deviations[keys.get_indexer(each.keys)] += getattr(each, which).deviations / len(seeds)
-        return Estimate(fmean(getattr(each, which).mean for each in seeds), deviations)
+        for rows, each in zip(seeds, estimates, strict=True):
+            deviations[keys.get_indexer(rows.keys)] += each.deviations / len(seeds)
+        return Estimate(fmean(each.mean for each in estimates), deviations)
 
-    estimates = []
-    for choice in choices:  # one at a time, since each has several columns of all the rows
+    among = {}
+    for at, choice in enumerate(choices):  # one at a time, since each has columns of all the rows
         seeds = load(choice)
-        estimates.append(over_seeds(seeds, "model"))
-        if metric.name == name:
-            low, high = np.mean([each.sample.interval(each.model) for each in seeds], axis=0)
-            choice.interval = float(low), float(high)
-    seeds = load(choices[0])
-    baseline, bar = over_seeds(seeds, "baseline"), over_seeds(seeds, "bar")
-    tested = weigh(seeds[0].sample, estimates, list(map(_link, choices)), baseline, bar)
-    for choice, evidence in zip(choices, tested, strict=True):
+        found = [contenders(rows.sample, rows.predictions)[MODEL] for rows in seeds]
+        deciding, proper, flaws = map(list, zip(*found, strict=True))
+        estimate = over_seeds(seeds, deciding)
+        if name == tested_by:
+            ends = [rows.sample.interval(each) for rows, each in zip(seeds, deciding, strict=True)]
+            choice.interval = tuple(np.mean(ends, axis=0).tolist())
+        elif metric.is_rate:  # its own value, with the errors of the metric that tests it
+            estimate = replace(estimate, mean=1 - choice.scores[name])
+        flaw = flaws[0] if all(flaws) else ""
+        among[at] = Contender(estimate, over_seeds(seeds, proper) if all(proper) else None, flaw)
+
+    sample = load(choices[by_score(among)[0]])[0].sample
+    best = choose_best(sample, among)
+    order = sorted(by_score(among), key=lambda at: at != best.key)
+    seeds = load(choices[best.key])
+    baselines = [rows.sample.estimates(rows.predictions)[BASELINE] for rows in seeds]
+    bars = [rows.sample.to_beat(each) for rows, each in zip(seeds, baselines, strict=True)]
+    baseline, bar = over_seeds(seeds, baselines), over_seeds(seeds, bars)
+    if name != tested_by and metric.is_rate:
+        loss = 1 - choices[best.key].mean("validation", "baseline")[name]
+        baseline, bar = replace(baseline, mean=loss), replace(bar, mean=loss)
+    ranked = [choices[at] for at in order]
+    estimates = [among[at].deciding for at in order]
+    tested = weigh(sample, estimates, list(map(_link, ranked)), baseline, bar)
+    for choice, evidence in zip(ranked, tested, strict=True):
         choice.evidence = evidence
+    leads = f"In {metric.title}, {choices[best.leader].label} leads"
+    return ranked, best.reason and f"{leads}{best.reason}."
 
 
 def _link(choice: Choice) -> Link:
@@ -135,13 +159,6 @@ def _link(choice: Choice) -> Link:
     found = [each["link"] for each in choice.parts("validation")]
     p_own, p_table = (median_high(each[key] for each in found) for key in ("p_own", "p_table"))
     return Link(p_own, p_table, fmean(each["is_ahead"] for each in found) > 0.5)
-
-
-def _loss(choice: Choice, metric: str) -> float:
-    value = choice.scores.get(metric, math.nan)
-    if math.isnan(value):
-        return math.inf
-    return round(value if METRICS[metric].lower_is_better else -value, 12)
 
 
 def _number(value: float | str | None) -> float:

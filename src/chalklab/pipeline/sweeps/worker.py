@@ -33,7 +33,7 @@ def work(config: Any) -> OSError | None:
 
 
 def run_job(scratch: Path, job: int) -> OSError | None:
-    """Compute a job's share of the plan. A point that fails leaves a note of why.
+    """Compute a job's part of the plan. A point that fails leaves a note of why.
 
     A full disk, which would fail every other point too, ends the job and is returned.
     """
@@ -61,7 +61,9 @@ def failure_note(scratch: Path, folder: Path) -> Path:
     return scratch / f"{folder.name}.failed"
 
 
-def _compute(settings: RunSettings, folds: int, data: Path, folder: Path, theme: Theme) -> None:
+def _compute(
+    settings: RunSettings, folds: int | None, data: Path, folder: Path, theme: Theme
+) -> None:
     dataset, digest = _load(data)
     run = Run.fit(settings, dataset)
     validation = run.cross_validate(folds)
