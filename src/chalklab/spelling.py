@@ -5,6 +5,8 @@ from typing import Any
 
 # A column such as "lead" with cells such as "<0.5" gains a boolean one, "lead (below limit)".
 LIMIT_MARKS = {"below": " (below limit)", "above": " (above limit)"}
+# A column that a model reads, and that `predict` also passes through, comes a second time.
+AS_WRITTEN = " (as written)"
 
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”„–—", '\'\'"""--')
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from chalklab.data.dataset import kinds
+from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.tables import read_table
 from chalklab.data.tables.cells.numbers import number_form, parse_numbers
 from chalklab.errors import ChalklabError
@@ -50,12 +50,27 @@ def test_spellings_of_values(column, cells, values):
         "1/31/24|2/1/24 2:05 PM",
         "31.01.2024|1. 2. 2024 14:05:00",
         "31 Jan 2024|February 1, 2024 14:05",
-        "2024/01/31|2024-02-01T15:05+01:00",
+        "2024/01/31|2024-02-01T14:05+01:00",
         "31-JAN-24|2024-02-01 14:05:00.000Z",
     ],
 )
 def test_spellings_of_dates(column, cells):
     assert column(cells) == [datetime(2024, 1, 31), datetime(2024, 2, 1, 14, 5)]
+
+
+def test_times_stay_on_the_local_clock_and_are_ordered_in_utc(tmp_path):
+    cells = ["2024-10-27 02:30+02:00", "2024-10-27 02:10+01:00", None, "2024-10-27T03:00:00+0100"]
+    zoned = pd.to_datetime(pd.Series(cells), utc=True, format="ISO8601").dt.tz_convert(
+        "Europe/Oslo"
+    )
+    for given in (cells, zoned):
+        read_table(table := pd.DataFrame({"at": given, "x": 1})).save(tmp_path / "data.parquet")
+        dataset = Dataset.load(tmp_path / "data.parquet")
+        local = dataset.table["at"].dropna()
+        assert local.dt.strftime("%H:%M").tolist() == ["02:30", "02:10", "03:00"]
+        assert dataset.in_utc(local).tolist() == zoned.dropna().dt.tz_convert(None).tolist()
+        for_old_model = read_table(table, like={"at": "date"}, dialect={"utc": True}).table["at"]
+        assert for_old_model.dropna().tolist() == dataset.in_utc(local).tolist()
 
 
 def test_ambiguity_is_settled_by_an_option_or_another_column(read, column):

@@ -26,6 +26,7 @@ class Dataset:
     and its index holds each row's line in that file. `notes` lists, with counts, whatever the
     reader dropped or reinterpreted. `dialect` says how the file was written, which settles what a
     short file of new rows leaves open. `declared` has the kinds that the user gave to columns.
+    Dates are on their local clock, and `utc_offsets` has each row's in minutes, where they differ.
     """
 
     table: pd.DataFrame
@@ -34,6 +35,14 @@ class Dataset:
     notes: list[str] = field(default_factory=list)
     dialect: dict[str, Any] = field(default_factory=dict)
     declared: dict[str, str] = field(default_factory=dict)
+    utc_offsets: dict[str, list[int]] = field(default_factory=dict)
+
+    def in_utc(self, column: pd.Series) -> pd.Series:
+        """Return some rows of a column, in UTC if its local times are not on one clock."""
+        if column.name not in self.utc_offsets or not self.table.index.is_unique:
+            return column
+        minutes = pd.Series(self.utc_offsets[column.name], self.table.index)
+        return column - minutes.reindex(column.index, fill_value=0).to_numpy().astype("m8[m]")
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{html.escape(note)}</li>" for note in self.notes)

@@ -10,7 +10,7 @@ import pandas as pd
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.parallel import one_thread
-from chalklab.pipeline.new_rows import NewRows, identifiers_among
+from chalklab.pipeline.new_rows import NewRows, identifiers_in
 from chalklab.prediction.neighbours import neighbours_of
 from chalklab.prediction.shapley import TYPICAL
 from chalklab.prediction.table_pipeline import PREDICTION, WARNING, TablePipeline
@@ -29,7 +29,7 @@ def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
     cells = model.cells_of(row)
     with one_thread():
         answer = model.answers_for_cells(cells, None).iloc[0]
-        keys = [f"{name} {_shown(row[name].item())}" for name in identifiers_among(row, model)]
+        keys = [f"{name} {_shown(key.item())}" for name, key in identifiers_in(row, model).items()]
         title = f"Row {number:,}" + f" ({', '.join(keys)})" * bool(keys)
         target = model.about.get("target", "the answer")
         parts = [f"{title}: {target} is predicted as {_shown(answer[PREDICTION])}."]

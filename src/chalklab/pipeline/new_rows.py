@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from chalklab.data.tables.streaming import Result, stream_table
 from chalklab.errors import ChalklabError
 from chalklab.prediction.storage import load_model
 from chalklab.prediction.table_pipeline import TablePipeline
-from chalklab.spelling import canonical_name
+from chalklab.spelling import AS_WRITTEN, canonical_name
 
 
 def load_table_model(path: Path, trusted: Iterable[Any] = ()) -> TablePipeline:
@@ -37,7 +37,15 @@ def identifiers_among(names: Iterable[str], model: TablePipeline) -> list[str]:
         for name in names
         if (canonical_name(name) in known or IDENTIFIER_NAME.search(name))
         and name != model.about.get("target")
+        and not name.endswith(AS_WRITTEN)
     ]
+
+
+def identifiers_in(table: pd.DataFrame, model: TablePipeline) -> pd.DataFrame:
+    """Return the identifiers as the input has them, also one that the model reads as a date."""
+    names = identifiers_among(table.columns, model)
+    written = {name: table.get(name + AS_WRITTEN, table[name]) for name in names}
+    return pd.DataFrame(written, table.index).convert_dtypes()  # a gap must not turn 7 into 7.0
 
 
 @dataclass
@@ -66,7 +74,8 @@ class NewRows:
             header = map(canonical_name, re.split("[\t,;]", texts[0] if texts else name))
             if texts and canonical_name(name) not in header:
                 return consume([pd.DataFrame({name: texts})]), notes
-        return stream_table(self.path, self.options, model.columns, dialect, consume)
+        options = replace(self.options, as_text=identifiers_among(model.columns, model))
+        return stream_table(self.path, options, model.columns, dialect, consume)
 
     def _corpus(
         self, columns: dict[str, str], dialect: dict[str, Any], notes: list[str]

@@ -18,7 +18,7 @@ from chalklab.data.writing import write_blocks
 from chalklab.errors import ChalklabError
 from chalklab.files import remove_leftovers
 from chalklab.parallel import one_thread
-from chalklab.pipeline.new_rows import NewRows, identifiers_among, load_table_model
+from chalklab.pipeline.new_rows import NewRows, identifiers_among, identifiers_in, load_table_model
 from chalklab.prediction.storage import SUFFIX
 from chalklab.prediction.table_pipeline import (
     HIGH,
@@ -88,7 +88,7 @@ class _Predictor:
         width = getattr(self.model[-1], "n_features_in_", 1)
         size = min(max(MATRIX_CELLS // width, FEWEST_ROWS), MOST_ROWS)
         for table in tables:
-            cells, keys = self.model.cells_of(table), self._identifiers(table)
+            cells, keys = self.model.cells_of(table), identifiers_in(table, self.model)
             ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)
             for rows in map(slice, ends, ends[1:]):
                 answers = self.model.answers_for_cells(cells.iloc[rows], self.interval)
@@ -98,10 +98,6 @@ class _Predictor:
                     name = f"input_{name}" if name in answers else name
                     answers.insert(place, name, column.array[rows])
                 yield answers
-
-    def _identifiers(self, table: pd.DataFrame) -> pd.DataFrame:
-        # A gap must not turn 7 into 7.0.
-        return table[identifiers_among(table.columns, self.model)].convert_dtypes()
 
     def remarks(self) -> list[str]:
         about, remarks = self.model.about, []

@@ -65,4 +65,6 @@ def read_table(
 
 def _dataset(table: pd.DataFrame, reading: Reading) -> Dataset:
     notes = reading.notes.worded()
-    return Dataset(table, notes=notes, dialect=reading.dialect(), declared=reading.declared)
+    return Dataset(
+        table, "table", "user", notes, reading.dialect(), reading.declared, reading.utc_offsets
+    )

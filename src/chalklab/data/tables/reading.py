@@ -58,6 +58,7 @@ class Reading:
     separator: str | None = None
     encoding: str | None = None
     declared: dict[str, str] = field(default_factory=dict)  # the user's kinds, by exact names
+    utc_offsets: dict[str, list[int]] = field(default_factory=dict)
     dialect_entries: dict[str, Any] = field(default_factory=dict)  # for reading new rows alike
     # The values of "decimal" and "day_first" in these columns, and in a stream's earlier blocks.
     conventions: dict[str, set[Any]] = field(default_factory=lambda: defaultdict(set))

@@ -80,7 +80,7 @@ def load_model(path: str | Path, trusted: Iterable[Any] = ()) -> Any:
 
         model, caveat = _rebuild(manifest, Decoder(read_array, trust))
         if type(model) is Pipeline and names_columns(manifest["about"]):
-            model = TablePipeline.of(model, migrated_about(manifest["about"]))
+            model = TablePipeline.of(model, migrated_about(manifest["about"], manifest["version"]))
     if caveat:
         warnings.warn(f"{path}: {caveat}. Fit it again to be sure.", stacklevel=2)
     return model

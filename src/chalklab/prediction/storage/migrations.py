@@ -26,8 +26,11 @@ def migrated(kind: type, state: Any) -> Any:
     return state
 
 
-def migrated_about(about: dict[str, Any]) -> dict[str, Any]:
-    return _renamed(about, RENAMED_ABOUT_KEYS)
+def migrated_about(about: dict[str, Any], version: int) -> dict[str, Any]:
+    about = _renamed(about, RENAMED_ABOUT_KEYS)
+    if version < 3 and "date" in about["columns"].values():  # offsets were converted to UTC
+        about["dialect"] = (about.get("dialect") or {}) | {"utc": True}
+    return about
 
 
 def _renamed(values: dict[str, Any], new_names: dict[str, str]) -> dict[str, Any]:

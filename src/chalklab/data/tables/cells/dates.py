@@ -64,7 +64,7 @@ _CALENDAR = _Calendar()
 
 
 def parse_date(cell: str) -> DateCandidates:
-    """Return the moment under each order of day and month that fits. Offsets become UTC.
+    """Return the moment under each order of day and month that fits, on the local clock.
 
     A month, a quarter or a week is its first day.
     """
@@ -76,10 +76,19 @@ def parse_date(cell: str) -> DateCandidates:
     day = re.sub(r"(?<=\d)t$", "", cell[: found.start()]) + " " + cell[found.end() :]
     with suppress(ValueError, OverflowError):
         since = _since_midnight(found["clock"])
-        if found["offset"]:
-            since -= time.fromisoformat("00:00" + found["offset"]).utcoffset() or timedelta()
+        _offset(found)  # an impossible one makes it no date
         return {order: start + since for order, start in _days(day.strip(" ,")).items()}
     return {}
+
+
+def utc_offset(cell: str) -> timedelta:
+    """Return how far a date's clock is ahead of UTC, or 0 if it does not say."""
+    found = _CLOCK.search(" ".join(cell.lower().split()))
+    return _offset(found) if found else timedelta()
+
+
+def _offset(clock: re.Match[str]) -> timedelta:
+    return time.fromisoformat("00:00" + (clock["offset"] or "")).utcoffset() or timedelta()
 
 
 def split_timestamps(cells: pa.ChunkedArray) -> tuple[pa.ChunkedArray, np.ndarray]:

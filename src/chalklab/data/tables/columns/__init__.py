@@ -11,7 +11,7 @@ from chalklab.data.tables.columns.names import named_columns
 from chalklab.data.tables.columns.raw import RawColumn
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
-from chalklab.spelling import LIMIT_MARKS, canonical_name, source_column
+from chalklab.spelling import AS_WRITTEN, LIMIT_MARKS, canonical_name, source_column
 
 
 def read_columns(grid: Grid, reading: Reading) -> pd.DataFrame:
@@ -27,6 +27,8 @@ def read_columns(grid: Grid, reading: Reading) -> pd.DataFrame:
         is_guessed = not reading.is_for_new_rows and canonical_name(name) not in as_text
         is_read = column.kind or column.is_target or is_guessed
         values[name] = read_column(column) if is_read else column.as_written()
+        if name in like and canonical_name(name) in as_text:
+            values[name + AS_WRITTEN] = column.as_written()
         is_new_feature = not column.is_target and not reading.is_for_new_rows
         for suffix in LIMIT_MARKS.values():
             is_found = is_new_feature and suffix in column.limit_marks

@@ -72,9 +72,20 @@ def read_dates(column: RawColumn) -> np.ndarray | None:
     moments = _with_centuries(
         column, {text: candidates[order] for text, candidates in found.items()}
     )
-    return remember_century(
-        column, column.map_values(moments, pa.timestamp("us")).to_numpy() + since
-    )
+    offsets = column.map_values({text: dates.utc_offset(text) for text in found}, pa.duration("us"))
+    local = column.map_values(moments, pa.timestamp("us")).to_numpy() + since
+    return remember_century(column, on_one_clock(column, local, offsets.to_numpy()))
+
+
+def on_one_clock(column: RawColumn, local: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Keep the local times, which people's days follow. Offsets that differ are kept for order."""
+    if column.reading.training_dialect.get("utc"):  # as a model of format 1 or 2 was trained
+        return local - offsets
+    known = offsets[~np.isnat(offsets)]
+    if not column.reading.is_for_new_rows and (known != known[:1]).any():
+        minutes = np.nan_to_num(offsets / np.timedelta64(1, "m"))
+        column.reading.utc_offsets[column.name] = minutes.astype(int).tolist()
+    return local
 
 
 def are_date_numbers(column: RawColumn) -> bool:

@@ -62,6 +62,9 @@ def _typed(column: RawColumn) -> Any:
     if column.is_target:
         return _in_seconds(column, values) if kind == "duration" else None
     if kind == "date":
+        if raw.type.tz:  # pandas knows the zones on every system, and Arrow does not
+            local = raw.to_pandas().dt.tz_localize(None).to_numpy()
+            values = dates.on_one_clock(column, local, local - values)
         dates.remember_century(column, values)
     return values
 

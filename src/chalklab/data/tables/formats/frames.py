@@ -97,7 +97,7 @@ def _standard_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_signed_integer(given) or given in (pa.float64(), pa.bool_()):
         return column
     if pa.types.is_timestamp(given) or pa.types.is_date(given):
-        return column.cast(pa.timestamp("us"), safe=False)
+        return column.cast(pa.timestamp("us", getattr(given, "tz", None)), safe=False)
     if pa.types.is_time(given) or pa.types.is_duration(given):
         unit = pa.time64("us") if pa.types.is_time(given) else pa.duration("us")
         return column.cast(unit, safe=False)
