@@ -213,13 +213,26 @@ def test_guesses_are_marked_and_their_intervals_cover_or_are_empty(run, tmp_path
     assert "empty in 4 rows" in remarks
 
 
-def test_a_category_that_pandas_takes_for_a_gap_gets_the_same_answer(run, tmp_path):
-    pools = pd.DataFrame({"pool": ["None", "small", "large"] * 20, "x": np.arange(60) % 7})
+def test_times_follow_the_local_clock_and_folds_the_true_order():
+    hours = pd.date_range("2024-01-01", periods=240, freq="h")
+    offsets = np.resize([-8, 9], 240)
+    local = hours + pd.to_timedelta(offsets, "h")
+    stamps = [f"{time}{offset:+03}:00" for time, offset in zip(local, offsets, strict=True)]
+    table = pd.DataFrame({"at": stamps, "y": 50 - 30 * np.cos(local.hour * np.pi / 12)})
+    result = compare(table, "y", time="at", models=["linear"], folds=3)
+    assert result.predictions["fold"].sort_index().is_monotonic_increasing
+    noon = [f"2024-01-09 12:00{offset}" for offset in ("", "-08:00", "+01:00")]
+    np.testing.assert_allclose(result.best.predict({"at": noon}), 80, rtol=0.02)
+
+
+@pytest.mark.parametrize("other", ["large", None])
+def test_a_category_that_pandas_takes_for_a_gap_gets_the_same_answer(run, tmp_path, other):
+    pools = pd.DataFrame({"pool": ["None", "small", other] * 20, "x": np.arange(60) % 7})
     pools["y"] = np.random.default_rng(0).normal(size=60) + 50 * pools["pool"].eq("None")
     pools.to_csv(path := tmp_path / "pools.csv", index=False)
     save_model(model := compare(path, "y", models=["linear"], folds=2).best, tmp_path / "m.chalk")
     expected = table_in(run(f"predict {tmp_path}/m.chalk {path}").out)["prediction"]
-    assert expected[0] > 45
+    assert expected[0] > 20
     np.testing.assert_allclose(model.predict(pd.read_csv(path)), expected)
     warnings = model.answers({"pool": [None, None], "x": [None, 3]})["warning"]
     assert warnings.dropna().to_dict() == {0: "every cell is empty"}

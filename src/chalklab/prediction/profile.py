@@ -9,7 +9,7 @@ import pandas as pd
 
 from chalklab.data.dataset import kind_of
 from chalklab.features.encoder import TableEncoder
-from chalklab.features.roles import CATEGORY, NUMBER, TEXT, as_measurements, as_numeral
+from chalklab.features.roles import NUMBER, TEXT, as_measurements, as_numeral
 from chalklab.features.selection import TypedColumns
 from chalklab.spelling import canonical, spelling
 
@@ -49,7 +49,7 @@ def _of_categories(column: pd.Series) -> dict[str, Any]:
     }
     if (counts == 1).sum() >= max(OPEN_ROWS, OPEN_FRACTION * len(column)):
         found["open"] = True
-    if not column.hasnans and (label := _gap_label(column)):
+    if not column.hasnans and (label := gap_label(column)):
         found["gap"] = label
     return found
 
@@ -60,28 +60,8 @@ def category_hashes(values: Iterable[Any]) -> list[int]:
     return [zlib.crc32(key.encode(errors="surrogatepass")) for key in keys]
 
 
-def merge_gap_labels(
-    table: pd.DataFrame, roles: Mapping[str, str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """Make one category of gaps and a label such as None, which a server cannot tell apart.
-
-    Return the table and the notes.
-
-    >>> merge_gap_labels(pd.DataFrame({"pool": ["None", None]}), {"pool": "category"})[1]
-    ["Took the gaps in 'pool' for its category 'None', which pandas reads as a gap too."]
-    """
-    merged, notes = {}, []
-    for name, role in roles.items():
-        if role == CATEGORY and table[name].hasnans and (label := _gap_label(table[name])):
-            merged[name] = table[name].fillna(label)
-            notes.append(
-                f"Took the gaps in {name!r} for its category {label!r}, "
-                "which pandas reads as a gap too."
-            )
-    return table.assign(**merged), notes
-
-
-def _gap_label(column: pd.Series) -> str | None:
+def gap_label(column: pd.Series) -> str | None:
+    """Return the column's label, such as None, that a served model cannot tell from a gap."""
     labels = column[column.isin(GAP_LABELS)] if column.dtype.kind == "O" else column[:0]
     return str(labels.mode().iloc[0]) if len(labels) else None
 

@@ -24,6 +24,7 @@ GUARDS = (
     targets.choose_kind,
     columns.correct_roles,
     columns.flag_leaks,
+    columns.merge_gap_labels,
     columns.note_columns,
     rows.match_test_rows,
 )
@@ -46,6 +47,7 @@ def make_problem(
     settings = replace(settings, target=LABEL) if is_corpus else settings
     data = data or DataSettings()
     draft = Draft(settings, data, dataset.declared, is_corpus, train, held, findings)
+    draft.in_utc = dataset.in_utc
     for guard in GUARDS:
         guard(draft)
     return _finished(draft)
@@ -74,4 +76,4 @@ def _finished(draft: Draft) -> Problem:
 
 
 def _by_row(draft: Draft, table: pd.DataFrame) -> dict[str, Any]:
-    return {"table": table[list(draft.roles)], "times": rows.times_of(table, draft.settings)}
+    return {"table": table[list(draft.roles)], "times": rows.times_of(table, draft)}

@@ -14,6 +14,7 @@ from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.leaks import leaking_columns
 from chalklab.evaluation.problem import Findings
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, roles_of
+from chalklab.prediction.profile import gap_label
 from chalklab.seeds import derive_seed
 
 SCREENED_ROWS = 5_000  # for leaks
@@ -164,6 +165,19 @@ def flag_leaks(draft: Draft) -> None:
         )
         if not settings.time and any(roles[name] == DATE for name in leaks):
             findings.warnings[-1] += " To forecast from a date, split by it with --time."
+
+
+def merge_gap_labels(draft: Draft) -> None:
+    """Make one category of gaps and a label such as None, so that every door gives one answer."""
+    merged = []
+    for name, role in draft.roles.items():
+        if role == CATEGORY and (label := gap_label(draft.train[name])):
+            merged += [f"{label!r} in {name!r}"] if draft.train[name].hasnans else []
+            draft.train = draft.train.fillna({name: label})
+            if draft.held is not None and name in draft.held and draft.held[name].dtype.kind == "O":
+                draft.held = draft.held.fillna({name: label})
+    if merged:
+        draft.note(f"Merged gaps with a label that pandas reads as a gap too: {listed(merged)}.")
 
 
 def note_columns(draft: Draft) -> None:

@@ -1,6 +1,6 @@
 """A problem in the making, which each guard reads and changes in turn."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -21,6 +21,7 @@ class Draft:
     findings: Findings
     roles: dict[str, str] = field(default_factory=dict)  # of the columns in use
     outliers: pd.DataFrame | None = None  # rows that would be scored but for their target
+    in_utc: Callable[[pd.Series], pd.Series] = lambda column: column  # as the dataset has it
 
     @property
     def target(self) -> str:

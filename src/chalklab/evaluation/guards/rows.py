@@ -14,7 +14,6 @@ from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.duplicates import clusters_of, first_rows
 from chalklab.evaluation.problem import Findings
-from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.splitting import split_once
 from chalklab.evaluation.tasks import CLASSIFICATION
 from chalklab.features.roles import as_measurements, category_places, is_time_of_day, spelling
@@ -111,7 +110,7 @@ def hold_out(draft: Draft) -> None:
     count = data.holdout if isinstance(data.holdout, int) else math.ceil(data.holdout * rows)
     if count > rows - 2:
         raise SettingError("holdout", f"leaves too few of the {rows} rows to train on")
-    if (times := times_of(table, settings)) is not None:
+    if (times := times_of(table, draft)) is not None:
         held = times >= np.sort(times)[-count]
     elif not data.shuffle:
         held = np.arange(rows) >= rows - count
@@ -156,10 +155,10 @@ def match_test_rows(draft: Draft) -> None:
     draft.held = test
 
 
-def times_of(table: pd.DataFrame, settings: ProblemSettings) -> Floats | None:
-    if not settings.time:
+def times_of(table: pd.DataFrame, draft: Draft) -> Floats | None:
+    if not draft.settings.time:
         return None
-    column = table[settings.time]
+    column = draft.in_utc(table[draft.settings.time])
     if column.dtype.kind not in "Mmfiu" and not is_time_of_day(column.dtype):
         raise SettingError("time", f"must name dates or numbers, and {column.name!r} holds neither")
     return as_measurements(column)
