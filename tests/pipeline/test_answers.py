@@ -131,10 +131,8 @@ def test_a_file_with_no_profile_still_warns_and_explains(run, tmp_path):
     assert "has none. Fit it again" in run(f"predict {old} new.csv --interval 0.9", 1).err
 
 
-@pytest.mark.parametrize(("holdout", "folds", "errors"), [(100, 0, 100), (100, 2, 200), (0, 0, 0)])
-def test_a_runs_model_has_intervals_if_it_has_held_out_errors(
-    run, tmp_path, holdout, folds, errors
-):
+@pytest.mark.parametrize(("holdout", "folds"), [(100, 0), (100, 2), (0, 0)])
+def test_a_runs_model_has_intervals_if_it_has_held_out_errors(run, tmp_path, holdout, folds):
     data = DataSettings(kind="table", target="cost", holdout=holdout)
     model = {"_target_": "sklearn.linear_model.Ridge"}
     settings = RunSettings("custom", None, 0, "claims", data, "ridge", model, {})
@@ -143,9 +141,10 @@ def test_a_runs_model_has_intervals_if_it_has_held_out_errors(
     again = Run.fit(settings, fitted.dataset, path)
     assert again.result()["parts"] == fitted.result()["parts"]
     assert again.model.predict(again.train.X).min() == 0
-    written, remarks = run(f"predict {path} claims.csv --interval 0.9", status=int(not errors))
-    if errors:
-        assert read_about(path)["errors"]["ranks"][-1] == errors
+    written, remarks = run(f"predict {path} claims.csv --interval 0.9", status=int(not holdout))
+    if holdout:
+        trained = len(again.train.X)
+        assert read_about(path)["errors"]["ranks"][-1] == (trained if folds else ROWS - trained)
         assert written.startswith("Policy,prediction,low,high")
     else:
         assert "data.holdout above 0" in remarks
