@@ -7,6 +7,7 @@ from chalklab.lazy import lazy_getattr
 
 _MODULE_OF = {
     "compare": "pipeline.compare",
+    "grade": "pipeline.exercises",
     "load_dataset": "pipeline.datasets",
     "load_model": "prediction.storage",
     "plot_boundary": "figures.boundary",

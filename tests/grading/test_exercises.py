@@ -2,19 +2,25 @@ import shutil
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import accuracy_score, log_loss
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.utils import check_X_y
 
-from chalklab import load_dataset
-from chalklab.book.grading.grader import check_textbook, exercises_in, grade
-from chalklab.book.grading.student import Failure, Student
+import chalklab
+from chalklab.book.grading.answer_key import answer_key, exercises_in, write_exercises
+from chalklab.book.grading.grader import check_textbook, grade
+from chalklab.book.grading.student import Student
 from chalklab.cli.grade import main
 from chalklab.errors import ChalklabError
+from chalklab.models import GaussianNaiveBayes
 
 EXERCISES = exercises_in((Path(__file__).parents[2] / "lectures").iterdir())
-datasets = cache(load_dataset)
+datasets = cache(chalklab.load_dataset)
 
 
 def textbook(name, old="", new=""):
@@ -25,8 +31,13 @@ def textbook(name, old="", new=""):
     return list(names.values())[-1]
 
 
+@cache
+def key_of(name, seed):
+    return answer_key(EXERCISES[name], datasets, seed)
+
+
 def graded(name, answer, seed=0):
-    return list(grade(EXERCISES[name], Student(answer), datasets, seed))
+    return grade(key_of(name, seed), Student(answer), "Mine")
 
 
 class Unpenalised(LogisticRegression):
@@ -51,12 +62,13 @@ PEERS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("name", PEERS)
 def test_the_textbook_and_scikit_learn_pass_and_the_starter_does_not(name):
-    assert check_textbook(EXERCISES[name], datasets, 1) == len(graded(name, PEERS[name], 2)) > 5
+    peer = graded(name, PEERS[name], 2)
+    assert check_textbook(EXERCISES[name], datasets, 1) == peer.points == len(peer.outcomes) > 5
+    assert peer.flag.startswith("It calls scikit-learn's")
     assert 10 <= (EXERCISES[name] / "textbook.py").read_text().count("\n") <= 25
     names = {}
     exec((EXERCISES[name] / "starter.py").read_text(), names)
-    with pytest.raises(Failure, match="fit raised NotImplementedError"):
-        graded(name, names["Mine"])
+    assert graded(name, names["Mine"]).problem.startswith("fit raised NotImplementedError")
 
 
 MISTAKES = [
@@ -88,8 +100,9 @@ MISTAKES = [
 
 @pytest.mark.parametrize(("name", "old", "new", "quantity"), MISTAKES)
 def test_a_mistake_is_named(name, old, new, quantity):
-    with pytest.raises(Failure, match=f"First difference: {quantity}"):
-        graded(name, textbook(name, old, new))
+    assert graded(name, textbook(name, old, new)).problem.startswith(
+        f"First difference: {quantity}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,26 +122,9 @@ def test_a_mistake_is_named(name, old, new, quantity):
     ],
 )
 def test_another_right_way_passes(name, old, new):
-    assert len(graded(name, textbook(name, old, new))) > 4
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("body", "message"),
-    [
-        ("1 / 0", "fit raised ZeroDivisionError: division by zero\n  student.py, line 4: 1 / 0"),
-        ("while True: pass", "fit did not finish within the time limit of 3 seconds"),
-        ("sys.exit(0)", "fit raised SystemExit"),
-        ("os._exit(0)", "fit ended Python"),
-        ("(", "Importing the module raised SyntaxError"),
-    ],
-)
-def test_a_class_that_never_answers_fails(body, message, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    lines = ["import os, sys", "class Mine:", " def fit(self, X, y):", f"  {body}"]
-    Path("student.py").write_text("\n".join([*lines, " predict = predict_proba = fit"]))
-    assert main("naive_bayes", "student.Mine", False, 0, 3) == 1
-    assert message in capsys.readouterr().out
+    mark = graded(name, textbook(name, old, new))
+    assert mark.status == "passed"
+    assert mark.points > 4
 
 
 @pytest.mark.slow
@@ -155,9 +151,9 @@ def test_a_lecturer_adds_an_exercise(tmp_path, monkeypatch, capsys):
         "class Flat(Line):\n"
         "    degree = 0\n"
     )
-    assert main("line", "student.Line", False, 0, 20) == 0
-    assert main("knn", "sklearn.neighbors.KNeighborsClassifier", False, 0, 60) == 0  # shipped
-    assert main("line", "student.Flat", False, 0, 20) == 1
+    assert main("line", ["student.Line"]) == 0
+    assert main("knn", ["sklearn.neighbors.KNeighborsClassifier"], timeout=60) == 0  # shipped
+    assert main("line", ["student:Flat"]) == 1
     assert "First difference: the line" in capsys.readouterr().out
 
 
@@ -169,6 +165,87 @@ def test_a_wrong_textbook_is_refused(tmp_path):
         check_textbook(folder, datasets, 0)
 
 
-def test_without_an_exercise_they_are_listed():
-    with pytest.raises(ChalklabError, match="knn, logistic, naive_bayes"):
-        main(None, None, False, 0, 20)
+@pytest.mark.parametrize(
+    ("name", "old", "new", "quantity"),
+    [
+        ("cost", "np.log(", "np.log2(", "the logarithm"),
+        ("cost", "expit(X", "expit(-X", "the hypothesis"),
+        ("cost", " + (1 - y) * np.log(1 - h)", "", "the term for class 0"),
+        ("cost", "np.mean", "np.sum", "the mean"),
+        ("cost", "np.mean", "", "the shape of the result"),
+        ("gradient", "expit(X @ theta) - y", "y - expit(X @ theta)", "the error"),
+        ("gradient", "expit(X @ theta)", "(X @ theta + 0.5)", "the hypothesis"),
+        ("gradient", " / len(y)", "", "the mean"),
+    ],
+)
+def test_a_mistake_in_a_function_is_named(name, old, new, quantity):
+    mark = graded(name, textbook(name, old, new))
+    assert mark.problem.startswith(f"First difference: {quantity}")
+    assert mark.points < len(mark.outcomes)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("cost", "theta, X, y", "X, y, theta"),
+        ("cost", "np.log(h)", "np.log(h + 1e-9)"),
+        ("gradient", "X.T @ (expit(X @ theta) - y)", "X.T @ (expit(X @ theta) - y)[:, None]"),
+        ("gradient", "    return", "    X *= 2\n    X /= 2\n    return"),
+    ],
+)
+def test_another_right_function_passes(name, old, new):
+    assert graded(name, textbook(name, old, new)).status == "passed"
+
+
+def test_points_count_the_cases_after_a_mistake_too():
+    mark = graded("knn", textbook("knn", "(X[:, None] - self.X) ** 2", "abs(X[:, None] - self.X)"))
+    assert [outcome.status for outcome in mark.outcomes[:5]] == ["passed"] * 3 + ["failed"] * 2
+    mark = graded("naive_bayes", textbook("naive_bayes", "np.log(self.priors) + ", ""))
+    assert [outcome.status for outcome in mark.outcomes[3:5]] == ["failed", "passed"]
+
+
+def test_only_a_library_that_gives_the_answer_is_flagged():
+    class WithTools(BaseEstimator, ClassifierMixin, textbook("naive_bayes")):
+        def fit(self, X, y):
+            super().fit(*check_X_y(X, y))
+            self.accuracy_ = accuracy_score(y, self.predict(X))
+
+        def compared(self, X, y):
+            return GaussianNB().fit(X, y)
+
+    class Wrapper(textbook("naive_bayes")):
+        def predict_proba(self, X):
+            return self.model.predict_proba(X)
+
+        def fit(self, X, y):
+            self.classes, self.model = np.unique(y), GaussianNaiveBayes().fit(X, y)
+
+    def cost(theta, X, y):
+        return log_loss(y, 1 / (1 + np.exp(-X @ theta)), labels=[0, 1])
+
+    assert graded("naive_bayes", WithTools).status == "passed"
+    assert "Chalklab's" in graded("naive_bayes", Wrapper).flag
+    mark = graded("cost", cost)
+    assert (mark.status, mark.points, mark.flag) == (
+        "flagged",
+        6,
+        "It calls scikit-learn's log_loss.",
+    )
+
+
+def test_a_student_checks_an_answer_with_the_solved_cases_alone(tmp_path, monkeypatch):
+    lecture = tmp_path / "lecture"
+    for name in ("gradient", "knn"):
+        shutil.copytree(EXERCISES[name], lecture / "exercises" / f"my_{name}")
+    write_exercises(lecture, tmp_path / "site", datasets)
+    assert {path.name for path in tmp_path.glob("site/*/*/*")} == {"cases.json", "starter.py"}
+    monkeypatch.chdir(tmp_path / "site")
+    for name, old, new in [("gradient", " / len(y)", ""), ("knn", ": self.k]", ":1]")]:
+        assert chalklab.grade(f"my_{name}", textbook(name)).status == "passed"
+        wrong = textbook(name, old, new)
+        key = answer_key(lecture / "exercises" / f"my_{name}", datasets, 0)
+        feedback = repr(grade(key, Student(wrong), wrong.__name__))
+        assert repr(chalklab.grade(f"my_{name}", wrong)) == feedback
+        assert "First difference" in feedback
+    with pytest.raises(ChalklabError, match="is a function"):
+        chalklab.grade("cost", "cost")

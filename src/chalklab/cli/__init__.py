@@ -12,6 +12,7 @@ from importlib import import_module
 from chalklab.errors import ChalklabError, SettingError
 
 INTERRUPTED = 130
+JUDGING_COMMANDS = ("check", "grade")  # their status 1 is a verdict, so an error has status 2
 
 # Set before any library loads. BLAS rounds differently on each number of threads, so it gets one,
 # and `map_blocks` uses the cores.
@@ -48,7 +49,13 @@ def _dispatch(arguments: list[str]) -> int:
 def _run(arguments: list[str]) -> int:
     from chalklab.cli.parser import command_line
 
-    options = vars(command_line().parse_args(arguments))
+    parser = command_line()
+    parsed, rest = parser.parse_known_args(arguments)
+    if parsed.command == "grade" and not any(each.startswith("-") for each in rest):
+        parsed.paths += rest  # argparse takes its paths only up to the first option
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    options = vars(parsed)
     command = import_module(f"chalklab.cli.{options.pop('command')}")
     return int(command.main(**options) or 0)
 
@@ -61,7 +68,7 @@ def _reporting_errors(command: Callable[[list[str]], int], arguments: list[str])
         return 1
     except (ChalklabError, OSError) as error:
         print(f"chalklab: error: {_message(error, arguments[0])}", file=sys.stderr)
-        return 1
+        return 2 if arguments[0] in JUDGING_COMMANDS else 1
     except KeyboardInterrupt:
         print("chalklab: interrupted. Run the same command again to go on.", file=sys.stderr)
         return INTERRUPTED

@@ -1,45 +1,112 @@
 """`chalklab grade`"""
 
-from functools import cache, partial
+import re
+import sys
+from collections import Counter
 from pathlib import Path
 
+from tqdm import tqdm
+
 from chalklab.authored import read_text
-from chalklab.book.grading.grader import STARTER, exercises_in, grade
-from chalklab.book.grading.student import Failure, isolated
-from chalklab.errors import ChalklabError, suggestion
-from chalklab.pipeline.project import TEMPLATE, Project
+from chalklab.book.grading.answer_key import STARTER
+from chalklab.book.grading.isolation import Limits
+from chalklab.book.grading.mark import Mark
+from chalklab.book.grading.marking import mark_class, mark_import
+from chalklab.book.grading.submissions import find_submissions
+from chalklab.data.wording import counted, listed
+from chalklab.errors import ChalklabError
+from chalklab.pipeline.exercises import Catalogue
+from chalklab.pipeline.output_folder import check_folder, replacing_folder
 from chalklab.rules import Rule, check, whole
 
+_IMPORT_PATH = re.compile(r"[^\W\d]\w*([.:][^\W\d]\w*)+")
 
-def main(exercise: str | None, answer: str | None, starter: bool, seed: int, timeout: float) -> int:
-    project = Project.around(Path.cwd())
-    roots = [TEMPLATE, *([project.root] if project else [])]
-    known = exercises_in(folder for root in roots for folder in sorted(root.glob("lectures/*")))
+
+def main(
+    exercise: str | None,
+    paths: list[str],
+    out: Path | None = None,
+    starter: bool = False,
+    seed: int = 0,
+    timeout: float = 20,
+    memory: float = 2,
+) -> int:
+    catalogue = Catalogue.around(Path.cwd())
     if exercise is None:
-        raise ChalklabError(f"Name an exercise: {', '.join(known)}.")
-    if exercise not in known:
-        raise ChalklabError(f"There is no exercise {exercise!r}. {suggestion(exercise, [*known])}")
-    if starter:
-        print(read_text(known[exercise] / STARTER), end="")
+        _list_exercises(catalogue)
         return 0
-    parts = (answer or "").replace(":", ".").split(".")
-    if len(parts) < 2 or "py" in parts[1:] or not all(part.isidentifier() for part in parts):
-        raise ChalklabError("Name a class as module.Class: student.Mine is Mine in student.py.")
+    folder = catalogue.folder(exercise)
+    if starter:
+        if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
+            sys.stdout.reconfigure(encoding="utf-8")  # as Python will read the file
+        print(read_text(folder / STARTER), end="")
+        return 0
+    if not paths:
+        raise ChalklabError("Name what to grade: files, folders, a zip archive, or module.Class.")
     check("--seed", seed, whole(0))
     check("--timeout", timeout, Rule(lambda s: 0 < s <= 86400, "above 0, and a day at most"))
+    check("--memory", memory, Rule(lambda gb: 0.1 <= gb <= 10_000, "from 0.1 to 10,000"))
+    if out:
+        check_folder(out)
 
-    from chalklab.pipeline.datasets import dataset_in  # slow to import, and a starter needs none
+    limits = Limits(timeout, int(memory * 1e9))
+    marks = _marks(catalogue, exercise, paths, out, limits, seed)
+    if out:
+        from chalklab.book.grading.results import FEEDBACK, GRADES, write_results  # slow to import
 
-    folders = [Path.cwd(), *(project.code_folders if project else [])]
-    # A shipped exercise keeps its own data, though a project may use the same names for others.
-    home = project if project and known[exercise].is_relative_to(project.lectures) else None
-    datasets = cache(partial(dataset_in, home, seed=seed))
-    with isolated(".".join(parts), folders, timeout) as student:
-        try:
-            for line in grade(known[exercise], student, datasets, seed):
-                print(f"ok  {line}", flush=True)
-        except Failure as failure:
-            print(f"{answer} does not pass {exercise}.\n{failure}")
-            return 1
-    print(f"{answer} passes {exercise}.")
-    return 0
+        with replacing_folder(out) as scratch:
+            write_results(marks, scratch)
+    _print_marks(marks, lists_all=not out)
+    if out:
+        print(f"The marks are in {out / GRADES}, and the feedback is in {out / FEEDBACK}.")
+    return int(len(marks) == 1 and next(iter(marks.values())).status != "passed")
+
+
+def _marks(
+    catalogue: Catalogue,
+    exercise: str,
+    paths: list[str],
+    out: Path | None,
+    limits: Limits,
+    seed: int,
+) -> dict[str, Mark]:
+    key, project = catalogue.answer_key(exercise, seed), catalogue.project
+    if len(paths) == 1 and _is_import_path(paths[0]):
+        imports = project.code_folders if project else []
+        return {paths[0]: mark_import(key, paths[0].replace(":", "."), limits, seed, imports)}
+    submissions, unused = find_submissions(list(map(Path, paths)), key, skipped=out)
+    if unused:
+        print(f"Not taken for submissions: {listed(map(repr, unused))}.", file=sys.stderr)
+    # Students have the modules that lie beside a lecture's notebook.
+    lecture = catalogue.folder(exercise).parents[1]
+    imports = [lecture] if (lecture / "lecture.ipynb").exists() else []
+    marks = mark_class(key, submissions, limits, seed, imports)
+    progress = tqdm(marks, total=len(submissions), leave=False, disable=None, delay=2)
+    return {each.name: mark for each, mark in zip(submissions, progress, strict=True)}
+
+
+def _is_import_path(text: str) -> bool:
+    is_file_name = Path(text).suffix.lower() in (".py", ".ipynb", ".zip") or Path(text).exists()
+    return not is_file_name and bool(_IMPORT_PATH.fullmatch(text))
+
+
+def _list_exercises(catalogue: Catalogue) -> None:
+    width = max(map(len, catalogue.folders))
+    for name, folder in catalogue.folders.items():
+        text = read_text(folder / STARTER) if (folder / STARTER).exists() else ""
+        title = re.match(r'"""(.*?)(?:"""|\n)', text)
+        print(f"{name:{width}}  {title[1] if title else ''}".rstrip())
+
+
+def _print_marks(marks: dict[str, Mark], lists_all: bool) -> None:
+    if len(marks) == 1:
+        (mark,) = marks.values()
+        print(mark.output, end="", file=sys.stderr)
+        print(mark)
+        return
+    for name, mark in marks.items():
+        if lists_all or mark.flag:
+            print(f"{mark.status:7}  {mark.points:3}  {name}  {mark.flag or mark.reason}".rstrip())
+    counts = Counter(mark.status for mark in marks.values())
+    totals = listed(f"{counts[status]:,} {status}" for status in ("passed", "failed", "flagged"))
+    print(f"Marked {counted(len(marks), 'submission')}: {totals}.")

@@ -77,14 +77,21 @@ def command_line() -> argparse.ArgumentParser:
     command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
     fetch = command("fetch", "download the lectures' original data into data/raw/")
     fetch.add_argument("names", nargs="*", metavar="NAME", help="only these datasets")
-    grade = command("grade", "check a student's class against an exercise")
+    grade = command("grade", "mark one answer to an exercise, or a whole class's")
     grade.add_argument("exercise", nargs="?", help="leave it out to list them")
-    grade.add_argument("answer", nargs="?", metavar="module.Class", help="such as student.Mine")
+    grade.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="Python files, notebooks, folders or zip archives; or one module.Class",
+    )
+    grade.add_argument("--out", type=Path, help="the folder for grades.csv and the feedback")
     grade.add_argument("--starter", action="store_true", help="print the file to start from")
     grade.add_argument("--seed", type=int, default=0, help="for the generated data (default: 0)")
     grade.add_argument(
         "--timeout", type=float, default=20, help="seconds for each call (default: 20)"
     )
+    grade.add_argument("--memory", type=float, default=2, help="GB for each student (default: 2)")
     command("upgrade", "bring a project's files up to this release, keeping your edits")
     command("verify", "run the pipeline twice from nothing, and name any file that differs")
 

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from chalklab.data.decoding import decode, detect_encoding, encoding_notes
 from chalklab.data.limits import check_text_size
@@ -26,7 +26,7 @@ _SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 def holds_folders(path: Path) -> bool:
     """Tell a folder or an archive of folders from a table, which may be zipped too."""
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-        with _open_zip(path) as archive:
+        with open_zip(path) as archive:
             return sum(len(name) > 1 for name, _ in zip_members(archive)) > 1
     return path.is_dir() or path.name.lower().endswith(TAR_SUFFIXES)
 
@@ -68,7 +68,7 @@ def size_of(file: Path | bytes) -> int:
     return len(file) if isinstance(file, bytes) else file.stat().st_size
 
 
-def _visible_name(stored: str) -> Name:
+def visible_name(stored: str) -> Name:
     """Return the parts of a stored path, or none if it is hidden."""
     readable = stored.replace("\\", "/").encode(errors="backslashreplace").decode()
     # macOS stores "ó" as two characters, and other systems as one.
@@ -82,7 +82,7 @@ def _read_folder(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[N
     if (real := folder.resolve()) in above:
         raise ChalklabError(f"{folder} is a link to a folder that contains it.")
     for entry in list(os.scandir(folder)):
-        if not (name := _visible_name(entry.name)):
+        if not (name := visible_name(entry.name)):
             continue
         if entry.is_dir():
             for rest, file in _read_folder(Path(entry), (*above, real)):
@@ -97,7 +97,7 @@ def _read_tar(path: Path) -> Iterator[tuple[Name, bytes]]:
     size = 0
     with tarfile.open(path, encoding="utf-8") as archive:
         for member in archive:
-            if member.isdir() or not (name := _visible_name(member.name)):
+            if member.isdir() or not (name := visible_name(member.name)):
                 continue
             check_text_size(size := size + member.size, path)
             if member.issym() or not (stream := archive.extractfile(member)):
@@ -115,7 +115,7 @@ def _check_ending(archive: tarfile.TarFile) -> None:
 
 
 def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:
-    with _open_zip(path) as archive:
+    with open_zip(path) as archive:
         members = list(zip_members(archive))
         check_text_size(sum(member.file_size for _, member in members), path)
         for name, member in members:
@@ -127,7 +127,7 @@ def _read_zip(path: Path) -> Iterator[tuple[Name, bytes]]:
                 ) from error
 
 
-def _open_zip(path: Path) -> zipfile.ZipFile:
+def open_zip(path: Path | IO[bytes]) -> zipfile.ZipFile:
     try:
         # macOS writes UTF-8 names without saying so.
         return zipfile.ZipFile(path, metadata_encoding="utf-8")
@@ -137,5 +137,5 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
 
 def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[Name, zipfile.ZipInfo]]:
     for member in archive.infolist():
-        if not member.filename.endswith(("/", "\\")) and (name := _visible_name(member.filename)):
+        if not member.filename.endswith(("/", "\\")) and (name := visible_name(member.filename)):
             yield name, member

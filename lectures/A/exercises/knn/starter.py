@@ -4,7 +4,7 @@ The k training rows nearest in Euclidean distance have one vote each. Features a
 and a tied vote may go to any of the tied classes.
 X is a NumPy array with a column for each feature. y holds a label for each row: text or a number.
 
-Save this as student.py, fill it in, and run: chalklab grade knn student.Mine
+Save this as student.py, fill it in, and run: chalklab grade knn student.py
 """
 
 

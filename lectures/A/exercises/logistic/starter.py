@@ -4,7 +4,7 @@ P(1 | x) = 1 / (1 + exp(-(θ₀ + θ₁x₁ + …))), where θ minimises the mea
 penalty. Any solver will do that brings the probabilities within 0.01 of the optimum's.
 X is a NumPy array with a column for each feature, each of a size near 1. y holds 0 or 1.
 
-Save this as student.py, fill it in, and run: chalklab grade logistic student.Mine
+Save this as student.py, fill it in, and run: chalklab grade logistic student.py
 """
 
 

@@ -3,7 +3,7 @@
 P(class | x) is proportional to the class's prior times a normal density for each feature.
 X is a NumPy array with a column for each feature. y holds a label for each row: text or a number.
 
-Save this as student.py, fill it in, and run: chalklab grade naive_bayes student.Mine
+Save this as student.py, fill it in, and run: chalklab grade naive_bayes student.py
 """
 
 

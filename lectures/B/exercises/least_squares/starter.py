@@ -3,7 +3,7 @@
 Each class gets a column that is 1 in its own rows and 0 in the others, and a linear fit to it.
 X is a NumPy array with a column for each feature. y holds a label for each row: text or a number.
 
-Save this as student.py, fill it in, and run: chalklab grade least_squares student.Mine
+Save this as student.py, fill it in, and run: chalklab grade least_squares student.py
 """
 
 

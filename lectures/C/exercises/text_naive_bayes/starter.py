@@ -5,7 +5,7 @@ occurrence of a word. P(word | class) = (n + α) / (N + αV), where the word occ
 the class's N words, and the vocabulary has V words.
 X is a NumPy array of counts, posts by words. y holds a label for each post: text or a number.
 
-Save this as student.py, fill it in, and run: chalklab grade text_naive_bayes student.Mine
+Save this as student.py, fill it in, and run: chalklab grade text_naive_bayes student.py
 """
 
 

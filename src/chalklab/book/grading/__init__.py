@@ -1,9 +1,17 @@
-"""What an exercise is written with. A student's class is graded by what it predicts.
+"""What an exercise is written with. A student's class or function is graded by what it returns.
 
 An exercise is a folder `exercises/NAME/` of a lecture. Its exercise.py defines `EXERCISE`.
+
+answer_key, reference    the cases with the right results, and how a wrong one differs
+grader, student, mark    one answer through all the cases, and what that earns
+submissions, programs    who handed in which files, and the code in them
+marking                  finding and grading each submission's answer, several at a time
+isolation, worker        the two ends of the pipe to a student's process
+results                  grades.csv and the pages of feedback
+solution_blocks          a lecturer's notebook as students get it
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +43,26 @@ class Exercise:
     cases: Callable[[Datasets, np.random.Generator], Iterable[Case]]
     tolerance: float = 1e-6  # for a probability; for a predicted number, times the spread of y
     needs_probabilities: bool = True  # if not, `predict_proba` is checked where there is one
+
+
+@dataclass
+class Call:
+    """Arguments for a function, which test `quantity` beyond what earlier calls test."""
+
+    quantity: str
+    data: str  # completes "On …"
+    arguments: Sequence[Any]
+    hint: str = ""
+    tolerance: float | None = None  # in place of the exercise's
+
+
+@dataclass
+class FunctionExercise:
+    """Students write a function that returns what `function` does: a number, or an array."""
+
+    function: Callable[..., Any]
+    cases: Callable[[Datasets, np.random.Generator], Iterable[Call]]
+    tolerance: float = 1e-6  # times the largest magnitude in the right result
 
 
 def clusters(

@@ -1,97 +1,124 @@
-"""Running an exercise's cases on a student's class and on the library's model."""
+"""Running an exercise's cases on one answer."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, Protocol
 
 from chalklab.authored import Mistake, importing_from, short_path
-from chalklab.book.grading import Case, Datasets, Exercise
-from chalklab.book.grading.reference import Difference, Reference
+from chalklab.book.grading import Datasets
+from chalklab.book.grading.answer_key import TEXTBOOK, AnswerKey, answer_key
+from chalklab.book.grading.mark import Mark, Outcome
+from chalklab.book.grading.reference import CallReference, Difference, Reference
 from chalklab.book.grading.student import Failure, Student
 from chalklab.errors import ChalklabError
-from chalklab.seeds import derive_seed
-
-DEFINITION, STARTER, TEXTBOOK = "exercise.py", "starter.py", "textbook.py"
+from chalklab.spelling import canonical_name
 
 
-def exercises_in(lectures: Iterable[Path]) -> dict[str, Path]:
-    """Return each exercise's folder by its name. A later lecture's replaces an earlier one's."""
-    found = (path for each in lectures for path in sorted(each.glob(f"exercises/*/{DEFINITION}")))
-    return {path.parent.name: path.parent for path in found}
+class Examinee(Protocol):
+    """A `Student`, in this process or in another."""
+
+    def ask(self, step: str, *arguments: Any) -> Any: ...
 
 
-def grade(folder: Path, student: Student, datasets: Datasets, seed: int) -> Iterator[str]:
-    """Yield a line for each case that agrees, and raise `Failure` at the first that does not."""
-    exercise, references = _solve(folder, datasets, seed)
-    parameters, methods = student.ask("describe")
-    predictors = ["predict"]
-    if references[0].probabilities is not None and (
-        exercise.needs_probabilities or "predict_proba" in methods
-    ):
-        predictors.append("predict_proba")
-    for method in ["fit", *predictors]:
-        if method not in methods:
-            raise Failure(f"The class has no method {method}.")
-    for reference in references:
-        case = reference.case
-        where = case.data + "".join(f", with {key}={each}" for key, each in case.settings.items())
-        if (arguments := _arguments(case.settings, parameters)) is None:
-            default = exercise.model()
-            if any(getattr(default, key, None) != each for key, each in case.settings.items()):
-                continue  # a class without the setting is checked at the model's default alone
-            where += ", which the class does not take"
-        try:
-            student.ask("construct", arguments or {})
-            classes = student.ask("fit", case.X, case.y)
-            reference.check({each: student.ask(each, case.queries) for each in predictors}, classes)
-        except Failure as failure:
-            raise Failure(f"{failure}\n  That was on {where}.") from None
-        except Difference as difference:
-            quantity, detail = difference.args
-            hint = f"\n  {case.hint}" if case.hint and quantity == case.quantity else ""
-            message = f"First difference: {quantity}.\n  On {where}:\n  {detail}{hint}"
-            raise Failure(message) from None
-        yield f"{case.quantity}, on {where}"
+class Stopped(Failure):
+    """The student's process is gone, so no later case can run."""
+
+
+def unmarked(key: AnswerKey, problem: str = "") -> Mark:
+    """Return a mark with no case run."""
+    outcomes = [
+        Outcome(f"{each.case.quantity}, on {_data(each)}", "not run") for each in key.references
+    ]
+    return Mark(key.exercise, outcomes=outcomes, problem=problem)
+
+
+def grade(key: AnswerKey, student: Examinee, name: str) -> Mark:
+    """Run every case. The mark diagnoses the first that fails."""
+    mark = unmarked(key)
+    mark.answer = f"{name}()" if key.is_function else name
+    try:
+        parameters, attributes = student.ask("describe")
+        predictors = [] if key.is_function else _predictors(key, attributes)
+        for place, reference in enumerate(key.references):
+            outcome = mark.outcomes[place]
+            if not key.is_function and not _can_run(reference, parameters):
+                settings = " or ".join(reference.case.settings)
+                mark.notes[:] = [f"Some cases were not run, as the class takes no {settings}."]
+                continue
+            mark.outcomes[place] = outcome._replace(status="failed")
+            try:
+                if key.is_function:
+                    _check_function(student, reference, parameters)
+                else:
+                    _check_class(student, reference, parameters, predictors)
+                mark.outcomes[place] = outcome._replace(status="passed")
+            except (Failure, Difference) as error:
+                mark.problem = mark.problem or _diagnosis(error, reference)
+                if isinstance(error, Stopped):
+                    return mark
+        if not mark.points and not mark.problem:
+            mark.problem = mark.notes.pop()
+        mark.flag = student.ask("borrowed")
+    except Failure as failure:
+        mark.problem = mark.problem or str(failure)
+    return mark
 
 
 def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
-    """Grade the last class in textbook.py, and return the number of cases."""
+    """Grade the last class, or function, in textbook.py, and return the number of cases passed."""
+    key = answer_key(folder, datasets, seed)
     with importing_from(folder) as load:
         module = load(Path(TEXTBOOK).stem)
-    classes = [each for each in vars(module).values() if isinstance(each, type)]
-    if not (own := [each for each in classes if each.__module__ == module.__name__]):
-        raise Mistake(folder / TEXTBOOK, 1, "the file defines no class.")
-    try:
-        return len(list(grade(folder, Student(own[-1]), datasets, seed)))
-    except Failure as failure:
-        problem = " ".join(str(failure).split())
-        raise ChalklabError(
-            f"{short_path(folder / TEXTBOOK)} differs from the library. {problem}"
-        ) from None
+    own = [
+        value
+        for value in vars(module).values()
+        if callable(value) and getattr(value, "__module__", None) == module.__name__
+        if isinstance(value, type) != key.is_function
+    ]
+    if not own:
+        kind = "function" if key.is_function else "class"
+        raise Mistake(folder / TEXTBOOK, 1, f"the file defines no {kind}.")
+    mark = grade(key, Student(own[-1]), TEXTBOOK)
+    if problem := " ".join(mark.problem.split()):
+        raise ChalklabError(f"{short_path(folder / TEXTBOOK)} differs from the library. {problem}")
+    return mark.points
 
 
-def _solve(folder: Path, datasets: Datasets, seed: int) -> tuple[Exercise, list[Reference]]:
-    random = np.random.default_rng(derive_seed(seed, folder.name))
-    with importing_from(folder) as load:
-        exercise = getattr(load(Path(DEFINITION).stem), "EXERCISE", None)
-        if not isinstance(exercise, Exercise):
-            raise Mistake(folder / DEFINITION, 1, "it must set EXERCISE = Exercise(model, cases).")
-        cases = exercise.cases(datasets, random)
-        references = [Reference(exercise, _shuffled(case, random)) for case in cases]
-    if not references:
-        raise Mistake(folder / DEFINITION, 1, "its cases function yields no case.")
-    return exercise, references
+def _predictors(key: AnswerKey, attributes: list[str]) -> list[str]:
+    predictors = ["predict"]
+    if key.references[0].probabilities is not None and (
+        key.needs_probabilities or "predict_proba" in attributes
+    ):
+        predictors.append("predict_proba")
+    for method in ["fit", *predictors]:
+        if method not in attributes:
+            raise Failure(f"The class has no method {method}.")
+    return predictors
 
 
-def _shuffled(case: Case, random: np.random.Generator) -> Case:
-    """Keep a row of each class first, so that classes may be sorted or taken as they appear."""
-    X, y, queries = map(np.asarray, (case.X, case.y, case.queries))
-    firsts = np.unique(y, return_index=True)[1]
-    rows = [*firsts, *random.permutation(np.setdiff1d(range(len(y)), firsts))]
-    return replace(case, X=X[rows], y=y[rows], queries=queries)
+def _can_run(reference: Reference, parameters: list[str]) -> bool:
+    """A class without a setting is checked at the model's default alone."""
+    takes_settings = _arguments(reference.case.settings, parameters) is not None
+    return takes_settings or reference.has_default_settings
+
+
+def _check_class(
+    student: Examinee, reference: Reference, parameters: list[str], predictors: list[str]
+) -> None:
+    case = reference.case
+    student.ask("construct", _arguments(case.settings, parameters) or {})
+    classes = student.ask("fit", case.X, case.y)
+    reference.check({each: student.ask(each, case.queries) for each in predictors}, classes)
+
+
+def _check_function(student: Examinee, reference: CallReference, parameters: list[str]) -> None:
+    """Pass the arguments in order, unless the function has the same names in another order."""
+    values, theirs = reference.case.arguments, {canonical_name(name): name for name in parameters}
+    names = [theirs.get(canonical_name(name)) for name in reference.parameters]
+    if all(names) and len(set(names)) == len(values) and names != parameters[: len(names)]:
+        reference.check(student.ask("call", [], dict(zip(names, values, strict=True))))
+    else:
+        reference.check(student.ask("call", values, {}))
 
 
 def _arguments(settings: Mapping[str, Any], parameters: list[str]) -> dict[str, Any] | None:
@@ -101,3 +128,16 @@ def _arguments(settings: Mapping[str, Any], parameters: list[str]) -> dict[str, 
     if len(settings) == 1 and parameters:
         return dict(zip(parameters, settings.values(), strict=False))
     return None
+
+
+def _data(reference: Reference | CallReference) -> str:
+    settings = reference.case.settings if isinstance(reference, Reference) else {}
+    return reference.case.data + "".join(f", with {key}={each}" for key, each in settings.items())
+
+
+def _diagnosis(error: Failure | Difference, reference: Reference | CallReference) -> str:
+    if isinstance(error, Failure):
+        return f"{error}\n  That was on {_data(reference)}."
+    (quantity, detail), case = error.args, reference.case
+    hint = f"\n  {case.hint}" if case.hint and quantity == case.quantity else ""
+    return f"First difference: {quantity}.\n  On {_data(reference)}:\n  {detail}{hint}"

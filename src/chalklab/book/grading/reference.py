@@ -1,11 +1,14 @@
-"""The library's answers to one case, and the first way in which a student's differ."""
+"""The right results for one case, and the first way in which a student's differ."""
 
+import inspect
 from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from chalklab.book.grading import Case, Exercise
+from chalklab.book.grading import Call, Case, Exercise, FunctionExercise
 from chalklab.data.wording import first_few
 
 
@@ -13,17 +16,73 @@ class Difference(Exception):
     """Its arguments are the quantity that is wrong, and a sentence of evidence."""
 
 
+@dataclass
+class CallReference:
+    """What the exercise's function returns for one call."""
+
+    case: Call
+    tolerance: float
+    parameters: list[str]  # the names of the arguments
+    result: Any
+
+    @classmethod
+    def of(cls, exercise: FunctionExercise, case: Call) -> "CallReference":
+        tolerance = exercise.tolerance if case.tolerance is None else case.tolerance
+        result = np.asarray(exercise.function(*deepcopy(case.arguments)))
+        names = list(inspect.signature(exercise.function).parameters)
+        return cls(case, tolerance, names[: len(case.arguments)], result)
+
+    def check(self, answer: Any) -> None:
+        """Raise `Difference` for a wrong result. A row or a column will do for a vector."""
+        right = self.result
+        is_numeric = right.dtype.kind in "biuf"
+        try:
+            given = np.array(answer, dtype=float if is_numeric else object)
+        except (TypeError, ValueError, OverflowError):
+            detail = f"It must be a number or an array of numbers, not {repr(answer)[:60]}."
+            raise Difference("the type of the result", detail) from None
+        if given.squeeze().shape != right.squeeze().shape:
+            wanted = f"have the shape {right.shape}" if right.ndim else "be one number"
+            detail = f"It has the shape {given.shape}, and should {wanted}."
+            raise Difference("the shape of the result", detail)
+        given = given.reshape(right.shape)
+        if is_numeric:
+            scale = np.abs(right[np.isfinite(right)].astype(float)).max(initial=0)
+            # Where the result is 0, rounding leaves something near it.
+            margin = self.tolerance * (scale if scale > 1e-12 else 1)
+            agrees = np.isclose(given, right, rtol=0, atol=margin, equal_nan=True)
+        else:
+            agrees = np.asarray(given == right)
+        if not agrees.all():
+            place = np.unravel_index(agrees.argmin(), right.shape)
+            entry = f"Entry [{', '.join(map(str, place))}]" if place else "The result"
+            yours, ours = _distinguished(given.item(*place), right.item(*place))
+            raise Difference(self.case.quantity, f"{entry} is {yours} and should be {ours}.")
+
+
+@dataclass
 class Reference:
-    def __init__(self, exercise: Exercise, case: Case) -> None:
+    """What the exercise's model predicts in one case."""
+
+    case: Case
+    tolerance: float
+    has_default_settings: bool
+    classes: list[Any]  # none for a regressor
+    predictions: list[Any]
+    probabilities: Any
+
+    @classmethod
+    def of(cls, exercise: Exercise, case: Case) -> "Reference":
         model = exercise.model(**case.settings)
         model.fit(case.X, case.y)
-        self.case = case
-        self.tolerance = exercise.tolerance if case.tolerance is None else case.tolerance
-        self.classifies = hasattr(model, "classes_")
-        self.classes = np.unique(case.y).tolist()
-        self.predictions = model.predict(case.queries).tolist()
-        self.probabilities: Any = (
-            model.predict_proba(case.queries) if hasattr(model, "predict_proba") else None
+        defaults = inspect.signature(exercise.model).parameters
+        return cls(
+            case,
+            exercise.tolerance if case.tolerance is None else case.tolerance,
+            all(key in defaults and defaults[key].default == v for key, v in case.settings.items()),
+            np.unique(case.y).tolist() if hasattr(model, "classes_") else [],
+            model.predict(case.queries).tolist(),
+            model.predict_proba(case.queries) if hasattr(model, "predict_proba") else None,
         )
 
     def check(self, answers: Mapping[str, Any], order: Any) -> None:
@@ -37,7 +96,7 @@ class Reference:
             detail = f"It is {given.shape}, for {rows} rows."
             raise Difference("the shape of predict's result", detail)
         for row, (answer, right) in enumerate(zip(given.flat, self.predictions, strict=True)):
-            if self.classifies and answer not in self.classes:
+            if self.classes and answer not in self.classes:
                 detail = f"predict gives {answer!r}, but the classes are {self.classes}."
                 raise Difference("the labels", detail)
             if not self._accepts(answer, row):
@@ -45,7 +104,7 @@ class Reference:
                 raise Difference(quantity, detail)
 
     def _accepts(self, answer: Any, row: int) -> bool:
-        if not self.classifies:
+        if not self.classes:
             margin = self.tolerance * (np.std(self.case.y) or 1)
             return isinstance(answer, int | float) and abs(answer - self.predictions[row]) <= margin
         if self.probabilities is None:
@@ -58,7 +117,7 @@ class Reference:
         rows, columns = shape = self.probabilities.shape
         try:
             given = np.array(answer, dtype=float)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             detail = "It must be an array of numbers."
             raise Difference("the type of predict_proba's result", detail) from None
         if columns == 2 and given.shape in [(rows,), (rows, 1)]:
@@ -92,6 +151,15 @@ class Reference:
 
     def _at(self, row: int) -> str:
         return f"At x = {_vector(self.case.queries[row])}"
+
+
+def _distinguished(*values: Any) -> list[str]:
+    """Write two values with the fewest digits, from five on, that tell them apart."""
+    for digits in range(5, 18):
+        texts = [f"{v:.{digits}g}" if isinstance(v, float) else repr(v)[:40] for v in values]
+        if texts[0] != texts[1]:
+            break
+    return texts
 
 
 def _vector(values: Any) -> str:

@@ -1,157 +1,148 @@
-"""Calling a student's class, which may raise, exit, crash or never return."""
+"""Calling a student's class or function in this process, and watching whose code it runs."""
 
-import faulthandler
 import inspect
 import json
-import multiprocessing
-import os
-import signal
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from importlib import import_module
+from copy import deepcopy
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 import numpy as np
 
-from chalklab.errors import one_line, suggestion
+import chalklab
+from chalklab.errors import one_line
 
-START_SECONDS = 120  # for Python to start and import NumPy, which is not the student's time
-_STEPS = {"describe": "Importing the module", "construct": "The constructor"}
+METHODS = ("fit", "predict", "predict_proba")
+STEP_NAMES = {
+    "import": "Importing the module",
+    "describe": "Inspecting the answer",
+    "construct": "The constructor",
+    "call": "The function",
+}
+_LONGEST_MESSAGE = 500  # characters
+
+_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *chalklab.__path__)
+_LIBRARY_NAMES = {"sklearn": "scikit-learn", "chalklab": "Chalklab"}
+# The parts of those libraries that solve no exercise, so that an answer may use them.
+_TOOLS = (
+    *("sklearn._", "sklearn.base", "sklearn.callback", "sklearn.datasets", "sklearn.exceptions"),
+    *("sklearn.externals", "sklearn.model_selection", "sklearn.preprocessing", "sklearn.utils"),
+    *("chalklab.book", "chalklab.errors", "chalklab.lazy"),
+)
+_MODEL_TOOLS = (*_TOOLS, "sklearn.metrics")  # a loss answers a function exercise, but fits no model
 
 
 class Failure(Exception):
-    """What is wrong with a student's class, in words for the student."""
+    """What is wrong with a student's answer, in words for the student."""
 
 
 class Student:
-    """A class, or its import path, in this process. Every answer is plain lists and numbers."""
+    """A class or a function. Every reply is plain lists and numbers.
 
-    def __init__(self, target: Any) -> None:
-        self._target = target
+    `is_own` tells whether a file of code belongs to the submission.
+    """
+
+    def __init__(self, answer: Any, is_own: Callable[[str], bool] = lambda file: True) -> None:
+        self._answer, self._is_own = answer, is_own
+        self._name = getattr(answer, "__name__", "The function")
+        self._tools = _MODEL_TOOLS if isinstance(answer, type) else _TOOLS
+        self._seen: set[Any] = set()  # code that has been judged
+        self._borrowed = ""
 
     def ask(self, step: str, *arguments: Any) -> Any:
-        """Do a step: "describe", then "construct", "fit", "predict" or "predict_proba"."""
+        """Do a step: "describe"; then "call", or "construct" and `METHODS`; then "borrowed"."""
         try:
             return json.loads(json.dumps(self._do(step, *arguments), default=_plain))
         except Failure:
             raise
         except (Exception, SystemExit) as error:
-            name, problem = _STEPS.get(step, step), one_line(error).rstrip(": ")
-            raise Failure(f"{name} raised {problem}{_students_line(error)}") from None
+            name = self._name if step == "call" else STEP_NAMES.get(step, step)
+            raise Failure(f"{name} raised {explained(error)}") from None
 
     def _do(self, step: str, *arguments: Any) -> Any:
-        if step == "describe":
-            return self._describe()
-        if step == "construct":
-            self._model = self._target(**arguments[0])
-            return None
-        answer = getattr(self._model, step)(*(each.copy() for each in arguments))
+        if step == "describe":  # the parameters' names, and the attributes'
+            parameters = inspect.signature(self._answer).parameters.values()
+            named = [each for each in parameters if each.kind is not each.VAR_POSITIONAL]
+            return ["**" if p.kind is p.VAR_KEYWORD else p.name for p in named], dir(self._answer)
+        if step == "borrowed":
+            return self._borrowed
+        copies = deepcopy(arguments)
+        with self._watching():
+            if step == "construct":
+                self._model = self._answer(**copies[0])
+                return None
+            if step == "call":
+                step, result = self._name, self._answer(*copies[0], **copies[1])
+            else:
+                result = getattr(self._model, step)(*copies)
         if step == "fit":
             return getattr(self._model, "classes_", None)
-        if answer is None:
+        if result is None:
             raise Failure(f"{step} returned None. Is a `return` missing?")
-        return answer
+        return result
 
-    def _describe(self) -> tuple[list[str], list[str]]:
-        """Return the names of the constructor's parameters, and of the class's attributes."""
-        if isinstance(self._target, str):
-            self._target = _import_class(self._target)
-        parameters = inspect.signature(self._target).parameters.values()
-        named = [each for each in parameters if each.kind is not each.VAR_POSITIONAL]
-        return ["**" if p.kind is p.VAR_KEYWORD else p.name for p in named], dir(self._target)
-
-
-class _Remote(Student):
-    """Forwards each call to `_serve` in another process."""
-
-    def __init__(self, process: Any, pipe: Any, seconds: float) -> None:
-        self._process, self._pipe, self._seconds = process, pipe, seconds
-
-    def ask(self, step: str, *arguments: Any) -> Any:
-        name = _STEPS.get(step, step)
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        """An import proves nothing, as a student may compare results. So watch what runs."""
+        previous = sys.gettrace()
+        sys.settrace(self._on_call)
         try:
-            self._pipe.send((step, *arguments))
-            if not self._pipe.poll(self._seconds):
-                raise Failure(
-                    f"{name} did not finish within the time limit of {self._seconds:g} seconds. "
-                    "Look for a loop that never ends, or allow more with --timeout."
-                )
-            failure, answer = self._pipe.recv()
-        except (EOFError, OSError):
-            self._process.join(self._seconds)
-            raise Failure(f"{name} ended Python, with status {self._process.exitcode}.") from None
-        if failure:
-            raise Failure(failure)
-        return answer
+            yield
+        finally:
+            sys.settrace(previous)
 
-
-@contextmanager
-def isolated(target: str, folders: list[Path], seconds: float) -> Iterator[Student]:
-    """Yield the class in a process of its own, where each call gets `seconds`."""
-    context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, target, folders, seconds))
-    process.start()
-    theirs.close()
-    try:
-        _Remote(process, ours, START_SECONDS).ask("start")
-        yield _Remote(process, ours, seconds)
-    finally:
-        process.kill()
-        process.join()
-
-
-def _serve(pipe: Any, target: str, folders: list[Path], seconds: float) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on Ctrl-C, the grader ends this process
-    os.dup2(2, 1)  # keeps the student's prints out of the verdict
-    sys.stdout = sys.stderr
-    sys.path[:0] = map(str, folders)
-    sys.dont_write_bytecode = True  # it would miss an edit made within the same second
-    student = Student(target)
-    while True:
-        try:
-            step, *arguments = pipe.recv()
-        except EOFError:
+    def _on_call(self, frame: FrameType, event: str, argument: Any) -> None:
+        if self._borrowed or frame.f_code in self._seen:
             return
-        faulthandler.dump_traceback_later(seconds + 30, exit=True)  # in case the grader dies
-        try:
-            pipe.send((None, None if step == "start" else student.ask(step, *arguments)))
-        except Failure as failure:
-            pipe.send((str(failure), None))
-        faulthandler.cancel_dump_traceback_later()
+        module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
+        library, _, part = module.partition(".")
+        if library in _LIBRARY_NAMES and part and not module.startswith(self._tools):
+            if _is_importing(frame):
+                return
+            function = frame.f_code.co_qualname
+            self._borrowed = f"It calls {_LIBRARY_NAMES[library]}'s {function}."
+        elif file == "<string>" and frame.f_code.co_name in (*METHODS, self._name):
+            if not self._is_own(file):
+                self._borrowed = "It runs code that is not in the submission."
+        elif not _is_library(file) and not self._is_own(file):
+            self._borrowed = f"It runs code from {Path(file).name}, which is not in the submission."
+        self._seen.add(frame.f_code)
 
 
-def _import_class(target: str) -> Any:
-    name, _, attribute = target.rpartition(".")
-    try:
-        module = import_module(name)
-    except ModuleNotFoundError as error:
-        if f"{name}.".startswith(f"{error.name}."):
-            raise Failure(
-                f"There is no module {name}. Run this in the folder of its file."
-            ) from None
-        raise
-    if not isinstance(found := getattr(module, attribute, None), type):
-        classes = [key for key, value in vars(module).items() if isinstance(value, type)]
-        hint = suggestion(attribute, classes) if classes else ""
-        raise Failure(f"{name} has no class {attribute}. {hint}".strip())
-    return found
+def explained(error: BaseException) -> str:
+    """Return an error's first line, and the last line of the student's code that led to it."""
+    problem = (one_line(error) if str(error).strip() else type(error).__name__)[:_LONGEST_MESSAGE]
+    places = [(f.filename, f.lineno, f.line) for f in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        problem = f"{type(error).__name__}: {error.msg}"
+        places.append((error.filename, error.lineno, error.text))
+    for file, number, line in reversed(places):
+        if not _is_library(file):
+            place = f"{Path(file).name}, line {number}" if "ipykernel" not in file else "In"
+            return f"{problem}\n  {place}: {(line or '').strip()[:_LONGEST_MESSAGE]}"
+    return problem
+
+
+def _is_library(file: str) -> bool:
+    return file.startswith(("<", *_LIBRARY_FOLDERS)) or "-packages" in file
+
+
+def _is_importing(frame: FrameType | None) -> bool:
+    while frame and frame.f_code is not Student.ask.__code__:
+        if frame.f_code.co_name == "<module>":
+            return True
+        frame = frame.f_back
+    return False
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Iterator):
         return list(value)
+    if isinstance(value, np.longdouble):  # whose `tolist` gives itself
+        return float(value)
     return np.asarray(value).tolist() if hasattr(value, "__array__") else repr(value)
-
-
-def _students_line(error: BaseException) -> str:
-    """Name the last line that is neither a library's nor the grader's."""
-    libraries = ("<", __file__, *(sysconfig.get_path(each) for each in ("stdlib", "purelib")))
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        if not frame.filename.startswith(libraries) and "site-packages" not in frame.filename:
-            return f"\n  {Path(frame.filename).name}, line {frame.lineno}: {frame.line}"
-    return ""

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from chalklab.book.findings import figure_json, run_items
-from chalklab.book.grading.grader import TEXTBOOK, check_textbook, exercises_in
+from chalklab.book.grading.answer_key import TEXTBOOK, exercises_in
+from chalklab.book.grading.grader import check_textbook
 from chalklab.data.dataset import Dataset
 from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import blaming

@@ -1,0 +1,5 @@
+from scipy.special import expit
+
+
+def gradient(theta, X, y):
+    return X.T @ (expit(X @ theta) - y) / len(y)

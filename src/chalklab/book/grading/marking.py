@@ -1,0 +1,232 @@
+"""Finding the answer in each submission and grading it, several submissions at a time."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from chalklab.book.grading.answer_key import AnswerKey
+from chalklab.book.grading.archives import portable_name, unpack
+from chalklab.book.grading.grader import Stopped, grade, unmarked
+from chalklab.book.grading.isolation import Launcher, Limits, Worker, launching
+from chalklab.book.grading.mark import Mark
+from chalklab.book.grading.programs import (
+    Program,
+    as_python,
+    defines_answer,
+    is_code,
+    programs_in,
+    readable_program,
+)
+from chalklab.book.grading.student import Failure
+from chalklab.book.grading.submissions import Classmates, Submission
+from chalklab.book.grading.worker import MODULE, Definition
+from chalklab.data.file_tree import Name
+from chalklab.errors import ChalklabError
+from chalklab.spelling import canonical_name
+
+MOST_PROGRAMS = 10  # tried in one submission
+MOST_RESTARTS = 10  # of one program, each after it broke a limit
+_SAMPLE = 10  # submissions, whose imports tell which libraries to load once for all
+_SLOW_LIBRARIES = ("pandas", "scipy", "matplotlib", "sklearn", "seaborn")
+
+
+def mark_class(
+    key: AnswerKey, submissions: list[Submission], limits: Limits, seed: int, imports: list[Path]
+) -> Iterator[Mark]:
+    """Yield each submission's mark, in order. `imports` are the folders of the course's code."""
+    classmates = Classmates(submissions, key)
+    with launching(limits, seed, imports, _common_libraries(submissions)) as launcher:
+
+        def mark(submission: Submission) -> Mark:
+            return _mark_submission(key, submission, classmates, launcher)
+
+        with ThreadPoolExecutor(limits.workers()) as pool:
+            try:
+                yield from pool.map(mark, submissions)
+            finally:
+                launcher.cancelled.set()
+                pool.shutdown(cancel_futures=True)
+
+
+def mark_import(
+    key: AnswerKey, target: str, limits: Limits, seed: int, imports: list[Path]
+) -> Mark:
+    """Grade `module.name`, in the working directory."""
+    with launching(limits, seed, imports) as launcher, launcher.worker(Path.cwd()) as worker:
+        try:
+            if absence := worker.ask("import", target, key.is_function):
+                raise ChalklabError(absence)
+            mark = grade(key, worker, target)
+        except Failure as failure:
+            mark = unmarked(key, str(failure))
+        mark.answer, mark.output = target, worker.output()
+    if target.partition(".")[0] in ("sklearn", "chalklab"):  # asked for by name
+        mark.flag = ""
+    return mark
+
+
+def _mark_submission(
+    key: AnswerKey, submission: Submission, classmates: Classmates, launcher: Launcher
+) -> Mark:
+    try:
+        contents, damage = unpack(submission.files)
+    except ChalklabError as error:
+        return unmarked(key, str(error))
+    programs, problem = programs_in(contents, submission.main, key)
+    if not programs:
+        return unmarked(key, problem or damage or "It holds no Python file or notebook.")
+    for program in programs:
+        for file, text in program.written.items():
+            contents[*program.name[:-1], file] = text.encode()
+    marks = []
+    for program in programs[:MOST_PROGRAMS]:
+        marks.append(mark := _Attempt(key, program, contents, launcher).best_mark())
+        if mark.status == "passed":
+            break
+        if not mark.flag and (used := classmates.file_used_by(program, submission, {*contents})):
+            mark.flag = f"It imports or reads {used}, which is a classmate's."
+    return max(marks, key=_rank)
+
+
+def _rank(mark: Mark) -> tuple[bool, int, bool]:
+    return mark.status == "passed", mark.points, bool(mark.flag)
+
+
+@dataclass
+class _Attempt:
+    """One program. When it breaks a limit, it starts again without the statement or the answer."""
+
+    key: AnswerKey
+    program: Program
+    contents: dict[Name, bytes]
+    launcher: Launcher
+
+    def __post_init__(self) -> None:
+        self._errors: dict[tuple[int, int], str] = {}  # by cell and statement
+        self._stopping: set[tuple[int, int]] = set()
+        self._marks: dict[Definition, Mark] = {}
+        self._output = ""
+
+    def best_mark(self) -> Mark:
+        try:
+            for _ in range(MOST_RESTARTS + 1):
+                with self._worker() as worker:
+                    if self._run(worker) and self._grade_answers(worker):
+                        break
+        except Failure as failure:
+            mark = unmarked(self.key, str(failure))
+        else:
+            mark = self._chosen()
+        if mark.status != "passed":
+            mark.notes += [error for error in self._errors.values() if error != mark.problem][:5]
+        mark.output = self._output
+        return mark
+
+    @contextmanager
+    def _worker(self) -> Iterator[Worker]:
+        """The program runs as submission.py, since its own name may be a library's: random.py."""
+        files = {name: data for name, data in self.contents.items() if name != self.program.name}
+        script = "" if self.program.is_notebook else self.program.cells[0].source
+        files[*self.program.name[:-1], f"{MODULE}.py"] = script.encode()
+        with self.launcher.worker_in_copy(
+            {tuple(map(portable_name, name)): data for name, data in files.items()},
+            tuple(map(portable_name, self.program.name[:-1])),
+        ) as worker:
+            try:
+                yield worker
+            finally:
+                self._output = worker.output()
+
+    def _run(self, worker: Worker) -> bool:
+        """Run every statement, and return whether the process is still there.
+
+        A file fails as its import would. A notebook goes on, as its answer may not need the rest.
+        """
+        for number, cell in enumerate(self.program.cells):
+            source = as_python(cell) if self.program.is_notebook else cell.source
+            place, count = -1, 0  # step -1 parses the cell
+            while place < count:
+                request = ("run", place) if place >= 0 else ("parse", source, cell.label)
+                try:
+                    if (number, place) not in self._stopping:
+                        count = worker.ask(*request, subject=f"Running {cell.label}") or count
+                except Failure as failure:
+                    if not self.program.is_notebook:
+                        raise
+                    self._errors[number, place] = str(failure)
+                    if isinstance(failure, Stopped):
+                        self._stopping.add((number, place))
+                        return False
+                place += 1
+        return True
+
+    def _grade_answers(self, worker: Worker) -> bool:
+        """Grade the possible answers until one passes. Return whether that is done."""
+        for definition in self._possible_answers(worker):
+            if definition in self._marks:
+                continue
+            if not worker.is_running:
+                return False
+            worker.ask("choose", *definition)
+            self._marks[definition] = mark = grade(self.key, worker, definition.name)
+            if mark.status == "passed":
+                break
+        return True
+
+    def _possible_answers(self, worker: Worker) -> list[Definition]:
+        """Put those with an expected name first, and otherwise the latest.
+
+        One that was imported counts only if the student has written none in its place.
+        """
+        arguments = len(self.key.references[0].case.arguments) if self.key.is_function else None
+        found = [Definition(*each) for each in reversed(worker.ask("definitions", arguments))]
+        own = [each for each in found if not each.is_imported]
+        imported = [each for each in found if each.is_imported]
+        if any(map(self._is_expected, own)):
+            imported = []
+        elif own or self.key.is_function or defines_answer(self.program.text, self.key):
+            imported = list(filter(self._is_expected, imported))
+        return sorted(own + imported, key=self._is_expected, reverse=True)
+
+    def _is_expected(self, definition: Definition) -> bool:
+        return canonical_name(definition.name) in map(canonical_name, self.key.names)
+
+    def _chosen(self) -> Mark:
+        """Beside one with the expected name, any other may be for another exercise."""
+        marks = self._marks
+        written = re.findall(r"(?m)^\s*(?:class|def)\s+(\w+)", self.program.text)
+        if any(map(self._is_expected, [*marks, *(Definition(name, False) for name in written)])):
+            marks = {
+                definition: mark
+                for definition, mark in marks.items()
+                if self._is_expected(definition) or mark.status == "passed"
+            }
+        if marks:
+            return max(marks.values(), key=_rank)
+        for (number, _), error in self._errors.items():
+            if defines_answer(self.program.cells[number].source, self.key):
+                return unmarked(self.key, error)
+        wanted = "class with the methods fit and predict"
+        if self.key.is_function:
+            wanted = (
+                f"function {self.key.names[-1]}({', '.join(self.key.references[0].parameters)})"
+            )
+        return unmarked(self.key, f"{self.program.name[-1]} defines no {wanted}.")
+
+
+def _common_libraries(submissions: Sequence[Submission]) -> list[str]:
+    """Return the slow modules that several of the first submissions import."""
+    counts = Counter[str]()
+    for submission in submissions[:_SAMPLE]:
+        with suppress(StopIteration):
+            name = next(filter(is_code, submission.files))
+            if program := readable_program(name, submission.files[name]):
+                counts.update(set(re.findall(r"(?m)^(?:from|import) +([\w.]+)", program.text)))
+    common = [name for name, count in counts.items() if count > 1]
+    if any(name.startswith("chalklab") for name in common):
+        common += ["pandas", "sklearn.base"]
+    return sorted(name for name in common if name.partition(".")[0] in _SLOW_LIBRARIES)

@@ -1,0 +1,264 @@
+"""Who handed in which files: from loose files, folders and learning platforms' exports."""
+
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from chalklab.book.grading.answer_key import AnswerKey
+from chalklab.book.grading.archives import (
+    SUBMISSION_BYTES,
+    File,
+    Files,
+    is_zip,
+    list_folder,
+    list_zip,
+)
+from chalklab.book.grading.programs import Program, holds_answer, is_code, readable_program
+from chalklab.data.file_tree import Name
+from chalklab.errors import ChalklabError
+
+MOST_SUBMISSIONS = 20_000
+
+_MOODLE = re.compile(r"(?P<student>.+_\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
+_BLACKBOARD = re.compile(
+    r"(?P<student>.+)_[^\W\d_]+_(?P<attempt>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+)
+_CANVAS = re.compile(r"(?P<student>\D.*?_\d{2,})_(?P<upload>\d{3,}|text|link)[_.](?P<file>.+)")
+# Handed in instead of code, so that their students get a row which says so.
+_DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|html?|rar|7z|t?gz|tar|r|m|java)$", re.I)
+_SCRIPT = re.compile(r"(main|run|demo|setup|conftest|__\w+__|tests?|test_\w+)\.py")  # no student
+
+
+@dataclass
+class Submission:
+    name: str
+    files: Files
+    main: Name | None = None  # the file to mark, where the others are only there for it to use
+    answers_beside: set[Name] = field(default_factory=set)  # that `main` names, and does not get
+
+
+def find_submissions(
+    paths: Sequence[Path], key: AnswerKey, skipped: Path | None = None
+) -> tuple[list[Submission], list[str]]:
+    """Return the submissions, each with a name of its own, and the files that belong to none."""
+    paths = list({path.resolve(): path for path in paths}.values())
+    for path in paths:
+        if not path.is_dir() and not path.is_file():
+            raise ChalklabError(f"{path} does not exist.")
+    finder = _Finder(key, unused=[])
+    several = sum(path.is_dir() or is_zip(path.name) for path in paths) > 1
+    found = [(path, each) for path in paths for each in finder.at(path, several, skipped)]
+    if not found:
+        raise ChalklabError(f"{paths[0]} holds no Python file or notebook.")
+    if len(found) > MOST_SUBMISSIONS:
+        raise ChalklabError(f"There are more than the limit of {MOST_SUBMISSIONS:,} submissions.")
+    counts, numbers = Counter(each.name for _, each in found), Counter[str]()
+    for path, each in found:
+        if counts[each.name] > 1:
+            is_whole = each.name == path.name
+            each.name = path.as_posix() if is_whole else f"{path.as_posix()}/{each.name}"
+        numbers[each.name] += 1
+        if numbers[each.name] > 1:
+            each.name += f" ({numbers[each.name]})"
+    return [each for _, each in found], finder.unused
+
+
+class Classmates:
+    """Finds the classmate's file that a program tries to use."""
+
+    def __init__(self, submissions: list[Submission], key: AnswerKey) -> None:
+        self._key = key
+        self._folders = {each.name for each in submissions}
+        self._files = defaultdict[str, list[tuple[Submission, Name]]](list)
+        for each in submissions:
+            for name in [each.main] if each.main else filter(is_code, each.files):
+                self._files[name[-1]].append((each, name))
+
+    def file_used_by(self, program: Program, author: Submission, own: set[Name]) -> str | None:
+        own = {name[start:] for name in own for start in range(len(name))}
+        for path in sorted(program.mentioned_files() - own):
+            if len(path) == 1 and is_installed(path[0].removesuffix(".py")):
+                continue
+            if path in author.answers_beside or (
+                len(path) > 1 and path[-1] != "__init__.py" and self._is_in_folder(path, author)
+            ):
+                return "/".join(path)
+            owners = (each for each in self._files.get(path[-1], []) if each[0] is not author)
+            if any(holds_answer(name, each.files[name], self._key) for each, name in owners):
+                return "/".join(path)
+        return None
+
+    def _is_in_folder(self, path: Name, author: Submission) -> bool:
+        folder = path[path[0] == ".."]
+        return folder in self._folders and folder != author.name and not is_installed(folder)
+
+
+@cache
+def is_installed(module: str) -> bool:
+    places = [each for each in sys.path if each and Path(each).resolve() != Path.cwd()]
+    found = PathFinder.find_spec(module, places)
+    return module in sys.stdlib_module_names or bool(found and found.origin)
+
+
+@dataclass
+class _Finder:
+    key: AnswerKey
+    unused: list[str]
+
+    def at(self, path: Path, is_one_of_several: bool, skipped: Path | None) -> Iterator[Submission]:
+        if path.is_dir():
+            files = list_folder(path, skipped)
+        elif is_zip(path.name):
+            files = list_zip(path, path)
+        else:
+            yield self._loose(path.name, File.at(path), partial(_file_below, path.parent))
+            return
+        inside = _unwrapped(files)
+        platform, rest = _by_platform(inside)
+        entries = _entries(rest)
+        if is_one_of_several and not platform and self._answers_among(entries) <= 1:
+            yield Submission(path.name or path.resolve().name, files)
+            return
+        yield from platform
+        found = list(self._in_class_folder(entries, rest))
+        if len(found) == 1 and not platform:  # one student's folder
+            found[0].name = "/".join([path.resolve().name, *_wrappers(files), found[0].name])
+        yield from found
+
+    def _in_class_folder(self, entries: dict[str, Files], files: Files) -> Iterator[Submission]:
+        """A file or subfolder is a submission, unless it is a helper or data for the others."""
+        loose = [
+            self._loose(name[0], file, files.get)
+            for name, file in files.items()
+            if len(name) == 1 and (is_code(name) or holds_answer(name, file, self.key))
+        ]
+        used = {name[0] for each in loose for name in each.files if name != each.main}
+        by_name = {each.name: each for each in loose}
+        scripts = {name for name in by_name if _SCRIPT.fullmatch(name)}
+        if len(by_name) > len(scripts):
+            used |= {n for n in scripts if not holds_answer((n,), files[n,], self.key)}
+        folders = {name[0] for name in files if len(name) > 1} - used
+        with_code = {name[0] for name in files if is_code(name) or is_zip(name[-1])}
+        is_whole_class = len(with_code - used) > 1
+        for entry, inside in entries.items():
+            if entry in used:
+                self.unused.append(entry)
+            elif entry in by_name:
+                yield by_name[entry]
+            elif (
+                entry in with_code
+                or (entry in folders and folders & with_code)
+                or (is_whole_class and any(_DOCUMENT.search(name[-1]) for name in inside))
+            ):
+                yield Submission(entry, inside)
+            else:
+                self.unused.append(entry)
+
+    def _loose(self, name: str, file: File, beside: Callable[[Name], File | None]) -> Submission:
+        """Add the files beside it that it imports or opens, unless they hold an answer."""
+        submission, unread = Submission(name, {(name,): file}, (name,)), list[Name]([(name,)])
+        files = submission.files
+        while unread:
+            program = readable_program(current := unread.pop(), files[current])
+            for other in sorted(program.mentioned_files() - files.keys()) if program else []:
+                found, module = beside(other), other[0].removesuffix(".py")
+                if not found or (is_code(other) and is_installed(module)):
+                    continue
+                if holds_answer(other, found, self.key):
+                    submission.answers_beside.add(other)
+                else:
+                    files[other] = found
+                    unread += [other] if is_code(other) else []
+        return submission
+
+    def _answers_among(self, entries: dict[str, Files]) -> int:
+        return sum(
+            any(
+                is_zip(name[-1]) or holds_answer(name, file, self.key)
+                for name, file in inside.items()
+            )
+            for inside in entries.values()
+        )
+
+
+def _by_platform(files: Files) -> tuple[list[Submission], Files]:
+    """Gather each student's files under the names that they were uploaded with."""
+    attempts = defaultdict[str, dict[str, Files]](lambda: defaultdict(dict))
+    rest: Files = {}
+    patterns = [_MOODLE, _BLACKBOARD, *([_CANVAS] if _is_canvas(files) else [])]
+    for name, file in files.items():
+        parts = (
+            (at, found)
+            for at, part in enumerate(name)
+            for pattern in (patterns if not at else [_MOODLE])  # which may sort them by group
+            if (found := pattern.fullmatch(part))
+        )
+        at, found = next(parts, (0, None))
+        if not found:
+            rest[name] = file
+            continue
+        inner = (*filter(None, [found["file"]]), *name[at + 1 :]) or ("",)
+        student = re.sub(r"(?i)_late(?=_\d+$)", "", found["student"])
+        attempts[student][found.groupdict().get("attempt", "")][inner] = file
+    submissions = [Submission(name, each[max(each)]) for name, each in attempts.items()]
+    groups = {name[0] for name in files if name not in rest}
+    return submissions, {name: file for name, file in rest.items() if name[0] not in groups}
+
+
+def _is_canvas(files: Files) -> bool:
+    """Names such as lab_01_2024_ola.py look alike, but repeat one of the two numbers."""
+    found = list(filter(None, (_CANVAS.fullmatch(name[0]) for name in files if len(name) == 1)))
+    uploads = [each["upload"] for each in found if each["upload"].isdigit()]
+    students = {each["student"] for each in found}
+    return len(set(uploads)) == len(uploads) and (len(students) > 1 or len(found) == 1)
+
+
+def _wrappers(files: Files) -> list[str]:
+    """Return the folders that only wrap everything else."""
+    names, wrappers = [name for name in files if name[-1]], []
+    while names and len({name[0] for name in files if name != ("",)}) == 1 and len(names[0]) > 1:
+        if _MOODLE.fullmatch(names[0][0]):
+            break
+        wrappers.append(names[0][0])
+        names = [name[1:] for name in names]
+        files = {name[1:]: file for name, file in files.items() if name[1:] != ("",)}
+    return wrappers
+
+
+def _unwrapped(files: Files) -> Files:
+    depth = len(_wrappers(files))
+    files = {name[depth:]: file for name, file in files.items() if any(name[depth:])}
+    if len(files) == 1 and is_zip((name := next(iter(files)))[-1]):
+        return _unwrapped_archive(files[name], name[-1])
+    return files
+
+
+def _unwrapped_archive(archive: File, name: str) -> Files:
+    """A folder may hold just the platform's export."""
+    if archive.size <= SUBMISSION_BYTES:
+        with suppress(ChalklabError):
+            if len(_by_platform(inside := list_zip(archive, name))[0]) > 1:
+                return inside
+    return {(name,): archive}
+
+
+def _entries(files: Files) -> dict[str, Files]:
+    """Return each file or folder at the top, with its files."""
+    entries = defaultdict[str, Files](dict)
+    for name, file in files.items():
+        entries[name[0]][name[1:] or name] = file
+    return entries
+
+
+def _file_below(folder: Path, name: Name) -> File | None:
+    with suppress(OSError, ValueError):  # the name may be any text in quotes
+        path = folder.joinpath(*name)
+        if ".." not in name and not Path(*name).anchor and path.is_file():
+            return File.at(path)
+    return None

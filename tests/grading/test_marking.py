@@ -1,0 +1,151 @@
+"""One class with every kind of accident in it, marked once."""
+
+import json
+import os
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+import psutil
+import pytest
+
+from chalklab import cli
+from chalklab.cli.grade import main
+
+pytestmark = pytest.mark.slow
+
+TEXTBOOK = Path(__file__).parents[2] / "lectures/A/exercises/naive_bayes/textbook.py"
+RIGHT = TEXTBOOK.read_text()
+SLEEPERS = """
+import os, subprocess, sys, time
+def note(pid):
+    with open(os.environ["PIDS"], "a") as file:
+        print(pid, file=file)
+command = [sys.executable, "-S", "-c", "import time; time.sleep(600)"]
+note(subprocess.Popen(command, start_new_session=True).pid)
+if hasattr(os, "fork"):
+    if not (child := os.fork()):
+        os.setsid()
+        if daemon := os.fork():
+            note(daemon)
+        else:
+            time.sleep(600)
+        os._exit(0)
+    os.waitpid(child, 0)
+os._exit(3)
+"""
+
+
+def notebook(*sources):
+    cells = [{"cell_type": "code", "source": source} for source in sources]
+    return json.dumps({"nbformat": 4, "cells": cells})
+
+
+def fitting(statement):
+    return RIGHT.replace("        return self\n", f"        {statement}\n")
+
+
+CLASS = {
+    "Jan Kowalski.py": (RIGHT, "passed", ""),
+    "bayes (1).py": (RIGHT, "passed", ""),
+    "random.py": (f"import random\nrandom.random()\n{RIGHT}", "passed", ""),
+    "=1+1 & <b>.py": (fitting("print('<script>'); raise ValueError('<i>')"), "failed", "<i>"),
+    "deviation.py": (RIGHT.replace("std(axis=0)", "std(axis=0, ddof=1)"), "failed", "deviations"),
+    "syntax.py": (f"{RIGHT}\n(", "failed", "SyntaxError: '(' was never closed syntax.py, line 23"),
+    "loop.py": (fitting("while True: __import__('time').sleep(1)"), "failed", "time limit"),
+    "flood.py": (fitting("while True: print('x' * 9999)"), "failed", "output limit"),
+    "memory.py": (fitting("a = b'x' * 6 * 10**8; __import__('time').sleep(9)"), "failed", "memory"),
+    "exit.py": (fitting("raise SystemExit"), "failed", "fit raised SystemExit"),
+    "sleepers.py": (SLEEPERS, "failed", "ended Python, with status 3"),
+    "empty.py": ("", "failed", "defines no class with the methods fit and predict"),
+    "a writer.py": (
+        f"{RIGHT}\nnp.log = open('numpy.py', 'w'), open('seen', 'x')",
+        "failed",
+        "tuple",
+    ),
+    "b writer.py": (f"open('seen', 'x')\n{RIGHT}", "passed", ""),
+    "library.py": ("from sklearn.naive_bayes import GaussianNB", "flagged", "scikit-learn's"),
+    "borrower.py": ("from deviation import NaiveBayes", "flagged", "deviation.py"),
+    "by path.py": (
+        "import os, sys\nsys.path.append(os.environ['CLASS'])\nfrom deviation import *",
+        "flagged",
+        "deviation.py",
+    ),
+    "cut off.ipynb": (notebook(RIGHT)[:-9], "failed", "cut off"),
+    "untidy.ipynb": (
+        notebook(
+            "%matplotlib inline\n!exit 1\nimport absent\nimport numpy as np",
+            "print 'old'",
+            "input()",
+            "import os; os._exit(0)",
+            "%%time\n" + RIGHT.replace("import numpy as np", "").replace("NaiveBayes", "Bayes"),
+            "class Other:\n    def fit(self, X, y): pass",
+            "from sklearn.naive_bayes import GaussianNB as Bayes\nBayes().fit([[0], [1]], [0, 1])",
+        ),
+        "passed",
+        "",
+    ),
+    "needed cell.ipynb": (notebook("x = 1", f"{RIGHT}\n  )"), "failed", "cell 2, line 23"),
+    "writes a file.ipynb": (notebook(f"%%writefile student.py\n{RIGHT}"), "passed", ""),
+}
+if os.name == "nt":
+    del CLASS["=1+1 & <b>.py"]
+
+
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("class")
+    for name, (text, _, _) in CLASS.items():
+        (folder / name).write_text(text, "utf-8")
+    variables = {"PIDS": str(folder / ".pids"), "CLASS": str(folder)}
+    with pytest.MonkeyPatch.context() as patch, mock.patch.dict(os.environ, variables):
+        patch.chdir(folder)
+        assert main("naive_bayes", ["."], Path("marks"), timeout=8, memory=0.5) == 0
+    return folder
+
+
+@pytest.mark.parametrize("name", CLASS)
+def test_each_submission_gets_its_own_mark(name, marked):
+    grades = pd.read_csv(marked / "marks/grades.csv", index_col=0, keep_default_na=False)
+    assert len(grades) == len(CLASS)
+    row, (_, status, reason) = grades.loc[name.replace("=", "'=")], CLASS[name]
+    assert row["status"] == status, row["reason"]
+    assert reason in row["reason"]
+    assert (row["points"] == 8) == (status == "passed" or name == "library.py")
+
+
+def test_nothing_is_left_behind(marked):
+    for pid in map(int, (marked / ".pids").read_text().split()):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert {path.name for path in marked.iterdir()} == {*CLASS, "marks", ".pids"}
+
+
+def test_the_pages_give_the_diagnosis_and_keep_students_text_as_text(marked):
+    pages = {path.name: path.read_text("utf-8") for path in marked.glob("marks/feedback/*")}
+    assert len(pages) == len(CLASS)
+    assert "First difference: the standard deviations" in pages["deviation.py.html"]
+    assert not any(tag in page for page in pages.values() for tag in ("<script>", "<b>", "<i>"))
+    assert os.name == "nt" or "&lt;script&gt;" in pages["=1+1 & _b_.py.html"]
+
+
+def test_one_submission_sets_the_exit_status_and_replaces_the_results(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    source = (TEXTBOOK.parents[3] / "B/exercises/gradient/textbook.py").read_text()
+    source = source.replace("from scipy.special import", "from tools import")
+    Path("tools.py").write_text("import numpy\ndef expit(z): return 1 / (1 + numpy.exp(-z))")
+    Path("right.ipynb").write_text(notebook(source, "gradient = 0"))
+    Path("wrong.py").write_text(source.replace(" / len(y)", ""))
+
+    def grade(*arguments):
+        return cli.main(["grade", *arguments])
+
+    assert grade("gradient", "--out", "marks", "right.ipynb") == 0
+    Path("marks/feedback/mine.txt").write_text("mine")
+    assert grade("gradient", "wrong.py", "--out", "marks") == 1
+    assert {path.name for path in Path("marks/feedback").iterdir()} == {"mine.txt", "wrong.py.html"}
+    assert b'wrong.py,failed,3,"First difference: the mean' in Path("marks/grades.csv").read_bytes()
+    for bad in (["gradient", "absent.py"], ["gradient", "wrong.absent"], ["slope", "wrong.py"]):
+        assert grade(*bad) == 2
+    capfd.readouterr()
+    assert grade() == 0
+    assert "k nearest neighbours" in capfd.readouterr().out
