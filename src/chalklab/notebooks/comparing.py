@@ -1,0 +1,210 @@
+"""Setting a cell's stored outputs beside those of a run, token by token."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import groupby, takewhile, zip_longest
+from typing import TypeVar
+
+from chalklab.notebooks.passages import Passage, displayed, stream
+from chalklab.notebooks.reading import Output
+from chalklab.notebooks.tokens import Token, tokenize, tokens_agree
+
+Item = TypeVar("Item")
+Tokens = Sequence[Token]
+
+_ELLIPSES = ("..", "...")
+_MAX_ALIGNED = 4 * 10**6  # pairs of tokens: beyond this, a stretch that differs is one difference
+_VERSION = re.compile(r"\d+\.\d+[\w.]*")
+_ESTIMATOR = re.compile(r"\s*[A-Z]\w*\((?:\w+=|\))")
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """Some stored tokens, and those that a run has in their place. Either may be none."""
+
+    stored: tuple[Token, ...]
+    today: tuple[Token, ...]
+
+
+@dataclass(frozen=True)
+class PassagePair:
+    name: str  # the same in every run of a cell
+    stored: Passage
+    today: Passage
+    shows_versions: bool = False
+
+    @cached_property
+    def tokens(self) -> tuple[Tokens, Tokens]:
+        """The tokens that both sides show, when one is shortened or lists more settings."""
+        old, new = _in_both(self.stored, self.today)
+        if _ESTIMATOR.match(self.stored.text) and _ESTIMATOR.match(self.today.text):
+            old, new = _common_settings(old, self.stored.text, new, self.today.text)
+        return old, new
+
+    @cached_property
+    def scale(self) -> float:
+        """What is left of a zero is larger beside large numbers."""
+        return max([1.0, *(abs(each.number.value) / 1e3 for each in self.tokens[0] if each.number)])
+
+    @cached_property
+    def counterparts(self) -> dict[Token, Token]:
+        """Today's token for each stored one, as far from each end as the two have one form."""
+        old, new = self.tokens
+        if len(old) == len(new):
+            return dict(zip(old, new, strict=True))
+        head, tail = _common_ends(old, new, lambda a, b: a.shape == b.shape)
+        ends = zip(old[len(old) - tail :], new[len(new) - tail :], strict=True)
+        return dict([*zip(old[:head], new[:head], strict=True), *ends])
+
+    @property
+    def same_length(self) -> bool:
+        return len(self.tokens[0]) == len(self.tokens[1])
+
+    def agree(self, stored: Token, today: Token) -> bool:
+        if self.shows_versions and all(_VERSION.fullmatch(each.text) for each in (stored, today)):
+            return not (stored.number and today.number) or tokens_agree(stored, today, self.scale)
+        return tokens_agree(stored, today, self.scale)
+
+    @cached_property
+    def mismatches(self) -> list[Mismatch]:
+        if self.stored.text == self.today.text:
+            return []
+        old, new = self.tokens
+        head, tail = (0, 0) if self.same_length else _common_ends(old, new, self.agree)
+        old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+        blocks = [(old, new)] if self.same_length else _differing_blocks(old, new)
+        found = []
+        for ours, theirs in blocks:
+            if len(ours) == len(theirs):
+                pairs = zip(ours, theirs, strict=True)
+                found += [Mismatch((a,), (b,)) for a, b in pairs if not self.agree(a, b)]
+            else:
+                found.append(Mismatch(tuple(ours), tuple(theirs)))
+        return found
+
+
+def pair_outputs(stored: list[Output], today: list[Output], source: str) -> list[PassagePair]:
+    """Pair what was printed, and then each displayed value in the best form that both have."""
+    versions = "version" in source.lower() or "watermark" in source
+    old, new = ([Passage(stream(each, name)) for each in (stored, today)] for name in _STREAMS)
+    pairs = [PassagePair("stdout", *old, versions)]
+    # Libraries come and go on standard error, so only lines that are in both runs count.
+    if len({len(each.text.split()) for each in new}) == 1:
+        pairs.append(PassagePair("stderr", *new, versions))
+    values = zip_longest(displayed(stored), displayed(today), fillvalue={"": Passage()})
+    for position, (before, after) in enumerate(values):
+        forms = [(kind, kind) for kind in before if kind in after]
+        best, *others = (
+            PassagePair(f"{position} {ours}", before[ours], after[theirs], versions)
+            for ours, theirs in forms or [(next(iter(before)), next(iter(after)))]
+        )
+        if not best.mismatches:  # another form may show more of the value
+            best = next((each for each in others if each.mismatches and _is_alike(each)), best)
+        pairs.append(best)
+    return [each for each in pairs if each.stored.text or each.today.text]
+
+
+_STREAMS = ("stdout", "stderr")
+
+
+def _is_alike(pair: PassagePair) -> bool:
+    old, new = pair.tokens
+    return pair.same_length and all(a.kind == b.kind for a, b in zip(old, new, strict=True))
+
+
+def _common_ends(old: Tokens, new: Tokens, same: Callable[[Token, Token], bool]) -> tuple[int, int]:
+    def length(ours: Tokens, theirs: Tokens) -> int:
+        return sum(takewhile(bool, map(same, ours, theirs)))
+
+    head = length(old, new)
+    return head, length(old[head:][::-1], new[head:][::-1])
+
+
+def _differing_blocks(old: Tokens, new: Tokens) -> Iterator[tuple[Tokens, Tokens]]:
+    """Yield blocks that cover both sides. Those of equal length are then compared one to one."""
+    if len(old) * len(new) > _MAX_ALIGNED:
+        yield old, new
+        return
+    keys = ([f"{t.number.value:.3g}" if t.number else t.shape for t in side] for side in (old, new))
+    for _, a, b, c, d in SequenceMatcher(None, *keys).get_opcodes():
+        yield old[a:b], new[c:d]
+
+
+def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
+    """Leave out the rows and columns that only one side shows, where the other has dots."""
+    old, new = tokenize(stored.text), tokenize(today.text)
+    if len(old) == len(new) or not any(each.text in _ELLIPSES for each in (*old, *new)):
+        return old, new
+    # Only a shortened table gives its size.
+    sizes = [re.search(r"\[?\d+ rows [x×] \d+ columns\]?", each.text) for each in (stored, today)]
+    if not all(sizes):
+        old, new = (
+            [each for each in side if not (size and size.start() <= each.start < size.end())]
+            for side, size in zip((old, new), sizes, strict=True)
+        )  # fmt: skip
+    kept: tuple[list[Token], list[Token]] = [], []
+    rows = _shown_in_both(_rows(stored, old), _rows(today, new), _is_gap)
+    for pair in zip_longest(*rows, fillvalue=[]):
+        cells = _shown_in_both(*pair, lambda cell: _is_gap([cell]))
+        for side, found in zip(kept, cells, strict=True):
+            side += [token for cell in found for token in cell]
+    return kept
+
+
+def _rows(passage: Passage, tokens: Tokens) -> list[list[list[Token]]]:
+    """Group tokens by line and by cell. In plain text, each token is a cell."""
+    lines, tabs = ([m.start() for m in re.finditer(mark, passage.text)] for mark in "\n\t")
+    rows = []
+    for _, row in groupby(tokens, lambda token: bisect_right(lines, token.start)):
+        cells = groupby(row, lambda t: bisect_right(tabs, t.start) if passage.is_table else t.start)
+        rows.append([list(cell) for _, cell in cells])
+    return rows
+
+
+def _is_gap(row: list[list[Token]]) -> bool:
+    return all(token.text in _ELLIPSES for cell in row for token in cell)
+
+
+def _shown_in_both(
+    old: list[Item], new: list[Item], is_gap: Callable[[Item], bool]
+) -> tuple[list[Item], list[Item]]:
+    gaps = [
+        (at, len(side) - at - 1) for side in (old, new) for at, x in enumerate(side) if is_gap(x)
+    ]
+    if not gaps or len(gaps) > 2 or len(old) == len(new):
+        return old, new
+    head, tail = map(min, zip(*gaps, strict=True))
+    if head + tail > min(len(old), len(new)):
+        return old, new
+    return old[:head] + old[len(old) - tail :], new[:head] + new[len(new) - tail :]
+
+
+def _common_settings(old: Tokens, stored: str, new: Tokens, today: str) -> tuple[Tokens, Tokens]:
+    """scikit-learn once listed every setting of an estimator, and now only those that were set."""
+    ours, theirs = _settings(stored), _settings(today)
+    common = {name for name, _ in ours} & {name for name, _ in theirs}
+
+    def kept(tokens: Tokens, settings: list[tuple[str, range]]) -> Tokens:
+        spans = [span for name, span in settings if name not in common]
+        return [each for each in tokens if not any(each.start in span for span in spans)]
+
+    return kept(old, ours), kept(new, theirs)
+
+
+def _settings(text: str) -> list[tuple[str, range]]:
+    """Return each keyword argument in the text of a call, with the offsets that it covers."""
+    found, opened = [], [("", 0)]
+    for match in re.finditer(r"'[^']*'|(\w+)=|[\[({,})\]]", text[:20_000]):
+        if match[1]:
+            opened[-1] = match[1], match.start()
+        elif match[0] in "[({":
+            opened.append(("", 0))
+        elif match[0] in ",})]" and len(opened) > 1:
+            name, start = opened.pop()
+            found += [(name, range(start, match.start()))] if name else []
+            opened += [("", 0)] if match[0] == "," else []
+    return found

@@ -1,0 +1,152 @@
+"""Naming each cause of an error once, and finding the cells that it blocks."""
+
+import re
+from collections.abc import Sequence
+
+from chalklab.claims.statuses import BLOCKED, ERROR
+from chalklab.notebooks.dataflow import Statement, Taint, statements
+from chalklab.notebooks.findings import Finding
+from chalklab.notebooks.reading import NotebookCell, Output, tags
+from chalklab.notebooks.runs import CellRecord, NotebookRun, error_of
+
+MISSING_PACKAGE, MISSING_FILE, REMOVED_API = "missing package", "missing file", "removed API"
+DEFINED_LATER, UNDEFINED = "name defined later", "undefined name"
+INPUT, STOPPED, OTHER = "input", "stopped", "other"
+
+_KINDS = {  # by "type: message"; the first that matches
+    r"ModuleNotFoundError: No module named '\w+'|ImportError: (No module named \w+$|.*install)": (
+        MISSING_PACKAGE
+    ),
+    r"StdinNotImplementedError": INPUT,
+    r"(ModuleNotFound|Import|InvalidParameter)Error|.*not a valid package style"
+    r"|AttributeError: (?!'NoneType)(module|type object|'\w+' object) .*has no attribute"
+    r"|TypeError: .*unexpected keyword argument"
+    r"|\w+: .*\b((was|been|is) removed|no longer (supported|available)|deprecated)": REMOVED_API,
+    r"FileNotFoundError|(OS|IO)Error: .*(not found|not exist|No such file)": MISSING_FILE,
+}
+_OWN_FAULTS = r"(ModuleNotFound|Import|Syntax|Indentation)Error|AttributeError: module|Stdin"
+
+
+class Failures:
+    """`findings` are by code cell, and `upstream` has the error that each other cell rests on."""
+
+    def __init__(
+        self, cells: Sequence[NotebookCell], numbers: Sequence[int], run: NotebookRun
+    ) -> None:
+        self.findings: dict[int, Finding] = {}
+        self.upstream: dict[int, int] = {}
+        self._cells, self._numbers = cells, numbers
+        self._broken = Taint(of_imports=True)
+        self._first_with: dict[object, int] = {}  # by cause
+        for index, record in enumerate(run):
+            self._visit(index, record)
+
+    def blocked(self, index: int, cause: int, why: str = "depends on") -> Finding:
+        number = self._numbers[cause]
+        reason = f"It {why} cell {number}, which failed."
+        return Finding(self._numbers[index], BLOCKED, reason, cause=number)
+
+    def _visit(self, index: int, record: CellRecord) -> None:
+        source, error = self._cells[index]["source"], error_of(record["outputs"])
+        if record.get("unreached"):
+            last = max(at for at, each in self.findings.items() if each.kind == STOPPED)
+            if source.strip():
+                self.findings[index] = self.blocked(index, last, "was not run after")
+            return
+        line = 1 if source.startswith("%%") else record.get("line", 1)
+        failed = [each for each in statements(source) if each.last_line >= line]
+        cause = None
+        if "stopped" in record:
+            self.findings[index] = self._error(index, STOPPED, record["stopped"])
+            cause = index
+        elif error and not _is_intended(self._cells[index], error):
+            cause = self._diagnose(index, error, failed[:1])
+        marked = failed if cause is not None else []
+        origin = self._broken.visit(source, index if cause is None else cause, marked.__contains__)
+        if cause is None and origin is not None:
+            self.upstream[index] = origin
+
+    def _diagnose(self, index: int, error: Output, failing: list[Statement]) -> int:
+        """Record an error's finding, and return the cell of its first cause."""
+        text = " ".join(f"{error['ename']}: {error['evalue']}".split())
+        kind = self._kind(index, text)
+        undefined = re.match(r"NameError: (?:global )?name '(\w+)'", text)
+        if undefined:
+            cause = self._broken.origins.get(undefined[1])
+        elif re.match(_OWN_FAULTS, text):
+            cause = None
+        else:
+            cause = self._broken.origin_of(failing[0]) if failing else None
+        if cause is None and kind == MISSING_FILE:
+            cause = self._writer_of(text)
+        later = self._definer(undefined[1], index) if undefined else None
+        if cause is None and undefined and later is None:
+            cause = self._broken.origins.get("*")
+        if cause is not None:
+            self.findings[index] = self.blocked(index, cause)
+            return cause
+        same = (
+            later
+            if later is not None
+            else text
+            if undefined or kind not in (OTHER, INPUT)
+            else None
+        )
+        if same is not None and (cause := self._first_with.setdefault(same, index)) != index:
+            self.findings[index] = self.blocked(index, cause, "has the same error as")
+            return cause
+        if undefined and later is not None:
+            number = self._numbers[later]
+            reason = f"The name {undefined[1]!r} is defined only later, in cell {number}."
+            self.findings[index] = self._error(index, DEFINED_LATER, reason, number)
+        elif undefined:
+            reason = f"No cell before it defines the name {undefined[1]!r}, and none after."
+            self.findings[index] = self._error(index, UNDEFINED, reason)
+        else:
+            self.findings[index] = self._error(index, kind, _described(kind, text))
+        return index
+
+    def _kind(self, index: int, text: str) -> str:
+        kind = next((kind for pattern, kind in _KINDS.items() if re.match(pattern, text)), OTHER)
+        if kind == REMOVED_API:
+            # Code that never ran may have a typing error, and the notebook's own code is no API.
+            cell, owner = self._cells[index], re.search(r"'(\w+)' object|(\w+)\(\) got", text)
+            defines = rf"\b(?:def|class) {owner[1] or owner[2]}\b" if owner else "(?!)"
+            is_own = any(re.search(defines, each["source"]) for each in self._cells)
+            if is_own or not (cell["outputs"] or cell["execution_count"] or "mport" in text):
+                return OTHER
+        return kind
+
+    def _definer(self, name: str, index: int) -> int | None:
+        for later in range(index + 1, len(self._cells)):
+            if any(name in each.binds for each in statements(self._cells[later]["source"])):
+                return later
+        return None
+
+    def _writer_of(self, text: str) -> int | None:
+        """Return the cause of a failed cell that names a missing file, and so may have made it."""
+        names = [re.split(r"[\\/]", each)[-1] for each in re.findall(r"'([^']+)'", text)]
+        for index, finding in self.findings.items():
+            source = self._cells[index]["source"]
+            if any(name and name in source for name in names):
+                return self._numbers.index(finding.cause) if finding.status == BLOCKED else index
+        return None
+
+    def _error(self, index: int, kind: str, reason: str, cause: int | None = None) -> Finding:
+        return Finding(self._numbers[index], ERROR, reason, kind=kind, cause=cause)
+
+
+def _is_intended(cell: NotebookCell, error: Output) -> bool:
+    """An error of the type that the notebook stored is an output, and is compared as one."""
+    if stored := error_of(cell["outputs"]):
+        return bool(stored["ename"] == error["ename"])
+    return "raises-exception" in tags(cell)
+
+
+def _described(kind: str, text: str) -> str:
+    if kind == INPUT:
+        return "It waits for input from the keyboard, as input() does."
+    text = text if len(text) < 300 else text[:300] + "…"
+    if kind == OTHER:
+        return text.removesuffix(":")
+    return f"{kind[0].upper()}{kind[1:]}: {text.partition(': ')[2].removeprefix('[Errno 2] ')}"

@@ -1,0 +1,78 @@
+"""What runs inside the kernel before the first cell. It is sent as text, to any Python from 3.7.
+
+It seeds whatever the notebook leaves unseeded, and after each cell reports the line of any error
+and what the cell drew from random generators.
+"""
+
+from __future__ import annotations
+
+import random
+import secrets
+import sys
+import traceback
+import zlib
+from typing import Any
+
+PAYLOAD = "chalklab"
+
+
+class Probe:
+    def __init__(self, shell: Any, seed: int, replicating: bool) -> None:
+        self.shell, self.replicating = shell, replicating
+        self.entropy = random.Random(f"entropy {seed}")
+        self.seeds_given: list[int] = []
+        self.seed_generators(seed)
+        self.states = global_states()
+        self.seeds_given.clear()
+        if replicating:  # only their numbers are read, and drawing takes most of the time
+            formatter = shell.display_formatter
+            formatter.active_types = [t for t in formatter.active_types if "image/" not in t]
+        shell.events.register("post_run_cell", self.report)
+
+    def seed_generators(self, seed: int) -> None:
+        """No generator has a setting for its source of entropy, so both sources are replaced."""
+        random.seed(seed)
+        seed_as_given = random.Random.seed
+
+        def seed_python(generator: Any, a: Any = None, version: int = 2) -> None:
+            seed_as_given(generator, self.give_seed(128) if a is None else a, version)
+
+        random.Random.seed = seed_python  # type: ignore[assignment,method-assign]
+        random.seed = seed_python.__get__(random.seed.__self__)  # type: ignore[attr-defined]
+        secrets.randbits = self.give_seed  # type: ignore[assignment]  # NumPy's, once imported
+        if self.replicating or "numpy" in sys.modules:
+            try:
+                import numpy.random.bit_generator as numpy_seeds
+            except ImportError:
+                return
+            numpy_seeds.randbits = self.give_seed  # type: ignore[attr-defined]
+            sys.modules["numpy.random"].seed(seed)
+
+    def give_seed(self, bits: int) -> int:
+        seed = self.entropy.getrandbits(bits)
+        # RandomState(0) draws a seed too, and then discards it.
+        if "RandomState" not in sys._getframe(1).f_code.co_names:
+            self.seeds_given.append(seed)
+        return seed
+
+    def report(self, result: Any) -> None:
+        """A cell used chance if its `draws` differ from one replication to the next."""
+        report: dict[str, Any] = {"source": PAYLOAD}
+        if self.replicating:
+            states = global_states()
+            moved = [now for before, now in zip(self.states, states) if now != before]  # noqa: B905
+            report["draws"] = zlib.crc32(repr(moved + self.seeds_given).encode())
+            self.states = states
+        self.seeds_given.clear()
+        if result and result.error_in_exec:
+            frames = traceback.extract_tb(result.error_in_exec.__traceback__)
+            report["line"] = frames[1].lineno if len(frames) > 1 else 1  # after IPython's own
+        self.shell.payload_manager.write_payload(report)
+
+
+def global_states() -> list[Any]:
+    states: list[Any] = [random.getstate()]
+    if "numpy.random" in sys.modules:
+        name, key, *rest = sys.modules["numpy.random"].get_state()
+        states.append((name, bytes(key), rest) if name == "MT19937" else None)
+    return states

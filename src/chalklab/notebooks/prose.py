@@ -1,0 +1,223 @@
+"""Comparing the numbers in a notebook's Markdown with the outputs that they quote."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from chalklab.claims.agreement import PrintedNumber, agrees, read_number
+from chalklab.claims.statuses import CHANGED, CONSISTENT, NOT_CHECKED, REPRODUCED, STALE
+from chalklab.notebooks.comparing import PassagePair
+from chalklab.notebooks.findings import Difference, Finding
+from chalklab.notebooks.reading import Notebook
+from chalklab.notebooks.tokens import Token, significant_digits, tokenize
+from chalklab.notebooks.volatile import DATE
+
+NEARBY = 3  # code cells on each side, within which an unmatched number is listed
+
+_LABELS = (
+    r"sections?|subsection|chapters?|fig(?:ure)?s?|tables?|eq(?:uation)?s?|algorithms?|exercises?"
+    r"|examples?|problems?|lab|lectures?|steps?|parts?|questions?|tasks?|pages?|pp?|theorem|lemma"
+    r"|cells?|lines?|weeks?|version|v|python|numpy|pandas|matplotlib|scikit-learn|scipy"
+    r"|rozdzia\w+|rys\w*|tabel\w+|zadani\w+|przykład\w*|wykład\w*|kapitol\w+|obr\w*|příklad\w*"
+)
+_NOT_RESULTS = re.compile(
+    "|".join([
+        r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|<!--(?s:.*?)-->|</?[a-zA-Z][^<>]*>|&#?\w+;",
+        r"`(?![-\d.%]+`)[^`\n]+`|\]\([^()\s]*(?: [^()]*)?\)|\w+://\S+|\[\^?\d+\]|\{[#.:][^{}]*\}",
+        r"^[\s>]*(?:#+ *[*_]*[\d.]+\w?|\d+(?:\.\d+)*[.)](?=\s))",  # of a heading, or in a list
+        rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?\d+(?:\.\d+)*\)?(?:(?:, | and |[-–])\d+\.\d+)*",
+        r"\(\d{1,2}\.\d{1,2}\)(?<![(-]0\.\d\))(?<![(-]0\.\d\d\))",  # an equation's number
+        rf"{DATE}|\d+(?:\.\d+){{2,}}|\\(?:eq)?ref\{{[^}}]*\}}",
+    ]),
+    re.MULTILINE,
+)  # fmt: skip
+_FORMULA = re.compile(
+    r"(?<!\\)\$\$(?s:.+?)\$\$|(?<!\\)\$(?:[^$\n]|\n(?!\n))+?\$|\\begin(?s:.*?)\\end"
+)
+_QUANTITY = re.compile(
+    r"(?<![\w.^/])(?P<sign>(?<![-–%)])[-−])?"
+    r"(?P<digits>\d{1,3}(?:(?:,|\{,\}|\\,)\d{3})+(?:\.\d+)?(?!\d)|\d+(?:(?:\.|,|\{,\})\d+)?|\.\d+)"
+    r"(?:[eE](?P<power>[-+]?\d{1,3})|\s?(?:\\times|×|\\cdot)\s?10\^\{?(?P<tens>[-+]?\d{1,3})\}?)?"
+    r"(?P<percent>\$?[ ~]?(?:\\,)?(?:\\?%|per ?cent|procent\w*))?(?![\w/^]|[.,]\d|-[a-zA-Z])",
+    re.ASCII,
+)
+# In a formula, only a number that is all of one side is a result.
+_BEFORE_RESULT = re.compile(r"(?:^\$*|=|\\approx|≈|\\pm|\\simeq)[\s&]*$")
+_AFTER_RESULT = re.compile(r"[\s.,]*(?:$|\$|\\\\|\\pm|\\end|\\quad)")
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A number in the prose. `readings` has the values that an output could show for it."""
+
+    text: str
+    span: tuple[int, int]
+    readings: tuple[PrintedNumber, ...]
+    digits: int
+    is_signed: bool
+    is_whole: bool
+
+    def fits(self, token: Token) -> bool:
+        """Return whether it is an output's number, rounded or cut."""
+        if not token.number:
+            return False
+        value = token.number.value if self.is_signed else abs(token.number.value)
+        for each in self.readings:
+            is_cut = (
+                each.value * value > 0 and 0 <= abs(value) - abs(each.value) < 0.999 * each.unit
+            )
+            if agrees(each, value) or (is_cut and self.digits > 1):
+                return True
+        return False
+
+
+def judge_prose(
+    notebook: Notebook, outputs: Mapping[int, list[PassagePair]], code: Sequence[Finding]
+) -> list[Finding]:
+    """`outputs` has each code cell's stored and fresh outputs, and `code` their findings."""
+    reader = _Outputs(notebook, outputs, {each.cell: each for each in code})
+    findings = []
+    for number, cell in enumerate(notebook["cells"], 1):
+        if cell["cell_type"] == "markdown":
+            found = [
+                *filter(None, (reader.verdict(each, number) for each in quotes(cell["source"])))
+            ]
+            for status in (STALE, NOT_CHECKED, CONSISTENT, REPRODUCED):
+                if listed := [difference for each, difference in found if each == status]:
+                    listed = [] if status == REPRODUCED else listed
+                    reason = " ".join(dict.fromkeys(each.note for each in listed))
+                    findings.append(Finding(number, status, reason, listed))
+                    break
+    return findings
+
+
+def quotes(markdown: str) -> Iterator[Quote]:
+    """Yield the numbers that could be results."""
+    text = _NOT_RESULTS.sub(lambda match: " " * len(match[0]), markdown)
+    formulas = [each for each in _FORMULA.finditer(text) if not _is_money(each[0])]
+    for match in _QUANTITY.finditer(text):
+        start, end = match.span()
+        formula = next((each for each in formulas if each.start() <= start < each.end()), None)
+        if formula and not (
+            _BEFORE_RESULT.search(text[formula.start() : start][-40:])
+            and _AFTER_RESULT.match(text[end : formula.end()])
+        ):
+            continue
+        if re.fullmatch(r"(?:1[89]|20)\d\d", match[0]) or not (readings := _readings(match)):
+            continue
+        is_whole = match[0].lstrip("-−").replace(",", "").isdigit() and readings[0].unit == 1
+        digits = significant_digits(match["digits"].rstrip("0") if is_whole else match["digits"])
+        yield Quote(match[0], match.span(), readings, digits, bool(match["sign"]), is_whole)
+
+
+def _is_money(formula: str) -> bool:
+    """The dollars of "from $5.20 to $7" enclose no formula."""
+    return bool(re.fullmatch(r"\$\d[^\\=]*[a-z]{2}[^\\=]*[\s(]\$", formula))
+
+
+def _readings(match: re.Match[str]) -> tuple[PrintedNumber, ...]:
+    """A comma may part thousands or decimals, and 14.5% may have been printed as 0.145 or 14.5."""
+    digits = match["digits"].replace("{,}", ",").replace("\\,", "")
+    spellings = [digits.replace(",", "")] if re.match(r"[1-9]\d*,\d{3}\b|[^,]*$", digits) else []
+    spellings += [digits.replace(",", ".")] if "," in digits else []
+    exponent = f"e{match['power'] or match['tens'] or 0}"
+    endings = [exponent + "%", exponent] if match["percent"] else [exponent]
+    found = (read_number(f"{match['sign'] or ''}{a}{b}") for a in spellings for b in endings)
+    return tuple(each for each in found if each)
+
+
+class _Outputs:
+    def __init__(
+        self,
+        notebook: Notebook,
+        pairs: Mapping[int, list[PassagePair]],
+        findings: Mapping[int | None, Finding],
+    ) -> None:
+        self._cells, self._pairs, self._findings = notebook["cells"], pairs, findings
+        self._showing = [cell for cell, found in pairs.items() if found]
+
+    def verdict(self, quote: Quote, cell: int) -> tuple[str, Difference] | None:
+        if not quote.digits or (quote.digits < 3 and self._is_setting(quote, cell)):
+            return None
+        for source in self._searched(quote, cell):
+            stored = [(p, t) for p in self._pairs[source] for t in _numbers(p, 0) if quote.fits(t)]
+            today = [t for p in self._pairs[source] for t in _numbers(p, 1) if quote.fits(t)]
+            if stored:
+                return self._on_quoted(quote, source, stored, today)
+            if today and self._findings[source].status == CHANGED and quote.digits > 1:
+                note = f"The text's {quote.text} agrees with today's run of cell {source}"
+                return _listed(
+                    NOT_CHECKED, quote, f"{note}, and not with its stored output.", today[0]
+                )
+        is_precise = (
+            quote.digits >= 2 and not quote.is_whole and not re.fullmatch(r"\d+ ?\\?%", quote.text)
+        )
+        near = [source for source in self._near(cell) if source in self._showing]
+        if is_precise and near and not self._is_setting(quote, cell):
+            return _listed(NOT_CHECKED, quote, f"The text's {quote.text} is in no output nearby.")
+        return None
+
+    def _on_quoted(
+        self, quote: Quote, source: int, stored: list[tuple[PassagePair, Token]], today: list[Token]
+    ) -> tuple[str, Difference] | None:
+        fresh = [pair.counterparts.get(token) for pair, token in stored]
+        if not all(pair.same_length for pair, _ in stored):  # the number may only have moved
+            fresh += today
+        status = self._findings[source].status
+        if status == REPRODUCED or any(each and quote.fits(each) for each in fresh):
+            return _listed(REPRODUCED, quote, "") if quote.digits > 1 else None
+        changed = {(each.passage, each.stored_span) for each in self._findings[source].differences}
+        has_changed = status == CHANGED and any(
+            pair.name == name and start <= token.start < end
+            for pair, token in stored
+            for name, (start, end) in changed
+        )
+        said = f"The text says {quote.text}"
+        if has_changed:
+            now = f"now gives {fresh[0].text}" if fresh[0] else "no longer gives it"
+            return _listed(STALE, quote, f"{said}, and cell {source} {now}.", fresh[0])
+        if status in (CHANGED, CONSISTENT):
+            return _listed(CONSISTENT, quote, f"{said}, which varies by chance in cell {source}.")
+        if quote.digits > 1:
+            return _listed(NOT_CHECKED, quote, f"{said}, from cell {source}, which was not judged.")
+        return None
+
+    def _searched(self, quote: Quote, cell: int) -> Iterator[int]:
+        """Yield the nearest cells first, and stop when a match would be likely by coincidence."""
+        room = 10**quote.digits / 4
+        for rank, source in enumerate(_by_distance(cell, self._showing)):
+            room -= sum(len(_numbers(pair, 0)) for pair in self._pairs[source])
+            is_adjacent = rank < 2 and source in self._near(cell)
+            if quote.digits == 1 and not (is_adjacent and room > -10):
+                return
+            if room < 0 and not is_adjacent:
+                return
+            yield source
+
+    def _near(self, cell: int) -> list[int]:
+        return _by_distance(cell, list(self._pairs))[: 2 * NEARBY]
+
+    def _is_setting(self, quote: Quote, cell: int) -> bool:
+        """A number that the code nearby spells out is an input."""
+        values = {each.value for each in quote.readings}
+        tokens = (t for n in self._near(cell) for t in tokenize(self._cells[n - 1]["source"]))
+        return any(each.number and each.number.value in values for each in tokens)
+
+
+def _by_distance(cell: int, others: list[int]) -> list[int]:
+    """Prose more often follows its output than comes before it."""
+    before = {each: rank for rank, each in enumerate(n for n in reversed(others) if n < cell)}
+    after = {each: rank + 0.5 for rank, each in enumerate(n for n in others if n > cell)}
+    return sorted(others, key=(before | after).__getitem__)
+
+
+def _numbers(pair: PassagePair, side: int) -> list[Token]:
+    return [each for each in tokenize((pair.stored, pair.today)[side].text) if each.number]
+
+
+def _listed(
+    status: str, quote: Quote, note: str, today: Token | None = None
+) -> tuple[str, Difference]:
+    return status, Difference(
+        quote.text, today.text if today else "", note=note, stored_span=quote.span
+    )

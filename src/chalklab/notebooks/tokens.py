@@ -1,0 +1,164 @@
+"""The numbers and words of an output, without what only says how they are shown."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from chalklab.claims.agreement import PrintedNumber, agrees, read_number
+from chalklab.notebooks.volatile import BLANK, DATE
+
+NUMBER, WORD, VALUE = "number", "word", "value"  # the last is a date, a path or a blank
+
+_DTYPE = r"(?:u?int|float|complex|longlong|longdouble|bool|str|bytes|object)\w*"
+_PRESENTATION = [
+    # What a plotting call returns, and other objects that have no value to show.
+    r"[\[(]?<(?:matplotlib|mpl_toolkits|seaborn|IPython|Figure|Axes|a list of|function|module"
+    r"|\w+Container|\w+Subplot|built-in|ufunc|Animation|ipywidgets|plotnine|ggplot|PIL)"
+    r"(?:[^<>\n]|<[^<>\n]*>)*>[\])]?",
+    r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].*['\"]\)\]?",
+    rf"(?: object)? at {BLANK}",
+    r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
+    # NumPy.
+    rf"\b(?:np|numpy)\.(?:{_DTYPE}\(|(?=True_|False_|nan|inf|{_DTYPE}))",
+    r"(?<=True)_\b|(?<=False)_\b",
+    r"(?<=\]),\s+shape=\([\d, ]+\)",
+    r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
+    r"(?<=<)\d+x\d+ sparse matrix of type '.*'|(?<=<)[\w ]+ sparse matrix of dtype '\w+'",
+    r"(?<=stored elements) (?:in [\w ]+ format|and shape \([\d, ]+\))",
+    # pandas.
+    r"\bdtype: .*|\bLength: \d+,|^dtypes: .*|^memory usage: .*|\bFreq: [\w-]+|\bfreq='[\w-]+'",
+    r"\b(?:U?Int|Float)64(?=Index)|(?<=datetime64\[)[mun]?s|(?<=timedelta64\[)[mun]?s",
+    # Python 2.
+    r"\bu(?=['\"])|(?<=\d)L\b",
+]
+_PRESENTATION_PATTERN = re.compile("|".join(f"(?:{each})" for each in _PRESENTATION), re.MULTILINE)
+_TOKEN = re.compile(
+    rf"(?P<date>{DATE})"
+    rf"|(?P<path>(?<![\w./<])(?:{BLANK}|[A-Z]:|/[\w.-]+(?=/))(?:[\\/]{{1,2}}[\w.@+-]+)+|{BLANK})"
+    r"|(?P<word>\d+(?:\.\d+){2,}\w*|[^\W\d_]\w*|_+[^\W_]\w*)"  # the first is a version
+    r"|(?P<number>[-+−]?(?:[0-9]+(?:\.(?!\.)[0-9]*)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?%?)"
+    r"|(?P<ellipsis>\.{2,3})"
+    r"|[-=_─━]{2,}|[\s,;:.(){}'\"`|\\=_─-╿]"  # layout
+    r"|(?P<symbol>.)"
+)
+_SYNONYMS = {
+    **dict.fromkeys(["NaN", "NAN", "NA"], "nan"),
+    **dict.fromkeys(["str", "string", "unicode"], "object"),  # as the type of a column
+    "int32": "int64",  # on Windows, before NumPy 2
+    "Inf": "inf",
+}
+_COUNTS = re.compile(r"\A(?:(?P<title>\S.*)\n)(?s:.*)^Name: (?P<name>count|proportion)\b", re.M)
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    kind: str
+    number: PrintedNumber | None = None
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def shape(self) -> str:
+        """What two outputs of the same form share: their words, and the places of their values."""
+        return _SYNONYMS.get(self.text, self.text) if self.kind == WORD else ""
+
+
+def has_content(text: str) -> bool:
+    """Return whether a displayed value shows more than objects such as a plot's lines."""
+    shown, objects = _PRESENTATION_PATTERN.subn(" ", text[:5000])
+    return bool(re.search(r"\w", re.sub(r"\barray\b", "", shown)) if objects else text.strip())
+
+
+@lru_cache(maxsize=512)
+def tokenize(text: str) -> tuple[Token, ...]:
+    masked = _PRESENTATION_PATTERN.sub(lambda match: " " * len(match[0]), text)
+    tokens = []
+    for match in _TOKEN.finditer(masked):
+        if kind := match.lastgroup:
+            number = read_number(match[0]) if kind == "number" else None
+            kind = NUMBER if number else VALUE if kind in ("date", "path") else WORD
+            tokens.append(Token(match[0], match.start(), kind, number))
+    return tuple(_with_sorted_braces(_with_title_last(tokens, text), masked))
+
+
+def tokens_agree(stored: Token, today: Token, scale: float = 1.0) -> bool:
+    if stored.text == today.text or BLANK in (stored.text, today.text):
+        return True
+    if stored.number and today.number:
+        return _numbers_agree(stored, stored.number, today, today.number, scale)
+    if stored.kind == today.kind == VALUE:
+        return _file_name(stored.text) == _file_name(today.text)
+    return stored.kind == today.kind == WORD and stored.shape == today.shape
+
+
+def significant_digits(text: str) -> int:
+    return len(re.sub(r"\D", "", re.split("[eE]", text)[0]).lstrip("0"))
+
+
+def _numbers_agree(
+    stored: Token, old: PrintedNumber, today: Token, new: PrintedNumber, scale: float
+) -> bool:
+    """The one with fewer digits counts as printed, and the other as computed."""
+    if old.unit >= new.unit:
+        return agrees(_exact_if_short(stored.text, old), new.value, scale)
+    # Libraries round to three digits or more, so a shorter number of today's is exact.
+    is_rounded = significant_digits(today.text) >= 3 or new.unit <= 0.001
+    printed = _exact_if_short(today.text, new) if is_rounded else PrintedNumber(new.value)
+    return agrees(printed, old.value, scale)
+
+
+def _exact_if_short(text: str, number: PrintedNumber) -> PrintedNumber:
+    """Python prints 1.0, 0.9 and 1e-05 for exactly those values, so 0.96 is no 1.0."""
+    is_exact = re.fullmatch(r"[-+−]?(?:\d+\.0?|0?\.\d|\de[-+]?\d+)", text)
+    return PrintedNumber(number.value) if is_exact else number
+
+
+def _file_name(text: str) -> str:
+    """Two machines have the same file in different folders. A date is returned whole."""
+    if re.fullmatch(DATE, text):
+        return " ".join(text.replace("T", " ").removesuffix(" 00:00:00").split())
+    name = re.split(r"[\\/]", text)[-1].rstrip(".")
+    return name if "." in name else ""
+
+
+def _with_title_last(tokens: list[Token], text: str) -> list[Token]:
+    """pandas 2 puts the name of `value_counts` above them, and earlier versions below."""
+    if "Name: " not in text or not (match := _COUNTS.match(text)):
+        return tokens
+    title = [each for each in tokens if each.start < match.end("title")]
+    if title and title[-1].kind == NUMBER:  # a row of counts, so there is no title
+        return tokens
+    name = match.start("name")
+    body = [each for each in tokens[len(title) :] if each.start < name]
+    return body + title + [each for each in tokens if each.start > name]
+
+
+def _with_sorted_braces(tokens: list[Token], text: str) -> list[Token]:
+    """The order of a set is arbitrary, and IPython once sorted dictionaries."""
+    if "{" not in text:
+        return tokens
+    item_of: dict[int, tuple[int, int]] = {}  # by offset: the outermost brace, and the item in it
+    depth, brace, item = 0, None, 0
+    starts = {token.start for token in tokens}
+    for offset, character in enumerate(text):
+        if brace is None:
+            brace, depth = (offset, 0) if character == "{" else (None, 0)
+            continue
+        if offset in starts:
+            item_of[offset] = brace, item
+        depth += (character in "{[(") - (character in "}])")
+        item += character == "," and depth == 0
+        brace = None if depth < 0 else brace
+    first: dict[tuple[int, int], str] = {}
+    for token in tokens:
+        if token.start in item_of:
+            first.setdefault(item_of[token.start], token.text)
+
+    def order(token: Token) -> tuple[int, str]:
+        place = item_of.get(token.start)
+        return (place[0], first[place]) if place else (token.start, "")
+
+    return sorted(tokens, key=order)
