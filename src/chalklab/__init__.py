@@ -6,6 +6,7 @@ Each name is imported on first use, so that the command line starts at once.
 from chalklab.lazy import lazy_getattr
 
 _MODULE_OF = {
+    "check": "pipeline.notebook_check",
     "compare": "pipeline.compare",
     "grade": "pipeline.exercises",
     "load_dataset": "pipeline.datasets",

@@ -27,7 +27,9 @@ ENVIRONMENT = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    os.environ.update(ENVIRONMENT)
+    # A notebook keeps the threads that it has in Jupyter.
+    kept = "THREADS" if arguments[:1] == ["check"] else ()
+    os.environ.update({key: value for key, value in ENVIRONMENT.items() if not key.endswith(kept)})
     gc.set_threshold(50_000)  # loading the libraries makes many objects and little garbage
     atexit.register(gc.freeze)  # or leaving takes a quarter of a second, to sweep up the libraries
     for stream in (sys.stdout, sys.stderr):

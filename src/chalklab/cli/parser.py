@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -31,6 +32,8 @@ def command_line() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+
+    _add_check_options(command("check", "rerun notebooks, and compare them with what they printed"))
 
     compare = command("compare", "put a table or corpus through every suitable model")
     compare.add_argument("path", type=Path, help="a table, a folder per class, or a challenge")
@@ -102,6 +105,18 @@ def command_line() -> argparse.ArgumentParser:
     for name, item in STAGE_FOR_EACH.items():
         stages.add_parser(name).add_argument(item)
     return parser
+
+
+def _add_check_options(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "This runs the notebooks' code, in a copy of their folder."
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a notebook or folder")
+    parser.add_argument("--out", type=Path, help="a folder for report.html and check.json")
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)
+    add("--kernel", help="a Jupyter kernel's name, or a Python environment's folder or program")
+    add("--timeout", type=float, metavar="SECONDS", help="for each cell (default: 300)")
+    add("--budget", type=float, metavar="SECONDS", help="for a notebook's reruns (default: 300)")
+    add("--jobs", type=int, metavar="N", help="kernels at a time (default: one for each core)")
+    add("--seed", type=int, metavar="N", help="for what the notebooks leave unseeded (default: 0)")
 
 
 def _add_model_options(parser: argparse.ArgumentParser) -> None:

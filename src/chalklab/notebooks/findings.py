@@ -20,6 +20,7 @@ class Difference:
     passage: str = ""  # the name of a pair of passages; none for prose
     stored_span: tuple[int, int] = (0, 0)
     today_span: tuple[int, int] = (0, 0)
+    is_unmatched: bool = False  # of a number in the prose that no stored output has
 
     @classmethod
     def of(cls, pair: PassagePair, mismatch: Mismatch, note: str = "") -> "Difference":

@@ -11,7 +11,6 @@ from chalklab.notebooks.tokens import has_content
 from chalklab.notebooks.volatile import WIDGET
 
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml")
-_MAX_SPAN = 1000
 
 
 @dataclass(frozen=True)
@@ -113,7 +112,9 @@ class _HtmlReader(HTMLParser):
         self._hidden = False
         if tag == "thead" and not self.header_rows:
             self.header_rows = len(self.rows)
-        if (re.fullmatch(r"table|caption|h\d|p|div|li|pre", tag) and len(self.rows[-1]) < 2) or tag == "table":
+        if (
+            re.fullmatch(r"table|caption|h\d|p|div|li|pre", tag) and len(self.rows[-1]) < 2
+        ) or tag == "table":
             self.rows.append([""])
 
     def handle_data(self, data: str) -> None:
@@ -122,8 +123,4 @@ class _HtmlReader(HTMLParser):
 
 
 def _span(value: str | None) -> int:
-    return (
-        max(1, min(int(value), _MAX_SPAN))
-        if re.fullmatch(r"[0-9]{1,9}", value or "") and value
-        else 1
-    )
+    return int(value) if value and re.fullmatch(r"[1-9][0-9]{0,2}", value) else 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chalklab.claims.agreement import PrintedNumber, agrees, read_number
 from chalklab.claims.statuses import CHANGED, CONSISTENT, NOT_CHECKED, REPRODUCED, STALE
@@ -146,15 +146,13 @@ class _Outputs:
                 return self._on_quoted(quote, source, stored, today)
             if today and self._findings[source].status == CHANGED and quote.digits > 1:
                 note = f"The text's {quote.text} agrees with today's run of cell {source}"
-                return _listed(
-                    NOT_CHECKED, quote, f"{note}, and not with its stored output.", today[0]
-                )
+                return _unmatched(quote, f"{note}, and not with its stored output.", today[0])
         is_precise = (
             quote.digits >= 2 and not quote.is_whole and not re.fullmatch(r"\d+ ?\\?%", quote.text)
         )
         near = [source for source in self._near(cell) if source in self._showing]
         if is_precise and near and not self._is_setting(quote, cell):
-            return _listed(NOT_CHECKED, quote, f"The text's {quote.text} is in no output nearby.")
+            return _unmatched(quote, f"The text's {quote.text} is in no output nearby.")
         return None
 
     def _on_quoted(
@@ -221,3 +219,7 @@ def _listed(
     return status, Difference(
         quote.text, today.text if today else "", note=note, stored_span=quote.span
     )
+
+
+def _unmatched(quote: Quote, note: str, today: Token | None = None) -> tuple[str, Difference]:
+    return NOT_CHECKED, replace(_listed(NOT_CHECKED, quote, note, today)[1], is_unmatched=True)

@@ -22,6 +22,7 @@ from chalklab.processes import ProcessFamily
 
 DEFAULT_TIMEOUT = 300.0
 MAX_RESTARTS = 3
+_DEPTH = "CHALKLAB_CHECK_DEPTH"  # how many checks a kernel is inside
 _THREAD_SETTINGS = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"]
 
 
@@ -48,9 +49,13 @@ class Runner:
         *,
         one_thread: bool = False,
     ) -> None:
+        depth = int(os.environ.get(_DEPTH, "0"))
+        if depth > 1:
+            raise ChalklabError("A notebook that is being checked seems to check itself.")
         self.jobs, self._timeout = jobs or _cores(), timeout
         self._kernel = named_kernel(kernel) if kernel else None
         self._environment = {k: os.environ.get(k, "1") for k in _THREAD_SETTINGS if one_thread}
+        self._environment[_DEPTH] = str(depth + 1)
         self._pool = ThreadPoolExecutor(self.jobs)
         self._scratch = tempfile.TemporaryDirectory(prefix="chalklab-", ignore_cleanup_errors=True)
         self._lock = threading.Lock()
