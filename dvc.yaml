@@ -91,7 +91,10 @@ stages:
       - build/code/book
       - build/figures
       - build/claims.json
-    outs:  # these two persist, so that a mistake in a lecture leaves the last good pages
+    outs:
+      - build/site
+      - build/links.json  # the notebooks' dead links
+      # These two persist, so that a mistake in a lecture leaves the last good pages.
       - reports/index.html: {persist: true}
       - reports/slides.html: {persist: true}
 

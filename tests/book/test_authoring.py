@@ -110,7 +110,7 @@ def test_a_value_stays_text(course, text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("{{ step }}, {{ odd.items }}, {{ 1 / 3 }}", "0.05, 1,200, 0.333"),
+        ("{{ step }}, {{ odd.items }}, {{ 1 / 3 }}", "0.05, 1200, 0.333"),
         ("$5 and $10", "$5 and $10"),
         ("$x^{{10}}$", 'aria-label="x^{ {10}}"'),
         ("$x = {{ step }}$", 'aria-label="x = 0.05"'),

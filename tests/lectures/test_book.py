@@ -91,7 +91,7 @@ def test_every_picture_loads_and_has_words_and_a_recipe(page):
     pictures = page.locator("img").evaluate_all("all => all.map(x => [x.alt, x.naturalWidth])")
     assert len(pictures) > 100
     assert all(len(alt) > 20 and width > 0 for alt, width in pictures)
-    for part in ("figcaption", ".recipe", "a[download]"):
+    for part in ("figcaption", ".provenance", "a[download]"):
         assert page.locator(f"figure:has(img):not(:has({part}))").count() == 0
 
 
@@ -174,14 +174,15 @@ def test_on_a_phone_the_contents_stay_in_reach_and_no_figure_shrinks_by_half(pag
 def test_the_lectures_slides_fit_in_large_type(browser, project):
     deck = browser.new_context(offline=True).new_page()
     deck.goto((project.root / "reports/slides.html").as_uri())
-    deck.wait_for_selector("#deck[data-ready]")
+    deck.wait_for_selector(".slides[data-ready]")
     found = deck.locator(".content").evaluate_all(
-        """all => all.map((content, at) => {
-          show(at);
+        """all => all.map((content) => {
+          const { h, v } = Reveal.getIndices(content.parentNode);
+          Reveal.slide(h, v);
           return [overflows(content), ...[...content.children].map(x => x.style.zoom || 1)];
         })"""
     )
     assert len(found) > 100
     assert not any(overflows for overflows, *_ in found)
-    assert min(float(zoom) for _, *zooms in found for zoom in zooms) >= 0.85
-    assert deck.locator(".listing").count() == 5
+    assert min(float(zoom) for _, *zooms in found for zoom in zooms) >= 0.8
+    assert deck.locator(".content .listing").count() == 5

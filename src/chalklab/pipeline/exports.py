@@ -14,8 +14,13 @@ def export_comparison(project: Project, name: str) -> None:
     mirror(comparison_folder(project, name), comparison_report(project, name))
 
 
+def export_site(project: Project) -> None:
+    mirror(project.site, project.reports / project.site.name)
+
+
 def export_reports(project: Project) -> None:
     for name in Layout.configured(project).comparisons:
         export_comparison(project, name)
     for folder in (project.figures, project.scores):
         mirror(folder, project.reports / folder.name, adopt=True)
+    export_site(project)

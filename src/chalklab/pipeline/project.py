@@ -96,6 +96,10 @@ class Project:
         return self.build / "figures"
 
     @property
+    def site(self) -> Path:
+        return self.build / "site"
+
+    @property
     def scores(self) -> Path:
         return self.build / "scores"
 

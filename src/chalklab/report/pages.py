@@ -3,7 +3,7 @@
 import base64
 import math
 import re
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -33,12 +33,14 @@ def render_text(path: Path, **context: Any) -> str:
 
 def address(path: Path) -> Markup:
     """Return a picture's file as a data address."""
-    if (kind := path.suffix[1:].lower().replace("jpg", "jpeg")) == "svg":
-        return svg_address(path.read_bytes())
-    return Markup(f"data:image/{kind};base64,{base64.b64encode(path.read_bytes()).decode()}")
+    kind = path.suffix[1:].lower().replace("jpg", "jpeg").replace("svg", "svg+xml")
+    return data_address(path.read_bytes(), f"image/{kind}")
 
 
-@lru_cache(maxsize=1024)  # the slides show the book's pictures again
+def data_address(content: bytes, media_type: str) -> Markup:
+    return Markup(f"data:{media_type};base64,{base64.b64encode(content).decode()}")
+
+
 def svg_address(svg: bytes) -> Markup:
     """Return a data address. Unlike inline SVG, an image can neither run nor restyle anything."""
     text = svg.decode()

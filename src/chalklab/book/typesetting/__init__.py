@@ -1,6 +1,7 @@
-"""From lecture.md to the book and the slides.
+"""From lectures to the book, the slides and the site.
 
-`outline` cuts the file at its headings. Jinja fills in each part (`templating`, `tags`) from the
-lecture's `material`, and `markdown` parses the result into `blocks`. `chapter` numbers the
-sections, and `pages` puts the chapters together.
+`markdown_lecture` reads a lecture.md, and `notebook_lecture` a lecture.ipynb. Each gives a
+`chapter`: sections of `blocks`. From there on the two kinds share everything: `slides` groups the
+blocks into slides, `pages` renders them in the course's `language` and resolves their `links`,
+and `site` writes the folder to publish.
 """

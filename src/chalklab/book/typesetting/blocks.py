@@ -3,13 +3,14 @@
 Text is `Markup`, ready for a page. templates/book/blocks.html has a macro for each `kind`.
 """
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
-from chalklab.report.pages import render
+_ONE_ELEMENT = re.compile(r"<(p|ul|ol|blockquote)\b(?:(?!</\1>\s*[^<\s]).)*</\1>", re.DOTALL)
 
 
 @dataclass
@@ -28,11 +29,12 @@ class Provenance:
 
 @dataclass
 class Picture:
-    name: str
-    path: Path
+    address: Markup  # a data address. It is empty for a picture that is missing
     alt: str
-    recipe: Provenance | None = None
-    narrow: Path | None = None  # its charts one below another, for a phone
+    file: str = ""  # the name to download it under. A notebook's picture has none
+    provenance: Provenance | None = None
+    narrow: Markup | None = None  # its charts one below another, for a phone
+    width: int | None = None  # in pixels, where a notebook's output states one
 
 
 class Block:
@@ -43,9 +45,22 @@ class Block:
 
 @dataclass
 class Prose(Block):
-    """A paragraph, list, quotation or minor heading."""
+    """A paragraph, list or quotation, or an author's own HTML."""
 
     html: Markup
+
+    @property
+    def is_one_element(self) -> bool:
+        return bool(_ONE_ELEMENT.fullmatch(self.html))
+
+
+@dataclass
+class Heading(Block):
+    """One that stays among a section's blocks is a minor heading."""
+
+    html: Markup
+    level: int
+    id: str = ""
 
 
 @dataclass
@@ -92,6 +107,32 @@ class TableBlock(Block):
 class Code(Block):
     html: Markup  # with Pygments' classes
     source: str = ""  # the file, where it comes from one
+    is_cell: bool = False
+
+
+@dataclass
+class TextOutput(Block):
+    text: str
+    stream: str = "stdout"  # or "stderr", or "error" for an exception
+
+
+@dataclass
+class HtmlOutput(Block):
+    html: Markup
+
+
+@dataclass
+class Placeholder(Block):
+    """Stands for what only Jupyter can show."""
+
+    text: Markup
+
+
+@dataclass
+class ClaimMark(Block):
+    """The verdict on a claim or a cell, at the place that it concerns."""
+
+    claim: Mapping[str, Any]
 
 
 @dataclass
@@ -99,6 +140,12 @@ class Widget(Block):
     """A lecture's own HTML, with its own style and script."""
 
     html: Markup
+
+
+@dataclass
+class SlideMark(Block):
+    starts: str  # "slide", "subslide" or "fragment"
+    title: Markup | None = None
 
 
 @dataclass
@@ -113,7 +160,7 @@ class Row(Group):
 
 @dataclass
 class FoldBlock(Group):
-    """Blocks that are collapsed until a reader opens them."""
+    """Blocks that are collapsed until a reader opens them. The slides omit them."""
 
     summary: Markup
 
@@ -124,14 +171,20 @@ class Side(Group):
 
     corrected: bool
 
-    @property
-    def title(self) -> str:
-        return "Corrected" if self.corrected else "As lectured"
+
+@dataclass
+class Notes(Group):
+    """For the book and the speaker's notes."""
 
 
-def to_html(blocks: Iterable[Block], *, slide: bool = False) -> Markup:
-    """A slide omits what is collapsed in the book: folds, and each picture's recipe."""
-    return Markup(render("book/blocks.html", blocks=blocks, slide=slide))
+@dataclass
+class Skip(Group):
+    """For the book alone."""
+
+
+@dataclass
+class OnSlide(Group):
+    """For the slides alone."""
 
 
 def walk(blocks: Iterable[Block]) -> Iterator[Block]:

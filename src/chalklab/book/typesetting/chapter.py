@@ -1,128 +1,102 @@
-"""From lecture.md and the lecture's findings to a chapter: numbered sections of HTML."""
+"""A lecture of either kind, once it has been read."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from html import unescape
 from typing import Any
 
 from markupsafe import Markup
 
-from chalklab.book.typesetting.blocks import Frame, to_html, walk
-from chalklab.book.typesetting.material import Material, Unavailable
-from chalklab.book.typesetting.mistakes import locating_errors
-from chalklab.book.typesetting.outline import Part, outline
-from chalklab.book.typesetting.tags import Tags
-from chalklab.book.typesetting.templating import TAGS, compile_template, render_module
-from chalklab.report.markdown import Markdown, typeset
-from chalklab.report.pages import address
+from chalklab.book.typesetting.blocks import Block, Heading, HtmlOutput, Prose, Skip, walk
+from chalklab.book.typesetting.lecture_files import LectureFiles
 
 
 @dataclass
 class Section:
-    """What stands under one heading. A lecture's opening is a section of level 1.
-
-    `title`, `page` and `slides` are HTML: the last two are its body, for the book and the slides.
-    """
+    """What stands under one heading. A lecture's opening is a section of level 1."""
 
     id: str
     level: int
-    label: str  # such as A3.2, or an erratum's number
+    label: str = ""  # such as A3.2, or an erratum's number
+    title: Markup = field(default_factory=Markup)
+    blocks: list[Block] = field(default_factory=list)
     erratum: bool = False
-    title: str = ""
-    page: str = ""
-    slides: str = ""
     stand_in: list[str] = field(default_factory=list)  # the datasets that are stand-ins
-    left_out: str = ""  # why it has no body under the current settings
+    left_out: str = ""  # why it has no blocks under the current settings
+    # Its heading starts a slide, unless a notebook's marks make that "-", "notes" or "skip".
+    slide_type: str = "slide"
+
+    @property
+    def unlinked_title(self) -> Markup:
+        """The title as it can stand inside a link."""
+        return Markup(re.sub(r"</?a\b[^>]*>", "", self.title))
 
 
 @dataclass
 class Chapter:
-    name: str
+    files: LectureFiles
     sections: list[Section]
-    source: str  # what the lecture rebuilds
-    runs: list[str]  # those that it shows
+    claims: list[Mapping[str, Any]] = field(default_factory=list)  # the verdicts
+    source: str = ""  # what the lecture rebuilds
+    runs: list[str] = field(default_factory=list)  # those that it shows
+    prose_as_notes: bool = False
+    student_notebook: Mapping[str, Any] | None = None
 
     @property
-    def title(self) -> Markup:
-        return Markup(self.sections[0].title)
+    def name(self) -> str:
+        return self.files.folder.name
+
+    @property
+    def opening(self) -> Section:
+        return self.sections[0]
+
+    @property
+    def id(self) -> str:
+        return self.opening.id
+
+    @property
+    def title(self) -> str:
+        return plain_text(self.opening.title)
 
     @property
     def errata(self) -> list[Section]:
         found = (each for each in self.sections if each.erratum)
         return sorted(found, key=lambda each: int(each.label))
 
+    def add_references(self, title: Markup, works: Markup) -> None:
+        if works:
+            anchor = f"{self.name}--references"
+            self.sections.append(Section(anchor, 2, "", title, [Skip([Prose(works)])]))
 
-def read_chapter(material: Material) -> Chapter:
-    return typeset(
-        lambda markdown: _chapter(material, markdown),
-        name=material.folder.name,
-        picture=lambda name: address(material.picture(name).path),
-        bibliography=sorted(material.folder.glob("*.bib")),
-        indented_code=False,  # the bodies of tags are indented
-    )
+    def name_anchors(self) -> None:
+        """Give each heading an anchor, and keep the author's own apart from other lectures'."""
+        taken = {section.id for section in self.sections}
+        for section in self.sections:
+            section.id = section.id or self._new_anchor(section.title, taken)
+            section.title = self._with_prefix(section.title)
+            for block in walk(section.blocks):
+                if isinstance(block, Heading):
+                    block.id = self._new_anchor(block.html, taken)
+                if isinstance(block, Heading | Prose | HtmlOutput):
+                    block.html = self._with_prefix(block.html)
 
-
-def _chapter(material: Material, markdown: Markdown) -> Chapter:
-    tags, shared = Tags(material, markdown), material.names()
-    sections = []
-    for part, section, item in _numbered(material):
-        names = dict(shared)
-        with locating_errors(part, names):
-            try:
-                defined = _fill(section, part, item, names, tags)
-            except Unavailable as reason:
-                section.title, section.left_out = (
-                    section.title or markdown.inline(part.title),
-                    str(reason),
-                )
-            else:
-                if part.level == 1:  # what the opening defines holds for the whole lecture
-                    shared |= defined
-        sections.append(section)
-    sections[-1].page += str(markdown.references())
-    used = {run for each in material.findings.values() for run in each.get("runs", [])}
-    runs = sorted(used | material.shown)
-    return Chapter(material.folder.name, sections, material.published.source, runs)
-
-
-def _fill(
-    section: Section, part: Part, item: str | None, names: dict[str, Any], tags: Tags
-) -> dict[str, Any]:
-    """Fill in a section, adding its item's values to `names`. Return what its text defines."""
-    # Compile first, since a section that is left out must be well formed too.
-    title = compile_template(part, "\n" * (part.line - 1) + part.title)
-    body = compile_template(part, part.text)
-    tags.anchor, tags.finding = section.id, tags.material.finding(item) if item else {}
-    section.stand_in = tags.finding.get("stand_in", [])
-    names |= tags.finding.get("values", {})
-    section.title = tags.parser.inline(title.render(names))
-    module = render_module(body, names | {TAGS: tags})
-    blocks = tags.parser.blocks(str(module))
-    if any(isinstance(block, Frame) for block in walk(blocks)):
-        raise part.mistake("a frame belongs inside a slider or a choice.", "{% frame")
-    section.page, section.slides = to_html(blocks), to_html(blocks, slide=True)
-    return {name: each for name, each in vars(module).items() if not name.startswith("_")}
-
-
-def _numbered(material: Material) -> Iterator[tuple[Part, Section, str | None]]:
-    """Yield each part with its empty section, and the item that it names or inherits."""
-    name = material.folder.name
-    prefix = name if len(name) == 1 and name.isalpha() else ""  # A3.2, or else 3.2
-    major = minor = 0
-    items: dict[int, str | None] = {}  # by level, of the latest heading there
-    taken: set[str] = set()  # anchors
-    for part in outline(material.folder / "lecture.md"):
-        above = items.get(part.level - 1, items.get(1)) if part.level > 1 else None
-        items[part.level] = item = part.item or above
-        if part.level == 1:
-            label, anchor = prefix, f"lecture-{name}"
-        elif part.erratum:
-            label, anchor = part.erratum, f"{name}-erratum-{part.erratum}"
-            if anchor in taken:
-                raise part.mistake(f"there is an erratum {part.erratum} already.")
-        else:
-            major, minor = (major + 1, 0) if part.level == 2 else (major, minor + 1)
-            place = f"{major}.{minor}" if minor else str(major)
-            is_first = part.item and f"{name}-{part.item}" not in taken
-            label, anchor = prefix + place, f"{name}-{part.item if is_first else place}"
+    def _new_anchor(self, title: Markup, taken: set[str]) -> str:
+        words = re.findall(r"\w+", plain_text(title)) or ["section"]
+        anchor = first = "-".join([self.name, *words])
+        repeats = 1
+        while anchor in taken:
+            repeats += 1
+            anchor = f"{first}-{repeats}"
         taken.add(anchor)
-        yield part, Section(anchor, part.level, label, erratum=bool(part.erratum)), item
+        return anchor
+
+    def _with_prefix(self, html: Markup) -> Markup:
+        attribute = rf'(<\w+(?: [\w-]+="[^"]*")*?) (?:id|name)="(?!{re.escape(self.name)}-)'
+        return Markup(re.sub(attribute, rf'\1 id="{self.name}-', html))
+
+
+def plain_text(html: Markup) -> str:
+    """Return the text of some HTML, with each formula as its LaTeX."""
+    text = re.sub(r'<svg class="formula" aria-label="([^"]*)"', r"\1<svg", str(html))
+    return " ".join(unescape(re.sub(r"<[^>]*>", "", text)).split())

@@ -13,6 +13,7 @@ from chalklab.book.typesetting.blocks import (
     Code,
     Equation,
     FigureBlock,
+    Heading,
     Picture,
     Prose,
     Row,
@@ -23,6 +24,7 @@ from chalklab.report.markdown.literals import BLOCK_MARK
 from chalklab.report.sanitising import is_local
 
 _PLACEHOLDER = re.compile(f"{BLOCK_MARK}(\\d+){BLOCK_MARK}")
+_HTML_HEADING = re.compile(r"\s*<h([1-6])>((?:(?!<h\d).)*)</h\1>\s*", re.I | re.DOTALL)
 _CONTAINER = re.compile(r"<(/?)(?:div|center|details|table|blockquote|figure|font|[ou]l)\b", re.I)
 
 
@@ -54,6 +56,11 @@ class BlockParser:
     def _block(self, node: SyntaxTreeNode) -> Block:
         if node.type in ("fence", "code_block"):
             return highlighted(self.markdown.source(node.content), node.info.partition(" ")[0])
+        if node.type == "heading":
+            return Heading(self._html(node.children[0].to_tokens()), int(node.tag[1]))
+        if node.type == "html_block" and (heading := _HTML_HEADING.fullmatch(node.content)):
+            html = self.markdown.render([Token("html_block", "", 0, content=heading[2])])
+            return Heading(_without_blocks(html), int(heading[1]))
         if node.type == "table":
             head, *rows = (
                 [self._html(cell.children[0].to_tokens()) for cell in row.children]
@@ -76,7 +83,7 @@ class BlockParser:
     def _prose(self, *nodes: SyntaxTreeNode) -> Prose:
         tokens = [token for node in nodes for token in node.to_tokens()]
         for token in tokens:
-            if token.type.startswith("heading"):  # those that start sections are gone by now
+            if token.type.startswith("heading"):  # in a list, a quotation or HTML
                 token.tag = "h5"
         return Prose(self._html(tokens).strip())
 

@@ -6,11 +6,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from markupsafe import Markup
+
 from chalklab.book.typesetting.blocks import Picture, Provenance
 from chalklab.claims.published import Published
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.markdown import MarkdownError
-from chalklab.report.pages import PICTURE_TYPES
+from chalklab.report.pages import PICTURE_TYPES, address, svg_address
 
 
 class Unavailable(BaseException):
@@ -64,7 +66,7 @@ class Material:
         known = [each for finding in self.findings.values() for each in finding.get("figures", [])]
         is_misnamed = run in known and not (self.folder / name).exists()  # "fit.png" for "fit"
         if Path(name).suffix.lower() in PICTURE_TYPES and not is_misnamed:
-            return Picture(Path(name).stem, self.file(name), Path(name).stem)
+            return Picture(address(self.file(name)), Path(name).stem, Path(name).name)
         if run in self.results and kind in self.results[run]["pictures"]:
             return run_picture(self.run(run), run, kind, self.figures)
         known += [
@@ -85,18 +87,24 @@ class Material:
             for run in made["runs"]
         }
         source = f"{made['function']} in {made['file']}"
-        recipe = Provenance(configs, source, made["override"], lectured)
+        provenance = Provenance(configs, source, made["override"], lectured)
         path = self.figures / self.folder.name / f"{name}.svg"
         narrow = path.with_suffix(".narrow.svg")
-        return Picture(name, path, made["alt"], recipe, narrow if narrow.exists() else None)
+        stacked = _drawn(narrow) if narrow.exists() else None
+        return Picture(_drawn(path), made["alt"], path.name, provenance, stacked)
 
 
 def run_picture(result: Mapping[str, Any], run: str, kind: str, figures: Path) -> Picture:
     """Return a picture that any run gets. It is an SVG unless results.py has drawn that run."""
     path = figures / result["chapter"] / f"{run}.{kind}.svg"
     path = path if path.exists() else figures / "runs" / f"{run}.{kind}.png"
-    recipe = Provenance({run: _listing(result["flat"])}, "pictures_of in chalklab.figures.runs")
-    return Picture(f"{run}.{kind}", path, result["pictures"][kind], recipe)
+    provenance = Provenance({run: _listing(result["flat"])}, "pictures_of in chalklab.figures.runs")
+    return Picture(_drawn(path), result["pictures"][kind], path.name, provenance)
+
+
+def _drawn(path: Path) -> Markup:
+    """Our own SVG can be shortened, which might harm an author's."""
+    return svg_address(path.read_bytes()) if path.suffix == ".svg" else address(path)
 
 
 def _listing(settings: Mapping[str, Any]) -> str:

@@ -3,13 +3,15 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
-from chalklab.authored import Mistake, read_text
+from chalklab.authored import Mistake, read_text, short_path
 from chalklab.report.markdown import headings
 from chalklab.report.markdown.delimiters import Formula, replace_formulas
 
 _ATTRIBUTES = re.compile(r"\s*\{(?:#(\w+))?\s*(?:erratum=(\d+))?\}$")
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_PROSE = re.compile(r"""^prose: *["']?([^"'#\s]*)""", re.MULTILINE)
 
 
 @dataclass
@@ -26,9 +28,17 @@ class Part:
 
     def mistake(self, problem: str, near: str = "") -> Mistake:
         """Point to the first line that holds `near`, or else the heading."""
+        return Mistake(self.path, self._line_of(near), problem)
+
+    def place(self, address: str) -> str:
+        """Name the line of a link."""
+        ends = (each + end for end in (")", '"', "") for each in (address, unquote(address)))
+        near = next((each for each in ends if each in self.text), "")
+        return f"{short_path(self.path)}, line {self._line_of(near)}"
+
+    def _line_of(self, near: str) -> int:
         at = self.text.find(near) if near else -1
-        line = self.text.count("\n", 0, at) + 1 if at >= 0 else self.line
-        return Mistake(self.path, line, problem)
+        return self.text.count("\n", 0, at) + 1 if at >= 0 else self.line
 
 
 def outline(path: Path) -> list[Part]:
@@ -52,6 +62,17 @@ def outline(path: Path) -> list[Part]:
         body = "\n".join([*before, "", *lines[start + 1 : end], ""])
         parts.append(Part(path, start + 1, level, title, item, erratum, body))
     return parts
+
+
+def prose_as_notes(path: Path) -> bool:
+    """Return whether the front matter has `prose: notes`. Its other keys are not ours."""
+    front = _FRONT_MATTER.match(read_text(path))
+    if not (front and (found := _PROSE.search(front[0]))):
+        return False
+    if found[1] not in ("notes", "slides"):
+        line = front[0].count("\n", 0, found.start()) + 1
+        raise Mistake(path, line, f"prose must be notes or slides, not {found[1]!r}.")
+    return found[1] == "notes"
 
 
 def _braces_apart(formula: Formula) -> str:

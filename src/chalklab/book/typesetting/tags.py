@@ -14,18 +14,23 @@ from chalklab.book.typesetting.blocks import (
     Control,
     FoldBlock,
     Frame,
+    Notes,
+    OnSlide,
     Row,
     Side,
+    Skip,
+    SlideMark,
     TableBlock,
     Widget,
 )
+from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.markdown import BlockParser, highlighted, table
 from chalklab.book.typesetting.material import Material, Unavailable
 from chalklab.book.typesetting.tables import claims_table, confusion_table, scores_table
-from chalklab.book.typesetting.templating import format_value
+from chalklab.book.typesetting.values import format_value, needs_grouping
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.report.markdown import Markdown, restore
-from chalklab.report.pages import number, render_text
+from chalklab.report.pages import render_text
 
 Body = Callable[..., str]
 
@@ -36,8 +41,8 @@ class Tags:
     anchor: str  # of the section that is being filled in
     finding: Mapping[str, Any]  # of the section's item
 
-    def __init__(self, material: Material, markdown: Markdown) -> None:
-        self.material = material
+    def __init__(self, material: Material, markdown: Markdown, say: Language) -> None:
+        self.material, self.say = material, say
         self.parser = BlockParser(markdown, material.picture)
 
     def table(
@@ -60,32 +65,33 @@ class Tags:
             made.caption = self.parser.inline(" ".join(lines))
         else:
             titles, cells = _cells(data, columns, rows)
-            written = [[_cell(each, digits, self.parser) for each in row] for row in cells]
-            made = table(
-                [_cell(each, digits, self.parser) for each in titles],
-                written,
-                self.parser.inline(caller()),
-            )
+            grouped = [needs_grouping(column) for column in zip(*cells, strict=True)]
+            written = [
+                [self._cell(each, digits, grouped[at]) for at, each in enumerate(row)]
+                for row in cells
+            ]
+            heads = [self._cell(each, digits, needs_grouping(titles)) for each in titles]
+            made = table(heads, written, self.parser.inline(caller()))
         made.marked = list(mark)
         if stand_ins := self.finding.get("stand_in"):
-            made.caption += f" Stand-in data: {', '.join(stand_ins)}."
+            made.caption += " " + self.say("stand_in_for", names=", ".join(stand_ins))
         return self.parser.stash(made)
 
     def scores(self, runs: str | Sequence[str] | Mapping[str, str], part: str = "") -> Markup:
         names = [runs] if isinstance(runs, str) else runs
         titled = names if isinstance(names, Mapping) else {name: name for name in names}
         results = {restore(title): self.material.run(name) for title, name in titled.items()}
-        return self.parser.stash(scores_table(results, _part(part, *results.values())))
+        return self.parser.stash(scores_table(results, _part(part, *results.values()), self.say))
 
     def confusion(self, run: str, part: str = "", *, title: str = "") -> Markup:
         result = self.material.run(run)
-        return self.parser.stash(confusion_table(result, _part(part, result), title))
+        return self.parser.stash(confusion_table(result, _part(part, result), self.say, title))
 
     def claims(self, *ids: str) -> Markup:
         known = self.material.claims
         for name in sorted(set(ids) - known.keys()):
             raise ChalklabError(f"there is no claim {name!r}. {suggestion(name, [*known])}")
-        return self.parser.stash(claims_table([known[name] for name in ids or known]))
+        return self.parser.stash(claims_table([known[name] for name in ids or known], self.say))
 
     def slider(
         self, label: str, *, start: Any = None, print: Sequence[Any] = (), caller: Body
@@ -100,7 +106,7 @@ class Tags:
     def frame(self, option: Any, *figures: str, caller: Body) -> Markup:
         pictures = [self.material.picture(restore(name)) for name in figures]
         return self.parser.stash(
-            Frame(restore(format_value(option)), pictures, self.parser.inline(caller()))
+            Frame(restore(format_value(option, self.say)), pictures, self.parser.inline(caller()))
         )
 
     def sides(self, *, caller: Body) -> Markup:
@@ -123,6 +129,24 @@ class Tags:
             FoldBlock(self.parser.blocks(caller()), self.parser.inline(summary))
         )
 
+    def slide(self, title: str = "") -> Markup:
+        return self.parser.stash(SlideMark("slide", self.parser.inline(title)))
+
+    def subslide(self, title: str = "") -> Markup:
+        return self.parser.stash(SlideMark("subslide", self.parser.inline(title)))
+
+    def fragment(self) -> Markup:
+        return self.parser.stash(SlideMark("fragment"))
+
+    def notes(self, *, caller: Body) -> Markup:
+        return self.parser.stash(Notes(self.parser.blocks(caller())))
+
+    def skip(self, *, caller: Body) -> Markup:
+        return self.parser.stash(Skip(self.parser.blocks(caller())))
+
+    def onslide(self, *, caller: Body) -> Markup:
+        return self.parser.stash(OnSlide(self.parser.blocks(caller())))
+
     def code(self, file: str, name: str = "") -> Markup:
         """Show a file of the lecture's folder, or one class or function, such as `Model.fit`."""
         text = read_text(path := self.material.file(file))
@@ -134,6 +158,12 @@ class Tags:
         html = render_text(self.material.file(file), **self.finding.get("values", {}))
         return self.parser.stash(Widget(Markup(html)))
 
+    def _cell(self, value: Any, digits: int, grouped: bool) -> Markup:
+        if isinstance(value, Markup):  # the author's own Markdown, from a macro
+            return self.parser.inline(value)
+        format_value(value, self.say)  # raises for a mistyped name
+        return escape(self.say.number(value, digits, grouped=grouped))
+
     def _control(
         self, label: str, start: Any, printed: Sequence[Any], body: str, *, slider: bool
     ) -> Markup:
@@ -144,7 +174,7 @@ class Tags:
         options = [frame.option for frame in frames]
 
         def position(option: Any) -> int:
-            if (text := restore(format_value(option))) not in options:
+            if (text := restore(format_value(option, self.say))) not in options:
                 raise ChalklabError(f"no frame is called {text!r}. {suggestion(text, options)}")
             return options.index(text)
 
@@ -180,13 +210,6 @@ def _cells(data: Any, columns: Any, heads: Any) -> tuple[list[Any], list[list[An
         width = len(cells[0])
         raise ChalklabError(f"the table has {len(titles)} titles for rows of {width} cells.")
     return titles, cells
-
-
-def _cell(value: Any, digits: int, parser: BlockParser) -> Markup:
-    if isinstance(value, Markup):  # the author's own Markdown, from a macro
-        return parser.inline(value)
-    format_value(value)  # raises for a mistyped name
-    return escape(number(value, digits))
 
 
 def _part(part: str, *results: Mapping[str, Any]) -> str:

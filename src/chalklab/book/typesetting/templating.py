@@ -5,21 +5,33 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Template, Undefined, nodes
+from jinja2 import Environment, StrictUndefined, Template, nodes
 from jinja2.environment import TemplateModule
 from jinja2.ext import Extension
 from jinja2.parser import Parser
 from markupsafe import Markup
 
+from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.outline import Part
-from chalklab.data.wording import counted
+from chalklab.book.typesetting.values import filters, format_value
 from chalklab.errors import suggestion
 from chalklab.report.markdown import protect
-from chalklab.report.pages import number, percent
 
 TAGS = "_tags"  # the variable that holds a `tags.Tags`
-WITH_BODY = {"table", "slider", "choice", "frame", "sides", "row", "fold"}
-WITHOUT_BODY = {"scores", "confusion", "claims", "code", "widget"}
+WITH_BODY = {
+    "table",
+    "slider",
+    "choice",
+    "frame",
+    "sides",
+    "row",
+    "fold",
+    "notes",
+    "skip",
+    "onslide",
+}
+WITHOUT_BODY = {"scores", "confusion", "claims", "code", "widget", "slide", "subslide", "fragment"}
+TITLED = {"fold", "slide", "subslide"}  # their argument is Markdown
 
 _TAG_LINE = re.compile(r"^[ \t]*(\{%(?:(?!%\}).)*?)(-?%\})[ \t]*\n", re.MULTILINE)
 
@@ -47,6 +59,9 @@ class ShortTags(Extension):
                 options.append(nodes.Keyword(key, parser.parse_expression()))
             else:
                 arguments.append(parser.parse_expression())
+        if tag.value in TITLED:
+            arguments = [_title(each) for each in arguments]
+            options = [nodes.Keyword(each.key, _title(each.value)) for each in options]
         method = nodes.Getattr(nodes.Name(TAGS, "load"), tag.value, "load")
         call = nodes.Call(method, arguments, options, None, None).set_lineno(tag.lineno)
         if tag.value in WITHOUT_BODY:
@@ -54,6 +69,17 @@ class ShortTags(Extension):
         body = parser.parse_statements((f"name:end{tag.value}",), drop_needle=True)
         given = [nodes.Name("side", "param")] if tag.value == "sides" else []
         return nodes.CallBlock(call, given, [], body, lineno=tag.lineno)
+
+
+def _title(node: nodes.Expr) -> nodes.Expr:
+    """What the author wrote in quotes is Markdown, and any value stays text."""
+    if isinstance(node, nodes.Const) and isinstance(node.value, str):
+        return nodes.MarkSafe(node)
+    if isinstance(node, nodes.Concat):
+        return nodes.Concat([_title(each) for each in node.nodes])
+    if isinstance(node, nodes.CondExpr):
+        return nodes.CondExpr(node.test, _title(node.expr1), node.expr2 and _title(node.expr2))
+    return nodes.Filter(node, "_as_text", [], [], None, None).set_lineno(node.lineno)
 
 
 class _KeysFirst(Environment):
@@ -67,40 +93,15 @@ class _KeysFirst(Environment):
         return super().getattr(obj, attribute)
 
 
-def format_value(value: Any, digits: int = 3) -> str:
-    """Write a value as prose does: 0.05 as it is, and 0.0482113 to a few digits."""
-    if isinstance(value, Undefined):
-        return str(value)  # raises for a mistyped name, and is empty for an `if` with no `else`
-    if isinstance(value, list | tuple):
-        return f"({', '.join(format_value(each, digits) for each in value)})"
-    if isinstance(value, float) and 1e-4 <= abs(value) < 1e3 and float(f"{value:.4g}") == value:
-        return f"{value:g}".replace("-", "−")
-    return number(value, digits)
-
-
-def series(items: Any, last: str = "and") -> str:
-    """Return "a, b and c"."""
-    *others, final = [format_value(each) for each in items] or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
-
-
-def _elementwise(function: Any) -> Any:
-    """Let a filter take a table's column as well as one value. A mistyped name raises."""
-
-    def apply(value: Any, *arguments: Any) -> Any:
-        if isinstance(value, list):
-            return [apply(each, *arguments) for each in value]
-        return str(value) if isinstance(value, Undefined) else function(value, *arguments)
-
-    return apply
-
-
 @cache
-def environment() -> Environment:
+def environment(say: Language) -> Environment:
+    def as_text(value: Any) -> Markup:
+        return value if isinstance(value, Markup) else protect(format_value(value, say))
+
     found = _KeysFirst(
         extensions=[ShortTags],
         autoescape=True,  # which makes a macro's output `Markup`, and so Markdown
-        finalize=lambda value: value if isinstance(value, Markup) else protect(format_value(value)),
+        finalize=as_text,
         undefined=StrictUndefined,
         comment_start_string="<!--",
         comment_end_string="-->",
@@ -108,12 +109,8 @@ def environment() -> Environment:
         optimized=False,  # each section is filled in once
     )
     found.filters.update(
-        number=_elementwise(number),
-        percent=_elementwise(percent),
-        decimals=_elementwise(lambda value, places=2: f"{value:,.{places}f}".replace("-", "−")),
-        p_value=_elementwise(lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
-        series=series,
-        counted=counted,
+        filters(say),
+        _as_text=as_text,
         column=lambda rows, key: [found.getitem(row, key) for row in rows],
         transpose=lambda rows: [list(column) for column in zip(*rows, strict=True)],
     )
@@ -121,10 +118,10 @@ def environment() -> Environment:
     return found
 
 
-def compile_template(part: Part, text: str) -> Template:
+def compile_template(part: Part, text: str, say: Language) -> Template:
     """As `Environment.from_string`, but tracebacks name the lecture's file."""
-    code = environment().compile(text, filename=str(part.path))
-    return Template.from_code(environment(), code, environment().make_globals(None))
+    code = environment(say).compile(text, filename=str(part.path))
+    return Template.from_code(environment(say), code, environment(say).make_globals(None))
 
 
 def render_module(template: Template, names: dict[str, Any]) -> TemplateModule:

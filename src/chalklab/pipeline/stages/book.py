@@ -1,20 +1,34 @@
-"""Put the lectures and the results together as reports/index.html and reports/slides.html."""
+"""Put the lectures and the results together as the book, the slides and the site."""
 
-from chalklab.book.typesetting.chapter import read_chapter
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from chalklab.book.typesetting.chapter import Chapter
+from chalklab.book.typesetting.language import Language
+from chalklab.book.typesetting.markdown_lecture import read_markdown_lecture
 from chalklab.book.typesetting.material import Material
 from chalklab.book.typesetting.pages import Book
+from chalklab.book.typesetting.site import write_site
 from chalklab.evaluation.settings import RunSettings
-from chalklab.files import read_json, write_text
-from chalklab.pipeline.layout import Layout
+from chalklab.files import read_json, replacing, write_json, write_text
+from chalklab.pipeline.exports import export_site
+from chalklab.pipeline.layout import Layout, lecture_name
 from chalklab.pipeline.lectures import builtins, lecture_of
-from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import FINDINGS, comparison_metrics, run_results
+from chalklab.pipeline.project import TEMPLATE, Project
+from chalklab.pipeline.results import FINDINGS, comparison_folder, comparison_metrics, run_results
 
 
 def main(project: Project) -> None:
     book = read_book(project)
-    write_text(project.reports / "index.html", book.html())
-    write_text(project.reports / "slides.html", book.slides_html())
+    with replacing(project.site) as site:
+        whole = write_site(book, site, lecture_name, partial(_report, project))
+    export_site(project)
+    write_text(project.reports / "index.html", whole.book)
+    write_text(project.reports / "slides.html", whole.slides)
+    links = {"dead": whole.links.dead, "absent": whole.links.to_absent_lectures}
+    write_json(project.build / "links.json", links)
 
 
 def read_book(project: Project) -> Book:
@@ -24,26 +38,48 @@ def read_book(project: Project) -> Book:
         for name, result in run_results(project).items()
     }
     verdicts = read_json(project.build / "claims.json")
-    materials = [
-        Material(
-            folder,
-            findings=read_json(project.results / name / FINDINGS),
-            results=runs,
-            claims={each["id"]: each for each in verdicts[name]},
-            figures=project.figures,
-        )
+    folders = (home / "conf" / "language" for home in (TEMPLATE, project.root))
+    language = Language.read(layout.language, *folders)
+    chapters = [
+        _chapter(project, folder, runs, verdicts[name], language)
         for name in layout.chapters
         if (folder := lecture_of(project, name))
     ]
-    chapters = [read_chapter(each) for each in materials]
     used = {run["flat"].get("data.source.builtin") for run in runs.values()}
     credits = {name: each.credit for name, each in builtins(project).items() if each.credit}
     return Book(
-        title=layout.title or (chapters[0].title.striptags() if chapters else "Results"),
+        title=layout.title or (chapters[0].title if chapters else language("results").unescape()),
         chapters=chapters,
-        claims=[claim for each in materials for claim in each.claims.values()],
+        language=language,
         runs=runs,
         comparisons=comparison_metrics(project),
         credits={name: credit for name, credit in credits.items() if name in used},
         figures=project.figures,
     )
+
+
+def _chapter(
+    project: Project,
+    folder: Path,
+    runs: Mapping[str, Any],
+    verdicts: list[dict[str, Any]],
+    language: Language,
+) -> Chapter:
+    findings = read_json(project.results / folder.name / FINDINGS)
+    claims = {each["id"]: each for each in verdicts}
+    return read_markdown_lecture(
+        Material(folder, findings, runs, claims, project.figures), language
+    )
+
+
+def _report(project: Project, name: str) -> Path | None:
+    """Find a file by its path from reports/index.html, also before it has been copied there."""
+    top, _, rest = name.partition("/")
+    comparison, _, file = rest.partition("/")
+    built = {
+        "figures": project.figures / rest,
+        "scores": project.scores / rest,
+        "comparisons": comparison_folder(project, comparison) / file,
+    }
+    path = built.get(top, project.reports / name)
+    return path if path.is_file() and ".." not in Path(name).parts else None

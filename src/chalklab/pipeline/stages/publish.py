@@ -17,7 +17,8 @@ def main(project: Project) -> None:
     for name in Layout.configured(project).comparisons:
         records.append(RunRecord.load(comparison_record(project, name), project.root))
     publish(records, project.workspace.root)
-    where = "The book is reports/index.html. Its slides are reports/slides.html."
+    where = "The book is reports/index.html. Its slides are reports/slides.html.\n"
+    where += "The site to publish, with a page and slides for each lecture, is reports/site/."
     print((project.build / "claims.txt").read_text("utf-8") + where)
     for name in Layout.configured(project).comparisons:
         print(f"The comparison of {name} is reports/comparisons/{name}/report.html.")

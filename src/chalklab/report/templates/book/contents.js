@@ -4,6 +4,9 @@ contents.addEventListener("click", (event) => {
   if (event.target.closest("a")) contents.open = false;
 });
 addEventListener("scroll", () => {
-  const passed = (link) => document.getElementById(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
+  const passed = (link) => document.getElementById(decodeURIComponent(link.hash.slice(1))).getBoundingClientRect().top < innerHeight / 3;
   document.getElementById("whereabouts").textContent = [...contents.querySelectorAll("a")].findLast(passed)?.textContent ?? "";
 });
+
+// On a phone a claim is a card, whose values need their columns' titles.
+for (const cell of document.querySelectorAll("#claims td")) cell.dataset.title = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;

@@ -1,16 +1,51 @@
-// Some browsers print a closed fold as closed, whatever the style sheet says.
-addEventListener("beforeprint", () => {
-  const closed = document.querySelectorAll("main details:not([open], .recipe)");
-  closed.forEach((fold) => (fold.open = true));
-  addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
-  document.querySelectorAll(".scroll table, .equation > svg").forEach(fitToPaper);
-});
+// Paper cannot scroll or unfold. So folds are opened, a table that is too wide is cut between its
+// columns, and what is still too wide is scaled.
+const PAGE = 48; // rem
+const SMALLEST = 0.8; // of a table's size
 
-// Paper cannot scroll, so what is wider than the page is scaled to it.
-function fitToPaper(block) {
-  const PAGE = 48; // rem
+function remsOf(block) {
   block.style.width = "min-content";
-  const width = block.scrollWidth / parseFloat(getComputedStyle(document.documentElement).fontSize);
+  const widths = [block, ...(block.rows?.[0]?.cells ?? [])].map((each) => each.getBoundingClientRect().width);
   block.style.width = "";
-  block.style.setProperty("--fit", Math.min(1, (block.closest(".pair") ? PAGE / 2 - 1 : PAGE) / width));
+  return widths.map((width) => width / parseFloat(getComputedStyle(document.documentElement).fontSize));
 }
+
+// Returns copies that each have the first column, and as many of the others as fit.
+function piecesOf(table) {
+  const [, first, ...others] = remsOf(table);
+  const groups = [];
+  let width = Infinity;
+  others.forEach((column, at) => {
+    if (width + column > PAGE / SMALLEST) groups.push([0]), (width = first);
+    groups.at(-1).push(at + 1);
+    width += column;
+  });
+  return groups.map((kept) => {
+    const copy = table.cloneNode(true);
+    for (const row of copy.rows) row.replaceChildren(...[...row.cells].filter((_, at) => kept.includes(at)));
+    return copy;
+  });
+}
+
+addEventListener("beforeprint", () => {
+  const undo = [];
+  for (const fold of document.querySelectorAll("details:not([open], .provenance)")) {
+    fold.open = true;
+    undo.push(() => (fold.open = false));
+  }
+  const wide = () => document.querySelectorAll("main :is(.scroll table, .equation > *)");
+  for (const block of wide()) {
+    const [width] = remsOf(block);
+    if (width * SMALLEST > PAGE / 2 - 1) block.closest(".pair")?.classList.add("stacked");
+    if (width * SMALLEST > PAGE && block.rows?.[0].cells[2] && !block.querySelector("[colspan], [rowspan]")) {
+      const pieces = piecesOf(block);
+      block.replaceWith(...pieces);
+      undo.push(() => (pieces[0].before(block), pieces.forEach((piece) => piece.remove())));
+    }
+  }
+  for (const block of wide()) {
+    const room = block.closest(".pair:not(.stacked)") ? PAGE / 2 - 1 : PAGE;
+    block.style.setProperty("--fit", Math.min(1, room / remsOf(block)[0]));
+  }
+  addEventListener("afterprint", () => undo.forEach((each) => each()), { once: true });
+});

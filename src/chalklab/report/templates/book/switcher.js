@@ -1,17 +1,17 @@
 // A control only chooses among frames that the pipeline drew.
-for (const switcher of document.querySelectorAll(".switcher")) {
-  const control = switcher.querySelector(".control");
-  const show = () => {
-    const input = control.querySelector("[type=range], :checked");
-    if (input.type === "range") {
-      const option = JSON.parse(control.dataset.options)[input.value];
-      control.querySelector("output").textContent = option;
-      input.setAttribute("aria-valuetext", option);
-    }
-    for (const part of switcher.querySelectorAll("[data-frame]")) {
-      part.hidden = part.dataset.frame !== input.value;
-    }
-  };
-  switcher.addEventListener("input", show);
-  show();
+const optionsOf = (switcher) => JSON.parse(switcher.querySelector(".control").dataset.options);
+
+function showFrame(switcher, frame) {
+  const option = optionsOf(switcher)[frame];
+  switcher.querySelectorAll(".control input").forEach((input, at) => {
+    if (input.type === "radio") return (input.checked = at === frame);
+    input.value = frame;
+    input.setAttribute("aria-valuetext", option);
+    switcher.querySelector(".control output").textContent = option;
+  });
+  for (const part of switcher.querySelectorAll("[data-frame]")) part.hidden = Number(part.dataset.frame) !== frame;
 }
+
+addEventListener("input", ({ target }) => {
+  if (target.matches(".switcher .control input")) showFrame(target.closest(".switcher"), Number(target.value));
+});

@@ -1,0 +1,209 @@
+"""From an executed notebook to a chapter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from operator import eq
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from markupsafe import Markup, escape
+
+from chalklab.authored import short_path
+from chalklab.book.grading.solution_blocks import without_solutions
+from chalklab.book.typesetting.blocks import (
+    Block,
+    ClaimMark,
+    FigureBlock,
+    FoldBlock,
+    Heading,
+    Notes,
+    Picture,
+    Skip,
+    SlideMark,
+    TextOutput,
+    walk,
+)
+from chalklab.book.typesetting.chapter import Chapter, Section
+from chalklab.book.typesetting.language import Language
+from chalklab.book.typesetting.lecture_files import LectureFiles, Link
+from chalklab.book.typesetting.markdown import BlockParser, highlighted
+from chalklab.book.typesetting.outputs import image_address, joined, output_blocks
+from chalklab.claims.statuses import REPRODUCED
+from chalklab.errors import ChalklabError
+from chalklab.report.markdown import Markdown, typeset
+from chalklab.report.pages import PICTURE_TYPES, address
+from chalklab.report.sanitising import sanitise
+
+Json = Mapping[str, Any]
+
+_BARE_VERDICT = "id", "cell", "status"
+_STARTS = "slide", "subslide", "fragment"
+_OFF_SLIDES = {"notes": Notes, "skip": Skip}
+
+
+def read_notebook_lecture(
+    notebook: Json, folders: Sequence[Path], claims: Sequence[Json], say: Language
+) -> Chapter:
+    """`folders` are as for `LectureFiles`. Each of the `claims` is the verdict on a `cell`."""
+    reader = _NotebookReader(notebook, LectureFiles(folders), claims, say)
+    return typeset(
+        reader.read,
+        name=folders[-1].name,
+        picture=lambda name: reader.picture(unquote(name)).address,
+        link=reader.files.link,
+        bibliography=sorted(folders[-1].glob("*.bib")),
+    )
+
+
+def for_students(notebook: Json, path: Path, say: Language) -> dict[str, Any]:
+    prompts = (say(key).unescape() for key in ("code_prompt", "text_prompt"))
+    try:
+        return without_solutions(notebook, *prompts)
+    except ChalklabError as error:
+        raise ChalklabError(f"{short_path(path)}, {error}") from None
+
+
+class _NotebookReader:
+    """It sees only the students' copy, so no page can show a solution."""
+
+    parser: BlockParser
+    number: int  # of the cell that is being read, from 1
+
+    def __init__(
+        self, notebook: Json, files: LectureFiles, claims: Sequence[Json], say: Language
+    ) -> None:
+        self.path = files.folder / "lecture.ipynb"
+        self.notebook = for_students(notebook, self.path, say)
+        self.files, self.say = files, say
+        is_whole = [*map(eq, notebook["cells"], self.notebook["cells"])]
+        # What differs in a cell with a solution would give the answer away.
+        self.claims = [
+            each if is_whole[each["cell"] - 1] else {key: each[key] for key in _BARE_VERDICT}
+            for each in claims
+        ]
+        files.locate = lambda _: self.place
+
+    @property
+    def place(self) -> str:
+        return f"{short_path(self.path)}, cell {self.number}"
+
+    def read(self, markdown: Markdown) -> Chapter:
+        self.parser = BlockParser(markdown, self.picture)
+        self.files.links, self.files.missing_pictures = [], []
+        cells = []
+        for number, cell in enumerate(self.notebook["cells"], 1):
+            self.number = number
+            try:
+                cells.append((_slide_type(cell), self._blocks(cell)))
+            except (ChalklabError, ValueError) as error:  # the latter from a damaged picture
+                raise ChalklabError(f"{self.place}: {error}") from None
+        name = self.files.folder.name
+        title = _take_title([blocks for _, blocks in cells])
+        title = title or escape(self.notebook["metadata"].get("title") or name)
+        sections = _sections(Section(f"lecture-{name}", 1, "", title), cells)
+        chapter = Chapter(self.files, sections, list(self.claims), student_notebook=self.notebook)
+        chapter.add_references(self.say("references"), markdown.references())
+        chapter.name_anchors()
+        return chapter
+
+    def picture(self, name: str) -> Picture:
+        """Return an attachment or a file. The page has a placeholder for one that is missing."""
+        found = Markup()
+        if name.startswith("attachment:"):
+            attached = self.notebook["cells"][self.number - 1].get("attachments", {})
+            by_name = {unquote(key): bundle for key, bundle in attached.items()}
+            found = image_address(by_name.get(name.removeprefix("attachment:"), {}))
+        elif path := self.files.find(name.partition("?")[0]):
+            found = address(path) if path.suffix.lower() in PICTURE_TYPES else found
+        if not found:
+            self.files.missing_pictures.append(Link(name, self.place))
+        return Picture(found, name)
+
+    def _blocks(self, cell: Json) -> list[Block]:
+        source, tags = joined(cell["source"]), _tags(cell)
+        shown: list[Block] = []
+        if "remove-cell" in tags:
+            pass
+        elif cell["cell_type"] == "markdown":
+            shown = self._markdown(source)
+        elif cell["cell_type"] == "code":
+            shown = [*self._input(source, tags), *self._outputs(cell, tags)]
+        elif source.strip():
+            shown = [TextOutput(source)]
+        if shown and "hide-cell" in tags:
+            shown = [FoldBlock(shown, self.say("cell", number=self.number))]
+        claims = (each for each in self.claims if each["cell"] == self.number)
+        return [*shown, *(ClaimMark(each) for each in claims if each["status"] != REPRODUCED)]
+
+    def _markdown(self, text: str) -> list[Block]:
+        blocks = self.parser.blocks(text)
+        for figure in walk(blocks):
+            if isinstance(figure, FigureBlock):  # Jupyter shows no caption
+                if figure.picture.address:
+                    figure.picture.alt = figure.caption.striptags() or figure.picture.alt
+                figure.caption = Markup()
+        return blocks
+
+    def _input(self, source: str, tags: set[str]) -> Iterator[Block]:
+        if source.strip() and "remove-input" not in tags:
+            language = self.notebook["metadata"].get("language_info", {}).get("name", "python")
+            code = replace(highlighted(source, language), is_cell=True)
+            yield FoldBlock([code], self.say("code")) if "hide-input" in tags else code
+
+    def _outputs(self, cell: Json, tags: set[str]) -> list[Block]:
+        def html(text: str) -> Markup:
+            return sanitise(text, lambda name: self.picture(unquote(name)).address, self.files.link)
+
+        outputs = [] if "remove-output" in tags else cell.get("outputs", [])
+        blocks = list(output_blocks(outputs, self._markdown, html, self.say))
+        is_folded = blocks and "hide-output" in tags
+        return [FoldBlock(blocks, self.say("output"))] if is_folded else blocks
+
+
+def _slide_type(cell: Json) -> str:
+    kind = (cell.get("metadata", {}).get("slideshow") or {}).get("slide_type")
+    return kind if kind in (*_STARTS, *_OFF_SLIDES) else "-"
+
+
+def _tags(cell: Json) -> set[str]:
+    """Return Jupyter Book's tags. What JupyterLab has collapsed counts as hidden."""
+    metadata = cell.get("metadata", {})
+    collapsed = {"source_hidden": "hide-input", "outputs_hidden": "hide-output"}
+    tags = {tag for key, tag in collapsed.items() if metadata.get("jupyter", {}).get(key)}
+    return tags | {str(tag).replace("_", "-") for tag in metadata.get("tags", [])}
+
+
+def _take_title(cells: list[list[Block]]) -> Markup:
+    """Remove the title: the top heading of the first cell with any, unless it is one of many."""
+    levels = [each.level for blocks in cells for each in blocks if isinstance(each, Heading)]
+    for blocks in cells:
+        if headings := [each for each in blocks if isinstance(each, Heading)]:
+            top = min(headings, key=lambda each: each.level)
+            if top.level > 1 and sum(level <= top.level for level in levels) > 1:
+                break
+            for earlier in headings[: headings.index(top)]:  # such as the course's name
+                earlier.level = 4
+            blocks.remove(top)
+            return top.html
+    return Markup()
+
+
+def _sections(opening: Section, cells: list[tuple[str, list[Block]]]) -> list[Section]:
+    """Start a section at each heading down to the third level, and keep each cell's slide type."""
+    has_marks = any(kind in ("slide", "subslide") for kind, _ in cells)
+    sections, has_begun = [opening], False
+    for kind, blocks in cells:
+        if kind in _STARTS and has_begun:  # the title has started the first slide
+            sections[-1].blocks.append(SlideMark(kind))
+        has_begun = has_begun or kind not in _OFF_SLIDES
+        placed = kind if kind in _OFF_SLIDES else "-" if has_marks else "slide"
+        for block in blocks:
+            if isinstance(block, Heading) and block.level <= 3:
+                level = max(block.level, 2)
+                sections.append(Section("", level, title=block.html, slide_type=placed))
+            else:
+                sections[-1].blocks.append(
+                    _OFF_SLIDES[kind]([block]) if kind in _OFF_SLIDES else block
+                )
+    return sections
