@@ -41,7 +41,7 @@ stages:
       outs:
         - build/models/${item.chapter}/${key}
 
-  # Scores a chapter's models, and runs its lecture's code.
+  # Scores a chapter's models and runs its lecture's code, or runs its notebook.
   evaluate:
     foreach: ${chapters}
     do:
@@ -49,7 +49,7 @@ stages:
       deps:
         - data
         - build/models/${item}
-        - build/config/chapters/${item}.json
+        - build/config/chapters/${item}.yaml
         - build/code/evaluate
         - build/code/chapters/${item}  # the lecture's folder, without its prose
       outs:
@@ -75,6 +75,7 @@ stages:
       - reports/cost.csv
       - reports/metrics.json: {cache: false}
 
+  # Judges the claims. One that fails is marked in the book, and stops the pipeline at its end.
   check:
     cmd: chalklab stage check
     deps: [build/results, build/config/pipeline.json, build/code/check]
@@ -98,7 +99,7 @@ stages:
       - reports/index.html: {persist: true}
       - reports/slides.html: {persist: true}
 
-  # Adds to reports/ and to MLflow whatever they lack, then sums up.
+  # Adds to reports/ and to MLflow whatever they lack, then sums up. Fails if a claim did.
   publish:
     cmd: chalklab stage publish
     always_changed: true

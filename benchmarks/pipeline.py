@@ -5,6 +5,7 @@ every stage.
 """
 
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -30,6 +31,22 @@ def seconds(folder: Path, *command: str | Path) -> float:
     start = time.perf_counter()
     subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
     return time.perf_counter() - start
+
+
+def write_course(folder: Path, notebooks: int = 14) -> None:
+    """Write notebooks of 60 cells and 400 kB, beside 2 MB of data, as in a real course."""
+    folder.mkdir()
+    for number in range(10):
+        (folder / f"table{number}.csv").write_text("x,y\n" + f"{number}.5,1.5\n" * 25_000)
+    for number in range(notebooks):
+        cells: list[dict[str, object]] = []
+        for step in range(30):
+            prose = f"## Step {step}\n\nThe square of $x_{{{step}}}$.\n\n<!-- {'.' * 13_000} -->"
+            output = {"output_type": "stream", "name": "stdout", "text": f"{step**2}\n"}
+            code = {"cell_type": "code", "source": f"print({step}**2)", "outputs": [output]}
+            cells += [{"cell_type": "markdown", "source": prose}, code]
+        notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": cells}
+        (folder / f"week{number}.ipynb").write_text(json.dumps(notebook))
 
 
 def table() -> tuple[list[str], list[list[str]]]:
@@ -61,6 +78,13 @@ def table() -> tuple[list[str], list[list[str]]]:
                 prose.write("\nOne more sentence.\n")
             return seconds(project, "dvc", "repro")
 
+        def unchanged_course() -> float:
+            if not (root / "course").exists():
+                write_course(root / "notes")
+                seconds(root, "chalklab", "init", "course", "--from", "notes")
+                seconds(root / "course", "dvc", "repro")
+            return seconds(root / "course", "dvc", "repro")
+
         compare = "compare", EXAMPLE / "seedlings.csv", "--target", "Outcome", "--out", "results"
         predict = "predict", "results", EXAMPLE / "new_trays.csv"
         actions: list[tuple[str, float | None, Callable[[], float]]] = [
@@ -81,6 +105,7 @@ def table() -> tuple[list[str], list[list[str]]]:
                 after_changing("batch_size", ["10", "11", "12", "13"]),
             ),
             ("`dvc repro` after changing a lecture's prose", 1.5, after_writing),
+            ("`dvc repro` of fourteen notebooks, with nothing changed", 1, unchanged_course),
             (
                 "Cold `dvc repro` with `CHALKLAB_WARM=0`, as on macOS and Windows",
                 20,

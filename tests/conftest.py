@@ -188,7 +188,8 @@ def run_stages():
         for name in ["fingerprint", "configure", *items, "plot", "check", "book"]:
             stage = import_module(f"chalklab.pipeline.stages.{name}")
             for item in [[each] for each in layout[items[name]]] if name in items else [[]]:
-                assert not stage.main(project, *item), f"the stage {name} failed"
+                stage.main(project, *item)
+        assert "FAILED" not in (root / "build/claims.txt").read_text("utf-8")
 
     return run
 

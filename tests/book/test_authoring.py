@@ -14,7 +14,7 @@ from chalklab.files import digest_path, files_below
 from chalklab.pipeline.fingerprints import inputs
 from chalklab.pipeline.lectures import downloads, shared_files
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.stages import book, check, configure, evaluate, fingerprint, train
+from chalklab.pipeline.stages import book, check, configure, evaluate, fingerprint, publish, train
 from chalklab.pipeline.template.new_lecture import add_lecture
 
 pytestmark = pytest.mark.slow
@@ -81,7 +81,7 @@ def hashes(course):
 def rerun(course):
     hashes(course)
     evaluate.main(Project(course.root), "one")
-    return check.main(Project(course.root))
+    check.main(Project(course.root))
 
 
 def test_the_book_has_its_own_title_and_only_its_own_claims(built):
@@ -204,15 +204,18 @@ def test_a_mistyped_setting_is_no_reason_to_skip_a_claim(course):
         check.main(Project(course.root))
 
 
-def test_a_wrong_score_fails_with_its_line(course, capsys):
+def test_a_wrong_score_fails_last_with_its_line(course, capsys, monkeypatch):
+    monkeypatch.setattr(publish, "publish", lambda *_: None)
     course.replace(CLAIMS, "0.9595", "0.9593")
-    assert check.main(Project(course.root)) == 1
+    check.main(Project(course.root))
+    with pytest.raises(ChalklabError, match="1 check failed"):
+        publish.main(Project(course.root))
     assert re.search(r"FAILED one.accuracy.*claims.yaml, line \d+", capsys.readouterr().out)
 
 
 def test_a_known_difference_passes_and_the_book_says_so(course):
     course.replace(CLAIMS, "0.9595", "0.9593\n    ours: 0.9596\n    note: A <misprint>.")
-    assert check.main(Project(course.root)) == 0
+    check.main(Project(course.root))
     book.main(Project(course.root))
     html = (course.root / "reports/index.html").read_text("utf-8")
     assert all(text in html for text in ("3 of 4", ">not reproduced<", "A &lt;misprint&gt;."))

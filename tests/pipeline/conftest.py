@@ -48,9 +48,7 @@ def digests():
     def of(project, *tops):
         names = [f"{top}/{name}" for top in tops for name in files_below(project.root / top)]
         names += [top for top in tops if (project.root / top).is_file()]
-        return {
-            name: digest_path(project.root / name) for name in names if "build/cache/" not in name
-        }
+        return {name: digest_path(project.root / name) for name in names}
 
     return of
 

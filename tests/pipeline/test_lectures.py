@@ -80,8 +80,8 @@ def test_a_broken_model_fails_its_claim_but_a_changed_setting_does_not(new_proje
     shutil.copytree(Path(chalklab.__file__).parent, project.root / "src/chalklab")
     project.environment["PYTHONPATH"] = "src"
     project.replace("params.yaml", "step: 0.1", "step: 0.2")
-    output = project.run("dvc", "repro", "check")
-    assert "FAILED" not in output
+    project.run("dvc", "repro", "check")
+    assert "failed" not in statuses(project).values()
     assert statuses(project)["setosa.theta"] == "not checked"
     assert statuses(project)["setosa.stds"] == "reproduced"
 
@@ -102,4 +102,4 @@ def test_a_broken_model_fails_its_claim_but_a_changed_setting_does_not(new_proje
     assert "naive_bayes/textbook.py differs from the library" in output
     failed = {name for name, status in statuses(project).items() if status == "failed"}
     assert failed == {"setosa.stds", "setosa.densities"}
-    assert not (project.root / "reports/index.html").exists()
+    assert "All is well." not in (project.root / "reports/index.html").read_text("utf-8")

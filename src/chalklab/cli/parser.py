@@ -70,12 +70,18 @@ def command_line() -> argparse.ArgumentParser:
     content = init.add_mutually_exclusive_group()
     content.add_argument("--data", type=Path, help="your table or corpus (default: the lectures)")
     content.add_argument("--empty", action="store_true", help="a course with no lecture yet")
+    content.add_argument(
+        "--from", dest="notebooks", type=Path, metavar="FOLDER", help="your course's notebooks"
+    )
     init.add_argument("--title", help="the book's title")
     _add_comparison_options(init)
     _add_reading_options(init)
 
-    new = command("new", "add a lecture to the project, as a small working example")
+    new = command("new", "add a lecture to the project: a small working example, or your notebook")
     new.add_argument("name", help="its folder in lectures/")
+    new.add_argument(
+        "--from", dest="notebook", type=Path, metavar="FILE", help="a notebook (.ipynb) to copy"
+    )
 
     command("run", "run one experiment or, with -m, a sweep; takes Hydra's overrides")
     fetch = command("fetch", "download the lectures' original data into data/raw/")

@@ -5,6 +5,6 @@ from importlib import import_module
 from chalklab.pipeline.project import Project
 
 
-def main(stage: str, **item: str) -> int:
+def main(stage: str, **item: str) -> None:
     module = import_module(f"chalklab.pipeline.stages.{stage}")
-    return int(module.main(Project.find(), *item.values()) or 0)
+    module.main(Project.find(), *item.values())

@@ -37,7 +37,8 @@ from chalklab.pipeline.config_files import (
     resolved,
     update,
 )
-from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.layout import Layout, params_key
+from chalklab.pipeline.lectures import NOTEBOOK
 from chalklab.pipeline.project import Project
 from chalklab.rules import check, one_of
 from chalklab.schemas import structured
@@ -64,9 +65,10 @@ class Composer:
         self.params = params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
         experiments = self.options("experiment")
-        for name in params.keys() - experiments:
-            hint = suggestion(str(name), [*experiments, "seed"])
-            raise ChalklabError(f"params.yaml: {name} is not an experiment. {hint}")
+        notebooks = [params_key(at.parent.name) for at in project.lectures.glob(f"*/{NOTEBOOK}")]
+        for name in params.keys() - {*experiments, *notebooks}:
+            hint = suggestion(str(name), [*experiments, *sorted(notebooks), "seed"])
+            raise ChalklabError(f"params.yaml: {name} is not an experiment or a notebook. {hint}")
         store = ConfigStore.instance()
         store.store("chalklab", SweeperConfig, group="hydra/sweeper")
         for name in experiments:
@@ -101,6 +103,14 @@ class Composer:
         if name not in self._comparisons:
             self._comparisons[name] = resolved(read_yaml(path)) if path.exists() else {}
         return dict(self._comparisons[name])
+
+    def notebook_parameters(self, lecture: str) -> dict[str, Any]:
+        """Return the values that params.yaml gives a notebook. Null leaves the notebook's own."""
+        section = self.params.get(key := params_key(lecture)) or {}
+        if not isinstance(section, dict):
+            raise ChalklabError(f"params.yaml: {key} must hold the notebook's parameters by name.")
+        values = resolved({key: section, "seed": self.seed})[key]
+        return {name: value for name, value in values.items() if value is not None}
 
     def settings(self, overrides: Mapping[str, Any]) -> tuple[RunSettings, ValidationSettings]:
         """Return the settings for overrides such as `{"experiment": "x", "model.k": 3}`."""

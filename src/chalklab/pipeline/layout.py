@@ -10,6 +10,7 @@ import yaml
 from chalklab.errors import SettingError, suggestion
 from chalklab.files import read_json
 from chalklab.pipeline.project import Project
+from chalklab.rules import check, whole
 
 # Names become parts of commands, paths and DVC stage names.
 NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
@@ -27,6 +28,7 @@ class Placement:
 class Layout:
     title: str | None = None  # of the book
     language: str = "en"  # of the pages' own words and numbers: a file in conf/language/
+    cell_timeout: int = 300  # seconds for one cell of a notebook
     datasets: list[str] = field(default_factory=list)
     chapters: list[str] = field(default_factory=list)
     experiments: dict[str, Placement] = field(default_factory=dict)
@@ -43,6 +45,7 @@ class Layout:
         return [name for name, place in self.experiments.items() if place.chapter == chapter]
 
     def check_settings(self) -> None:
+        check("cell_timeout", self.cell_timeout, whole(1))
         for key in ("datasets", "chapters", "experiments", "comparisons"):
             seen: dict[str, str] = {}
             for name in getattr(self, key):
@@ -68,6 +71,11 @@ def name_problem(name: str, namesake: str | None = None) -> str | None:
     if namesake == name:
         return "is there already"
     return namesake and f"Windows and macOS cannot tell from {namesake!r}"
+
+
+def params_key(lecture: str) -> str:
+    """Return a notebook's key in params.yaml. `dvc exp run -S` takes none that starts with 0-9."""
+    return f"lecture_{lecture}" if lecture[0].isdigit() or lecture == "seed" else lecture
 
 
 def is_text_in_yaml(name: str) -> bool:

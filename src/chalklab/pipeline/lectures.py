@@ -5,10 +5,12 @@ from pathlib import Path
 
 from chalklab.authored import read_entries
 from chalklab.data.builtin import CATALOGUE, Builtin, Download, catalogue
-from chalklab.errors import SettingError, suggestion
+from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.files import digest_of
+from chalklab.notebooks.reading import code_cells, read_notebook, tags
+from chalklab.notebooks.scratch import files_for
 from chalklab.pipeline.fingerprints import user_code_digest
-from chalklab.pipeline.fingerprints.inputs import files_digest, source_files
+from chalklab.pipeline.fingerprints.inputs import files_digest, is_source, source_files
 from chalklab.pipeline.project import TEMPLATE, Project
 
 PROSE, NOTEBOOK, CLAIMS = "lecture.md", "lecture.ipynb", "claims.yaml"
@@ -18,6 +20,10 @@ def lecture_of(project: Project, chapter: str) -> Path | None:
     """Return a chapter's folder. A chapter without one is just a group of experiments."""
     folder = project.lectures / chapter
     return folder if folder.is_dir() else None
+
+
+def is_notebook(project: Project, chapter: str) -> bool:
+    return (project.lectures / chapter / NOTEBOOK).is_file()
 
 
 def builtins(project: Project) -> dict[str, Builtin]:
@@ -45,7 +51,8 @@ def downloads(project: Project, *, everything: bool = False) -> dict[str, list[D
 
 
 def dataset_folders(project: Project) -> list[Path]:
-    return sorted(path.parent for path in project.lectures.glob(f"*/{CATALOGUE}"))
+    folders = sorted(path.parent for path in project.lectures.glob(f"*/{CATALOGUE}"))
+    return [folder for folder in folders if not is_notebook(project, folder.name)]
 
 
 def datasets_digest(project: Project, folder: Path) -> str:
@@ -56,9 +63,28 @@ def datasets_digest(project: Project, folder: Path) -> str:
 
 def results_digest(project: Project, folder: Path) -> str:
     """Hash all that a lecture's results may be made from, apart from data/ and its runs."""
-    names = [name for name in source_files(folder) if name != PROSE]
+    names = [name for name in source_files(folder) if name not in (PROSE, NOTEBOOK)]
+    cells = _notebook_inputs(project, folder) if is_notebook(project, folder.name) else None
     shared = files_digest(project.lectures, shared_files(project))
-    return digest_of(files_digest(folder, names), shared, user_code_digest(project))
+    return digest_of(files_digest(folder, names), shared, cells, user_code_digest(project))
+
+
+def _notebook_inputs(project: Project, folder: Path) -> object:
+    """Return the code cells, and the files of other lectures that their scratch copy gets."""
+    try:
+        notebook = read_notebook(folder / NOTEBOOK)
+        copied = files_for(notebook, folder)
+    except ChalklabError as error:  # the stage that runs it says so
+        return str(error)
+    top = project.lectures.resolve()
+    names = [
+        path.relative_to(top).as_posix()
+        for path in copied
+        if path.is_relative_to(top) and path.name not in (PROSE, NOTEBOOK) and is_source(path)
+    ]
+    # The stored outputs decide which cells are replicated.
+    cells = [(cell["source"], tags(cell), cell["outputs"]) for cell in code_cells(notebook)]
+    return cells, files_digest(project.lectures, names)
 
 
 @cache

@@ -75,11 +75,6 @@ class Project:
         return self.build / "code"
 
     @property
-    def cache(self) -> Path:
-        """What a stage keeps to be quicker next time. It is safe to delete."""
-        return self.build / "cache"
-
-    @property
     def config(self) -> Path:
         return self.build / "config"
 

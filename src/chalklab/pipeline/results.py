@@ -10,7 +10,10 @@ from chalklab.pipeline.project import Project
 
 RUNS, FINDINGS, FIGURES, METRICS = "runs.json", "findings.json", "figures.tsv", "metrics.json"
 COMPUTED = "computed.json"  # what a lecture gave for its claims
+OUTPUTS = "outputs.json"  # of a notebook's code cells
+RECORD = "record.json"  # a run for MLflow
 MISMATCHES = "mismatches.json"  # between a textbook implementation and the library
+PLACEHOLDER = ".keep"  # DVC warns of a dependency that is an empty folder
 
 
 def run_results(project: Project) -> dict[str, dict[str, Any]]:
@@ -21,6 +24,11 @@ def run_results(project: Project) -> dict[str, dict[str, Any]]:
         for chapter in chapters
         for name, result in read_json(project.results / chapter / RUNS).items()
     }
+
+
+def textbook_mismatches(project: Project) -> list[str]:
+    files = (project.results / name / MISMATCHES for name in Layout.configured(project).chapters)
+    return [mismatch for file in files if file.exists() for mismatch in read_json(file)]
 
 
 def comparison_folder(project: Project, name: str) -> Path:
@@ -34,7 +42,7 @@ def comparison_report(project: Project, name: str) -> Path:
 
 
 def comparison_record(project: Project, name: str) -> Path:
-    return project.results / "comparisons" / name / "record.json"
+    return project.results / "comparisons" / name / RECORD
 
 
 def comparison_metrics(project: Project) -> dict[str, Any]:

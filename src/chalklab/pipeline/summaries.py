@@ -4,6 +4,7 @@ from typing import Any
 
 from chalklab.evaluation.metrics import HEADLINE, ROWS_TITLES
 from chalklab.files import replacing, write_json, write_text
+from chalklab.pipeline.output_folder import MANIFEST
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import comparison_metrics, run_results
 from chalklab.pipeline.rounding import rounded_scores
@@ -18,7 +19,7 @@ def write_summaries(project: Project) -> None:
 
     # DVC gives each file a row and each key a column, so these are many and narrow.
     with replacing(project.scores) as folder:
-        folder.mkdir()  # a new course has no score yet
+        write_json(folder / MANIFEST, {})  # DVC warns of an empty folder, and this is not exported
         for name, result in results.items():
             write_json(folder / f"{name}.json", _run_row(result))
         for name, found in comparisons.items():

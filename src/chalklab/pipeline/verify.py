@@ -66,4 +66,4 @@ def _run(project: Project, folder: Path, conditions: dict[str, str]) -> dict[str
         complaint = " ".join(done.stderr.decode(errors="replace").strip().splitlines()[-2:])
         raise ChalklabError(f"The pipeline failed: {complaint.removeprefix('chalklab: error: ')}")
     made = [f"{top}/{name}" for top in ("build", "reports") for name in files_below(folder / top)]
-    return {name: digest_path(folder / name) for name in made if "build/cache/" not in name}
+    return {name: digest_path(folder / name) for name in made}

@@ -27,7 +27,7 @@ Command = Callable[[list[str]], int]
 # In the order that they are needed. The first group loads at once, and the rest while stages run.
 GROUPS = [
     ["chalklab.cli.parser", "chalklab.cli.stage", ".configure", ".prepare"],
-    [".train", "pyarrow.parquet", "sklearn.feature_extraction.text", ".evaluate"],
+    [".train", "pyarrow.parquet", "sklearn.feature_extraction.text", "..chapter_results"],
     [f"chalklab.models.{name}" for name in ("naive_bayes", "knn", "logistic", "linear")],
     [".plot", "chalklab.figures.drawing", "sklearn.decomposition"],
     [".check", ".book"],

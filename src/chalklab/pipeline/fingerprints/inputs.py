@@ -8,21 +8,22 @@ from functools import cache
 from pathlib import Path
 
 from chalklab.files import digest_of, digest_path, files_below
+from chalklab.notebooks.reading import is_tool_folder
 from chalklab.pipeline.project import PACKAGE, Project
 
 # What editors, Python, Jupyter, DVC and file browsers leave beside a user's files.
-CLUTTER = re.compile(r"[.#].*|~\$.*|.*(~|\.dvc)|__pycache__|Thumbs\.db|desktop\.ini")
+CLUTTER = re.compile(r"[.#].*|~\$.*|.*(~|\.dvc)|Thumbs\.db|desktop\.ini")
 # Folders of a project whose Python no model imports, or that count in another way.
 NOT_CODE = ["lectures", "data", "build", "outputs", "reports", "mlruns", "tests", "benchmarks"]
 
 
 def source_files(folder: Path, leave_out: Collection[Path] = ()) -> list[str]:
-    """List a folder's files by relative name, without clutter or a Python environment."""
+    """List a folder's files by relative name, without clutter."""
+    return files_below(folder, lambda path: is_source(path) and path not in leave_out)
 
-    def is_wanted(path: Path) -> bool:
-        return not (CLUTTER.fullmatch(path.name) or path in leave_out or _is_environment(path))
 
-    return files_below(folder, is_wanted)
+def is_source(path: Path) -> bool:
+    return not (CLUTTER.fullmatch(path.name) or (path.is_dir() and is_tool_folder(path)))
 
 
 def files_digest(folder: Path, names: Collection[str]) -> str:
@@ -59,10 +60,6 @@ def linked_folders_digest(folder: Path) -> str:
 
 def is_site_folder(folder: Path) -> bool:
     return folder.name in ("site-packages", "dist-packages")
-
-
-def _is_environment(path: Path) -> bool:
-    return path.is_dir() and any((path / name).exists() for name in ("pyvenv.cfg", "conda-meta"))
 
 
 _digest_file = cache(digest_path)

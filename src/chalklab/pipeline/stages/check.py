@@ -1,50 +1,50 @@
-"""Compare the published values with the computed ones, and fail if any differs."""
+"""Compare the published values with the computed ones, for the book and the summary."""
 
 import sys
 from typing import Any
 
 from chalklab.authored import Entries
 from chalklab.claims.published import Published
-from chalklab.claims.statuses import FAILED, NOT_CHECKED
+from chalklab.claims.statuses import NOT_CHECKED
 from chalklab.claims.verdicts import RunSummary, check_claims, judge, summary
 from chalklab.evaluation.settings import RunSettings
-from chalklab.files import read_json, remove, write_json, write_text
+from chalklab.files import read_json, write_json, write_text
 from chalklab.pipeline.layout import Layout
-from chalklab.pipeline.lectures import builtins, lecture_of
+from chalklab.pipeline.lectures import builtins, is_notebook, lecture_of
+from chalklab.pipeline.notebook_lectures import notebook_verdicts, notebooks_summary
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import metrics_of
-from chalklab.pipeline.results import COMPUTED, MISMATCHES, run_results
+from chalklab.pipeline.results import COMPUTED, run_results, textbook_mismatches
 from chalklab.pipeline.rounding import rounded_claim
 
 
-def main(project: Project) -> int:
+def main(project: Project) -> None:
     originals = {name: each.original or name for name, each in builtins(project).items()}
     runs = {name: _run_summary(result, originals) for name, result in run_results(project).items()}
     by_chapter: dict[str, list[dict[str, Any]]] = {}
+    notebooks: dict[str, list[dict[str, Any]]] = {}
     claims: dict[str, Entries] = {}
-    mismatches: list[str] = []
     for chapter in Layout.configured(project).chapters:
-        if folder := lecture_of(project, chapter):
+        if is_notebook(project, chapter):
+            by_chapter[chapter] = notebooks[chapter] = notebook_verdicts(project, chapter)
+        elif folder := lecture_of(project, chapter):
             published = Published.of(folder)
             for name in sorted(claims.keys() & published.claims.keys()):
                 other = claims[name].path.parent.name
                 raise published.claims[name].mistake(None, f"the lecture {other} has {name} too.")
             claims |= published.claims
-            mismatches += read_json(project.results / chapter / MISMATCHES)
             computed = read_json(project.results / chapter / COMPUTED)
             by_chapter[chapter] = check_claims(published, computed, runs)
-    verdicts = [verdict for found in by_chapter.values() for verdict in found]
     write_json(project.build / "claims.json", by_chapter)
-    rounded = [rounded_verdict(each, claims[each["id"]]) for each in verdicts]
+    verdicts = [verdict for found in by_chapter.values() for verdict in found]
+    rounded = [rounded_verdict(v, claims[v["id"]]) if v["id"] in claims else v for v in verdicts]
     write_json(project.reports / "claims.json", rounded)
-    table = summary(verdicts) if verdicts else "No lecture in the pipeline has a claim to check."
-    if mismatches or any(verdict["status"] == FAILED for verdict in verdicts):
-        remove(project.reports / "index.html")  # it would go on saying that all is well
-        remove(project.reports / "slides.html")
-        print(table, *(f"FAILED {each}" for each in mismatches), sep="\n")
-        return 1
-    write_text(project.build / "claims.txt", table + "\n")
-    return 0
+
+    listed = [each for each in verdicts if each["id"] in claims]
+    lines = [summary(listed)] if listed else []
+    lines += [f"FAILED {each}" for each in textbook_mismatches(project)]
+    lines += notebooks_summary(notebooks) if notebooks else []
+    write_text(project.build / "claims.txt", "".join(f"{line}\n" for line in lines))
 
 
 def _run_summary(result: dict[str, Any], originals: dict[str, str]) -> RunSummary:

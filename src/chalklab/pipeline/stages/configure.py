@@ -21,16 +21,18 @@ from chalklab.pipeline.fingerprints import model_digest
 from chalklab.pipeline.fingerprints.inputs import source_files
 from chalklab.pipeline.layout import NAME, Layout
 from chalklab.pipeline.lectures import (
+    NOTEBOOK,
     PROSE,
     builtin_of,
     datasets_digest,
+    is_notebook,
     lecture_folders,
     lecture_of,
 )
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.output_folder import remove_exported
 from chalklab.pipeline.project import TEMPLATE, Project
-from chalklab.pipeline.results import comparison_record, comparison_report
+from chalklab.pipeline.results import PLACEHOLDER, comparison_record, comparison_report
 from chalklab.rules import check
 from chalklab.schemas import structured
 
@@ -70,8 +72,14 @@ def main(project: Project) -> None:
         }
         save_settings(project.config / "experiments" / f"{name}.yaml", config)
     for name in layout.chapters:
-        config = {"experiments": layout.experiments_of(name), "seed": composer.seed, "theme": theme}
-        write_json(project.config / "chapters" / f"{name}.json", config)
+        if is_notebook(project, name):
+            parameters = composer.notebook_parameters(name)
+            config = {"parameters": parameters, "cell_timeout": layout.cell_timeout}
+        else:
+            config = {"experiments": layout.experiments_of(name), "theme": theme}
+        save_settings(
+            project.config / "chapters" / f"{name}.yaml", config | {"seed": composer.seed}
+        )
     for name, comparison in comparisons.items():
         with naming(f"comparing {name}: "):
             models = model_configs(project, comparison.models, comparison.seed)
@@ -91,14 +99,22 @@ def main(project: Project) -> None:
 
 def _require_content(project: Project, layout: Layout) -> None:
     shipped = [folder.name for folder in lecture_folders(Project(TEMPLATE))]
-    unlisted = [at for at in lecture_folders(project) if at.name not in layout.chapters + shipped]
+    lectures = lecture_folders(project)
+    unlisted = [at for at in lectures if at.name not in layout.chapters + shipped]
     for chapter in layout.chapters:
         folder, experiments = lecture_of(project, chapter), layout.experiments_of(chapter)
-        if folder in lecture_folders(project):
+        if is_notebook(project, chapter) and (project.lectures / chapter / PROSE).exists():
+            raise ChalklabError(f"lectures/{chapter}/ has both {PROSE} and {NOTEBOOK}. Keep one.")
+        if is_notebook(project, chapter) and experiments:
+            raise ChalklabError(
+                f"conf/pipeline.yaml puts the experiment {experiments[0]} in {chapter}, which is a "
+                "notebook. Give it a chapter of its own."
+            )
+        if folder in lectures:
             continue
         missing = f"conf/pipeline.yaml lists the chapter {chapter}, but lectures/{chapter}/"
         if folder:
-            raise ChalklabError(f"{missing} has no {PROSE}.")
+            raise ChalklabError(f"{missing} has no {PROSE} or {NOTEBOOK}.")
         # Without a folder a chapter is a group of experiments, unless its lecture was renamed.
         for other in unlisted:
             if not experiments or _mentions(other, experiments):
@@ -187,4 +203,5 @@ def _remove_leftovers(project: Project, layout: Layout) -> None:
     }
     for pattern, paths in wanted.items():
         for path in set(project.root.glob(pattern)).difference(paths):
-            remove(path)
+            if path.name != PLACEHOLDER:
+                remove(path)

@@ -1,89 +1,17 @@
-"""Score a chapter's runs, and compute the numbers and figures of its lecture."""
+"""Run a chapter: its notebook, or else its trained models and its lecture's results.py."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-
-from chalklab.book.findings import figure_json, run_items
-from chalklab.book.grading.answer_key import TEXTBOOK, exercises_in
-from chalklab.book.grading.grader import check_textbook
-from chalklab.data.dataset import Dataset
-from chalklab.errors import ChalklabError
-from chalklab.evaluation.run import blaming
-from chalklab.figures.runs import pictures_of
-from chalklab.figures.theme import Theme
-from chalklab.files import plain, read_json, replacing, write_json, write_text
-from chalklab.pipeline.challenge_answers import answer_challenge
-from chalklab.pipeline.datasets import dataset_in
-from chalklab.pipeline.lectures import lecture_of
+from chalklab.files import replacing
+from chalklab.pipeline.config_files import load_settings
+from chalklab.pipeline.lectures import is_notebook
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.records import headline
-from chalklab.pipeline.results import COMPUTED, FIGURES, FINDINGS, MISMATCHES, RUNS
-from chalklab.pipeline.trained import TrainedRuns
 
 
 def main(project: Project, chapter: str) -> None:
-    config = read_json(project.config / "chapters" / f"{chapter}.json")
-    trained = TrainedRuns(project, chapter, config["experiments"])
+    config = load_settings(project.config / "chapters" / f"{chapter}.yaml")
+    # Each kind needs slow libraries that the other does not.
+    if is_notebook(project, chapter):
+        from chalklab.pipeline.notebook_results import write_results
+    else:
+        from chalklab.pipeline.chapter_results import write_results
     with replacing(project.results / chapter) as folder:
-        pictures = {
-            name: _score(trained, name, chapter, folder / "answers") for name in trained.settings
-        }
-        items: dict[str, dict[str, Any]] = {}
-        if lecture := lecture_of(project, chapter):
-            write_json(folder / MISMATCHES, list(_mismatches(project, lecture)))
-            items = run_items(lecture, trained, config["seed"], Theme(**config["theme"]))
-        write_json(folder / RUNS, trained.results, indent=None)
-        write_json(folder / FINDINGS, {n: it["finding"] for n, it in items.items()}, indent=None)
-        computed = {key: each for item in items.values() for key, each in item["claims"].items()}
-        write_json(folder / COMPUTED, computed, indent=None)
-        figures = _figures(chapter, pictures, items)
-        # A line per figure, so that the plot stage can tell what changed without parsing any.
-        write_text(folder / FIGURES, "".join(f"{n}\t{figures[n]}\n" for n in sorted(figures)))
-
-
-def _score(trained: TrainedRuns, name: str, chapter: str, answers: Path) -> dict[str, str]:
-    """Add a run's result to `trained`, and return its standard figures by kind."""
-    run = trained.run(name)
-    result = run.result()
-    with blaming(name):
-        pictures = pictures_of(run, result, name)
-    answer_challenge(answers / name, run.dataset, run.model, run.settings.data.source.label_key)
-    trained.results[name] = plain(result) | {
-        "data_digest": trained.data_digests[name],
-        "pictures": {kind: each.alt for kind, each in pictures.items()},
-        "chapter": chapter,
-    }
-    notes = [note for note in result["notes"] if note not in run.dataset.notes]
-    print(f"{name}: {headline(trained.results[name])}", *notes, sep="\n  ")
-    return {kind: figure_json(each) for kind, each in pictures.items()}
-
-
-def _mismatches(project: Project, lecture: Path) -> Iterator[str]:
-    """Yield where a textbook differs from the library. `check` reports that beside the claims."""
-
-    def dataset(name: str) -> Dataset:
-        prepared = project.dataset(name)
-        return Dataset.load(prepared) if prepared.exists() else dataset_in(project, name, 0)
-
-    for name, folder in exercises_in([lecture]).items():
-        if (folder / TEXTBOOK).exists():
-            try:
-                cases = check_textbook(folder, dataset, seed=0)
-                print(f"The textbook {name} agrees with the library on {cases} cases.")
-            except ChalklabError as error:
-                yield str(error)
-
-
-def _figures(
-    chapter: str, pictures: dict[str, dict[str, str]], items: dict[str, dict[str, Any]]
-) -> dict[str, str]:
-    """Return every figure of the chapter, by its path in build/figures/."""
-    figures = {f"{chapter}/{k}": v for item in items.values() for k, v in item["figures"].items()}
-    in_lecture = {name for item in items.values() for name in item["finding"].get("runs", [])}
-    for name, by_kind in pictures.items():
-        for kind, figure in by_kind.items():
-            figures[f"runs/{name}.{kind}.png"] = figure
-            if name not in in_lecture:  # the book shows these in place of a lecture's own
-                figures[f"{chapter}/{name}.{kind}.svg"] = figure
-    return figures
+        write_results(project, chapter, config, folder)

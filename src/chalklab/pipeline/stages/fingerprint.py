@@ -18,6 +18,7 @@ from chalklab.pipeline.lectures import (
     NOTEBOOK,
     dataset_folders,
     datasets_digest,
+    is_notebook,
     lecture_folders,
     lecture_of,
     results_digest,
@@ -25,6 +26,7 @@ from chalklab.pipeline.lectures import (
 from chalklab.pipeline.lock_guard import guard_locks
 from chalklab.pipeline.output_folder import remove_abandoned
 from chalklab.pipeline.project import TEMPLATE, Project
+from chalklab.pipeline.results import PLACEHOLDER
 from chalklab.pipeline.template import require_current
 
 STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check", "book"]
@@ -38,8 +40,10 @@ def main(project: Project) -> None:
         remove_abandoned(folder.rglob(f".*{PARTIAL_SUFFIX}"))
     chapters = _chapters(project)
     # Later stages depend on these folders, even in a course with no chapter or experiment.
-    for folder in [project.raw, project.results, *(project.build / "models" / n for n in chapters)]:
-        folder.mkdir(parents=True, exist_ok=True)
+    project.raw.mkdir(parents=True, exist_ok=True)
+    for folder in [project.results, *(project.build / "models" / name for name in chapters)]:
+        if not (folder / PLACEHOLDER).exists():
+            write_text(folder / PLACEHOLDER, "")
     for stage, digest in _digests(project, chapters).items():
         write_text(project.code / stage, digest + "\n")
 
@@ -83,7 +87,7 @@ def _configured_code(project: Project) -> list[object]:
         named_files_digest(project, values),
         files_digest(models, source_files(models)),
         sorted({datasets_digest(project, folder) for folder in folders}),
-        [folder.name for folder in lecture_folders(project)],
+        [(at.name, is_notebook(project, at.name)) for at in lecture_folders(project)],
     ]
 
 

@@ -18,6 +18,7 @@ from chalklab.files import (
 from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.output_folder import MANIFEST
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import FIGURES
 from chalklab.pipeline.summaries import write_summaries
@@ -31,7 +32,6 @@ def main(project: Project) -> None:
 
 def _draw_changed(project: Project) -> None:
     folder = project.figures
-    folder.mkdir(exist_ok=True)  # a new course has no figure yet
     descriptions = dict(
         line.split("\t", 1)
         for chapter in Layout.configured(project).chapters
@@ -40,16 +40,17 @@ def _draw_changed(project: Project) -> None:
     code = (project.build / "code" / "plot").read_text("utf-8")
     theme = read_json(project.config / "theme.json")
     wanted = {name: digest_of(code, theme, each) for name, each in descriptions.items()}
-    drawn = project.cache / "drawn.json"  # file name -> hashes of its description and of its bytes
-    before = read_json(drawn) if drawn.exists() else {}
-    present = {name: digest_path(folder / name) for name in files_below(folder)}
+    drawn = folder / MANIFEST  # file name -> hashes of its description and of its bytes
+    before = read_json(drawn)["files"] if drawn.exists() else {}
+    present = {name: digest_path(folder / name) for name in files_below(folder) if name != MANIFEST}
     for name in present.keys() - wanted.keys():
         remove(folder / name)
     changed = [name for name in wanted if before.get(name) != [wanted[name], present.get(name)]]
     _draw({folder / name: descriptions[name] for name in changed}, Theme(**theme))
     present |= {name: digest_path(folder / name) for name in changed}
-    write_json(drawn, {name: [wanted[name], present[name]] for name in sorted(wanted)})
-    print(f"Drew {len(changed)} of {len(wanted)} figures.")
+    write_json(drawn, {"files": {name: [wanted[name], present[name]] for name in sorted(wanted)}})
+    if wanted:
+        print(f"Drew {len(changed)} of {len(wanted)} figures.")
 
 
 def _draw(descriptions: dict[Path, str], theme: Theme) -> None:

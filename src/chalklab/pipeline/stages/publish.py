@@ -1,27 +1,48 @@
-"""Add to MLflow the finished results that it lacks, then sum up the run."""
+"""Add to MLflow the finished results that it lacks, sum up, and fail if a claim did."""
 
 from typing import Any
 
+from chalklab.claims.statuses import FAILING
+from chalklab.errors import ChalklabError
+from chalklab.files import read_json
 from chalklab.pipeline.exports import export_reports
 from chalklab.pipeline.layout import Layout
+from chalklab.pipeline.lectures import is_notebook
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import record_of
-from chalklab.pipeline.results import chapter_title, comparison_record, run_results
+from chalklab.pipeline.results import (
+    RECORD,
+    chapter_title,
+    comparison_record,
+    run_results,
+    textbook_mismatches,
+)
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 
 
 def main(project: Project) -> None:
     export_reports(project)  # of the stages that DVC took from its cache or a remote
+    layout = Layout.configured(project)
     records = [_record(project, name, result) for name, result in run_results(project).items()]
-    for name in Layout.configured(project).comparisons:
+    for folder in [project.results / n for n in layout.chapters if is_notebook(project, n)]:
+        records.append(RunRecord.load(folder / RECORD, folder))
+    for name in layout.comparisons:
         records.append(RunRecord.load(comparison_record(project, name), project.root))
     publish(records, project.workspace.root)
-    where = "The book is reports/index.html. Its slides are reports/slides.html.\n"
-    where += "The site to publish, with a page and slides for each lecture, is reports/site/."
-    print((project.build / "claims.txt").read_text("utf-8") + where)
-    for name in Layout.configured(project).comparisons:
+
+    lectures = read_json(project.build / "claims.json")
+    print((project.build / "claims.txt").read_text("utf-8"), end="")
+    if lectures:
+        print("The book is reports/index.html, and its slides are reports/slides.html.")
+        print("The site to publish is reports/site/.")
+    elif layout.experiments:
+        print("The results are in reports/index.html.")
+    for name in layout.comparisons:
         print(f"The comparison of {name} is reports/comparisons/{name}/report.html.")
+    failed = sum(each["status"] in FAILING for verdicts in lectures.values() for each in verdicts)
+    if failed := failed + len(textbook_mismatches(project)):
+        raise ChalklabError(f"{failed} check{'s' * (failed > 1)} failed. All else was built.")
 
 
 def _record(project: Project, name: str, result: dict[str, Any]) -> RunRecord:

@@ -1,7 +1,9 @@
-"""Adding a lecture to a project: a small working example, wired into conf/."""
+"""Adding a lecture to a project: a small working example, or the user's notebook."""
 
+import filecmp
 import keyword
 import re
+import shutil
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -10,10 +12,12 @@ import yaml
 
 from chalklab.authored import read_entries, read_text
 from chalklab.errors import ChalklabError
-from chalklab.files import replacing, write_text
-from chalklab.pipeline.layout import RESERVED, is_text_in_yaml, name_problem
+from chalklab.files import remove, replacing, write_text
+from chalklab.pipeline.layout import RESERVED, is_text_in_yaml, name_problem, params_key
 from chalklab.pipeline.lectures import builtins
+from chalklab.pipeline.notebook_parameters import parameters_of
 from chalklab.pipeline.project import Project
+from chalklab.pipeline.template.notebook_import import NotebookImport
 
 EXAMPLE = Path(__file__).with_name("example_lecture")
 DATA = """\
@@ -51,6 +55,34 @@ def add_lecture(project: Project, name: str) -> list[Path]:
     _add_params(project, f"{run}:\n  model: {{l2: 1.0}}\n")
     write_text(pipeline.resolve(), layout)
     return [*sorted((project.lectures / name).iterdir()), *(project.conf / f for f in configs)]
+
+
+def add_notebooks(project: Project, plan: NotebookImport) -> None:
+    """Copy notebooks and their files, and list them. Nothing that is there already is replaced."""
+    pipeline = project.conf / "pipeline.yaml"
+    layout = read_text(pipeline)
+    for name in plan.notebooks:
+        _require_free(project, name)
+        if (project.conf / "experiment" / f"{name}.yaml").exists():
+            raise ChalklabError(f"The project has an experiment {name}. Choose another name.")
+        layout = _with_entry(layout, "chapters", name)
+    copies = {project.root / name: original for name, original in plan.copies.items()}
+    for copy in [each for each in copies if each.exists()]:
+        if not filecmp.cmp(copy, original := copies.pop(copy), shallow=False):
+            raise ChalklabError(f"{original} would replace {copy}, which differs. Rename one.")
+    try:
+        for copy, original in copies.items():
+            with replacing(copy) as scratch:
+                shutil.copyfile(original, scratch)
+    except BaseException:  # or the same command would find its name taken
+        for name in plan.notebooks:
+            remove(project.lectures / name)
+        raise
+    for name, notebook in plan.notebooks.items():
+        if parameters := dict.fromkeys(parameters_of(notebook)):
+            section = yaml.safe_dump({params_key(name): parameters}, allow_unicode=True)
+            _add_params(project, f"# A null leaves the notebook's own value.\n{section}")
+    write_text(pipeline.resolve(), layout)
 
 
 def _require_free(project: Project, name: str) -> None:

@@ -20,7 +20,10 @@ from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.files import PARTIAL_SUFFIX, files_below, remove, write_text
 from chalklab.pipeline.compare import split_options
 from chalklab.pipeline.model_files import model_configs
+from chalklab.pipeline.project import Project
 from chalklab.pipeline.template import RECORD, current_template, record_template
+from chalklab.pipeline.template.new_lecture import add_notebooks
+from chalklab.pipeline.template.notebook_import import NotebookImport
 from chalklab.pipeline.template.repository import put_under_git
 from chalklab.schemas import literal
 
@@ -63,8 +66,13 @@ experiments: {{}}
 
 
 def create_project(
-    folder: Path, data: Path | None, empty: bool, title: str | None, options: dict[str, Any]
+    folder: Path,
+    data: Path | None,
+    course: NotebookImport | None,
+    title: str | None,
+    options: dict[str, Any],
 ) -> None:
+    """Make a project around `data`, or for a `course`, or with neither for the four lectures."""
     allowed = {".git", ".venv", SCRATCH}
     if folder.is_file() or (folder.exists() and {e.name for e in folder.iterdir()} - allowed):
         raise ChalklabError(f"{folder} is not empty. Name a new folder.")
@@ -73,10 +81,10 @@ def create_project(
     if data is None and comparison.target is not None:
         raise SettingError("target", "needs --data, the file that holds that column")
     own_files = {} if data is None else _describing(data, source, comparison)
-    if empty:
+    if course is not None:
         own_files = {LAYOUT: COURSE, "params.yaml": f"seed: {comparison.seed}\n"}
         title = title or folder.resolve().name
-    lectures = data is None and not empty
+    lectures = data is None and course is None
     template = current_template(lectures=lectures)
     files = template | own_files
     if title:
@@ -89,6 +97,8 @@ def create_project(
         for name, original in copies.items():
             (scratch / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(original, scratch / name)
+        if course is not None:
+            add_notebooks(Project(scratch), course)
     put_under_git(folder, [*files, RECORD])  # whether their own files go in git, users decide
 
 
