@@ -25,6 +25,7 @@ TOPICS = [
     "predicting",
     "intervals",
     "pipeline",
+    "grading",
     "verdicts",
 ]
 
