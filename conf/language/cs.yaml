@@ -83,6 +83,7 @@ values:
   other: "{count} hodnot"
 replications: "opakování: {low} až {high}"
 difference: "Uloženo: `{stored}`. Nyní: `{today}`."
+stale_number: V textu stojí `{stored}`. Kód dává `{today}`.
 status_reproduced: zopakováno
 status_consistent: ve shodě
 status_not_reproduced: nezopakováno
@@ -93,7 +94,6 @@ status_error: chyba
 status_blocked: zablokováno
 status_stale: zastaralé
 meaning_consistent: Tento výstup je náhodný. Uložený leží mezi našimi opakováními.
-meaning_not_checked: Tento výstup nebyl porovnán s uloženým.
 meaning_failed: Vypočtená hodnota nepotvrzuje publikovanou.
 meaning_changed: Tento výstup se liší od výstupu uloženého v sešitu.
 meaning_error: Tato buňka nedoběhla do konce.
@@ -106,6 +106,12 @@ reason_no_experiment: experiment {name} není součástí výpočtu
 reason_no_run: běh {name} není součástí výpočtu
 reason_setting: "{setting} v {name} má hodnotu {ours}, kdežto v přednášce {theirs}"
 reason_no_holdout: je potřeba testovací množina
+reason_parameters: params.yaml mění parametry ({changes})
+reason_only_figure: Buňka ukazuje jen obrázek, který je třeba posoudit pohledem.
+reason_only_object: Buňka ukazuje jen objekt bez textu.
+reason_no_text: Buňka nemá uložený text k porovnání.
+reason_unmatched: Číslo {value} z textu není v žádném blízkém výstupu.
+reason_lost_figure: Buňka už svůj obrázek neukazuje.
 
 # Data
 stand_in: náhradní data
@@ -150,6 +156,13 @@ metric_precision: přesnost
 metric_recall: úplnost
 metric_log_loss: logaritmická ztráta
 metric_average_precision: průměrná přesnost
+metric_deviance: deviance
+metric_cost: náklady na řádek
+metric_f1: F1
+metric_roc_auc: ROC AUC
+metric_rmse: RMSE
+metric_mae: MAE
+metric_r2: R²
 confusion: Matice záměn
 confusion_of: Matice záměn ({title})
 confusion_train: "{matrix} na trénovacích datech: řádky jsou skutečné třídy, sloupce předpovězené."

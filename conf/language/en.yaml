@@ -80,6 +80,7 @@ values:
   other: "{count} values"
 replications: "replications: {low} to {high}"
 difference: "Saved: `{stored}`. Now: `{today}`."
+stale_number: The text has `{stored}`. The code gives `{today}`.
 status_reproduced: reproduced
 status_consistent: consistent
 status_not_reproduced: not reproduced
@@ -90,7 +91,6 @@ status_error: error
 status_blocked: blocked
 status_stale: stale
 meaning_consistent: This output is random. The saved one lies among our replications.
-meaning_not_checked: This output was not compared with a saved one.
 meaning_failed: The computed value does not bear out the published one.
 meaning_changed: This output differs from the one that was saved in the notebook.
 meaning_error: This cell did not run to its end.
@@ -103,6 +103,12 @@ reason_no_experiment: the experiment {name} is not in the pipeline
 reason_no_run: the run {name} is not in the pipeline
 reason_setting: "{setting} of {name} is {ours}, where the lecture has {theirs}"
 reason_no_holdout: it needs its runs to hold out some rows
+reason_parameters: params.yaml sets {changes}
+reason_only_figure: It shows only a figure, which is for you to judge.
+reason_only_object: It shows only an object that has no text.
+reason_no_text: It has no stored text to compare with.
+reason_unmatched: The text's {value} is in no output nearby.
+reason_lost_figure: It no longer shows its figure.
 
 # Data
 stand_in: stand-in data
@@ -147,6 +153,13 @@ metric_precision: precision
 metric_recall: recall
 metric_log_loss: log loss
 metric_average_precision: average precision
+metric_deviance: deviance
+metric_cost: cost per row
+metric_f1: F1
+metric_roc_auc: ROC AUC
+metric_rmse: RMSE
+metric_mae: MAE
+metric_r2: R²
 confusion: Confusion matrix
 confusion_of: Confusion matrix of {title}
 confusion_train: "{matrix} on the training rows: a row for each true class, a column for each predicted one."

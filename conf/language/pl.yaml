@@ -82,6 +82,7 @@ values:
   other: "{count} wartości"
 replications: "powtórzenia: od {low} do {high}"
 difference: "Zapisano: `{stored}`. Teraz: `{today}`."
+stale_number: W tekście jest `{stored}`. Kod zwraca `{today}`.
 status_reproduced: odtworzony
 status_consistent: zgodny
 status_not_reproduced: nieodtworzony
@@ -92,7 +93,6 @@ status_error: błąd
 status_blocked: zablokowany
 status_stale: nieaktualny
 meaning_consistent: Ten wynik jest losowy. Zapisany mieści się wśród naszych powtórzeń.
-meaning_not_checked: Tego wyniku nie porównano z zapisanym.
 meaning_failed: Obliczona wartość nie potwierdza opublikowanej.
 meaning_changed: Ten wynik różni się od zapisanego w notatniku.
 meaning_error: Ta komórka nie wykonała się do końca.
@@ -105,6 +105,12 @@ reason_no_experiment: eksperymentu {name} nie ma w potoku
 reason_no_run: przebiegu {name} nie ma w potoku
 reason_setting: "{setting} w {name} ma wartość {ours}, a w wykładzie {theirs}"
 reason_no_holdout: potrzebny jest zbiór testowy
+reason_parameters: params.yaml zmienia parametry ({changes})
+reason_only_figure: Komórka pokazuje tylko rysunek, który trzeba ocenić samodzielnie.
+reason_only_object: Komórka pokazuje tylko obiekt bez tekstu.
+reason_no_text: Komórka nie ma zapisanego tekstu do porównania.
+reason_unmatched: Liczby {value} z tekstu nie ma w żadnym pobliskim wyniku.
+reason_lost_figure: Komórka nie pokazuje już swojego rysunku.
 
 # Data
 stand_in: dane zastępcze
@@ -149,6 +155,13 @@ metric_precision: precyzja
 metric_recall: czułość
 metric_log_loss: strata logarytmiczna
 metric_average_precision: średnia precyzja
+metric_deviance: dewiancja
+metric_cost: koszt na wiersz
+metric_f1: F1
+metric_roc_auc: ROC AUC
+metric_rmse: RMSE
+metric_mae: MAE
+metric_r2: R²
 confusion: Macierz pomyłek
 confusion_of: Macierz pomyłek ({title})
 confusion_train: "{matrix} na zbiorze uczącym: wiersze to klasy prawdziwe, a kolumny przewidziane."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import unescape
+from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -42,6 +43,7 @@ class Chapter:
     runs: list[str] = field(default_factory=list)  # those that it shows
     prose_as_notes: bool = False
     student_notebook: Mapping[str, Any] | None = None
+    data_files: dict[str, Path] = field(default_factory=dict)  # for it, by path in the site
 
     @property
     def name(self) -> str:

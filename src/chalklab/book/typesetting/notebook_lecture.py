@@ -1,5 +1,7 @@
 """From an executed notebook to a chapter."""
 
+import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import eq
@@ -31,29 +33,45 @@ from chalklab.book.typesetting.markdown import BlockParser, highlighted
 from chalklab.book.typesetting.outputs import image_address, joined, output_blocks
 from chalklab.claims.statuses import REPRODUCED
 from chalklab.errors import ChalklabError
+from chalklab.notebooks.reading import Notebook
+from chalklab.notebooks.scratch import files_for
 from chalklab.report.markdown import Markdown, typeset
 from chalklab.report.pages import PICTURE_TYPES, address
 from chalklab.report.sanitising import sanitise
 
 Json = Mapping[str, Any]
 
+# Other notebooks, exports of them, hidden files, and exercises with their solutions.
+_NO_DATA = re.compile(r".*\.(ipynb|html|pdf|bib)|(.*/)?(\.|__pycache__|exercises/).*")
 _BARE_VERDICT = "id", "cell", "status"
 _STARTS = "slide", "subslide", "fragment"
 _OFF_SLIDES = {"notes": Notes, "skip": Skip}
 
 
 def read_notebook_lecture(
-    notebook: Json, folders: Sequence[Path], claims: Sequence[Json], say: Language
+    notebook: Notebook, folders: Sequence[Path], claims: Sequence[Json], say: Language
 ) -> Chapter:
     """`folders` are as for `LectureFiles`. Each of the `claims` is the verdict on a `cell`."""
     reader = _NotebookReader(notebook, LectureFiles(folders), claims, say)
-    return typeset(
+    chapter = typeset(
         reader.read,
         name=folders[-1].name,
         picture=lambda name: reader.picture(unquote(name)).address,
         link=reader.files.link,
         bibliography=sorted(folders[-1].glob("*.bib")),
     )
+    chapter.data_files = dict(_data_files(notebook, reader.files))
+    return chapter
+
+
+def _data_files(notebook: Notebook, files: LectureFiles) -> Iterator[tuple[str, Path]]:
+    """Yield what the code can read in its own folder, or among those that lectures share."""
+    for file in filter(Path.is_file, files_for(notebook, files.folder)):
+        path = files.site_path(os.path.relpath(file, files.folder.resolve()))
+        if path and not _NO_DATA.fullmatch(path):
+            top = files.folder.parent / path.partition("/")[0]
+            if top == files.folder or not any(top.glob("lecture.*")):
+                yield path, file
 
 
 def for_students(notebook: Json, path: Path, say: Language) -> dict[str, Any]:

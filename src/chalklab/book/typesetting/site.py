@@ -7,16 +7,13 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.links import PAGE, SLIDES, STUDENT_NOTEBOOK, Links
 from chalklab.book.typesetting.notebook_lecture import for_students
 from chalklab.book.typesetting.pages import Book
-from chalklab.files import files_below, write_text
+from chalklab.files import write_text
 from chalklab.notebooks.reading import read_notebook
 
-# No data: other notebooks, exports of them, and what the lecture is built from.
-_NOT_FOR_STUDENTS = re.compile(r".*\.(ipynb|html|pdf|bib)|(.*/)?(\.|__pycache__|exercises/).*")
 _SOLUTION = re.compile(rb"BEGIN[ \t]+(SOLUTION|HIDDEN TEST|MARK SCHEME)", re.IGNORECASE)
 _MAY_HOLD_CODE = {".py", ".r", ".jl", ".sql", ".md", ".rmd", ".qmd", ".txt", ".tex", ".html"}
 
@@ -37,7 +34,7 @@ def write_site(
     links = Links(book.chapters, pages, lecture_name, report)
     files = dict(links.files)
     for chapter in book.chapters:
-        files |= _student_files(chapter)
+        files |= chapter.data_files
     for name, source in files.items():
         _copy_without_solutions(source, site / name, book.language)
     write_text(site / PAGE, links.fill_in(book.contents_page()))
@@ -48,13 +45,6 @@ def write_site(
         if chapter.student_notebook:
             _write_notebook(folder / STUDENT_NOTEBOOK, chapter.student_notebook)
     return WholeCourse(links.fill_in(pages[""]), links.fill_in(book.slides()), links)
-
-
-def _student_files(chapter: Chapter) -> dict[str, Path]:
-    folder = chapter.files.folder
-    names = files_below(folder) if chapter.student_notebook else []
-    kept = (name for name in names if not _NOT_FOR_STUDENTS.fullmatch(name))
-    return {f"{chapter.name}/{name}": folder / name for name in kept}
 
 
 def _copy_without_solutions(source: Path, copy: Path, say: Language) -> None:

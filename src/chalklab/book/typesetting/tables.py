@@ -8,7 +8,6 @@ from markupsafe import Markup, escape
 from chalklab.book.typesetting.blocks import TableBlock
 from chalklab.book.typesetting.language import Language
 from chalklab.errors import ChalklabError
-from chalklab.evaluation.metrics import TITLES
 from chalklab.report.pages import macros
 
 Result = Mapping[str, Any]
@@ -23,7 +22,7 @@ def scores_table(results: Mapping[str, Result], part: str, say: Language) -> Tab
     caption = [say(f"scores_{part}", first["parts"][part]["rows"]), *_stand_in(first, say)]
     if "f1" in names:
         caption.append(say("means_over_classes"))
-    titles = [say(f"metric_{n}") if f"metric_{n}" in say.messages else TITLES[n] for n in names]
+    titles = [say(f"metric_{n}") if f"metric_{n}" in say.messages else n for n in names]
     rows = [[title, *map(scores.get, names)] for title, scores in found]
     return _table([say("model"), *titles], rows, caption, say)
 

@@ -1,5 +1,6 @@
 """Put the lectures and the results together as the book, the slides and the site."""
 
+import shutil
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -9,13 +10,15 @@ from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.markdown_lecture import read_markdown_lecture
 from chalklab.book.typesetting.material import Material
+from chalklab.book.typesetting.notebook_lecture import read_notebook_lecture
 from chalklab.book.typesetting.pages import Book
 from chalklab.book.typesetting.site import write_site
 from chalklab.evaluation.settings import RunSettings
 from chalklab.files import read_json, replacing, write_json, write_text
 from chalklab.pipeline.exports import export_site
 from chalklab.pipeline.layout import Layout, lecture_name
-from chalklab.pipeline.lectures import builtins, lecture_of
+from chalklab.pipeline.lectures import builtins, is_notebook, lecture_of
+from chalklab.pipeline.notebook_lectures import executed_notebook
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.pipeline.results import FINDINGS, comparison_folder, comparison_metrics, run_results
 
@@ -24,6 +27,9 @@ def main(project: Project) -> None:
     book = read_book(project)
     with replacing(project.site) as site:
         whole = write_site(book, site, lecture_name, partial(_report, project))
+        for chapter in book.chapters:
+            if (exercises := project.results / chapter.name / "site").is_dir():
+                shutil.copytree(exercises, site / chapter.name, dirs_exist_ok=True)
     export_site(project)
     write_text(project.reports / "index.html", whole.book)
     write_text(project.reports / "slides.html", whole.slides)
@@ -65,7 +71,11 @@ def _chapter(
     verdicts: list[dict[str, Any]],
     language: Language,
 ) -> Chapter:
-    findings = read_json(project.results / folder.name / FINDINGS)
+    results = project.results / folder.name
+    if is_notebook(project, folder.name):
+        notebook = executed_notebook(project, folder.name)
+        return read_notebook_lecture(notebook, [results / "files", folder], verdicts, language)
+    findings = read_json(results / FINDINGS)
     claims = {each["id"]: each for each in verdicts}
     return read_markdown_lecture(
         Material(folder, findings, runs, claims, project.figures), language

@@ -40,8 +40,11 @@ def main(project: Project) -> None:
         print("The results are in reports/index.html.")
     for name in layout.comparisons:
         print(f"The comparison of {name} is reports/comparisons/{name}/report.html.")
+    links = read_json(project.build / "links.json")
+    for line in [*links["absent"], *(f"FAILED {each}" for each in links["dead"])]:
+        print(line)
     failed = sum(each["status"] in FAILING for verdicts in lectures.values() for each in verdicts)
-    if failed := failed + len(textbook_mismatches(project)):
+    if failed := failed + len(textbook_mismatches(project)) + len(links["dead"]):
         raise ChalklabError(f"{failed} check{'s' * (failed > 1)} failed. All else was built.")
 
 
