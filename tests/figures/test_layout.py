@@ -44,6 +44,7 @@ FIGURES = {
     "30 classes": [Chart(Axis("x"), Axis("y"), [Heatmap(np.eye(30), CLASSES, CLASSES, "rows")])],
     "keyed": [Chart(Axis("x"), Axis("y"), [Heatmap(np.eye(2), ["a", "b"], [LONG, LONG + "!"])])],
     "nine digits": [Chart(Axis("x"), Axis("y"), [Points([-4e8, 9e8], [2.01e9, 2.02e9])])],
+    "ten digits": [Chart(Axis("x"), Axis("y"), [Line([1e9 + 0.1, 1e9 + 0.9], [0.31, 0.34])])],
     "dates": [Chart(Axis("day", dates=True), Axis("y"), [Line([19_000, 19_059], [0, 1])])],
     "pairs": [Chart(Axis("sepal length (cm)"), Axis("width (cm)"), [Points([1, 8], [0, 2])])] * 6,
     "square": [Chart(Axis("x", (0, 50)), Axis("y", (0, 1)), [], square=True)],
@@ -169,6 +170,10 @@ def x_ticks(axis, *layers):
 )
 def test_ticks_are_round_and_of_one_form(axis, values, labels):
     assert list(x_ticks(axis, Points(values, values))) == labels
+
+
+def test_a_few_days_name_their_month():
+    assert "09 Jan" in x_ticks(Axis(dates=True), Line([19_000, 19_003], [0, 1]))
 
 
 def test_a_month_stands_at_its_first_day():

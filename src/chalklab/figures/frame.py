@@ -89,8 +89,8 @@ def floats(values: chart.Values) -> Floats:
 
 def bar_numbers(bars: Bars) -> list[str]:
     return [
-        format(value, bars.number_format) if bars.number_format and np.isfinite(value) else ""
-        for value in floats(bars.values)
+        format(value, bars.number_format).replace("-", "−") if np.isfinite(value) else ""
+        for value in (floats(bars.values) if bars.number_format else [])
     ]
 
 

@@ -1,6 +1,7 @@
 """Which of matplotlib's locators and formatters an axis gets. Lengths are in points."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,12 @@ from chalklab.figures.labels import literal
 MOST_INTERVALS = 8
 DIGIT_WIDTH = 0.64  # in ems
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-# What a date axis says once, by whether its ticks are years, months, days or less.
-_DATE_OFFSETS = ["", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+# For ticks at years, months, days, hours, minutes and seconds.
+_DATE_FORMATS: dict[str, Any] = {
+    "formats": ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"],
+    "zero_formats": ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M:%S"],
+    "offset_formats": ["", "%Y", "%Y", "%d %b %Y", "%d %b %Y", "%d %b %Y"],
+}
 Ticker = tuple[ticker.Locator, ticker.Formatter]
 
 
@@ -58,12 +63,14 @@ def _tickers(frame: AxisFrame, low: float, high: float) -> Iterator[Ticker]:
         locator: Any
         if frame.dates:
             locator = dates.AutoDateLocator(minticks=2, maxticks=max(most + 1, 6))
-            yield locator, dates.ConciseDateFormatter(locator, offset_formats=_DATE_OFFSETS)
+            yield locator, dates.ConciseDateFormatter(locator, **_DATE_FORMATS)
         elif frame.log and high / low > 30:
             yield ticker.LogLocator(numticks=most + 1), _formatter(frame, low, high)
         else:
             locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=frame.integer)
             yield locator, _formatter(frame, low, high)
+    fewest = tuple(at for at in locator() if low <= at <= high)
+    yield from _tickers(replace(frame, ticks=fewest, tick_labels=None), low, high)
 
 
 def _formatter(frame: AxisFrame, low: float, high: float) -> ticker.Formatter:
