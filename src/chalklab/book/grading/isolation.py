@@ -59,7 +59,7 @@ class Worker:
         self._limits, self._cancelled, self._setup = launcher.limits, launcher.cancelled, setup
         self._pipe, theirs = launcher.context.Pipe()
         self._process = launcher.context.Process(target=serve, args=(theirs, setup))
-        setup.output.touch()
+        self._output = setup.output.open("a+b")  # kept open, as the code may delete it
         with _PROCESS_TABLE, theirs:
             self._process.start()
         self.is_running = True
@@ -67,7 +67,7 @@ class Worker:
     def ask(self, step: str, *arguments: Any, subject: str = "") -> Any:
         """Return a step's result. `subject` is what a message calls the step."""
         seconds = START_SECONDS if step == "start" else self._limits.seconds
-        deadline, printed = time.monotonic() + seconds, self._setup.output.stat().st_size
+        deadline, printed = time.monotonic() + seconds, self._output.seek(0, os.SEEK_END)
         try:
             self._pipe.send((step, *arguments))
             while not self._pipe.poll(_POLL_SECONDS):
@@ -77,7 +77,7 @@ class Worker:
             self._check_output(printed)
         except (EOFError, OSError, Stopped) as error:
             problem = error if isinstance(error, Stopped) else self._exit_message()
-            self.end()
+            self._end()
             raise Stopped(f"{subject or STEP_NAMES.get(step, step)} {problem}") from None
         if failure:
             raise Failure(f"{subject} raised {failure}" if subject else failure)
@@ -85,12 +85,14 @@ class Worker:
 
     def output(self) -> str:
         """Return the end of what was printed."""
-        with suppress(OSError), self._setup.output.open("rb") as stream:
-            stream.seek(start := max(0, stream.seek(0, os.SEEK_END) - _SHOWN_OUTPUT))
-            return ("…" if start else "") + stream.read(_SHOWN_OUTPUT).decode(errors="replace")
-        return ""
+        self._output.seek(start := max(0, self._output.seek(0, os.SEEK_END) - _SHOWN_OUTPUT))
+        return ("…" if start else "") + self._output.read(_SHOWN_OUTPUT).decode(errors="replace")
 
-    def end(self) -> None:
+    def close(self) -> None:
+        self._end()
+        self._output.close()
+
+    def _end(self) -> None:
         if self.is_running:
             self.is_running = False
             end_descendants(self._process.pid, self._setup.family)
@@ -101,7 +103,7 @@ class Worker:
             self._pipe.close()
 
     def _check_output(self, before: int) -> None:
-        if self._setup.output.stat().st_size - before > self._limits.output:
+        if self._output.seek(0, os.SEEK_END) - before > self._limits.output:
             raise Stopped(
                 f"printed more than the output limit of {self._limits.output / 1e6:g} MB."
             )
@@ -168,7 +170,7 @@ class Launcher:
             worker.ask("start", subject="Starting")
             yield worker
         finally:
-            worker.end()
+            worker.close()
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What an answer earned, and the feedback on it."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -36,7 +37,7 @@ class Mark:
         """Why it did not pass, or did not earn every point, on one line."""
         if not (reason := f"{self.flag} {self.problem}".strip()):
             reason = self.notes[0] if self.points < len(self.outcomes) else ""
-        return " ".join(reason.split())
+        return " ".join(re.sub(r"(?<![.:?!])\n", ". ", reason).split())
 
     @property
     def verdict(self) -> str:

@@ -25,7 +25,7 @@ from chalklab.book.grading.student import Failure
 from chalklab.book.grading.submissions import Classmates, Submission
 from chalklab.book.grading.worker import MODULE, Definition
 from chalklab.data.file_tree import Name
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, one_line
 from chalklab.spelling import canonical_name
 
 MOST_PROGRAMS = 10  # tried in one submission
@@ -42,7 +42,10 @@ def mark_class(
     with launching(limits, seed, imports, _common_libraries(submissions)) as launcher:
 
         def mark(submission: Submission) -> Mark:
-            return _mark_submission(key, submission, classmates, launcher)
+            try:
+                return _mark_submission(key, submission, classmates, launcher)
+            except (ValueError, RecursionError, MemoryError) as error:  # the others must go on
+                return unmarked(key, f"It could not be marked. {one_line(error)}")
 
         with ThreadPoolExecutor(limits.workers()) as pool:
             try:

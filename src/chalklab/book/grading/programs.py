@@ -68,11 +68,12 @@ def may_be_code(name: Name) -> bool:
 
 def defines_answer(text: str, key: AnswerKey) -> bool:
     """Tell whether code seems to hold an answer. It need not be valid Python."""
-    if not key.is_function:
-        return bool(re.search(r"\bdef\s+(fit|predict)\b", text))
-    names, count = "|".join(map(re.escape, key.names)), len(key.references[0].case.arguments)
-    parameters = ",".join([r"[^,()]+"] * count)
-    return bool(re.search(rf"(?i)\bdef\s+(({names})\b|\w+\s*\({parameters}\))", text))
+    names = "|".join(re.escape(name).replace("_", "_?") for name in key.names)
+    definition = r"(fit|predict)\b"
+    if key.is_function:
+        parameters = ",".join([r"[^,()]+"] * len(key.references[0].case.arguments))
+        definition = rf"\w+\s*\({parameters}\)"
+    return bool(re.search(rf"(?i)\bdef\s+{definition}|\b(class|def)\s+({names})\s*[(:]", text))
 
 
 def holds_answer(name: Name, file: File, key: AnswerKey) -> bool:
@@ -93,7 +94,10 @@ def read_program(name: Name, content: bytes) -> Program:
     try:
         text = decode_source(content)
     except (SyntaxError, ValueError, LookupError):  # as Windows saves it, with an accent
-        text = decode(content).replace("\r\n", "\n")
+        try:
+            text = decode(content).replace("\r\n", "\n")
+        except ChalklabError:
+            raise ChalklabError(f"{name[-1]} is not plain text. Save it as UTF-8.") from None
     if not text.lstrip().startswith("{") and not name[-1].lower().endswith(".ipynb"):
         return Program(name, False, [Cell(name[-1], text)])
     try:

@@ -117,6 +117,7 @@ class Student:
 def explained(error: BaseException) -> str:
     """Return an error's first line, and the last line of the student's code that led to it."""
     problem = (one_line(error) if str(error).strip() else type(error).__name__)[:_LONGEST_MESSAGE]
+    problem = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in problem)
     places = [(f.filename, f.lineno, f.line) for f in traceback.extract_tb(error.__traceback__)]
     if isinstance(error, SyntaxError) and error.filename:
         problem = f"{type(error).__name__}: {error.msg}"

@@ -138,7 +138,12 @@ class _Finder:
             for name, file in files.items()
             if len(name) == 1 and (is_code(name) or holds_answer(name, file, self.key))
         ]
-        used = {name[0] for each in loose for name in each.files if name != each.main}
+        used = {
+            name[0]
+            for each in loose
+            for name in each.files
+            if name != each.main and holds_answer((each.name,), files[each.name,], self.key)
+        }
         by_name = {each.name: each for each in loose}
         scripts = {name for name in by_name if _SCRIPT.fullmatch(name)}
         if len(by_name) > len(scripts):

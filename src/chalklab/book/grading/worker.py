@@ -63,13 +63,13 @@ def serve(pipe: Any, setup: Setup) -> None:
     """Answer each request with JSON, as a reply must not run code in the grader."""
     _isolate(setup)
     session, pid = _Session(setup), os.getpid()
-    dumps = json.dumps  # the student's code may replace it
     while True:
         try:
             step, *arguments = pipe.recv()
         except (EOFError, OSError):
             return _end_with_grader(setup)
-        faulthandler.dump_traceback_later(setup.seconds + 30, exit=True)  # if the grader is gone
+        # In case the grader is gone, and the code holds the lock that `_end_with_grader` needs.
+        faulthandler.dump_traceback_later(setup.seconds + 30, exit=True, file=2)
         try:
             reply: tuple[str | None, Any] = None, session.ask(step, *arguments)
         except Failure as failure:
@@ -79,7 +79,7 @@ def serve(pipe: Any, setup: Setup) -> None:
         if os.getpid() != pid:  # the student's code forked
             os._exit(0)
         faulthandler.cancel_dump_traceback_later()
-        pipe.send_bytes(dumps(reply).encode())
+        pipe.send_bytes(json.dumps(reply).encode())
 
 
 def end_descendants(pid: int, family: ProcessFamily) -> None:
