@@ -39,7 +39,8 @@ def interval_limits(
         rows, (reason, name) = guesses.codes == code, reasons[0]
         is_lone_gap = len(reasons) == 1 and reason == GAP
         if is_lone_gap and about["columns"][name] == "number" and "range" in profile[name]:
-            values = np.linspace(*profile[name]["range"], FILLINGS)
+            least, most = profile[name]["range"]
+            values = np.linspace(least, most, FILLINGS)
             filled = (table[rows].assign(**{name: value}) for value in values)
             tried = np.array([limits(each, predict(each)) for each in filled])
             low[rows] = np.minimum(low[rows], tried[:, 0].min(axis=0))

@@ -55,7 +55,8 @@ class Explainer:
     positive: Any = None
 
     def of_row(self, row: pd.DataFrame) -> Attribution:
-        typical, contributions, is_estimate = {}, {}, False
+        typical: dict[str, float] = {}
+        contributions, is_estimate = {}, False
         for scale in self._scales():
             [(name, start, values, is_sampled)] = self._explained(row, scale)
             if np.isfinite([start, *values]).all():  # a probability of 0 has no log-odds
