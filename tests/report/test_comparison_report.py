@@ -79,7 +79,7 @@ def test_noise_gets_no_green_row_and_no_explanation():
 def test_a_link_that_cannot_move_accuracy_is_explained_by_log_loss():
     random, table = noise(1500, 2)
     table["y"] = random.random(1500) < np.where(table["x1"] > 0, 0.2, 0.03)
-    found = run(table, "logistic", metric="accuracy")._found.details.importance
+    [found] = run(table, "logistic", metric="accuracy")._found.details.importances.values()
     assert found.metric.name == "log_loss"
     assert list(found.rises.index[found.rises > found.margins]) == ["x1"]
 
@@ -197,7 +197,7 @@ def test_importance_finds_the_columns_of_a_wide_table_in_few_shuffles(monkeypatc
     monkeypatch.setattr(
         importance._Refit, "shuffled", lambda self, b: shuffles.extend(b) or shuffled(self, b)
     )
-    rises, margins, *_ = found.details.importance
+    [(rises, margins, *_)] = found.details.importances.values()
     assert list(rises.index[rises > margins]) == ["x17", "x203"]
     assert len(shuffles) < 200
 

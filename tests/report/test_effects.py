@@ -81,7 +81,7 @@ def test_log_odds_are_those_of_the_positive_class(random):
 def test_a_category_that_is_never_positive_gets_firths_finite_estimate():
     x = np.repeat([0.0, 1.0], [30, 10])
     y = np.r_[np.arange(30) < 12, np.zeros(10)]
-    found = sandwich.logistic(np.c_[np.ones(40), x], y, np.arange(40))
+    found = sandwich.logistic(np.c_[np.ones(40), x], y, np.arange(40), np.ones(40))
     # For a 2×2 table, Firth's method adds a half to each cell.
     assert found.values[1] == pytest.approx(np.log(0.5 / 10.5 / (12.5 / 18.5)), abs=0.01)
     assert found.errors[1] > 1

@@ -17,14 +17,19 @@ from chalklab.schemas import literal
 from chalklab.seeds import derive_seed
 
 INPUT, COMPARE = "_input_", "compare"  # a model file's keys that are not its constructor's
+READY = "_estimator_"  # in place of `_target_`: an object that was given in Python
 
 
 def build(config: Mapping[str, Any], seed: int) -> Any:
     """Make the estimator named by `_target_`, refusing unknown and impossible settings."""
     arguments = {key: value for key, value in config.items() if key not in (INPUT, COMPARE)}
+    if READY in config:
+        _seed(estimator := clone(config[READY]), seed, keep_given=True)
+        check_estimator(estimator)
+        return estimator
     _check_keys(arguments)
     estimator = instantiate(arguments)
-    if not _is_estimator(estimator):
+    if not is_estimator(estimator):
         raise _no_estimator(config["_target_"])
     _seed(estimator, seed, keep_given="random_state" in repr(arguments))
     check_estimator(estimator)
@@ -49,7 +54,7 @@ def check_estimator(estimator: Any) -> None:
         try:
             if hasattr(part, "check_settings"):
                 part.check_settings()
-            elif _is_estimator(part):
+            elif is_estimator(part):
                 _check_by_fitting(part)
         except SettingError as error:
             raise SettingError(prefix + error.key, error.problem) from None
@@ -84,7 +89,7 @@ def _parameters(target: Any) -> Mapping[str, inspect.Parameter]:
     except Exception as error:  # importing runs the user's module, which can raise anything
         problem = f"cannot be imported: {target!r} ({one_line(error)})"
         raise SettingError("_target_", problem) from None
-    if not (_is_estimator(found) or inspect.isfunction(found)):  # such as make_pipeline
+    if not (is_estimator(found) or inspect.isfunction(found)):  # such as make_pipeline
         raise _no_estimator(target)
     return inspect.signature(found).parameters
 
@@ -108,11 +113,11 @@ def _seed(estimator: Any, seed: int, keep_given: bool) -> None:
         *place, name = key.split("__")
         if name == "random_state" and (value is None or not keep_given):
             estimator.set_params(**{key: derive_seed(seed, "model", *place)})
-        elif not _is_estimator(value) and getattr(value, "random_state", 0) is None:
+        elif not is_estimator(value) and getattr(value, "random_state", 0) is None:
             value.random_state = derive_seed(seed, "model", *place, name)  # a splitter
 
 
-def _is_estimator(thing: Any) -> bool:
+def is_estimator(thing: Any) -> bool:
     return all(hasattr(thing, name) for name in ("fit", "get_params", "__sklearn_tags__"))
 
 

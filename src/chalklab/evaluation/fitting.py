@@ -86,21 +86,25 @@ def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     return baseline.adapted(problem, balance=False)
 
 
-def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
-    """Fit a model on the encoded rows. Under an exposure it learns rates.
+def fit_arguments(problem: Problem, rows: Indices) -> dict[str, Any]:
+    """Return the `y` and any `sample_weight` to fit on. Under an exposure, models learn rates.
 
     Models take a weight as so many repeats, so the weights are scaled to the evidence they hold.
     """
+    y = problem.targets(rows)
     if not problem.takes_weights:
-        return model.fit(X, problem.targets(rows))
-    y, weights = problem.targets(rows), np.ones(len(rows))
-    if problem.weights is not None:
-        weights = problem.weights[rows]
+        return {"y": y}
+    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     cases = effective_sample_size(weights)
     if problem.exposure is not None and isinstance(problem.task, Regression):
         exposure = problem.exposure[rows]
         y, weights = y / exposure, weights * problem.task.precision(exposure)
-    return model.fit(X, y, sample_weight=weights * (cases / weights.sum()))
+    return {"y": y, "sample_weight": weights * (cases / weights.sum())}
+
+
+def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
+    weights = fit_arguments(problem, rows)
+    return model.fit(X, weights.pop("y"), **weights)
 
 
 def predict_rows(problem: Problem, pipeline: Pipeline, rows: Indices) -> Predictions:
@@ -120,7 +124,8 @@ class Training:
     @classmethod
     def of(cls, problem: Problem, encoding: Encoding, rows: Indices) -> "Training":
         encoder, rows = clone(encoding.encoder), problem.sample(rows, encoding.most_rows)
-        return cls(problem, rows, encoder, encoder.fit_transform(problem.table.iloc[rows]))
+        X = encoder.fit_transform(problem.table.iloc[rows], **fit_arguments(problem, rows))
+        return cls(problem, rows, encoder, X)
 
     def fit(self, candidate: Candidate, setting: Setting) -> Any:
         problem = self.problem
@@ -152,7 +157,7 @@ class Training:
 
     def pipeline(self, model: Any) -> Pipeline:
         steps = [("encode", self.encoder), ("model", model)]
-        return TablePipeline.of(Pipeline(steps), self.problem.task.bounds)
+        return TablePipeline.of(Pipeline(steps), self.problem.answering)
 
     def blocks(self, rows: Indices) -> Iterator[tuple[Indices, Any]]:
         """Yield other rows and their encoded form, in blocks no larger than the training matrix."""

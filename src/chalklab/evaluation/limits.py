@@ -2,6 +2,7 @@
 
 FEWEST_ROWS = 10
 MOST_ROWS = 2_000_000
+REPEATED_ROWS = 200_000  # that frequencies are written out to
 MOST_CLASSES = 200
 MOST_FEATURES = 20_000  # after encoding, without words
 

@@ -24,6 +24,7 @@ from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
+from chalklab.evaluation.tasks import Regression
 from chalklab.models.balancing import FEWEST_ROWS
 from chalklab.seeds import derive_seed
 
@@ -58,6 +59,8 @@ def _p_answers(validation: CrossValidation, names: list[str]) -> dict[str, float
     rows = validation.rows[chosen]
     folds = np.repeat(range(len(validation.folds)), [len(each.test) for each in validation.folds])
     answers = [_answers(problem, validation.predictions[name]) for name in names]
+    if problem.exposure is not None:  # which the baseline knows too, so only the rates can tell
+        answers = [np.float32(each / problem.exposure[validation.rows, None]) for each in answers]
     # Each fold has a model of its own, so answers compare only within a fold.
     scores = np.array([_centred(_normal_scores(a[chosen]), folds[chosen]).ravel() for a in answers])
     agreement = np.vstack(
@@ -95,11 +98,15 @@ def _shuffles(problem: Problem, rows: Indices) -> Iterator[Floats]:
     Clusters of like size trade their means, and each one's deviations from its mean keep or
     change their sign together. For lone rows that is a plain permutation. Along time the clusters
     are periods, whose means are left out: any two series that drift seem linked through them.
+    Rows of uneven weights or exposures are not exchangeable, so they only change sign.
     """
     target, is_timed = _target(problem, rows), problem.times is not None
     clusters = pd.factorize(problem.periods(rows) if is_timed else problem.clusters[rows])[0]
     means = pd.DataFrame(target).groupby(clusters).mean().to_numpy()
-    deviations, means = target - means[clusters], means * (not is_timed)
+    if problem.takes_weights and not is_timed:
+        means = np.zeros_like(means)
+    deviations = target - means[clusters]
+    means = np.zeros_like(means) if is_timed else means
     yield (means[clusters] + deviations)[None]
 
     random = np.random.default_rng(derive_seed(problem.settings.seed, "shuffles"))
@@ -110,7 +117,7 @@ def _shuffles(problem: Problem, rows: Indices) -> Iterator[Floats]:
         partners = np.tile(np.arange(len(means)), (min(step, total - done), 1))
         for band in np.unique(bands):
             partners[:, bands == band] = random.permuted(partners[:, bands == band], axis=1)
-        if len(means) == len(rows):
+        if len(means) == len(rows) and not problem.takes_weights:
             yield means[partners]
         else:
             signs = random.choice([-1.0, 1.0], partners.shape)
@@ -122,11 +129,23 @@ def _most_rows(problem: Problem) -> int:
 
 
 def _target(problem: Problem, rows: Indices) -> Floats:
-    """Return the numbers' normal scores, or a centred column for each class."""
-    if problem.classes is None:
-        return _normal_scores(problem.y[rows, None])
-    members = _indicators(problem.y[rows], len(problem.classes))
-    return (members - members.mean(axis=0)) / np.sqrt(members.sum(axis=0).clip(FEWEST_ROWS))
+    """Return the numbers' normal scores, or a column for each class, centred and weighted.
+
+    Under an exposure it is each row's excess over the common rate.
+    """
+    y, task = problem.y[rows], problem.task
+    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    weights = weights / weights.mean()
+    if task.classifies:
+        columns = _indicators(y, task.outputs)
+        columns = columns / np.sqrt(columns.sum(axis=0).clip(FEWEST_ROWS))
+    elif problem.exposure is not None and isinstance(task, Regression):
+        exposure = problem.exposure[rows]
+        columns, weights = (y / exposure)[:, None], weights * task.precision(exposure)
+        columns, weights = columns / (columns.mean() or 1), weights / weights.mean()
+    else:
+        columns = _normal_scores(y[:, None])
+    return weights[:, None] * (columns - np.average(columns, axis=0, weights=weights))
 
 
 def _answers(problem: Problem, found: Predictions) -> Floats:

@@ -69,6 +69,12 @@ class Problem:
         """Whether a model must take `sample_weight` to learn this problem."""
         return self.weights is not None or self.exposure is not None
 
+    @property
+    def answering(self) -> dict[str, Any]:
+        """What turns a model's output into its answer, as its `about` has it."""
+        exposure = self.settings.exposure
+        return self.task.bounds | ({"exposure": exposure} if exposure else {})
+
     def targets(self, rows: Indices | slice) -> NDArray[Any]:
         """Return the rows' labels as the user spelled them, or their numbers."""
         return self.task.decode(self.y[rows])

@@ -18,7 +18,7 @@ from chalklab.data.dataset import Dataset
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError, one_line
 from chalklab.evaluation.cross_validation import CrossValidation, tune, validate_grids
-from chalklab.evaluation.description import describe, describe_errors
+from chalklab.evaluation.description import describe, describe_model
 from chalklab.evaluation.estimators import INPUT, build
 from chalklab.evaluation.fitting import (
     Candidate,
@@ -47,6 +47,7 @@ from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.vectorizer import TextVectorizer
 from chalklab.models.balancing import BalancedClassifier
 from chalklab.models.base import predict_with_probabilities
+from chalklab.models.weights import takes_weights
 from chalklab.prediction.storage import load_model, needs_trust, save_model
 from chalklab.prediction.table_pipeline import TablePipeline
 
@@ -83,6 +84,11 @@ class Run:
         with _in_config_terms():
             problem = _problem(settings, dataset, estimator)
             scored = held_out_fold(problem).test
+        if problem.takes_weights and not takes_weights(estimator):
+            raise ChalklabError(
+                f"The model {settings.model_name} takes no weights, which data.weight, "
+                "data.exposure or a very large data.frequency needs."
+            )
         encoding = _encoding(settings, problem, estimator)
         encoding = replace(encoding, most_rows=settings.data.most_rows(problem.training_rows))
         candidate = Candidate("model", settings.model_name, estimator, encoding)
@@ -90,7 +96,7 @@ class Run:
             candidate = candidate.adapted(problem, comparison["balance"])
         if saved is not None and saved.exists():
             model = load_model(saved, needs_trust(saved))  # the project's own config made it
-            model = TablePipeline.of(model, problem.task.bounds)  # these rows are read already
+            model = TablePipeline.of(model, problem.answering)  # these rows are read already
         else:
             with blaming(settings.name):
                 tuned = tune(problem, [candidate], problem.training)[candidate.name].candidate
@@ -99,7 +105,7 @@ class Run:
         sample = problem.sampled(problem.training, encoding.most_rows)
         # A slice, unlike a list of all the rows, lets runs share one copy of a corpus.
         trained = slice(problem.training_rows) if isinstance(sample, slice) else sample
-        train, test = (Subset(problem.table.iloc[r], problem.targets(r)) for r in (trained, scored))
+        train, test = (_subset(problem, r) for r in (trained, scored))
         places = {"train": problem.training[sample]} | ({"test": scored} if len(scored) else {})
         held_out = test if len(scored) else None
         return cls(settings, dataset, problem, candidate, train, held_out, model, places)
@@ -109,14 +115,15 @@ class Run:
 
         Its intervals come from the errors in `validation`, or else on the held-out rows.
         """
-        about = describe(self.problem, self.dataset)
+        about, problem = describe(self.problem, self.dataset), self.problem
         if validation:
-            predicted = validation.predictions[self.candidate.name].predicted
-            about |= describe_errors(self.problem, validation.rows, predicted)
-        elif self.test and not self.classifies:
+            found, sample = validation.predictions[self.candidate.name], validation.sample
+            about |= describe_model(problem, self.model, validation.rows, found, sample)
+        elif self.test:
+            rows = self.places["test"]
             with blaming(self.settings.name):
-                predicted = predict_rows(self.problem, self.model, self.places["test"]).predicted
-            about |= describe_errors(self.problem, self.places["test"], predicted)
+                found = predict_rows(problem, self.model, rows)
+            about |= describe_model(problem, self.model, rows, found, problem.scored(rows))
         return save_fitted(self.model, path, about)
 
     def result(self) -> dict[str, Any]:
@@ -140,7 +147,7 @@ class Run:
         return {
             "settings": asdict(self.settings),
             "origin": self.dataset.origin,
-            "features": list(self.train.X.columns),
+            "features": list(problem.roles),
             "notes": notes,
             "task": self.task,
             "parts": parts,
@@ -224,6 +231,13 @@ class Run:
         return {"rows": len(y), "scores": scores, "baseline": baseline, "confusion": counts}
 
 
+def _subset(problem: Problem, rows: Indices | slice) -> Subset:
+    table = problem.table.iloc[rows]
+    if problem.exposure is not None:
+        table = table.assign(**{str(problem.settings.exposure): problem.exposure[rows]})
+    return Subset(table, problem.targets(rows))
+
+
 def save_fitted(model: Pipeline, path: Path, about: dict[str, Any]) -> str | None:
     """Save a model, or return why it cannot be."""
     try:
@@ -256,6 +270,8 @@ def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem
             "class from scikit-learn's ClassifierMixin or RegressorMixin."
         )
     scoring: dict[str, Any] = {"task": task, "metric": HEADLINE[task]}
+    if task == REGRESSION and (data.guards or data.exposure):
+        scoring["metric"] = "auto"
     if comparison := _comparison(settings, task):
         scoring = {key: comparison[key] for key in SCORING_KEYS} | {"task": task}
     asked = ProblemSettings(data.target, seed=settings.seed, **scoring, **data.for_guards)

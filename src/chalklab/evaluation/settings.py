@@ -14,7 +14,9 @@ from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
 BASELINE = "baseline"
 MOST_FOLDS = 20
-GUARD_KEYS = ("group", "time", "drop", "keep", "repeats")  # of a dataset and of its comparison
+WEIGHT_KEYS = ("frequency", "weight", "exposure")
+# Of a dataset and of its comparison.
+GUARD_KEYS = ("group", "time", "drop", "keep", "repeats", *WEIGHT_KEYS)
 SCORING_KEYS = ("task", "metric", "positive", "cost", "folds")  # of a comparison, for its runs too
 
 _REPEATS = one_of("auto", "copies", "independent")
@@ -35,7 +37,9 @@ class ProblemSettings:
 
     target: str | None = _option(None, "the column to predict; a corpus needs none", "COLUMN")
     task: str = _option("auto", "auto, classification or regression")
-    metric: str = _option("auto", "what decides, such as accuracy, roc_auc, log_loss or mae")
+    metric: str = _option(
+        "auto", "what decides, such as accuracy, roc_auc, log_loss, deviance or mae"
+    )
     folds: int = _option(5, "the number of outer folds", "N")
     group: str | None = _option(None, "keep rows of one value together, as a patient's", "COLUMN")
     time: str | None = _option(None, "train on the past, and score the future", "COLUMN")
@@ -53,11 +57,16 @@ class ProblemSettings:
     cost: str | None = _option(
         None, "what a missed positive and a false alarm cost, such as 10:1", "MISS:ALARM"
     )
+    frequency: str | None = _option(None, "how many cases each row stands for", "COLUMN")
+    weight: str | None = _option(None, "each row's sampling weight, as in a survey", "COLUMN")
+    exposure: str | None = _option(
+        None, "the time or size over which a count or an amount arose", "COLUMN"
+    )
 
     @property
     def named_columns(self) -> dict[str, str]:
         """The columns that have a part of their own, by the key that names each."""
-        keys = ("target", "group", "time")
+        keys = ("target", "group", "time", *WEIGHT_KEYS)
         return {key: name for key in keys if (name := getattr(self, key))}
 
     @property
@@ -127,6 +136,9 @@ class DataSettings:
     drop: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)
     repeats: str = "auto"
+    frequency: str | None = None
+    weight: str | None = None
+    exposure: str | None = None
 
     def check_settings(self) -> None:
         kind, holdout = one_of("numbers", "table", "corpus"), whole(0) | FRACTION
@@ -194,6 +206,7 @@ class RunSettings:
     def flat(self) -> dict[str, Any]:
         """Return the settings under the keys that the command line uses, such as `model.k`."""
         data = {k: v for k, v in vars(self.data).items() if k not in ("source", "units")}
+        data = {k: v for k, v in data.items() if v or k not in WEIGHT_KEYS}
         source = self.data.source.given()
         sections = {"data": data, "data.source": source, "model": self.model, "text": self.text}
         sections["comparison"] = self.comparison or {}

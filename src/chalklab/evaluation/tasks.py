@@ -52,6 +52,11 @@ class Task(ABC):
         return self.kind == CLASSIFICATION
 
     @property
+    def adds_up(self) -> bool:
+        """Whether the total of the targets means something."""
+        return self.floor == 0 and self.ceiling is None
+
+    @property
     def bounds(self) -> dict[str, float]:
         """The floor and the ceiling, as a model's `about` has them."""
         ends = {"floor": self.floor, "ceiling": self.ceiling}

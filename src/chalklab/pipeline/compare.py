@@ -21,13 +21,13 @@ from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.evaluation.comparison.protocol import run_comparison, steps_of
 from chalklab.evaluation.description import describe
 from chalklab.evaluation.guards import make_problem
-from chalklab.evaluation.settings import ComparisonSettings
+from chalklab.evaluation.settings import WEIGHT_KEYS, ComparisonSettings
 from chalklab.figures.theme import Theme
 from chalklab.files import digest_path
 from chalklab.pipeline.challenge_answers import wants_probabilities
 from chalklab.pipeline.comparison_result import ComparisonResult
 from chalklab.pipeline.composition import read_theme
-from chalklab.pipeline.model_files import model_configs
+from chalklab.pipeline.model_files import model_configs, split_models
 from chalklab.pipeline.project import Project
 from chalklab.spelling import canonical_name, source_column
 
@@ -40,13 +40,15 @@ def compare(
     """Put a table or corpus through every suitable model. Nothing is written.
 
     `data` and `test` are DataFrames or paths. The options are those of `chalklab compare`, such
-    as `group="patient"`, `drop=["notes"]` or `models=["logistic", "sklearn.svm.SVC"]`.
+    as `group="patient"`, `drop=["notes"]` or `models=["logistic", "sklearn.svm.SVC"]`. `models`
+    also takes estimator objects, which are copied, or a dictionary of them by name.
     """
-    settings, source = split_options({"target": target, **options})
+    names, estimators = split_models(options.pop("models", None))
+    settings, source = split_options({"target": target, "models": names, **options})
     project = Project.around(Path.cwd())
     own_code = (project or Project(Path.cwd())).code_folders if project or settings.models else []
     with _importing_from(own_code):
-        configs = model_configs(project, settings.models, settings.seed)
+        configs = model_configs(project, settings.models, settings.seed, estimators)
     theme = read_theme(project) if project else Theme()
 
     dataset = _read(data, source, settings.target)
@@ -101,7 +103,7 @@ def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Sourc
     for key in given.keys() & {"drop", "keep", "models", "missing"}:
         values = given[key] if pd.api.types.is_list_like(given[key]) else [given[key]]
         given[key] = list(map(str, values))
-    for key in given.keys() & {"target", "group", "time", "positive"}:
+    for key in given.keys() & {"target", "group", "time", "positive", *WEIGHT_KEYS}:
         given[key] = str(given[key])  # a DataFrame's columns may be numbered
     if "cost" in given:
         cost = given["cost"]

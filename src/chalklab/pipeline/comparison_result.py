@@ -147,6 +147,7 @@ class ComparisonResult:
             "rows": found.rows,
             "scored_rows": found.scored_rows,
             "task": found.settings.task,
+            "target_kind": found.task.name,
             "metric": found.settings.metric,
             "split": found.split,
             "best": self.best_name,
@@ -156,6 +157,7 @@ class ComparisonResult:
             "models": self._scores,
             **_decision(found, found.verdict.best),
             **({"classes": found.by_class} if found.by_class else {}),
+            **_answers(found, self.best),
             "failed": found.failures,
             "leaks": found.findings.leaks,
             "left_out": [
@@ -166,7 +168,7 @@ class ComparisonResult:
 
     def _described(self, model: Standing) -> TablePipeline:
         about = self._about | {"beats_baseline": model.beats_baseline}
-        about |= _decision(self._found, model) | self._found.describe_errors(model.name)
+        about |= _decision(self._found, model) | self._found.describe_model(model.name)
         return TablePipeline.of(self._found.models[model.name], about)
 
     def _save_results(self, folder: Path) -> None:
@@ -203,6 +205,15 @@ def _decision(found: Comparison, model: Standing) -> dict[str, Any]:
     if found.positive is None:
         return {}
     return {"positive": found.positive, "threshold": model.threshold}
+
+
+def _answers(found: Comparison, best: TablePipeline) -> dict[str, Any]:
+    if found.task.classifies:
+        return {}
+    answers: dict[str, Any] = {"statistic": best.about.get("statistic", "mean")}
+    if totals := found.verdict.best.totals:
+        answers["totals"] = {"actual": totals.actual, "predicted": totals.predicted}
+    return answers
 
 
 def _evidence(model: Standing) -> dict[str, float]:

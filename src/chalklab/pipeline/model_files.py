@@ -1,15 +1,17 @@
 """The models that a comparison may try: the package's conf/model/, and a project's own."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
+from sklearn.pipeline import Pipeline
 
 from chalklab.errors import SettingError, naming, suggestion
 from chalklab.evaluation.comparison.candidates import entry_of
-from chalklab.evaluation.estimators import COMPARE, build
+from chalklab.evaluation.estimators import COMPARE, READY, build, is_estimator
 from chalklab.evaluation.settings import BASELINE
 from chalklab.pipeline.config_files import config_errors, read_yaml, resolved
 from chalklab.pipeline.project import TEMPLATE, Project
@@ -17,8 +19,41 @@ from chalklab.pipeline.project import TEMPLATE, Project
 DEFAULT = "default"
 
 
-def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> dict[str, Any]:
-    """Return the configs that `--models` asks for, by file name, or else the default ones."""
+def split_models(models: Any) -> tuple[list[str], dict[str, Any]]:
+    """Return a name for each of `models=`, and the estimator objects among them by those names."""
+    if isinstance(models, Mapping):
+        pairs = list(models.items())
+    else:
+        is_one = is_estimator(models) or not isinstance(models, Iterable) or isinstance(models, str)
+        pairs = [
+            (None, each) for each in ([] if models is None else [models] if is_one else models)
+        ]
+    names, estimators = [], {}
+    for name, model in pairs:
+        if isinstance(model, str) and name is None:
+            names.append(model)
+            continue
+        if isinstance(model, type) or not is_estimator(model):
+            wanted = "a name, or a scikit-learn estimator such as `Ridge(alpha=2)`"
+            raise SettingError("models", f"has {model!r}, which is not {wanted}")
+        if name is None:
+            stem = type(model[-1] if isinstance(model, Pipeline) else model).__name__
+            numbered = (stem if at == 1 else f"{stem}_{at}" for at in count(1))
+            name = next(each for each in numbered if each not in estimators)
+        if not str(name).replace("-", "_").isidentifier():
+            raise SettingError("models", f"has the name {name!r}: use letters, digits, _ and -")
+        names.append(name)
+        estimators[name] = model
+    return names, estimators
+
+
+def model_configs(
+    project: Project | None, asked: Sequence[str], seed: int, estimators: Mapping[str, Any] = {}
+) -> dict[str, Any]:
+    """Return the configs that `--models` asks for, by file name, or else the default ones.
+
+    One of the `estimators` takes the place of any file of its name.
+    """
     packaged = _read_group(TEMPLATE / "conf")
     files = dict(packaged)
     for name, config in (_read_group(project.conf) if project else {}).items():
@@ -33,12 +68,15 @@ def model_configs(project: Project | None, asked: Sequence[str], seed: int) -> d
         given = section if isinstance(section, dict) else {}
         names[file] = str(given.get("name") or file)
         is_default = given.get(DEFAULT, True) and (DEFAULT in asked or not asked)
+        if {file, names[file]} & estimators.keys():
+            continue
         if is_default or file in asked or names[file] in asked:
             with naming(f"conf/model/{file}.yaml: "):
                 configs[file] = resolved({"model": config, "seed": seed})["model"]
                 if config != packaged.get(file):  # checking is slow, and ours are sound
                     entry_of(configs[file])
-    known = sorted({*names, *names.values(), DEFAULT, BASELINE})
+    configs |= {name: {READY: model} for name, model in estimators.items()}
+    known = sorted({*names, *names.values(), *estimators, DEFAULT, BASELINE})
     return configs | {name: _imported(name, known) for name in asked if name not in known}
 
 

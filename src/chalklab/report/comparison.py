@@ -4,6 +4,7 @@ import numpy as np
 
 from chalklab.evaluation.comparison.details import CalibrationCurve, LearningCurve, Thresholds
 from chalklab.evaluation.comparison.results import Comparison
+from chalklab.evaluation.comparison.wording import written_total
 from chalklab.evaluation.metrics import METRICS, TITLES
 from chalklab.evaluation.settings import BASELINE
 from chalklab.figures.chart import GREY, Axis, Chart, Figure, Guide, Intervals, Layer, Line, Points
@@ -27,7 +28,8 @@ def comparison_page(found: Comparison, name: str, config: str, theme: Theme) -> 
         found=found,
         standings=standings,
         baseline=standings[BASELINE],
-        metric=METRICS[found.settings.metric],
+        metric=found.metric,
+        written_total=written_total,
         deciding=deciding_scores(found),
         all_scores=all_scores(found),
         decision_rule=decision_rule(found),
@@ -91,7 +93,7 @@ def _threshold_curves(found: Thresholds, positive: str) -> dict[str, Figure]:
     roc: list[Layer] = [
         Line([0, 1], [0, 1], "guessing", GREY, "dashed"),
         Line(alarms / negatives, hits / positives),
-        Points([alarm / negatives], [hit / positives], "threshold in use", 1, "star"),
+        Points([alarm / negatives], [hit / positives], "its threshold", 1, "star"),
     ]
     hits, alarms = hits[hits > 0], alarms[hits > 0]
     precision: list[Layer] = [
@@ -99,12 +101,12 @@ def _threshold_curves(found: Thresholds, positive: str) -> dict[str, Figure]:
         Line(hits / positives, hits / (hits + alarms)),
     ]
     if hit + alarm:
-        precision += [
-            Points([hit / positives], [hit / (hit + alarm)], "threshold in use", 1, "star")
-        ]
+        precision += [Points([hit / positives], [hit / (hit + alarm)], "its threshold", 1, "star")]
     alarmed = Axis("share of the others falsely alarmed", WHOLE_RANGE, percent=True)
     right = Axis("precision: share of calls right", WHOLE_RANGE, percent=True)
-    in_use = f"The threshold in use catches {hit:,} of {positives:,}, with {alarm:,} false alarms."
+    in_use = (
+        f"The model's own threshold catches {hit:,} of {positives:,}, with {alarm:,} false alarms."
+    )
     return {
         "roc": Figure(
             f"ROC curve for {positive!r}",

@@ -6,7 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from chalklab.evaluation.comparison.details import Effects, Mistakes, Outcome, Terms, Thresholds
+from chalklab.evaluation.comparison.details import (
+    RATIO,
+    Effects,
+    Mistakes,
+    Outcome,
+    Terms,
+    Thresholds,
+)
 from chalklab.evaluation.comparison.results import Standing
 from chalklab.evaluation.importance import Importance
 from chalklab.evaluation.metrics import METRICS
@@ -68,7 +75,7 @@ def mix_ups(confusion: dict[str, Any]) -> Table:
     return Table(["true class", "taken for", "rows", "share of the class"], rows, [1])
 
 
-def thresholds(found: Thresholds, costs: tuple[float, float] | None) -> Table:
+def thresholds(found: Thresholds, costs: tuple[float, float] | None, is_best: bool = True) -> Table:
     def row(name: str, each: Outcome) -> list[Any]:
         hits, alarms = int(each.hits), int(each.alarms)
         misses = found.positives - hits
@@ -83,7 +90,7 @@ def thresholds(found: Thresholds, costs: tuple[float, float] | None) -> Table:
     rows = [row(f"{100 * each.threshold:g}%", each) for each in found.others]
     at = 0 if cut is None else sum(each.threshold > cut for each in found.others)
     rule = "its own rule" if cut is None else f"{100 * cut:.3g}%"
-    rows.insert(at, row(f"{rule} (in use)", found.in_use))
+    rows.insert(at, row(f"{rule} (in use)" if is_best else f"{rule} (its own)", found.in_use))
     columns = ["caught", "missed", "false alarms", "precision", "recall"]
     if costs:
         columns.insert(0, "cost per row")
@@ -149,6 +156,7 @@ def effects(found: Effects) -> list[IntervalRow]:
     """Return the clearest, by size against margin, and then the others in their own order."""
     table = found.table
     bounds, ranges = table[["effect", "low", "high"]].to_numpy().T, table["usual_range"].to_numpy()
+    bounds = np.log(bounds) if found.scale == RATIO else bounds
     size, margin = np.abs(bounds[0]), (bounds[2] - bounds[1]) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         clearest = np.lexsort([-size * ranges, -size / margin])
@@ -158,20 +166,27 @@ def effects(found: Effects) -> list[IntervalRow]:
         remarks = remarks + ", for " + table["class"]
     remarks = remarks.mask(table["note"] != "", remarks + "; " + table["note"])
     return _estimates(
-        table["term"].iloc[order], remarks.iloc[order], bounds[:, order], ranges[order]
+        table["term"].iloc[order],
+        remarks.iloc[order],
+        bounds[:, order],
+        ranges[order],
+        found.scale == RATIO,
     )
 
 
-def _estimates(names: Any, remarks: Any, bounds: Any, scales: Any = 1) -> list[IntervalRow]:
+def _estimates(
+    names: Any, remarks: Any, bounds: Any, scales: Any = 1, are_logarithms: bool = False
+) -> list[IntervalRow]:
     """`bounds` has a row each of values, lows and highs. The leading items get a `Span`."""
     drawn = (bounds * scales)[:, :LEADING_ROWS]
     low, high = (extreme(np.append(drawn, 0)) for extreme in (np.nanmin, np.nanmax))
     reach = 2 * np.nanmax(np.append(np.abs(drawn[0]), 0))  # one wide interval must not dwarf all
     low, high = max(low, -reach), min(high, reach)
     drawn = np.vstack([np.zeros(drawn.shape[1]), np.where(np.isnan(drawn), drawn[0], drawn)])
-    shares = (100 * (drawn - low) / (high - low or 1)).clip(0, 100).round(1)
-    spans = [None if np.isnan(each).any() else Span(*each) for each in shares.T.tolist()]
+    places = (100 * (drawn - low) / (high - low or 1)).clip(0, 100).round(1)
+    spans = [None if np.isnan(each).any() else Span(*each) for each in places.T.tolist()]
     spans += [None] * (len(names) - len(spans))
+    bounds = np.exp(bounds) if are_logarithms else bounds
     return [
         IntervalRow(name, remark, *_written(*each), span)
         for name, remark, each, span in zip(names, remarks, bounds.T.tolist(), spans, strict=True)
@@ -182,5 +197,5 @@ def _written(value: float, low: float, high: float) -> tuple[str, str]:
     if math.isnan(low):
         return number(value), "–"
     ratio = abs(value) / (high - low) if high > low else 1
-    digits = int(np.clip(2 + math.log10(max(ratio, 1)) + 0.5, 3, 6))
+    digits = int(np.clip(2 + math.log10(max(ratio, 1)) + 0.5, 3, 9))
     return number(value, digits), f"{number(low, digits)} to {number(high, digits)}"

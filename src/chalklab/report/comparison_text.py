@@ -21,7 +21,7 @@ def deciding_scores(found: Comparison) -> tuple[list[str], list[list[str]]]:
     metric = found.settings.metric
     columns = [
         "model",
-        TITLES[metric],
+        found.metric.title,
         "95% interval",
         "beats the baseline",
         "differs from the best",
@@ -72,7 +72,9 @@ def decision_rule(found: Comparison) -> str:
     if found.positive is None:
         return ""
     words = [f"The positive class is {found.positive!r}."]
-    if found.threshold is not None:
+    if found.verdict.best.name == BASELINE:
+        words.append("The baseline gives every row the same answer, so no threshold is in use.")
+    elif found.threshold is not None:
         why = ""
         if costs := found.settings.costs:
             why = f", chosen on training rows for costs of {costs[0]:g} a miss and {costs[1]:g} a "

@@ -13,6 +13,7 @@ from chalklab.evaluation.importance import Importance
 from chalklab.models.additive_effects import Effect as Effect  # `report` imports no model
 
 Values = NDArray[Any]
+DIFFERENCE, RATIO, LOG_ODDS = "difference", "rate ratio", "log odds"  # what an effect is
 
 
 @dataclass
@@ -71,6 +72,7 @@ class Terms:
 @dataclass
 class Effects:
     table: pd.DataFrame  # as docs/report.md describes effects.csv
+    scale: str
     rows: int  # fitted on
     penalised: bool  # and so without intervals
     clusters: str  # the rows whose errors the intervals allow to be correlated, if any
@@ -98,8 +100,11 @@ class Details:
     calibration: CalibrationCurve | None = None
     confusion: dict[str, Any] | None = None
     thresholds: Thresholds | None = None
-    terms: Terms | None = None
-    importance: Importance | None = None
+    readable: str = ""  # the name of the best model that a person can follow
+    terms: Terms | None = None  # of that model
+    importances: dict[str, Importance] = field(
+        default_factory=dict
+    )  # of either, if it has no terms
     regions: Regions | None = None
     effects: Effects | None = None
     words: list[tuple[str, str]] = field(default_factory=list)  # a class, and its words

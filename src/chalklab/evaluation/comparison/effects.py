@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import TweedieRegressor
 
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation import limits
 from chalklab.evaluation.comparison import sandwich
-from chalklab.evaluation.comparison.details import Effects
+from chalklab.evaluation.comparison.details import DIFFERENCE, LOG_ODDS, RATIO, Effects
 from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.problem import Problem
 from chalklab.features.cycles import (
@@ -36,7 +37,7 @@ from chalklab.models.linear import LinearModel
 from chalklab.models.logistic import LogisticRegression
 
 MOST_CELLS, MOST_WORK, FEWEST_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
-LOGISTIC_STEPS, RANGE_ROWS = 8, 10_000
+NEWTON_STEPS, RANGE_ROWS = 8, 10_000
 PERIODS = 12  # errors are correlated in time, so each period is one cluster
 
 
@@ -52,8 +53,8 @@ def effects_of(problem: Problem) -> Effects | None:
     roles = {name: role for name, role in problem.roles.items() if role != TEXT}
     if not roles:
         return None
-    codes = _outcomes(problem)
-    steps = 1 if problem.classes is None else LOGISTIC_STEPS * len(codes)
+    codes, scale = _outcomes(problem), _scale_of(problem)
+    steps = 1 if scale == DIFFERENCE else NEWTON_STEPS * len(codes)
     width = Inputs(problem).width
     most = max(min(MOST_CELLS / width, MOST_WORK / width**2 / steps), FEWEST_ROWS)
     rows = problem.sample(problem.training, int(min(most, limits.MATRIX_CELLS / 4 / width)))
@@ -76,16 +77,20 @@ def effects_of(problem: Problem) -> Effects | None:
     about = pd.DataFrame([term[:3] for term in terms], columns=["column", "term", "unit"])
     for code in codes:
         found = np.full((3, len(terms) + 1), np.nan)
-        found[:, kept] = _fit(X, y if code is None else y == code, clusters, penalised)
+        found[:, kept] = _fit(problem, rows, X, code, clusters, penalised)
         effect, error, margin = found[:, 1:] / spreads
-        part = about.assign(effect=effect, low=effect - margin, high=effect + margin)
+        part = about.assign(scale=scale, effect=effect, low=effect - margin, high=effect + margin)
+        if scale == RATIO:
+            part[["effect", "low", "high"]] = np.exp(
+                part[["effect", "low", "high"]].clip(-700, 700)
+            )
         gaps = [np.isnan(effect), np.isnan(error) & (not penalised)]
         note = np.select(gaps, ["follows from other columns", "rests on one row or group"], "")
         part = part.assign(std_error=error, usual_range=usual, note=note)
         if problem.classes is not None:
             part.insert(0, "class", str(problem.classes[code]))
         parts.append(part)
-    return Effects(pd.concat(parts, ignore_index=True), len(rows), penalised, allowed_for)
+    return Effects(pd.concat(parts, ignore_index=True), scale, len(rows), penalised, allowed_for)
 
 
 def _outcomes(problem: Problem) -> list[Any]:
@@ -96,15 +101,40 @@ def _outcomes(problem: Problem) -> list[Any]:
     return np.unique(problem.y[: problem.training_rows]).tolist()
 
 
-def _fit(X: Floats, y: Any, clusters: Indices, penalised: bool) -> sandwich.Estimates:
-    classifies = y.dtype == bool
+def _scale_of(problem: Problem) -> str:
+    task = problem.task
+    if task.classifies:
+        return LOG_ODDS
+    asks_for_squares = task.metric == "rmse" and problem.exposure is None
+    return RATIO if task.power and not asks_for_squares else DIFFERENCE
+
+
+def _fit(
+    problem: Problem, rows: Indices, X: Floats, code: Any, clusters: Indices, penalised: bool
+) -> sandwich.Estimates:
+    y, scale, power = problem.y[rows], _scale_of(problem), problem.task.power
+    y = y if code is None else 1.0 * (y == code)
+    weights, exposure = (
+        np.ones(len(y)) if each is None else each[rows]
+        for each in (problem.weights, problem.exposure)
+    )
     if not penalised:
-        return (sandwich.logistic if classifies else sandwich.linear)(X, y.astype(float), clusters)
+        weights = weights / np.quantile(weights, 0.1)  # a light row counts as one case in a prior
+        if scale == RATIO:
+            return sandwich.log_linear(X, y, clusters, weights, exposure, power)
+        return (sandwich.logistic if scale == LOG_ODDS else sandwich.linear)(
+            X, y, clusters, weights
+        )
     # The prior that all the columns together matter about as much as the noise.
-    if classifies:
-        values = LogisticRegression(l2=X.shape[1] / 4).fit(X[:, 1:], y).theta_[0]
+    columns, terms, weights = X[:, 1:], X.shape[1], weights / weights.mean()
+    if scale == LOG_ODDS:
+        values = LogisticRegression(l2=terms / 4).fit(columns, y, sample_weight=weights).theta_[0]
+    elif scale == RATIO:
+        rates, weights = y / exposure, weights * exposure ** (2 - power)
+        model = TweedieRegressor(power=power, alpha=terms / len(y), link="log")
+        values = np.r_[0, model.fit(columns, rates / rates.mean(), sample_weight=weights).coef_]
     else:
-        values = LinearModel(l2=X.shape[1]).fit(X[:, 1:], y).params_
+        values = LinearModel(l2=terms).fit(columns, y, sample_weight=weights).params_
     return sandwich.Estimates(values, values * np.nan, values * np.nan)
 
 

@@ -45,6 +45,7 @@ def find_details(validation: CrossValidation, verdict: Verdict, models: dict[str
     with found.attempt("effects"):
         found.effects = effects_of(problem)
     if verdict.beats_baseline:  # or there is only noise to explain
+        found.readable = name if verdict.readable == BASELINE else verdict.readable
         _explain(found, validation, ranked, models)
     with found.attempt("learning curve"):
         found.learning_curve = _learning_curve(validation, name, models[name])
@@ -67,17 +68,19 @@ def _explain(
 ) -> None:
     problem = validation.problem
     with found.attempt("terms"):
-        found.terms = insights.terms(problem, models[found.name]["model"])
+        found.terms = insights.terms(problem, models[found.readable]["model"])
     with found.attempt("telling words"):
         found.words_of, found.words = insights.words(validation, [s.name for s in ranked], models)
-    if found.terms or len(problem.roles) == 1:
+    unexplained = {found.name, found.readable} - ({found.readable} if found.terms else set())
+    if not unexplained or len(problem.roles) == 1:
         return
-    # Where the link shows only in the probabilities, no shuffle would move the accuracy.
-    proper, leader = validation.sample.proper.metric, ranked[0]
-    is_clear = leader.p_gain is not None and leader.p_gain < LEVEL
-    metric = problem.metric if is_clear or proper.name not in leader.scores else proper
-    with found.attempt("importance of columns"):
-        found.importance = permutation_importance(validation, found.name, metric)
+    proper = validation.sample.proper.metric
+    for model in (each for each in ranked if each.name in unexplained):
+        # Where the link shows only in the probabilities, no shuffle would move the accuracy.
+        is_clear = model.p_gain is not None and model.p_gain < LEVEL
+        metric = problem.metric if is_clear or proper.name not in model.scores else proper
+        with found.attempt("importance of columns"):
+            found.importances[model.name] = permutation_importance(validation, model.name, metric)
     with found.attempt("decision regions"):
         columns = _leading_columns(found, list(problem.roles))
         found.regions = insights.regions(validation, found.name, columns)
@@ -85,8 +88,8 @@ def _explain(
 
 def _leading_columns(found: Details, columns: list[str]) -> list[str]:
     """Return the columns, with those that the model leans on most in front."""
-    leading = [] if found.importance is None else list(found.importance.rises.index)
-    if found.terms:
+    leading = [name for each in found.importances.values() for name in each.rises.index]
+    if found.terms and not leading:
         leading = [column for each in found.terms.effects for column in each[0].columns]
     return list(dict.fromkeys([*(each for each in leading if each in columns), *columns]))
 
@@ -190,7 +193,9 @@ def _mistakes(validation: CrossValidation, name: str, columns: list[str]) -> Mis
     y, classes = validation.y, problem.classes
     if not len(wrong := np.flatnonzero(found.predicted != y)):
         return None
-    badness = np.abs(found.predicted - y) if classes is None else -found.of_truth
+    badness = (
+        validation.sample.proper.metric.losses(y, found) if classes is None else -found.of_truth
+    )
     worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])[:MISTAKES]]
     actual, predicted = (
         each[worst].tolist() if classes is None else _labels(classes, each[worst])

@@ -17,7 +17,7 @@ from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
-from chalklab.evaluation.description import describe_errors
+from chalklab.evaluation.description import describe_model
 from chalklab.evaluation.fitting import deterministic_fitting, predict_rows
 from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import warn_if_too_good
@@ -70,8 +70,8 @@ def run_comparison(
         roles=problem.roles,
         verdict=verdict,
         find_details=find_details,
-        describe_errors=lambda name: describe_errors(
-            problem, validation.rows, validation.predictions[name].predicted
+        describe_model=lambda name: describe_model(
+            problem, models[name], validation.rows, validation.predictions[name], validation.sample
         ),
         models=models,
         failures=failures,

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from chalklab.evaluation.comparison.details import Details
-from chalklab.evaluation.inference import Evidence
+from chalklab.evaluation.inference import Evidence, Totals
 from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.settings import ProblemSettings
@@ -26,6 +26,7 @@ class Standing(Evidence):
     setting: dict[str, Any] = field(default_factory=dict)  # of the saved model
     # A label -> its held-out `rows`, those `predicted` as it, `hits`, `precision` and `recall`.
     by_class: dict[str, dict[str, Any]] = field(default_factory=dict)
+    totals: Totals | None = None  # of a target that adds up
     threshold: float | None = None  # the saved model calls a row positive above this probability
 
 
@@ -60,7 +61,7 @@ class Comparison:
     roles: dict[str, str]
     verdict: Verdict
     find_details: Callable[[], Details]
-    describe_errors: Callable[[str], dict[str, Any]]  # a model's name -> what its intervals need
+    describe_model: Callable[[str], dict[str, Any]]  # a model's name -> its part of `about`
     findings: Findings
     models: dict[str, Any]  # name -> a fitted pipeline
     failures: dict[str, str]  # name -> why it has no scores

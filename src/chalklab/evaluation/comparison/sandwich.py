@@ -1,8 +1,9 @@
-"""Linear and logistic coefficients whose 95% intervals allow for groups and uneven noise.
+"""Linear, log-linear and logistic coefficients, with 95% intervals that allow for uneven noise.
 
 The variance is the sandwich estimate with Bell and McCaffrey's correction for leverage (CR2, which
 is HC2 where each row stands alone). An interval is Student's, on the effective number of clusters
-behind its coefficient. In the functions, X is (rows, terms), of full rank, with a column of ones.
+behind its coefficient. In the functions, X is (rows, terms), of full rank, with a column of ones,
+and `weights` are sampling weights.
 """
 
 from typing import NamedTuple
@@ -12,10 +13,12 @@ from scipy import sparse
 from scipy.special import expit, log_expit, stdtrit
 
 from chalklab.arrays import Floats, Indices
+from chalklab.models.losses import deviance
 
 ALIASED, NEARLY_ALIASED = 1e-10, 5e-5  # of a column's variance, unexplained by those before it
 CLEAR, TOLERANCE = 3, 1e-3  # in standard errors
 MOST_STEPS = 40
+VANISHING_RATE = 1e-6  # of the mean
 
 
 class Estimates(NamedTuple):
@@ -45,38 +48,84 @@ def independent_columns(X: Floats, y: Floats) -> Indices:
     return np.array(kept)
 
 
-def linear(X: Floats, y: Floats, clusters: Indices) -> Estimates:
-    basis, back = _orthonormal(X)
-    weights = basis @ back.T
-    values = (y - y.mean()) @ weights
-    residuals = y - y.mean() - X @ values
+def linear(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estimates:
+    roots = np.sqrt(weights)
+    basis, back = _orthonormal(X * roots[:, None])
+    influence = basis @ back.T
+    values = (roots * (y - y.mean())) @ influence
+    residuals = roots * (y - y.mean() - X @ values)
     values[0] += y.mean()
-    errors, critical = _sandwich(basis, weights, residuals, clusters)
+    errors, critical = _sandwich(basis, influence, residuals, clusters, weights)
     return Estimates(values, errors, critical * errors)
 
 
-def logistic(X: Floats, y: Floats, clusters: Indices) -> Estimates:
+def log_linear(
+    X: Floats, y: Floats, clusters: Indices, weights: Floats, exposure: Floats, power: float
+) -> Estimates:
+    """Fit log(mean / exposure) by Tweedie's quasi-likelihood: Poisson's at the power 1.
+
+    A category with nothing but zeros has no finite effect. Then, as in Firth's fit, each row gains
+    its leverage times half of the smallest target.
+    """
+    axes, back = _orthonormal(X)
+    precision, rates = weights * exposure ** (2 - power), y / exposure
+    unit = np.average(rates, weights=precision)
+    theta = _log_linear_fit(axes, rates / unit, precision, power)
+    if (axes @ theta).min() < np.log(VANISHING_RATE):
+        rates = rates + np.square(axes).sum(axis=1) * y[y > 0].min() / 2 / exposure
+        theta = _log_linear_fit(axes, rates / unit, precision, power)
+    means = np.exp(axes @ theta)
+    roots = np.sqrt(precision * means ** (2 - power))
+    basis, whitening = _orthonormal(axes * roots[:, None])
+    influence, residuals = basis @ (back @ whitening).T, roots * (y / exposure / unit / means - 1)
+    errors, critical = _sandwich(basis, influence, residuals, clusters, weights)
+    # Most samples of skewed noise lack its large values, and the sandwich is then too small.
+    dispersion = residuals @ residuals / weights.sum() / (1 - X.shape[1] / len(y))
+    errors = np.maximum(errors, np.sqrt(dispersion) * np.linalg.norm(influence, axis=0))
+    values = back @ theta
+    values[0] += np.log(unit)
+    return Estimates(values, errors, critical * errors)
+
+
+def _log_linear_fit(X: Floats, y: Floats, precision: Floats, power: float) -> Floats:
+    """Take Newton's steps from the mean of `y`, which is 1."""
+
+    def loss(theta: Floats) -> float:
+        return float(precision @ deviance(y, np.exp((X @ theta).clip(-50, 50)), power))
+
+    theta = np.zeros(X.shape[1])
+    for _ in range(MOST_STEPS):
+        means, before = np.exp(X @ theta), loss(theta)
+        scale = precision * means ** (1 - power)
+        curvature = scale * ((2 - power) * means + (power - 1) * y)
+        step = np.linalg.lstsq((X.T * curvature) @ X, X.T @ (scale * (y - means)))[0]
+        trials = (theta + step / 2**halved for halved in range(20))
+        theta = next((each for each in trials if loss(each) <= before), theta)
+        if before - loss(theta) <= 1e-12 * before or (X @ theta).min() < 2 * np.log(VANISHING_RATE):
+            break
+    return theta
+
+
+def logistic(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estimates:
     """Fit by Firth's penalised likelihood, which stays finite where the classes are separable."""
     basis, back = _orthonormal(X)  # so that nearly collinear columns lose no digits
-    start = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
-    now = _FirthFit(basis, y, start * basis.sum(axis=0))
+    start = np.log((weights @ y + 0.5) / (weights @ (1 - y) + 0.5))
+    now = _FirthFit(basis, y, weights, start * basis.sum(axis=0))
     for _ in range(MOST_STEPS):
         if (length := np.linalg.norm(now.gradient)) < TOLERANCE:
             break
-        step = now.whitening @ now.gradient * min(1, max(5, np.sqrt(len(y))) / length)
-        trials = (_FirthFit(basis, y, now.theta + step / 2**halved) for halved in range(8))
+        step = now.whitening @ now.gradient * min(1, max(5, np.sqrt(weights.sum())) / length)
+        trials = (_FirthFit(basis, y, weights, now.theta + step / 2**halved) for halved in range(8))
         if (better := next((each for each in trials if each.merit > now.merit), None)) is None:
             break
         now = better
-    weights = now.basis @ (back @ now.whitening).T
-    errors, critical = _sandwich(
-        now.basis, weights, (y - now.probabilities) / now.spreads, clusters
-    )
+    influence = now.basis @ (back @ now.whitening).T
+    residuals = weights * (y - now.probabilities) / now.spreads
+    errors, critical = _sandwich(now.basis, influence, residuals, clusters, weights)
     # Near separation the residuals vanish, and the sandwich with them.
-    usual = np.linalg.norm(weights, axis=0)
-    if clusters.max() + 1 == len(
-        y
-    ):  # the noise of an independent 0 or 1 is known, and not estimated
+    usual = np.linalg.norm(influence, axis=0)
+    # The noise of an independent 0 or 1 is known, and not estimated.
+    if clusters.max() + 1 == len(y) and not np.ptp(weights):
         critical, errors = stdtrit(len(y), 0.975), np.nan_to_num(errors)
     errors = np.maximum(errors, usual)
     return Estimates(back @ now.theta, errors, critical * errors)
@@ -94,46 +143,47 @@ def _orthonormal(X: Floats) -> tuple[Floats, Floats]:
 class _FirthFit:
     """The log-likelihood plus half the log-determinant of the information, at one θ."""
 
-    def __init__(self, X: Floats, y: Floats, theta: Floats) -> None:
+    def __init__(self, X: Floats, y: Floats, weights: Floats, theta: Floats) -> None:
         scores = X @ theta
         self.theta, self.probabilities = theta, expit(scores)
-        self.spreads = np.sqrt(np.maximum(self.probabilities * (1 - self.probabilities), 1e-10))
+        variances = np.maximum(self.probabilities * (1 - self.probabilities), 1e-10)
+        self.spreads = np.sqrt(weights * variances)
         weighted = X * self.spreads[:, None]
         root = np.linalg.cholesky(weighted.T @ weighted)
-        self.merit = log_expit(scores * (2 * y - 1)).sum() + np.log(root.diagonal()).sum()
+        self.merit = weights @ log_expit(scores * (2 * y - 1)) + np.log(root.diagonal()).sum()
         self.whitening = np.linalg.inv(root).T
         self.basis = weighted @ self.whitening
         leverages = np.einsum("ij,ij->i", self.basis, self.basis)
-        self.gradient = (
-            (y - self.probabilities + leverages * (0.5 - self.probabilities)) @ X @ self.whitening
-        )
+        errors = weights * (y - self.probabilities) + leverages * (0.5 - self.probabilities)
+        self.gradient = errors @ X @ self.whitening
 
 
 def _sandwich(
-    basis: Floats, weights: Floats, residuals: Floats, clusters: Indices
+    basis: Floats, influence: Floats, residuals: Floats, clusters: Indices, weights: Floats
 ) -> tuple[Floats, Floats]:
     """Return the standard errors, and the critical values of Student's t.
 
-    `basis` is orthonormal, and a coefficient's error is its column of `weights` times the noise.
+    `basis` is orthonormal, and a coefficient's error is its column of `influence` times the noise.
     """
     rows, terms = basis.shape
-    adjusted, unseen = _without_leverage(basis, weights, residuals, clusters)
+    adjusted, unseen = _without_leverage(basis, influence, residuals, clusters)
     members = sparse.csr_array((np.ones(rows), (clusters, np.arange(rows))))
-    variances = np.square(members @ (weights * adjusted[:, None])).sum(axis=0)
+    variances = np.square(members @ (influence * adjusted[:, None])).sum(axis=0)
 
-    # Each cluster's share of the variance, if all rows that share one are equally correlated.
-    shares = members @ np.square(weights)
-    variances[unseen > 0.01 * shares.sum(axis=0)] = np.nan
+    # Each cluster's part of the variance, if all rows that share one are equally correlated.
+    variances[unseen > 0.01 * np.square(influence).sum(axis=0)] = np.nan
+    influence, residuals = influence * np.sqrt(weights)[:, None], residuals / np.sqrt(weights)
+    parts = members @ np.square(influence)
     if (pairs := np.square(np.bincount(clusters)).sum() - rows) and residuals.any():
         together = np.square(members @ residuals).sum() / (residuals @ residuals) - 1
         correlation = np.clip(together * rows / pairs, 0, 1)
-        shares += correlation * (np.square(members @ weights) - shares)
-    effective = np.square(shares.sum(axis=0)) / np.square(shares).sum(axis=0)
+        parts += correlation * (np.square(members @ influence) - parts)
+    effective = np.square(parts.sum(axis=0)) / np.square(parts).sum(axis=0)
     return np.sqrt(variances), stdtrit(np.maximum((effective - 1) * (1 - terms / rows), 1), 0.975)
 
 
 def _without_leverage(
-    basis: Floats, weights: Floats, residuals: Floats, clusters: Indices
+    basis: Floats, influence: Floats, residuals: Floats, clusters: Indices
 ) -> tuple[Floats, Floats]:
     """Return (I − H)^−½ e within each cluster, and the variance that leaves no residual at all."""
     sizes = np.bincount(clusters)[clusters]
@@ -150,6 +200,6 @@ def _without_leverage(
         along = np.einsum("gik,gi->gk", axes, residuals[rows])
         adjusted[rows] += np.einsum("gik,gk->gi", axes, stretch * along)
         for cluster in np.flatnonzero(is_exact.any(axis=1)):
-            hidden = axes[cluster][:, is_exact[cluster]].T @ weights[rows[cluster]]
+            hidden = axes[cluster][:, is_exact[cluster]].T @ influence[rows[cluster]]
             unseen += np.square(hidden).sum(axis=0)
     return adjusted, unseen

@@ -80,5 +80,6 @@ def _standing(validation: CrossValidation, name: str, evidence: Evidence) -> Sta
         scores=problem.scores(validation.y, found),
         interval=validation.sample.interval(validation.estimates[name]),
         by_class={} if classes is None else scores_by_class(classes, validation.y, found),
+        totals=validation.sample.totals(found) if problem.task.adds_up else None,
         **vars(evidence),
     )

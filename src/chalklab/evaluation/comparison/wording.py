@@ -6,11 +6,12 @@ from functools import cached_property
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.comparison.results import Standing
 from chalklab.evaluation.cross_validation import CrossValidation
+from chalklab.evaluation.description import predicts_medians
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
 from chalklab.evaluation.inference import LEVEL, is_heavy_tailed
 from chalklab.evaluation.metrics import Metric
-from chalklab.evaluation.selection import Best
+from chalklab.evaluation.selection import TOTAL_ERROR, Best
 from chalklab.evaluation.settings import BASELINE
 
 FEW_CASES = 50
@@ -18,6 +19,10 @@ FEW_CASES = 50
 
 def written_p(value: float | None) -> str:
     return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
+
+
+def written_total(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
 @dataclass
@@ -35,7 +40,7 @@ class Wording:
             words = self._with_baseline_first()
         else:
             words = [*self._with_winner(), self._reason(), *self._rivals(), self._readability()]
-        return [each for each in (*words, self._basis(), self._caution()) if each]
+        return [each for each in (*words, *self._answers(), self._basis(), self._caution()) if each]
 
     def _reason(self) -> str:
         """Say why the best is not the model with the best score."""
@@ -145,6 +150,8 @@ class Wording:
         )
         if not validation.problem.task.classifies:
             constant = f"the {validation.candidates[BASELINE].estimator.strategy}"
+            if exposure := validation.problem.settings.exposure:
+                constant += f" rate per unit of {exposure!r}"
         if any(each[BASELINE].candidate.grid[0].get(LATEST, 1) < 1 for each in validation.choices):
             constant += " of the latest training rows"
         score = metric.written(self._baseline.scores[metric.name])
@@ -153,6 +160,26 @@ class Wording:
         if bar < 0.95 * validation.estimates[BASELINE].mean:
             reached = metric.written(metric.from_loss(bar))
             words += f" Another constant answer would have reached {reached}."
+        return words
+
+    def _answers(self) -> list[str]:
+        """Say what the saved model's predictions are, and what they add up to."""
+        best, problem, words = self.ranked[0], self.validation.problem, []
+        if best.name == BASELINE:
+            words.append("The saved best model is the baseline, which ignores every column.")
+        kept = self.validation.models.get(best.name)
+        if kept and predicts_medians(kept[0]):
+            words.append("Predictions are medians, not expected values, so they need not add up.")
+        elif problem.task.metric == "mae":
+            words.append(f"MAE rewards medians, but {best.title} can only fit expected values.")
+        if (totals := best.totals) and (problem.task.power or problem.task.metric == "mae"):
+            total = "weighted total" if problem.settings.weight else "total"
+            words.append(
+                f"The held-out predictions of {best.title} have a {total} of "
+                f"{written_total(totals.predicted)}, against a true {written_total(totals.actual)}."
+            )
+            if totals.is_off(TOTAL_ERROR) and problem.task.metric != "mae":
+                words.append("That differs by more than chance, so do not rely on their sums.")
         return words
 
     def _basis(self) -> str:
@@ -171,7 +198,7 @@ class Wording:
             return ""
         return (
             "A few large errors make up much of the RMSE, so its intervals may be too narrow "
-            "(--metric mae is steadier)."
+            "(--metric mae is steadier, but predicts medians)."
         )
 
     @property

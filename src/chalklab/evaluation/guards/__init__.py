@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 
 from chalklab.data.dataset import LABEL, Dataset
-from chalklab.evaluation.guards import columns, duplicates, outliers, rows, targets
+from chalklab.evaluation.guards import (
+    columns,
+    duplicates,
+    outliers,
+    rows,
+    targets,
+    time_order,
+    weights,
+)
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings, Problem
 from chalklab.evaluation.settings import DataSettings, ProblemSettings
@@ -16,6 +24,9 @@ GUARDS = (
     columns.find_named,
     rows.edit,
     rows.drop_incomplete,
+    weights.find_cross_table,
+    weights.check_weights,
+    weights.repeat_rows,
     rows.set_against_the_rest,
     columns.find_group,
     columns.select,
@@ -23,7 +34,10 @@ GUARDS = (
     outliers.blank_outliers,
     targets.choose_kind,
     columns.correct_roles,
+    time_order.find_time_order,
+    rows.drop_incomplete,
     columns.flag_leaks,
+    weights.note_weights,
     columns.merge_gap_labels,
     columns.note_columns,
     rows.match_test_rows,
@@ -76,4 +90,10 @@ def _finished(draft: Draft) -> Problem:
 
 
 def _by_row(draft: Draft, table: pd.DataFrame) -> dict[str, Any]:
-    return {"table": table[list(draft.roles)], "times": rows.times_of(table, draft)}
+    exposure = draft.settings.exposure
+    return {
+        "table": table[list(draft.roles)],
+        "times": rows.times_of(table, draft),
+        "weights": weights.weights_of(table, draft.settings),
+        "exposure": table[exposure].to_numpy(float) if exposure else None,
+    }

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from chalklab.evaluation.guards import duplicates, identifiers, targets
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.leaks import leaking_columns
 from chalklab.evaluation.problem import Findings
+from chalklab.evaluation.settings import WEIGHT_KEYS
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, roles_of
 from chalklab.prediction.profile import gap_label
 from chalklab.seeds import derive_seed
@@ -37,9 +39,10 @@ def find_named(draft: Draft) -> None:
     draft.settle(**{key: exact(name, key) for key, name in settings.named_columns.items()})
     for key in ("drop", "keep"):
         draft.settle(**{key: [exact(name, key) for name in getattr(settings, key)]})
-    for key, name in draft.settings.named_columns.items():
-        if key != "target" and name == draft.target:
-            raise SettingError(key, "must be another column than the target")
+    named = draft.settings.named_columns
+    for first, key in combinations(named, 2):
+        if named[first] == named[key] and (first, key) != ("group", "time"):
+            raise SettingError(key, f"must be another column than the {first}")
     if both := [name for name in draft.settings.keep if name in draft.settings.drop]:
         raise SettingError("keep", f"names {both[0]!r}, which is to be dropped")
     features = None if draft.is_corpus else draft.data.features
@@ -82,11 +85,16 @@ def select(draft: Draft) -> None:
         reasons[settings.group] = "names the groups"
     if settings.time in roles and roles[settings.time] != DATE and len(roles) > 1:
         reasons[settings.time] = "gives the order in time"
+    weights = {name: key for key, name in settings.named_columns.items() if key in WEIGHT_KEYS}
+    reasons |= {name: f"is the {key}" for name, key in weights.items() if name in roles}
     if data.guards:
         offered = {name: role for name, role in roles.items() if name not in (*reasons, *declared)}
         distinct_rows = duplicates.patterns_of(train).max() + 1
         reasons |= identifiers.useless_columns(draft.train, offered, distinct_rows)
     findings.left_out = {name: why for name, why in reasons.items() if name not in draft.asked_for}
+    findings.left_out |= {
+        n: reasons[n] for n in roles if weights.get(n) == "frequency"
+    }  # it is spent
     roles = {name: role for name, role in roles.items() if name not in findings.left_out}
     if not roles:
         why = "".join(f" {name!r} {why}." for name, why in list(findings.left_out.items())[:5])

@@ -114,7 +114,7 @@ def must_coincide(
     )
     is_chance, are_choices = _pair_chance(sizes) <= 2 * by_chance, len(choices) == len(roles)
     disagree = (target.groupby(patterns).nunique()[sizes > 1] > 1).mean()
-    if task == REGRESSION:
+    if task == REGRESSION and target.nunique() > MOST_LEVELS:  # small counts agree as classes do
         return bool(disagree >= 0.5 and (is_chance or are_choices))
     return bool(is_chance and (disagree >= 0.25 or (are_choices and rows >= 8 * len(sizes))))
 

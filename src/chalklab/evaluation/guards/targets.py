@@ -12,6 +12,8 @@ from chalklab.data.tables.columns.labels import TRUTH
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.guards.draft import Draft
+from chalklab.evaluation.guards.quantities import are_small_counts, regression_of
+from chalklab.evaluation.guards.weights import weights_of
 from chalklab.evaluation.metrics import COST, METRICS
 from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.tasks import (
@@ -19,7 +21,6 @@ from chalklab.evaluation.tasks import (
     REGRESSION,
     Classification,
     Costs,
-    Regression,
     Task,
 )
 from chalklab.features.roles import as_numbers, spelling
@@ -33,7 +34,12 @@ _TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # 
 
 def choose_kind(draft: Draft) -> None:
     """Settle whether the training targets are classes or numbers. The first note says why."""
-    kind, why = _kind_of(draft.train[draft.target], draft.settings.task)
+    settings, target = draft.settings, draft.train[draft.target]
+    if settings.exposure and target.dtype.kind not in "fiub":
+        raise SettingError(
+            "exposure", f"is for counts or amounts, and {target.name!r} holds labels"
+        )
+    kind, why = _kind_of(target, settings)
     draft.findings.notes.insert(0, why)
     draft.settle(task=kind)
     draft.settings.check_settings()
@@ -46,7 +52,7 @@ def task_of(draft: Draft, target: pd.Series) -> tuple[Task, NDArray[Any]]:
     task: Task
     if classes is None:
         _refuse_two_class_options(draft.settings, "numbers to predict")
-        task = _regression(draft, y[known])
+        task = regression_of(draft, y[known])
     else:
         is_new = np.bincount(y[known], minlength=len(classes)) == 0
         order = np.argsort(is_new, kind="stable")
@@ -56,24 +62,20 @@ def task_of(draft: Draft, target: pd.Series) -> tuple[Task, NDArray[Any]]:
     return task, y
 
 
-def _regression(draft: Draft, y: Floats) -> Regression:
-    metric = "rmse" if draft.settings.metric == "auto" else draft.settings.metric
-    return Regression(metric, floor=0.0 if draft.data.guards and y.min() >= 0 else None)
-
-
 def _classification(draft: Draft, classes: NDArray[Any], y: NDArray[Any]) -> Classification:
-    settings, costs = draft.settings, None
+    settings, costs, weights = draft.settings, None, weights_of(draft.train, draft.settings)
     if len(classes) == 2:
-        positive = _positive_of(list(map(str, classes)), y, settings.positive)
+        positive = _positive_of(list(map(str, classes)), np.bincount(y, weights), settings.positive)
         costs = Costs(positive, *settings.costs or ())
         draft.settle(positive=str(classes[positive]))
     else:
         _refuse_two_class_options(settings, counted(len(classes), "class"))
-    metric = _metric_for(classes, y, settings, draft.findings.notes)
+    metric = _metric_for(classes, y, weights, settings, draft.findings.notes)
     return Classification(metric, classes=classes, costs=costs)
 
 
-def _kind_of(target: pd.Series, wanted: str) -> tuple[str, str]:
+def _kind_of(target: pd.Series, settings: ProblemSettings) -> tuple[str, str]:
+    wanted = settings.task
     name, distinct, kind = repr(target.name), target.nunique(), target.dtype.kind
     if distinct < 2:
         raise ChalklabError(
@@ -86,10 +88,23 @@ def _kind_of(target: pd.Series, wanted: str) -> tuple[str, str]:
         raise ChalklabError(f"Regression needs numbers, and the target {name} holds labels.")
     if wanted != "auto":
         return wanted, f"The task is {wanted}, as asked."
+    if settings.exposure:
+        return REGRESSION, f"The task is regression, since {name} has an exposure."
     if kind not in "fiu":
         return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
     few = distinct <= min(MOST_NUMBERED_CLASSES, len(target) / 3)
     is_labels = distinct == 2 or (few and _is_whole(target))
+    implied = METRICS[settings.metric].task.kind if settings.metric in METRICS else None
+    if is_labels and implied == REGRESSION:
+        return REGRESSION, f"The task is regression, since the metric is {settings.metric}."
+    if (
+        is_labels
+        and _is_whole(target)
+        and not implied
+        and are_small_counts(numbers_of(target), name)
+    ):
+        why = f"{name} seems to count something (--task classification overrules this)"
+        return REGRESSION, f"The task is regression: {why}."
     task, other = (CLASSIFICATION, REGRESSION) if is_labels else (REGRESSION, CLASSIFICATION)
     why = f"{name} holds {'only ' if is_labels else ''}{distinct:,} different numbers"
     return task, f"The task is {task}: {why} (--task {other} overrules this)."
@@ -127,13 +142,12 @@ def _refuse_two_class_options(settings: ProblemSettings, holds: str) -> None:
         raise SettingError("metric", f"{settings.metric} {problem}")
 
 
-def _positive_of(labels: list[str], y: NDArray[Any], asked: str | None) -> int:
+def _positive_of(labels: list[str], sizes: NDArray[Any], asked: str | None) -> int:
     """Return the code of the class that is sought: the one named, or else the rarer.
 
     Between classes of like size, chance decides which is rarer, so there a 1 or a yes is sought.
     """
     if asked is None:
-        sizes = np.bincount(y, minlength=2)
         answers = [YES_OR_NO.get(each.casefold()) for each in labels]
         if set(answers) == {True, False} and sizes.max() < IMBALANCE * sizes.min():
             return answers.index(True)
@@ -161,11 +175,17 @@ def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
 
 
 def _metric_for(
-    classes: NDArray[Any], y: NDArray[Any], settings: ProblemSettings, notes: list[str]
+    classes: NDArray[Any],
+    y: NDArray[Any],
+    weights: Floats | None,
+    settings: ProblemSettings,
+    notes: list[str],
 ) -> str:
     """Return the metric for these training targets, and note the classes that are short of rows."""
     sizes = np.bincount(y)
     judged = class_sizes(sizes)
+    if weights is not None:  # as in the population
+        judged = judged * np.bincount(y, weights) / sizes / weights.mean()
     if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):
         named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
         notes.append(
@@ -185,11 +205,11 @@ def _metric_for(
         )
         return "accuracy"
     metric, title = "balanced_accuracy", "balanced accuracy"
-    if len(rare) and judged.min() >= FEWEST_ROWS:
+    if len(rare) and class_sizes(sizes).min() >= FEWEST_ROWS:
         metric = "tempered_recall"
         title = f"tempered recall ({title} with less weight on classes of under {FEWEST_ROWS} rows)"
     notes.append(
-        f"The classes are imbalanced ({judged.max():,} rows against {judged.min():,}), so {title} "
-        "decides, and predictions weigh all classes equally (--metric overrules this)."
+        f"The classes are imbalanced ({judged.max():,.0f} rows against {judged.min():,.0f}), so "
+        f"{title} decides, and predictions weigh all classes equally (--metric overrules this)."
     )
     return metric

@@ -127,6 +127,8 @@ def _verdict(ranking: Ranking) -> str:
         words = [f"No point beats the baseline. The leading one has {scores}."]
     if ranking.reason:
         words.append(ranking.reason)
+    if metric.name == "mae":
+        words.append("MAE rewards medians, which need not add up to the true total.")
     if len(ranking.choices) > 1:
         rivals = sum(choice.evidence.rivals_best for choice in ranking.choices)
         words.append(f"{counted(rivals, 'other point')} cannot be told from it.")

@@ -17,7 +17,7 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.pipeline.sweeps.points import VALIDATION, Point
 from chalklab.pipeline.sweeps.validation_rows import MODEL, ValidationRows, cluster_keys, load_rows
 
-DEFAULT_METRIC = {"classification": "balanced_accuracy", "regression": "rmse"}  # with no comparison
+DEFAULT_METRIC = "balanced_accuracy"  # for classes that have no comparison
 
 
 @dataclass
@@ -94,8 +94,8 @@ def _question(result: dict[str, Any]) -> str:
 
 def _ranking(question: str, choices: list[Choice]) -> Ranking:
     point = choices[0].points[0]
-    metric = DEFAULT_METRIC[point.result["task"]]
-    if point.settings and point.settings.comparison:
+    metric = DEFAULT_METRIC
+    if point.result["task"] == "regression" or (point.settings and point.settings.comparison):
         metric = point.result["parts"]["validation"]["task"]["metric"]
     metric = (point.validation and point.validation.metric) or metric
     if not (scored := [choice for choice in choices if metric in choice.scores]):

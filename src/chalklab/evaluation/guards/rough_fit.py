@@ -1,0 +1,25 @@
+"""A quick linear fit, for the guards that must look at the noise and not at the target itself."""
+
+import numpy as np
+import pandas as pd
+
+from chalklab.arrays import Floats, Indices
+from chalklab.features.roles import as_numbers
+
+MOST_ROWS, MOST_COLUMNS = 20_000, 200
+
+
+def spaced_rows(count: int) -> Indices:
+    return np.arange(0, count, -(-count // MOST_ROWS))
+
+
+def standardised(numbers: pd.DataFrame) -> Floats:
+    """Return as many columns as the rows can bear, with a gap as the mean."""
+    X = pd.DataFrame(as_numbers(numbers.iloc[:, : min(MOST_COLUMNS, len(numbers) // 5)]))
+    return np.nan_to_num(((X - X.mean()) / X.std()).to_numpy(float), posinf=0, neginf=0)
+
+
+def residuals_of(y: Floats, X: Floats) -> Floats:
+    """`y` may have several columns."""
+    X = np.c_[np.ones(len(y)), X]
+    return y - X @ np.linalg.lstsq(X, y)[0]
