@@ -149,7 +149,7 @@ def test_intervals_cover_as_they_say(draw, random):
     def covers():
         x, y, clusters = draw(random)
         fit = sandwich.logistic if y.dtype == bool else sandwich.linear
-        found = fit(np.c_[np.ones(len(x)), x], y.astype(float), clusters)
+        found = fit(np.c_[np.ones(len(x)), x], y.astype(float), clusters, np.ones(len(y)))
         return abs(found.values[1] - 1) < found.margins[1]
 
     assert 0.91 <= np.mean([covers() for _ in range(500)]) <= 0.98

@@ -89,7 +89,7 @@ def select(draft: Draft) -> None:
     reasons |= {name: f"is the {key}" for name, key in weights.items() if name in roles}
     if data.guards:
         offered = {name: role for name, role in roles.items() if name not in (*reasons, *declared)}
-        distinct_rows = duplicates.patterns_of(train).max() + 1
+        distinct_rows = duplicates.patterns_of(draft.train).max() + 1
         reasons |= identifiers.useless_columns(draft.train, offered, distinct_rows)
     findings.left_out = {name: why for name, why in reasons.items() if name not in draft.asked_for}
     findings.left_out |= {

@@ -9,7 +9,7 @@ from chalklab.arrays import Floats
 from chalklab.errors import SettingError
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.names import hints_at
-from chalklab.evaluation.guards.rough_fit import residuals_of, spaced_rows, standardised
+from chalklab.evaluation.guards.rough_fit import basis_of, residuals_of, spaced_rows, standardised
 from chalklab.evaluation.metrics import DEVIANCE
 from chalklab.evaluation.tasks import AMOUNTS, COUNTS, FAMILIES, NUMBERS, SHARES, Regression
 from chalklab.features.roles import NUMBER
@@ -28,7 +28,7 @@ _CLASS_NAME = re.compile(
 _SHARE_NAME = re.compile("%|percent|percentage|pct|perc|share|proportion|fraction")
 
 
-def are_small_counts(y: Floats, name: object) -> bool:
+def are_small_counts(y: Floats, name: str) -> bool:
     """Tell a few whole numbers that count something from class codes and ratings.
 
     Counts start near 0, spread at least as Poisson's do, and thin out until no row is left. Codes
@@ -39,13 +39,11 @@ def are_small_counts(y: Floats, name: object) -> bool:
     sizes = np.bincount(y.astype(np.intp))
     if np.count_nonzero(sizes) < 3:
         return False
-    if hints_at(name, _COUNT_NAME):
+    if _is_named_as_count(name):
         return True
     peak = 1 + sizes[1:].argmax()  # zeros may be in excess
     rises, noise = np.diff(sizes[peak:]), np.sqrt(sizes[peak:-1] + sizes[peak + 1 :])
-    thins_out = sizes[-1] <= min(max(4, 0.015 * len(y)), sizes.max() / 4) and all(
-        rises <= 3 * noise
-    )
+    thins_out = sizes[-1] <= min(max(4, 0.02 * len(y)), sizes.max() / 4) and all(rises <= 3 * noise)
     starts_low = y.min() == 0 or (y.min() <= 2 and np.count_nonzero(sizes) >= 8)
     least_dispersion = 1 - max(0.15, 2.5 * np.sqrt(2 / len(y)))
     is_spread = y.var() >= least_dispersion * y.mean() and _skewness(y) > 0
@@ -67,12 +65,16 @@ def regression_of(draft: Draft, y: Floats) -> Regression:
         )
     name, ceiling = NUMBERS, None
     if needs_power:
-        name = COUNTS if _is_whole(y) and (settings.exposure or _are_counts(y, target)) else AMOUNTS
+        name = (
+            COUNTS
+            if _is_whole(y) and (settings.exposure or _are_counts(y, draft.target))
+            else AMOUNTS
+        )
         if not y.min() and np.median(y[y > 0]) > 10 * TYPICAL_COUNT:  # such as the cost of claims
             name = AMOUNTS
     elif draft.is_guarded and y.min() >= 0:
-        ceiling = None if draft.target in settings.keep else _ceiling_of(y, target)
-        name = SHARES if ceiling else COUNTS if _are_counts(y, target) else NUMBERS
+        ceiling = None if draft.target in settings.keep else _ceiling_of(y, draft.target)
+        name = SHARES if ceiling else COUNTS if _are_counts(y, draft.target) else NUMBERS
         name = AMOUNTS if name == NUMBERS and _are_amounts(draft, y) else name
 
     power = {COUNTS: 1.0, AMOUNTS: 2.0 if y.min() > 0 else 1.5}.get(name, 0.0)
@@ -120,7 +122,7 @@ def _are_counts(y: Floats, name: str) -> bool:
     skewness = _skewness(y)
     if hints_at(name, _CLASS_NAME):
         return False
-    if hints_at(name, _COUNT_NAME):
+    if _is_named_as_count(name):
         return skewness > SKEWED_COUNTS or y.mean() <= TYPICAL_COUNT
     is_low = np.median(y[y > 0]) <= TYPICAL_COUNT and y.min() <= max(y.mean() / 4, 1)
     is_poisson = skewness > 0.15 and 0.75 < y.var() / y.mean() < 2
@@ -133,11 +135,16 @@ def _are_amounts(draft: Draft, y: Floats) -> bool:
         return False
     rows = spaced_rows(len(y))
     numbers = [name for name, role in draft.roles.items() if role == NUMBER]
-    residuals = residuals_of(y[rows], standardised(draft.train[numbers].iloc[rows]))
+    residuals = residuals_of(y[rows], basis_of(standardised(draft.train[numbers].iloc[rows])))
     if residuals.std() < 1e-6 * y.std():
         return False
     growth = pd.Series(np.abs(residuals)).corr(pd.Series(y[rows] - residuals), method="spearman")
     return bool(_skewness(residuals) > SKEWED_COUNTS or growth > max(0.1, 2.5 / np.sqrt(len(rows))))
+
+
+def _is_named_as_count(name: str) -> bool:
+    """A number of something is a count, but a bare number may be a code."""
+    return hints_at(name, _COUNT_NAME) and name.lower() not in ("num", "number", "nb")
 
 
 def _is_whole(y: Floats) -> bool:

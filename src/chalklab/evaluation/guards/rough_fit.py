@@ -5,6 +5,7 @@ import pandas as pd
 
 from chalklab.arrays import Floats, Indices
 from chalklab.features.roles import as_numbers
+from chalklab.parallel import one_blas_thread
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 200
 
@@ -19,7 +20,15 @@ def standardised(numbers: pd.DataFrame) -> Floats:
     return np.nan_to_num(((X - X.mean()) / X.std()).to_numpy(float), posinf=0, neginf=0)
 
 
-def residuals_of(y: Floats, X: Floats) -> Floats:
-    """`y` may have several columns."""
-    X = np.c_[np.ones(len(y)), X]
-    return y - X @ np.linalg.lstsq(X, y)[0]
+def basis_of(X: Floats) -> Floats:
+    """Return orthonormal columns that span X and a constant."""
+    X = np.c_[np.ones(len(X)), X]
+    with one_blas_thread():
+        spreads, axes = np.linalg.eigh(X.T @ X)
+        is_kept = spreads > 1e-9 * spreads[-1]
+        return X @ (axes[:, is_kept] / np.sqrt(spreads[is_kept]))
+
+
+def residuals_of(y: Floats, basis: Floats) -> Floats:
+    centred = y - y.mean()
+    return centred - basis @ (centred @ basis)

@@ -101,7 +101,7 @@ def _kind_of(target: pd.Series, settings: ProblemSettings) -> tuple[str, str]:
         is_labels
         and _is_whole(target)
         and not implied
-        and are_small_counts(numbers_of(target), name)
+        and are_small_counts(numbers_of(target), str(target.name))
     ):
         why = f"{name} seems to count something (--task classification overrules this)"
         return REGRESSION, f"The task is regression: {why}."

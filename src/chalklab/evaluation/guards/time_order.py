@@ -57,9 +57,9 @@ def _neighbours_correlation(draft: Draft, name: str) -> float:
     elif draft.settings.exposure:
         y = y / table[draft.settings.exposure].to_numpy()
 
-    X = _design(table, draft.roles, name)
+    basis = rough_fit.basis_of(_design(table, draft.roles, name))
     # The link may be straight in the target itself or only in its ranks.
-    found = min(_lagged_correlation(each, X) for each in (y, pd.Series(y).rank().to_numpy()))
+    found = min(_lagged_correlation(each, basis) for each in (y, pd.Series(y).rank().to_numpy()))
     return found if found > max(LEAST_CORRELATION, CLEAR / np.sqrt(len(y))) else 0.0
 
 
@@ -78,15 +78,16 @@ def _design(table: pd.DataFrame, roles: dict[str, str], name: str) -> Floats:
     return X[:, : min(len(X) // 3, 2 * rough_fit.MOST_COLUMNS)].astype(float)
 
 
-def _lagged_correlation(y: Floats, X: Floats) -> float:
+def _lagged_correlation(y: Floats, basis: Floats) -> float:
     """A few lasting jumps are a pattern that a model can learn, so the largest are fitted too."""
-    residuals, before = rough_fit.residuals_of(y, X), np.arange(1, len(y))
+    residuals, places = rough_fit.residuals_of(y, basis), np.arange(len(y))
     for _ in range(JUMPS):
-        basis = np.linalg.qr(np.c_[np.ones(len(y)), X])[0]
-        unexplained = before - np.square(basis.cumsum(axis=0)[:-1]).sum(axis=1)
-        gains = np.square(residuals.cumsum()[:-1]) / unexplained.clip(min=1e-6)
-        X = np.c_[X, np.arange(len(y)) > gains.argmax()]
-        residuals = rough_fit.residuals_of(y, X)
+        # For a step after each row: how much of it is new, and how much it would explain.
+        new = places + 1 - np.square(basis.cumsum(axis=0)).sum(axis=1)
+        at = np.argmax(np.square(residuals.cumsum()) / new.clip(min=0.1))
+        step = rough_fit.residuals_of(1.0 * (places > at), basis)
+        basis = np.c_[basis, step / max(float(np.linalg.norm(step)), 0.1)]
+        residuals = rough_fit.residuals_of(y, basis)
     if residuals.std() <= 1e-6 * y.std():
         return 0.0
     return float(residuals[1:] @ residuals[:-1] / (residuals @ residuals))
