@@ -122,6 +122,11 @@ def test_identifiers_and_constants_are_left_out(table, random):
     assert "n" in problem_of(table.assign(**extra), keep=["N"]).roles
 
 
+def test_an_only_category_is_no_identifier(random):
+    table = pd.DataFrame({"spray": list("ABCDEFG") * 12, "y": random.normal(size=84)})
+    assert problem_of(table).roles == {"spray": "category"}
+
+
 def test_measurements_that_resemble_identifiers_stay(table, random):
     extra = {
         "salary": random.integers(10**6, size=ROWS),

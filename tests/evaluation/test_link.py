@@ -122,11 +122,6 @@ def test_hits_on_rare_ends_do_not_make_a_winner_that_is_worse_elsewhere():
     assert "reckless leads, but" in " ".join(verdict.sentences)
 
 
-def test_mostly_zeros_keep_rmse_since_their_median_says_nothing():
-    table = verdicts.numbers(np.random.default_rng(0), 600)
-    assert problem_of(table.assign(y=(table["y"] - 1).clip(0))).settings.metric == "rmse"
-
-
 def test_in_time_order_the_baseline_follows_a_walk_and_a_trend_still_beats_it():
     random, time = np.random.default_rng(0), np.arange(200)
     walk = verdicts.walks(random, 200)

@@ -58,6 +58,8 @@ def find_copies(
     ):
         patterns = _copies_among_coinciding(patterns, target, settings.task, known)
         copies = len(table) - patterns.max() - 1
+        if settings.frequency and not copies:  # that they repeat is no news
+            return patterns
         findings.notes.append(
             f"{found}. They count as independent: so few combinations are possible that rows must "
             "coincide (--repeats copies overrules this)."
@@ -144,7 +146,9 @@ def _copies_among_coinciding(
     whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
     sizes = np.bincount(whole_rows[known])
     if task == REGRESSION and target.iloc[known].nunique() > max(len(sizes) / 2, FEW_PATTERNS):
-        return whole_rows  # such a precise measurement does not repeat by chance
+        # Such a precise measurement does not repeat by chance, but a bound such as 0 does.
+        is_bound = target.isin([target.iloc[known].min(), target.iloc[known].max()]).to_numpy()
+        return pd.factorize(np.where(is_bound, -1 - np.arange(len(target)), whole_rows))[0]
     # A table that was pasted three times holds every row a multiple of three times.
     times = np.gcd.reduce(sizes) if len(sizes) >= 8 and np.ptp(sizes) else 1
     turn = pd.Series(whole_rows).groupby(whole_rows).cumcount() // times
