@@ -136,9 +136,8 @@ def test_a_share_stays_within_its_bounds(random):
 def test_an_exposure_scales_the_predictions_and_is_no_link_by_itself(policies, random):
     result = compared(policies, exposure="years", models=["linear", "knn"])
     assert result.beats_baseline
-    assert any(
-        "Left out" in note and "k" in note.lower() and "weights" in note for note in result.notes
-    )
+    assert "knn" not in result.models
+    assert any("Left out" in note and "weight" in note for note in result.notes)
     once, twice = (result.best.predict(policies.assign(years=years)) for years in (1, 2))
     np.testing.assert_allclose(twice, 2 * once)
     # Older holders stay longer, and so claim more, at the same rate.
@@ -154,7 +153,7 @@ def test_rate_ratios_agree_with_statsmodels(policies, random, power):
         y=y if power == 1 else random.gamma(y, 50), w=random.gamma(3, size=ROWS)
     )
     found = effects_of(problem_of(table, exposure="years", weight="w")).table
-    family = sm.families.Tweedie(sm.families.links.Log(), var_power=power)
+    family = sm.families.Tweedie(var_power=power) if power > 1 else sm.families.Poisson()
     X = sm.add_constant(table[["age", "urban"]].astype(float))
     peer = sm.GLM(table["y"], X, family, exposure=table["years"], var_weights=table["w"])
     peer = peer.fit(cov_type="HC0")

@@ -16,6 +16,7 @@ from chalklab.evaluation.tasks import REGRESSION
 from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days, is_time_of_day
 
 FEW_PATTERNS = 50
+COMMON_VALUE = 0.05  # of the rows
 MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
 MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
 
@@ -146,9 +147,10 @@ def _copies_among_coinciding(
     whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
     sizes = np.bincount(whole_rows[known])
     if task == REGRESSION and target.iloc[known].nunique() > max(len(sizes) / 2, FEW_PATTERNS):
-        # Such a precise measurement does not repeat by chance, but a bound such as 0 does.
-        is_bound = target.isin([target.iloc[known].min(), target.iloc[known].max()]).to_numpy()
-        return pd.factorize(np.where(is_bound, -1 - np.arange(len(target)), whole_rows))[0]
+        # Such a precise measurement does not repeat by chance, but a common value such as 0 does.
+        often = target.iloc[known].value_counts(normalize=True)
+        is_common = target.isin(often.index[often >= COMMON_VALUE]).to_numpy()
+        return pd.factorize(np.where(is_common, -1 - np.arange(len(target)), whole_rows))[0]
     # A table that was pasted three times holds every row a multiple of three times.
     times = np.gcd.reduce(sizes) if len(sizes) >= 8 and np.ptp(sizes) else 1
     turn = pd.Series(whole_rows).groupby(whole_rows).cumcount() // times

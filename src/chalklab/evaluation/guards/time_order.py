@@ -67,7 +67,7 @@ def _design(table: pd.DataFrame, roles: dict[str, str], name: str) -> Floats:
     dates, days = table[name].dt, as_measurements(table[name])
     along = 2 * (days - days.min()) / (np.ptp(days) or 1) - 1
     seasons = 2 * np.pi * np.outer(days / 365.2425, [1, 2] if np.ptp(days) > 365 else [])
-    factors = [dates.hour, dates.dayofweek]
+    factors = [dates.hour, dates.day_of_week]
     factors += [table[each] for each, role in roles.items() if role == CATEGORY]
     indicators = [pd.get_dummies(e, drop_first=True) for e in factors if e.nunique() <= MOST_LEVELS]
     numbers = table[[each for each, role in roles.items() if role == NUMBER]]

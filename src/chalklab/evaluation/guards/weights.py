@@ -153,8 +153,8 @@ def note_weights(draft: Draft) -> None:
         for name in (each for each in numbers if each not in draft.asked_for):
             if _may_be_sampling_weight(draft.train[name]):
                 draft.note(
-                    f"{name!r} is used as a predictor. If it is a sampling weight, which says how "
-                    "much of a population each row stands for, name it with --weight."
+                    f"If {name!r} is a sampling weight, which says how much of a population each "
+                    "row stands for, it is no predictor: name it with --weight."
                 )
 
 
