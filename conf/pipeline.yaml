@@ -19,9 +19,13 @@ datasets:
 # Experiments are evaluated a chapter at a time. One with a folder in lectures/ is a lecture.
 chapters:
   - A
+  - lab-A
   - B
+  - lab-B
   - C
+  - lab-C
   - D
+  - lab-D
 
 # Files in conf/experiment/.
 experiments:

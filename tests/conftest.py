@@ -156,9 +156,10 @@ def new_project(tmp_path_factory):
     """Make a project of the lectures, cut down to some `chapters`, or to some `experiments`.
 
     The latter go into a chapter of their own with no lecture, which is far quicker to run.
+    The labs each start a kernel, so they run only if asked for.
     """
 
-    def make(chapters=None, experiments=None):
+    def make(chapters=None, experiments=None, labs=False):
         root = tmp_path_factory.mktemp("project") / "project"
         init.main(root, data=None)
         project = Sandbox(root)
@@ -171,6 +172,7 @@ def new_project(tmp_path_factory):
             f"{kind}s": list(dict.fromkeys(place[kind] for place in places.values()))
             for kind in ("dataset", "chapter")
         }
+        used["chapters"] += [f"lab-{name}" for name in used["chapters"] if labs]
         project.update_yaml("conf/pipeline.yaml", used | {"experiments": places})
         return project
 

@@ -17,12 +17,14 @@ pytestmark = pytest.mark.slow
 
 
 def statuses(project):
-    return {claim["id"]: claim["status"] for claim in project.json("reports/claims.json")}
+    """Of the published values, and not of the labs' cells."""
+    claims = project.json("reports/claims.json")
+    return {claim["id"]: claim["status"] for claim in claims if "cell" not in claim}
 
 
 @pytest.fixture(scope="module")
 def originals(new_project, shared_data):
-    project = new_project()
+    project = new_project(labs=True)
     raw = project.root / "data/raw"
     shutil.copytree(
         shared_data / "lectures", raw, dirs_exist_ok=True, copy_function=shutil.copyfile
@@ -36,6 +38,20 @@ def test_the_originals_give_every_published_value(originals):
     assert re.search(r"all +29 +9 +- +-", originals.output)
     assert "Left out" not in originals.output.partition("evaluate@")[2]
     assert (originals.root / "reports/index.html").stat().st_size < 10_000_000
+
+
+@pytest.mark.parametrize("lab", ["lab-A", "lab-B", "lab-C", "lab-D"])
+def test_a_lab_holds_and_its_solutions_are_not_published(originals, lab):
+    found = Counter(claim["status"] for claim in originals.json("build/claims.json")[lab])
+    assert found.keys() <= {"reproduced", "not checked"}
+    assert found["reproduced"] >= 3
+    source = (originals.root / "lectures" / lab / "lecture.ipynb").read_text("utf-8")
+    solutions = re.findall(r'BEGIN SOLUTION\\n",\s*" *(.*)\\n"', source)
+    pages = [path.read_text("utf-8") for path in originals.root.glob(f"reports/site/{lab}/*.*")]
+    texts = [re.sub(r"</?span[^>]*>", "", page) for page in pages]
+    assert solutions
+    assert sum("raise NotImplementedError()" in text for text in texts) == 3
+    assert not any(line in text for line in solutions for text in texts)
 
 
 def test_the_text_models_go_past_the_lecture(originals):
@@ -63,7 +79,7 @@ def test_words_are_explained_by_a_runs_name(originals):
 def test_the_docs_table_holds_the_pipelines_values(originals):
     page = (CHECKOUT / "docs/lectures.md").read_text("utf-8")
     rows = {row.split("`")[1]: row for row in page.splitlines() if row.startswith("| `")}
-    for claim in chain(*originals.json("build/claims.json").values()):  # not rounded
+    for claim in chain(*map(originals.json("build/claims.json").get, "ABCD")):  # not rounded
         assert claim["status"] in rows[claim["id"]]
         if not isinstance(claim["published"], dict) and claim["id"] != "versicolor.theta":
             assert (

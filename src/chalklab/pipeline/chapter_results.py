@@ -1,20 +1,15 @@
 """Score a chapter's runs, and compute the numbers and figures of its lecture."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from chalklab.book.findings import figure_json, run_items
-from chalklab.book.grading.answer_key import TEXTBOOK, exercises_in
-from chalklab.book.grading.grader import check_textbook
-from chalklab.data.dataset import Dataset
-from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import blaming
 from chalklab.figures.runs import pictures_of
 from chalklab.figures.theme import Theme
 from chalklab.files import plain, write_json, write_text
 from chalklab.pipeline.challenge_answers import answer_challenge
-from chalklab.pipeline.datasets import dataset_in
+from chalklab.pipeline.exercises import textbook_mismatches
 from chalklab.pipeline.lectures import lecture_of
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import headline
@@ -27,7 +22,7 @@ def write_results(project: Project, name: str, config: dict[str, Any], folder: P
     pictures = {run: _score(trained, run, name, folder / "answers") for run in trained.settings}
     items: dict[str, dict[str, Any]] = {}
     if lecture := lecture_of(project, name):
-        write_json(folder / MISMATCHES, list(_mismatches(project, lecture)))
+        write_json(folder / MISMATCHES, list(textbook_mismatches(project, lecture)))
         items = run_items(lecture, trained, config["seed"], Theme(**config["theme"]))
     write_json(folder / RUNS, trained.results, indent=None)
     write_json(folder / FINDINGS, {key: it["finding"] for key, it in items.items()}, indent=None)
@@ -53,22 +48,6 @@ def _score(trained: TrainedRuns, name: str, chapter: str, answers: Path) -> dict
     notes = [note for note in result["notes"] if note not in run.dataset.notes]
     print(f"{name}: {headline(trained.results[name])}", *notes, sep="\n  ")
     return {kind: figure_json(each) for kind, each in pictures.items()}
-
-
-def _mismatches(project: Project, lecture: Path) -> Iterator[str]:
-    """Yield where a textbook differs from the library. `check` reports that beside the claims."""
-
-    def dataset(name: str) -> Dataset:
-        prepared = project.dataset(name)
-        return Dataset.load(prepared) if prepared.exists() else dataset_in(project, name, 0)
-
-    for name, folder in exercises_in([lecture]).items():
-        if (folder / TEXTBOOK).exists():
-            try:
-                cases = check_textbook(folder, dataset, seed=0)
-                print(f"The textbook {name} agrees with the library on {cases} cases.")
-            except ChalklabError as error:
-                yield str(error)
 
 
 def _figures(

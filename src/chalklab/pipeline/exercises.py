@@ -1,13 +1,20 @@
 """The exercises that a user can reach: the shipped ones, a project's, and those handed out."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from chalklab.book.grading import grader
-from chalklab.book.grading.answer_key import AnswerKey, answer_key, exercises_in
+from chalklab.book.grading.answer_key import (
+    TEXTBOOK,
+    AnswerKey,
+    answer_key,
+    exercises_in,
+    write_exercises,
+)
 from chalklab.book.grading.mark import Mark
 from chalklab.book.grading.student import Student
 from chalklab.book.grading.worker import MARKING
@@ -57,6 +64,28 @@ def grade(exercise: str, answer: Any, seed: int = 0) -> Mark | None:
         kind = "function" if key.is_function else "class"
         raise ChalklabError(f"The answer to {exercise} is a {kind}. Give its name, without quotes.")
     return grader.grade(key, Student(answer), getattr(answer, "__name__", "The answer"))
+
+
+def textbook_mismatches(project: Project, lecture: Path) -> Iterator[str]:
+    """Yield where a textbook differs from the library. `check` reports that beside the claims."""
+    for name, folder in exercises_in([lecture]).items():
+        if (folder / TEXTBOOK).exists():
+            try:
+                cases = grader.check_textbook(folder, partial(_prepared, project), seed=0)
+                print(f"The textbook {name} agrees with the library on {cases} cases.")
+            except ChalklabError as error:
+                yield str(error)
+
+
+def hand_out_exercises(project: Project, lecture: Path, destination: Path) -> None:
+    write_exercises(lecture, destination, partial(_dataset, project, seed=0))
+
+
+def _prepared(project: Project, name: str) -> Any:
+    from chalklab.data.dataset import Dataset  # slow to import, and not always needed
+
+    path = project.dataset(name)
+    return Dataset.load(path) if path.exists() else _dataset(project, name, 0)
 
 
 def _dataset(project: Project | None, name: str, seed: int) -> Any:

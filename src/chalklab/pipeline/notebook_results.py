@@ -13,10 +13,11 @@ from chalklab.notebooks.reading import Notebook, code_cells
 from chalklab.notebooks.rerunning import rerun
 from chalklab.notebooks.runner import Runner
 from chalklab.notebooks.runs import with_outputs
+from chalklab.pipeline.exercises import hand_out_exercises, textbook_mismatches
 from chalklab.pipeline.notebook_lectures import judged, lecture_notebook
 from chalklab.pipeline.notebook_parameters import changed_parameters, parameters_of
 from chalklab.pipeline.project import Project
-from chalklab.pipeline.results import FIGURES, FINDINGS, OUTPUTS, RECORD, RUNS
+from chalklab.pipeline.results import FIGURES, FINDINGS, MISMATCHES, OUTPUTS, RECORD, RUNS
 from chalklab.tracking.record import RunRecord
 
 IMAGE_SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
@@ -43,6 +44,8 @@ def write_results(project: Project, name: str, config: dict[str, Any], folder: P
     for file in (RUNS, FINDINGS):
         write_json(folder / file, {})
     write_text(folder / FIGURES, "")
+    write_json(folder / MISMATCHES, list(textbook_mismatches(project, project.lectures / name)))
+    hand_out_exercises(project, project.lectures / name, folder / "site")
 
     claims = [
         {"code_cell": each["cell"], "status": each["status"], "differences": each["differences"]}
