@@ -160,6 +160,13 @@ def test_a_runs_own_scores_come_first_as_logged_and_by_name(root, client):
     assert sorted(logged)[2:] == ["compare.low", "test.r2", "train.r2", "validation.r2"]
 
 
+def test_an_artifact_may_be_in_a_folder(root, client):
+    (figure := root / "figure.svg").write_text("<svg/>")
+    publish([RunRecord("birds", "run", artifacts={"figures/one.svg": figure})], root)
+    [found] = client.list_artifacts(runs_in(client)["run"].info.run_id, "figures")
+    assert found.path == "figures/one.svg"
+
+
 def test_children_are_listed_in_their_own_order(sweep, root, client):
     publish([sweep(5, 1, 3)], root)
     assert list(runs_in(client)) == ["k=5", "k=1", "k=3", "sweep (5, 1, 3)"]

@@ -115,7 +115,8 @@ class Writer:
             self.client.log_inputs(run_id, [DatasetInput(_dataset(record))])
         with TemporaryDirectory() as folder:
             for name, path in record.artifacts.items():
-                shutil.copyfile(path, Path(folder, name))
+                (copy := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(path, copy)
             self.client.log_artifacts(run_id, folder)
 
     def _log_model(self, run: Run, record: RunRecord, params: dict[str, str], resumed: bool) -> str:
