@@ -1,7 +1,10 @@
 """A folder of notebooks as a course: what is copied, what reruns, and what fails."""
 
 import json
+import re
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 import yaml
@@ -11,7 +14,9 @@ from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below
 from chalklab.notebooks.reading import parse_notebook
 from chalklab.pipeline.layout import lecture_name
+from chalklab.pipeline.notebook_lectures import executed_notebook
 from chalklab.pipeline.notebook_parameters import changed_parameters, parameters_of
+from chalklab.pipeline.project import Project
 from chalklab.pipeline.template import notebook_import
 
 
@@ -130,3 +135,97 @@ def test_only_a_value_that_differs_changes_a_parameter():
     assert changed_parameters("a", found, {"n": 5, "sizes": [1, 2], "low": 2}) == {"low": 2}
     with pytest.raises(ChalklabError, match=r"lecture_1a.size, .* Did you mean 'sizes'"):
         changed_parameters("1a", found, {"size": 1})
+
+
+SUMS = notebook(
+    prose("# Sums\n\nWe add up a column."),
+    code("scale = 2", tags=["parameters"]),
+    code("import helper\nprint(scale * helper.total('../data/x.csv'))", printed="12"),
+    code("open('written.txt', 'a').write('x')\nimport random\nrandom.random(), object()"),
+    code("from IPython.display import SVG\nSVG('<svg xmlns=\"http://www.w3.org/2000/svg\"/>')"),
+)
+OTHER = notebook(prose("# Other\n\nThe end of the course."), code("print(6 * 7)", printed="42"))
+SUMS_FILE = "lectures/1-sums/lecture.ipynb"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory, sandbox_at):
+    top = tmp_path_factory.mktemp("course")
+    helper = "def total(path):\n    return sum(map(int, open(path)))\n"
+    write(top, {"notes/1 sums.ipynb": SUMS, "notes/helper.py": helper, "data/x.csv": "1\n2\n3\n"})
+    write(top, {"elsewhere/deep/other.ipynb": OTHER})
+    course = sandbox_at(top / "course")
+    course.run("chalklab", "init", ".", "--from", "../notes")
+    course.run("chalklab", "new", "other", "--from", "../elsewhere/deep/other.ipynb")
+    course.said = course.run("dvc", "repro")
+    return course
+
+
+@pytest.fixture
+def course(built, tmp_path):
+    return built.copy(tmp_path / "course")
+
+
+def ran(said):
+    return re.findall(r"Running stage 'evaluate@(.+)':", said)
+
+
+def statuses(course):
+    """Return those of the cells that had a stored output."""
+    found = {each["id"]: each["status"] for each in course.json("reports/claims.json")}
+    return {name: found[name] for name in ("1-sums.cell-3", "other.cell-2")}
+
+
+def logged(course, table):
+    query = f"SELECT key, value FROM {table} JOIN runs USING (run_uuid) WHERE name = '1-sums'"
+    with closing(sqlite3.connect(course.root / "mlflow.db")) as store:
+        return store.execute(query).fetchall()
+
+
+@pytest.mark.slow
+def test_stored_outputs_are_claims_and_each_notebook_is_a_run(built, stored_runs):
+    assert statuses(built) == {"1-sums.cell-3": "reproduced", "other.cell-2": "reproduced"}
+    assert "warning" not in built.said.lower()
+    assert files_below(built.root / "lectures/1-sums") == ["helper.py", "lecture.ipynb"]
+    assert ("claims.reproduced", 1) in logged(built, "metrics")
+    assert ("parameters.scale", "2") in logged(built, "params")
+    files = [name for name, _ in stored_runs(built)[0][-1]]
+    assert files == ["claims.json", "code-cell-004-1.svg"]
+
+
+@pytest.mark.slow
+def test_an_edit_to_prose_runs_no_code_and_a_second_run_gives_the_same_bytes(course, digests):
+    cells = json.loads(SUMS)["cells"]
+    course.write(SUMS_FILE, notebook(cells[0], prose("A new remark."), *cells[1:]))
+    said = course.run("dvc", "repro")
+    assert ran(said) == []
+    assert "has every run already" in said
+    first = course.json("reports/claims.json")[0]
+    assert (first["id"], first["status"]) == ("1-sums.cell-4", "reproduced")
+    assert "A new remark." in (course.root / "reports/index.html").read_text("utf-8")
+
+    before = digests(course, "build/results")
+    course.run("chalklab", "stage", "evaluate", "1-sums")
+    assert digests(course, "build/results") == before
+
+
+@pytest.mark.slow
+def test_a_changed_file_fails_its_cell_after_the_rest_is_built(course):
+    course.replace("lectures/1-sums/helper.py", "return sum", "return 1 + sum")
+    course.replace("lectures/other/lecture.ipynb", "The end", "The very end")
+    said = course.run("dvc", "repro", status=255)
+    assert ran(said) == ["1-sums"]
+    assert "FAILED cell 3 (changed)" in said
+    assert statuses(course) == {"1-sums.cell-3": "changed", "other.cell-2": "reproduced"}
+    assert "The very end" in (course.root / "reports/index.html").read_text("utf-8")
+    assert ("claims.changed", 1) in logged(course, "metrics")
+
+
+@pytest.mark.slow
+def test_dvc_varies_a_parameter_and_its_claims_are_then_not_checked(course):
+    said = course.run("dvc", "exp", "run", "-S", "lecture_1-sums.scale=10")
+    assert ran(said) == ["1-sums"]
+    assert statuses(course) == {"1-sums.cell-3": "not checked", "other.cell-2": "reproduced"}
+    cells = executed_notebook(Project(course.root), "1-sums")["cells"]
+    assert "10" in cells[1]["source"]
+    assert cells[2]["outputs"][0]["text"] == "60\n"

@@ -19,7 +19,6 @@ from sklearn.utils.validation import validate_data
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.models._additive.bases import VariableBasis
-from chalklab.models._additive.estimator import AdditiveModel
 from chalklab.models._additive.evidence import PenalisedFit, Prior, posterior
 from chalklab.models._additive.families import FAMILIES
 from chalklab.models._additive.fit import AdditiveFit, TrainingSet
@@ -36,6 +35,7 @@ from chalklab.models._additive.terms import (
     restricted_terms,
 )
 from chalklab.models._solvers.softmax import class_scores, softmax
+from chalklab.models.additive_base import AdditiveModel
 from chalklab.models.base import encode_labels
 from chalklab.models.losses import DEVIANCES, LOSSES, check_target
 from chalklab.parallel import one_blas_thread

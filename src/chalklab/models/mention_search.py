@@ -67,7 +67,7 @@ class Lexicon:
         return cls({word: number for number, word in enumerate(words, 1)}, is_common)
 
 
-class Passage:
+class MentionText:
     """One text, with its mentions of the known names and of anything that looks like a name."""
 
     def __init__(self, tokens: list[str], lexicon: Lexicon, known: Mapping[str, object]) -> None:
@@ -114,5 +114,5 @@ class Passage:
 
 
 def places(window: int) -> NDArray[np.intp]:
-    """Return the position in `PLACES` of each column of `Passage.surroundings`."""
+    """Return the position in `PLACES` of each column of `MentionText.surroundings`."""
     return np.clip(np.arange(-window, window) + NEAR + 1, 0, len(PLACES) - 1)

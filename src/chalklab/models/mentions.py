@@ -21,7 +21,7 @@ from chalklab.models.mention_search import (
     PLACES,
     TRAITS,
     Lexicon,
-    Passage,
+    MentionText,
     name_of,
     places,
     split_tokens,
@@ -132,7 +132,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         """Return the `count` likeliest answers for one text, or all. `NONE` is always possible."""
         check_is_fitted(self)
         known = self._known()
-        passage = Passage(split_tokens(text), self.lexicon_, known)
+        passage = MentionText(split_tokens(text), self.lexicon_, known)
         names = [mention.name for mention in passage.mentions]
         traits = passage.traits([name in known for name in names]) * self.trait_weights_
         words = self.word_weights_[places(self.window), passage.surroundings(self.window)]
@@ -180,7 +180,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         votes = Counter([*answers, *map(name_of, self.candidates or ())])
         features, sizes, is_right, is_none = [], [], [], []
         for tokens, answer in zip(texts, answers, strict=True):
-            passage = Passage(tokens, self.lexicon_, known)
+            passage = MentionText(tokens, self.lexicon_, known)
             right = [mention.name == answer for mention in passage.mentions]
             if answer is not None and not any(right):
                 continue  # it does not name its label, so it cannot show where labels stand
@@ -198,7 +198,7 @@ class MentionClassifier(TakesTexts, ClassifierMixin, Estimator):
         stacked = sparse.vstack(features, format="csr")
         return _ChoiceSets(stacked, owners, np.array(is_right), np.array(is_none))
 
-    def _features(self, passage: Passage, is_known: list[bool]) -> sparse.csr_array:
+    def _features(self, passage: MentionText, is_known: list[bool]) -> sparse.csr_array:
         """Return the traits, then a column for each word in each place: (mentions, features)."""
         size = len(self.lexicon_.is_common)
         numbers = passage.surroundings(self.window)

@@ -42,7 +42,7 @@ class Weighing:
 
 
 @dataclass
-class _Column:
+class _TokenAcrossRuns:
     """One stored token, and what stands in its place in each run."""
 
     pair: PassagePair
@@ -118,7 +118,7 @@ class _Evidence:
     rare_steps: list[float]
 
     def on_cell(
-        self, pairs: Sequence[list[PassagePair]], columns: Mapping[Hashable, _Column]
+        self, pairs: Sequence[list[PassagePair]], columns: Mapping[Hashable, _TokenAcrossRuns]
     ) -> Weighing:
         """The cell's status is the worst of its differences', and only those are listed."""
         found: list[tuple[str, bool, str, PassagePair, Mismatch]] = []
@@ -142,7 +142,7 @@ class _Evidence:
         differences = [Difference.of(pair, each, note) for *_, note, pair, each in worst[:_MAX]]
         return Weighing(status, self._reason(status, len(worst), differences), differences, settled)
 
-    def _on_token(self, column: _Column | None) -> tuple[str, bool, str]:
+    def _on_token(self, column: _TokenAcrossRuns | None) -> tuple[str, bool, str]:
         """Return a status, whether it is final, and a note."""
         if column is None:
             return NOT_CHECKED, True, _FORM_VARIES
@@ -185,16 +185,16 @@ _FORM_VARIES = "its length or form differs from run to run"
 _MAX = 2000  # differences kept for one cell
 
 
-def _columns(pairs: Sequence[list[PassagePair]]) -> dict[Hashable, _Column]:
+def _columns(pairs: Sequence[list[PassagePair]]) -> dict[Hashable, _TokenAcrossRuns]:
     """Return the stored tokens that have a counterpart in every run."""
-    columns: dict[Hashable, _Column] = {}
+    columns: dict[Hashable, _TokenAcrossRuns] = {}
     for first in pairs[0]:
         same = [pair for run in pairs for pair in run if pair.name == first.name]
         if len(same) == len(pairs) and any(each.mismatches for each in same):
             for stored in first.counterparts:
                 found = [each.counterparts[stored] for each in same if stored in each.counterparts]
                 if len(found) == len(pairs):
-                    columns[first.name, stored] = _Column(first, stored, found)
+                    columns[first.name, stored] = _TokenAcrossRuns(first, stored, found)
     return columns
 
 

@@ -36,7 +36,6 @@ def write_results(project: Project, name: str, config: dict[str, Any], folder: P
             runner,
             seed=config["seed"],
             parameters=changed,
-            budget=None,  # or the machine's speed would decide a verdict
             keep=folder / "files",
         )
     outputs = {"parameters": changed, "runs": runs}
@@ -74,4 +73,4 @@ def _figures(executed: Notebook) -> Iterator[tuple[str, bytes]]:
             if kind := next((kind for kind in IMAGE_SUFFIXES if kind in data), None):
                 suffix = IMAGE_SUFFIXES[kind]
                 content = data[kind].encode() if suffix == "svg" else base64.b64decode(data[kind])
-                yield f"figures/code-cell-{position:03}-{number}.{suffix}", content
+                yield f"code-cell-{position:03}-{number}.{suffix}", content

@@ -65,7 +65,7 @@ def predict(
         remove_leftovers(out.resolve())
 
     def write(tables: Iterable[pd.DataFrame]) -> list[str]:
-        predictor = _Predictor(model, interval)
+        predictor = _BlockPredictor(model, interval)
         write_blocks(predictor.blocks(tables), sys.stdout if out is None else out)
         return predictor.remarks()
 
@@ -76,7 +76,7 @@ def predict(
 
 
 @dataclass
-class _Predictor:
+class _BlockPredictor:
     """Turns blocks of rows into blocks of answers, and counts what deserves a remark."""
 
     model: TablePipeline

@@ -36,6 +36,7 @@ GROUPS = [
 # These need no slow library, so that an edit to prose, or to nothing, starts no warm process.
 LIGHT_STAGES = {"fingerprint", "check", "book", "publish"}
 IDLE_SECONDS = 30
+CLEAN_UP_SECONDS = 2  # for an interrupted stage to end its kernels and delete its scratch files
 
 
 def run_stage(command: Command, arguments: list[str]) -> int:
@@ -84,9 +85,7 @@ def _start(address: str, dvc: int, command: Command) -> None:
 
 
 def _keep_warm(listener: socket.socket, dvc: int, command: Command) -> None:
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1, 2):  # or whoever reads DVC's output would wait for this process
-        os.dup2(nowhere, stream)
+    _silence(0, 1, 2)  # or whoever reads DVC's output would wait for this process
     os.closerange(3, listener.fileno())  # among them, the starting stage's own connection
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C ends the stage's client, and so its fork
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # nobody waits for the forks
@@ -102,6 +101,13 @@ def _keep_warm(listener: socket.socket, dvc: int, command: Command) -> None:
         step()
         os.close(loading)
     return _serve(listener, dvc, command)
+
+
+def _silence(*streams: int) -> None:
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in streams:
+        os.dup2(nowhere, stream)
+    os.close(nowhere)
 
 
 def _load(modules: list[str]) -> None:
@@ -134,12 +140,16 @@ def _work(connection: socket.socket, command: Command) -> NoReturn:
 
     def end_with_client() -> None:
         connection.recv(1)
+        _silence(1, 2)  # the client has said that it was interrupted
+        signal.pthread_kill(main_thread, signal.SIGUSR1)
+        time.sleep(CLEAN_UP_SECONDS)
         for worker in import_module("multiprocessing").active_children():
             os.kill(worker.pid, signal.SIGKILL)
         os._exit(1)
 
-    status = 1
+    status, main_thread = 1, threading.get_ident()
     try:
+        signal.signal(signal.SIGUSR1, signal.default_int_handler)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         message, (output, errors), *_ = socket.recv_fds(connection, 4096, 2)
         os.dup2(output, 1)

@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from chalklab.authored import Mistake, importing_from, short_path
 from chalklab.book.grading import Datasets
 from chalklab.book.grading.answer_key import TEXTBOOK, AnswerKey, answer_key
-from chalklab.book.grading.mark import Mark, Outcome
-from chalklab.book.grading.reference import CallReference, Difference, Reference
+from chalklab.book.grading.mark import CaseOutcome, Mark
+from chalklab.book.grading.reference import CallReference, Reference, WrongAnswer
 from chalklab.book.grading.student import Failure, Student
 from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name
@@ -27,7 +27,7 @@ class Stopped(Failure):
 def unmarked(key: AnswerKey, problem: str = "") -> Mark:
     """Return a mark with no case run."""
     outcomes = [
-        Outcome(f"{each.case.quantity}, on {_data(each)}", "not run") for each in key.references
+        CaseOutcome(f"{each.case.quantity}, on {_data(each)}", "not run") for each in key.references
     ]
     return Mark(key.exercise, outcomes=outcomes, problem=problem)
 
@@ -52,7 +52,7 @@ def grade(key: AnswerKey, student: Examinee, name: str) -> Mark:
                 else:
                     _check_class(student, reference, parameters, predictors)
                 mark.outcomes[place] = outcome._replace(status="passed")
-            except (Failure, Difference) as error:
+            except (Failure, WrongAnswer) as error:
                 mark.problem = mark.problem or _diagnosis(error, reference)
                 if isinstance(error, Stopped):
                     return mark
@@ -135,7 +135,7 @@ def _data(reference: Reference | CallReference) -> str:
     return reference.case.data + "".join(f", with {key}={each}" for key, each in settings.items())
 
 
-def _diagnosis(error: Failure | Difference, reference: Reference | CallReference) -> str:
+def _diagnosis(error: Failure | WrongAnswer, reference: Reference | CallReference) -> str:
     if isinstance(error, Failure):
         return f"{error}\n  That was on {_data(reference)}."
     (quantity, detail), case = error.args, reference.case

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 _PREFIXES = {"passed": "ok ", "failed": "no ", "not run": "-- "}
 
 
-class Outcome(NamedTuple):
+class CaseOutcome(NamedTuple):
     case: str
     status: Literal["passed", "failed", "not run"]
 
@@ -18,7 +18,7 @@ class Mark:
 
     exercise: str
     answer: str = "The submission"  # the class or function that was graded, if one was found
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[CaseOutcome] = field(default_factory=list)
     problem: str = ""  # the diagnosis of the first case that failed
     flag: str = ""  # why the answer may not be the student's own
     notes: list[str] = field(default_factory=list)  # what cost no points

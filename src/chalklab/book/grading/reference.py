@@ -12,7 +12,7 @@ from chalklab.book.grading import Call, Case, Exercise, FunctionExercise
 from chalklab.data.wording import first_few
 
 
-class Difference(Exception):
+class WrongAnswer(Exception):
     """Its arguments are the quantity that is wrong, and a sentence of evidence."""
 
 
@@ -33,18 +33,18 @@ class CallReference:
         return cls(case, tolerance, names[: len(case.arguments)], result)
 
     def check(self, answer: Any) -> None:
-        """Raise `Difference` for a wrong result. A row or a column will do for a vector."""
+        """Raise `WrongAnswer` for a wrong result. A row or a column will do for a vector."""
         right = self.result
         is_numeric = right.dtype.kind in "biuf"
         try:
             given = np.array(answer, dtype=float if is_numeric else object)
         except (TypeError, ValueError, OverflowError):
             detail = f"It must be a number or an array of numbers, not {repr(answer)[:60]}."
-            raise Difference("the type of the result", detail) from None
+            raise WrongAnswer("the type of the result", detail) from None
         if given.squeeze().shape != right.squeeze().shape:
             wanted = f"have the shape {right.shape}" if right.ndim else "be one number"
             detail = f"It has the shape {given.shape}, and should {wanted}."
-            raise Difference("the shape of the result", detail)
+            raise WrongAnswer("the shape of the result", detail)
         given = given.reshape(right.shape)
         if is_numeric:
             scale = np.abs(right[np.isfinite(right)].astype(float)).max(initial=0)
@@ -57,7 +57,7 @@ class CallReference:
             place = np.unravel_index(agrees.argmin(), right.shape)
             entry = f"Entry [{', '.join(map(str, place))}]" if place else "The result"
             yours, ours = _distinguished(given.item(*place), right.item(*place))
-            raise Difference(self.case.quantity, f"{entry} is {yours} and should be {ours}.")
+            raise WrongAnswer(self.case.quantity, f"{entry} is {yours} and should be {ours}.")
 
 
 @dataclass
@@ -86,7 +86,7 @@ class Reference:
         )
 
     def check(self, answers: Mapping[str, Any], order: Any) -> None:
-        """Raise `Difference` for a wrong answer. `order` is the student's `classes_`, if any."""
+        """Raise `WrongAnswer` for a wrong answer. `order` is the student's `classes_`, if any."""
         quantity = self.case.quantity
         if "predict_proba" in answers:
             self._check_probabilities(self._as_matrix(answers["predict_proba"], order))
@@ -94,14 +94,14 @@ class Reference:
         given, rows = np.array(answers["predict"], dtype=object), len(self.predictions)
         if given.shape not in [(rows,), (rows, 1)]:
             detail = f"It is {given.shape}, for {rows} rows."
-            raise Difference("the shape of predict's result", detail)
+            raise WrongAnswer("the shape of predict's result", detail)
         for row, (answer, right) in enumerate(zip(given.flat, self.predictions, strict=True)):
             if self.classes and answer not in self.classes:
                 detail = f"predict gives {answer!r}, but the classes are {self.classes}."
-                raise Difference("the labels", detail)
+                raise WrongAnswer("the labels", detail)
             if not self._accepts(answer, row):
                 detail = f"{self._at(row)}, predict gives {answer!r} and should give {right!r}."
-                raise Difference(quantity, detail)
+                raise WrongAnswer(quantity, detail)
 
     def _accepts(self, answer: Any, row: int) -> bool:
         if not self.classes:
@@ -119,12 +119,12 @@ class Reference:
             given = np.array(answer, dtype=float)
         except (TypeError, ValueError, OverflowError):
             detail = "It must be an array of numbers."
-            raise Difference("the type of predict_proba's result", detail) from None
+            raise WrongAnswer("the type of predict_proba's result", detail) from None
         if columns == 2 and given.shape in [(rows,), (rows, 1)]:
             given = np.column_stack([1 - given, given])  # the second class's alone
         if given.shape != shape:
             detail = f"It is {given.shape}, not {shape}."
-            raise Difference("the shape of predict_proba's result", detail)
+            raise WrongAnswer("the shape of predict_proba's result", detail)
         is_complete = isinstance(order, list) and all(each in order for each in self.classes)
         if is_complete and len(order) == columns:
             return given[:, [order.index(each) for each in self.classes]]
@@ -133,7 +133,7 @@ class Reference:
     def _check_probabilities(self, given: Any) -> None:
         if not (finite := np.isfinite(given).all(axis=1)).all():
             row = finite.argmin()
-            raise Difference(
+            raise WrongAnswer(
                 "finite probabilities",
                 f"{self._at(row)}, they are {_vector(given[row])}. Look for 0/0: a long product "
                 "underflows, where a sum of logarithms does not.",
@@ -141,13 +141,13 @@ class Reference:
         if (excess := np.abs(given.sum(axis=1) - 1)).max() > max(self.tolerance, 1e-6):
             row = excess.argmax()
             detail = f"{self._at(row)}, the probabilities sum to {given[row].sum():g}."
-            raise Difference("the normalisation", detail)
+            raise WrongAnswer("the normalisation", detail)
         if (errors := np.abs(given - self.probabilities)).max() > self.tolerance:
             row, column = np.unravel_index(errors.argmax(), errors.shape)
             digits = max(4, 2 - int(np.log10(errors.max())))
             yours, ours = (f"{p[row, column]:.{digits}f}" for p in (given, self.probabilities))
             detail = f"P({self.classes[column]!r}) is {yours} and should be {ours}."
-            raise Difference(self.case.quantity, f"{self._at(row)}, {detail}")
+            raise WrongAnswer(self.case.quantity, f"{self._at(row)}, {detail}")
 
     def _at(self, row: int) -> str:
         return f"At x = {_vector(self.case.queries[row])}"

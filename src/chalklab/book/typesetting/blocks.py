@@ -75,7 +75,7 @@ class FigureBlock(Block):
 
 
 @dataclass
-class Frame(Block):
+class FrameBlock(Block):
     option: str
     pictures: list[Picture]
     note: Markup
@@ -89,7 +89,7 @@ class Control(Block):
     id: str
     label: str
     slider: bool
-    frames: list[Frame]
+    frames: list[FrameBlock]
     start: int
     caption: Markup
 

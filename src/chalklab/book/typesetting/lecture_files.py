@@ -9,7 +9,7 @@ LINK_PREFIX = "./.link/"  # with a lecture's name and a number, it stands for a 
 
 
 @dataclass(frozen=True)
-class Link:
+class WrittenLink:
     address: str  # as it was written
     place: str  # such as "lectures/A/lecture.md, line 9"
 
@@ -20,8 +20,8 @@ class LectureFiles:
 
     folders: Sequence[Path]
     locate: Callable[[str], str] = str  # gives the place of an address in the text being read
-    links: list[Link] = field(default_factory=list)
-    missing_pictures: list[Link] = field(default_factory=list)
+    links: list[WrittenLink] = field(default_factory=list)
+    missing_pictures: list[WrittenLink] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
@@ -41,5 +41,5 @@ class LectureFiles:
 
     def link(self, address: str) -> str:
         """Record a link. What it leads to is known only when every lecture has been read."""
-        self.links.append(Link(address, self.locate(address)))
+        self.links.append(WrittenLink(address, self.locate(address)))
         return f"{LINK_PREFIX}{self.folder.name}/{len(self.links) - 1}"

@@ -21,7 +21,7 @@ _ANCHOR = re.compile(r"""src(?:set)?='[^']*'| id="([^"]+)\"""")  # an SVG's own 
 
 
 @dataclass(frozen=True)
-class Destination:
+class LinkTarget:
     path: str  # within the site
     anchor: str = ""
     is_page: bool = False  # then the book of the whole course has the anchor too
@@ -55,7 +55,7 @@ class Links:
             for name, page in pages.items()
         }
         self._lecture_name, self._report = lecture_name, report
-        self._destinations: dict[tuple[str, int], Destination] = {}
+        self._destinations: dict[tuple[str, int], LinkTarget] = {}
         self.files: dict[str, Path] = {}  # those that are linked, by their path in the site
         # A notebook's page marks these, as it does a failed cell. In lecture.md they raise.
         self.dead: list[str] = []
@@ -87,7 +87,7 @@ class Links:
 
         return _PENDING.sub(attribute, html)
 
-    def _resolve(self, chapter: Chapter, address: str) -> Destination:
+    def _resolve(self, chapter: Chapter, address: str) -> LinkTarget:
         before, _, anchor = address.partition("#")
         name, anchor = unquote(before.partition("?")[0]), unquote(anchor)
         if not name:
@@ -98,32 +98,32 @@ class Links:
             if rest in ("", PAGE, "lecture.md", "lecture.ipynb"):
                 return self._place(other, anchor)
             if rest == SLIDES or (rest == STUDENT_NOTEBOOK and other.student_notebook):
-                return Destination(path, anchor)
+                return LinkTarget(path, anchor)
         is_notebook = name.endswith(".ipynb")
         if is_notebook and (other := self._chapters.get(self._lecture_name(Path(name).name))):
             return self._place(other, anchor)
         if path and (file := chapter.files.find(name) or self._report(name)):
             self.files[path] = file
-            return Destination(path, anchor)
+            return LinkTarget(path, anchor)
         if is_notebook:
             raise AbsentLecture(f"the link to {name} leads to no lecture of this course.")
         where = "the lecture's folder" if path else "lectures/, which is all that the site can hold"
         raise DeadLink(f"the link to {name} leads to no file in {where}.")
 
-    def _place(self, chapter: Chapter, anchor: str) -> Destination:
+    def _place(self, chapter: Chapter, anchor: str) -> LinkTarget:
         own, prefix = self._anchors[chapter.name], f"{chapter.name}-"
         for found in (prefix + anchor, anchor) if anchor else (chapter.id,):
             if found in own:
-                return Destination(f"{chapter.name}/{PAGE}", found, is_page=True)
+                return LinkTarget(f"{chapter.name}/{PAGE}", found, is_page=True)
         for name in [*self._chapters, ""]:
             if anchor in self._anchors[name]:
-                return Destination(posixpath.join(name, PAGE), anchor, is_page=True)
+                return LinkTarget(posixpath.join(name, PAGE), anchor, is_page=True)
         # Jupyter and GitHub each make an anchor from a heading's text, in ways of their own.
         headings = [(plain_text(section.title), section.id) for section in chapter.sections]
         headings += [(each.removeprefix(prefix), each) for each in own if each.startswith(prefix)]
         for text, found in headings:
             if _letters(text) == _letters(anchor):
-                return Destination(f"{chapter.name}/{PAGE}", found, is_page=True)
+                return LinkTarget(f"{chapter.name}/{PAGE}", found, is_page=True)
         close = get_close_matches(anchor, [each for each in own if each.startswith(prefix)], 1)
         hint = f"Did you mean #{close[0]}?" if close else ""
         raise DeadLink(f"the link to #{anchor} leads to no heading of {chapter.name}. {hint}")

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from chalklab.book.typesetting.blocks import (
     Block,
     ClaimMark,
-    Frame,
+    FrameBlock,
     Group,
     OnSlide,
     SlideMark,
@@ -90,7 +90,7 @@ def _fill(
 
 def _check_nesting(blocks: list[Block], part: Part) -> None:
     for block in walk(blocks):
-        if isinstance(block, Frame):
+        if isinstance(block, FrameBlock):
             raise part.mistake("a frame belongs inside a slider or a choice.", "{% frame")
         if isinstance(block, Group) and not isinstance(block, OnSlide):
             for mark in walk(block.blocks):

@@ -28,7 +28,7 @@ from chalklab.book.typesetting.blocks import (
 )
 from chalklab.book.typesetting.chapter import Chapter, Section
 from chalklab.book.typesetting.language import Language
-from chalklab.book.typesetting.lecture_files import LectureFiles, Link
+from chalklab.book.typesetting.lecture_files import LectureFiles, WrittenLink
 from chalklab.book.typesetting.markdown import BlockParser, highlighted
 from chalklab.book.typesetting.outputs import image_address, joined, output_blocks
 from chalklab.claims.statuses import REPRODUCED
@@ -135,7 +135,7 @@ class _NotebookReader:
         elif path := self.files.find(name.partition("?")[0]):
             found = address(path) if path.suffix.lower() in PICTURE_TYPES else found
         if not found:
-            self.files.missing_pictures.append(Link(name, self.place))
+            self.files.missing_pictures.append(WrittenLink(name, self.place))
         return Picture(found, name)
 
     def _blocks(self, cell: Json) -> list[Block]:

@@ -13,7 +13,7 @@ from chalklab.book.typesetting.blocks import (
     Block,
     Control,
     FoldBlock,
-    Frame,
+    FrameBlock,
     Notes,
     OnSlide,
     Row,
@@ -106,7 +106,9 @@ class Tags:
     def frame(self, option: Any, *figures: str, caller: Body) -> Markup:
         pictures = [self.material.picture(restore(name)) for name in figures]
         return self.parser.stash(
-            Frame(restore(format_value(option, self.say)), pictures, self.parser.inline(caller()))
+            FrameBlock(
+                restore(format_value(option, self.say)), pictures, self.parser.inline(caller())
+            )
         )
 
     def sides(self, *, caller: Body) -> Markup:
@@ -168,7 +170,7 @@ class Tags:
         self, label: str, start: Any, printed: Sequence[Any], body: str, *, slider: bool
     ) -> Markup:
         blocks, caption = self.parser.extract(body)
-        frames = [each for each in blocks if isinstance(each, Frame)]
+        frames = [each for each in blocks if isinstance(each, FrameBlock)]
         if not frames or len(frames) < len(blocks):
             raise ChalklabError("a control holds some frames and a caption, and nothing else.")
         options = [frame.option for frame in frames]

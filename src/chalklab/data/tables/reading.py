@@ -16,7 +16,7 @@ from chalklab.data.wording import counted
 from chalklab.spelling import canonical_name
 
 
-class Notes:
+class ReadingNotes:
     """What was left out or reinterpreted. Each thing is said once, with its total."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Reading:
     like: Mapping[str, str] | None
     training_dialect: Mapping[str, Any]
 
-    notes: Notes = field(default_factory=Notes)
+    notes: ReadingNotes = field(default_factory=ReadingNotes)
     source: Literal["file", "workbook", "frame"] = "file"
     separator: str | None = None
     encoding: str | None = None

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from chalklab.data.names import column_places
 from chalklab.data.tables.grid import Grid
-from chalklab.data.tables.reading import Notes, Reading
+from chalklab.data.tables.reading import Reading, ReadingNotes
 from chalklab.data.wording import counted, first_few
 from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name
@@ -31,7 +31,7 @@ def named_columns(
     return dict(zip(names, cells, strict=True)), None if target is None else names[places[target]]
 
 
-def _without_margins(grid: Grid, notes: Notes) -> tuple[list[str], list[pa.ChunkedArray]]:
+def _without_margins(grid: Grid, notes: ReadingNotes) -> tuple[list[str], list[pa.ChunkedArray]]:
     """Name the nameless columns by position, and leave out the margins around the table."""
     used = [
         bool(name) or not _is_empty(c) for name, c in zip(grid.names, grid.columns, strict=True)
@@ -86,7 +86,7 @@ def _by_position(
     return names, grid.columns[: len(names)]
 
 
-def _distinct(names: list[str], wanted: set[str], notes: Notes) -> list[str]:
+def _distinct(names: list[str], wanted: set[str], notes: ReadingNotes) -> list[str]:
     """Number repeated names, unless one was asked for and could be either column."""
     taken, repeats, distinct = set(names), dict[str, int](), []
     for name in names:

@@ -15,7 +15,7 @@ from chalklab.data.limits import LIMITS, check_size
 from chalklab.data.tables.cells.numbers import number_form
 from chalklab.data.tables.formats.separators import lines_of, split_lines
 from chalklab.data.tables.grid import Grid, Row
-from chalklab.data.tables.reading import Notes
+from chalklab.data.tables.reading import ReadingNotes
 from chalklab.data.tables.rows.layout import TableLayout
 from chalklab.errors import ChalklabError
 
@@ -44,7 +44,7 @@ class Delimited:
             return layout.grid(rows, above=[(np.arange(start, footer_line), columns)])
         return layout.grid(chain([first], rows))
 
-    def rows(self, notes: Notes) -> Iterator[Row]:
+    def rows(self, notes: ReadingNotes) -> Iterator[Row]:
         """Yield each row with the line on which it starts."""
         separator, line = self.separator, self.first_line
         check_size(lines=self.line_count)
