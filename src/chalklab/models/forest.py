@@ -18,11 +18,12 @@ from chalklab.arrays import Floats
 from chalklab.features.roles import as_numbers
 from chalklab.features.weights import as_copies
 from chalklab.models.base import Estimator, encode_labels
-from chalklab.rules import POSITIVE, Rule, whole
+from chalklab.rules import NONE, POSITIVE, Rule, whole
 
 MAX_BYTES = 30_000_000  # of all the trees, in memory and in a file
 NODE_BYTES = 80  # and 8 more for each class
 MAX_TRIED = 60  # columns at a split
+TREES, WORK = (12, 50), 1_000_000  # the range of their number, and trees × rows × columns tried
 SPLIT_ROWS, SPLIT_FRACTION = 5, 1 / 600  # the least that a node needs to be split
 # A number's extreme hundredths get a twentieth of its range each, so that no outlier draws the
 # thresholds away from the rest.
@@ -34,14 +35,18 @@ class _Forest(Estimator):
     """Turns every column into an order, in which the trees then draw their thresholds."""
 
     _rules: ClassVar = {
-        "n_trees": whole(1),
+        "n_trees": whole(1) | NONE,
         "max_features": Rule(lambda v: POSITIVE.holds(v) and v <= 1, "above 0 and at most 1"),
         "min_leaf": whole(1),
         "random_state": whole(0),
     }
 
     def __init__(
-        self, n_trees: int = 50, max_features: float = 0.7, min_leaf: int = 1, random_state: int = 0
+        self,
+        n_trees: int | None = None,
+        max_features: float = 0.7,
+        min_leaf: int = 1,
+        random_state: int = 0,
     ) -> None:
         self.n_trees = n_trees
         self.max_features = max_features
@@ -64,10 +69,12 @@ class _Forest(Estimator):
             else _quantiles(column)
             for _, column in table.items()
         ]
-        leaves = max(2, MAX_BYTES // (2 * self.n_trees * (NODE_BYTES + 8 * targets.shape[1])))
+        tried = min(math.ceil(self.max_features * table.shape[1]), MAX_TRIED)
+        trees = self.n_trees or int(np.clip(WORK // (len(y) * tried), *TREES))
+        leaves = max(2, MAX_BYTES // (2 * trees * (NODE_BYTES + 8 * targets.shape[1])))
         self.trees_ = kind(
-            self.n_trees,
-            max_features=min(math.ceil(self.max_features * table.shape[1]), MAX_TRIED),
+            trees,
+            max_features=tried,
             min_samples_split=max(SPLIT_ROWS, int(SPLIT_FRACTION * len(y))),
             min_samples_leaf=self.min_leaf,
             max_leaf_nodes=leaves if len(y) > leaves else None,
@@ -110,7 +117,8 @@ class ForestRegressor(RegressorMixin, _Forest):
 
     Parameters
     ----------
-    n_trees : int
+    n_trees : int or None
+        None grows 50 on a small table, and as few as 12 on a large one, where each takes long.
     max_features : float
         The fraction of the columns that each split tries, up to 60 of them.
     min_leaf : int
