@@ -6,5 +6,6 @@ compare:
   title: the additive model
   order: 25
   preferred: true
+  blend: true
   suits:
     - {only_text: false, max_features: 1000, max_classes: 30}

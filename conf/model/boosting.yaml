@@ -6,5 +6,6 @@ compare:
   title: boosting
   order: 40
   readable: false
+  blend: true
   suits:
     - {only_text: false, max_features: 1000, max_classes: 30}

@@ -1,4 +1,4 @@
-_target_: sklearn.ensemble.HistGradientBoostingRegressor
+_target_: chalklab.models.boosting.BoostingRegressor  # scikit-learn's, for row counts too
 _input_: native
 
 compare:
@@ -6,6 +6,7 @@ compare:
   title: boosting
   order: 40
   readable: false
+  blend: true
   suits:
+    - {only_text: false, max_features: 1000, losses: [squared_error]}
     - {only_text: false, max_features: 1000, metric: mae, grid: {loss: [absolute_error]}}
-    - {only_text: false, max_features: 1000}

@@ -52,7 +52,7 @@ def test_both_models_predict_the_median_where_mae_decides():
     random = np.random.default_rng(0)
     x = random.uniform(size=400)
     table = pd.DataFrame({"x": x, "y": 3 * x + random.lognormal(0, 1.5, 400)})
-    found = chalklab.compare(table, "y", models=["additive", "boosting"], folds=2)
+    found = chalklab.compare(table, "y", models=["additive", "boosting"], folds=2, metric="mae")
     assert list(found.scores)[:3] == ["mae", "low", "high"]
     for name in ("additive", "boosting"):
         below = table["y"] < found.predictions[f"prediction_{name}"]
@@ -68,3 +68,22 @@ def test_a_declared_category_reaches_both_models():
     )
     assert found.models["boosting"][-1].is_categorical_.tolist() == [True, False]
     assert found.models["additive"][-1].terms()[0].scales[0].values == ["0", "1", "2", "3"]
+
+
+def test_the_trees_read_free_text():
+    random = np.random.default_rng(0)
+    y = random.choice(["happy", "angry"], 200)
+    words = random.choice(["the", "parcel", "came", "on", "a", "Monday", "by", "van"], (200, 6))
+    texts = [" ".join([*own, f"so {label}"]) for own, label in zip(words, y, strict=True)]
+    table = pd.DataFrame({"x": random.normal(size=200), "remark": texts, "y": y})
+    found = chalklab.compare(table, "y", models=["boosting", "forest"], folds=2)
+    assert found.scores.iloc[:, 0][["boosting", "forest"]].min() > 0.95
+
+
+def test_a_note_names_the_models_for_which_a_table_is_too_wide():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(14, 1010))).add_prefix("x")
+    found = chalklab.compare(table, "x0", models=["linear", "additive", "forest"], folds=2)
+    assert (
+        "Left out additive and forest: the table makes 1,009 features, over 1,000." in found.notes
+    )

@@ -20,6 +20,7 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.tasks import Regression
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
+from chalklab.models.losses import AUTO, ChoosesLoss
 from chalklab.parallel import one_thread
 from chalklab.prediction.table_pipeline import TablePipeline
 
@@ -43,6 +44,7 @@ class Candidate:
     input: str = "dense"
     readable: bool = True  # whether a person can follow how it answers
     preferred: bool = False  # among models that tie
+    in_blend: bool = False
     balanced: bool = False  # predict as if every class were equally common
     threshold: tuple[Any, float] | None = None  # a label, and the probability that calls it
 
@@ -54,11 +56,14 @@ class Candidate:
         return BalancedClassifier(model) if self.balanced else model
 
     def adapted(self, problem: Problem, balance: bool | None = None) -> "Candidate":
-        """Return it with the decision rule that the problem's costs or metric call for.
+        """Return it with the loss or decision rule that the problem's costs or metric call for.
 
         `balance` is what its file says. A threshold starts where calibrated probabilities would
         break even, and tuning may move it.
         """
+        model, loss = self.estimator, problem.task.loss
+        if isinstance(model, ChoosesLoss) and model.loss == AUTO and loss in model.losses:
+            return replace(self, estimator=clone(model).set_params(loss=loss))
         if problem.settings.cost and (costs := problem.task.costs):
             label = problem.task.decode(np.array(costs.positive)).item()
             return replace(self, threshold=(label, costs.break_even))

@@ -14,6 +14,7 @@ from chalklab.evaluation.problem import Problem
 from chalklab.features.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
 from chalklab.features.selection import TableColumns, TypedColumns
+from chalklab.features.text_scores import ScoredColumns
 
 INPUTS = ("dense", "sparse", "measurements", "words", "text", "table", "typed", "native")
 TREE_CATEGORIES = 255
@@ -118,12 +119,21 @@ class Inputs:
     @cached_property
     def typed(self) -> Encoding | None:
         """A DataFrame whose dtypes are the columns' roles, with its gaps and without free text."""
-        return self._typed()
+        if self.only_text:
+            return None
+        roles = {name: role for name, role in self.roles.items() if role != TEXT}
+        texts = listed([repr(name) for name in self.texts]) if self.texts else ""
+        note = f"The additive model ignores the free text of {texts}." if texts else ""
+        return self._typed(TypedColumns(roles), note)
 
     @cached_property
-    def native(self) -> Encoding | None:
-        """The same as boosted trees take it: numbers, and categories of at most 255 values."""
-        return self._typed(max_categories=TREE_CATEGORIES, dates_as_numbers=True)
+    def native(self) -> Encoding:
+        """The table as trees take it: numbers, categories of up to 255 values, and text scores."""
+        options: dict[str, Any] = {"max_categories": TREE_CATEGORIES, "dates_as_numbers": True}
+        if not self.texts:
+            return self._typed(TypedColumns(self.roles, **options))
+        classifies = self.problem.task.classifies
+        return self._typed(ScoredColumns(self.roles, classifies=classifies, **options))
 
     @cached_property
     def width(self) -> int:
@@ -140,14 +150,9 @@ class Inputs:
             )
         return max(width, 1) + words
 
-    def _typed(self, **options: Any) -> Encoding | None:
-        roles = {name: role for name, role in self.roles.items() if role != TEXT}
-        if not roles:
-            return None
-        texts = listed([repr(name) for name in self.texts]) if self.texts else ""
-        note = f"The additive model and the trees ignore the free text of {texts}." if texts else ""
-        width = len(roles)
-        return Encoding(TypedColumns(roles, **options), limits.MATRIX_CELLS // width, note, width)
+    def _typed(self, encoder: TypedColumns, note: str = "") -> Encoding:
+        width = len(encoder.roles)
+        return Encoding(encoder, limits.MATRIX_CELLS // width, note, width)
 
     def _matrix(
         self, width: int, roles: dict[str, str], note: str = "", **options: Any

@@ -37,7 +37,7 @@ from chalklab.models._additive.terms import (
 from chalklab.models._solvers.softmax import class_scores, softmax
 from chalklab.models.additive_base import AdditiveModel
 from chalklab.models.base import encode_labels
-from chalklab.models.losses import DEVIANCES, LOSSES, check_target
+from chalklab.models.losses import AUTO, DEVIANCES, LOSSES, ChoosesLoss, check_target
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, Rule, one_of, whole
 
@@ -129,7 +129,7 @@ def on_all_rows(model: AdditiveFit, rows: TrainingSet) -> AdditiveFit:
     return fit_terms(rows, model.bases, terms, model.intercepts, tune=False)
 
 
-class AdditiveRegressor(RegressorMixin, AdditiveModel):
+class AdditiveRegressor(ChoosesLoss, RegressorMixin, AdditiveModel):
     """Predict a number as a sum of curves, category effects and a few pairs.
 
     X is a DataFrame of numbers, categories, dates, times and durations, with gaps, or an array.
@@ -143,9 +143,10 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         Whether the terms add up to the logarithm of the prediction, so that they multiply it.
         "auto" tries both unless the target is ever negative, and keeps the lower leave-one-out
         loss. Under a deviance they always multiply.
-    loss : "squared_error", "poisson", "gamma", "tweedie" or "absolute_error"
+    loss : "auto", "squared_error", "poisson", "gamma", "tweedie" or "absolute_error"
         The last predicts the median, which a few outliers cannot move, and the others the mean.
-        The three deviances suit counts, amounts above 0, and amounts with zeros.
+        The three deviances suit counts, amounts above 0, and amounts with zeros. "auto" is
+        the squared error, unless a pipeline or a comparison knows better.
 
     Attributes
     ----------
@@ -167,14 +168,15 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
     (2.0, [{'hour': 1.0, 'town': -2.0}])
     """
 
+    losses = LOSSES
     _rules: ClassVar[Mapping[str, Rule]] = {
         "max_pairs": whole(0),
         "log_target": one_of("auto") | BOOLEAN,
-        "loss": one_of(*LOSSES),
+        "loss": one_of(AUTO, *losses),
     }
 
     def __init__(
-        self, max_pairs: int = 16, log_target: bool | str = "auto", loss: str = "squared_error"
+        self, max_pairs: int = 16, log_target: bool | str = "auto", loss: str = AUTO
     ) -> None:
         self.max_pairs = max_pairs
         self.log_target = log_target
@@ -184,13 +186,13 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
         self.check_settings()
         y = validate_data(self, y=y, y_numeric=True).astype(float)
         table, y, weights = self._cases(X, y, sample_weight)
-        check_target(y, self.loss)
+        check_target(y, self._loss)
 
         def correction(scale: TargetScale, model: AdditiveFit) -> Correction:
             return scale.correction(model.leave_one_out(), sample)
 
         with one_blas_thread():
-            rows, sample, bases = self._training_sets(table, y[None], weights, self.loss)
+            rows, sample, bases = self._training_sets(table, y[None], weights, self._loss)
             scales = [TargetScale.of(rows, log) for log in self._log_choices(y)]
             tried = [(scale, fit_main_terms(scale.applied(sample), bases)) for scale in scales]
             if len(tried) > 1:
@@ -212,9 +214,9 @@ class AdditiveRegressor(RegressorMixin, AdditiveModel):
 
     def _log_choices(self, y: Floats) -> list[bool]:
         """Return whether to take logarithms, or both answers if both are worth trying."""
-        if self.loss in DEVIANCES:
+        if self._loss in DEVIANCES:
             if not self.log_target:
-                raise SettingError("log_target", f"cannot be false under the {self.loss} loss")
+                raise SettingError("log_target", f"cannot be false under the {self._loss} loss")
             return [True]
         possible = y.min() >= 0 and y.max() > 0
         if self.log_target == "auto":

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from chalklab.arrays import Floats
 from chalklab.features.weights import as_copies
 from chalklab.models.base import Estimator
-from chalklab.models.losses import DEVIANCES, POWERS, check_target
+from chalklab.models.losses import AUTO, DEVIANCES, POWERS, ChoosesLoss, check_target
 from chalklab.rules import POSITIVE, one_of, whole
 
 MAX_BINS = 255  # scikit-learn's
@@ -57,7 +57,7 @@ class BoostingRegressor(HistGradientBoostingRegressor):
         return super().fit(*_cases(X, y, sample_weight))
 
 
-class LogLinkBoosting(RegressorMixin, Estimator):
+class LogLinkBoosting(ChoosesLoss, RegressorMixin, Estimator):
     """Boosted trees for the logarithm of a mean, whose predictions add up to the total.
 
     Counts and amounts are noisy, and trees that follow the noise predict too little. So boosting
@@ -70,8 +70,9 @@ class LogLinkBoosting(RegressorMixin, Estimator):
     factor_ : float
     """
 
+    losses = DEVIANCES
     _rules: ClassVar = {
-        "loss": one_of(*DEVIANCES),
+        "loss": one_of(AUTO, *losses),
         "learning_rate": POSITIVE,
         "max_iter": whole(1),
         "max_leaf_nodes": whole(2),
@@ -80,7 +81,7 @@ class LogLinkBoosting(RegressorMixin, Estimator):
 
     def __init__(
         self,
-        loss: str = "poisson",
+        loss: str = AUTO,
         learning_rate: float = 0.1,
         max_iter: int = 300,
         max_leaf_nodes: int = 8,
@@ -95,16 +96,16 @@ class LogLinkBoosting(RegressorMixin, Estimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         self.check_settings()
         X, y, weights = _cases(X, y, sample_weight)
-        check_target(y, self.loss)
+        check_target(y, self._loss)
         mean = np.average(y, weights=weights)
         y, fitting_weights = y / mean, weights
-        settings = self.get_params() | {"loss": "gamma" if self.loss == "gamma" else "poisson"}
+        settings = self.get_params() | {"loss": "gamma" if self._loss == "gamma" else "poisson"}
         # The validation rows, a tenth, must not take every target that is above 0.
         trees = HistGradientBoostingRegressor(**settings, early_stopping=np.count_nonzero(y) > 9)
-        if self.loss == "tweedie":
+        if self._loss == "tweedie":
             means = clone(trees).set_params(**PILOT).fit(X, y, weights).predict(X)
             fitting_weights = means ** (1 - POWERS["tweedie"]) * (1 if weights is None else weights)
-        self.trees_ = trees.fit(X if self.loss != "tweedie" else _binned(X), y, fitting_weights)
+        self.trees_ = trees.fit(X if self._loss != "tweedie" else _binned(X), y, fitting_weights)
         self.factor_ = float(mean / np.average(trees.predict(X), weights=weights))
         self.n_features_in_ = trees.n_features_in_
         return self

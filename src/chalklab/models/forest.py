@@ -23,7 +23,7 @@ from chalklab.rules import NONE, POSITIVE, Rule, whole
 MAX_BYTES = 30_000_000  # of all the trees, in memory and in a file
 NODE_BYTES = 80  # and 8 more for each class
 MAX_TRIED = 60  # columns at a split
-TREES, WORK = (12, 50), 1_000_000  # the range of their number, and trees × rows × columns tried
+TREES, WORK = (12, 50), 750_000  # the range of their number, and trees × rows × columns tried
 SPLIT_ROWS, SPLIT_FRACTION = 5, 1 / 600  # the least that a node needs to be split
 # A number's extreme hundredths get a twentieth of its range each, so that no outlier draws the
 # thresholds away from the rest.
@@ -63,11 +63,10 @@ class _Forest(Estimator):
         """`targets` is y as a matrix: one column of numbers, or an indicator of each class."""
         self.mean_ = np.average(targets, axis=0, weights=weights)
         residuals = targets - self.mean_
+        w = np.ones(len(y)) if weights is None else weights
         self.orders_ = [
-            _category_order(column, residuals, np.ones(len(y)) if weights is None else weights)
-            if column.dtype == "category"
-            else _quantiles(column)
-            for _, column in table.items()
+            _category_order(each, residuals, w) if isinstance(each, pd.Series) else _quantiles(each)
+            for each in _columns(table)
         ]
         tried = min(math.ceil(self.max_features * table.shape[1]), MAX_TRIED)
         trees = self.n_trees or int(np.clip(WORK // (len(y) * tried), *TREES))
@@ -95,13 +94,13 @@ class _Forest(Estimator):
 
     def _ordered(self, table: pd.DataFrame) -> NDArray[np.float32]:
         matrix = np.empty(table.shape, np.float32, order="F")
-        for out, order, (_, column) in zip(matrix.T, self.orders_, table.items(), strict=True):
+        for out, order, column in zip(matrix.T, self.orders_, _columns(table), strict=True):
             if isinstance(order, dict):
                 codes, values = pd.factorize(column)
                 scores = [order.get(value, 0.0) for value in [*values, None]]
                 out[:] = np.array(scores)[codes]
             else:
-                out[:] = np.interp(as_numbers(column.to_frame())[:, 0], *order)
+                out[:] = np.interp(column, *order)
         return matrix
 
     def __sklearn_tags__(self) -> Tags:
@@ -159,9 +158,15 @@ class ForestClassifier(ClassifierMixin, _Forest):
         return self.classes_[probabilities.argmax(axis=1)]
 
 
-def _quantiles(column: pd.Series) -> Floats:
+def _columns(table: pd.DataFrame) -> list[Any]:
+    """Return each column: categories as they are, and numbers as floats."""
+    is_category = [isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes]
+    numbers = iter(as_numbers(table.loc[:, np.logical_not(is_category)]).T)
+    return [table.iloc[:, at] if flag else next(numbers) for at, flag in enumerate(is_category)]
+
+
+def _quantiles(values: Floats) -> Floats:
     """Return the distinct `QUANTILES`, and their positions."""
-    values = as_numbers(column.to_frame())[:, 0]
     known = values[~np.isnan(values)]
     knots, places = np.unique(
         np.quantile(known if len(known) else 0.0, QUANTILES), return_inverse=True

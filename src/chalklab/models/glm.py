@@ -13,22 +13,23 @@ from chalklab.arrays import Floats
 from chalklab.features.weights import without_zero_weights
 from chalklab.models.base import Estimator
 from chalklab.models.linear import numeric_target
-from chalklab.models.losses import DEVIANCES, POWERS, check_target
+from chalklab.models.losses import AUTO, DEVIANCES, POWERS, ChoosesLoss, check_target
 from chalklab.parallel import one_thread
 from chalklab.rules import NOT_NEGATIVE, one_of
 
 MAX_FACTORISED = 300  # features; with more, L-BFGS is quicker than Newton's method
 
 
-class GeneralisedLinearModel(RegressorMixin, Estimator):
+class GeneralisedLinearModel(ChoosesLoss, RegressorMixin, Estimator):
     """The mean is exp(θ₀ + Σ θⱼ xⱼ), so exp θⱼ is the rate ratio for one unit more of xⱼ.
 
     θ minimises Σ w·deviance / 2 + l2/2 · Σθⱼ², with the target in units of its own mean.
 
     Parameters
     ----------
-    loss : "poisson", "gamma" or "tweedie"
-        For counts, amounts above 0, and amounts with zeros.
+    loss : "auto", "poisson", "gamma" or "tweedie"
+        For counts, amounts above 0, and amounts with zeros. "auto" is Poisson's, unless a
+        pipeline or a comparison knows better.
     l2 : float
         The penalty. The intercept is free.
 
@@ -45,20 +46,21 @@ class GeneralisedLinearModel(RegressorMixin, Estimator):
     (array([3.]), array([1., 3.]))
     """
 
-    _rules: ClassVar = {"loss": one_of(*DEVIANCES), "l2": NOT_NEGATIVE}
+    losses = DEVIANCES
+    _rules: ClassVar = {"loss": one_of(AUTO, *losses), "l2": NOT_NEGATIVE}
 
-    def __init__(self, loss: str = "poisson", l2: float = 0.0) -> None:
+    def __init__(self, loss: str = AUTO, l2: float = 0.0) -> None:
         self.loss = loss
         self.l2 = l2
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = self._training_data(X, y, accept_sparse="csr", y_numeric=True)
         X, y, weights = without_zero_weights(X, numeric_target(y), sample_weight)
-        check_target(y, self.loss)
+        check_target(y, self._loss)
         mean = np.average(y, weights=weights)
         origin = np.zeros(X.shape[1]) if sparse.issparse(X) else np.average(X, 0, weights)
         solver = TweedieRegressor(
-            power=POWERS[self.loss],
+            power=POWERS[self._loss],
             alpha=self.l2 / (len(y) if weights is None else weights.sum()),
             link="log",
             solver="newton-cholesky" if X.shape[1] <= MAX_FACTORISED else "lbfgs",

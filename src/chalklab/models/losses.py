@@ -3,7 +3,7 @@
 Those are the deviances of Tweedie's family, in which the variance grows as a power of the mean.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import xlogy
@@ -14,6 +14,22 @@ from chalklab.errors import ChalklabError
 POWERS = {"squared_error": 0.0, "poisson": 1.0, "tweedie": 1.5, "gamma": 2.0}
 DEVIANCES = ("poisson", "gamma", "tweedie")  # fitted with a log link
 LOSSES = ("squared_error", "absolute_error", *DEVIANCES)
+AUTO = "auto"
+
+
+class ChoosesLoss:
+    """A regressor whose `loss` may be "auto".
+
+    A pipeline or a comparison then sets the loss that suits the target. Alone, it takes the first
+    of its `losses`.
+    """
+
+    losses: ClassVar[tuple[str, ...]]
+    loss: str
+
+    @property
+    def _loss(self) -> str:
+        return self.losses[0] if self.loss == AUTO else self.loss
 
 
 def deviance(y: Floats, mean: Any, power: float) -> Floats:

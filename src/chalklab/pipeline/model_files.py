@@ -10,13 +10,11 @@ from omegaconf import OmegaConf
 from sklearn.pipeline import Pipeline
 
 from chalklab.errors import SettingError, naming, suggestion
-from chalklab.evaluation.comparison.candidates import entry_of
+from chalklab.evaluation.comparison.candidates import DEFAULT, entry_of
 from chalklab.evaluation.estimators import COMPARE, READY, build, is_estimator
 from chalklab.evaluation.settings import BASELINE
 from chalklab.pipeline.config_files import config_errors, read_yaml, resolved
 from chalklab.pipeline.project import TEMPLATE, Project
-
-DEFAULT = "default"
 
 
 def split_models(models: Any) -> tuple[list[str], dict[str, Any]]:

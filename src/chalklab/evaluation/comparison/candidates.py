@@ -1,15 +1,16 @@
 """From model configs to the candidates that suit a problem."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError, SettingError, naming
 from chalklab.evaluation import limits
+from chalklab.evaluation.comparison.blend import BLEND
 from chalklab.evaluation.estimators import COMPARE, INPUT, build, check_estimator, instantiate
 from chalklab.evaluation.fitting import Candidate, baseline_for
 from chalklab.evaluation.inputs import INPUTS, Inputs, input_of
@@ -17,11 +18,15 @@ from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
 from chalklab.models.base import Estimator
+from chalklab.models.losses import LOSSES
 from chalklab.models.mention_search import name_of
+from chalklab.models.weights import takes_weights
 from chalklab.rules import NONE, check, one_of, whole
 from chalklab.schemas import structured
 
+DEFAULT = "default"  # in a list of models, all the usual ones
 NAMING_FRACTION, NAMING_ROWS = 0.5, 100
+GENERAL_FEATURES = 100  # a model that takes fewer, such as a spline, is absent from most tables
 
 
 @dataclass
@@ -34,6 +39,7 @@ class Condition:
     only_text: bool | None = None
     names_labels: bool | None = None  # most texts mention their own label
     metric: str | None = None  # the one that decides
+    losses: list[str] | None = None  # of which the target must call for one
     grid: dict[str, list[Any]] = field(default_factory=dict)
     sample: int | None = None
 
@@ -53,6 +59,7 @@ class Entry:
     balance: bool | None = None
     readable: bool | None = None  # by default, whether the estimator is one of Chalklab's
     preferred: bool = False  # among models that tie within a standard error
+    blend: bool = False  # whether it is a member of the blend
     suits: list[Condition] = field(default_factory=lambda: [Condition()])
 
     def check_settings(self) -> None:
@@ -61,6 +68,8 @@ class Entry:
         check("tuned_by", self.tuned_by, deciding)
         for case in self.suits:
             check("suits.metric", case.metric, deciding)
+            for loss in case.losses or ():
+                check("suits.losses", loss, one_of(*LOSSES))
         if self.name is not None and not self.name.replace("-", "_").isidentifier():
             raise SettingError("name", "takes letters, digits, _ and -")
         parts: list[Entry | Condition] = [self, *self.suits]
@@ -68,6 +77,11 @@ class Entry:
             check("sample", part.sample, whole(2) | NONE)
             if not all(part.grid.values()):
                 raise SettingError("grid", "needs at least one value for each key")
+
+
+class _Unsuitable(NamedTuple):
+    why: str
+    is_surprising: bool = False  # so that it gets a note even if nobody asked for the model
 
 
 def entry_of(config: Mapping[str, Any]) -> Entry:
@@ -92,19 +106,22 @@ def candidates_for(
         except SettingError as error:
             failures[name] = f"{file}: {error}"
             continue
-        if isinstance(found, str):
-            unsuitable[name] = found
-        elif name in suitable or name in (BASELINE, "best"):
+        if isinstance(found, _Unsuitable):
+            if found.is_surprising or name not in unsuitable:  # files may share a name
+                unsuitable[name] = found
+        elif name in suitable or name in (BASELINE, BLEND, "best"):
             failures[file] = f"the name {name!r} is taken"
         else:
             suitable[name] = found
 
     asked = getattr(problem.settings, "models", ())
-    for name, why in unsuitable.items():
-        if name not in suitable and (name in asked or why == _NO_PROBABILITIES):
-            notes.append(f"Left out {name}: {why}.")
+    left_out: dict[str, list[str]] = {}  # by the reason
+    for name, (why, is_surprising) in unsuitable.items():
+        if name not in suitable and (name in asked or is_surprising):
+            left_out.setdefault(why, []).append(name)
+    notes += [f"Left out {listed(names)}: {why}." for why, names in left_out.items()]
     if not suitable and not failures:
-        reasons = "".join(f" {name}: {why}." for name, why in list(unsuitable.items())[:3])
+        reasons = "".join(f" {name}: {each.why}." for name, each in list(unsuitable.items())[:3])
         raise ChalklabError(f"None of the models suits this {problem.settings.task}.{reasons}")
     candidates = [baseline_for(problem, inputs.sparse), *suitable.values()]
     notes += filter(None, dict.fromkeys(each.encoding.note for each in candidates[1:]))
@@ -112,27 +129,30 @@ def candidates_for(
     return candidates, failures
 
 
-_NO_PROBABILITIES = "the metric needs probabilities"
-
-
 def _candidate(
     name: str, config: Mapping[str, Any], entry: Entry, inputs: Inputs
-) -> Candidate | str:
+) -> Candidate | _Unsuitable:
     """Return the candidate, or why it does not suit."""
     problem = inputs.problem
     case = next((each for each in entry.suits if _holds(each, inputs)), None)
-    if case is None:
-        return "the table is not of a kind or size that its file says it suits"
+    excess = "" if case else _excess(entry, inputs)
+    if not case and not excess:
+        return _Unsuitable("the table is not of a kind or size that its file says it suits")
     estimator = build(config, problem.settings.seed)
     if not problem.task.suits(estimator):
-        return f"it is not made for {problem.settings.task}"
+        return _Unsuitable(f"it is not made for {problem.settings.task}")
+    if case is None:
+        return _Unsuitable(excess, is_surprising=True)
     has_probabilities = hasattr(estimator, "predict_proba")
     if (problem.metric.needs_probabilities or problem.settings.cost) and not has_probabilities:
-        return _NO_PROBABILITIES
+        return _Unsuitable("the metric needs probabilities", is_surprising=True)
+    if problem.takes_weights and not takes_weights(estimator):
+        return _Unsuitable("a model must take row weights here", is_surprising=True)
     form = entry.input or config.get(INPUT) or input_of(estimator) or "dense"
     check(INPUT, form, one_of(*INPUTS))
     if (encoding := getattr(inputs, form)) is None:
-        return "it reads no free text" if inputs.texts else "it reads free text, and there is none"
+        why = "it reads no free text" if inputs.texts else "it reads free text, and there is none"
+        return _Unsuitable(why)
 
     choices = instantiate(entry.grid | case.grid) if entry.grid or case.grid else {}
     keys = sorted(choices)
@@ -147,7 +167,10 @@ def _candidate(
         name, title, estimator, encoding, grid, most_rows, tuned_by, form, readable, entry.preferred
     )
     _check_grid(candidate)
-    return candidate.adapted(problem, entry.balance)
+    # A list of models means just those. And a mean of medians is no median.
+    asked = getattr(problem.settings, "models", ())
+    blends = (not asked or DEFAULT in asked) and problem.task.loss != "absolute_error"
+    return replace(candidate, in_blend=entry.blend and blends).adapted(problem, entry.balance)
 
 
 def _check_grid(candidate: Candidate) -> None:
@@ -159,9 +182,21 @@ def _check_grid(candidate: Candidate) -> None:
         check_estimator(model)
 
 
+def _excess(entry: Entry, inputs: Inputs) -> str:
+    """Say so if only the table's size keeps out a model that is meant for most tables."""
+    for case in entry.suits:
+        is_general = (case.max_features or GENERAL_FEATURES) >= GENERAL_FEATURES
+        if is_general and _holds(replace(case, max_features=None, max_classes=None), inputs):
+            if case.max_features and inputs.width > case.max_features:
+                return f"the table makes {inputs.width:,} features, over {case.max_features:,}"
+            return f"the target has {inputs.problem.task.outputs} classes, over {case.max_classes}"
+    return ""
+
+
 def _holds(case: Condition, inputs: Inputs) -> bool:
     return (
         case.metric in (None, inputs.problem.settings.metric)
+        and (case.losses is None or inputs.problem.task.loss in case.losses)
         and case.has_text in (None, bool(inputs.texts))
         and case.only_text in (None, inputs.only_text)
         and (case.max_features is None or inputs.width <= case.max_features)

@@ -12,6 +12,7 @@ from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.comparison import error_analysis
+from chalklab.evaluation.comparison.blend import with_blend
 from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
@@ -40,6 +41,7 @@ def run_comparison(
     candidates, unbuilt = candidates_for(problem, configs)
     with _quiet_fitting():
         validation = cross_validate(problem, candidates, folds, advance, keep_models=True)
+        validation = with_blend(validation)
         models = {name: model for name, (model, _) in validation.models.items()}
         settings = {name: setting for name, (_, setting) in validation.models.items()}
         failures = unbuilt | validation.failures
