@@ -6,7 +6,14 @@ import re
 import pytest
 
 from chalklab.errors import ChalklabError
-from chalklab.report.markdown import Markdown, MarkdownError, headings, protect, typeset
+from chalklab.report.markdown import (
+    Markdown,
+    MarkdownError,
+    formula_cache,
+    headings,
+    protect,
+    typeset,
+)
 
 BIBLIOGRAPHY = r"""
 @article{Fisher36, author = {Fisher, R. A.}, title = {Multiple {M}easurements <b>}, year = 1936,
@@ -114,6 +121,26 @@ def test_equations_are_numbered_through_a_document_and_references_find_them():
     last, one = re.findall(r'href="#([^"]+)"', before)
     assert f'id="{one}"' in first
     assert f'id="{last}"' in second
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        [r"$\def\a{y}$", r"$\a$", r"\begin{equation} b \end{equation}"],
+        [r"$\def\a{x}$", r"$\a \a$", r"\begin{equation} b \end{equation}"],
+        [
+            r"\begin{equation} \def\a{x} \end{equation}",
+            r"$\a$",
+            r"\begin{equation} b \end{equation}",
+        ],
+    ],
+)
+def test_the_cache_changes_no_formula(edited, tmp_path):
+    with formula_cache(tmp_path / "formulas.json") as cache:
+        before = pieces(r"$\def\a{x}$", r"$\a$", r"\begin{equation} b \end{equation}", cache=cache)
+    with formula_cache(tmp_path / "formulas.json") as cache:
+        assert cache.previous
+        assert pieces(*edited, cache=cache) == pieces(*edited) != before
 
 
 def test_a_footnote_may_be_defined_further_on():

@@ -14,6 +14,7 @@ from chalklab.report.markdown.delimiters import Formula, replace_formulas
 from chalklab.report.markdown.footnotes import Footnotes
 from chalklab.report.markdown.formulas import Formulas
 from chalklab.report.markdown.literals import AS_HTML, FORMULA_MARK, restore
+from chalklab.report.markdown.mathjax import FormulaCache, MathJax
 from chalklab.report.markdown.parser import Parser
 from chalklab.report.sanitising import Resolver, sanitise
 
@@ -59,12 +60,14 @@ class Markdown:
         bibliography: Iterable[Path] = (),
         *,
         indented_code: bool = True,
+        cache: FormulaCache | None = None,
         first_pass: "Markdown | None" = None,
     ) -> None:
         self.picture, self.link = picture, link
         labels = first_pass.formulas.labels if first_pass else None
         notes = first_pass.footnotes.defined if first_pass else ()
-        self.formulas: Formulas = Formulas(f"{name}-equation-", labels)
+        mathjax = MathJax(f"{name}-equation-", cache or FormulaCache())
+        self.formulas: Formulas = Formulas(mathjax, labels)
         self.footnotes: Footnotes = Footnotes(f"{name}-note-", notes)
         self.citations = Citations(f"{name}-work-", bibliography)
         self._lifted: list[Formula] = []

@@ -3,20 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from importlib.resources import files
-from typing import Any
 
 from markupsafe import Markup, escape
 
 from chalklab.report.markdown.delimiters import Formula
 from chalklab.report.markdown.errors import MarkdownError
 from chalklab.report.markdown.literals import AS_LATEX, PROTECTED, restore
+from chalklab.report.markdown.mathjax import MathJax
 
-_COMPONENTS = [
-    *("startup", "core", "adaptors/liteDOM", "input/tex-full"),
-    *("output/svg", "output/svg/fonts/tex", "ui/safe"),
-]
 _REFERENCE = re.compile(r"\\(eq)?ref\{([^{}]*)\}")
 # Each acts on all that follows it, so a formula that has one cannot be cut.
 _SWITCH = re.compile(r"%|\\(tag|color|over|choose|atop|bf|rm|it|\w+style|(?i:small|large))\b")
@@ -33,9 +27,9 @@ class Label:
 class Formulas:
     """The formulas of one document, in order: they share its macros and its numbering."""
 
-    def __init__(self, prefix: str, expected: Mapping[str, Label] | None = None) -> None:
+    def __init__(self, mathjax: MathJax, expected: Mapping[str, Label] | None = None) -> None:
         """`expected` has the labels that a first pass found."""
-        self.prefix = prefix  # of anchors
+        self.mathjax = mathjax
         self.labels = dict(expected or {})
         self.missed = False  # whether a reference came before its label
         self._is_final = expected is not None
@@ -58,7 +52,7 @@ class Formulas:
         return r"\text{(?)}"
 
     def _convert(self, latex: str, formula: Formula) -> Markup:
-        made = self._mathjax.evaljs("convert(...dukpy.given)", given=[latex, formula.display])
+        made = self.mathjax.convert(latex, formula.display)
         if "error" in made:
             raise _mistake(made["error"], formula)
         for name, label in made["labels"].items():
@@ -68,19 +62,6 @@ class Formulas:
             return Markup()
         svg = re.sub(r' (data-c|data-mjx-texclass|xmlns)="[^"]*"', "", made["svg"])
         return Markup(f'<svg class="formula" aria-label="{escape(latex.strip())}"{svg[4:]}')
-
-    @cached_property
-    def _mathjax(self) -> Any:
-        import mathjax
-        from dukpy import JSInterpreter
-
-        scripts = [files(mathjax) / f"static/mathjax/es5/{name}.js" for name in _COMPONENTS]
-        scripts.append(files("chalklab.report") / "templates/mathjax.js")
-        engine = JSInterpreter()
-        engine.evaljs("var global = globalThis, MathJax = { startup: { ready() {} } };")
-        for script in scripts:  # its last value would come back as JSON
-            engine.evaljs(f"{script.read_text('utf-8')}\n;null", prefix=self.prefix)
-        return engine
 
 
 def _mistake(problem: str, formula: Formula) -> MarkdownError:

@@ -1,4 +1,4 @@
-// Sets MathJax up for markdown/formulas.py, with the extensions that Jupyter loads.
+// Sets MathJax up for markdown/mathjax.py, with the extensions that Jupyter loads.
 const { adaptors, handlers, input, mathjax, output, ui } = MathJax._;
 const adaptor = adaptors.liteAdaptor.liteAdaptor();
 ui.safe.SafeHandler.SafeHandler(handlers.html_ts.RegisterHTMLHandler(adaptor));
@@ -30,7 +30,7 @@ const page = mathjax.mathjax.document("", {
   safeOptions: { allow: { classes: "none", cssIDs: "all", styles: "safe" }, safeStyles: { cursor: false } },
 });
 
-function convert(latex, display) {
+function convert([latex, display]) {
   try {
     const svg = adaptor.innerHTML(page.convert(latex, { display }));
     return { svg, labels: tex.parseOptions.tags.labels };
