@@ -11,8 +11,9 @@ from dvc.utils.hydra import apply_overrides
 from chalklab.cli import init
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below
+from chalklab.pipeline import lectures
 from chalklab.pipeline.fingerprints import inputs
-from chalklab.pipeline.lectures import downloads, shared_files
+from chalklab.pipeline.lectures import downloads
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import book, check, configure, evaluate, fingerprint, publish, train
 from chalklab.pipeline.template.new_lecture import add_lecture
@@ -68,7 +69,7 @@ def page(course, text):
 
 def forget_hashes():
     inputs._digest_file.cache_clear()
-    shared_files.cache_clear()
+    lectures._shared_digest.cache_clear()
 
 
 def hashes(course):
@@ -235,7 +236,7 @@ def test_front_matter_is_left_out(course):
         ("helper.py", {"configure", "chapters/one", "book"}),
         ("words.md", {"configure", "chapters/one", "book"}),
         ("../common.csv", {"chapters/one", "chapters/week-2", "book"}),
-        ("datasets.py", {"configure", "chapters/one", "book"}),
+        ("datasets.py", {"configure", "chapters/one", "chapters/week-2", "book"}),
         ("numbers.csv", {"configure", "chapters/one", "book"}),
         (".lecture.md.swp", set()),
     ],

@@ -144,7 +144,8 @@ SUMS = notebook(
     code("open('written.txt', 'a').write('x')\nimport random\nrandom.random(), object()"),
     code("from IPython.display import SVG\nSVG('<svg xmlns=\"http://www.w3.org/2000/svg\"/>')"),
 )
-OTHER = notebook(prose("# Other\n\nThe end of the course."), code("print(6 * 7)", printed="42"))
+LOADING = "from chalklab import load_dataset\nprint(len(load_dataset('pets').table))"
+OTHER = notebook(prose("# Other\n\nThe end of the course."), code(LOADING, printed="2"))
 SUMS_FILE = "lectures/1-sums/lecture.ipynb"
 
 
@@ -157,6 +158,8 @@ def built(tmp_path_factory, sandbox_at):
     course = sandbox_at(top / "course")
     course.run("chalklab", "init", ".", "--from", "../notes")
     course.run("chalklab", "new", "other", "--from", "../elsewhere/deep/other.ipynb")
+    course.write("data/raw/pets.csv", "size,kind\n1,cat\n2,dog\n")
+    course.write("conf/data/pets.yaml", "source: {path: pets.csv}\ntarget: kind\n")
     course.said = course.run("dvc", "repro")
     return course
 

@@ -1,5 +1,6 @@
 """A project's datasets: by their source, or by the name of their file in conf/data/."""
 
+import os
 from pathlib import Path
 
 from chalklab.data.dataset import Dataset
@@ -9,7 +10,7 @@ from chalklab.errors import ChalklabError, naming, suggestion
 from chalklab.evaluation.settings import DataSettings
 from chalklab.pipeline.config_files import read_yaml, resolved
 from chalklab.pipeline.lectures import builtin_of
-from chalklab.pipeline.project import TEMPLATE, Project
+from chalklab.pipeline.project import PROJECT_VARIABLE, TEMPLATE, Project
 from chalklab.schemas import structured
 
 
@@ -18,7 +19,9 @@ def load_dataset(name: str, seed: int | None = None) -> Dataset:
 
     Its `.origin` says whether it is an original or a stand-in. `seed` is by default the project's.
     """
-    return dataset_in(Project.around(Path.cwd()), name, seed)
+    return dataset_in(
+        Project.around(Path(os.environ.get(PROJECT_VARIABLE, Path.cwd()))), name, seed
+    )
 
 
 def dataset_in(project: Project | None, name: str, seed: int | None) -> Dataset:

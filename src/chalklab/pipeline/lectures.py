@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from chalklab.authored import read_entries
-from chalklab.data.builtin import CATALOGUE, Builtin, Download, catalogue
+from chalklab.data.builtin import CATALOGUE, MODULE, Builtin, Download, catalogue
 from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.files import digest_of
 from chalklab.notebooks.reading import code_cells, read_notebook, tags
@@ -65,7 +65,7 @@ def results_digest(project: Project, folder: Path) -> str:
     """Hash all that a lecture's results may be made from, apart from data/ and its runs."""
     names = [name for name in source_files(folder) if name not in (PROSE, NOTEBOOK)]
     cells = _notebook_inputs(project, folder) if is_notebook(project, folder.name) else None
-    shared = files_digest(project.lectures, shared_files(project))
+    shared = _shared_digest(project)
     return digest_of(files_digest(folder, names), shared, cells, user_code_digest(project))
 
 
@@ -88,9 +88,17 @@ def _notebook_inputs(project: Project, folder: Path) -> object:
 
 
 @cache
-def shared_files(project: Project) -> list[str]:
-    """List the files in lectures/ that are in no lecture's folder, which any lecture may read."""
-    return source_files(project.lectures, leave_out=lecture_folders(project))
+def _shared_digest(project: Project) -> str:
+    """Hash what any lecture may read: files beside the lectures, and the project's datasets."""
+    names = source_files(project.lectures, leave_out=lecture_folders(project))
+    for folder in dataset_folders(project):
+        names += [
+            f"{folder.name}/{n}" for n in (CATALOGUE, f"{MODULE}.py") if (folder / n).exists()
+        ]
+    configs = project.conf / "data"
+    return digest_of(
+        files_digest(project.lectures, names), files_digest(configs, source_files(configs))
+    )
 
 
 def lecture_folders(project: Project) -> list[Path]:

@@ -1,6 +1,7 @@
 """Run a lecture's notebook, and keep its outputs for the check, the book and MLflow."""
 
 import base64
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from chalklab.notebooks.runs import with_outputs
 from chalklab.pipeline.exercises import hand_out_exercises, textbook_mismatches
 from chalklab.pipeline.notebook_lectures import judged, lecture_notebook
 from chalklab.pipeline.notebook_parameters import changed_parameters, parameters_of
-from chalklab.pipeline.project import Project
+from chalklab.pipeline.project import PROJECT_VARIABLE, Project
 from chalklab.pipeline.results import FIGURES, FINDINGS, MISMATCHES, OUTPUTS, RECORD, RUNS
 from chalklab.tracking.record import RunRecord
 
@@ -28,6 +29,7 @@ def write_results(project: Project, name: str, config: dict[str, Any], folder: P
     notebook = lecture_notebook(project, name)
     notebook |= {"cells": code_cells(notebook)}
     changed = changed_parameters(name, notebook, config["parameters"])
+    os.environ[PROJECT_VARIABLE] = str(project.root)
     # In this environment, whatever kernel it names, since these are the libraries that DVC watches.
     with Runner(sys.executable, config["cell_timeout"], one_thread=True) as runner:
         runs = rerun(

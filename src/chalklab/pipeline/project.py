@@ -10,6 +10,8 @@ from chalklab.errors import ChalklabError
 PACKAGE = Path(__file__).parents[1]
 # A wheel carries the project's files (see pyproject.toml); in a checkout they are at its root.
 TEMPLATE = PACKAGE / "template" if (PACKAGE / "template").is_dir() else PACKAGE.parents[1]
+# Names the project to a notebook, which runs in a scratch copy outside it.
+PROJECT_VARIABLE = "CHALKLAB_PROJECT"
 
 
 @dataclass(frozen=True)
