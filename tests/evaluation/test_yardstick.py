@@ -87,3 +87,12 @@ def test_a_note_names_the_models_for_which_a_table_is_too_wide():
     assert (
         "Left out additive and forest: the table makes 1,009 features, over 1,000." in found.notes
     )
+
+
+def test_an_oversampled_rare_class_keeps_its_evidence():
+    random = np.random.default_rng(0)
+    ill = np.arange(400) < 100
+    table = pd.DataFrame({"x": random.normal(2.0 * ill), "w": np.where(ill, 1.3, 200), "y": ill})
+    found = chalklab.compare(table, "y", weight="w", models=["additive"], folds=2)
+    low, high = found.models["additive"].predict_proba(pd.DataFrame({"x": [0, 2]}))[:, 1]
+    assert np.log(high / low) > 3  # it is 4, and under one case of evidence is shrunk to 0

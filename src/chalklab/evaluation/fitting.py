@@ -11,7 +11,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
-from chalklab.arrays import Indices
+from chalklab.arrays import Floats, Indices
 from chalklab.evaluation.inference import effective_sample_size
 from chalklab.evaluation.inputs import Encoding
 from chalklab.evaluation.predictions import Predictions
@@ -101,10 +101,23 @@ def fit_arguments(problem: Problem, rows: Indices) -> dict[str, Any]:
         return {"y": y}
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
     cases = effective_sample_size(weights)
+    if problem.task.classifies and np.ptp(problem.y[rows]):
+        cases = _cases_for_classes(problem.y[rows], weights)
     if problem.exposure is not None and isinstance(problem.task, Regression):
         exposure = problem.exposure[rows]
         y, weights = y / exposure, weights * problem.task.precision(exposure)
     return {"y": y, "sample_weight": weights * (cases / weights.sum())}
+
+
+def _cases_for_classes(codes: Indices, weights: Floats) -> float:
+    """Return the size of a simple random sample that would estimate the class priors as well.
+
+    Surveys oversample a rare class and give it small weights. Kish's size would count its hundreds
+    of rows as a handful of cases.
+    """
+    priors = np.bincount(codes, weights) / weights.sum()
+    squared_errors = 1 - 2 * priors[codes] + priors @ priors
+    return float(weights.sum() * (weights @ squared_errors) / (weights**2 @ squared_errors))
 
 
 def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
