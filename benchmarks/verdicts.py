@@ -5,7 +5,7 @@ Every table is drawn from a known population. `python -m benchmarks.verdicts --h
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import count, islice
 from typing import Any
@@ -18,10 +18,10 @@ from sklearn.linear_model import LogisticRegression
 from chalklab.data.dataset import Dataset
 from chalklab.evaluation.comparison.protocol import run_comparison
 from chalklab.evaluation.comparison.results import Comparison
+from chalklab.evaluation.fitting import predict_rows
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE, ComparisonSettings
-from chalklab.models.base import predict_with_probabilities
 from chalklab.pipeline.model_files import model_configs
 
 FEW_MODELS = ("linear", "logistic", "knn")  # two of them suit each task
@@ -72,9 +72,9 @@ def heavy_tails(random: Random, rows: int) -> pd.DataFrame:
 
 def categories(random: Random, rows: int) -> pd.DataFrame:
     """Rare values on both sides, where one coincidence looks like a law."""
-    shares = 0.6 ** np.arange(8) / (0.6 ** np.arange(8)).sum()
+    chances = 0.6 ** np.arange(8) / (0.6 ** np.arange(8)).sum()
     y = random.choice(list("abcd"), rows, p=[0.7, 0.2, 0.06, 0.04])
-    return _table(random.choice(list("abcdefgh"), (rows, 4), p=shares), y)
+    return _table(random.choice(list("abcdefgh"), (rows, 4), p=chances), y)
 
 
 def groups(random: Random, rows: int, r2: float = 0, classify: bool = False) -> pd.DataFrame:
@@ -108,6 +108,47 @@ def curved(random: Random, rows: int, classify: bool = False) -> pd.DataFrame:
     return _table(X, np.cos(np.pi * X[:, 0]) + random.normal(size=rows))
 
 
+def counts(
+    random: Random, rows: int, slope: float = 0, dispersed: bool = False, exposed: bool = False
+) -> pd.DataFrame:
+    """An exposure grows with the first column, which must not pass for a link to the rate."""
+    X = random.normal(size=(rows, 5))
+    years = np.exp(0.7 * X[:, 0] + 0.5 * random.normal(size=rows)) if exposed else 1
+    mean = 1.2 * years * np.exp(slope * X[:, 1:].sum(axis=1) / 2)
+    y = random.poisson(mean * random.gamma(1, 1, rows) if dispersed else mean)
+    return _table(X, y, **({"years": years} if exposed else {}))
+
+
+def spending(random: Random, rows: int, slope: float = 0) -> pd.DataFrame:
+    """Nothing in two rows of five, and else a log-normal amount."""
+    X = random.normal(size=(rows, 5))
+    amounts = random.lognormal(5 + slope * X.sum(axis=1) / np.sqrt(5), 1)
+    return _table(X, amounts * (random.random(rows) < 0.6))
+
+
+def surveyed(
+    random: Random, rows: int, draw: Callable[[Random, int], pd.DataFrame]
+) -> pd.DataFrame:
+    """Sample unevenly, by the first column and the target, and so with a link that is not there."""
+    people = draw(random, 12 * rows)
+    is_favoured = (people["x0"] > 0) == (people["y"] > people["y"].mean())
+    chances = np.where(is_favoured, 0.4, 0.1) * random.uniform(0.3, 1, len(people))
+    return people.assign(w=1 / chances)[random.random(len(people)) < chances].iloc[:rows]
+
+
+def tabulated(random: Random, rows: int, slope: float = 0) -> pd.DataFrame:
+    """A cross-table of so many cases."""
+    X = random.integers(4, size=(rows, 2))
+    cases = _table(X, random.logistic(size=rows) < slope * (X.sum(axis=1) - 3))
+    return cases.value_counts().rename("n").reset_index()
+
+
+def repeated(random: Random, rows: int) -> pd.DataFrame:
+    return labels(random, rows).assign(n=random.geometric(0.3, rows))
+
+
+EXPOSURE, WEIGHT, FREQUENCY = {"exposure": "years"}, {"weight": "w"}, {"frequency": "n"}
+COUNTS = {"task": "regression"}
 GROUP, TIME = {"group": "group"}, {"time": "time"}
 AVERAGE_PRECISION = {"metric": "average_precision"}
 NULLS = [
@@ -125,6 +166,13 @@ NULLS = [
     Kind("copied rows", copies, 150),
     Kind("two random walks", walks, 200, TIME),
     Kind("five random walks, classes", partial(walks, columns=4, classify=True), 200, TIME),
+    Kind("counts", partial(counts, dispersed=True), 150, COUNTS),
+    Kind("counts, exposure", partial(counts, dispersed=True, exposed=True), 150, EXPOSURE),
+    Kind("amounts with zeros", spending, 150),
+    Kind("weights, numbers", partial(surveyed, draw=numbers), 200, WEIGHT),
+    Kind("weights, classes", partial(surveyed, draw=labels), 200, WEIGHT),
+    Kind("frequencies, cross-table", tabulated, 300, FREQUENCY),
+    Kind("frequencies, measurements", repeated, 80, FREQUENCY),
 ]
 LINEAR_SIGNALS = [
     Kind("R² = 0.25", partial(numbers, r2=0.25), 100),
@@ -136,6 +184,15 @@ LINEAR_SIGNALS = [
     Kind("balanced classes", partial(labels, slope=1), 100),
     Kind("a 28% class", partial(labels, slope=0.45, share=0.28), 500),
     Kind("a 5% class", partial(labels, slope=0.8, share=0.04), 500),
+]
+# Strong enough that a classical test nearly always gives p < 0.001, so no table is passed over.
+WEIGHTED_SIGNALS = [
+    Kind("counts", partial(counts, slope=0.4), 200, COUNTS),
+    Kind("counts, exposure", partial(counts, slope=0.4, exposed=True), 200, EXPOSURE),
+    Kind("amounts with zeros", partial(spending, slope=0.8), 400),
+    Kind("weights, numbers", partial(surveyed, draw=partial(numbers, r2=0.25)), 200, WEIGHT),
+    Kind("weights, classes", partial(surveyed, draw=partial(labels, slope=1)), 300, WEIGHT),
+    Kind("frequencies, cross-table", partial(tabulated, slope=0.4), 300, FREQUENCY),
 ]
 CURVED_SIGNALS = [
     Kind("a cosine", curved, 150),
@@ -155,6 +212,12 @@ SCORED = [
         for metric in ("log_loss", "roc_auc", "average_precision")
     ),
     Kind("cost", partial(labels, slope=1.5, share=0.2), 200, {"cost": "5:1"}),
+    Kind("counts", partial(counts, slope=0.4, dispersed=True), 300, COUNTS),
+    Kind("counts, exposure", partial(counts, slope=0.4, exposed=True), 300, EXPOSURE),
+    Kind("amounts with zeros", partial(spending, slope=0.5), 400),
+    Kind("weights, numbers", partial(surveyed, draw=partial(numbers, r2=0.5)), 200, WEIGHT),
+    Kind("weights, classes", partial(surveyed, draw=partial(labels, slope=2)), 200, WEIGHT),
+    Kind("frequencies, cross-table", partial(tabulated, slope=0.6), 300, FREQUENCY),
 ]
 
 
@@ -200,22 +263,29 @@ def coverage(kind: Kind, trials: int, models: Sequence[str], seed: int = 0) -> l
     for trial, table in enumerate(islice(kind.tables(seed), trials)):
         problem, found = compared(kind, table, models)
         new = kind.draw(np.random.default_rng([seed, trial]), NEW_ROWS)
-        problem.y = new["y"].to_numpy(float if problem.classes is None else np.intp)
+        y, settings = (
+            new["y"].to_numpy(np.intp if problem.task.classifies else float),
+            problem.settings,
+        )
+        weights, exposure = (
+            new[name].to_numpy(float) if name else None
+            for name in (settings.weight or settings.frequency, settings.exposure)
+        )
+        future = replace(
+            problem, table=new[list(problem.roles)], y=y, weights=weights, exposure=exposure
+        )
         for each in found.verdict.standings:
             if each.name == BASELINE and problem.metric.is_rate:
                 continue  # such as a balanced accuracy of exactly 50%, which no interval can miss
-            model = found.models[each.name]
-            answers = predict_with_probabilities(model, new)
-            truth = problem.metric(
-                problem.y, problem.predictions(np.arange(NEW_ROWS), model, answers)
-            )
+            answers = predict_rows(future, found.models[each.name], np.arange(len(y)))
+            truth = problem.metric(y, answers)
             covered.append(each.interval[0] <= truth <= each.interval[1])
     return covered
 
 
 PARTS = {
     "false claims": (NULLS, claims, 0, 0.05),
-    "signals found": (LINEAR_SIGNALS + CURVED_SIGNALS, claims, 0.9, 1),
+    "signals found": (LINEAR_SIGNALS + CURVED_SIGNALS + WEIGHTED_SIGNALS, claims, 0.9, 1),
     "coverage": (SCORED, coverage, 0.91, 0.98),
 }
 COLUMNS = ["Rate", "Table", "Rows", "Target", "Two models", "Default models"]

@@ -151,11 +151,24 @@ class Sample:
             half = np.sqrt(z * spread + z * z / 4)
             ends = ((mean + z / 2 + np.array([half, -half])) / (1 + z)).clip(0, 1)
         else:
-            ends = mean * np.exp(np.array([-1, 1]) * critical * np.sqrt(variance) / (mean or 1))
+            reach = np.array([-1, self._tail_allowance(model)]) * critical
+            ends = mean * np.exp(reach * np.sqrt(variance) / (mean or 1))
             # An event that no row shows may still be due 3.7 times in as many rows (Poisson).
             ends[1] = max(ends[1], mean - np.log(LEVEL / 2) * model.risk / len(self.y))
         low, high = (float(self.metric.from_loss(end)) for end in ends)
         return low, high
+
+    def _tail_allowance(self, model: Estimate) -> float:
+        """Return how much further up a regression's interval must reach than down.
+
+        Losses that are more skewed than those of normal noise have larger ones still, which most
+        samples lack. The factors are set by simulation.
+        """
+        if self.metric.task.classifies or not model.deviations.any():
+            return 1.0
+        deviations = model.deviations / np.linalg.norm(model.deviations)
+        excess = np.sum(deviations**3) - np.sqrt(8 / len(deviations))
+        return float(np.clip(1 + 4 * excess, 1, 2.5))
 
     def _interval_freedom(self, model: Estimate) -> float:
         """Among uneven groups, a few large ones carry a loss's variance (Welch–Satterthwaite)."""
