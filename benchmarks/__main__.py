@@ -25,6 +25,7 @@ TOPICS = [
     "predicting",
     "intervals",
     "pipeline",
+    "notebooks",
     "grading",
     "verdicts",
 ]

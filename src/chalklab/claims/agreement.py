@@ -4,8 +4,10 @@ import math
 import re
 from typing import NamedTuple
 
-# An ill-conditioned fit moves its seventh digit from one BLAS to the next.
 RELATIVE_NOISE = 1e-6
+# An ill-conditioned fit moves its sixth or seventh digit from one BLAS to the next. That is allowed
+# where eight digits or more were printed, so that a short number's last digit always counts.
+NOISE_OF_LONG_NUMBERS = 1e-5
 # What is left of a zero after some arithmetic on numbers near 1.
 ABSOLUTE_NOISE = 1e-12
 
@@ -46,5 +48,12 @@ def agrees(printed: PrintedNumber, computed: float, scale: float = 1.0) -> bool:
     gap = abs(printed.value - computed)
     if not printed.unit and computed == int(computed) and printed.value == int(printed.value):
         return not gap
-    noise = max(RELATIVE_NOISE * abs(printed.value), ABSOLUTE_NOISE * scale)
-    return gap <= max(printed.unit / 2 + math.ulp(printed.value), noise)
+    return gap <= max(printed.unit / 2 + math.ulp(printed.value), _noise(printed, scale))
+
+
+def _noise(printed: PrintedNumber, scale: float) -> float:
+    size = abs(printed.value)
+    relative = NOISE_OF_LONG_NUMBERS if 0 < printed.unit <= size * 1e-7 else RELATIVE_NOISE
+    # Nobody takes a change in a total's units for noise, while a float still holds them well.
+    most = max(0.5, size * 1e-9)
+    return max(min(relative * size, most), ABSOLUTE_NOISE * scale)

@@ -12,6 +12,7 @@ from importlib import import_module
 from chalklab.errors import ChalklabError, SettingError
 
 INTERRUPTED = 130
+_WITH_SETTINGS_AS_OPTIONS = ("check", "compare", "predict", "explain", "init")
 JUDGING_COMMANDS = ("check", "grade")  # their status 1 is a verdict, so an error has status 2
 
 # Set before any library loads. BLAS rounds differently on each number of threads, so it gets one,
@@ -53,7 +54,7 @@ def _run(arguments: list[str]) -> int:
 
     parser = command_line()
     parsed, rest = parser.parse_known_args(arguments)
-    if parsed.command == "grade" and not any(each.startswith("-") for each in rest):
+    if parsed.command in JUDGING_COMMANDS and not any(each.startswith("-") for each in rest):
         parsed.paths += rest  # argparse takes its paths only up to the first option
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
@@ -77,7 +78,7 @@ def _reporting_errors(command: Callable[[list[str]], int], arguments: list[str])
 
 
 def _message(error: Exception, command: str) -> str:
-    if isinstance(error, SettingError) and command in ("compare", "predict", "explain", "init"):
+    if isinstance(error, SettingError) and command in _WITH_SETTINGS_AS_OPTIONS:
         return f"--{error.key.replace('_', '-')} {error.problem}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}: {error.filename}" if error.filename else error.strerror

@@ -5,11 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from chalklab.errors import ChalklabError, SettingError
 from chalklab.pipeline.notebook_check import REPORT, check
 from chalklab.pipeline.output_folder import check_folder
-
-FAILED, BAD_COMMAND = 1, 2
 
 
 def main(paths: list[Path], out: Path | None, **options: Any) -> int:
@@ -17,24 +14,22 @@ def main(paths: list[Path], out: Path | None, **options: Any) -> int:
     for name in {"SIGTERM", "SIGHUP", "SIGBREAK"}.intersection(dir(signal)):
         if signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
+    if out:
+        check_folder(out)
     try:
-        if out:
-            check_folder(out)
         result = check(*paths, progress=_show_progress, **options)
-    except ChalklabError as error:
-        flag = "--" if isinstance(error, SettingError) else ""
-        print(f"chalklab: error: {flag}{error}", file=sys.stderr)
-        return BAD_COMMAND
     finally:
         _show("")
-    if out:
-        result.save(out)
-    print(result)
+    try:
+        if out:
+            result.save(out)
+    finally:
+        print(result)
     if out:
         print(f"The report is {out / REPORT}")
     elif not result.passed:
         print("With --out FOLDER, a report shows each difference in its place.")
-    return 0 if result.passed else FAILED
+    return 0 if result.passed else 1
 
 
 def _show_progress(done: int, total: int) -> None:

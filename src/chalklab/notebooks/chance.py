@@ -9,13 +9,15 @@ how many numbers there are or how they correlate, and little about their distrib
 import math
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
-from chalklab.claims.statuses import CHANGED, CONSISTENT, NOT_CHECKED
+from chalklab.claims.statuses import CELL_STATUSES, CHANGED, CONSISTENT, NOT_CHECKED
 from chalklab.notebooks.comparing import Mismatch, PassagePair
-from chalklab.notebooks.dataflow import Statement, Taint
+from chalklab.notebooks.dataflow import Statement, Taint, cells_reached
 from chalklab.notebooks.findings import Difference
 from chalklab.notebooks.runs import NotebookRun
 from chalklab.notebooks.tokens import WORD, Token
@@ -27,10 +29,14 @@ ENOUGH = 40
 ORDINARY = 4.0  # standard deviations
 # With tails as heavy as Cauchy's, a score is m times the highest of n others 1 / (m n) of the time.
 MARGIN = 150
+# By the number of runs: the share of the highest score below which more runs would find no change.
+_FUTILE = {0: 0.0, 10: 0.7, 20: 1.0, ENOUGH: MARGIN / (LOOKS[-1] + 1)}
 
-_UNWATCHED = re.compile(  # generators that the probe neither seeds nor sees
+UNWATCHED = re.compile(  # generators that the probe neither seeds nor sees
     r"\b(?:torch|tf|keras|secrets|uuid\d?|urandom|SystemRandom)\b[.(]|RandomState\((?:None)?\)"
 )
+_SETS = re.compile(r"\b(?:frozen)?set\(|(?<![\w'\"])\{(?:[^:{}]*,[^:{}]*|[^:{}]* for [^{}]*)\}")
+_MOST_KEPT = 2000  # differences of one cell
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class _TokenAcrossRuns:
     def __post_init__(self) -> None:
         self.varies = not all(self.pair.agree(self.runs[0], each) for each in self.runs)
 
-    @property
+    @cached_property
     def values(self) -> list[float]:
         """The finite numbers of the runs, or none if any has something else."""
         found = [float(each.number.value) for each in self.runs if each.number]
@@ -94,6 +100,7 @@ def weigh(
         if any(each.varies for each in columns[index].values()) or len(set(map(_form, pairs))) > 1
     }
     random = _random_cells(sources, runs, varying)
+    from_sets = cells_reached(sources, _SETS)
     scores = {
         index: max((c.highest_score() for c in found.values() if c.varies and c.values), default=0)
         for index, found in columns.items()
@@ -104,10 +111,22 @@ def weigh(
         if any(pair.mismatches for pair in pairs[0]):
             # A cell's own scores serve too, so that heavy tails in one hide no change in another.
             limit = min(max(scores.values()), scores[index] * len(varying))
-            is_random = index in random or _is_reordered(pairs[0])
+            is_random = index in random or (index in from_sets and _is_reordered(pairs[0]))
             evidence = _Evidence(len(pairs), is_random, limit, [*filter(None, steps)])
             weighed[index] = evidence.on_cell(pairs, columns[index])
+            if 2 * len(pairs) < len(runs):  # most replications have nothing on this cell
+                weighed[index] = replace(weighed[index], settled=True)
     return weighed
+
+
+class _TokenVerdict(NamedTuple):
+    status: str
+    note: str
+    settled: bool = True
+
+
+Columns = dict[tuple[str, Token], _TokenAcrossRuns]  # by the passage's name and the stored token
+_FORM_VARIES = _TokenVerdict(NOT_CHECKED, "its length or form differs from run to run")
 
 
 @dataclass(frozen=True)
@@ -117,59 +136,61 @@ class _Evidence:
     highest: float  # score among the replications
     rare_steps: list[float]
 
-    def on_cell(
-        self, pairs: Sequence[list[PassagePair]], columns: Mapping[Hashable, _TokenAcrossRuns]
-    ) -> Weighing:
+    def on_cell(self, runs: Sequence[list[PassagePair]], columns: Columns) -> Weighing:
         """The cell's status is the worst of its differences', and only those are listed."""
-        found: list[tuple[str, bool, str, PassagePair, Mismatch]] = []
-        for pair in pairs[0]:
-            forms = [[len(p.tokens[1]) for p in run if p.name == pair.name] for run in pairs]
-            if not pair.mismatches:
-                continue
-            if not pair.same_length and all(each == forms[0] for each in forms):
-                verdict = self._on_constant(math.inf)
-                found += [(*verdict, pair, each) for each in pair.mismatches]
-                continue
-            for stored, today in pair.counterparts.items():
-                if not pair.agree(stored, today):
-                    verdict = self._on_token(columns.get((pair.name, stored)))
-                    found.append((*verdict, pair, Mismatch((stored,), (today,))))
-            if not pair.same_length:
-                found.append((NOT_CHECKED, True, _FORM_VARIES, pair, pair.mismatches[0]))
-        status = min((each[0] for each in found), key=[CHANGED, NOT_CHECKED, CONSISTENT].index)
-        worst = [each for each in found if each[0] == status]
-        settled = all(each[1] for each in found) or any(s == CHANGED and d for s, d, *_ in found)
-        differences = [Difference.of(pair, each, note) for *_, note, pair, each in worst[:_MAX]]
+        found = [
+            (verdict, pair, mismatch)
+            for pair in runs[0]
+            if pair.mismatches
+            for verdict, mismatch in self._on_pair(pair, runs, columns)
+        ]
+        verdicts = {verdict for verdict, *_ in found}
+        status = min((each.status for each in verdicts), key=CELL_STATUSES.index)
+        worst = [each for each in found if each[0].status == status]
+        differences = [Difference.of(pair, each, v.note) for v, pair, each in worst[:_MOST_KEPT]]
+        is_certain = any(each.status == CHANGED and each.settled for each in verdicts)
+        settled = is_certain or all(each.settled for each in verdicts)
         return Weighing(status, self._reason(status, len(worst), differences), differences, settled)
 
-    def _on_token(self, column: _TokenAcrossRuns | None) -> tuple[str, bool, str]:
-        """Return a status, whether it is final, and a note."""
-        if column is None:
-            return NOT_CHECKED, True, _FORM_VARIES
+    def _on_pair(
+        self, pair: PassagePair, runs: Sequence[list[PassagePair]], columns: Columns
+    ) -> Iterator[tuple[_TokenVerdict, Mismatch]]:
+        lengths = {tuple(len(p.tokens[1]) for p in run if p.name == pair.name) for run in runs}
+        if not pair.same_length and len(lengths) == 1:
+            yield from ((self._on_constant(math.inf), each) for each in pair.mismatches)
+            return
+        for stored, today in pair.counterparts.items():
+            if not pair.agree(stored, today):
+                column = columns.get((pair.name, stored))
+                verdict = self._on_token(column) if column else _FORM_VARIES
+                yield verdict, Mismatch((stored,), (today,))
+        if not pair.same_length:
+            yield _FORM_VARIES, pair.mismatches[0]
+
+    def _on_token(self, column: _TokenAcrossRuns) -> _TokenVerdict:
         values, stored = column.values, column.stored.number
         if not column.varies:
-            return self._on_constant(
-                abs(stored.value - values[0]) if stored and values else math.inf
-            )
+            step = abs(stored.value - values[0]) if stored and values else math.inf
+            return self._on_constant(step)
         if not (values and stored):
             if any(column.pair.agree(column.stored, each) for each in column.runs):
-                return CONSISTENT, True, "a replication gave the stored value"
-            return NOT_CHECKED, self.runs >= 10, "it varies, and is not a number"
-        texts = [column.runs[values.index(end(values))].text for end in (min, max)]
-        note = f"{self.runs} runs gave {texts[0]} to {texts[1]}"
+                return _TokenVerdict(CONSISTENT, "a replication gave the stored value")
+            return _TokenVerdict(NOT_CHECKED, "what varies is not a number", self.runs >= 10)
+        low, high = (column.runs[values.index(end(values))].text for end in (min, max))
+        note = f"{self.runs} runs gave {low} to {high}"
         score, margin = column.distance(stored.value, values), MARGIN / (self.runs + 1)
         if self.runs >= ENOUGH and score > max(ORDINARY, margin * self.highest):
-            return CHANGED, True, note
-        least_margin = MARGIN / (LOOKS[-1] + 1) if self.runs >= ENOUGH else float(self.runs >= 10)
-        if score <= max(ORDINARY, least_margin * self.highest):
-            return CONSISTENT, self.runs >= 5, note
-        return NOT_CHECKED, False, f"{note}, which are too few to judge it"
+            return _TokenVerdict(CHANGED, note)
+        futile = max(share for runs, share in _FUTILE.items() if self.runs >= runs)
+        if score <= max(ORDINARY, futile * self.highest):
+            return _TokenVerdict(CONSISTENT, note, self.runs >= 5)
+        return _TokenVerdict(NOT_CHECKED, f"{note}, which are too few", settled=False)
 
-    def _on_constant(self, step: float) -> tuple[str, bool, str]:
+    def _on_constant(self, step: float) -> _TokenVerdict:
         if self.is_random and any(each / 3 <= step <= 3 * each for each in self.rare_steps):
-            return NOT_CHECKED, True, "others like it move in rare runs"
+            return _TokenVerdict(NOT_CHECKED, "others like it move in rare runs")
         note = f"the same in all {self.runs} runs" if self.runs > 1 else ""
-        return CHANGED, self.runs >= (ENOUGH if self.is_random else 3), note
+        return _TokenVerdict(CHANGED, note, self.runs >= (ENOUGH if self.is_random else 3))
 
     def _reason(self, status: str, count: int, differences: list[Difference]) -> str:
         first = differences[0]
@@ -181,13 +202,9 @@ class _Evidence:
         return f"{first}{outside}" + (f", and {count - 1:,} more" if count > 1 else "")
 
 
-_FORM_VARIES = "its length or form differs from run to run"
-_MAX = 2000  # differences kept for one cell
-
-
-def _columns(pairs: Sequence[list[PassagePair]]) -> dict[Hashable, _TokenAcrossRuns]:
+def _columns(pairs: Sequence[list[PassagePair]]) -> Columns:
     """Return the stored tokens that have a counterpart in every run."""
-    columns: dict[Hashable, _TokenAcrossRuns] = {}
+    columns: Columns = {}
     for first in pairs[0]:
         same = [pair for run in pairs for pair in run if pair.name == first.name]
         if len(same) == len(pairs) and any(each.mismatches for each in same):
@@ -215,7 +232,7 @@ def _random_cells(
         drew = len(draws) > 1 or index in varying
 
         def marks(statement: Statement, drew: bool = drew) -> bool:
-            return drew or bool(_UNWATCHED.search(statement.text))
+            return drew or bool(UNWATCHED.search(statement.text))
 
         if taint.visit(source, index, marks) is not None or drew:
             found.add(index)

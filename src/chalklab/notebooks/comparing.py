@@ -18,7 +18,8 @@ Tokens = Sequence[Token]
 
 _ELLIPSES = ("..", "...")
 _MAX_ALIGNED = 4 * 10**6  # pairs of tokens: beyond this, a stretch that differs is one difference
-_VERSION = re.compile(r"\d+\.\d+[\w.]*")
+_VERSION = re.compile(r"\d+(?:\.\d+){2,}\w*")
+_SIZE = re.compile(r"\[?\b\d+ rows [x×] \d+ columns\]?")  # under a table, if it is shortened
 _ESTIMATOR = re.compile(r"\s*[A-Z]\w*\((?:\w+=|\))")
 
 
@@ -48,7 +49,8 @@ class PassagePair:
     @cached_property
     def scale(self) -> float:
         """What is left of a zero is larger beside large numbers."""
-        return max([1.0, *(abs(each.number.value) / 1e3 for each in self.tokens[0] if each.number)])
+        largest = max((abs(each.number.value) for each in self.tokens[0] if each.number), default=0)
+        return min(max(largest / 1e3, 1.0), 1e4)
 
     @cached_property
     def counterparts(self) -> dict[Token, Token]:
@@ -66,7 +68,7 @@ class PassagePair:
 
     def agree(self, stored: Token, today: Token) -> bool:
         if self.shows_versions and all(_VERSION.fullmatch(each.text) for each in (stored, today)):
-            return not (stored.number and today.number) or tokens_agree(stored, today, self.scale)
+            return True
         return tokens_agree(stored, today, self.scale)
 
     @cached_property
@@ -90,11 +92,12 @@ class PassagePair:
 def pair_outputs(stored: list[Output], today: list[Output], source: str) -> list[PassagePair]:
     """Pair what was printed, and then each displayed value in the best form that both have."""
     versions = "version" in source.lower() or "watermark" in source
-    old, new = ([Passage(stream(each, name)) for each in (stored, today)] for name in _STREAMS)
-    pairs = [PassagePair("stdout", *old, versions)]
-    # Libraries come and go on standard error, so only lines that are in both runs count.
-    if len({len(each.text.split()) for each in new}) == 1:
-        pairs.append(PassagePair("stderr", *new, versions))
+    pairs = []
+    for name in ("stdout", "stderr"):
+        old, new = stream(stored, name), stream(today, name)
+        # Libraries' messages come and go on standard error, so it counts only if it keeps its form.
+        if name == "stdout" or len(old.split()) == len(new.split()):
+            pairs.append(PassagePair(name, Passage(old), Passage(new), versions))
     values = zip_longest(displayed(stored), displayed(today), fillvalue={"": Passage()})
     for position, (before, after) in enumerate(values):
         forms = [(kind, kind) for kind in before if kind in after]
@@ -102,13 +105,11 @@ def pair_outputs(stored: list[Output], today: list[Output], source: str) -> list
             PassagePair(f"{position} {ours}", before[ours], after[theirs], versions)
             for ours, theirs in forms or [(next(iter(before)), next(iter(after)))]
         )
-        if not best.mismatches:  # another form may show more of the value
-            best = next((each for each in others if each.mismatches and _is_alike(each)), best)
+        if not best.mismatches:  # a table's plain text may show other columns than its HTML
+            plain = (each for each in others if each.name.endswith("plain"))
+            best = next((each for each in plain if each.mismatches and _is_alike(each)), best)
         pairs.append(best)
     return [each for each in pairs if each.stored.text or each.today.text]
-
-
-_STREAMS = ("stdout", "stderr")
 
 
 def _is_alike(pair: PassagePair) -> bool:
@@ -129,9 +130,12 @@ def _differing_blocks(old: Tokens, new: Tokens) -> Iterator[tuple[Tokens, Tokens
     if len(old) * len(new) > _MAX_ALIGNED:
         yield old, new
         return
-    keys = ([f"{t.number.value:.3g}" if t.number else t.shape for t in side] for side in (old, new))
-    for _, a, b, c, d in SequenceMatcher(None, *keys).get_opcodes():
+    for _, a, b, c, d in SequenceMatcher(None, _keys(old), _keys(new)).get_opcodes():
         yield old[a:b], new[c:d]
+
+
+def _keys(tokens: Tokens) -> list[str]:
+    return [f"{each.number.value:.3g}" if each.number else each.shape for each in tokens]
 
 
 def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
@@ -139,20 +143,20 @@ def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
     old, new = tokenize(stored.text), tokenize(today.text)
     if len(old) == len(new) or not any(each.text in _ELLIPSES for each in (*old, *new)):
         return old, new
-    # Only a shortened table gives its size.
-    sizes = [re.search(r"\[?\d+ rows [x×] \d+ columns\]?", each.text) for each in (stored, today)]
-    if not all(sizes):
-        old, new = (
-            [each for each in side if not (size and size.start() <= each.start < size.end())]
-            for side, size in zip((old, new), sizes, strict=True)
-        )  # fmt: skip
+    if not (_SIZE.search(stored.text) and _SIZE.search(today.text)):
+        old, new = _without_size(stored, old), _without_size(today, new)
     kept: tuple[list[Token], list[Token]] = [], []
-    rows = _shown_in_both(_rows(stored, old), _rows(today, new), _is_gap)
-    for pair in zip_longest(*rows, fillvalue=[]):
-        cells = _shown_in_both(*pair, lambda cell: _is_gap([cell]))
+    ours, theirs = _shown_in_both(_rows(stored, old), _rows(today, new), _is_gap)
+    for old_row, new_row in zip_longest(ours, theirs):
+        cells = _shown_in_both(old_row or [], new_row or [], lambda cell: _is_gap([cell]))
         for side, found in zip(kept, cells, strict=True):
             side += [token for cell in found for token in cell]
     return kept
+
+
+def _without_size(passage: Passage, tokens: Tokens) -> tuple[Token, ...]:
+    size = _SIZE.search(passage.text)
+    return tuple(each for each in tokens if not (size and size.start() <= each.start < size.end()))
 
 
 def _rows(passage: Passage, tokens: Tokens) -> list[list[list[Token]]]:

@@ -4,7 +4,7 @@ import ast
 import re
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -65,6 +65,16 @@ class Taint:
                 names |= statement.imports if self._of_imports else frozenset()
                 self.origins |= dict.fromkeys(names, origin)
         return min(found, default=None)
+
+
+def cells_reached(sources: Sequence[str], pattern: re.Pattern[str]) -> set[int]:
+    """Return the cells whose code has a pattern, and those that use what such code has set."""
+    taint = Taint()
+    origins = [
+        taint.visit(source, index, lambda statement: pattern.search(statement.text))
+        for index, source in enumerate(sources)
+    ]
+    return {index for index, origin in enumerate(origins) if origin is not None}
 
 
 @lru_cache(maxsize=4096)

@@ -6,6 +6,9 @@ import logging
 import os
 import subprocess
 import tempfile
+import time
+from contextlib import suppress
+from queue import Empty
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -29,6 +32,7 @@ LIMITS = {  # on the outputs of one cell
     "displayed": (10**8, "bytes of pictures and tables"),
     "displays": (10**4, "displayed values"),
 }
+START_TIMEOUT = 120  # seconds
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)  # each problem becomes a finding
 
@@ -87,7 +91,7 @@ class _Client(NotebookClient):
         self.manager = AsyncKernelManager(kernel_spec_manager=specs, log=_SILENT)
         cells = [{"cell_type": "code", "source": s, "metadata": {}} for s in execution.sources]
         super().__init__(
-            nbformat.from_dict({"cells": cells, "metadata": {}}),  # type: ignore[no-untyped-call]
+            nbformat.from_dict({"cells": cells, "metadata": {}}),
             km=self.manager,
             log=_SILENT,
             allow_errors=True,
@@ -109,7 +113,7 @@ class _Client(NotebookClient):
             await self.async_start_new_kernel(
                 cwd=str(folder), env=environment, stdout=subprocess.DEVNULL, stderr=log
             )
-            await self.async_start_new_kernel_client()
+            await self._connect()
         except (OSError, RuntimeError) as error:
             log.seek(0)
             lines = log.read(10**5).decode(errors="replace").strip().splitlines() or [str(error)]
@@ -162,6 +166,19 @@ class _Client(NotebookClient):
         if self.manager.provisioner and self.manager.has_kernel:
             await self.manager.provisioner.wait()
         await self.manager.cleanup_resources()
+
+    async def _connect(self) -> None:
+        """Return when outputs arrive. nbclient's own way then idles for 0.2 s, in every run."""
+        self.kc = channels = self.manager.client()
+        channels.start_channels(hb=False)
+        channels.allow_stdin = False
+        deadline = time.monotonic() + START_TIMEOUT
+        while await self.manager.is_alive() and time.monotonic() < deadline:
+            channels.kernel_info()
+            with suppress(Empty):
+                await channels.iopub_channel.get_msg(timeout=0.2)
+                return
+        raise RuntimeError("it ended, or gave no answer.")
 
     async def _run_within_limits(self, cell: Any, index: int) -> str:
         """Say why the cell had to be stopped, if it had."""

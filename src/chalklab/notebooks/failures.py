@@ -37,7 +37,7 @@ class Failures:
         self.upstream: dict[int, int] = {}
         self._cells, self._numbers = cells, numbers
         self._broken = Taint(of_imports=True)
-        self._first_with: dict[object, int] = {}  # by cause
+        self._first_with: dict[object, int] = {}  # by fault
         for index, record in enumerate(run):
             self._visit(index, record)
 
@@ -51,7 +51,7 @@ class Failures:
         if record.get("unreached"):
             last = max(at for at, each in self.findings.items() if each.kind == STOPPED)
             if source.strip():
-                self.findings[index] = self.blocked(index, last, "was not run after")
+                self._block(index, last, "was not run after")
             return
         line = 1 if source.startswith("%%") else record.get("line", 1)
         failed = [each for each in statements(source) if each.last_line >= line]
@@ -60,51 +60,51 @@ class Failures:
             self.findings[index] = self._error(index, STOPPED, record["stopped"])
             cause = index
         elif error and not _is_intended(self._cells[index], error):
-            cause = self._diagnose(index, error, failed[:1])
+            cause = self._diagnose(index, error, next(iter(failed), None))
         marked = failed if cause is not None else []
         origin = self._broken.visit(source, index if cause is None else cause, marked.__contains__)
         if cause is None and origin is not None:
             self.upstream[index] = origin
 
-    def _diagnose(self, index: int, error: Output, failing: list[Statement]) -> int:
+    def _diagnose(self, index: int, error: Output, failing: Statement | None) -> int:
         """Record an error's finding, and return the cell of its first cause."""
         text = " ".join(f"{error['ename']}: {error['evalue']}".split())
+        if undefined := re.match(r"NameError: (?:global )?name '(\w+)'", text):
+            return self._diagnose_name(index, undefined[1])
         kind = self._kind(index, text)
-        undefined = re.match(r"NameError: (?:global )?name '(\w+)'", text)
-        if undefined:
-            cause = self._broken.origins.get(undefined[1])
-        elif re.match(_OWN_FAULTS, text):
-            cause = None
-        else:
-            cause = self._broken.origin_of(failing[0]) if failing else None
+        cause = None
+        if failing and not re.match(_OWN_FAULTS, text):
+            cause = self._broken.origin_of(failing)
         if cause is None and kind == MISSING_FILE:
             cause = self._writer_of(text)
-        later = self._definer(undefined[1], index) if undefined else None
-        if cause is None and undefined and later is None:
-            cause = self._broken.origins.get("*")
         if cause is not None:
-            self.findings[index] = self.blocked(index, cause)
-            return cause
-        same = (
-            later
-            if later is not None
-            else text
-            if undefined or kind not in (OTHER, INPUT)
-            else None
-        )
-        if same is not None and (cause := self._first_with.setdefault(same, index)) != index:
-            self.findings[index] = self.blocked(index, cause, "has the same error as")
-            return cause
-        if undefined and later is not None:
+            return self._block(index, cause)
+        # Two divisions by zero are two faults, and a package that two cells lack is one.
+        fault = index if kind in (OTHER, INPUT) else text
+        return self._fail_once(index, fault, self._error(index, kind, _described(kind, text)))
+
+    def _diagnose_name(self, index: int, name: str) -> int:
+        if name in self._broken.origins:
+            return self._block(index, self._broken.origins[name])
+        if (later := self._definer(name, index)) is not None:
             number = self._numbers[later]
-            reason = f"The name {undefined[1]!r} is defined only later, in cell {number}."
-            self.findings[index] = self._error(index, DEFINED_LATER, reason, number)
-        elif undefined:
-            reason = f"No cell before it defines the name {undefined[1]!r}, and none after."
-            self.findings[index] = self._error(index, UNDEFINED, reason)
-        else:
-            self.findings[index] = self._error(index, kind, _described(kind, text))
+            reason = f"The name {name!r} is defined only later, in cell {number}."
+            finding = self._error(index, DEFINED_LATER, reason, number)
+            return self._fail_once(index, (DEFINED_LATER, later), finding)
+        if "*" in self._broken.origins:
+            return self._block(index, self._broken.origins["*"])
+        finding = self._error(index, UNDEFINED, f"The name {name!r} is not defined.")
+        return self._fail_once(index, name, finding)
+
+    def _fail_once(self, index: int, fault: object, finding: Finding) -> int:
+        if (first := self._first_with.setdefault(fault, index)) != index:
+            return self._block(index, first, "has the same error as")
+        self.findings[index] = finding
         return index
+
+    def _block(self, index: int, cause: int, why: str = "depends on") -> int:
+        self.findings[index] = self.blocked(index, cause, why)
+        return cause
 
     def _kind(self, index: int, text: str) -> str:
         kind = next((kind for pattern, kind in _KINDS.items() if re.match(pattern, text)), OTHER)

@@ -25,7 +25,7 @@ def judge(notebook: Notebook, runs: Sequence[NotebookRun], unchecked: str = "") 
     """
     judgement = CodeJudgement(notebook, runs, unchecked)
     findings = [*filter(None, map(judgement.finding, range(len(judgement.cells))))]
-    if not unchecked:
+    if not judgement.unchecked:
         stored = dict(zip(judgement.numbers, judgement.first_pairs, strict=True))
         findings += judge_prose(notebook, stored, findings)
     return sorted(findings, key=lambda each: each.cell or 0)
@@ -40,13 +40,13 @@ class CodeJudgement:
         self.cells, self._runs = code_cells(notebook), runs
         self.numbers = [n for n, c in enumerate(notebook["cells"], 1) if c["cell_type"] == "code"]
         self._sources = [cell["source"] for cell in self.cells]
-        self.clocked = clock_cells(self._sources)
+        clocked = clock_cells(self._sources)
         self._stored = [
-            steady(cell["outputs"], clocked=index in self.clocked)
+            steady(cell["outputs"], clocked=index in clocked)
             for index, cell in enumerate(self.cells)
         ]
         has_outputs = any(cell["outputs"] for cell in self.cells)
-        self._unchecked = unchecked or ("" if has_outputs else NO_OUTPUTS)
+        self.unchecked = unchecked or ("" if has_outputs else NO_OUTPUTS)
         self._failures = Failures(self.cells, self.numbers, runs[0])
         self.first_pairs = [self._pairs(index, runs[0]) for index in range(len(self.cells))]
 
@@ -89,8 +89,8 @@ class CodeJudgement:
 
     def _why_not_compared(self, index: int) -> str:
         cell = self.cells[index]
-        if self._unchecked:
-            return self._unchecked
+        if self.unchecked:
+            return self.unchecked
         if is_skipped(cell) or is_ignored(cell):
             return f"It is marked to be {'skipped' if is_skipped(cell) else 'ignored'}."
         if (error_of(cell["outputs"]) or {}).get("ename") == "KeyboardInterrupt":

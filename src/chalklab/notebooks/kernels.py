@@ -18,7 +18,7 @@ def named_kernel(name: str) -> KernelSpec:
     place = Path(name).expanduser()
     inside = [place / each for each in ("bin/python", "Scripts/python.exe", "python.exe")]
     for candidate in [*inside, place]:
-        if program := shutil.which(candidate):
+        if program := shutil.which(str(candidate)):
             return _python_kernel(Path(program).absolute())  # resolving would leave the environment
     hint = suggestion(name, sorted(KernelSpecManager().find_kernel_specs()))
     raise SettingError("kernel", f"{name} is neither a kernel nor a Python environment. {hint}")

@@ -9,7 +9,7 @@ from chalklab.claims.statuses import CHANGED, CONSISTENT, NOT_CHECKED, REPRODUCE
 from chalklab.notebooks.comparing import PassagePair
 from chalklab.notebooks.findings import Difference, Finding
 from chalklab.notebooks.reading import Notebook
-from chalklab.notebooks.tokens import Token, significant_digits, tokenize
+from chalklab.notebooks.tokens import NUMBER, Token, significant_digits, tokenize
 from chalklab.notebooks.volatile import DATE
 
 NEARBY = 3  # code cells on each side, within which an unmatched number is listed
@@ -24,9 +24,10 @@ _NOT_RESULTS = re.compile(
     "|".join([
         r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|<!--(?s:.*?)-->|</?[a-zA-Z][^<>]*>|&#?\w+;",
         r"`(?![-\d.%]+`)[^`\n]+`|\]\([^()\s]*(?: [^()]*)?\)|\w+://\S+|\[\^?\d+\]|\{[#.:][^{}]*\}",
-        r"^[\s>]*(?:#+ *[*_]*[\d.]+\w?|\d+(?:\.\d+)*[.)](?=\s))",  # of a heading, or in a list
-        rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?\d+(?:\.\d+)*\)?(?:(?:, | and |[-–])\d+\.\d+)*",
-        r"\(\d{1,2}\.\d{1,2}\)(?<![(-]0\.\d\))(?<![(-]0\.\d\d\))",  # an equation's number
+        # The number of a heading, or of an item in a list.
+        r"^[ \t>]*(?:#+ *[*_]*[1-9][\d.]*\w?(?![\d.%])|[1-9]\d?[.)](?=\s))",
+        rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?[1-9][\d.]*(?![\d.%])\)?"
+        r"(?:(?:, | and |[-–])[1-9]\d?\.\d\d?(?![\d%]))*",
         rf"{DATE}|\d+(?:\.\d+){{2,}}|\\(?:eq)?ref\{{[^}}]*\}}",
     ]),
     re.MULTILINE,
@@ -43,6 +44,9 @@ _QUANTITY = re.compile(
 )
 # In a formula, only a number that is all of one side is a result.
 _BEFORE_RESULT = re.compile(r"(?:^\$*|=|\\approx|≈|\\pm|\\simeq)[\s&]*$")
+_ESTIMATE = re.compile(r"^\$*$|\\hat|R\^|[A-Z]{2}|\\text|\\mathrm")  # and not a constant
+_EQUATION_NUMBER = re.compile(r"\([1-9]\d?\.\d\d?\)")
+_ROUGH = re.compile(r"\d+\D+")  # a whole percentage
 _AFTER_RESULT = re.compile(r"[\s.,]*(?:$|\$|\\\\|\\pm|\\end|\\quad)")
 
 
@@ -55,7 +59,7 @@ class Quote:
     readings: tuple[PrintedNumber, ...]
     digits: int
     is_signed: bool
-    is_whole: bool
+    is_precise: bool  # whether it looks enough like a result to be listed if no output has it
 
     def fits(self, token: Token) -> bool:
         """Return whether it is an output's number, rounded or cut."""
@@ -84,6 +88,8 @@ def judge_prose(
             ]
             for status in (STALE, NOT_CHECKED, CONSISTENT, REPRODUCED):
                 if listed := [difference for each, difference in found if each == status]:
+                    if status == STALE:
+                        listed += [each for _, each in found if each.is_unmatched]
                     listed = [] if status == REPRODUCED else listed
                     reason = " ".join(dict.fromkeys(each.note for each in listed))
                     findings.append(Finding(number, status, reason, listed))
@@ -105,9 +111,14 @@ def quotes(markdown: str) -> Iterator[Quote]:
             continue
         if re.fullmatch(r"(?:1[89]|20)\d\d", match[0]) or not (readings := _readings(match)):
             continue
-        is_whole = match[0].lstrip("-−").replace(",", "").isdigit() and readings[0].unit == 1
+        is_whole = readings[0].unit == 1
         digits = significant_digits(match["digits"].rstrip("0") if is_whole else match["digits"])
-        yield Quote(match[0], match.span(), readings, digits, bool(match["sign"]), is_whole)
+        is_precise = digits > 1 and not is_whole and not _ROUGH.fullmatch(match[0])
+        if formula:
+            is_precise &= bool(_ESTIMATE.search(text[formula.start() : start]))
+        elif _EQUATION_NUMBER.fullmatch(text, start - 1, end + 1):
+            is_precise = False
+        yield Quote(match[0], match.span(), readings, digits, bool(match["sign"]), is_precise)
 
 
 def _is_money(formula: str) -> bool:
@@ -144,15 +155,23 @@ class _Outputs:
             today = [t for p in self._pairs[source] for t in _numbers(p, 1) if quote.fits(t)]
             if stored:
                 return self._on_quoted(quote, source, stored, today)
-            if today and self._findings[source].status == CHANGED and quote.digits > 1:
-                note = f"The text's {quote.text} agrees with today's run of cell {source}"
-                return _unmatched(quote, f"{note}, and not with its stored output.", today[0])
-        is_precise = (
-            quote.digits >= 2 and not quote.is_whole and not re.fullmatch(r"\d+ ?\\?%", quote.text)
-        )
+            if today:
+                return self._on_fresh(quote, cell)
+        if listed := self._on_fresh(quote, cell):
+            return listed
         near = [source for source in self._near(cell) if source in self._showing]
-        if is_precise and near and not self._is_setting(quote, cell):
+        if quote.is_precise and near and not self._is_setting(quote, cell):
             return _unmatched(quote, f"The text's {quote.text} is in no output nearby.")
+        return None
+
+    def _on_fresh(self, quote: Quote, cell: int) -> tuple[str, Difference] | None:
+        """Point out a text that is right today, where it is the stored output that is outdated."""
+        for source in self._near(cell) if quote.digits > 1 else []:
+            finding = self._findings.get(source)
+            for each in finding.differences if finding and finding.status == CHANGED else []:
+                if quote.fits(today := Token(each.today, 0, NUMBER, read_number(each.today))):
+                    note = f"The text's {quote.text} agrees with today's run of cell {source}"
+                    return _unmatched(quote, f"{note}, which stored {each.stored}.", today)
         return None
 
     def _on_quoted(
@@ -162,6 +181,8 @@ class _Outputs:
         if not all(pair.same_length for pair, _ in stored):  # the number may only have moved
             fresh += today
         status = self._findings[source].status
+        if any(new and pair.agree(old, new) for (pair, old), new in zip(stored, fresh, strict=False)):
+            status = REPRODUCED  # the text may have more digits than the noise leaves
         if status == REPRODUCED or any(each and quote.fits(each) for each in fresh):
             return _listed(REPRODUCED, quote, "") if quote.digits > 1 else None
         changed = {(each.passage, each.stored_span) for each in self._findings[source].differences}

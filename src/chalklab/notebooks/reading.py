@@ -98,7 +98,7 @@ def _why_not_json(content: bytes, line: int) -> str:
 def _upgraded(content: bytes) -> Any:
     import nbformat.reader  # slow to import, and few notebooks are this old
 
-    return nbformat.convert(nbformat.reader.reads(content), 4)  # type: ignore[no-untyped-call]
+    return nbformat.convert(nbformat.reader.reads(content), 4)
 
 
 def _cell(stored: NotebookCell) -> NotebookCell:

@@ -8,18 +8,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from chalklab.notebooks.chance import LOOKS
+from chalklab.notebooks.chance import LOOKS, UNWATCHED
+from chalklab.notebooks.dataflow import cells_reached
+from chalklab.notebooks.volatile import clock_cells
 from chalklab.notebooks.judging import CodeJudgement
 from chalklab.notebooks.reading import Notebook, code_cells
 from chalklab.notebooks.runner import Runner, RunRequest
 from chalklab.notebooks.runs import NotebookRun, error_of
 from chalklab.notebooks.scratch import files_at, files_for
-from chalklab.notebooks.volatile import timings, without_timings
+from chalklab.notebooks.timings import find_timings, without_timings
 from chalklab.seeds import derive_seed
 
 DEFAULT_BUDGET = 300.0
 _LEAST_RUNS = 5  # whatever the budget
 _MAX_ADDITIONS = 5
+_LONG_OUTPUT = 200_000  # characters
 
 
 def rerun(
@@ -49,9 +52,12 @@ def rerun(
     request = replace(request, keep=None, without=stopped)
 
     judgement, timed = CodeJudgement(notebook, [first]), {}
-    if judgement.clocked.intersection(judgement.differing()):
+    # Under one seed, a generator that the probe cannot seed would pass for a clock.
+    sources = [cell["source"] for cell in code_cells(notebook)]
+    clocked = clock_cells(sources) - cells_reached(sources, UNWATCHED)
+    if clocked.intersection(judgement.differing()):
         twin = runner.submit(replace(request, replicating=len(first))).result()
-        timed = timings(first, twin, judgement.clocked)
+        timed = find_timings(first, twin, clocked)
         first = without_timings(first, timed)
         judgement = CodeJudgement(notebook, [first])
     runs = [first]
@@ -67,10 +73,19 @@ def rerun(
                 for each in waiting[position:]:
                     each.cancel()
             if not future.cancelled():
-                runs.append(without_timings(future.result(), timed))
+                run = without_timings(future.result(), timed)
+                runs.append(run if len(runs) < _LEAST_RUNS else _without_long_outputs(run))
         if len(runs) < size or CodeJudgement(notebook, runs).is_settled():
             break
     return runs
+
+
+def _without_long_outputs(run: NotebookRun) -> NotebookRun:
+    """A hundred copies of a huge output would fill the memory, so a few must do for it."""
+    return [
+        {"outputs": [], "unreached": True} if len(str(each["outputs"])) > _LONG_OUTPUT else each
+        for each in run
+    ]
 
 
 def _first_run(request: RunRequest, runner: Runner) -> tuple[RunRequest, NotebookRun]:

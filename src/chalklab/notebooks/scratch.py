@@ -10,6 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from chalklab.errors import ChalklabError
@@ -18,8 +19,10 @@ from chalklab.notebooks.reading import Notebook, code_cells, is_tool_folder
 LEVELS = 4  # how far `..` can lead
 MAX_BYTES, MAX_FILES = 20 * 10**9, 200_000
 # A notebook may lie among someone's downloads, so what its code does not name must be small.
-UNNAMED_BYTES, UNNAMED_FILES = 200 * 10**6, 2_000
-_SOURCES = {".py", ".yaml", ".yml", ".toml", ".ini", ".cfg"}
+UNNAMED_BYTES, UNNAMED_FILES = 100 * 10**6, 2_000
+_SOURCES = {".py", ".yaml", ".yml", ".toml"}
+# Where a file's name can stand: between quotes, in a magic or an import, and in a config's value.
+_NAMING = re.compile(r"""['"].*['"]|(?:^\s*|= )[%!].*|^\s*(?:import|from) .*|^[\w -]+: .*""", re.M)
 _DIGITS = re.compile(r"\d+")
 _STEP_UP = re.compile(r"(?<![.\w])\.\.(?![.\w])|\.parent\b|\bpardir\b|\bdirname\(")
 
@@ -119,40 +122,51 @@ class ScratchCopy:
 class _Names:
     """Which files some code could mean: by a whole name, a stem, a glob or an f-string."""
 
-    def __init__(self, text: str) -> None:
-        self.text = text.casefold()
+    def __init__(self, code: str) -> None:
+        quoted = "\n".join(_NAMING.findall(code.casefold()))
+        self.text = re.sub(r"\{[^{}\n'\"]*\}|%\d*[ds]\b", "*", quoted)
         self.words = set(re.findall(r"[\w-]+", self.text))
-        parts = re.findall(r"[\w.*-]+", re.sub(r"\{[^{}\n]*\}|%\d*[ds]\b", "*", self.text))
-        self.globs = {each for each in parts if "*" in each and re.search(r"\.[a-z]\w*$", each)}
+        parts = re.findall(r"[\w.*-]*\*[\w.*-]*\.[a-z]\w*|(?<=['\"])\.[a-z]\w*", self.text)
+        self.globs = {re.sub(r"^\.", "*.", each) for each in parts}
 
     def __contains__(self, path: Path) -> bool:
         name = path.name.casefold()
-        if name.partition(".")[0] in self.words or name in self.words:
+        if name.partition(".")[0] in self.words:
             return True
         is_phrase = not name.isidentifier() and name in self.text
         return is_phrase or any(fnmatchcase(name, each) for each in self.globs)
+
+    def is_only_passed_through(self, folder: Path) -> bool:
+        """Return whether a folder is named only on the way to something in it."""
+        whole = rf"(?<![\w-]){re.escape(folder.name.casefold())}(?![\w-]|[\\/]+\w)"
+        return folder.is_dir() and not folder.is_symlink() and not re.search(whole, self.text)
 
 
 def _select(folder: Path, names: _Names, room: int, without: Path | None = None) -> Sizes:
     """Return the entries that are named, and the smallest others that fit in `room` bytes."""
     found: Sizes = {}
     others: list[Sizes] = []
+    seen = 0
     for entry in _entries(folder):
         if entry == without or (entry.is_dir() and is_tool_folder(entry)):
             continue
-        if entry in names:
+        if entry in names and names.is_only_passed_through(entry):
+            found |= _select(entry, names, UNNAMED_BYTES) or {entry: 0}
+        elif entry in names:
             found |= _up_to(entry, MAX_FILES + 1)
-        elif room:
+        elif room and seen < 10 * UNNAMED_FILES:
             others.append(_up_to(entry, UNNAMED_FILES + 1))
+            seen += len(others[-1])
     count = UNNAMED_FILES
     for sizes in sorted(others, key=lambda sizes: sum(sizes.values())):
         if sum(sizes.values()) <= room and len(sizes) <= count:
-            found, room, count = found | sizes, room - sum(sizes.values()), count - len(sizes)
+            found |= sizes
+            room, count = room - sum(sizes.values()), count - len(sizes)
     return found
 
 
 def _up_to(path: Path, count: int) -> Sizes:
-    return dict(each for _, each in zip(range(count), _walk(path), strict=False))
+    return dict(islice(_walk(path), count))
 
 
 def _walk(path: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[Path, int]]:

@@ -9,7 +9,7 @@ from chalklab.notebooks.volatile import BLANK, DATE
 
 NUMBER, WORD, VALUE = "number", "word", "value"  # the last is a date, a path or a blank
 
-_DTYPE = r"(?:u?int|float|complex|longlong|longdouble|bool|str|bytes|object)\w*"
+_DTYPE = r"(?:u?int|float|complex|longlong|longdouble|bool|str|bytes|object|void|record)\w*"
 _PRESENTATION = [
     # What a plotting call returns, and other objects that have no value to show.
     r"[\[(]?<(?:matplotlib|mpl_toolkits|seaborn|IPython|Figure|Axes|a list of|function|module"
@@ -25,9 +25,16 @@ _PRESENTATION = [
     r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
     r"(?<=<)\d+x\d+ sparse matrix of type '.*'|(?<=<)[\w ]+ sparse matrix of dtype '\w+'",
     r"(?<=stored elements) (?:in [\w ]+ format|and shape \([\d, ]+\))",
+    r"\barray(?=\()",
     # pandas.
+    r"^<\w+Array>$",
     r"\bdtype: .*|\bLength: \d+,|^dtypes: .*|^memory usage: .*|\bFreq: [\w-]+|\bfreq='[\w-]+'",
     r"\b(?:U?Int|Float)64(?=Index)|(?<=datetime64\[)[mun]?s|(?<=timedelta64\[)[mun]?s",
+    # Python's hints change with each release.
+    r"\.? Did you mean:? \S+\?$",
+    # When something ran, though the code shows no clock.
+    rf"(?i:\b(?:date|time|run|ran|generated|updated|created|started|finished|saved|today|now)\b"
+    rf"[a-z :=]{{0,15}})(?:{DATE}|{BLANK})",
     # Python 2.
     r"\bu(?=['\"])|(?<=\d)L\b",
 ]
@@ -42,11 +49,12 @@ _TOKEN = re.compile(
     r"|(?P<symbol>.)"
 )
 _SYNONYMS = {
-    **dict.fromkeys(["NaN", "NAN", "NA"], "nan"),
-    **dict.fromkeys(["str", "string", "unicode"], "object"),  # as the type of a column
-    "int32": "int64",  # on Windows, before NumPy 2
+    "NaN": "nan",
     "Inf": "inf",
+    "int32": "int64",  # on Windows, before NumPy 2
 }
+# What pandas 3 shows for a column of text, and for a gap in it.
+_RENAMED = [{"object", "str"}, {"None", "NaN"}]
 _COUNTS = re.compile(r"\A(?:(?P<title>\S.*)\n)(?s:.*)^Name: (?P<name>count|proportion)\b", re.M)
 
 
@@ -69,7 +77,7 @@ class Token(NamedTuple):
 def has_content(text: str) -> bool:
     """Return whether a displayed value shows more than objects such as a plot's lines."""
     shown, objects = _PRESENTATION_PATTERN.subn(" ", text[:5000])
-    return bool(re.search(r"\w", re.sub(r"\barray\b", "", shown)) if objects else text.strip())
+    return bool(re.search(r"\w|^\s*\(\[\]", shown) if objects else text.strip())
 
 
 @lru_cache(maxsize=512)
@@ -91,7 +99,8 @@ def tokens_agree(stored: Token, today: Token, scale: float = 1.0) -> bool:
         return _numbers_agree(stored, stored.number, today, today.number, scale)
     if stored.kind == today.kind == VALUE:
         return _file_name(stored.text) == _file_name(today.text)
-    return stored.kind == today.kind == WORD and stored.shape == today.shape
+    is_renamed = {stored.text, today.text} in _RENAMED
+    return stored.kind == today.kind == WORD and (stored.shape == today.shape or is_renamed)
 
 
 def significant_digits(text: str) -> int:

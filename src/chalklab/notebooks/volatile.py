@@ -11,7 +11,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from chalklab.notebooks.dataflow import Taint
+from chalklab.notebooks.dataflow import cells_reached
 from chalklab.notebooks.reading import Output, is_json
 from chalklab.notebooks.runs import NotebookRun
 from chalklab.notebooks.scratch import spelt_in_code
@@ -28,9 +28,9 @@ _DAY = (
 )
 DATE = rf"(?<![\w.:])(?:(?:{_DAY})(?:(?:T|,? +| at ){_TIME})?|\d\d?:\d\d:\d\d(?:\.\d+)?)(?![\w:])"
 
-_NUMBER = r"(?<![\w.])\d+(?:\.\d*)?(?:e[-+]?\d+)?"
+UNSIGNED = r"(?<![\w.])\d+(?:\.\d*)?(?:e[-+]?\d+)?"
 _UNIT = r"(?:[nµμum]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|h|hours?|sekund\w?)\b"
-_DURATION = rf"{_NUMBER} ?{_UNIT}(?: \d+s\b)?"
+_DURATION = rf"{UNSIGNED} ?{_UNIT}(?: \d+s\b)?"
 _CLOCK_IN_CODE = re.compile(
     r"\b(?:time|time_ns|perf_counter\w*|process_time\w*|monotonic\w*|clock|(?:default_)?timer"
     r"|ctime|asctime|localtime|gmtime|getpid|mkdtemp|uuid\d)\(\)|\b(?:now|utcnow|today|timeit)\("
@@ -46,7 +46,8 @@ _WARNING = re.compile(
 )
 _NOISE_LINE = re.compile(
     r"^(?:\W{0,3}(?:WARNING|\w*Warning|WARN)\b.*|\[\w+\] \[Warning\].*|\[Parallel\(n_jobs.*"
-    r"|.*(?:\d%\|.*\||\d+it \[\d\d:\d\d|\d+% \(\d+ of \d+\) \|).*)\n?",  # the last: progress bars
+    # Progress bars, and the logs of C++ libraries.
+    r"|.*(?:\d%\|.*\||\dit \[\d\d:\d\d|\w\.cc:\d+\] |\d% \(\d+ of \d+\) \|).*)\n?",
     re.MULTILINE,
 )
 _TIMEIT = re.compile(
@@ -54,23 +55,25 @@ _TIMEIT = re.compile(
     r"|^(?:.* per loop(?: \(mean.*)?|CPU times: .*|Wall time: .*)$",
     re.MULTILINE,
 )
+_CELL_FILE = re.compile(r" \((?:<ipython-input-[\w-]+>|\d+\.py), line \d+\)$")
 # In each, the first group stays and the rest is blanked.
 _ALWAYS = [
     re.compile(r"( at )0x[0-9a-fA-F]{4,}|()\b0x[0-9a-fA-F]{9,16}\b"),
     re.compile(
-        rf"(\b(?:Date|Time|Date/Time|fit was run)(?::| =)?(?:\s|<[^<>]*>|&\s){{1,40}}){DATE}"
+        rf"(\b(?:Date|Time|Date/Time|fit was run)(?::| =)?(?:[\s}}&]|<[^<>]*>){{1,40}}){DATE}"
     ),
     re.compile(
         r"(?i)(\b(?:elapsed|took|eta|runtime|(?:total|wall|cpu|run|running|fit|training|execution)"
-        rf"[ _]time|(?:done|finished|completed|trained|calls\)?) in)\b[^\d\n]{{0,12}}){_DURATION}"
+        rf"[ _]time|(?:done|finished|completed|trained|calls\)?) in)\b[^\d\n]{{0,12}})"
+        rf"(?![\d.]+ ?h){_DURATION}"
     ),
-    re.compile(rf"(){_DURATION}(?: -)? {_DURATION}/(?:step|epoch|sample)|(){_NUMBER} ?it/s"),
+    re.compile(rf"(){_DURATION}(?: -)? {_DURATION}/(?:step|epoch|sample)|(){UNSIGNED} ?it/s"),
     re.compile(r"('\w*(?:fit|score)_time': )array\([^()]*\)"),
     re.compile(r"()(?:/tmp|/var/folders/\S+?/T)/(?:tmp\w{8}|ipykernel_\d+)"),
 ]
 _WITH_A_CLOCK = [
     re.compile(rf"()(?:{DATE}|{_DURATION}|datetime\.\w+\(\d[^()]*\))"),
-    re.compile(rf"(?i)(\b(?:elapsed|took|time|duration|seconds|czas)(?: \w+)?[:= ]+){_NUMBER}"),
+    re.compile(rf"(?i)(\b(?:elapsed|took|time|duration|seconds|czas)(?: \w+)?[:= ]+){UNSIGNED}"),
 ]
 _RANDOM_ID = re.compile(
     r"\bT_[0-9a-f]{5}(?![0-9a-f])|(?<=[\"#])(?:[mph]|image|C\w{1,4}_)[0-9a-f]{10}\b"
@@ -80,12 +83,7 @@ _RANDOM_ID = re.compile(
 
 def clock_cells(sources: Sequence[str]) -> set[int]:
     """Return the cells that read a clock or an address, or use a value made from one."""
-    taint = Taint()
-    return {
-        index
-        for index, source in enumerate(sources)
-        if taint.visit(source, index, lambda each: _CLOCK_IN_CODE.search(each.text)) is not None
-    }
+    return cells_reached(sources, _CLOCK_IN_CODE)
 
 
 def steady_run(run: NotebookRun, sources: Sequence[str], scratch: Sequence[Path]) -> NotebookRun:
@@ -118,7 +116,7 @@ def steady(outputs: list[Output], *, clocked: bool) -> list[Output]:
             output = output | {"text": text}
         elif output["output_type"] == "error":
             lines = [_without_folders(_ANSI.sub("", each)) for each in output["traceback"]]
-            output = output | {"traceback": lines}
+            output = output | {"traceback": lines, "evalue": _CELL_FILE.sub("", output["evalue"])}
         elif WIDGET in output["data"]:
             output = output | {"data": {WIDGET: {}, "text/plain": "<widget>"}}
         kept.append(with_texts(output, partial(_blanked, clocked=clocked)))
@@ -137,49 +135,6 @@ def with_texts(output: Output, change: Callable[[str, str], str]) -> Output:
         if kind.startswith("text/") or (kind.endswith(("+xml", "script")) and not is_json(kind)):
             data[kind] = change(value, kind)
     return output | {"data": data}
-
-
-def timings(run: NotebookRun, twin: NotebookRun, cells: set[int]) -> dict[int, set[int]]:
-    """Return, by cell, the positions of the numbers in which two runs under one seed differ."""
-    found = {}
-    for index in cells:
-        ours, theirs = (_numbers(each[index]["outputs"]) for each in (run, twin))
-        if len(ours) == len(theirs):
-            found[index] = {at for at, number in enumerate(ours) if number != theirs[at]}
-    return found
-
-
-def without_timings(run: NotebookRun, positions: dict[int, set[int]]) -> NotebookRun:
-    return [
-        record | {"outputs": _with_blanks(record["outputs"], positions[index])}
-        if positions.get(index)
-        else record
-        for index, record in enumerate(run)
-    ]
-
-
-def _numbers(outputs: list[Output]) -> list[str]:
-    found: list[str] = []
-    for output in outputs:
-        with_texts(output, lambda text, kind: found.extend(_numbers_in(text, kind)) or text)
-    return found
-
-
-def _numbers_in(text: str, kind: str) -> list[str]:
-    return re.findall(_NUMBER, text) if kind.startswith("text/") else []
-
-
-def _with_blanks(outputs: list[Output], positions: set[int]) -> list[Output]:
-    position = count()
-
-    def blanked(text: str, kind: str) -> str:
-        if not kind.startswith("text/"):
-            return text
-        return re.sub(
-            _NUMBER, lambda match: BLANK if next(position) in positions else match[0], text
-        )
-
-    return [with_texts(each, blanked) for each in outputs]
 
 
 def _joined_streams(outputs: list[Output]) -> list[Output]:

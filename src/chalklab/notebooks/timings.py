@@ -1,0 +1,57 @@
+"""Timings that have no unit or label. They show by differing between two runs under one seed."""
+
+import re
+from collections.abc import Callable
+from itertools import count
+
+from chalklab.claims.agreement import PrintedNumber, agrees
+from chalklab.notebooks.reading import Output
+from chalklab.notebooks.runs import NotebookRun
+from chalklab.notebooks.volatile import BLANK, UNSIGNED, with_texts
+
+Positions = dict[int, set[int]]  # by code cell: which of its numbers, counted from 0
+
+
+def find_timings(run: NotebookRun, twin: NotebookRun, cells: set[int]) -> Positions:
+    found = {}
+    for index in cells:
+        ours, theirs = (_numbers(each[index]["outputs"]) for each in (run, twin))
+        if len(ours) == len(theirs):
+            # The times of two runs can be as close as any noise, if they count from long ago.
+            differing = [at for at, number in enumerate(ours) if number != theirs[at]]
+            found[index] = {
+                at for at in differing if ours[at] > 1e5 or not agrees(PrintedNumber(ours[at]), theirs[at])
+            }
+    return found
+
+
+def without_timings(run: NotebookRun, timings: Positions) -> NotebookRun:
+    return [
+        record | {"outputs": _blanked(record["outputs"], timings[index])}
+        if timings.get(index)
+        else record
+        for index, record in enumerate(run)
+    ]
+
+
+def _numbers(outputs: list[Output]) -> list[float]:
+    found = []
+
+    def noted(match: re.Match[str]) -> str:
+        found.append(float(match[0]))
+        return match[0]
+
+    _with_numbers(outputs, noted)
+    return found
+
+
+def _blanked(outputs: list[Output], positions: set[int]) -> list[Output]:
+    position = count()
+    return _with_numbers(outputs, lambda match: BLANK if next(position) in positions else match[0])
+
+
+def _with_numbers(outputs: list[Output], change: Callable[[re.Match[str]], str]) -> list[Output]:
+    def changed(text: str, kind: str) -> str:
+        return re.sub(UNSIGNED, change, text) if kind.startswith("text/") else text
+
+    return [with_texts(each, changed) for each in outputs]

@@ -1,0 +1,155 @@
+"""Which differences between a stored output and today's are changes."""
+
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+NOW = datetime.now()
+FRAME = pd.DataFrame(np.arange(400).reshape(100, 4) / 8 + 0.01, columns=list("abcd"))
+FIGURE = {"image/png": "AAAA", "text/plain": "<Figure size 432x288 with 1 Axes>"}
+
+
+def plain(text):
+    return {"text/plain": text}
+
+
+def stderr(text):
+    return {"output_type": "stream", "name": "stderr", "text": text}
+
+
+def table(frame, **options):
+    return {"text/html": frame.to_html(**options), "text/plain": frame.to_string(**options)}
+
+
+SAME = [
+    ("23.616617069669893", "23.61661706966988"),
+    ("19.03321527", "19.03320648"),
+    ("1.3e-19", "1.6e-20"),
+    ("0.0", "-2.2e-16"),
+    ("1.0", "0.9999999999999998"),
+    ("3.14", "3.14159"),
+    ("0.333333333333", "0.3333"),
+    ("5", "5.0"),
+    ("[ 0.001  1.   ]", "[1.e-03 1.e+00]"),
+    ("(0.96, True, 'a', 3L)", "(np.float64(0.96), np.True_, np.str_('a'), np.int64(3))"),
+    ("0  a\n1  None\ndtype: object", "0  a\n1  NaN\ndtype: str"),
+    ("Int64Index([1, 2], dtype='int64')", "Index([1, 2], dtype='int64')"),
+    ("array([0, 1, ..., 8, 9])", "array([0, 1, ..., 8, 9], shape=(1001,))"),
+    ("array(['a'], dtype=object)", "<StringArray>\n['a']\nLength: 1, dtype: str"),
+    ("no  9\nyes  3\nName: y, dtype: int64", "y\nno  9\nyes  3\nName: count, dtype: int64"),
+    ("{'b', 'a'} {'y': [1, 2], 'x': 3}", "{'a', 'b'} {'x': 3, 'y': [1, 2]}"),
+    ("<class 'pandas.core.frame.DataFrame'>", "<class 'pandas.DataFrame'>"),
+    ("<__main__.Tree at 0x7f0f3c> 4", "<__main__.Tree object at 0x000001D2A4F5E0> 4"),
+    ("Read /home/ann/course/x.csv", "Read C:\\Users\\bo\\x.csv"),
+    ("Date: Tue, 04 Jun 2024  F: 601.6", f"Date: {NOW:%a, %d %b %Y}  F: 601.6"),
+    ("Time:   16:19:08  AIC: 3287.", "Time:   09:01:02  AIC: 3287."),
+    ("[2020-03-01 10:00:00,123] loss 0.25", f"[{NOW:%Y-%m-%d %H:%M:%S},456] loss 0.25"),
+    ("100 loops, best of 3: 2 ms per loop", "9 µs ± 1 ns per loop (mean ± std. dev. of 7 runs)"),
+    ("CPU times: user 1 s\nWall time: 1min 3s\n7", "CPU times: total: 0 ns\nWall time: 3 ms\n7"),
+    ("Elapsed: 0.52 s, score 0.91", "Elapsed: 310 ms, score 0.91"),
+    ("\x1b[1mdone\x1b[0m 3\n", " 10%|#  | 1/10\r100%|###| 10/10\ndone 3\n"),
+    (plain("SVC(C=2.0, cache_size=200, kernel='rbf')"), plain("SVC(C=2.0)")),
+    (["1\n", plain("<matplotlib.text.Text at 0x10a2f3>")], ["1\n", plain("Text(0.5, 1.0, 'A')")]),
+    (["1\n", "2\n"], ["1\n", stderr("/a/b.py:3: FutureWarning: x\ny 2\n  warn(\n" * 900), "2\n"]),
+    (
+        [stderr("a.py:3: UserWarning: 1 old\n  f()\n"), "2"],
+        [stderr("b.py:9: Warning: 2 new\n  g()\n"), "2"],
+    ),
+    (table(FRAME, max_rows=60), table(FRAME, max_rows=10, max_cols=2, show_dimensions=True)),
+    (FRAME.a.to_string(max_rows=60), FRAME.a.to_string(max_rows=10)),
+    (table(FRAME.head()), table(FRAME.head(), float_format="%.5f")),
+    (KeyError("a"), KeyError("a")),
+    (FIGURE, FIGURE),
+]
+DIFFERENT = [
+    ("-0.64201904", "-0.64266332"),
+    ("0.113", "0.114"),
+    ("9.12345", "9.12346"),
+    ("1.0", "0.9666666666666667"),
+    ("0.9", "0.9333333333333333"),
+    ("0.9633333333333334", "0.96"),
+    ("1e-05", "1.4e-05"),
+    ("2.5e-09", "7.5e-09"),
+    ("12345678", "12345679"),
+    ("1234567.89", "1234568.89"),
+    ("100000000000000000001", "100000000000000000002"),
+    ("1e+300 0.51", "1e+300 0.71"),
+    ("0.25", "-0.25"),
+    ("0.25", "nan"),
+    ("84.2%", "84.3%"),
+    ("setosa", "virginica"),
+    ("None", "nan"),
+    ("a < b", "a > b"),
+    ("[1, 2, 3]", "[1, 2, 3, 4]"),
+    ("[1, 2]", "[2, 1]"),
+    ("[[1, 2], [3, 4]]", "[1, 2, 3, 4]"),
+    ("{'a': 1, 'b': 2}", "{'b': 1, 'a': 2}"),
+    ("array([], dtype=int64)", "array([3])"),
+    ("The ball falls for 4.52 s", "The ball falls for 4.61 s"),
+    ("first sale 2015-07-04", "first sale 2015-04-07"),
+    ("Date: Tue, 04 Jun 2024  F: 601.6", f"Date: {NOW:%a, %d %b %Y}  F: 601.7"),
+    ("Elapsed: 0.52 s, score 0.91", "Elapsed: 0.31 s, score 0.92"),
+    ("<Tree at 0x7f0f3c> 4", "<Tree at 0x7f0f3d> 5"),
+    ("something", []),
+    (plain("SVC(C=2.0, cache_size=200)"), plain("SVC(C=3.0)")),
+    (stderr("INFO:root:loss 0.25\n"), stderr("INFO:root:loss 0.27\n")),
+    ({"text/latex": "$x = 0.25$"}, {"text/latex": "$x = 0.26$"}),
+    ({"text/html": "<b>0.25</b>"}, {"text/html": "<i>0.26</i>"}),
+    ({"application/json": {"a": 1}}, {"application/json": {"a": 2}}),
+    (table(FRAME, max_rows=60), table(FRAME.replace(49.885, 1), max_rows=10)),
+    (table(FRAME.head(5)), table(FRAME.head(4))),
+    (KeyError("a"), KeyError("b")),
+    (KeyError("a"), "3"),
+    (FIGURE, []),
+]
+
+
+def status(judged, stored, today, code="f()"):
+    stored = stored if isinstance(stored, list) else [stored]
+    return judged([(code, *stored)], [today])[1].status
+
+
+def named(value):
+    return ascii(value)[:30]
+
+
+@pytest.mark.parametrize(("stored", "today"), SAME, ids=named)
+def test_what_is_no_change(judged, stored, today):
+    assert status(judged, stored, today) == "reproduced"
+
+
+@pytest.mark.parametrize(("stored", "today"), DIFFERENT, ids=named)
+def test_what_is_a_change(judged, stored, today):
+    assert status(judged, stored, today) == "changed"
+
+
+def test_code_that_reads_a_clock_has_its_durations_ignored_and_no_more(judged):
+    cells = [("t = time.time()",), ("print(time.time() - t, score)", "4.52 s 0.91")]
+    assert judged(cells, [[], "0.01 s 0.91"])[2].status == "reproduced"
+    assert judged(cells, [[], "0.01 s 0.92"])[2].status == "changed"
+
+
+def test_a_librarys_version_is_no_result(judged):
+    assert status(judged, "1.11.1", "2.4.6", "np.__version__") == "reproduced"
+    assert status(judged, "1.11.1", "2.4.6", "f()") == "changed"
+
+
+def test_a_table_is_compared_cell_by_cell(judged):
+    stored = FRAME.head(3).set_axis(["x", "y", "z"])
+    finding = judged([("df", table(stored))], [table(stored.replace(0.76, 0.77))])[1]
+    [difference] = finding.to_plain()["differences"]
+    assert difference == {"stored": "0.76", "today": "0.77", "where": "row y, column c"}
+
+
+def test_a_figure_gets_no_verdict_unless_it_is_the_same_file(judged):
+    assert status(judged, FIGURE, FIGURE | {"image/png": "BBBB"}) == "not checked"
+
+
+def test_what_was_never_stored_is_not_checked(judged):
+    found = judged([("a", "1"), ("b",), ("c",)], ["1", "2", []])
+    assert {cell: each.status for cell, each in found.items()} == {
+        1: "reproduced",
+        2: "not checked",
+    }
