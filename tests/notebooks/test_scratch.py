@@ -90,7 +90,11 @@ def test_links_are_copied_as_files_and_a_link_that_a_run_made_is_not_followed(ro
     except OSError:
         pytest.skip("needs symbolic links")
     (root / "labs/loop").symlink_to(root)
-    assert copied(root, "'linked', 'loop'") == {"labs/small.txt", "labs/linked/x.csv", "labs/linked/y.csv"}
+    assert copied(root, "'linked', 'loop'") == {
+        "labs/small.txt",
+        "labs/linked/x.csv",
+        "labs/linked/y.csv",
+    }
     (tmp_path / "copy").mkdir()
     copy = ScratchCopy(tmp_path / "copy")
     working = copy.fill(root / "labs", [root / "labs/linked/x.csv"])

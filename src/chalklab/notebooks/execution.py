@@ -7,12 +7,12 @@ import os
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
-from queue import Empty
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from queue import Empty
 from typing import IO, Any, cast
 
 import nbformat

@@ -181,7 +181,9 @@ class _Outputs:
         if not all(pair.same_length for pair, _ in stored):  # the number may only have moved
             fresh += today
         status = self._findings[source].status
-        if any(new and pair.agree(old, new) for (pair, old), new in zip(stored, fresh, strict=False)):
+        if any(
+            new and pair.agree(old, new) for (pair, old), new in zip(stored, fresh, strict=False)
+        ):
             status = REPRODUCED  # the text may have more digits than the noise leaves
         if status == REPRODUCED or any(each and quote.fits(each) for each in fresh):
             return _listed(REPRODUCED, quote, "") if quote.digits > 1 else None

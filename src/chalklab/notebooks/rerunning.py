@@ -10,13 +10,13 @@ from typing import Any
 
 from chalklab.notebooks.chance import LOOKS, UNWATCHED
 from chalklab.notebooks.dataflow import cells_reached
-from chalklab.notebooks.volatile import clock_cells
 from chalklab.notebooks.judging import CodeJudgement
 from chalklab.notebooks.reading import Notebook, code_cells
 from chalklab.notebooks.runner import Runner, RunRequest
 from chalklab.notebooks.runs import NotebookRun, error_of
 from chalklab.notebooks.scratch import files_at, files_for
 from chalklab.notebooks.timings import find_timings, without_timings
+from chalklab.notebooks.volatile import clock_cells
 from chalklab.seeds import derive_seed
 
 DEFAULT_BUDGET = 300.0

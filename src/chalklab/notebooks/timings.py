@@ -20,7 +20,9 @@ def find_timings(run: NotebookRun, twin: NotebookRun, cells: set[int]) -> Positi
             # The times of two runs can be as close as any noise, if they count from long ago.
             differing = [at for at, number in enumerate(ours) if number != theirs[at]]
             found[index] = {
-                at for at in differing if ours[at] > 1e5 or not agrees(PrintedNumber(ours[at]), theirs[at])
+                at
+                for at in differing
+                if ours[at] > 1e5 or not agrees(PrintedNumber(ours[at]), theirs[at])
             }
     return found
 
