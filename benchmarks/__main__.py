@@ -24,6 +24,7 @@ TOPICS = [
     "interfaces",
     "predicting",
     "intervals",
+    "count_intervals",
     "pipeline",
     "notebooks",
     "grading",

@@ -51,6 +51,9 @@ def coverage(training: pd.DataFrame, new: pd.DataFrame, noise: Any) -> list[floa
     """Return the coverage overall and in the noisiest third, and there of one width for all."""
     result = compare(training, "y", models=["linear"])
     answers, scored = result.models["linear"].answers(new, LEVEL), result.predictions
+    if noise is not None:
+        noise = noise[answers["low"].notna()]
+    new, answers = new[answers["low"].notna()], answers[answers["low"].notna()]  # guesses have none
     errors = (scored["actual"] - scored["prediction_linear"]).abs()
     if noise is None:
         encode = result.models["linear"][:-1].transform

@@ -237,6 +237,41 @@ def test_a_category_that_pandas_takes_for_a_gap_gets_the_same_answer(run, tmp_pa
     assert warnings.dropna().to_dict() == {0: "every cell is empty"}
 
 
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda cost: cost, "could be chance"),
+        (lambda cost: cost + 3000, "worse by more than chance"),
+        (lambda cost: cost.where(cost.index < 3), "On 3 new rows"),
+        (lambda cost: "unknown", None),
+        (lambda cost: "high", "were not scored"),
+    ],
+)
+def test_rows_with_their_target_are_scored_beside_the_promise(run, claims, tmp_path, change, words):
+    new = pd.read_csv("claims.csv")
+    new.assign(COST=change(cost := new.pop("cost"))).to_csv(tmp_path / "new.csv", index=False)
+    written, remarks = run(f"predict linear.chalk {tmp_path}/new.csv")
+    predicted = table_in(written)["prediction"]
+    assert len(predicted) == ROWS
+    assert (words in remarks) if words else ("promised" not in remarks)
+    if "chance" in remarks:
+        now, promised = re.search(r"RMSE is ([\d,.]+); ([\d,.]+) was", remarks).groups()
+        rmse = ((predicted - change(cost)) ** 2).mean() ** 0.5
+        expected = [rmse, claims[1].scores["rmse"]["linear"]]
+        assert [float(n.replace(",", "")) for n in (now, promised)] == pytest.approx(expected, 1e-3)
+
+
+def test_labels_are_scored_whatever_their_case_and_by_their_frequency(run, tmp_path):
+    cells = pd.DataFrame({"dose": [1, 1, 9, 9], "cured": ["no", "yes"] * 2, "n": [40, 10, 5, 45]})
+    model = compare(cells, "cured", frequency="n", models=["logistic"], folds=2).best
+    save_model(model, tmp_path / "m.chalk")
+    (tmp_path / "new.csv").write_text(
+        "dose,cured,n\n1,NO,30\n9,Yes,45\n9,no,20\n9,maybe,5\n1,NA,9\n"
+    )
+    remarks = run(f"predict {tmp_path}/m.chalk {tmp_path}/new.csv").err
+    assert "On 100 new rows the accuracy is 75.0%; 85.0% was promised" in remarks
+
+
 def test_neighbours_are_named_by_their_lines(run):
     listed = run("explain knn.chalk claims.csv --row 2").out.split("\n\n")[-1]
     neighbours = pd.read_csv(io.StringIO(listed), sep=r"\s+")

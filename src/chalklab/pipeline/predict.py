@@ -19,6 +19,7 @@ from chalklab.errors import ChalklabError
 from chalklab.files import remove_leftovers
 from chalklab.parallel import one_thread
 from chalklab.pipeline.new_rows import NewRows, identifiers_among, identifiers_in, load_table_model
+from chalklab.pipeline.new_targets import Scorer
 from chalklab.prediction.storage import SUFFIX
 from chalklab.prediction.table_pipeline import (
     HIGH,
@@ -65,7 +66,7 @@ def predict(
         remove_leftovers(out.resolve())
 
     def write(tables: Iterable[pd.DataFrame]) -> list[str]:
-        predictor = _BlockPredictor(model, interval)
+        predictor = _BlockPredictor(model, interval, Scorer(model, options))
         write_blocks(predictor.blocks(tables), sys.stdout if out is None else out)
         return predictor.remarks()
 
@@ -81,6 +82,7 @@ class _BlockPredictor:
 
     model: TablePipeline
     interval: float | None
+    scorer: Scorer
     warnings: Counter[str] = field(default_factory=Counter)
     unbounded: int = 0  # rows with no interval
 
@@ -92,6 +94,7 @@ class _BlockPredictor:
             ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)
             for rows in map(slice, ends, ends[1:]):
                 answers = self.model.answers_for_cells(cells.iloc[rows], self.interval)
+                self.scorer.add(table.iloc[rows], answers)
                 self.warnings += Counter(answers[WARNING].value_counts().to_dict())
                 self.unbounded += answers[LOW].isna().sum() if self.interval else 0
                 for place, (name, column) in enumerate(keys.items()):
@@ -118,7 +121,7 @@ class _BlockPredictor:
                 f"Left {LOW!r} and {HIGH!r} empty in {counted(self.unbounded, 'row')}, since the "
                 "held-out errors say nothing of such guesses."
             )
-        return remarks
+        return remarks + self.scorer.remarks()
 
 
 def _check_destination(out: Path, *inputs: Path) -> None:

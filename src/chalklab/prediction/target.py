@@ -10,9 +10,7 @@ from chalklab.errors import ChalklabError
 
 About = Mapping[str, Any]  # a model's notes; docs/model-format.md lists the keys
 
-MEDIAN_NOTE = (
-    "This model predicts medians, since MAE chose it. They do not add up to an expected total."
-)
+MEDIAN_NOTE = "This model predicts medians, which do not add up to an expected total."
 
 
 def bounded(about: About, values: Any) -> Any:
