@@ -17,7 +17,7 @@ from chalklab.features.roles import category_places
 from chalklab.prediction.table_pipeline import PREDICTION, PROBABILITY, TablePipeline
 from chalklab.spelling import spelling
 
-MOST_CELLS = 2**22  # of answers that are kept for scoring, so that memory does not grow
+MOST_CELLS = 2**20  # of answers that are kept for scoring, so that memory does not grow
 MOST_CASES = 1_000_000  # that a frequency is written out as; past that it is a weight
 
 
