@@ -163,3 +163,26 @@ def test_a_vocabulary_without_symbols_ignores_them():
     """That is why a model from before symbols were words gives the same answers."""
     vectorizer = TextVectorizer().fit(["good day", "bad day"])
     assert (vectorizer.transform(["good😀day $ :)"]) != vectorizer.transform(["good day"])).nnz == 0
+
+
+def test_a_sign_that_belongs_to_its_word_tells_texts_apart():
+    texts = [
+        "C",
+        "C++",
+        "C#",
+        "(F#)",
+        "g++11",
+        "blood A+.",
+        "blood A-",
+        "HER2-",
+        "żółć+",
+        "-5",
+        "A*",
+    ]
+    plain = ["a+b", "pre- and post-war", "e-mail", "**bold**", "3-5", "#1", "x--"]
+    vectorizer = TextVectorizer(weighting="counts").fit(texts + plain)
+    words = vectorizer.get_feature_names_out()
+    signed = {word for word in words if not word.isalnum()}
+    assert signed == {"c++", "c#", "f#", "g++", "a+", "a-", "her2-", "żółć+", "-5", "a*"}
+    for text, row in zip(texts + plain, vectorizer.transform(texts + plain).toarray(), strict=True):
+        assert sorted(words.repeat(row.astype(int))) == sorted(vectorizer.words_of(text))

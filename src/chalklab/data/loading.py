@@ -10,6 +10,7 @@ from chalklab.authored import importing_from
 from chalklab.data.builtin import MODULE, Builtin
 from chalklab.data.corpora import is_corpus, read_corpus
 from chalklab.data.dataset import Dataset, Origin
+from chalklab.data.options import SPELT_TARGET
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError
 from chalklab.seeds import derive_seed
@@ -31,6 +32,23 @@ def read_dataset(
     from chalklab.data.tables import read_table
 
     return read_table(path, source.read_options, target=target)
+
+
+def read_for_task(
+    path: Path | str | pd.DataFrame, source: Source, target: str | None, task: str
+) -> Dataset:
+    """Read as `read_dataset` does. The task settles whether 3.1 and 3.10 are one value.
+
+    If that matters, the target's kind is added to `source`, so that later reads agree.
+    """
+    dataset = read_dataset(path, source, target)
+    if task == "auto" or not dataset.dialect.get(SPELT_TARGET):
+        return dataset
+    kind = "category" if task == "classification" else "number"
+    if kind == "number" and "labels" not in dataset.dialect:
+        return dataset
+    source.kinds = {**(source.kinds or {}), str(target): kind}
+    return read_dataset(path, source, target)
 
 
 def load_builtin(

@@ -18,6 +18,13 @@ _LETTERS = rf"{_RUN}(?:['·\u05f3\u05f4\u200c\u200d]+[\p{{L}}\p{{N}}\p{{M}}]+)*"
 # compose into, box drawing, or the mark of a lost character.
 _SYMBOL = r"\p{RI}{2}|[[\p{So}\p{Sc}\p{Sm}\p{Extended_Pictographic}]--[+<=>|~≠≮≯─-▟\ufffc\ufffd]]"
 _WORD = regex.compile(f"{_LETTERS}|{_SYMBOL}", regex.VERSION1)
+# A sign that belongs to its word: C++, C#, Na+, HER2-, A-, A* and -5, but not a+b or "pre- and".
+_SIGNED = regex.compile(
+    r"(?<![\p{L}\p{N}\p{M}'+#*-])"
+    rf"(?:{_RUN}(?:\+\+(?=\d)|(?:[+#]{{1,3}})(?![\p{{L}}\p{{N}}+#]))"
+    r"|(?:(?:\p{L}{1,2}|\p{L}+\d+)-|\p{L}\*)(?![\p{L}\p{N}*-])|-\d++(?![\p{L}-]))"
+)
+SIGNS = "[+#*-]"
 _EMOTICON = re.compile(r":-?[()](?![A-Za-z0-9])")
 
 # Soft hyphens, direction marks and their kin. A zero-width space does separate words.
@@ -71,14 +78,17 @@ def with_emoji(text: str) -> str:
 def whole_words(text: str) -> list[str]:
     """Return the lower-cased runs of letters and digits, each with its combining marks.
 
-    An emoji or other symbol is a word of its own.
+    An emoji or other symbol is a word of its own. A word with a sign is listed again with it.
 
+    >>> whole_words("C++ or C#, a+b")
+    ['c', 'or', 'c', 'a', 'b', 'c++', 'c#']
     >>> whole_words("Great👍🏽 for $5 :)")
     ['great', '👍', 'for', '$', '5', '🙂']
     >>> whole_words("Don’t split हिन्दी or Żółć_2!")
     ["don't", 'split', 'हिन्दी', 'or', 'żółć', '2']
     """
-    return _WORD.findall(_DOTTED_I.sub("i", normalise(with_emoji(text.lower()))))
+    text = _DOTTED_I.sub("i", normalise(with_emoji(text.lower())))
+    return _WORD.findall(text) + (_SIGNED.findall(text) if re.search(SIGNS, text) else [])
 
 
 def lecture_words(text: str) -> list[str]:

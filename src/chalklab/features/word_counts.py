@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
-from chalklab.features.tokens import whole_words, with_emoji
+from chalklab.features.tokens import SIGNS, whole_words, with_emoji
 from chalklab.parallel import map_blocks
 
 Tokeniser = Callable[[str], list[str]]
@@ -87,7 +87,8 @@ def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, spars
 
 def _is_word(pieces: pa.Array, tokenise: Tokeniser) -> NDArray[np.bool_]:
     """Return which pieces are sure to be one word, as they stand."""
-    foreign = pieces.filter(pc.invert(pc.string_is_ascii(pieces)))
+    is_left_out = pc.or_(pc.string_is_ascii(pieces), pc.match_substring_regex(pieces, SIGNS))
+    foreign = pieces.filter(pc.invert(is_left_out))
     # In other alphabets too most pieces are words, and one call for them all is quick.
     found = pa.array(tokenise(" ".join(foreign.to_numpy(zero_copy_only=False))), pa.string())
     return pc.or_(pc.ascii_is_alnum(pieces), pc.is_in(pieces, found)).to_numpy(zero_copy_only=False)
@@ -96,7 +97,8 @@ def _is_word(pieces: pa.Array, tokenise: Tokeniser) -> NDArray[np.bool_]:
 @cache
 def _blanking_table(tokenise: Tokeniser) -> bytes:
     """Return the byte table that makes a space of each ASCII character that splits a word."""
-    splitters = bytes(code for code in range(128) if tokenise(f"a{chr(code)}a") == ["a", "a"])
+    probes = {code: tokenise(f"a{chr(code)}a a{chr(code)}") for code in range(128)}
+    splitters = bytes(code for code, words in probes.items() if words == ["a"] * 3)
     return bytes.maketrans(splitters, b" " * len(splitters))
 
 

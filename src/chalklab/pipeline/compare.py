@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from chalklab.data.corpora import is_corpus
 from chalklab.data.dataset import Dataset, kinds
-from chalklab.data.loading import read_dataset
+from chalklab.data.loading import read_for_task
 from chalklab.data.sources import Source
 from chalklab.data.tables import read_table
 from chalklab.errors import ChalklabError, SettingError, suggestion
@@ -51,7 +51,7 @@ def compare(
         configs = model_configs(project, settings.models, settings.seed, estimators)
     theme = read_theme(project) if project else Theme()
 
-    dataset = _read(data, source, settings.target)
+    dataset = _read(data, source, settings.target, settings.task)
     held_out = None if test is None else _read_test(test, source, settings.target, dataset)
     name, digest = _identity(data)
     about = {"path": name, "digest": digest} | source.given()
@@ -114,10 +114,10 @@ def split_options(options: Mapping[str, Any]) -> tuple[ComparisonSettings, Sourc
     return settings, Source(**{key: given[key] for key in reading if key in given})
 
 
-def _read(data: Data, source: Source, target: str | None) -> Dataset:
+def _read(data: Data, source: Source, target: str | None, task: str = "auto") -> Dataset:
     if not isinstance(data, pd.DataFrame | Dataset | Path | str):
         raise ChalklabError(f"The data must be a DataFrame or a path, not {type(data).__name__}.")
-    return data if isinstance(data, Dataset) else read_dataset(data, source, target)
+    return data if isinstance(data, Dataset) else read_for_task(data, source, target, task)
 
 
 def _read_test(data: Data, source: Source, target: str | None, training: Dataset) -> Dataset:

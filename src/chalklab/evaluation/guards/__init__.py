@@ -60,6 +60,10 @@ def make_problem(
     train, held = rows.given_parts(dataset, test, findings)
     settings = replace(settings, target=LABEL) if is_corpus else settings
     data = data or DataSettings()
+    stored = dataset.dialect.get("weight")  # ARFF's instance weights
+    named = [settings.frequency, settings.exposure, *settings.drop, *settings.keep]
+    if stored and not settings.weight and stored not in named:
+        settings = replace(settings, weight=stored)
     draft = Draft(settings, data, dataset.declared, is_corpus, train, held, findings)
     draft.in_utc = dataset.in_utc
     for guard in GUARDS:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chalklab.arrays import Floats
-from chalklab.data.wording import counted, listed
+from chalklab.data.wording import MOST_LISTED, counted, listed
 from chalklab.evaluation.guards import rows
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings
@@ -22,6 +22,9 @@ TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
 CHANCE = 5e-4  # of so wide a gap in a real tail
 SKETCH_ROWS = 2_000
 _CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
+# Surveys give each reason for no answer a code of its own: 97, 98, 99; 77, 88, 99; or −8, −9.
+_SURVEY_CODE = re.compile(r"-?(9+[3-9]|([5-8])\2+)|-[1-9]|[789]")
+_YEAR = re.compile(r"(?i)year|\byr|_yr")  # 97, 98 and 99 may come before 0 to 10
 
 
 def blank_outliers(draft: Draft) -> None:
@@ -60,7 +63,7 @@ def _blanked(
     }
     blanked = {}
     for name in [name for name in numbers if name in names]:
-        codes, far = _codes_and_outliers(numbers[name])
+        codes, far = _codes_and_outliers(numbers[name], not _YEAR.search(str(name)))
         others = [values for other, values in numbers.items() if other != name]
         far = [row for row in far if not any(_stands_out(values, row) for values in others)]
         cells = np.isin(numbers[name], codes)
@@ -75,6 +78,9 @@ def _blanked(
 
 def _note(cells: pd.Series, codes: list[float]) -> str:
     places = listed(f"{value:.12g} (line {line})" for line, value in cells.items())
+    if len(cells) > MOST_LISTED and len(codes) > 1:  # name each, though the first lines may not
+        firsts = cells.drop_duplicates().sort_values().items()
+        places = listed(f"{value:.12g} (first on line {line})" for line, value in firsts)
     why = "a code for no value" if codes else "an outlier, far beyond every other value"
     return (
         f"Took {counted(len(cells), 'cell')} of {cells.name!r} as missing, being {why}: "
@@ -82,12 +88,13 @@ def _note(cells: pd.Series, codes: list[float]) -> str:
     )
 
 
-def _codes_and_outliers(values: Floats) -> tuple[list[float], list[int]]:
+def _codes_and_outliers(values: Floats, may_be_survey: bool) -> tuple[list[float], list[int]]:
     """Return the codes for a missing value, and the rows of the outliers."""
     known = values[np.isfinite(values)]
     if len(known) < 10:
         return [], []
-    codes = []
+    codes = _survey_codes(known) if may_be_survey else []
+    known = known[~np.isin(known, codes)] if codes else known
     for end in (np.min, np.max):
         while _is_code(value := float(end(known)), known):
             codes.append(value)
@@ -107,6 +114,37 @@ def _codes_and_outliers(values: Floats) -> tuple[list[float], list[int]]:
             is_outlier = (np.abs(values - centre) >= levels[-count]) & ~np.isin(values, codes)
             return codes, np.flatnonzero(is_outlier).tolist()
     return codes, []
+
+
+def _survey_codes(known: Floats) -> list[float]:
+    """Return the codes that stand apart, above or below whole numbers such as ratings or ages."""
+    if np.any(known[:100] % 1) or np.any(known % 1):
+        return []
+    levels, counts = np.unique(known, return_counts=True)
+    candidates = (*levels[:9].tolist(), *levels[-9:].tolist())
+    coded = np.isin(levels, [each for each in candidates if _SURVEY_CODE.fullmatch(f"{each:.0f}")])
+    if not len(plain := np.flatnonzero(~coded)):
+        return []
+    # The scale runs on from its last plain value for as long as it has no gap: 6, 7, 8, 9.
+    start, end = plain[0], plain[-1]
+    while end + 1 < len(levels) and levels[end + 1] == levels[end] + 1:
+        end += 1
+    low, high, rows = levels[start], levels[end], counts[start : end + 1].sum()
+    if low == high or low < 0 or rows < len(known) / 4:
+        return []
+    below, above = levels[:start], levels[end + 1 :]
+    # A real tail thins out before its last values, and a real negative side has no hole.
+    ends_abruptly = counts[end] >= 0.03 * rows
+    is_below = len(below) > 0 and below[0] <= -7 and below[-1] < 0 and low <= 1
+    is_below = is_below and np.diff(levels[: start + 1]).max() > 2 and end - start <= 100
+    is_above = len(above) > 0 and (
+        (above[0] >= 2 * high and above[0] > 9 and (len(above) > 1 or ends_abruptly))
+        or (above[-1] == 9 and high <= 5 and low <= 1 and ends_abruptly)
+    )
+    return [
+        *(below.tolist() if is_below and counts[:start].sum() >= 3 else []),
+        *(above.tolist() if is_above and counts[end + 1 :].sum() >= 3 else []),
+    ]
 
 
 def _is_too_wide(gaps: Floats, rank: int) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from chalklab.data.loading import read_dataset
+from chalklab.data.loading import read_for_task
 from chalklab.data.sources import Source
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.evaluation.comparison.protocol import check_size
@@ -131,7 +131,7 @@ def _with_title(layout: str, title: str) -> str:
 
 def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> dict[str, str]:
     """Return the config files for a user's data, once it is known to be fit for comparing."""
-    dataset = read_dataset(data, source, comparison.target)
+    dataset = read_for_task(data, source, comparison.target, comparison.task)
     model_configs(None, comparison.models, comparison.seed)
     check_size(problem := make_problem(dataset, comparison))
     target = problem.settings.target

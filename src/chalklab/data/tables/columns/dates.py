@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -48,15 +48,21 @@ def _exceeds_24_hours(column: RawColumn) -> bool:
 
 
 def read_durations(column: RawColumn) -> Any:
-    if not column.kind and any(map(dates.parse_duration, column.sample)):
+    if not column.kind:
+        if not any(map(dates.parse_duration, column.sample)):
+            return None
         are_clocks = any(":" in text for text in column.sample) and not column.is_target
         if len(column.counts) <= FEW_LEVELS and column.has_repeats and not are_clocks:
             return None  # "1w", "3m" and "6m" are labels
-    if (durations := _parsed(column, dates.parse_duration, "duration")) is None:
+    if (durations := _parsed(column, _duration_or_zero, "duration")) is None:
         return None
     if short := list(filter(dates.MINUTES_SECONDS.fullmatch, durations)):
         column.note(column.isin(short), "read as minutes and seconds")
     return column.map_values(durations, pa.duration("us")).to_numpy()
+
+
+def _duration_or_zero(text: str) -> timedelta | None:
+    return timedelta() if re.fullmatch(r"0+([.,]0+)?", text) else dates.parse_duration(text)
 
 
 def read_dates(column: RawColumn) -> np.ndarray | None:
@@ -90,7 +96,7 @@ def on_one_clock(column: RawColumn, local: np.ndarray, offsets: np.ndarray) -> n
 
 def are_date_numbers(column: RawColumn) -> bool:
     """Tell whether a column is named as a date, and has only numbers such as 45306 or 20240115."""
-    if not _DATE_NAME.search(column.name) or pa.types.is_dictionary(column.raw.type):
+    if not _DATE_NAME.search(column.name) or column.is_categorical:
         return False
     numbers = [text for text in column.counts if re.fullmatch(r"\d{5}([.,]\d+)?|\d{8}", text)]
     if not numbers or len(numbers) < column.spellings:

@@ -45,8 +45,10 @@ def _possible_kinds(column: RawColumn) -> list[str]:
     kinds = ["number", "duration"] if column.is_target else list(_READERS)
     if column.kind:
         return [column.kind] if column.kind in kinds else []
-    if pa.types.is_dictionary(column.raw.type):  # its source calls it categorical
-        kinds = [kind for kind in kinds if kind != "number"]
+    if column.recalled("labels", None) is not None:
+        return []
+    if column.is_categorical:
+        kinds = [kind for kind in kinds if kind == "boolean"]
     return kinds if column.sample else []
 
 

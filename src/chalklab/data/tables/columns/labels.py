@@ -56,12 +56,16 @@ def _are_booleans(column: RawColumn) -> bool:
 def read_labels(column: RawColumn) -> Any:
     counts = value_counts(column.cells)
     missing = counts.keys() & set(MISSING_TEXT)
+    if missing and column.is_categorical and not column.reading.is_for_new_rows:
+        column.remember("labels", sorted(missing))
+        missing = set()
+    missing -= set(column.recalled("labels", []))
     if column.is_target and (labels := _markers_used_as_labels(missing, counts)):
         column.note(column.isin(sorted(labels)), "kept as a label, not read as missing")
         missing -= labels
     column.note_missing(cells := without(column.cells, missing))
     clean = {text: _single_spaced(text) for text in counts if text not in missing}
-    if not column.kind:
+    if not column.kind and not column.is_categorical:
         clean = _merge_typos(column, clean, counts)
     if any(text != label for text, label in clean.items()):
         cells = column.map_values(clean, pa.string())

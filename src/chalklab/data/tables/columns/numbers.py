@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
+from chalklab.data.options import SPELT_TARGET
 from chalklab.data.tables.cells.dates import parse_date
 from chalklab.data.tables.cells.numbers import (
     Mask,
@@ -20,6 +21,10 @@ from chalklab.spelling import LIMIT_MARKS, spelling
 
 _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
 _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)[0-9]{2}")
+_PADDED = re.compile(r"[.,][1-9]0$")
+_TELLS_MORE = re.compile(r"[.,]\d+0$|\d[eE]|^-?0\d|^-0$")  # than its value does: 3.10, 1e3, 01.5
+_MOST_VERSIONS, _MOST_CLASSES = 100, 1000
+_CHANCE = 1e-3  # below which the lack of final zeros is no accident
 _NEVER_IMPLIED = {*"%kKMaAbBcC"}  # 5 is not 5%, 5k or 5a, though among dollars it is $5
 
 
@@ -46,6 +51,8 @@ def read_numbers(column: RawColumn) -> np.ndarray | None:
         values = _written_numbers(column)
     if values is None:
         return None
+    if not column.kind and _are_labels_as_written(column, values):
+        return None
     column.reading.conventions["decimal"] |= {mark} if mark else set()
     return finished(column, values)
 
@@ -61,6 +68,35 @@ def finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
     is_whole = all((part == np.floor(part)).all() for part in (values[:50], values))
     is_whole = values.dtype == np.int64 or (is_whole and np.abs(values).max() < 2**53)
     return values.astype(np.int64 if is_whole else np.float64, copy=False)
+
+
+def _are_labels_as_written(column: RawColumn, values: np.ndarray) -> bool:
+    """Tell versions such as 3.9, 3.1 and 3.10 from numbers whose final zeros come and go.
+
+    If 3.10 were only 3.1 written in another way, then 3.90 would turn up as often.
+    """
+    first = np.unique(values[:2000])
+    is_whole = not np.any(first > np.floor(first))
+    if len(first) > (_MOST_CLASSES if column.is_target else _MOST_VERSIONS):
+        return False
+    if is_whole and not column.is_target:
+        return False
+    counts = column.counts
+    if column.is_target and any(map(_TELLS_MORE.search, counts)):
+        is_one_each = is_whole and len(counts) == len(np.unique(values[~np.isnan(values)]))
+        column.reading.dialect_entries |= {} if is_one_each else {SPELT_TARGET: True}
+    twins = {text: text[:-1] for text in counts if _PADDED.search(text) and text[:-1] in counts}
+    if not twins or len(counts) > _MOST_VERSIONS or not column.has_repeats:
+        return False
+    padded, short = (sum(map(counts.__getitem__, each)) for each in (twins, twins.values()))
+    alone = sum(counts[t] for t in counts.keys() - twins.values() if re.search(r"[.,][1-9]$", t))
+    if len(counts) > 2 and (short / (short + padded)) ** alone > _CHANCE:
+        return False
+    where = column.isin(list(twins))
+    why = "equal to another value as a number but not as written, so the column is text (--as)"
+    column.text_reasons.insert(0, (where, why))
+    column.remember("labels", [])
+    return True
 
 
 def _is_date(cell: str) -> bool:
@@ -98,13 +134,14 @@ def _written_numbers(column: RawColumn) -> np.ndarray | None:
 
 
 def _in_one_unit(numbers: Numbers, is_number: Mask) -> tuple[str, Mask]:
-    """Return the commonest unit, and which numbers are in it."""
-    counts = numbers.units[is_number].remove_unused_categories().value_counts()
+    """Return the commonest unit, and which numbers are in it. Zero needs none."""
+    is_bare_zero = is_number & (numbers.units == "") & (numbers.values(".") == 0)
+    counts = numbers.units[is_number & ~is_bare_zero].remove_unused_categories().value_counts()
     unit = counts.idxmax() if len(counts) else ""
     fitting = {unit} if unit in _NEVER_IMPLIED else {unit, ""}
     if len(counts) == 2 and unit == "":
         fitting |= set(counts.index) & set("$€£")
-    return unit, is_number & numbers.units.isin(fitting)
+    return unit, is_bare_zero | (is_number & numbers.units.isin(fitting))
 
 
 def _are_levels(column: RawColumn, numbers: Numbers, is_read: Mask, unit: str) -> bool:

@@ -87,7 +87,13 @@ class RawColumn:
     @cached_property
     def filled(self) -> pa.ChunkedArray:
         """The cells without any missing-value marker."""
-        return without(self.cells, MISSING if self.floats is None else ())
+        has_markers = self.floats is None and not (self.is_categorical and not self.kind)
+        return without(self.cells, MISSING if has_markers else ())
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether its source declares its cells to be labels."""
+        return pa.types.is_dictionary(self.raw.type)
 
     @property
     def size(self) -> int:

@@ -11,6 +11,7 @@ from chalklab.data.tables.formats.arff import read_arff
 from chalklab.data.tables.formats.compression import reporting_damage, unpacked
 from chalklab.data.tables.formats.delimited import Delimited
 from chalklab.data.tables.formats.separators import find_separator
+from chalklab.data.tables.formats.stata import read_stata
 from chalklab.data.tables.formats.workbooks import read_workbook
 from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
@@ -29,10 +30,10 @@ _BINARY = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
     PARQUET: _read_parquet,
     rb"ARROW1\0": typed_files.read_feather,
-    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": typed_files.read_stata,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0": read_stata,
 }
 _TEXT = {
-    rb'(?:\s|(?:#|//|```)[^\n]*+)*+\{ *"': typed_files.read_json_lines,
+    rb'(?:\s|(?:#|//|```)[^\n]*+)*+\{[ \t]*(?:"|\}[ \t]*[\r\n])': typed_files.read_json_lines,
     rb"(?i)(?:\s|%[^\n]*+)*+@relation\s": read_arff,
 }
 

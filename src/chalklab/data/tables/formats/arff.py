@@ -2,6 +2,7 @@
 
 import io
 import re
+from datetime import datetime
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,32 +16,52 @@ from chalklab.errors import ChalklabError
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[{}]|[^\s,{}]+""")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+WEIGHT = "instance weight"  # the column for the weights that rows may end in
+
+# The fields of Java's SimpleDateFormat. A short one stands for any length that is not listed.
+_DATE_FIELDS = {
+    **{"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "D": "%j"},
+    **{"E": "%a", "EEEE": "%A", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S"},
+    **{"S": "%f", "Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 
 class _Attribute(NamedTuple):
     name: str
     kind: str  # "{" opens a list of labels
     labels: dict[str, None]  # in order
+    date_format: str  # as Java writes it, if one is declared
 
 
 def read_arff(text: str, reading: Reading) -> Grid:
     attributes, rows = list[_Attribute](), list[list[str | None]]()
+    weights: list[float] = []
     check_size(lines=(lines := text.count("\n")))
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
         try:
             if tokens and tokens[0].lower() == "@attribute":
                 _, name, kind, *labels = map(_unquoted, tokens)
-                attributes.append(_Attribute(name, kind.lower(), dict.fromkeys(labels[:-1])))
+                kind = kind.lower()
+                date_format = " ".join(labels) if kind == "date" else ""
+                labels = labels[:-1] if kind == "{" else []
+                attributes.append(_Attribute(name, kind, dict.fromkeys(labels), date_format))
                 check_size(columns=len(attributes), cells=(lines - number) * len(attributes))
             elif tokens and tokens[0].lower() not in ("@relation", "@data"):
-                rows.append(_row(tokens, attributes))
+                is_weighted = len(tokens) > 3 and (tokens[-3], tokens[-1]) == ("{", "}")
+                weights.append(float(tokens[-2]) if is_weighted else 1.0)
+                rows.append(_row(tokens[:-3] if is_weighted else tokens, attributes))
         except (ValueError, LookupError) as error:
             raise ChalklabError(f"Line {number} cannot be read as ARFF: {error}") from None
     frame = pd.DataFrame(rows, range(1, len(rows) + 1), range(len(attributes)), dtype="str")
-    types = {"{": "category", "numeric": float, "real": float, "integer": float}
+    types = dict.fromkeys(["{", "string"], "category")
+    types |= dict.fromkeys(["numeric", "real", "integer"], "float")
     frame = frame.astype({at: types.get(each.kind, "str") for at, each in enumerate(attributes)})
-    return frame_grid(frame.set_axis([each.name for each in attributes], axis=1), reading)
+    frame = frame.set_axis([each.name for each in attributes], axis=1)
+    if set(weights) - {1.0}:
+        frame.insert(len(attributes), WEIGHT, weights)
+        reading.dialect_entries["weight"] = WEIGHT
+    return frame_grid(frame, reading)
 
 
 def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
@@ -55,7 +76,28 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
     for cell, each in zip(cells, attributes, strict=True):
         if each.kind == "{" and cell is not None and cell not in each.labels:
             raise ChalklabError(f"{shown(cell)} is no label of {each.name!r}.")
-    return cells
+    return [
+        _iso_date(cell, each.date_format) if each.date_format and cell else cell
+        for cell, each in zip(cells, attributes, strict=True)
+    ]
+
+
+def _iso_date(cell: str, java_format: str) -> str:
+    python_format = re.sub(r"'([^']*)'|([A-Za-z])\2*|%", _python_field, java_format)
+    try:
+        moment = datetime.strptime(cell, python_format)
+    except (ValueError, re.error):
+        raise ChalklabError(f"{shown(cell)} is not a date of the form {java_format}.") from None
+    has_day = re.search("%[YymbBdj]", python_format)
+    return (moment if has_day else moment.time()).isoformat()
+
+
+def _python_field(field: re.Match[str]) -> str:
+    if not field[2]:  # literal text
+        return (field[0] if field[1] is None else field[1] or "'").replace("%", "%%")
+    if field[2] not in _DATE_FIELDS:
+        raise ChalklabError(f"the field {field[0]} of its date format is not supported.")
+    return _DATE_FIELDS.get(field[0], _DATE_FIELDS[field[2]])
 
 
 def _unquoted(token: str) -> str:

@@ -33,7 +33,29 @@ def arrow_grid(table: pa.Table, reading: Reading, first_row: int = 1) -> Grid:
     check_size(lines=len(table), columns=table.num_columns, cells=len(table) * table.num_columns)
     check_size(bytes=sum(text_bytes(chunk) for column in table.columns for chunk in column.chunks))
     rows = pd.Index(first_row + np.arange(len(table)))
-    return _grid(table.column_names, table.columns, rows, True, reading)
+    described = (table.schema.pandas_metadata or {}).get("columns", [])
+    types = {each.get("field_name"): each for each in described}
+    columns = [
+        _with_pandas_type(column, types.get(name, {}))
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return _grid(table.column_names, columns, rows, True, reading)
+
+
+def well_formed(text: str) -> str:
+    """Replace any lone half of a surrogate pair, which Arrow cannot hold."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _with_pandas_type(column: pa.ChunkedArray, described: dict[str, Any]) -> pa.ChunkedArray:
+    """Restore what only pandas' metadata says: that numbers are periods, or categories."""
+    if (dtype := str(described.get("numpy_type"))).startswith("period["):
+        ordinals = column.cast(pa.int64()).fill_null(np.iinfo(np.int64).min)  # which is NaT
+        periods = pd.PeriodIndex.from_ordinals(ordinals.to_numpy(), freq=dtype[7:-1])
+        return _arrow_column(pd.Series(periods))
+    if described.get("pandas_type") == "categorical" and pa.types.is_primitive(column.type):
+        return column.dictionary_encode()
+    return column
 
 
 def text_bytes(cells: pa.Array) -> int:
@@ -83,8 +105,9 @@ def _arrow_column(column: pd.Series) -> pa.ChunkedArray:
         cells = pa.array(column, from_pandas=True)
         if isinstance(cells.type, pa.ExtensionType | pa.DictionaryType):
             _standard_type(cells[:1])
-    except (pa.ArrowException, OverflowError):  # mixed types, or one that Arrow cannot spell
-        cells = pa.array(column.astype(object).astype("str"))
+    except (pa.ArrowException, OverflowError, UnicodeError):  # such as mixed types
+        texts = column.astype(object).map(lambda cell: well_formed(str(cell)), na_action="ignore")
+        cells = pa.array(texts.astype("str"))
     return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
@@ -92,6 +115,8 @@ def _standard_type(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Return one of the types that a `Grid` may hold."""
     given = column.type
     if pa.types.is_dictionary(given):
+        if pa.types.is_temporal(given.value_type):
+            return _standard_type(column.cast(given.value_type))
         labels = column.cast(given.value_type).cast(pa.string())
         return labels.dictionary_encode()
     if pa.types.is_signed_integer(given) or given in (pa.float64(), pa.bool_()):

@@ -57,7 +57,7 @@ def _flat_columns(file: pq.ParquetFile, rows: int, reading: Reading) -> pa.Schem
             flat.append(field)
     if not flat:
         raise ChalklabError("There are no columns of data.")
-    return pa.schema(flat)
+    return pa.schema(flat, file.schema_arrow.metadata)
 
 
 def _whole(file: pq.ParquetFile, flat: pa.Schema, batch_rows: int) -> pa.Table:
