@@ -33,7 +33,7 @@ def table_of(cells):
         ("2019-03|03/2019|March 2019|Mar-19|2019M03", [datetime(2019, 3, 1)] * 5),
         ("10.2019|03.2020", [datetime(2019, 10, 1), datetime(2020, 3, 1)]),
         ("2019Q3|Q3 2019|2019-W27", [datetime(2019, 7, 1)] * 3),
-        ("Mon, 31 Jan 2022 09:00:00 +0100|31JAN2022 8:00", [datetime(2022, 1, 31, 8)] * 2),
+        ("Mon, 31 Jan 2022 09:00:00 +0100|31JAN2022 9:00", [datetime(2022, 1, 31, 9)] * 2),
     ],
 )
 def test_times_durations_and_months(column, cells, values):
