@@ -224,4 +224,7 @@ def _sections(opening: Section, cells: list[tuple[str, list[Block]]]) -> list[Se
                 sections[-1].blocks.append(
                     _OFF_SLIDES[kind]([block]) if kind in _OFF_SLIDES else block
                 )
+    if all(each.level == 3 for each in sections[1:]):  # or the contents would list none
+        for each in sections[1:]:
+            each.level = 2
     return sections
