@@ -10,8 +10,6 @@ from typing import Any
 
 from markupsafe import Markup
 
-_ONE_ELEMENT = re.compile(r"<(p|ul|ol|blockquote)\b(?:(?!</\1>\s*[^<\s]).)*</\1>", re.DOTALL)
-
 
 @dataclass
 class Provenance:
@@ -50,8 +48,15 @@ class Prose(Block):
     html: Markup
 
     @property
-    def is_one_element(self) -> bool:
-        return bool(_ONE_ELEMENT.fullmatch(self.html))
+    def is_enclosed(self) -> bool:
+        """Whether all its text is inside paragraphs or lists, which a slide can move whole."""
+        first = re.match(r"<(p|ul|ol|blockquote)\b", self.html)
+        end = f"</{first[1]}>" if first else ""
+        return (
+            bool(end)
+            and str(self.html).endswith(end)
+            and not re.search(rf"{end}\s*[^<\s]", self.html)
+        )
 
 
 @dataclass

@@ -31,7 +31,7 @@ class Section:
     @property
     def unlinked_title(self) -> Markup:
         """The title as it can stand inside a link."""
-        return Markup(re.sub(r"</?a\b[^>]*>", "", self.title))
+        return Markup(re.sub(r"</?a\b[^>]*>", "", str(self.title)))
 
 
 @dataclass
@@ -95,7 +95,7 @@ class Chapter:
 
     def _with_prefix(self, html: Markup) -> Markup:
         attribute = rf'(<\w+(?: [\w-]+="[^"]*")*?) (?:id|name)="(?!{re.escape(self.name)}-)'
-        return Markup(re.sub(attribute, rf'\1 id="{self.name}-', html))
+        return Markup(re.sub(attribute, rf'\1 id="{self.name}-', str(html)))
 
 
 def plain_text(html: Markup) -> str:

@@ -9,7 +9,7 @@ from string import Formatter
 from typing import Any
 
 from babel import Locale, UnknownLocaleError
-from babel.numbers import format_percent, get_decimal_symbol, get_group_symbol
+from babel.numbers import get_decimal_symbol, get_group_symbol
 from markupsafe import Markup, escape
 
 from chalklab.authored import Entries, read_entries
@@ -88,11 +88,11 @@ class Language:
         return english.translate(self._symbols)
 
     def percent(self, value: float | None, decimals: int = 1) -> str:
-        if value is None or value != value:
+        if value is None:
             return "–"
-        digits = "#,##0." + "0" * decimals if decimals else "#,##0"
-        pattern = re.sub(r"[#,0]+", digits, self.locale.percent_formats[None].pattern)
-        return format_percent(value, pattern, self.locale).replace("-", "−")
+        pattern = self.locale.percent_formats[None]
+        numeral = self.numeral(f"{value:.{decimals}%}".removesuffix("%"))
+        return f"{pattern.prefix[0]}{numeral}{pattern.suffix[0]}"
 
     def bracketed(self, items: Iterable[str]) -> str:
         return f"({self._separator.join(items)})"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from html import unescape
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
 from markupsafe import escape
@@ -39,7 +39,7 @@ class Links:
     """Resolves every link of a course.
 
     `pages` has each lecture's HTML by name, and that of the whole course under "". `lecture_name`
-    gives the lecture that a notebook's file became. `report` finds a file of reports/.
+    gives the lecture that a notebook's file became. `project_file` finds one outside lectures/.
     """
 
     def __init__(
@@ -47,14 +47,14 @@ class Links:
         chapters: Sequence[Chapter],
         pages: Mapping[str, str],
         lecture_name: Callable[[str], str],
-        report: Callable[[str], Path | None],
+        project_file: Callable[[str], Path | None],
     ) -> None:
         self._chapters = {chapter.name: chapter for chapter in chapters}
         self._anchors = {
             name: dict.fromkeys(unescape(each) for each in _ANCHOR.findall(page) if each)
             for name, page in pages.items()
         }
-        self._lecture_name, self._report = lecture_name, report
+        self._lecture_name, self._project_file = lecture_name, project_file
         self._destinations: dict[tuple[str, int], LinkTarget] = {}
         self.files: dict[str, Path] = {}  # those that are linked, by their path in the site
         # A notebook's page marks these, as it does a failed cell. In lecture.md they raise.
@@ -102,13 +102,18 @@ class Links:
         is_notebook = name.endswith(".ipynb")
         if is_notebook and (other := self._chapters.get(self._lecture_name(Path(name).name))):
             return self._place(other, anchor)
-        if path and (file := chapter.files.find(name) or self._report(name)):
+        if path == PAGE:
+            return LinkTarget(PAGE)
+        file = chapter.files.find(name)
+        if not file and (file := self._project_file(name)):
+            steps = (each for each in PurePosixPath(name).parts if each != "..")
+            path = posixpath.join(chapter.name, "files", *steps)
+        if file:
             self.files[path] = file
             return LinkTarget(path, anchor)
         if is_notebook:
             raise AbsentLecture(f"the link to {name} leads to no lecture of this course.")
-        where = "the lecture's folder" if path else "lectures/, which is all that the site can hold"
-        raise DeadLink(f"the link to {name} leads to no file in {where}.")
+        raise DeadLink(f"the link to {name} leads to no file.")
 
     def _place(self, chapter: Chapter, anchor: str) -> LinkTarget:
         own, prefix = self._anchors[chapter.name], f"{chapter.name}-"

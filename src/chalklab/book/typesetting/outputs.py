@@ -1,8 +1,10 @@
 """A code cell's outputs as blocks."""
 
 import base64
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from html import unescape
 from itertools import groupby
 from typing import Any
 
@@ -24,6 +26,7 @@ Bundle = Mapping[str, Any]  # one value in several media types
 _IMAGES = "image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp"
 _INTERACTIVE = re.compile(r"application/(javascript|vnd\..*)")
 _EMBEDS = re.compile(r"<(script|iframe|video|audio|object|embed)\b", re.IGNORECASE)
+_PLAYED = re.compile(r"""<(?:iframe|video|audio)\b[^>]*?\ssrc=["'](?!data:)([^"']+)""")
 _NEEDS_ITS_STYLE = "sk-top-container"  # scikit-learn's diagram of an estimator
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
@@ -79,16 +82,17 @@ def _display(
         yield HtmlOutput(html(page))
     elif text:
         yield from markdown(joined(text))
-    elif image:
-        sizes = (output.get("metadata", {}).get(kind, {}).get("width") for kind in _IMAGES)
-        width = next((round(each) for each in sizes if isinstance(each, int | float)), None)
-        yield FigureBlock(Picture(image, say("output_picture").unescape(), width=width), Markup())
+    elif image or is_interactive:
+        if image:
+            sizes = (output.get("metadata", {}).get(kind, {}).get("width") for kind in _IMAGES)
+            width = next((round(each) for each in sizes if isinstance(each, int | float)), None)
+            picture = Picture(image, say("output_picture").unescape(), width=width)
+            yield FigureBlock(picture, Markup())
         if is_interactive:
-            yield Placeholder(say("interactive_output"))
-    elif is_interactive:
-        yield Placeholder(say("interactive_output"))
-        if page and (rest := html(page)).striptags() not in ("", "<script>"):
-            yield HtmlOutput(rest)
+            addresses = map(unescape, _PLAYED.findall(page))
+            yield Placeholder(Markup(" ").join([say("interactive_output"), *addresses]))
+    elif "application/json" in bundle:
+        yield from _text(json.dumps(bundle["application/json"], indent=1, ensure_ascii=False))
     else:
         yield from _text(plain)
 

@@ -27,11 +27,14 @@ class WholeCourse(NamedTuple):
 
 
 def write_site(
-    book: Book, site: Path, lecture_name: Callable[[str], str], report: Callable[[str], Path | None]
+    book: Book,
+    site: Path,
+    lecture_name: Callable[[str], str],
+    project_file: Callable[[str], Path | None],
 ) -> WholeCourse:
     """The last two arguments are as for `Links`."""
     pages = {"": book.page()} | {each.name: book.page(each) for each in book.chapters}
-    links = Links(book.chapters, pages, lecture_name, report)
+    links = Links(book.chapters, pages, lecture_name, project_file)
     files = dict(links.files)
     for chapter in book.chapters:
         files |= chapter.data_files

@@ -34,7 +34,7 @@ class Slide:
 
     @property
     def is_topic(self) -> bool:
-        return (self.is_first or bool(self.title)) and not self.is_subslide
+        return self.is_first or (bool(self.title) and not self.is_subslide)
 
     @property
     def is_blank(self) -> bool:

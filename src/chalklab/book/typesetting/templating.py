@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined, Template, nodes
+from jinja2 import Environment, StrictUndefined, Template, nodes, pass_eval_context
 from jinja2.environment import TemplateModule
 from jinja2.ext import Extension
 from jinja2.parser import Parser
@@ -95,7 +95,8 @@ class _KeysFirst(Environment):
 
 @cache
 def environment(say: Language) -> Environment:
-    def as_text(value: Any) -> Markup:
+    @pass_eval_context  # or Jinja would print a constant its own way
+    def as_text(_: Any, value: Any) -> Markup:
         return value if isinstance(value, Markup) else protect(format_value(value, say))
 
     found = _KeysFirst(

@@ -1,5 +1,6 @@
 """Put the lectures and the results together as the book, the slides and the site."""
 
+import os
 import shutil
 from collections.abc import Mapping
 from functools import partial
@@ -26,7 +27,7 @@ from chalklab.pipeline.results import FINDINGS, comparison_folder, comparison_me
 def main(project: Project) -> None:
     book = read_book(project)
     with replacing(project.site) as site:
-        whole = write_site(book, site, lecture_name, partial(_report, project))
+        whole = write_site(book, site, lecture_name, partial(_project_file, project))
         for chapter in book.chapters:
             if (exercises := project.results / chapter.name / "site").is_dir():
                 shutil.copytree(exercises, site / chapter.name, dirs_exist_ok=True)
@@ -82,14 +83,17 @@ def _chapter(
     )
 
 
-def _report(project: Project, name: str) -> Path | None:
-    """Find a file by its path from reports/index.html, also before it has been copied there."""
+def _project_file(project: Project, name: str) -> Path | None:
+    """Find a file of the project by its path from a lecture's folder, or from reports/."""
     top, _, rest = name.partition("/")
     comparison, _, file = rest.partition("/")
-    built = {
+    built = {  # these reach reports/ only after this stage
         "figures": project.figures / rest,
         "scores": project.scores / rest,
         "comparisons": comparison_folder(project, comparison) / file,
     }
-    path = built.get(top, project.reports / name)
-    return path if path.is_file() and ".." not in Path(name).parts else None
+    for path in (project.lectures / "any" / name, built.get(top, project.reports / name)):
+        path = Path(os.path.normpath(path))
+        if path.is_relative_to(project.root) and path.is_file() and not Path(name).anchor:
+            return path
+    return None
