@@ -317,3 +317,22 @@ def test_new_keeps_the_layout_as_it_was_written(tmp_path, layout):
         "chapters": [*old["chapters"], "01-intro"],
         "experiments": old.get("experiments", {}) | {run: {"chapter": "01-intro", "dataset": run}},
     }
+
+
+def test_the_site_holds_what_is_linked_and_a_users_files_survive(course):
+    course.write("reports/site/CNAME", "mine")
+    course.write("data/raw/rows.csv", "1")
+    page(course, "[a](figures/one/radius.svg) [b](../../data/raw/rows.csv) [c](#claims)")
+    site = course.root / "reports/site"
+    linked = ["one/files/data/raw/rows.csv", "one/files/figures/one/radius.svg"]
+    assert [name for name in files_below(site) if "/files/" in name] == linked
+    page(course, "No link.")
+    assert not (site / "one/files").exists()
+    assert (site / "CNAME").read_text() == "mine"
+
+
+def test_a_dead_link_leaves_the_last_good_pages(course):
+    before = digest_path(course.root / "reports")
+    with pytest.raises(ChalklabError, match="line 5: the link to"):
+        page(course, "[a](../../../outside.txt)")
+    assert digest_path(course.root / "reports") == before
