@@ -101,11 +101,16 @@ class Scorer:
         """Find each cell's class as a category is found. Any other label counts as a mistake."""
         about = self.model.about
         classes = [*map(spelling, about["scoring"]["classes"])]
-        places, labels = category_places(column, classes), column.map(spelling).to_numpy(object)
+        places, labels = (
+            category_places(column, classes),
+            column.map(spelling).to_numpy(object, copy=True),
+        )
         codes = [*about["dialect"].get("missing", []), *self.options.missing_codes]
         is_gap = (column.isna() | column.isin([*MISSING_TEXT, *codes])).to_numpy()
         rest = [name for name in classes if name.removeprefix("not ") in set(classes) - {name}]
-        labels = np.where(is_gap, None, rest[0] if rest and len(classes) == 2 else labels)
+        if rest and len(classes) == 2:  # the model tells one class from all others
+            labels[:] = rest[0]
+        labels[is_gap] = None
         return np.where(places >= 0, np.array(classes, object)[places], labels)
 
 
