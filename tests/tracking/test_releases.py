@@ -12,11 +12,11 @@ from pathlib import Path
 import mlflow
 import pandas as pd
 import pytest
-from mlflow.models import ModelSignature
 from mlflow.pyfunc.scoring_server import invocations
 
 import chalklab
 from chalklab.cli import main
+from chalklab.tracking.migrations import drop_signature_inputs
 from chalklab.tracking.publishing import publish
 from chalklab.tracking.record import RunRecord
 
@@ -93,12 +93,11 @@ def test_the_store_keeps_its_runs_and_its_models_load_and_serve(release):
 
 
 @pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
-def test_a_signature_without_its_inputs_takes_any_spelling(release):
+def test_an_upgraded_model_takes_any_spelling(release):
+    assert drop_signature_inputs(Path.cwd()) > 2
+    assert drop_signature_inputs(Path.cwd()) == 0
     publish([], Path.cwd())
     runs_in_store()
     [best] = mlflow.MlflowClient().search_logged_models(["1"], "tags.best = 'true'")
-    old = mlflow.models.get_model_info(best.model_uri).signature
-    new = ModelSignature(outputs=old.outputs, params=old.params)
-    mlflow.models.set_signature(best.artifact_location, new)
     rows = pd.read_csv("new.csv", keep_default_na=False).rename(columns=str.upper)
     assert_same(mlflow.pyfunc.load_model(best.model_uri).predict(rows), "answers/sales/best.csv")

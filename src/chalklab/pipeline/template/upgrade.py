@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.files import write_bytes, write_text
 from chalklab.pipeline.project import TEMPLATE, Project
@@ -14,6 +15,7 @@ from chalklab.pipeline.template import (
     refuse_newer,
 )
 from chalklab.pipeline.template.merging import merge_file
+from chalklab.tracking.migrations import drop_signature_inputs
 
 BACKUPS = Path(".chalklab", "before")
 
@@ -21,6 +23,8 @@ BACKUPS = Path(".chalklab", "before")
 def upgrade_project(project: Project) -> Iterator[str]:
     """Update the files one by one, and say what became of each."""
     refuse_newer(project)
+    if models := drop_signature_inputs(project.root):
+        yield f"mlruns: updated the signature of {counted(models, 'model')}"
     old, lectures = received_template(project)
     new = current_template(lectures=lectures)
     if old == new or project.root.samefile(TEMPLATE):
