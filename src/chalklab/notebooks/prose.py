@@ -1,8 +1,10 @@
 """Comparing the numbers in a notebook's Markdown with the outputs that they quote."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from chalklab.claims.agreement import PrintedNumber, agrees, read_number
 from chalklab.claims.statuses import CHANGED, CONSISTENT, NOT_CHECKED, REPRODUCED, STALE
@@ -13,6 +15,7 @@ from chalklab.notebooks.tokens import NUMBER, Token, significant_digits, tokeniz
 from chalklab.notebooks.volatile import DATE
 
 NEARBY = 3  # code cells on each side, within which an unmatched number is listed
+FARTHEST = 50  # outputs on each side that a number can quote
 
 _LABELS = (
     r"sections?|subsection|chapters?|fig(?:ure)?s?|tables?|eq(?:uation)?s?|algorithms?|exercises?"
@@ -145,6 +148,7 @@ class _Outputs:
         findings: Mapping[int | None, Finding],
     ) -> None:
         self._cells, self._pairs, self._findings = notebook["cells"], pairs, findings
+        self._code = list(pairs)
         self._showing = [cell for cell, found in pairs.items() if found]
 
     def verdict(self, quote: Quote, cell: int) -> tuple[str, Difference] | None:
@@ -206,7 +210,7 @@ class _Outputs:
     def _searched(self, quote: Quote, cell: int) -> Iterator[int]:
         """Yield the nearest cells first, and stop when a match would be likely by coincidence."""
         room = 10**quote.digits / 4
-        for rank, source in enumerate(_by_distance(cell, self._showing)):
+        for rank, source in enumerate(_nearest(cell, self._showing, FARTHEST)):
             room -= sum(len(_numbers(pair, 0)) for pair in self._pairs[source])
             is_adjacent = rank < 2 and source in self._near(cell)
             if quote.digits == 1 and not (is_adjacent and room > -10):
@@ -216,7 +220,7 @@ class _Outputs:
             yield source
 
     def _near(self, cell: int) -> list[int]:
-        return _by_distance(cell, list(self._pairs))[: 2 * NEARBY]
+        return _nearest(cell, self._code, NEARBY)
 
     def _is_setting(self, quote: Quote, cell: int) -> bool:
         """A number that the code nearby spells out is an input."""
@@ -225,11 +229,11 @@ class _Outputs:
         return any(each.number and each.number.value in values for each in tokens)
 
 
-def _by_distance(cell: int, others: list[int]) -> list[int]:
-    """Prose more often follows its output than comes before it."""
-    before = {each: rank for rank, each in enumerate(n for n in reversed(others) if n < cell)}
-    after = {each: rank + 0.5 for rank, each in enumerate(n for n in others if n > cell)}
-    return sorted(others, key=(before | after).__getitem__)
+def _nearest(cell: int, others: list[int], count: int) -> list[int]:
+    """Return some cells from each side in turn. Prose more often follows its output."""
+    at = bisect_left(others, cell)
+    sides = zip_longest(reversed(others[max(at - count, 0) : at]), others[at : at + count])
+    return [each for pair in sides for each in pair if each is not None]
 
 
 def _numbers(pair: PassagePair, side: int) -> list[Token]:

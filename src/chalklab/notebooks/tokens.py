@@ -14,8 +14,8 @@ _PRESENTATION = [
     # What a plotting call returns, and other objects that have no value to show.
     r"[\[(]?<(?:matplotlib|mpl_toolkits|seaborn|IPython|Figure|Axes|a list of|function|module"
     r"|\w+Container|\w+Subplot|built-in|ufunc|Animation|ipywidgets|plotnine|ggplot|PIL)"
-    r"(?:[^<>\n]|<[^<>\n]*>)*>[\])]?",
-    r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].*['\"]\)\]?",
+    r"(?:[^<>\n]|<[^<>\n]*+>){0,300}+>[\])]?",
+    r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].{0,300}?['\"]\)\]?",
     rf"(?: object)? at {BLANK}",
     r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
     # NumPy.
