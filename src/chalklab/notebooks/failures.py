@@ -17,6 +17,7 @@ _KINDS = {  # by "type: message"; the first that matches
     r"ModuleNotFoundError: No module named '\w+'|ImportError: (No module named \w+$|.*install)": (
         MISSING_PACKAGE
     ),
+    r"AttributeError: .* requires \w+$": MISSING_PACKAGE,
     r"StdinNotImplementedError": INPUT,
     r"(ModuleNotFound|Import|InvalidParameter)Error|.*not a valid package style"
     r"|AttributeError: (?!'NoneType)(module|type object|'\w+' object) .*has no attribute"

@@ -49,7 +49,7 @@ _QUANTITY = re.compile(
 _BEFORE_RESULT = re.compile(r"(?:^\$*|=|\\approx|≈|\\pm|\\simeq)[\s&]*$")
 _ESTIMATE = re.compile(r"^\$*$|\\hat|R\^|[A-Z]{2}|\\text|\\mathrm")  # and not a constant
 _EQUATION_NUMBER = re.compile(r"\([1-9]\d?\.\d\d?\)")
-_ROUGH = re.compile(r"\d+\D+")  # a whole percentage
+_ROUGH = re.compile(r"\d+\D+|[1-9],\d")  # a whole percentage, or what may be a pair
 _AFTER_RESULT = re.compile(r"[\s.,]*(?:$|\$|\\\\|\\pm|\\end|\\quad)")
 
 
@@ -204,7 +204,7 @@ class _Outputs:
         if status in (CHANGED, CONSISTENT):
             return _listed(CONSISTENT, quote, f"{said}, which varies by chance in cell {source}.")
         if quote.digits > 1:
-            return _listed(NOT_CHECKED, quote, f"{said}, from cell {source}, which was not judged.")
+            return _listed(NOT_CHECKED, quote, f"It quotes cell {source}, which was not judged.")
         return None
 
     def _searched(self, quote: Quote, cell: int) -> Iterator[int]:
