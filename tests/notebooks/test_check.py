@@ -58,7 +58,9 @@ def course(tmp_path_factory, write_notebook):
             (f"print(1)  # {ATTACK}", html),
         ],
         "unseeded": [("import random\nprint(f'{random.Random().gauss():.3f}')", "0.123\n")],
-        "timed": [("import time\nprint(time.perf_counter(), 0.25)", "0.5 0.25\n")],
+        "timed": [
+            ("from time import time\nt = time()\nprint(t, round(time() - t), 0.25)", "9.5 3 0.25\n")
+        ],
         "unruly": [
             (DAEMON.format(str(pids)),),
             ("name = input()",),

@@ -48,6 +48,7 @@ class Execution:
     seed: int
     timeout: float
     replicating: bool = False
+    hastened: bool = False  # with clocks that jump
     parameters: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # after which cell
     environment: Mapping[str, str] = field(default_factory=dict)
 
@@ -120,7 +121,8 @@ class _Client(NotebookClient):
             raise KernelStartError(f"The kernel did not start: {lines[-1].strip()}") from None
         if execution.kernel.language.lower() == "python":
             start = f"Probe(shell, {execution.seed}, {execution.replicating})"
-            code = f"{inspect.getsource(probe)}\n{start}"
+            code = f"{inspect.getsource(probe)}\n{start}\n"
+            code += "hasten_clocks()" if execution.hastened else ""
             self._send(f"exec({code!r}, {{'shell': get_ipython()}})")
 
     async def run_cell(self, index: int) -> CellRecord:
@@ -164,6 +166,8 @@ class _Client(NotebookClient):
         if self.kc:
             self.kc.stop_channels()
         if self.manager.provisioner and self.manager.has_kernel:
+            with suppress(OSError):  # in case a wrapper has hidden the family's mark
+                await self.manager.provisioner.kill()
             await self.manager.provisioner.wait()
         await self.manager.cleanup_resources()
 

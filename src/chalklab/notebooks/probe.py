@@ -9,8 +9,11 @@ from __future__ import annotations
 import random
 import secrets
 import sys
+import time
 import traceback
 import zlib
+from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 PAYLOAD = "chalklab"
@@ -68,6 +71,21 @@ class Probe:
             frames = traceback.extract_tb(result.error_in_exec.__traceback__)
             report["line"] = frames[1].lineno if len(frames) > 1 else 1  # after IPython's own
         self.shell.payload_manager.write_payload(report)
+
+
+def hasten_clocks() -> None:
+    """Make the clocks jump at each reading by a cell, so that even a rounded timing differs."""
+    readings = count(1)
+
+    def hastened(clock: Callable[[], float]) -> Callable[[], float]:
+        def read() -> float:
+            by_a_cell = sys._getframe(1).f_globals.get("__name__") == "__main__"
+            return clock() + (1.37 * next(readings) if by_a_cell else 0)
+
+        return read
+
+    for name in ("time", "perf_counter", "process_time", "monotonic"):
+        setattr(time, name, hastened(getattr(time, name)))
 
 
 def global_states() -> list[Any]:

@@ -56,7 +56,7 @@ def rerun(
     sources = [cell["source"] for cell in code_cells(notebook)]
     clocked = clock_cells(sources) - cells_reached(sources, UNWATCHED)
     if clocked.intersection(judgement.differing()):
-        twin = runner.submit(replace(request, replicating=len(first))).result()
+        twin = runner.submit(replace(request, replicating=len(first), hastened=True)).result()
         timed = find_timings(first, twin, clocked)
         first = without_timings(first, timed)
         judgement = CodeJudgement(notebook, [first])

@@ -35,6 +35,7 @@ class RunRequest:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     keep: Path | None = None  # where to put the files that the run writes in its folder
     replicating: int = 0  # a replication runs only this many code cells
+    hastened: bool = False  # with clocks that jump, to show which numbers are timings
     without: frozenset[int] = frozenset()  # code cells that are known to end the kernel
 
 
@@ -99,6 +100,7 @@ class Runner:
             request.seed,
             self._timeout,
             replicating=bool(request.replicating),
+            hastened=request.hastened,
             parameters=dict.fromkeys(tagged, request.parameters),
             environment=self._environment,
         )

@@ -1,4 +1,7 @@
-"""Timings that have no unit or label. They show by differing between two runs under one seed."""
+"""Timings that have no unit or label.
+
+They are the numbers that differ in a twin of the run, which has the same seed and other clocks.
+"""
 
 import re
 from collections.abc import Callable
@@ -17,7 +20,7 @@ def find_timings(run: NotebookRun, twin: NotebookRun, cells: set[int]) -> Positi
     for index in cells:
         ours, theirs = (_numbers(each[index]["outputs"]) for each in (run, twin))
         if len(ours) == len(theirs):
-            # The times of two runs can be as close as any noise, if they count from long ago.
+            # A clock's own reading is so large that seconds are within its noise.
             differing = [at for at, number in enumerate(ours) if number != theirs[at]]
             found[index] = {
                 at

@@ -73,6 +73,7 @@ _ALWAYS = [
 ]
 _WITH_A_CLOCK = [
     re.compile(rf"()(?:{DATE}|{_DURATION}|datetime\.\w+\(\d[^()]*\))"),
+    re.compile(r"()\b(?:\d\d:\d\d|20\d{6}[-_T]?\d{4,6})\b"),
     re.compile(rf"(?i)(\b(?:elapsed|took|time|duration|seconds|czas)(?: \w+)?[:= ]+){UNSIGNED}"),
 ]
 _RANDOM_ID = re.compile(
