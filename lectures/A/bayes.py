@@ -7,7 +7,7 @@ import numpy as np
 from chalklab.arrays import Floats
 from chalklab.book.item import Item, as_lectured
 from chalklab.evaluation.run import Run
-from chalklab.figures.chart import Axis, Chart, Figure, Points
+from chalklab.figures.chart import INK, Axis, Chart, Figure, Layer, Line, Points
 from chalklab.models import GaussianNaiveBayes, LogisticRegression
 
 from .view import PETALS, View, class_name
@@ -30,6 +30,12 @@ def setosa_estimates(item: Item) -> None:
         "remote": _densities(view, np.array([REMOTE])),
         "remote_posterior": model.predict_proba(view.for_model(REMOTE)).max(),
     }
+    item.figure("normal-densities", _normal_densities(view), view.run)
+    x, y = np.transpose(QUERIES)
+    marks = Points(x, y, "new flower", INK, "star")
+    regions = view.regions(model.predict(view.grid))
+    figure = view.figure("Two new flowers", "with two new flowers", *regions, marks)
+    item.figure("new-flowers", figure, view.run)
     item.claim("setosa.densities", _densities(view, MISREAD_ROWS.T)["densities"][:, 0])
     item.claim("setosa.predictions", item.values["predicted"])
 
@@ -64,6 +70,24 @@ def nasty_scores(item: Item) -> None:
     item.figure("nasty-alone", alone, bayes)
     combined = {f"{a} · {b}": x * y, f"{a} − {b}": x - y}
     item.figure("nasty-together", _strips(view, "The two features combined", combined), bayes)
+
+
+def _normal_densities(view: View) -> Figure:
+    """Show each class's fitted density along the first feature, over its rows."""
+    at = list(view.run.train.X.columns).index(view.columns[0])
+    grid = np.linspace(*view.plane.bounds[0], 300)
+    layers: list[Layer] = []
+    for style, (label, name) in enumerate(zip(view.classes, view.names, strict=True)):
+        mean, std = view.model.means_[style, at], view.model.stds_[style, at]
+        density = np.exp(-(((grid - mean) / std) ** 2) / 2) / (std * np.sqrt(2 * np.pi))
+        own = view.points[view.run.train.y == label, 0]
+        layers.append(Points(own, np.zeros(len(own)), name, style))
+        layers.append(Line(grid, density, style=style))
+    chart = Chart(view.plane.x, Axis("density"), layers)
+    alt = (
+        f"A bell curve for each class along {view.columns[0]}, over the rows that it was fitted to."
+    )
+    return Figure("A normal density for each class", alt, [chart])
 
 
 def _densities(view: View, points: Floats) -> dict[str, Floats]:

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from chalklab.arrays import Floats, Indices
-from chalklab.book.item import Item, LeftOut, as_lectured, refitted
+from chalklab.book.item import Item, LeftOut, as_lectured, matrix, refitted
 from chalklab.data.wording import counted
 from chalklab.evaluation.run import Run
-from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Points
+from chalklab.figures.chart import INK, Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
 from chalklab.models import LogisticRegression
+from chalklab.models.logistic import cost
+from chalklab.models.polynomial import expand
 
 from .view import View
 
@@ -26,6 +28,7 @@ ENDINGS = {
     "cap": "it ran out of updates",
 }
 OFTEN = 0.05  # a cost that rises at this share of the updates shows a step that is too long
+DASHES: list[Dash] = ["solid", "dashed", "dashdot"]
 CHECKPOINTS = [1, 10, 15, 30, 100, 1000]  # updates, besides the last
 STEP = "model.step=0.02,0.1"
 ROUNDING = 1e-12
@@ -35,9 +38,10 @@ SEGMENTS = 150  # into which a long history is cut for drawing
 
 def coefficients(item: Item) -> None:
     item.values |= {"fits": {}, "omitted": {}, "terms": []}
+    runs = {}
     for topic, title in EXAMPLES.items():
         try:
-            run = _two_class_run(item, f"{topic}_logistic")
+            run = runs[title] = _two_class_run(item, f"{topic}_logistic")
         except LeftOut as reason:
             # One example's new settings must not cost the others their claims.
             item.values["omitted"][title] = str(reason)
@@ -50,6 +54,9 @@ def coefficients(item: Item) -> None:
             "theta": dict(zip(terms, run.estimator.theta_[0], strict=True)),
             "features": features,
         }
+    if runs:
+        models = {title: run.estimator for title, run in runs.items()}
+        item.figure("descents", _cost_figure("The cost of each descent", models), *runs.values())
 
 
 def moving_boundary(item: Item) -> None:
@@ -65,7 +72,7 @@ def moving_boundary(item: Item) -> None:
         figure = view.figure(f"The boundary {after}", f"over the regions {after}", *regions, line)
         vary = STEP if line.paths and update > 1 else ""  # one step only scales θ
         item.figure(f"descent-boundary-{update}", figure, run, vary=vary)
-        now = Points([update], [costs[update]], f"update {update:,}", INK)
+        now = Points([update], [costs[update]], f"update {update:,}", INK, "ring")
         figure = _cost_figure(f"The cost {after}", {"cost": run.estimator}, now)
         item.figure(f"descent-cost-{update}", figure, run, vary=STEP)
         wrong = np.sum(model.predict(view.for_model(view.points)) != run.train.y)
@@ -104,8 +111,21 @@ def oscillation(item: Item) -> None:
 
 
 def separation(item: Item) -> None:
+    """Scale the penalised fit's θ, which keeps its boundary, and follow both costs."""
     item.values["free"] = _summary(_two_class_run(item, "setosa_logistic").estimator)
-    item.values["penalised"] = _summary(_two_class_run(item, "setosa_logistic.corrected").estimator)
+    run = _two_class_run(item, "setosa_logistic.corrected")
+    model = run.estimator
+    item.values["penalised"] = _summary(model)
+    terms, y = expand(matrix(run.train), model.degree), run.train.y == model.classes_[1]
+    factors = np.linspace(0.25, 3, 100)
+    lines = []
+    for style, l2 in enumerate(dict.fromkeys([0, model.l2])):
+        costs = [cost(factor * model.theta_[0], terms, y, l2) for factor in factors]
+        label = f"penalty λ = {l2:g}" if l2 else "no penalty"
+        lines.append(Line(factors, costs, label, style, DASHES[style]))
+    chart = Chart(Axis("multiple of θ"), Axis("cost", log=True), lines)
+    alt = "The cost of one boundary as its θ is scaled up, with and without a penalty."
+    item.figure("separation", Figure("One boundary, with θ scaled up", alt, [chart]), run)
 
 
 @as_lectured
@@ -162,7 +182,7 @@ def _cost_figure(title: str, models: dict[str, Any], *marks: Layer) -> Figure:
     for style, (name, model) in enumerate(models.items()):
         (costs,) = model.cost_history_
         updates = _extremes(costs)
-        lines.append(Line(updates, costs[updates], name, style, ("solid", "dashed")[style]))
+        lines.append(Line(updates, costs[updates], name, style, DASHES[style]))
         endings.append(f"{name}: from {costs[0]:.3g} to {costs[-1]:.3g} in {updates[-1]:,} updates")
     chart = Chart(Axis("update", log=True), Axis("cost", log=True), [*lines, *marks])
     return Figure(title, f"On logarithmic axes, {'; '.join(endings)}.", [chart])

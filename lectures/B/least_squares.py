@@ -4,11 +4,12 @@ import numpy as np
 from sklearn.base import clone
 
 from chalklab.book.item import Item, LeftOut, matrix
-from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
+from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Heatmap, Layer, Line, Points
 from chalklab.figures.standard import regions_figure
 from chalklab.models import LeastSquaresClassifier, LogisticRegression
 
 PETALS = ["petal length", "petal width"]
+SHOWN_ROWS = 6
 PENALTY = "model.l2=10,0"
 
 
@@ -23,6 +24,13 @@ def one_solve(item: Item) -> None:
         "same_alone": np.allclose(alone, model.theta_, rtol=1e-9, atol=1e-12),
         "l2": model.l2,
     }
+    first = run.train.y[:SHOWN_ROWS]
+    names = [str(label) for label in model.classes_]
+    rows = [f"{at}: {label}" for at, label in enumerate(first, 1)]
+    cells = Heatmap((first[:, None] == model.classes_).astype(int), rows, names, "", ".0f")
+    chart = Chart(Axis("column"), Axis("training row"), [cells])
+    alt = "The first rows of the indicator matrix, each with a 1 in the column of its class."
+    item.figure("indicators", Figure("The labels as a matrix Y", alt, [chart]), run)
 
 
 def masking(item: Item) -> None:

@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from chalklab.book.item import Item, LeftOut, matrix
 from chalklab.evaluation.run import thinned_updates
-from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Line
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Dash, Figure, Guide, Line
 from chalklab.figures.plane import class_points
 from chalklab.models import LogisticRegression
 from chalklab.models.logistic import cost, gradient
@@ -13,6 +13,14 @@ from chalklab.models.polynomial import expand
 
 DASHES: list[Dash] = ["solid", "dashed", "dashdot"]
 STEP = "model.step=0.01,0.001"
+
+
+def row_loss(item: Item) -> None:
+    h = np.linspace(0.01, 0.99, 99)
+    lines = [Line(h, -np.log(h), "y = 1"), Line(h, -np.log(1 - h), "y = 0", 1, "dashed")]
+    chart = Chart(Axis("predicted probability h", (0, 1)), Axis("cost of one row"), lines)
+    alt = "The cost of one row rises without limit as the probability of its own class falls to 0."
+    item.figure("row-loss", Figure("A confident mistake costs most", alt, [chart]))
 
 
 def at_zero(item: Item) -> None:
@@ -65,11 +73,19 @@ def mini_batches(item: Item) -> None:
     figure = Figure("Each class against the rest: the cost", alt, [chart])
     item.figure("sgd-cost", figure, run, vary=STEP)
 
+    names = [str(label) for label in classes]
+    bars = [
+        Bars(names, item.values["accuracies"], "model", 0, ".0%"),
+        Bars(names, item.values["baselines"], "majority class", GREY, ".0%"),
+    ]
+    chart = Chart(Axis("accuracy on the held-out rows", (0, 1.15), percent=True), Axis(), bars)
+    alt = "The accuracy of each class's model, beside that of always giving the commoner answer."
+    item.figure("sgd-accuracies", Figure("Each class against the rest", alt, [chart]), run)
+
     # A strip for each model, across which the rows are spread so that they do not hide each other.
     strips = np.arange(len(classes))
     heights = strips + np.linspace(-0.3, 0.3, len(truth))[:, None]
     points = np.column_stack([probabilities.ravel(), heights.ravel()])
-    names = [str(label) for label in classes]
     chart = Chart(
         Axis("probability of the model's own class", (-0.03, 1.03)),
         Axis("model", (len(classes) - 0.5, -0.5), ticks=strips.tolist(), tick_labels=names),

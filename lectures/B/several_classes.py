@@ -1,11 +1,12 @@
 """From a score per class to probabilities: softmax (B4), and two ways to fit the scores (B5)."""
 
 import numpy as np
+import pandas as pd
 
 from chalklab.book.item import Item, as_lectured, held_out, matrix, refitted
 from chalklab.evaluation.metrics import score
 from chalklab.evaluation.run import Run
-from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure, Layer, Line
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Dash, Figure, Layer, Line
 from chalklab.figures.plane import class_points
 from chalklab.models import LogisticRegression
 from chalklab.models.logistic import softmax
@@ -46,6 +47,26 @@ def one_against_rest(item: Item) -> None:
     alt = "For each held-out row, the probability that each of two models gives its true class."
     figure = Figure("The probability given to the true class", alt, [chart])
     item.figure("true-class", figure, *runs, vary="model.step=0.01,0.1")
+    item.figure("across-classes", _across_classes(separate, joint), *runs)
+
+
+def _across_classes(separate: Run, joint: Run) -> Figure:
+    """Follow both models' probabilities along straight lines from one class's mean to the next."""
+    classes = separate.estimator.classes_
+    means = separate.train.X.groupby(separate.train.y).mean().loc[classes]
+    stops = np.arange(len(classes))
+    along = np.linspace(0, stops[-1], 200)
+    rows = pd.DataFrame({name: np.interp(along, stops, means[name]) for name in means})
+    layers: list[Layer] = []
+    dashes: list[Dash] = ["dashed", "solid"]
+    for run, dash in zip((separate, joint), dashes, strict=True):
+        layers.append(Line([], [], _title(run), GREY, dash))
+        for style, probabilities in enumerate(run.model.predict_proba(rows).T):
+            layers.append(Line(along, probabilities, style=style, dash=dash))
+    names = [str(label) for label in classes]
+    across = Axis("the mean flower of", ticks=stops.tolist(), tick_labels=names)
+    alt = "Each class's probability under both models, from the mean of one class to the next."
+    return Figure("From one class to the next", alt, [Chart(across, Axis("probability"), layers)])
 
 
 @as_lectured

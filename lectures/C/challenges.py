@@ -62,6 +62,16 @@ def named_labels(item: Item) -> None:
         mistakes=[[*pair, count] for pair, count in mistakes.most_common()],
         **item.scores(run, "test"),
     )
+    name = run.settings.model_name
+    scores = {
+        "Mention model" if name == "mentions" else name: item.values["scores"],
+        "Naive Bayes on word counts": item.values["bag"],
+        "Majority class": item.values["baseline"],
+    }
+    bars = Bars(list(scores), [each["accuracy"] for each in scores.values()], number_format=".0%")
+    chart = Chart(Axis("accuracy", (0, 1.25), percent=True, ticks=[0, 0.5, 1]), Axis(), [bars])
+    alt = "The accuracy of the model, of a bag of words and of the majority class."
+    item.figure("mentions", Figure("The held-out contracts", alt, [chart]), run)
 
 
 def unnamed_labels(item: Item) -> None:

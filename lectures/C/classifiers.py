@@ -13,7 +13,7 @@ from chalklab.figures.standard import confusion_figure
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 
-from .words import LECTURE, NAIVE_BAYES, SHOWN_GROUPS, require_presence
+from .words import LECTURE, MOST_BARS, NAIVE_BAYES, SHOWN_GROUPS, require_presence
 
 CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
 
@@ -37,6 +37,21 @@ def zero_products(item: Item) -> None:
             "accuracy": _literal_accuracy(run, logarithms),
             "in_logarithms": item.scores(run, "test")["scores"]["accuracy"],
         }
+    found = [item.values[side] for side in runs]
+    names = ["own group ruled out", "right answer"]
+    bars = [
+        Bars(
+            names,
+            [each["own_zeroed"] / each["rows"], each["accuracy"]],
+            f"α = {each['alpha']:g}",
+            style,
+            ".0%",
+        )
+        for style, each in enumerate(found)
+    ]
+    chart = Chart(Axis("share of the test posts", percent=True), Axis(), bars)
+    alt = "How often a post's own group is ruled out, and how often the answer is right, by α."
+    item.figure("smoothing", Figure("What smoothing changes", alt, [chart]), *runs.values())
     item.values["example"] = None
     rescued = np.isinf(own_logarithm["plain"]) & is_right["smoothed"]
     if rescued.any() and runs["smoothed"].estimator.alpha:
@@ -81,7 +96,7 @@ def whole_posts(item: Item) -> None:
     alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
     figure = Figure("Accuracy on the test posts", alt, [chart])
     item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")
-    figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"])
+    figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"], MOST_BARS)
     item.figure("confused-groups", figure, whole[leader])
 
 

@@ -57,6 +57,11 @@ def one_word(item: Item) -> None:
         alpha=model.alpha,
         tables=[],
     )
+    order = np.argsort(-likelihoods, kind="stable")[:MOST_BARS]
+    bars = Bars([groups[place] for place in order], likelihoods[order], number_format=".1%")
+    chart = Chart(Axis("share of the group's posts", percent=True), Axis(), [bars])
+    alt = f"The share of posts that hold the word {WORD}, in the groups that use it most."
+    item.figure("likelihoods", Figure(f"P({WORD} | group)", alt, [chart]), run)
     for word, table in zip((WORD, OTHER_WORD), tables, strict=True):
         leader = groups[table.argmax()]
         item.values["tables"].append(
@@ -114,6 +119,13 @@ def several_words(item: Item) -> None:
         products=np.exp(answer.scores),
         probabilities=answer.probabilities,
     )
+    words = item.values["words"]
+    bars = _leading_bars(list(answer.classes), np.asarray(answer.probabilities))
+    chart = Chart(Axis("probability", percent=True), Axis(), [bars])
+    alt = (
+        f"Each group's probability given all the words; the largest is that of {answer.classes[0]}."
+    )
+    item.figure("given-words", Figure(f"P(group | {', '.join(words)})", alt, [chart]), run)
 
 
 def require_presence(run: Run) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from chalklab.book.item import Item
 from chalklab.evaluation.significance import f_test, likelihood_ratio_test, t_test
-from chalklab.figures.chart import Band, Figure, Layer, Line
+from chalklab.figures.chart import Axis, Band, Chart, Figure, Guide, Intervals, Layer, Line
 
 from .samples import LEVEL, NOISE, SEED, Sample, sine, xy_chart
 
@@ -63,6 +63,18 @@ def term_tests(item: Item) -> None:
         if set(small.model.term_names()) < set(large.model.term_names())
     ]
     item.values.update(terms=terms, nested=nested, level=LEVEL, sigma=full.model.sigma)
+    names, (low, high) = estimated.term_names(), estimated.confidence_intervals(1 - LEVEL)
+    layers: list[Layer] = [
+        Guide("x", 0, "no effect"),
+        Intervals(
+            names, estimated.params_, low, high, f"estimate, with its {1 - LEVEL:.0%} interval"
+        ),
+    ]
+    alt = "Each term's estimate with its confidence interval, beside a line at zero."
+    figure = Figure(
+        "Which intervals exclude zero?", alt, [Chart(Axis("parameter"), Axis(), layers)]
+    )
+    item.figure("term-intervals", figure, sine(item, "estimated").run, vary=SEED)
 
 
 def _describe(sample: Sample) -> dict[str, Any]:

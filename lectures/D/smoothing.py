@@ -63,6 +63,18 @@ def smoother_weights(item: Item) -> None:
     item.figure("weights", figure, sample.run, vary=DEGREE)
 
 
+def kernels(item: Item) -> None:
+    u = np.linspace(-3, 3, 241)
+    widths: dict[float, Dash] = {0.2: "solid", 0.5: "dashed", 1.5: "dashdot"}
+    lines = [
+        Line(u, np.exp(-(u**2) / (2 * h**2)), f"h = {h}", style, dash)
+        for style, (h, dash) in enumerate(widths.items())
+    ]
+    chart = Chart(Axis("distance u from the query"), Axis("K(u)"), lines)
+    alt = "Three bell curves of the same height, which widen with the bandwidth."
+    item.figure("kernels", Figure("The Gaussian kernel", alt, [chart]))
+
+
 def bandwidths(item: Item) -> None:
     item.values["shares"] = BANDWIDTH_SHARES
     for name, sample in {"sine": sine(item), "quartic": quartic(item)}.items():

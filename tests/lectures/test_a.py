@@ -172,6 +172,7 @@ def test_captions_describe_the_pictures_of_other_settings(chapter):
         "A",
         params={
             "seed": 1,
+            "setosa_naive_bayes": {"data": {"features": ["sepal length", "sepal width"]}},
             "setosa_logistic": {"model": {"degree": 2, "step": 0.1, "l2": 1}},
             "versicolor_logistic": {"model": {"degree": 2, "step": 0.5}},
         },
@@ -180,6 +181,9 @@ def test_captions_describe_the_pictures_of_other_settings(chapter):
     assert f"{far['rarer']}, wins {far['its_area']:.1%} of this plane" in built.prose
     assert "and then the penalty shrinks them" in built.prose
     assert "so its step is too long" in built.prose
+    # A section that only borrows a figure outlives the item that draws it.
+    assert "left_out" in built.findings["setosa_estimates"]
+    assert "The naive step is to take the features" in built.prose
 
 
 def test_as_lectured_keeps_the_lectures_settings(embedded, changed):

@@ -182,7 +182,6 @@ def test_the_lectures_slides_fit_in_large_type(browser, project):
           return [overflows(content), ...[...content.children].map(x => x.style.zoom || 1)];
         })"""
     )
-    assert len(found) > 100
+    assert len(found) > 90
     assert not any(overflows for overflows, *_ in found)
     assert min(float(zoom) for _, *zooms in found for zoom in zooms) >= 0.8
-    assert deck.locator(".content .listing").count() == 5

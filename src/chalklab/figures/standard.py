@@ -48,12 +48,14 @@ def boundary_figure(
     return regions_figure(title, lambda grid: predict(grid @ axes + centre), points, y, labels)
 
 
-def confusion_figure(title: str, confusion: Mapping[str, Any]) -> Figure:
-    """Show the result of `metrics.confusion`; of very many classes, the most confused."""
+def confusion_figure(
+    title: str, confusion: Mapping[str, Any], most: int = MOST_CONFUSED_CLASSES
+) -> Figure:
+    """Show the result of `metrics.confusion`; of over `most` classes, the most confused."""
     counts, labels = np.array(confusion["counts"]), list(map(str, confusion["labels"]))
     wrong = counts - np.diag(counts.diagonal())
     worst = np.maximum(wrong.max(axis=0), wrong.max(axis=1))
-    shown = np.sort(np.lexsort([-counts.sum(axis=1), -worst])[:MOST_CONFUSED_CLASSES])
+    shown = np.sort(np.lexsort([-counts.sum(axis=1), -worst])[:most])
     names = [labels[at] for at in shown]
     values = counts[np.ix_(shown, shown)]
     cells = Heatmap(values, names, names, "rows", ",.0f", (0, int(values.max())))

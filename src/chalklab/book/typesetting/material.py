@@ -128,6 +128,9 @@ class _Values(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self.material.finding(self.name)["values"])
 
+    def __bool__(self) -> bool:
+        return "left_out" not in self.material.findings[self.name]
+
 
 @dataclass
 class _Runs:
