@@ -75,7 +75,8 @@ def nasty_scores(item: Item) -> None:
 def _normal_densities(view: View) -> Figure:
     """Show each class's fitted density along the first feature, over its rows."""
     at = list(view.run.train.X.columns).index(view.columns[0])
-    grid = np.linspace(*view.plane.bounds[0], 300)
+    low, high = view.plane.bounds[0]
+    grid = np.linspace(low, high, 300)
     layers: list[Layer] = []
     for style, (label, name) in enumerate(zip(view.classes, view.names, strict=True)):
         mean, std = view.model.means_[style, at], view.model.stds_[style, at]

@@ -94,7 +94,9 @@ def colour_map(scale: ColourScale, theme: Theme) -> ScalarMappable:
         norm: Normalize = TwoSlopeNorm(0, low, high)
         stops = [*shades(1, 0, 0.5)[::-1], (0.5, "0.97"), *shades(0, 1, 0.5)]
     else:
-        norm = Normalize(low, high) if high > low else Normalize(*sorted([0, high or 1]))
+        if low == high:
+            low, high = sorted([0, high or 1])
+        norm = Normalize(low, high)
         stops = [(0, "0.97"), *shades(0, 1, 0)]
     return ScalarMappable(norm, LinearSegmentedColormap.from_list("theme", stops))
 
