@@ -1,8 +1,13 @@
 """Slides and handouts in a browser, with marks for the slides and without."""
 
+import json
+import queue
 import re
 import shutil
 import subprocess
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
@@ -320,3 +325,49 @@ def test_the_handout_has_its_contents_and_every_cell_at_a_size_to_read(handout):
     for kind, count in {"folded": 6, "cell": 990, "half_a_page_and_more": 26}.items():
         assert min(heights[word] for word in words(kind, count).split()) > 7
     assert handout.locator("#plain-5 table").count() == 1  # as it was, after printing
+
+
+# Playwright cannot drive a stock Firefox, so this page tries the slides and posts what it finds.
+PROBE = """<iframe width="1024" height="768"></iframe><script type="module">
+const frame = document.querySelector("iframe");
+const pause = () => new Promise((on) => setTimeout(on, 50));
+const open = async (name) => {
+  frame.src = `site/${name}/slides.html`;
+  await new Promise((on) => (frame.onload = on));
+  while (!frame.contentDocument.querySelector("[data-ready]")) await pause();
+};
+const run = (code) => {
+  const script = frame.contentDocument.createElement("script");
+  script.textContent = `window.found = (${code})()`;
+  frame.contentDocument.body.append(script);
+  return frame.contentWindow.found;
+};
+await open("plain");
+const outside = run(OUTSIDE);
+await open("marked");
+for (let click = 0; click < 4; click++) frame.contentWindow.Reveal.next();
+fetch("/", { method: "POST", body: JSON.stringify([outside, run(SHOWN)]) });
+</script>"""
+
+
+def test_the_slides_work_in_firefox_from_a_static_host(course, tmp_path):
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("needs Firefox on the PATH")
+    found = queue.Queue()
+
+    class Host(SimpleHTTPRequestHandler):
+        def do_POST(self):
+            found.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    probe = PROBE.replace("OUTSIDE", json.dumps(OUTSIDE)).replace("SHOWN", json.dumps(SHOWN))
+    (course / "probe.html").write_text(probe, "utf-8")
+    (tmp_path / "user.js").write_text('user_pref("network.dns.disabled", true);')  # no traffic
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=course)) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{host.server_port}/probe.html"
+        with subprocess.Popen([program, "--headless", "--profile", tmp_path, address]) as firefox:
+            try:
+                assert found.get(timeout=180) == [[], ["1 Steps", "k1", "One.", "Two.", "step1x"]]
+            finally:
+                firefox.terminate()
+                host.shutdown()

@@ -79,7 +79,7 @@ def _title(node: nodes.Expr) -> nodes.Expr:
         return nodes.Concat([_title(each) for each in node.nodes])
     if isinstance(node, nodes.CondExpr):
         return nodes.CondExpr(node.test, _title(node.expr1), node.expr2 and _title(node.expr2))
-    return nodes.Filter(node, "_as_text", [], [], None, None).set_lineno(node.lineno)
+    return nodes.Filter(node, "_as_text", [], [], None, None, lineno=node.lineno)
 
 
 class _KeysFirst(Environment):
