@@ -17,6 +17,7 @@ from chalklab.models._additive.families import Family
 from chalklab.models._solvers.linalg import conjugate_gradients
 
 NEWTON_STEPS, SHORT_STEP = 3, 3e-4  # a step that promises less than this fraction is not taken
+FEW_ROWS = 8_000
 MAX_GROWTH = 6  # of a variance in one update, since the Gram matrices hold only nearby
 MIN_DISPERSION = 1e-5  # single precision resolves no less noise than this
 
@@ -111,7 +112,8 @@ class Likelihood:
     ) -> tuple[Iteration, bool]:
         """Take a few steps with one factorisation, and say whether they reached the optimum."""
         least = SHORT_STEP * point.cost(prior)
-        if len(self.y) == 1:  # a step is cheap, so go on to well within a standard error
+        if self.family.has_dispersion and self.design.rows <= FEW_ROWS:
+            # A step is cheap, so take rate ratios to well within their standard errors.
             least = min(least, 0.01 * point.noise)
         for _ in range(NEWTON_STEPS):
             descent = point.descent(prior)
