@@ -14,6 +14,7 @@ from chalklab.features.vectorizer import TextVectorizer
 from chalklab.features.weights import checked_weights
 
 PARTS = 5
+MAX_WORDS = 30_000  # each has a coefficient for each class in a model's file
 L2 = 0.5  # rows of TF-IDF have length 1
 
 
@@ -51,7 +52,7 @@ class ScoredColumns(TypedColumns):
             texts = np.array(as_texts(X[name]), dtype=object)
             if not any(map(whole_words, texts)):
                 continue
-            self.vectorizers_[name] = TextVectorizer()
+            self.vectorizers_[name] = TextVectorizer(max_words=MAX_WORDS)
             words = self.vectorizers_[name].fit_transform(texts)
             parts = pd.util.hash_array(texts) % PARTS  # so that equal texts stay together
             coefficients, scores[name] = _cross_fitted(words, targets, weights, parts)
