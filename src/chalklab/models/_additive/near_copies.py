@@ -1,7 +1,8 @@
 """Finding numbers that rise and fall together so closely that their effects cannot be told apart.
 
 Given a curve each, such columns get large and opposite ones. So the first of them carries the
-effect that they share, and each other one is read as its departure from what the first implies.
+effect that they share, and each other one is read as its departure from what the nearest earlier
+one implies.
 """
 
 from dataclasses import dataclass, replace
@@ -63,12 +64,15 @@ def near_copies(numbers: Floats, places: Indices) -> dict[int, Relation]:
         for its, values in zip(ordered, sample, strict=True)
     ]
     correlations = np.corrcoef(ranks)
-    originals, copies = list[int](), {}
+    groups, copies = dict[int, list[int]](), {}  # each group's members, by its first
     for at, row in enumerate(correlations):
-        first = max(originals, key=lambda other: abs(row[other]), default=None)
-        if first is not None and abs(row[first]) >= MIN_CORRELATION:
-            pair = sample[first], sample[at]
-            copies[int(places[at])] = Relation.between(int(places[first]), *pair, row[first] > 0)
-        else:
-            originals.append(at)
+        closeness = np.abs(row).tolist().__getitem__
+        first = max(groups, key=closeness, default=None)
+        if first is None or closeness(first) < MIN_CORRELATION:
+            groups[at] = [at]
+            continue
+        nearest = max(groups[first], key=closeness)  # so that departures are no copies in turn
+        groups[first].append(at)
+        pair, rising = (sample[nearest], sample[at]), row[nearest] > 0
+        copies[int(places[at])] = Relation.between(int(places[nearest]), *pair, rising)
     return copies

@@ -130,7 +130,7 @@ def read_all(variables: list[Variable], table: pd.DataFrame) -> list[Floats]:
         next(numbers) if each.role == NUMBER else each.read(table[each.column])
         for each in variables
     ]
-    for at, each in enumerate(variables):
+    for at, each in reversed(list(enumerate(variables))):  # an original may be a copy itself
         if each.follows:
             values[at] = each.follows.departures(values[at], values[each.follows.original])
     return [np.fmin(its_values, MISSING) for its_values in values]  # fmin replaces NaN
@@ -140,12 +140,13 @@ def _with_near_copies(variables: list[Variable], table: pd.DataFrame) -> list[Va
     """Name the effect that near-copies share, and what is left to each copy."""
     places = [at for at, each in enumerate(variables) if each.role == NUMBER]
     numbers = as_numbers(table[[variables[at].column for at in places]]).T
-    changed, copies_of = list(variables), defaultdict(list)
+    changed, copies_of, first_of = list(variables), defaultdict(list), dict[int, int]()
     for at, relation in near_copies(numbers, np.array(places, np.intp)).items():
         copy, original = variables[at], variables[relation.original]
         name, unit = f"{copy.name} (given {original.name})", f"above the usual {copy.name}"
         changed[at] = replace(copy, name=name, unit=unit, follows=relation)
-        copies_of[relation.original].append(copy.name)
+        first_of[at] = first_of.get(relation.original, relation.original)
+        copies_of[first_of[at]].append(copy.name)
     for at, names in copies_of.items():
         listed = ", ".join(names) if len(names) <= 3 else f"{len(names)} near-copies"
         changed[at] = replace(variables[at], name=f"{variables[at].name} (with {listed})")
