@@ -11,10 +11,15 @@ stages:
     outs: [build/code]
     meta: {chalklab_format: 4}  # a later Chalklab asks for `chalklab upgrade`
 
-  # Composes and checks the Hydra config. Each later stage depends on its own part alone.
+  compose:
+    cmd: chalklab stage compose
+    deps: [conf, build/code/compose]
+    outs: [build/composed.yaml]
+
+  # Puts params.yaml on top of Hydra's config, and checks it. Each later stage gets its own part.
   configure:
     cmd: chalklab stage configure
-    deps: [conf, params.yaml, data, build/code/configure]
+    deps: [conf, params.yaml, data, build/composed.yaml, build/code/configure]
     outs:
       - build/config
       - reports/settings.json: {cache: false}

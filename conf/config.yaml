@@ -4,7 +4,6 @@ defaults:
   - model: null
   - _self_
   - experiment: custom
-  - optional params: ${experiment}
   - sweep: null
   - override hydra/sweeper: chalklab
   - override hydra/hydra_logging: none

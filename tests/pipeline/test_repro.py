@@ -91,7 +91,8 @@ def test_a_setting_retrains_its_own_model_alone_and_shows_in_the_diffs(project):
     picture = project.root / f"reports/figures/runs/{KNN}.boundary.png"
     before = picture.read_bytes()
     project.replace("params.yaml", "k: 3", "k: 1")
-    assert trained(rerun(project)) == {KNN}
+    stages = rerun(project)
+    assert (trained(stages), "compose" in stages) == ({KNN}, False)
     assert picture.read_bytes() != before
     assert project.json("reports/metrics.json")[KNN]["train"]["accuracy"] == 1  # 1-NN memorises
 

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from chalklab.data.options import KINDS
 from chalklab.evaluation.settings import ComparisonSettings
 
-STAGES = ["fingerprint", "configure", "plot", "check", "book", "publish"]
+STAGES = ["fingerprint", "compose", "configure", "plot", "check", "book", "publish"]
 STAGE_FOR_EACH = {
     "prepare": "dataset",
     "train": "experiment",

@@ -55,12 +55,19 @@ class SweeperConfig:
     max_jobs: int = 8  # the points are dealt out among this many of the launcher's jobs
 
 
-class Composer:
-    """Composes runs. Hydra must be initialised on the project's conf/ before `settings`."""
+ConfigStore.instance().store("chalklab", SweeperConfig, group="hydra/sweeper")
 
-    def __init__(self, project: Project) -> None:
+
+class Composer:
+    """Composes runs. Hydra must be initialised on the project's conf/ before `settings`.
+
+    `from_hydra` holds the results of `composed` that are known already.
+    """
+
+    def __init__(self, project: Project, from_hydra: Mapping[str, Any] | None = None) -> None:
         self.project = project
-        self._compositions: dict[tuple[str, str], Any] = {}
+        self._from_hydra = from_hydra or {}
+        self._compositions: dict[str, Any] = {}
         self._comparisons: dict[str, Any] = {}
         self.params = params = read_yaml(project.root / "params.yaml")
         self.seed = params.pop("seed", 0)
@@ -69,16 +76,12 @@ class Composer:
         for name in params.keys() - {*experiments, *notebooks}:
             hint = suggestion(str(name), [*experiments, *sorted(notebooks), "seed"])
             raise ChalklabError(f"params.yaml: {name} is not an experiment or a notebook. {hint}")
-        store = ConfigStore.instance()
-        store.store("chalklab", SweeperConfig, group="hydra/sweeper")
         for name in experiments:
             path = project.conf / "experiment" / f"{name}.yaml"
             if b"@package _global_" not in path.read_bytes():  # Hydra's own complaint is obscure
                 raise ChalklabError(f"{path.name} must begin with the line `# @package _global_`.")
-            section = params.get(name) or {}
-            if not isinstance(section, dict):
+            if not isinstance(params.get(name) or {}, dict):
                 raise ChalklabError(f"params.yaml: {name} must hold settings, such as `model:`")
-            store.store(name, {"seed": self.seed} | section, group="params", package="_global_")
 
     def options(self, group: str) -> list[str]:
         return sorted(path.stem for path in (self.project.conf / group).glob("*.yaml"))
@@ -166,16 +169,23 @@ class Composer:
         return deepcopy(self._compose(group, name)[0].get(group) or {})
 
     def _compose(self, group: str, name: str) -> Any:
-        if (group, name) not in self._compositions:
-            self._compositions[group, name] = _composed(group, name)
-        return self._compositions[group, name]
+        """Return what `composed` does, with params.yaml as the last layer."""
+        if (choice := f"{group}={name}") not in self._compositions:
+            config, chosen = self._from_hydra.get(choice) or composed(choice)
+            if section := self.params.get(name if group == "experiment" else NO_EXPERIMENT):
+                with config_errors("params.yaml: "):
+                    config = OmegaConf.to_container(OmegaConf.merge(config, section))
+            seed = {"seed": (section or {}).get("seed", self.seed)}
+            self._compositions[choice] = config | seed, chosen
+        return self._compositions[choice]
 
 
-def _composed(group: str, name: str) -> list[Any]:
-    """Return the config that a choice gives, and its dataset's and its model's names."""
+def composed(choice: str) -> list[Any]:
+    """Return the config that a choice like `data=iris` gives, and its data and model by name."""
+    group, _, name = choice.partition("=")
     try:
         with config_errors():
-            config = compose("config", [f"{group}={name}"], return_hydra_config=True)
+            config = compose("config", [choice], return_hydra_config=True)
     except ChalklabError:
         loader = GlobalHydra.instance().config_loader()  # it knows of any --config-dir
         _require_among(group, name, loader.get_group_options(group))

@@ -77,6 +77,11 @@ class Project:
         return self.build / "code"
 
     @property
+    def compositions(self) -> Path:
+        """What Hydra made of conf/, before params.yaml is applied."""
+        return self.build / "composed.yaml"
+
+    @property
     def config(self) -> Path:
         return self.build / "config"
 

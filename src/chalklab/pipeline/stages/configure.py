@@ -1,4 +1,4 @@
-"""Compose and check every setting, then write each later stage its own file."""
+"""Apply params.yaml and check every setting, then write each later stage its own file."""
 
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.files import remove, write_json
 from chalklab.pipeline.composition import Composer, read_layout, read_theme
-from chalklab.pipeline.config_files import nest, save_settings
+from chalklab.pipeline.config_files import load_settings, nest, save_settings
 from chalklab.pipeline.fingerprints import model_digest
 from chalklab.pipeline.fingerprints.inputs import source_files
 from chalklab.pipeline.layout import NAME, Layout
@@ -40,7 +40,8 @@ from chalklab.schemas import structured
 def main(project: Project) -> None:
     layout = read_layout(project)
     _require_content(project, layout)
-    composer = Composer(project)
+    is_composed = project.compositions.exists()
+    composer = Composer(project, load_settings(project.compositions) if is_composed else None)
     with naming("params.yaml: "):
         check("seed", composer.seed, SEED)
     with hydra.initialize_config_dir(str(project.conf), version_base="1.3"):

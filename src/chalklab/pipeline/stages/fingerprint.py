@@ -29,7 +29,17 @@ from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.pipeline.results import PLACEHOLDER
 from chalklab.pipeline.template import require_current
 
-STAGES = ["configure", "prepare", "train", "evaluate", "compare", "plot", "check", "book"]
+STAGES = [
+    "compose",
+    "configure",
+    "prepare",
+    "train",
+    "evaluate",
+    "compare",
+    "plot",
+    "check",
+    "book",
+]
 
 
 def main(project: Project) -> None:

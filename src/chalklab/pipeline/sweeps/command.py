@@ -52,7 +52,7 @@ def run(project: Project, arguments: Sequence[str], publish: Publish) -> None:
     for_hydra, for_runs = _split_overrides([each for each in rest if not each.startswith("-")])
 
     require_current(project)
-    composer = Composer(project)  # puts params.yaml where Hydra finds it
+    composer = Composer(project)
     is_ready = any(each.startswith("sweep=") for each in for_hydra)
     shows_runs = options.cfg == "job" and (is_ready or bool(for_runs))
     REQUEST.set(Request(composer, for_runs, shows_runs, options.package, publish))
