@@ -7,6 +7,7 @@ every stage.
 import itertools
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -61,6 +62,12 @@ def table() -> tuple[list[str], list[list[str]]]:
             seconds(root, "chalklab", "init", project)
             return seconds(project, *command)
 
+        def without_labs() -> float:
+            seconds(root, "chalklab", "init", folder := root / f"project{next(numbers)}")
+            layout = folder / "conf/pipeline.yaml"
+            layout.write_text(re.sub(r" *- lab-.*\n", "", layout.read_text("utf-8")), "utf-8")
+            return seconds(folder, "dvc", "repro")
+
         def after_changing(setting: str, values: list[str]) -> Callable[[], float]:
             changes = itertools.pairwise(values)
 
@@ -89,10 +96,11 @@ def table() -> tuple[list[str], list[list[str]]]:
         predict = "predict", "results", EXAMPLE / "new_trays.csv"
         actions: list[tuple[str, float | None, Callable[[], float]]] = [
             (
-                "Cold `dvc repro`: four lectures, the book, the slides and MLflow",
+                "Cold `dvc repro`: four lectures, four labs, the book, the site and MLflow",
                 9,
                 lambda: in_new_project("dvc", "repro"),
             ),
+            ("The same without the labs", None, without_labs),
             ("`dvc repro` with nothing changed", 0.7, lambda: seconds(project, "dvc", "repro")),
             (
                 "`dvc repro` after changing k of `classification_knn`",
