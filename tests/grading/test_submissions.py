@@ -102,6 +102,10 @@ CLASSES = {
             "numpy.py": ["numpy.py"],
         },
     ),
+    "a folder beside a note": (
+        {"README.md": "Lab 2", "lab/jan.py": ANSWER, "lab/ola/knn.py": ANSWER},
+        {"jan.py": ["jan.py"], "ola": ["knn.py"]},
+    ),
     "a folder for each": (
         {"jan/a/knn.py": ANSWER, "jan/main.py": "", "ola/": "", "ewa.zip": zipped({"k.py": ""})},
         {"jan": ["a/knn.py", "main.py"], "ola": [], "ewa.zip": ["k.py"]},

@@ -56,6 +56,8 @@ def main(
 
         with replacing_folder(out) as scratch:
             write_results(marks, scratch)
+    if several := [repr(name) for name, mark in marks.items() if mark.files > 1]:
+        print(f"The best of several files counted in {listed(several)}.", file=sys.stderr)
     _print_marks(marks, lists_all=not out)
     if out:
         print(f"The marks are in {out / GRADES}, and the feedback is in {out / FEEDBACK}.")

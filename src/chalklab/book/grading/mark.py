@@ -22,6 +22,7 @@ class Mark:
     problem: str = ""  # the diagnosis of the first case that failed
     flag: str = ""  # why the answer may not be the student's own
     notes: list[str] = field(default_factory=list)  # what cost no points
+    files: int = 1  # how many of the submission's files seemed to hold an answer
     output: str = ""  # the end of what the answer printed
 
     @property

@@ -38,7 +38,7 @@ def mark_class(
     key: AnswerKey, submissions: list[Submission], limits: Limits, seed: int, imports: list[Path]
 ) -> Iterator[Mark]:
     """Yield each submission's mark, in order. `imports` are the folders of the course's code."""
-    classmates = Classmates(submissions, key)
+    classmates, workers = Classmates(submissions, key), limits.workers()
     with launching(limits, seed, imports, _common_libraries(submissions)) as launcher:
 
         def mark(submission: Submission) -> Mark:
@@ -47,7 +47,7 @@ def mark_class(
             except (ValueError, RecursionError, MemoryError) as error:  # the others must go on
                 return unmarked(key, f"It could not be marked. {one_line(error)}")
 
-        with ThreadPoolExecutor(limits.workers()) as pool:
+        with ThreadPoolExecutor(workers) as pool:
             try:
                 yield from pool.map(mark, submissions)
             finally:
@@ -92,7 +92,9 @@ def _mark_submission(
             break
         if not mark.flag and (used := classmates.file_used_by(program, submission, {*contents})):
             mark.flag = f"It imports or reads {used}, which is a classmate's."
-    return max(marks, key=_rank)
+    best = max(marks, key=_rank)
+    best.files = sum(defines_answer(each.text, key) for each in programs if not each.written)
+    return best
 
 
 def _rank(mark: Mark) -> tuple[bool, int, bool]:

@@ -62,8 +62,8 @@ def is_code(name: Name) -> bool:
     return bool(_CODE_NAME.search(name[-1]))
 
 
-def may_be_code(name: Name) -> bool:
-    return PurePosixPath(name[-1]).suffix.lower() in ("", ".txt", ".json") and bool(name[-1])
+def _may_be_code(name: Name, size: int) -> bool:
+    return PurePosixPath(name[-1]).suffix.lower() in ("", ".txt", ".json") and 0 < size < 10**7
 
 
 def defines_answer(text: str, key: AnswerKey) -> bool:
@@ -77,7 +77,9 @@ def defines_answer(text: str, key: AnswerKey) -> bool:
 
 
 def holds_answer(name: Name, file: File, key: AnswerKey) -> bool:
-    program = readable_program(name, file) if is_code(name) or may_be_code(name) else None
+    program = (
+        readable_program(name, file) if is_code(name) or _may_be_code(name, file.size) else None
+    )
     return bool(program and defines_answer(program.text, key))
 
 
@@ -130,7 +132,7 @@ def programs_in(
     programs, problem = [], ""
     for name, content in contents.items():
         is_listed = name == main if main else is_code(name)
-        if is_listed or (not main and may_be_code(name)):
+        if is_listed or (not main and _may_be_code(name, len(content))):
             try:
                 program = read_program(name, content)
             except ChalklabError as error:

@@ -29,7 +29,7 @@ _MOODLE = re.compile(r"(?P<student>.+_\d+)_assignsubmission_(?:file|onlinetext)_
 _BLACKBOARD = re.compile(
     r"(?P<student>.+)_[^\W\d_]+_(?P<attempt>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
-_CANVAS = re.compile(r"(?P<student>\D.*?_\d{2,})_(?P<upload>\d{3,}|text|link)[_.](?P<file>.+)")
+_CANVAS = re.compile(r"(?P<student>\D.*?_\d+)_(?:\d+|text|link)[_.](?P<file>.+)")
 # Handed in instead of code, so that their students get a row which says so.
 _DOCUMENT = re.compile(r"\.(pdf|docx?|odt|rtf|pages|html?|rar|7z|t?gz|tar|r|m|java)$", re.I)
 _SCRIPT = re.compile(r"(main|run|demo|setup|conftest|__\w+__|tests?|test_\w+)\.py")  # no student
@@ -127,7 +127,13 @@ class _Finder:
             return
         yield from platform
         found = list(self._in_class_folder(entries, rest))
-        if len(found) == 1 and not platform:  # one student's folder
+        if (
+            len(found) == 1
+            and not platform
+            and self._answers_among(entries := _entries(found[0].files)) > 1
+        ):
+            found = list(self._in_class_folder(entries, found[0].files))  # beside a README
+        elif len(found) == 1 and not platform:  # one student's folder
             found[0].name = "/".join([path.resolve().name, *_wrappers(files), found[0].name])
         yield from found
 
@@ -141,8 +147,9 @@ class _Finder:
         used = {
             name[0]
             for each in loose
+            if len(each.files) > 1 and holds_answer((each.name,), files[each.name,], self.key)
             for name in each.files
-            if name != each.main and holds_answer((each.name,), files[each.name,], self.key)
+            if name != each.main
         }
         by_name = {each.name: each for each in loose}
         scripts = {name for name in by_name if _SCRIPT.fullmatch(name)}
@@ -177,7 +184,7 @@ class _Finder:
                     continue
                 if holds_answer(other, found, self.key):
                     submission.answers_beside.add(other)
-                else:
+                elif found.size < SUBMISSION_BYTES / 2:  # larger data are not for the answer
                     files[other] = found
                     unread += [other] if is_code(other) else []
         return submission
@@ -209,19 +216,25 @@ def _by_platform(files: Files) -> tuple[list[Submission], Files]:
             rest[name] = file
             continue
         inner = (*filter(None, [found["file"]]), *name[at + 1 :]) or ("",)
-        student = re.sub(r"(?i)_late(?=_\d+$)", "", found["student"])
+        student = _without_lateness(found["student"])
         attempts[student][found.groupdict().get("attempt", "")][inner] = file
     submissions = [Submission(name, each[max(each)]) for name, each in attempts.items()]
     groups = {name[0] for name in files if name not in rest}
-    return submissions, {name: file for name, file in rest.items() if name[0] not in groups}
+    return submissions, {name: rest[name] for name in rest if name[-1] or name[0] not in groups}
 
 
 def _is_canvas(files: Files) -> bool:
-    """Names such as lab_01_2024_ola.py look alike, but repeat one of the two numbers."""
+    """Names such as lab_01_2024_ola.py look alike, but begin with no student's name and number."""
     found = list(filter(None, (_CANVAS.fullmatch(name[0]) for name in files if len(name) == 1)))
-    uploads = [each["upload"] for each in found if each["upload"].isdigit()]
-    students = {each["student"] for each in found}
-    return len(set(uploads)) == len(uploads) and (len(students) > 1 or len(found) == 1)
+    students = {_without_lateness(each["student"]) for each in found}
+    names, numbers = ({each.rsplit("_", 1)[part] for each in students} for part in (0, 1))
+    return len(found) == 1 or (
+        len(names) > max(1, len(students) / 2) and len(numbers) == len(students)
+    )
+
+
+def _without_lateness(student: str) -> str:
+    return re.sub(r"(?i)_late(?=_\d+$)", "", student)
 
 
 def _wrappers(files: Files) -> list[str]:

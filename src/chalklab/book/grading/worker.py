@@ -115,9 +115,10 @@ def _isolate(setup: Setup) -> None:
         private = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP")
         os.environ.update(dict.fromkeys(private, str(setup.scratch)))
         tempfile.tempdir = str(setup.scratch)
+    else:  # cached bytecode would miss an edit made within the same second
+        sys.dont_write_bytecode = True
     sys.path[:] = [*map(str, setup.imports), *setup.library_path]
     sys.argv[:] = [MODULE]
-    sys.dont_write_bytecode = True  # it would miss an edit made within the same second
     random.seed(setup.seed)
     np.random.seed(setup.seed % 2**32)  # noqa: NPY002 (the generator that students use)
 
