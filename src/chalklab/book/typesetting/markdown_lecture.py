@@ -22,10 +22,12 @@ from chalklab.book.typesetting.outline import Part, outline, prose_as_notes
 from chalklab.book.typesetting.tags import Tags
 from chalklab.book.typesetting.templating import TAGS, compile_template, render_module
 from chalklab.claims.statuses import FAILING
-from chalklab.report.markdown import typeset
+from chalklab.report.markdown import FormulaCache, typeset
 
 
-def read_markdown_lecture(material: Material, say: Language) -> Chapter:
+def read_markdown_lecture(
+    material: Material, say: Language, cache: FormulaCache | None = None
+) -> Chapter:
     files = LectureFiles([material.folder])
     return typeset(
         lambda markdown: _chapter(files, Tags(material, markdown, say)),
@@ -33,6 +35,7 @@ def read_markdown_lecture(material: Material, say: Language) -> Chapter:
         picture=lambda name: material.picture(unquote(name)).address,
         link=files.link,
         bibliography=sorted(material.folder.glob("*.bib")),
+        cache=cache,
         indented_code=False,  # the bodies of tags are indented
     )
 

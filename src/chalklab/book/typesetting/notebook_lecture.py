@@ -35,7 +35,7 @@ from chalklab.claims.statuses import REPRODUCED
 from chalklab.errors import ChalklabError
 from chalklab.notebooks.reading import Notebook
 from chalklab.notebooks.scratch import files_for
-from chalklab.report.markdown import Markdown, typeset
+from chalklab.report.markdown import FormulaCache, Markdown, typeset
 from chalklab.report.pages import PICTURE_TYPES, address
 from chalklab.report.sanitising import sanitise
 
@@ -49,7 +49,11 @@ _OFF_SLIDES = {"notes": Notes, "skip": Skip}
 
 
 def read_notebook_lecture(
-    notebook: Notebook, folders: Sequence[Path], claims: Sequence[Json], say: Language
+    notebook: Notebook,
+    folders: Sequence[Path],
+    claims: Sequence[Json],
+    say: Language,
+    cache: FormulaCache | None = None,
 ) -> Chapter:
     """`folders` are as for `LectureFiles`. Each of the `claims` is the verdict on a `cell`."""
     reader = _NotebookReader(notebook, LectureFiles(folders), claims, say)
@@ -59,6 +63,7 @@ def read_notebook_lecture(
         picture=lambda name: reader.picture(unquote(name)).address,
         link=reader.files.link,
         bibliography=sorted(folders[-1].glob("*.bib")),
+        cache=cache,
     )
     chapter.data_files = dict(_data_files(notebook, reader.files))
     return chapter

@@ -2,10 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from chalklab.book.typesetting.chapter import Chapter
 from chalklab.book.typesetting.language import Language
@@ -22,6 +20,7 @@ from chalklab.pipeline.lectures import builtins, is_notebook, lecture_of
 from chalklab.pipeline.notebook_lectures import executed_notebook
 from chalklab.pipeline.project import TEMPLATE, Project
 from chalklab.pipeline.results import FINDINGS, comparison_folder, comparison_metrics, run_results
+from chalklab.report.markdown import FormulaCache, formula_cache
 
 
 def main(project: Project) -> None:
@@ -47,11 +46,19 @@ def read_book(project: Project) -> Book:
     verdicts = read_json(project.build / "claims.json")
     folders = (home / "conf" / "language" for home in (TEMPLATE, project.root))
     language = Language.read(layout.language, *folders)
-    chapters = [
-        _chapter(project, folder, runs, verdicts[name], language)
-        for name in layout.chapters
-        if (folder := lecture_of(project, name))
-    ]
+
+    def read(folder: Path, cache: FormulaCache) -> Chapter:
+        results, claims = project.results / folder.name, verdicts[folder.name]
+        if is_notebook(project, folder.name):
+            notebook, files = executed_notebook(project, folder.name), [results / "files", folder]
+            return read_notebook_lecture(notebook, files, claims, language, cache)
+        by_id = {each["id"]: each for each in claims}
+        material = Material(folder, read_json(results / FINDINGS), runs, by_id, project.figures)
+        return read_markdown_lecture(material, language, cache)
+
+    lectures = filter(None, (lecture_of(project, name) for name in layout.chapters))
+    with formula_cache(project.build / "formulas.json") as cache:
+        chapters = [read(folder, cache) for folder in lectures]
     used = {run["flat"].get("data.source.builtin") for run in runs.values()}
     credits = {name: each.credit for name, each in builtins(project).items() if each.credit}
     return Book(
@@ -62,24 +69,6 @@ def read_book(project: Project) -> Book:
         comparisons=comparison_metrics(project),
         credits={name: credit for name, credit in credits.items() if name in used},
         figures=project.figures,
-    )
-
-
-def _chapter(
-    project: Project,
-    folder: Path,
-    runs: Mapping[str, Any],
-    verdicts: list[dict[str, Any]],
-    language: Language,
-) -> Chapter:
-    results = project.results / folder.name
-    if is_notebook(project, folder.name):
-        notebook = executed_notebook(project, folder.name)
-        return read_notebook_lecture(notebook, [results / "files", folder], verdicts, language)
-    findings = read_json(results / FINDINGS)
-    claims = {each["id"]: each for each in verdicts}
-    return read_markdown_lecture(
-        Material(folder, findings, runs, claims, project.figures), language
     )
 
 
