@@ -92,9 +92,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        number=number, percent=percent, svg_address=svg_address, address=address
-    )
+    environment.filters.update(number=number, percent=percent, svg_address=svg_address)
     environment.tests.update(wide=is_wide)
     environment.globals.update(counted=counted)
     return environment

@@ -1,7 +1,7 @@
 // Deals each section's blocks onto slides. A block that is too large is moved, then split, and
 // only then scaled down.
 const SMALLEST_PICTURE = 0.8; // of its own size, beside another
-const LARGEST_BITMAP = 2; // times its own size
+const LARGEST_PICTURE = 1.8; // times its own size
 const WIDEST_BESIDE = 1.9; // a picture of a wider shape has its words below it
 const SMALLEST_MARKED = 0.7; // the size at which a slide that its author marked out is split after all
 const VISUAL = "figure.drawn, :has(figure.drawn)";
@@ -33,7 +33,7 @@ function overflows(content) {
 function shrink(content, least = 0.05) {
   const [heading, ...blocks] = content.children;
   for (let zoom = 1; zoom > least; zoom *= 0.95) {
-    blocks.forEach((block) => (block.style.zoom = zoom));
+    blocks.forEach((block) => (block.style.zoom = zoom < 1 ? zoom : ""));
     if (heading.offsetHeight > 200) heading.style.zoom = zoom;
     if (!overflows(content)) return true;
   }
@@ -55,8 +55,9 @@ function arrange(figure) {
   legend.append(...figure.querySelectorAll("figcaption"));
   stage.append(...frames);
   const images = [...stage.querySelectorAll("img")];
-  for (const image of stage.querySelectorAll(".natural img:not([src^='data:image/svg'])")) {
-    image.style.maxWidth = `${LARGEST_BITMAP * image.naturalWidth}px`;
+  for (const image of images) {
+    const hasNoSize = image.src.startsWith("data:image/svg") && image.naturalWidth <= 300;
+    if (!hasNoSize) image.style.maxWidth = `${LARGEST_PICTURE * image.naturalWidth}px`;
   }
   const heights = images.map((each) => each.naturalHeight * Math.min(SMALLEST_PICTURE, 570 / each.naturalWidth));
   stage.style.setProperty("--legible", `${Math.max(0, ...heights.filter(Boolean))}px`);
