@@ -8,11 +8,15 @@ import os
 import time
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import psutil
 
 _PATIENCE = 5.0  # seconds
+
+Result = TypeVar("Result")
 
 
 class ProcessFamily:
@@ -52,6 +56,13 @@ def process_family() -> Iterator[ProcessFamily]:
         yield family
     finally:
         family.end()
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait for the thread that runs such code. In one long wait, Windows would ignore Ctrl-C."""
+    while not future.done():
+        wait([future], timeout=0.25)
+    return future.result()
 
 
 def _is_alive(process: psutil.Process) -> bool:

@@ -1,4 +1,4 @@
-"""How categories and columns are spelt. The reader and the models must agree on this."""
+"""How categories, columns and files are spelt. The reader and the models must agree on this."""
 
 import unicodedata
 from typing import Any
@@ -26,6 +26,11 @@ def spelling(value: Any) -> str:
 def tidy(text: str) -> str:
     """Return text on one line, with single spaces and composed accents."""
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def folded(name: str) -> str:
+    """Return what two file names share if Windows or macOS takes them for one."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def source_column(name: str) -> str:

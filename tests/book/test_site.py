@@ -122,6 +122,7 @@ LINKED = {
         ("#a-straight-line", "#two-fit", "#two-fit"),
         ("own.csv", "own.csv", "site/two/own.csv"),
         ("../shared.csv", "../shared.csv", "site/shared.csv"),
+        (".%5C01%20Trees.ipynb#top", "../01-Trees/index.html#01-Trees-top", "#01-Trees-top"),
         ("<../01-Trees/rows 1.csv>", "../01-Trees/rows%201.csv", "site/01-Trees/rows%201.csv"),
         ("01%20Trees.ipynb#Why:-$x$?", "../01-Trees/index.html#01-Trees-Why-x", "#01-Trees-Why-x"),
         ("../01-Trees/lecture.ipynb#top", "../01-Trees/index.html#01-Trees-top", "#01-Trees-top"),
@@ -145,6 +146,13 @@ def test_where_a_link_leads(typeset, written, in_the_site, in_the_whole):
 def test_a_dead_link_stops_lecture_md_with_its_line(typeset, link):
     with pytest.raises(ChalklabError, match=r"^lectures/two/lecture.md, line 6: the link to "):
         typeset(LINKED | {"two/lecture.md": f"# Two\n\n## Part {{#fit}}\n\nFine.\n{link}"})
+
+
+def test_a_link_in_another_letter_case_is_dead_on_any_file_system(typeset, monkeypatch):
+    is_file = Path.is_file
+    monkeypatch.setattr(Path, "is_file", lambda at: at.name == "Own.csv" or is_file(at))
+    with pytest.raises(ChalklabError, match=r"Own\.csv leads to no file"):
+        typeset(LINKED | {"two/lecture.md": "# Two\n\n## Part {#fit}\n\n[a](Own.csv)"})
 
 
 def test_a_notebook_marks_its_dead_links_and_names_their_cells(typeset):

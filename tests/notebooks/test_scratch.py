@@ -1,12 +1,13 @@
 """What is copied for a run, and that a copy is made good without copying it all again."""
 
 import shutil
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from chalklab.errors import ChalklabError
 from chalklab.notebooks import scratch
-from chalklab.notebooks.scratch import ScratchCopy, files_at, files_for
+from chalklab.notebooks.scratch import ScratchCopy, files_at, files_for, spelt_in_code
 
 FILES = {
     "labs/small.txt": 1,
@@ -17,6 +18,7 @@ FILES = {
     "data/x.csv": 500,
     "data/y.csv": 500,
     "shared tools.py": 1,
+    "e\u0301te\u0301.csv": 1,  # as macOS may store it
     "private/diary.txt": 1,
 }
 
@@ -47,6 +49,7 @@ def copied(root, code):
         ("big = Path('..')", []),
         ("name.endswith('.bin')", ["labs/big.bin"]),
         ("%run '../shared tools.py'", ["shared tools.py"]),
+        ("open('../Été.csv')", ["e\u0301te\u0301.csv"]),
     ],
 )
 def test_a_large_file_or_one_above_is_copied_only_if_the_code_names_it(root, code, named):
@@ -82,6 +85,25 @@ def test_only_what_a_run_changed_is_copied_again(root, tmp_path, monkeypatch):
     assert again == ["small.txt", "x.csv"]
     assert sorted(each.name for each in working.iterdir()) == ["big.bin", "small.txt"]
     assert (working / "small.txt").read_text() == "x"
+
+
+def test_windows_locks_neither_stop_a_run_nor_let_a_file_into_the_next(root, tmp_path, monkeypatch):
+    def refuse(*arguments, **options):
+        raise PermissionError
+
+    (tmp_path / "copy").mkdir()
+    copy = ScratchCopy(tmp_path / "copy")
+    (copy.fill(root / "labs", []) / "read-only.txt").touch()
+    monkeypatch.setattr(Path, "unlink", refuse)
+    monkeypatch.setattr(Path, "open", refuse)
+    assert not any(copy.fill(root / "labs", [root / "labs/small.txt"]).iterdir())
+
+
+@pytest.mark.parametrize(("system", "found"), [("win32", True), ("linux", False)])
+def test_an_absolute_path_has_any_letter_case_on_windows(monkeypatch, system, found):
+    monkeypatch.setattr("sys.platform", system)
+    pattern = spelt_in_code(PureWindowsPath("C:/Users/Ann/Zajęcia 1"))
+    assert bool(pattern.search(r"open('c:\\users\\ann\\ZAJĘCIA 1\\x.csv', 'w')")) == found
 
 
 def test_links_are_copied_as_files_and_a_link_that_a_run_made_is_not_followed(root, tmp_path):

@@ -72,7 +72,11 @@ def test_help_loads_no_library(sandbox):
 
 @pytest.mark.parametrize(
     ("file", "target", "name"),
-    [("Żółte kwiaty (1).csv", "${oc.env:HOME}", "zote_kwiaty_1"), ("2024.csv", "no", "data_2024")],
+    [
+        ("Żółte kwiaty (1).csv", "${oc.env:HOME}", "zote_kwiaty_1"),
+        ("2024.csv", "no", "data_2024"),
+        ("(aux).csv", "kind", "data_aux"),
+    ],
 )
 def test_init_keeps_a_users_names_as_text(here, file, target, name):
     here.write(file, TABLE.replace("kind", target))

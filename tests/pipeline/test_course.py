@@ -86,6 +86,8 @@ def test_lectures_come_in_order_under_names_that_every_system_tells_apart(import
         ("%run setup.ipynb", "notes/setup.ipynb", "a/setup.ipynb"),
         ("open('../data/x.csv')", "data/x.csv", "data/x.csv"),
         (r"open('..\\data\\x.csv')", "data/x.csv", "data/x.csv"),
+        ("open('../Data/x.csv')", "data/x.csv", "data/x.csv"),
+        ("open('ÉTÉ.csv')", "notes/e\u0301te\u0301.csv", "a/e\u0301te\u0301.csv"),
         ("os.path.join('..', 'data', name)", "data/x.csv", "data/x.csv"),
         ("sys.path.append('..')\nfrom tools import f", "tools.py", "tools.py"),
         ("open('/home/me/private/x.csv'), open('../y.csv')", "private/x.csv", None),
@@ -110,6 +112,9 @@ def test_small_files_go_to_every_lecture_and_a_picture_to_its_own(imported):
     [
         ("new A --from ../more/b.ipynb", "cannot tell from 'a'"),
         ("new nul --from ../more/b.ipynb", "Windows reserves"),
+        ("new Com1", "Windows reserves"),
+        ("new a.", "must be made of"),
+        ("new e\u0301", "must be made of"),
         ("new b --from ../more/absent.ipynb", "absent.ipynb cannot be read"),
         ("new b --from ../more/deep/c.ipynb", "which differs"),
         ("init ../other --from ../more", "broken.ipynb cannot be read"),

@@ -16,6 +16,7 @@ from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.figures.chart import Figure
 from chalklab.figures.theme import Theme
 from chalklab.files import plain
+from chalklab.spelling import folded
 
 ItemFunction = Callable[[Item], Any]
 
@@ -30,7 +31,8 @@ def run_items(folder: Path, runs: Runs, seed: int, theme: Theme) -> dict[str, di
             if not _is_item(name, function):
                 continue
             items[name] = item = _run_item(name, function, runs, seed)
-            for made in [(kind, each) for kind in ("figures", "claims") for each in item[kind]]:
+            files = [("figure", folded(each)) for each in item["figures"]]
+            for made in [*files, *(("claim", each) for each in item["claims"])]:
                 if owners.setdefault(made, name) != name:
                     raise _error_in(function, f"{owners[made]} and {name} both give {made[1]}.")
             if reason := item["finding"].get("left_out"):

@@ -23,6 +23,7 @@ from chalklab.errors import ChalklabError
 from chalklab.evaluation.run import Run, Subset
 from chalklab.figures.chart import Figure
 from chalklab.seeds import derive_seed
+from chalklab.spelling import folded
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -109,8 +110,8 @@ class Item:
         """
         if not name.replace("-", "").replace("_", "").isalnum():
             raise ChalklabError(f"The figure {name!r} needs a name of letters, digits, _ and -.")
-        if name in self.figures:
-            raise ChalklabError(f"There is a figure {name!r} already.")
+        if namesake := next((each for each in self.figures if folded(each) == folded(name)), ""):
+            raise ChalklabError(f"There is a figure {namesake!r} already.")
         stamp = next((run.stamp for run in runs or self.used.values() if run.stamp), "")
         if isinstance(figure, Figure):
             self.figures[name] = replace(figure, stamp=stamp or figure.stamp)

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import glob
 import os
 import sys
 import warnings
@@ -33,8 +34,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     os.environ.update({key: value for key, value in ENVIRONMENT.items() if not key.endswith(kept)})
     gc.set_threshold(50_000)  # loading the libraries makes many objects and little garbage
     atexit.register(gc.freeze)  # or leaving takes a quarter of a second, to sweep up the libraries
+    # Windows' console takes any letter, but a file or a pipe would get the local code page.
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     warnings.formatwarning = lambda message, *_, **__: f"chalklab: warning: {message}\n"
     return _reporting_errors(_dispatch, arguments)
 
@@ -58,9 +61,16 @@ def _run(arguments: list[str]) -> int:
         parsed.paths += rest  # argparse takes its paths only up to the first option
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if parsed.command in JUDGING_COMMANDS and sys.platform == "win32":
+        parsed.paths = [each for path in parsed.paths for each in _expanded(str(path))]
     options = vars(parsed)
     command = import_module(f"chalklab.cli.{options.pop('command')}")
     return int(command.main(**options) or 0)
+
+
+def _expanded(path: str) -> list[str]:
+    """Windows' shells leave * and ? to the program, and allow neither in a name."""
+    return sorted(glob.glob(path.replace("[", "[[]"))) or [path]  # noqa: PTH207
 
 
 def _reporting_errors(command: Callable[[list[str]], int], arguments: list[str]) -> int:

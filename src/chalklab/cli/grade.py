@@ -37,8 +37,6 @@ def main(
         return 0
     folder = catalogue.folder(exercise)
     if starter:
-        if hasattr(sys.stdout, "reconfigure") and not sys.stdout.isatty():
-            sys.stdout.reconfigure(encoding="utf-8")  # as Python will read the file
         print(read_text(folder / STARTER), end="")
         return 0
     if not paths:

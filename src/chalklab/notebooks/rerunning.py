@@ -17,6 +17,7 @@ from chalklab.notebooks.runs import NotebookRun, error_of
 from chalklab.notebooks.scratch import files_at, files_for
 from chalklab.notebooks.timings import find_timings, without_timings
 from chalklab.notebooks.volatile import clock_cells
+from chalklab.processes import result_of
 from chalklab.seeds import derive_seed
 
 DEFAULT_BUDGET = 300.0
@@ -56,7 +57,7 @@ def rerun(
     sources = [cell["source"] for cell in code_cells(notebook)]
     clocked = clock_cells(sources) - cells_reached(sources, UNWATCHED)
     if clocked.intersection(judgement.differing()):
-        twin = runner.submit(replace(request, replicating=len(first), hastened=True)).result()
+        twin = result_of(runner.submit(replace(request, replicating=len(first), hastened=True)))
         timed = find_timings(first, twin, clocked)
         first = without_timings(first, timed)
         judgement = CodeJudgement(notebook, [first])
@@ -73,7 +74,7 @@ def rerun(
                 for each in waiting[position:]:
                     each.cancel()
             if not future.cancelled():
-                run = without_timings(future.result(), timed)
+                run = without_timings(result_of(future), timed)
                 runs.append(run if len(runs) < _LEAST_RUNS else _without_long_outputs(run))
         if len(runs) < size or CodeJudgement(notebook, runs).is_settled():
             break
@@ -90,12 +91,12 @@ def _without_long_outputs(run: NotebookRun) -> NotebookRun:
 
 def _first_run(request: RunRequest, runner: Runner) -> tuple[RunRequest, NotebookRun]:
     """A file that the run misses may be one that was not copied, since the code builds its name."""
-    run = runner.submit(request).result()
+    run = result_of(runner.submit(request))
     for _ in range(_MAX_ADDITIONS):
         if not (missed := {*_files_missed(run, request.folder)} - {*request.files}):
             break
         request = replace(request, files=sorted([*request.files, *missed]))
-        run = runner.submit(request).result()
+        run = result_of(runner.submit(request))
     return request, run
 
 

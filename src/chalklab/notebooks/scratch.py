@@ -7,6 +7,8 @@ import os
 import re
 import shutil
 import stat
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -15,6 +17,7 @@ from pathlib import Path
 
 from chalklab.errors import ChalklabError
 from chalklab.notebooks.reading import Notebook, code_cells, is_tool_folder
+from chalklab.spelling import folded
 
 LEVELS = 4  # how far `..` can lead
 MAX_BYTES, MAX_FILES = 20 * 10**9, 200_000
@@ -90,11 +93,15 @@ class ScratchCopy:
         """Return the copy of `folder`. A file that is still as it was copied is kept."""
         base, self.files = base_of(folder), files
         wanted = {self.root / each.relative_to(base): each for each in files}
-        self._clear(self.root, wanted)
+        try:
+            self._clear(self.root, wanted)
+        except PermissionError:  # Windows deletes no file that is read-only, or still open
+            self.root = Path(tempfile.mkdtemp(prefix="", dir=self.root.parent))
+            return self.fill(folder, files)
         for copy, source in wanted.items():
             if not copy.exists():
                 (copy if source.is_dir() else copy.parent).mkdir(parents=True, exist_ok=True)
-                if source.is_file() and os.access(source, os.R_OK):
+                if source.is_file() and _is_readable(source):
                     shutil.copy2(source, copy)
                     copy.chmod(copy.stat().st_mode | stat.S_IWUSR)  # or Windows would keep it
                     self._copied[copy] = source, _signature(copy)
@@ -123,14 +130,14 @@ class _Names:
     """Which files some code could mean: by a whole name, a stem, a glob or an f-string."""
 
     def __init__(self, code: str) -> None:
-        quoted = "\n".join(_NAMING.findall(code.casefold()))
+        quoted = "\n".join(_NAMING.findall(folded(code)))
         self.text = re.sub(r"\{[^{}\n'\"]*\}|%\d*[ds]\b", "*", quoted)
         self.words = set(re.findall(r"[\w-]+", self.text))
         parts = re.findall(r"[\w.*-]*\*[\w.*-]*\.[a-z]\w*|(?<=['\"])\.[a-z]\w*", self.text)
         self.globs = {re.sub(r"^\.", "*.", each) for each in parts}
 
     def __contains__(self, path: Path) -> bool:
-        name = path.name.casefold()
+        name = folded(path.name)
         if name.partition(".")[0] in self.words:
             return True
         is_phrase = not name.isidentifier() and name in self.text
@@ -138,7 +145,7 @@ class _Names:
 
     def is_only_passed_through(self, folder: Path) -> bool:
         """Return whether a folder is named only on the way to something in it."""
-        whole = rf"(?<![\w-]){re.escape(folder.name.casefold())}(?![\w-]|[\\/]+\w)"
+        whole = rf"(?<![\w-]){re.escape(folded(folder.name))}(?![\w-]|[\\/]+\w)"
         return folder.is_dir() and not folder.is_symlink() and not re.search(whole, self.text)
 
 
@@ -188,6 +195,13 @@ def _entries(folder: Path) -> list[Path]:
         return []
 
 
+def _is_readable(file: Path) -> bool:
+    """On Windows, `os.access` knows nothing of permissions, or of another program's lock."""
+    with suppress(PermissionError), file.open("rb"):
+        return True
+    return False
+
+
 def _sources_in(folder: Path) -> Iterator[str]:
     """A module or a config beside the notebook can name files too."""
     for path in _entries(folder):
@@ -211,8 +225,9 @@ def _may_redirect(folder: Path) -> bool:
 
 def spelt_in_code(folder: Path) -> re.Pattern[str]:
     """Return a pattern for an absolute path, with slashes of either kind, single or doubled."""
-    parts = re.split(r"[\\/]+", str(folder))
-    return re.compile(r"(?<![\w.\\/])" + r"[\\/]{1,2}".join(map(re.escape, parts)) + r"(?![\w.-])")
+    path = r"[\\/]{1,2}".join(map(re.escape, re.split(r"[\\/]+", str(folder))))
+    flags = "i" if sys.platform in ("win32", "darwin") else ""  # there, c:/a is C:/A
+    return re.compile(rf"(?<![\w.\\/])(?{flags}:{path})(?![\w.-])")
 
 
 def _signature(path: Path) -> tuple[int, ...]:

@@ -39,19 +39,24 @@ _PRESENTATION = [
     r"\bu(?=['\"])|(?<=\d)L\b",
 ]
 _PRESENTATION_PATTERN = re.compile("|".join(f"(?:{each})" for each in _PRESENTATION), re.MULTILINE)
+# A folder's name may have spaces, as in "C:\Users\Ann Lee\x.csv". "/tmp/out 3/4" is no such path.
+_PATH_PART = r"[\w@+-]+(?: [\w@+()-]+){1,5}(?=\\+\w|/[^\W\d])|[\w.@+-]+"
 _TOKEN = re.compile(
     rf"(?P<date>{DATE})"
-    rf"|(?P<path>(?<![\w./<])(?:{BLANK}|[A-Z]:|/[\w.-]+(?=/))(?:[\\/]{{1,2}}[\w.@+-]+)+|{BLANK})"
+    rf"|(?P<path>(?<![\w./<])(?:{BLANK}|[A-Za-z]:|/[\w.-]+(?=/))(?:[\\/]{{1,2}}(?:{_PATH_PART}))+"
+    rf"|{BLANK})"
     r"|(?P<word>\d+(?:\.\d+){2,}\w*|[^\W\d_]\w*|_+[^\W_]\w*)"  # the first is a version
     r"|(?P<number>[-+−]?(?:[0-9]+(?:\.(?!\.)[0-9]*)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?%?)"
     r"|(?P<ellipsis>\.{2,3})"
     r"|[-=_─━]{2,}|[\s,;:.(){}'\"`|\\=_─-╿]"  # layout
+    r"|(?<=[\w.])/(?=[\w.])"  # where Windows has a backslash
     r"|(?P<symbol>.)"
 )
 _SYNONYMS = {
     "NaN": "nan",
     "Inf": "inf",
     "int32": "int64",  # on Windows, before NumPy 2
+    "WindowsPath": "PosixPath",
 }
 # What pandas 3 shows for a column of text, and for a gap in it.
 _RENAMED = [{"object", "str"}, {"None", "NaN"}]

@@ -69,7 +69,10 @@ _ALWAYS = [
     ),
     re.compile(rf"(){_DURATION}(?: -)? {_DURATION}/(?:step|epoch|sample)|(){UNSIGNED} ?it/s"),
     re.compile(r"('\w*(?:fit|score)_time': )array\([^()]*\)"),
-    re.compile(r"()(?:/tmp|/var/folders/\S+?/T)/(?:tmp\w{8}|ipykernel_\d+)"),
+    re.compile(
+        r"()(?:/tmp|/var/folders/\S+?/T|\b[A-Z]:[\\/][^:\n]{0,80}?\bTemp)"
+        r"[\\/]+(?:tmp\w{8}|ipykernel_\d+)"
+    ),
 ]
 _WITH_A_CLOCK = [
     re.compile(rf"()(?:{DATE}|{_DURATION}|datetime\.\w+\(\d[^()]*\))"),
@@ -191,4 +194,5 @@ def _blank_if_now(match: re.Match[str]) -> str:
 
 
 def _without_folders(line: str) -> str:
-    return re.sub(r"(?<=File )\S*[\\/](?:site-packages|python3\.\d+|Lib)[\\/]", "", line)
+    """IPython writes ~ for the home folder, which on Windows holds the scratch copy too."""
+    return re.sub(r"(?<=File )(?:.*[\\/](?:site-packages|python3\.\d+|Lib)|~.*)[\\/]", "", line)

@@ -5,6 +5,7 @@ import glob
 import os
 import re
 import shutil
+import sys
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -37,6 +38,18 @@ def check_folder(folder: Path) -> None:
         raise ChalklabError(
             f"{folder} is not empty, and Chalklab did not make it. Choose another --out."
         )
+    if sys.platform == "win32":
+        for name in _manifest(place) or []:
+            _check_closed(folder / name)
+
+
+def _check_closed(file: Path) -> None:
+    """Windows cannot replace a file that is open, as in Excel. Say so before the work is done."""
+    try:
+        with suppress(FileNotFoundError), file.open("r+b"):
+            pass
+    except PermissionError:
+        raise ChalklabError(f"{file} is open in another program, or is read-only.") from None
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from chalklab.book.grading.mark import Mark
 from chalklab.data.writing import write_csv
 from chalklab.files import write_bytes
 from chalklab.report.pages import render
+from chalklab.spelling import folded
 
 GRADES, FEEDBACK = "grades.csv", "feedback"
 
@@ -18,12 +19,12 @@ def write_results(marks: Mapping[str, Mark], folder: Path) -> None:
     rows = [(name, mark.status, mark.points, mark.reason) for name, mark in marks.items()]
     table = pd.DataFrame(rows, columns=["submission", "status", "points", "reason"], dtype=object)
     write_csv(table, folder / GRADES)
-    taken: set[str] = set()  # Windows and macOS ignore letter case
+    taken: set[str] = set()
     for name, mark in marks.items():
         stem = page = portable_name(name).lstrip(".")
         number = 1
-        while page.casefold() in taken:
+        while folded(page) in taken:
             page = f"{stem} ({(number := number + 1)})"
-        taken.add(page.casefold())
+        taken.add(folded(page))
         text = render("feedback.html", name=name, mark=mark)
         write_bytes(folder / FEEDBACK / f"{page}.html", text.encode(errors="backslashreplace"))

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+from unicodedata import normalize
 
 LINK_PREFIX = "./.link/"  # with a lecture's name and a number, it stands for a link's address
 
@@ -36,10 +37,22 @@ class LectureFiles:
         if (path := self.site_path(name)) is None:
             return None
         top, _, rest = path.partition("/")
-        own = [folder / rest for folder in self.folders] if top == self.folder.name else []
-        return next((each for each in [*own, self.folder.parent / path] if each.is_file()), None)
+        own = [(folder, rest) for folder in self.folders] if top == self.folder.name else []
+        places = [*own, (self.folder.parent, path)]
+        return next((folder / rest for folder, rest in places if _has_file(folder, rest)), None)
 
     def link(self, address: str) -> str:
         """Record a link. What it leads to is known only when every lecture has been read."""
         self.links.append(WrittenLink(address, self.locate(address)))
         return f"{LINK_PREFIX}{self.folder.name}/{len(self.links) - 1}"
+
+
+def _has_file(folder: Path, path: str) -> bool:
+    """Letter case counts on Windows and macOS too, as it will on a web server."""
+    if not (folder / path).is_file():
+        return False
+    for part in path.split("/"):
+        if normalize("NFC", part) not in {normalize("NFC", each.name) for each in folder.iterdir()}:
+            return False
+        folder /= part
+    return True

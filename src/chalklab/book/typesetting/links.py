@@ -89,7 +89,7 @@ class Links:
 
     def _resolve(self, chapter: Chapter, address: str) -> LinkTarget:
         before, _, anchor = address.partition("#")
-        name, anchor = unquote(before.partition("?")[0]), unquote(anchor)
+        name, anchor = unquote(before.partition("?")[0]).replace("\\", "/"), unquote(anchor)
         if not name:
             return self._place(chapter, anchor)
         path = chapter.files.site_path(name) or ""

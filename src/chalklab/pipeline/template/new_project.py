@@ -19,6 +19,7 @@ from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.files import PARTIAL_SUFFIX, files_below, remove, write_text
 from chalklab.pipeline.compare import split_options
+from chalklab.pipeline.layout import name_problem
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.template import RECORD, current_template, record_template
@@ -151,7 +152,7 @@ def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> d
 def _dataset_name(file_name: str) -> str:
     letters = unicodedata.normalize("NFKD", file_name.partition(".")[0]).encode("ascii", "ignore")
     name = "_".join(re.findall(r"[a-z0-9]+", letters.decode().lower()))
-    if name[:1].isalpha() and yaml.safe_load(name) == name:
+    if name[:1].isalpha() and yaml.safe_load(name) == name and not name_problem(name):
         return name
     return f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
 

@@ -7,7 +7,7 @@ it reaches by `../` go into lectures/, beside the lectures' folders.
 import filecmp
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -16,6 +16,7 @@ from chalklab.notebooks.reading import Notebook, find_notebooks, read_notebook
 from chalklab.pipeline.fingerprints.inputs import is_source, source_files
 from chalklab.pipeline.layout import lecture_name
 from chalklab.pipeline.lectures import NOTEBOOK, PROSE
+from chalklab.spelling import folded
 
 # A notebook may compute a file's name, so it also gets this much of what it does not name.
 UNNAMED_BYTES = 10 * 10**6
@@ -127,7 +128,9 @@ def _parent_entries(notebook: Path, text: str) -> list[Path]:
     return [
         entry
         for entry in _entries(notebook.parent.parent)
-        if re.search(rf"(?<![./\\])\.\.[/\\]+{re.escape(entry.name)}(?![\w.-])", text)
+        if re.search(
+            rf"(?<![./\\])\.\.[/\\]+{re.escape(folded(entry.name))}(?![\w.-])", _folded(text)
+        )
         or (is_joined and _names(text, entry))
     ]
 
@@ -138,6 +141,7 @@ def _entries(folder: Path) -> list[Path]:
 
 def _names(text: str, entry: Path) -> bool:
     """Tell whether a text has a file or folder in a path, a link or an import."""
+    text, entry = _folded(text), Path(folded(entry.name))  # as Windows and macOS read it
     name, stem = re.escape(entry.name), re.escape(entry.name.removesuffix(".py"))
     before = r"(?<![\w.-])" if "." in entry.name else r"""(?:(?<=["'(])|(?<=\.[/\\])|(?<=%cd ))"""
     after = r"(?![\w-])" if "." in entry.name else r"""(?=["'/\\\n])"""
@@ -160,6 +164,9 @@ def _text_of(path: Path) -> str:
 def _size(entry: Path) -> int:
     files = [entry / name for name in source_files(entry)] if entry.is_dir() else [entry]
     return sum(path.stat().st_size for path in files if path.suffix != ".ipynb")
+
+
+_folded = lru_cache(maxsize=2)(folded)  # a long text is searched for each file in turn
 
 
 def _natural_order(path: Path) -> list[str]:
