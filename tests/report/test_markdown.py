@@ -59,7 +59,7 @@ def pieces(*texts, **options):
         (r"$\text{if $x>0$}$", r"⟦\text{if $x>0$}⟧"),
         (r"\(x\) \\(y\\)", "⟦x⟧ ⟦y⟧"),
         ("\\[ x[1] \\] \\[1\\]", "⟦x[1]⟧</span> [1]"),
-        (r"$$a \qquad b$$", "⟦a⟧⟦b⟧"),
+        (r"$$a \qquad b$$", "<span>⟦a⟧</span><span>⟦b⟧</span>"),
         (r"$$\color{red} a \qquad b$$", r"⟦\color{red} a \qquad b⟧"),
         (r"$$a &= b \\ &= c$$", r"⟦\begin{aligned}"),
         ("$5 and $10, or $7-$9", "$5 and $10, or $7-$9"),
@@ -191,6 +191,7 @@ def test_a_formula_carries_no_script_and_a_value_no_markup(markdown):
     assert not re.search("javascript|example", re.sub('aria-label="[^"]*"', "", page))
     value = "<b>*a*</b> $c$"
     assert markdown.inline(protect(value)).striptags() == value
+    assert sketch(markdown.inline(f"${protect('0,5')}$")) == "⟦0{,}5⟧"
     assert len(shapes(markdown.inline(f"$\\text{{{protect('{%_$')}}}$"))) == 4
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from chalklab.report.markdown.delimiters import Formula
 from chalklab.report.markdown.errors import MarkdownError
-from chalklab.report.markdown.literals import AS_LATEX, PROTECTED, restore
+from chalklab.report.markdown.literals import PROTECTED, as_latex, restore
 from chalklab.report.markdown.mathjax import MathJax
 
 _REFERENCE = re.compile(r"\\(eq)?ref\{([^{}]*)\}")
@@ -38,9 +38,11 @@ class Formulas:
         """Return a formula, in the parts between which a narrow page may break it."""
         if formula.latex is None:
             raise MarkdownError(f"nothing closes this {formula.source}.", formula.source)
-        latex = _REFERENCE.sub(self._link, formula.latex).translate(AS_LATEX)
+        latex = as_latex(_REFERENCE.sub(self._link, formula.latex))
         parts = _display_parts(latex) if formula.display else [latex]
-        return [svg for part in parts if (svg := self._convert(part, formula))]
+        drawn = [svg for part in parts if (svg := self._convert(part, formula))]
+        # Side by side in a flex box, bare drawings would align by their lower edges.
+        return [Markup("<span>{}</span>").format(svg) for svg in drawn] if drawn[1:] else drawn
 
     def _link(self, found: re.Match[str]) -> str:
         if label := self.labels.get(found[2]):
