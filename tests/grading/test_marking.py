@@ -86,6 +86,15 @@ CLASS = {
         "",
     ),
     "needed cell.ipynb": (notebook("x = 1", f"{RIGHT}\n  )"), "failed", "cell 2, line 23"),
+    "on Windows.ipynb": (
+        notebook(
+            "open('a.py', 'w').write('given = 1')",
+            r"%run .\a.py",
+            RIGHT.replace("return self\n", "return given and self\n").replace("\n", "\r\n"),
+        ),
+        "passed",
+        "",
+    ),
     "writes a file.ipynb": (notebook(f"%%writefile student.py\n{RIGHT}"), "passed", ""),
 }
 if os.name == "nt":

@@ -26,6 +26,7 @@ from chalklab.book.grading.submissions import Classmates, Submission
 from chalklab.book.grading.worker import MODULE, Definition
 from chalklab.data.file_tree import Name
 from chalklab.errors import ChalklabError, one_line
+from chalklab.processes import result_of
 from chalklab.spelling import canonical_name
 
 MOST_PROGRAMS = 10  # tried in one submission
@@ -49,7 +50,7 @@ def mark_class(
 
         with ThreadPoolExecutor(workers) as pool:
             try:
-                yield from pool.map(mark, submissions)
+                yield from map(result_of, [pool.submit(mark, each) for each in submissions])
             finally:
                 launcher.cancelled.set()
                 pool.shutdown(cancel_futures=True)

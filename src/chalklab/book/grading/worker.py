@@ -108,7 +108,7 @@ def _isolate(setup: Setup) -> None:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
     options: dict[str, Any] = {"encoding": "utf-8", "errors": "replace", "closefd": False}
-    sys.stdout = sys.stderr = os.fdopen(1, "w", buffering=1, **options)
+    sys.stdout = sys.stderr = os.fdopen(1, "w", buffering=1, newline="\n", **options)
     os.chdir(setup.folder)
     os.environ.update(setup.family.environment | {MARKING: "1"})
     if setup.folder.is_relative_to(setup.scratch):
@@ -234,7 +234,8 @@ class _Magics:
         if name == "time":
             self._execute(line, "<%time>")
         elif name == "run":
-            script = Path(next(word for word in shlex.split(line) if word[0] != "-")).resolve()
+            words = shlex.split(line.replace("\\", "/"))  # as written on Windows
+            script = Path(next(word for word in words if word[0] != "-")).resolve()
             self._execute(
                 script.with_suffix(script.suffix or ".py").read_text("utf-8"), str(script)
             )
