@@ -102,6 +102,7 @@ DIFFERENT = [
     (r"data\x.csv", "data/y.csv"),
     ("something", []),
     (plain("SVC(C=2.0, cache_size=200)"), plain("SVC(C=3.0)")),
+    (plain("Range(start=0, end=4)"), plain("Range(start=0, stop=4)")),
     (stderr("INFO:root:loss 0.25\n"), stderr("INFO:root:loss 0.27\n")),
     ({"text/latex": "$x = 0.25$"}, {"text/latex": "$x = 0.26$"}),
     ({"text/html": "<b>0.25</b>"}, {"text/html": "<i>0.26</i>"}),

@@ -190,7 +190,9 @@ def _shown_in_both(
 def _common_settings(old: Tokens, stored: str, new: Tokens, today: str) -> tuple[Tokens, Tokens]:
     """scikit-learn once listed every setting of an estimator, and now only those that were set."""
     ours, theirs = _settings(stored), _settings(today)
-    common = {name for name, _ in ours} & {name for name, _ in theirs}
+    common, more = sorted(({name for name, _ in each} for each in (ours, theirs)), key=len)
+    if not common <= more:
+        return old, new
 
     def kept(tokens: Tokens, settings: list[tuple[str, range]]) -> Tokens:
         spans = [span for name, span in settings if name not in common]

@@ -8,7 +8,7 @@ from chalklab.claims.statuses import CHANGED, NOT_CHECKED, REPRODUCED
 from chalklab.notebooks.chance import Weighing, weigh
 from chalklab.notebooks.comparing import PassagePair, pair_outputs
 from chalklab.notebooks.failures import Failures
-from chalklab.notebooks.findings import Finding
+from chalklab.notebooks.findings import MAX_LISTED, Difference, Finding
 from chalklab.notebooks.passages import pictures
 from chalklab.notebooks.prose import judge_prose
 from chalklab.notebooks.reading import Notebook, code_cells
@@ -70,9 +70,12 @@ class CodeJudgement:
         if self._differs(index):
             if index in self._failures.upstream:
                 blocked = self._failures.blocked(index, self._failures.upstream[index])
-                return replace(blocked, pairs=pairs)
-            found = self._weighed[index]
-            return Finding(number, found.status, found.reason, found.differences, pairs=pairs)
+                found = [
+                    Difference.of(p, each) for p in pairs for each in p.mismatches[:MAX_LISTED]
+                ]
+                return replace(blocked, differences=found, pairs=pairs)
+            weighed = self._weighed[index]
+            return Finding(number, weighed.status, weighed.reason, weighed.differences, pairs=pairs)
         if pictures(stored) and not any("data" in each for each in today):
             if index in self._failures.upstream:
                 return self._failures.blocked(index, self._failures.upstream[index])

@@ -29,6 +29,7 @@ CONTEXT_LINES = 3
 MOST_LINES = 200
 LONGEST_LINE = 2_000
 MOST_FIGURES = 24  # of one cell
+_SOFT_BREAK = re.compile(r"(?<!\n)\n(?=[\w`$(])")  # within a paragraph of Markdown
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,13 @@ def _cards(checked: CheckedNotebook) -> Iterator[dict[str, Any]]:
             continue
         marks = [_highlights(each)[0] for each in finding.differences if is_prose]
         error = error_of(today) if finding.status == ERROR else None
+        source = _SOFT_BREAK.sub(" ", cell["source"]) if is_prose else cell["source"]
         yield {
             "finding": finding,
             "heading": heading.strip("#*_ "),
             "is_prose": is_prose,
-            "source": _shown(Passage(cell["source"]), marks),
-            "outputs": [] if finding.status in (REPRODUCED, BLOCKED) else list(_outputs(finding)),
+            "source": _shown(Passage(source), marks),
+            "outputs": [] if finding.status == REPRODUCED else list(_outputs(finding)),
             "figures": figures if finding.status not in (ERROR, BLOCKED) else [[], []],
             "traceback": "\n".join(error["traceback"])[-10_000:] if error else "",
         }
