@@ -249,3 +249,5 @@ def test_a_student_checks_an_answer_with_the_solved_cases_alone(tmp_path, monkey
         assert "First difference" in feedback
     with pytest.raises(ChalklabError, match="is a function"):
         chalklab.grade("cost", "cost")
+    monkeypatch.setenv("CHALKLAB_MARKING", "1")
+    assert "not checked" in repr(chalklab.grade("cost", textbook("cost")))

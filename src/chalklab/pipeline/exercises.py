@@ -49,13 +49,13 @@ class Catalogue:
         return answer_key(folder, cache(partial(_dataset, home, seed=seed)), seed)
 
 
-def grade(exercise: str, answer: Any, seed: int = 0) -> Mark | None:
+def grade(exercise: str, answer: Any, seed: int = 0) -> Mark:
     """Check a class or a function in this process, and return its mark with the feedback.
 
-    While `chalklab grade` is marking the notebook that calls it, this does nothing.
+    While `chalklab grade` is marking the notebook that calls it, this runs no case.
     """
     if MARKING in os.environ:
-        return None
+        return Mark(exercise)
     check("seed", seed, whole(0))
     key = Catalogue.around(Path.cwd()).answer_key(exercise, seed)
     if not key.is_function and not isinstance(answer, type) and hasattr(answer, "fit"):

@@ -46,6 +46,8 @@ class Mark:
         return f"{self.answer} {verbs[self.status]} {self.exercise}."
 
     def __repr__(self) -> str:
+        if not self.outcomes:
+            return f"{self.exercise} is not checked here while the notebook is being marked."
         ran = [each for each in self.outcomes if each.status != "not run" or not self.problem]
         lines = [f"{_PREFIXES[outcome.status]} {outcome.case}" for outcome in ran]
         lines += [*self.notes, f"Points: {self.points} of {len(self.outcomes)}.", self.verdict]
