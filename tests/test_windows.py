@@ -10,7 +10,7 @@ from chalklab.book.grading.mark import Mark
 from chalklab.book.grading.results import write_results
 from chalklab.cli import check, main
 from chalklab.errors import ChalklabError
-from chalklab.pipeline.output_folder import check_folder, replacing_folder
+from chalklab.pipeline.output_folder import check_folder, mirror, replacing_folder
 from chalklab.spelling import folded
 
 
@@ -45,6 +45,19 @@ def test_results_that_are_open_in_excel_are_refused_before_the_work(monkeypatch)
     monkeypatch.setattr(Path, "open", locked)
     with pytest.raises(ChalklabError, match=r"grades\.csv is open in another program"):
         check_folder(Path("marks"))
+
+
+def test_a_result_whose_name_changes_in_letter_case_alone_is_still_ours():
+    Path("new").mkdir()
+    Path("new/trees.csv").write_text("1")
+    mirror(Path("new"), Path("site"))
+    if not Path("site/Trees.csv").exists():  # one file with both names, as on Windows
+        Path("site/Trees.csv").hardlink_to("site/trees.csv")
+    Path("new/trees.csv").rename("new/Trees.csv").write_text("2")
+    mirror(Path("new"), Path("site"))
+    assert {each.name: each.read_text() for each in Path("site").glob("*.csv")} == {
+        "Trees.csv": "2"
+    }
 
 
 def test_each_student_has_a_page_on_any_file_system():

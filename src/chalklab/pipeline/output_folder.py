@@ -13,6 +13,7 @@ from pathlib import Path
 
 from chalklab.errors import ChalklabError
 from chalklab.files import PARTIAL_SUFFIX, files_below, read_json, remove, replacing, write_json
+from chalklab.spelling import folded
 
 MANIFEST = ".chalklab-files.json"  # its presence marks the folder as ours
 _LEFT_BY_FILE_BROWSERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -80,7 +81,9 @@ def mirror(source: Path, folder: Path, *, adopt: bool = False) -> None:
     wanted = [name for name in files_below(source) if name != MANIFEST]
     listed = _manifest(folder)
     ours = set(wanted if listed is None and adopt else listed or [])
-    changed = [name for name in wanted if not _is_same(source / name, folder / name)]
+    respelt = set(_respelt(folder, ours.difference(wanted), wanted))
+    ours |= respelt
+    changed = [n for n in wanted if n in respelt or not _is_same(source / n, folder / n)]
     if clashes := [n for n in changed if n not in ours and os.path.lexists(folder / n)]:
         raise ChalklabError(f"{folder / clashes[0]} is not Chalklab's to replace. Move it.")
     # In this order an interruption leaves no file unlisted, and never a mix of old and new.
@@ -117,6 +120,15 @@ def _manifest(folder: Path) -> list[str] | None:
         return [name for name in names if not Path(name).anchor and ".." not in Path(name).parts]
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def _respelt(folder: Path, old: Iterable[str], new: Iterable[str]) -> Iterator[str]:
+    """Yield the new names that are old files on Windows or macOS, as Trees.csv is trees.csv."""
+    before = {folded(name): name for name in old}
+    for name in new:
+        with suppress(KeyError, OSError):
+            if (folder / before[folded(name)]).samefile(folder / name):
+                yield name
 
 
 def _is_same(source: Path, copy: Path) -> bool:
