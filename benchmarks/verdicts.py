@@ -24,7 +24,7 @@ from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE, ComparisonSettings
 from chalklab.pipeline.model_files import model_configs
 
-FEW_MODELS = ("linear", "logistic", "knn")  # two of them suit each task
+FEW_MODELS = ("linear", "logistic", "glm", "knn")  # two or three of them suit each task
 UNTUNED = {"l2": 10.0, "k": 9}
 TRIALS, DEFAULT_TRIALS, FEWEST_FOR_A_RATE = 100, 4, 40
 NEW_ROWS = 10_000  # that measure a saved model's true score
@@ -227,7 +227,8 @@ def _configs(models: Sequence[str]) -> dict[str, Any]:
     configs = model_configs(None, list(models), 0)
     for file, config in configs.items() if models else ():
         grid = {key: [value] for key, value in UNTUNED.items() if key in config}
-        configs[file] = config | {"compare": {"grid": grid}}
+        suits = [{"metric": "deviance"} if file == "glm" else {}]
+        configs[file] = config | {"compare": {"grid": grid, "suits": suits}}
     return configs
 
 
@@ -288,7 +289,7 @@ PARTS = {
     "signals found": (LINEAR_SIGNALS + CURVED_SIGNALS + WEIGHTED_SIGNALS, claims, 0.9, 1),
     "coverage": (SCORED, coverage, 0.91, 0.98),
 }
-COLUMNS = ["Rate", "Table", "Rows", "Target", "Two models", "Default models"]
+COLUMNS = ["Rate", "Table", "Rows", "Target", "Few models", "Default models"]
 
 
 def rows_of(
@@ -319,7 +320,7 @@ def table() -> tuple[list[str], Iterator[list[str]]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.verdicts")
-    parser.add_argument("--trials", type=int, default=TRIALS, help="with two models")
+    parser.add_argument("--trials", type=int, default=TRIALS, help="with the few models")
     parser.add_argument("--default-trials", type=int, default=DEFAULT_TRIALS)
     parser.add_argument("-k", dest="words", default="", help="only rows that hold these words")
     parser.add_argument("--seed", type=int, default=0)

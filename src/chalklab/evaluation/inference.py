@@ -168,7 +168,7 @@ class Sample:
             return 1.0
         deviations = model.deviations / np.linalg.norm(model.deviations)
         excess = np.sum(deviations**3) - np.sqrt(8 / len(deviations))
-        return float(np.clip(1 + 4 * excess, 1, 2.5))
+        return float(np.clip(1 + 3 * excess, 1, 2.5))
 
     def _interval_freedom(self, model: Estimate) -> float:
         """Among uneven groups, a few large ones carry a loss's variance (Welch–Satterthwaite)."""

@@ -92,8 +92,8 @@ class Run:
         encoding = _encoding(settings, problem, estimator)
         encoding = replace(encoding, most_rows=settings.data.most_rows(problem.training_rows))
         candidate = Candidate("model", settings.model_name, estimator, encoding)
-        if comparison := _comparison(settings, problem.task.kind):
-            candidate = candidate.adapted(problem, comparison["balance"])
+        comparison = _comparison(settings, problem.task.kind)
+        candidate = candidate.adapted(problem, comparison["balance"] if comparison else False)
         if saved is not None and saved.exists():
             model = load_model(saved, needs_trust(saved))  # the project's own config made it
             model = TablePipeline.of(model, problem.answering)  # these rows are read already
@@ -323,6 +323,7 @@ def _in_config_terms() -> Iterator[None]:
 
 def _config_keys(text: str) -> str:
     """The guards speak of `compare`'s options, which are keys of `data` here."""
+    text = text.replace("--metric ", "validation.metric=")
     return re.sub(rf"--({'|'.join(GUARD_KEYS)})\b", r"data.\1", text)
 
 

@@ -196,7 +196,7 @@ class RunSettings:
     model_name: str
     model: dict[str, Any]
     text: dict[str, Any]
-    # If the dataset has a comparison: its `SCORING_KEYS`, and the model's `input` and `balance`.
+    # If the dataset has a comparison: its `SCORING_KEYS`, and the model's part in it.
     comparison: dict[str, Any] | None = None
 
     @property

@@ -155,7 +155,7 @@ class Composer:
         scoring = {key: getattr(asked, key) for key in SCORING_KEYS}
         if validation.metric and METRICS[validation.metric].loss:
             scoring["metric"] = validation.metric
-        return scoring | {key: entry.get(key) for key in ("input", "balance")}
+        return scoring | {key: entry.get(key) for key in ("input", "balance", "preferred")}
 
     @cached_property
     def _layout(self) -> Layout:

@@ -147,7 +147,9 @@ def _candidate(
     if (problem.metric.needs_probabilities or problem.settings.cost) and not has_probabilities:
         return _Unsuitable("the metric needs probabilities", is_surprising=True)
     if problem.takes_weights and not takes_weights(estimator):
-        return _Unsuitable("a model must take row weights here", is_surprising=True)
+        return _Unsuitable(
+            "it takes no row weights, which a weight or an exposure needs", is_surprising=True
+        )
     form = entry.input or config.get(INPUT) or input_of(estimator) or "dense"
     check(INPUT, form, one_of(*INPUTS))
     if (encoding := getattr(inputs, form)) is None:

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +34,6 @@ from chalklab.pipeline.project import Project
 MOST_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 PICTURE = "picture.json"  # the description of its first picture
-# Most points share their data and their code.
-_digest_path = cache(digest_path)
-_builtin_of, _datasets_digest = cache(builtin_of), cache(datasets_digest)
 
 
 @dataclass(eq=False)
@@ -135,9 +132,10 @@ def composed_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Poin
 def plan_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:
     """Check every point's settings, then prepare the data of those that can run."""
     points, theme = composed_points(composer, axes), read_theme(composer.project)
+    prepared: dict[str, tuple[Path, str]] = {}
     for point in points:
         try:
-            _locate(composer.project, point, theme)
+            _locate(composer.project, point, theme, prepared)
         except ChalklabError as error:
             point.error = str(error)
     if all(point.error for point in points):
@@ -168,23 +166,28 @@ def code_of(project: Project, settings: RunSettings) -> str:
     return digest_of(worker, model_digest(project, settings.model))
 
 
-def _locate(project: Project, point: Point, theme: Theme) -> None:
+def _locate(
+    project: Project, point: Point, theme: Theme, prepared: dict[str, tuple[Path, str]]
+) -> None:
     """Name a point's folder by all that decides its result, so that nothing stale is found."""
     if (settings := point.settings) is None or point.validation is None:
         return
-    point.data = _prepared(project, settings.data.source, settings.data.target, settings.seed)
+    wanted = settings.data.source, settings.data.target, settings.seed
+    if repr(wanted) not in prepared:  # most points share their data
+        path = _prepared(project, *wanted)
+        prepared[repr(wanted)] = path, digest_path(path)
+    point.data, data = prepared[repr(wanted)]
     code = code_of(project, settings)
-    data = _digest_path(point.data)
     key = digest_of(asdict(settings), point.validation.folds, data, code, vars(theme))
     point.folder = project.outputs / "points" / key[:16]
 
 
 def _prepared(project: Project, source: Source, target: str | None, seed: int) -> Path:
-    builtin = _builtin_of(project, source.builtin)
+    builtin = builtin_of(project, source.builtin)
     raw = builtin.location(project.raw) if builtin else project.raw / str(source.path)
-    content = seed if raw is None else raw.exists() and _digest_path(raw)
+    content = seed if raw is None else raw.exists() and digest_path(raw)
     reader = stage_digest(project, load_source.__module__)
-    code = reader, builtin and [_datasets_digest(project, builtin.folder), data_digest(project)]
+    code = reader, builtin and [datasets_digest(project, builtin.folder), data_digest(project)]
     key = digest_of(asdict(source), target, content, code)
     path = project.outputs / "data" / f"{key[:16]}.parquet"
     if not path.exists():

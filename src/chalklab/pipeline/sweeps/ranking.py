@@ -136,7 +136,7 @@ def _weighed(choices: list[Choice], name: str) -> tuple[list[Choice], str]:
         among[at] = Contender(estimate, over_seeds(seeds, proper) if all(proper) else None, flaw)
 
     sample = load(choices[by_score(among)[0]])[0].sample
-    best = choose_best(sample, among)
+    best = choose_best(sample, among, [at for at in among if _is_preferred(choices[at])])
     order = sorted(by_score(among), key=lambda at: at != best.key)
     seeds = load(choices[best.key])
     baselines = [rows.sample.estimates(rows.predictions)[BASELINE] for rows in seeds]
@@ -152,6 +152,11 @@ def _weighed(choices: list[Choice], name: str) -> tuple[list[Choice], str]:
         choice.evidence = evidence
     leads = f"In {metric.title}, {choices[best.leader].label} leads"
     return ranked, best.reason and f"{leads}{best.reason}."
+
+
+def _is_preferred(choice: Choice) -> bool:
+    settings = choice.points[0].settings
+    return bool(settings and settings.comparison and settings.comparison["preferred"])
 
 
 def _link(choice: Choice) -> Link:
