@@ -64,7 +64,7 @@ def check_estimator(estimator: Any) -> None:
 
 def _check_by_fitting(estimator: Any) -> None:
     """scikit-learn checks settings first in `fit`, with an error of these two types at once."""
-    owners = [each for each in type(estimator).__mro__ if "fit" in vars(each)]
+    owners: list[Any] = [each for each in type(estimator).__mro__ if "fit" in vars(each)]
     if theirs := [each for each in owners if each.__module__.startswith("sklearn.")]:
         try:
             with warnings.catch_warnings(action="ignore"):

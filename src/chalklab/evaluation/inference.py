@@ -113,7 +113,7 @@ class Sample:
         errors = self._given * (found.predicted - self.y)
         variance = self._variance(self._by_cluster(errors - errors.sum() * self._weights))
         margin = special.stdtrit(max(self._freedom, 1), 1 - LEVEL / 2) * np.sqrt(variance)
-        return Totals(*(float(self._given @ each) for each in (self.y, found.predicted)), margin)
+        return Totals(float(self._given @ self.y), float(self._given @ found.predicted), margin)
 
     def standard_error(self, model: Estimate) -> float:
         """Return that of the mean loss, with the allowance for overlapping folds."""

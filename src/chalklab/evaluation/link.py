@@ -60,7 +60,8 @@ def _p_answers(validation: CrossValidation, names: list[str]) -> dict[str, float
     folds = np.repeat(range(len(validation.folds)), [len(each.test) for each in validation.folds])
     answers = [_answers(problem, validation.predictions[name]) for name in names]
     if problem.exposure is not None:  # which the baseline knows too, so only the rates can tell
-        answers = [np.float32(each / problem.exposure[validation.rows, None]) for each in answers]
+        rates = [each / problem.exposure[validation.rows, None] for each in answers]
+        answers = [each.astype(np.float32) for each in rates]  # or rounding would rank equal ones
     # Each fold has a model of its own, so answers compare only within a fold.
     scores = np.array([_centred(_normal_scores(a[chosen]), folds[chosen]).ravel() for a in answers])
     agreement = np.vstack(

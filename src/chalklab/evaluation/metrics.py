@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation import two_classes
@@ -22,6 +21,7 @@ from chalklab.evaluation.tasks import (
     Task,
 )
 from chalklab.models.balancing import class_sizes
+from chalklab.models.losses import deviance
 
 Truth = NDArray[Any]  # class codes, or a regression's targets
 
@@ -120,7 +120,9 @@ class Metric:
 
     @property
     def _needed(self) -> list[Any]:
-        return {"costs": [self.task.costs], "power": [self.task]}.get(self.needs or "", [])
+        if self.needs is None:
+            return []
+        return [self.task.costs if self.needs == "costs" else self.task]
 
 
 def _is_wrong(y: Truth, found: Predictions) -> Floats:
@@ -145,14 +147,9 @@ def _absolute_error(y: Truth, found: Predictions) -> Floats:
 
 
 def _deviance(y: Truth, found: Predictions, task: Task) -> Floats:
-    """Tweedie's unit deviance, which is Poisson's at the power 1 and the gamma's at 2."""
-    mean, power = np.maximum(found.predicted, task.least_mean), task.power
-    if power == 1:
-        return 2 * special.kl_div(y.clip(min=0), mean)
-    if power == 2:  # a held-out amount may be 0, though no training one was
-        ratio = np.maximum(y, task.least_mean) / mean
-        return 2 * (ratio - 1 - np.log(ratio))
-    return 4 * np.square(np.sqrt(y.clip(min=0)) - np.sqrt(mean)) / np.sqrt(mean)
+    least = task.least_mean if task.power == 2 else 0  # a held-out amount may be below all others
+    mean = np.maximum(found.predicted, task.least_mean)
+    return deviance(np.maximum(y, least), mean, task.power).clip(min=0)
 
 
 def _class_mean(predicted_part: float, y: Truth, found: Predictions) -> float:

@@ -110,7 +110,8 @@ class Task(ABC):
         if plain["classes"] is None:
             return Regression(**plain)
         costs = plain["costs"] and Costs(*plain["costs"])
-        return Classification(**plain | {"classes": np.array(plain["classes"]), "costs": costs})
+        typed: dict[str, Any] = {"classes": np.array(plain["classes"]), "costs": costs}
+        return Classification(**plain | typed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -87,8 +87,11 @@ def decision_rule(found: Comparison) -> str:
         )
     counts = found.by_class[found.positive]
     calls, rows, hits = counts["predicted"], counts["rows"], counts["hits"]
+    weighted = "weighted " if found.settings.weight else ""
     rates = [
-        f"{key} {counts[key]:.1%}" for key in ("precision", "recall") if counts[key] is not None
+        f"{weighted}{key} {counts[key]:.1%}"
+        for key in ("precision", "recall")
+        if counts[key] is not None
     ]
     words.append(
         f"It caught {hits:,} of the {counted(rows, 'positive held-out row')}, with "

@@ -196,7 +196,10 @@ def _mistakes(validation: CrossValidation, name: str, columns: list[str]) -> Mis
     badness = (
         validation.sample.proper.metric.losses(y, found) if classes is None else -found.of_truth
     )
-    worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])[:MISTAKES]]
+    worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])]
+    if problem.settings.frequency:  # which repeats each row of the file
+        worst = worst[~problem.table.index[rows[worst]].duplicated()]
+    worst = worst[:MISTAKES]
     actual, predicted = (
         each[worst].tolist() if classes is None else _labels(classes, each[worst])
         for each in (y, found.predicted)

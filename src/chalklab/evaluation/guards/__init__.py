@@ -88,8 +88,8 @@ def _finished(draft: Draft) -> Problem:
     )
     if draft.outliers is not None and len(draft.outliers) and not task.classifies:
         y = targets.numbers_of(draft.outliers[draft.target])
-        by_row = _by_row(draft, draft.outliers) | {"y": y, "clusters": np.arange(len(y))}
-        problem.outliers = replace(problem, training_rows=len(y), **by_row)
+        by_row, apart = _by_row(draft, draft.outliers), np.arange(len(y))
+        problem.outliers = replace(problem, y=y, training_rows=len(y), clusters=apart, **by_row)
     return problem
 
 

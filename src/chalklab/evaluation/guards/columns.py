@@ -50,7 +50,9 @@ def find_named(draft: Draft) -> None:
     if draft.target in (features or ()):
         raise SettingError("features", f"includes {draft.target!r}, which is the target")
     draft.data = replace(draft.data, features=features)
-    for name in table if draft.held is not None else ():
+    if draft.held is None:
+        return
+    for name in table:
         with suppress(ChalklabError):  # it is an error only if the column turns out to be needed
             if name not in draft.held and (theirs := find_column(draft.held, name)) not in table:
                 draft.held = draft.held.rename(columns={theirs: name})

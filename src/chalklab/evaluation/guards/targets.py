@@ -208,8 +208,9 @@ def _metric_for(
     if len(rare) and class_sizes(sizes).min() >= FEWEST_ROWS:
         metric = "tempered_recall"
         title = f"tempered recall ({title} with less weight on classes of under {FEWEST_ROWS} rows)"
+    rows = "rows" if weights is None else "weighted rows"
     notes.append(
-        f"The classes are imbalanced ({judged.max():,.0f} rows against {judged.min():,.0f}), so "
+        f"The classes are imbalanced ({judged.max():,.0f} {rows} against {judged.min():,.0f}), so "
         f"{title} decides, and predictions weigh all classes equally (--metric overrules this)."
     )
     return metric

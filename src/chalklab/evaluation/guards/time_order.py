@@ -85,7 +85,7 @@ def _lagged_correlation(y: Floats, basis: Floats) -> float:
         # For a step after each row: how much of it is new, and how much it would explain.
         new = places + 1 - np.square(basis.cumsum(axis=0)).sum(axis=1)
         at = np.argmax(np.square(residuals.cumsum()) / new.clip(min=0.1))
-        step = rough_fit.residuals_of(1.0 * (places > at), basis)
+        step = rough_fit.residuals_of((places > at).astype(float), basis)
         basis = np.c_[basis, step / max(float(np.linalg.norm(step)), 0.1)]
         residuals = rough_fit.residuals_of(y, basis)
     if residuals.std() <= 1e-6 * y.std():

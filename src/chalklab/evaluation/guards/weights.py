@@ -18,6 +18,7 @@ from chalklab.evaluation.settings import WEIGHT_KEYS, ProblemSettings
 from chalklab.evaluation.tasks import CLASSIFICATION
 from chalklab.features.roles import NUMBER
 
+MOST_FACTORS = 30
 FULL_GRID = 0.9  # of all combinations, for a column whose name does not say that it counts
 CHANCE_REPEATS = 4  # that independent rows would have, where a cross-table has none
 _FREQUENCY = re.compile("freq|frequency|counts?|cnt|n|size|cases|total|number")
@@ -37,7 +38,8 @@ def find_cross_table(draft: Draft) -> None:
     if not draft.is_guarded or settings.named_columns.keys() & {*WEIGHT_KEYS, "time", "group"}:
         return
     table = table.drop(columns=[name for name in settings.drop if name != draft.target])
-    if not 2 <= table[draft.target].nunique() <= len(table) / 2:
+    is_small = len(table) <= REPEATED_ROWS and table.shape[1] <= MOST_FACTORS
+    if not is_small or not 2 <= table[draft.target].nunique() <= len(table) / 2:
         return
     counts = [name for name in table if name != draft.target and _holds_counts(table[name])]
     numbering = [
@@ -110,7 +112,7 @@ def _counting(draft: Draft, table: pd.DataFrame, key: str, name: str, of: str) -
     if len(table) and not values.any():
         lines = f"lines {table.index[0]} to {table.index[-1]}{of}"
         raise SettingError(key, f"names {name!r}, which is 0 in every row ({lines}).")
-    if zeros := np.count_nonzero(values == 0):
+    if zeros := int(np.sum(values == 0)):
         draft.note(f"Left out {counted(zeros, 'row')}{of} whose {name!r} is 0.")
     return table.assign(**{name: values})[values > 0]
 
