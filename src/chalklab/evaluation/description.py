@@ -10,10 +10,9 @@ from sklearn.pipeline import Pipeline
 from chalklab.arrays import Indices
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.evaluation.guards.identifiers import IDENTIFIER
-from chalklab.evaluation.inference import Sample, effective_sample_size
+from chalklab.evaluation.inference import effective_sample_size
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
-from chalklab.evaluation.promise import promise_of
 from chalklab.evaluation.tasks import COUNTS
 from chalklab.files import plain
 from chalklab.prediction import intervals
@@ -37,19 +36,14 @@ def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
     return plain(about | {"target": settings.target, "task": settings.task})
 
 
-def describe_model(
-    problem: Problem, model: Any, rows: Indices, found: Predictions, sample: Sample
-) -> dict[str, Any]:
-    """Return what is one model's own, from its answers for rows that it never saw."""
-    about: dict[str, Any] = {"statistic": "median"} if predicts_medians(model) else {}
-    if (estimate := sample.estimates({0: found}).get(0)) and np.isfinite(estimate.mean):
-        about["promised"] = promise_of(sample, estimate)
+def describe_errors(problem: Problem, rows: Indices, found: Predictions) -> dict[str, Any]:
+    """Return what intervals need, from a regression model's answers for rows that it never saw."""
     if problem.task.classifies:
-        return about
+        return {}
     order = np.argsort(rows)
     chosen = order[problem.sampled(rows[order], intervals.MOST_ROWS)]
     rows, weights = rows[chosen], found.weights[chosen]
-    about["errors"] = intervals.calibrate(
+    errors = intervals.calibrate(
         problem.table.iloc[rows],
         problem.roles,
         problem.y[rows],
@@ -58,17 +52,16 @@ def describe_model(
         counts=problem.task.name == COUNTS,
         exposure=None if problem.exposure is None else problem.exposure[rows],
     )
-    return about
+    return {"errors": errors}
 
 
-def predicts_medians(model: Any) -> bool:
+def describe_statistic(model: Any) -> dict[str, Any]:
     """Tell from the settings of a model or its parts whether it was fitted to the median."""
     while isinstance(model, Pipeline):
         model = model[-1]
-    if isinstance(model, DummyRegressor):
-        return bool(model.strategy == "median")
-    settings = model.get_params().items()
-    return any(key.endswith("loss") and str(value) == "absolute_error" for key, value in settings)
+    losses = [str(value) for key, value in model.get_params().items() if key.endswith("loss")]
+    is_constant = isinstance(model, DummyRegressor) and model.strategy == "median"
+    return {"statistic": "median"} if is_constant or "absolute_error" in losses else {}
 
 
 def _identifiers(problem: Problem, table: pd.DataFrame) -> list[str]:

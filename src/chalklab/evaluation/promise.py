@@ -10,16 +10,20 @@ from chalklab.arrays import Floats
 from chalklab.data.wording import counted
 from chalklab.evaluation.inference import LEVEL, Estimate, Sample
 from chalklab.evaluation.metrics import METRICS
+from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.tasks import Task
 from chalklab.spelling import spelling
 
 FEWEST_ROWS = 10
 
 
-def promise_of(sample: Sample, estimate: Estimate) -> dict[str, Any]:
-    """Return a model's `about["promised"]`. The standard error is that of the mean loss."""
+def describe_promise(sample: Sample, found: Predictions) -> dict[str, Any]:
+    """Return a model's `promised` score, if it has one. The standard error is that of the loss."""
+    estimate = sample.estimates({0: found}).get(0)
+    if estimate is None or np.isnan(estimate.mean):
+        return {}
     low, high = sample.interval(estimate)
-    return {
+    promised = {
         "metric": sample.metric.name,
         "score": float(sample.metric.from_loss(estimate.mean)),
         "low": low,
@@ -28,6 +32,7 @@ def promise_of(sample: Sample, estimate: Estimate) -> dict[str, Any]:
         "standard_error": sample.standard_error(estimate),
         "rows": len(sample.y),
     }
+    return {"promised": promised}
 
 
 def score_new_rows(

@@ -18,7 +18,7 @@ from chalklab.data.dataset import Dataset
 from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError, one_line
 from chalklab.evaluation.cross_validation import CrossValidation, tune, validate_grids
-from chalklab.evaluation.description import describe, describe_model
+from chalklab.evaluation.description import describe, describe_errors, describe_statistic
 from chalklab.evaluation.estimators import INPUT, build
 from chalklab.evaluation.fitting import (
     Candidate,
@@ -35,6 +35,7 @@ from chalklab.evaluation.inputs import Encoding, Inputs, input_of
 from chalklab.evaluation.metrics import HEADLINE, METRICS, confusion_of
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
+from chalklab.evaluation.promise import describe_promise
 from chalklab.evaluation.settings import (
     GUARD_KEYS,
     SCORING_KEYS,
@@ -115,15 +116,17 @@ class Run:
 
         Its intervals come from the errors in `validation`, or else on the held-out rows.
         """
-        about, problem = describe(self.problem, self.dataset), self.problem
-        if validation:
-            found, sample = validation.predictions[self.candidate.name], validation.sample
-            about |= describe_model(problem, self.model, validation.rows, found, sample)
-        elif self.test:
+        problem = self.problem
+        about = describe(problem, self.dataset) | describe_statistic(self.model)
+        if self.test:  # a sweep's validation score is the best of many, and so no promise
             rows = self.places["test"]
             with blaming(self.settings.name):
                 found = predict_rows(problem, self.model, rows)
-            about |= describe_model(problem, self.model, rows, found, problem.scored(rows))
+            about |= describe_promise(problem.scored(rows), found)
+            about |= describe_errors(problem, rows, found)
+        if validation:
+            found = validation.predictions[self.candidate.name]
+            about |= describe_errors(problem, validation.rows, found)
         return save_fitted(self.model, path, about)
 
     def result(self) -> dict[str, Any]:

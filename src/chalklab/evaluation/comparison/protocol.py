@@ -18,12 +18,13 @@ from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
-from chalklab.evaluation.description import describe_model
+from chalklab.evaluation.description import describe_errors, describe_statistic
 from chalklab.evaluation.fitting import deterministic_fitting, predict_rows
 from chalklab.evaluation.folds import describe_folds, outer_folds
 from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
+from chalklab.evaluation.promise import describe_promise
 from chalklab.models.balancing import BalancedClassifier
 
 
@@ -62,6 +63,11 @@ def run_comparison(
         with _quiet_fitting():
             return error_analysis.find_details(validation, verdict, models)
 
+    def describe_model(name: str) -> dict[str, Any]:
+        found = validation.predictions[name]
+        about = describe_statistic(models[name]) | describe_promise(validation.sample, found)
+        return about | describe_errors(problem, validation.rows, found)
+
     return Comparison(
         settings=problem.settings,
         task=problem.task,
@@ -72,9 +78,7 @@ def run_comparison(
         roles=problem.roles,
         verdict=verdict,
         find_details=find_details,
-        describe_model=lambda name: describe_model(
-            problem, models[name], validation.rows, validation.predictions[name], validation.sample
-        ),
+        describe_model=describe_model,
         models=models,
         failures=failures,
         predictions=_held_out_table(validation, verdict),

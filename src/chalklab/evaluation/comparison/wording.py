@@ -6,7 +6,7 @@ from functools import cached_property
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.comparison.results import Standing
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.description import predicts_medians
+from chalklab.evaluation.description import describe_statistic
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
 from chalklab.evaluation.inference import LEVEL, is_heavy_tailed
@@ -168,7 +168,7 @@ class Wording:
         if best.name == BASELINE:
             words.append("The saved best model is the baseline, which ignores every column.")
         kept = self.validation.models.get(best.name)
-        if kept and predicts_medians(kept[0]):
+        if kept and describe_statistic(kept[0]):
             words.append("Predictions are medians, not expected values, so they need not add up.")
         elif problem.task.metric == "mae":
             words.append(f"MAE rewards medians, but {best.title} can only fit expected values.")
