@@ -21,7 +21,9 @@ PAGES = {
 # Their examples are followed to the letter by tests of their own.
 WALKS = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("extending", "guide", "install", "python", "tutorial")),
+    "docs/install.md",
+    "docs/python.md",
+    *(f"docs/guides/{name}.md" for name in ("analyst", "extending", "tutorial")),
 ]
 
 

@@ -77,7 +77,7 @@ def test_every_figure_of_a_stand_in_says_so(project):
 
 
 def test_the_index_of_figures_names_every_source(project):
-    index = (Path(__file__).parents[2] / "docs/figures.md").read_text("utf-8")
+    index = (Path(__file__).parents[2] / "docs/lectures.md").read_text("utf-8")
     sources = {
         figure["file"]
         for chapter in ITEMS

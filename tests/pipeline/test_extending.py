@@ -1,4 +1,4 @@
-"""The examples of docs/extending.md, followed to the letter."""
+"""The examples of docs/guides/extending.md, followed to the letter."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 @pytest.mark.slow
 def test_the_examples_work(new_project):
     project = new_project(experiments=["iris_least_squares"])
-    page = (DOCS / "extending.md").read_text("utf-8")
+    page = (DOCS / "guides/extending.md").read_text("utf-8")
     for block in re.findall(r"```\w+\n(.*?)```", page, re.DOTALL):
         if named := re.search(r"^# (\S+\.(yaml|py))$", block, re.MULTILINE):
             project.write(named.group(1), block)

@@ -19,7 +19,7 @@ import pytest
 from chalklab.pipeline.template import current_template
 
 CHECKOUT = Path(__file__).parents[2]
-GUIDE = (CHECKOUT / "docs/guide.md").read_text("utf-8")
+GUIDE = (CHECKOUT / "docs/guides/analyst.md").read_text("utf-8")
 
 pytestmark = pytest.mark.slow
 
@@ -91,7 +91,7 @@ def test_a_new_project_of_the_lectures_runs(user):
 
 
 def test_the_tutorial_reproduces_its_source(user):
-    page = (CHECKOUT / "docs/tutorial.md").read_text("utf-8")
+    page = (CHECKOUT / "docs/guides/tutorial.md").read_text("utf-8")
     blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
     start, build = (text for kind, text in blocks if kind == "sh")
     user.run("sh", "-ec", start)

@@ -1,4 +1,4 @@
-"""The public names for explaining a text model, as docs/estimators/text.md shows them."""
+"""The public names for explaining a text model, as docs/text.md shows them."""
 
 from chalklab.prediction.words import explain_words, telling_words
 

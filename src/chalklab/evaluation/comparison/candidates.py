@@ -46,7 +46,7 @@ class Condition:
 
 @dataclass
 class Entry:
-    """The `compare` section of a model's file. docs/extending.md explains each key."""
+    """The `compare` section of a model's file. docs/configuration.md explains each key."""
 
     name: str | None = None
     title: str | None = None

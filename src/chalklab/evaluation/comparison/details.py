@@ -71,7 +71,7 @@ class Terms:
 
 @dataclass
 class Effects:
-    table: pd.DataFrame  # as docs/report.md describes effects.csv
+    table: pd.DataFrame  # as docs/compare.md describes effects.csv
     scale: str
     rows: int  # fitted on
     penalised: bool  # and so without intervals
