@@ -230,6 +230,18 @@ def test_a_changed_file_fails_its_cell_after_the_rest_is_built(course):
 
 
 @pytest.mark.slow
+def test_any_file_in_data_is_an_input_and_a_typo_leaves_the_last_good_pages(course, digests):
+    pages = "reports/index.html", "reports/slides.html", "reports/site"
+    before = digests(course, *pages)
+    course.write("data/extra/n.csv", "1\n")
+    course.replace(SUMS_FILE, "a column", r"$\\thetta$")
+    course.update_yaml("conf/pipeline.yaml", {"chapters": ["1-sums"]})
+    said = course.run("dvc", "repro", status=255)
+    assert (ran(said), "failed to reproduce 'book'" in said) == (["1-sums"], True)
+    assert digests(course, *pages) == before
+
+
+@pytest.mark.slow
 def test_dvc_varies_a_parameter_and_its_claims_are_then_not_checked(course):
     said = course.run("dvc", "exp", "run", "-S", "lecture_1-sums.scale=10")
     assert ran(said) == ["1-sums"]

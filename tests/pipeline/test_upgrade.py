@@ -131,6 +131,13 @@ def test_a_project_from_a_newer_release_is_refused(tmp_path):
         ("m: {k: 3}\n", "m: {k: 5}\n", "m: {k: 4}\n", {"m": {"k": 5}}, ["m.k"]),
         ("k: 3\np: 2\n", "k: 5\np: 2\n", "p: 1\n", {"k": 5, "p": 1}, ["k"]),
         ("a: [x, y]\n", "a: [x, y, u]\n", "a: [n, y, z]\n", {"a": ["n", "y", "z", "u"]}, []),
+        (
+            "chapters: [x, y]",
+            "chapters: [y]",
+            "chapters: [x, n, y, z]",
+            {"chapters": ["y", "z"]},
+            [],
+        ),
         ("a: [x, y]\n", "a: [y]\n", "a: [x, y, z]\n", {"a": ["y", "z"]}, []),
         (
             "a: 1\nb: 1\n",

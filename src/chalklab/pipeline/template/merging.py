@@ -30,8 +30,8 @@ def _merge_lines(base: str, user: str, new: str) -> str | None:
     with tempfile.TemporaryDirectory() as folder:
         store = pygit2.init_repository(folder, bare=True)
         blobs = (store.create_blob(text.encode()) for text in (base, user, new))
-        sides = (pygit2.IndexEntry("file", blob, FileMode.BLOB) for blob in blobs)
-        merged = store.merge_file_from_index(*sides)
+        ancestor, ours, theirs = (pygit2.IndexEntry("file", at, FileMode.BLOB) for at in blobs)
+        merged = store.merge_file_from_index(ancestor, ours, theirs)
     return merged.contents if merged.automergeable else None
 
 
@@ -69,6 +69,10 @@ def _merge_values(base: Any, user: Any, new: Any, keys: list[str], conflicts: li
     if user == base:
         return new
     if all(isinstance(side, list) for side in (base, user, new)):
+        if keys == ["chapters"]:  # a new chapter goes with the one before it, as a lab does
+            dropped = [item for item in base if item not in user]
+            pairs = zip([None, *new], new, strict=False)
+            new = [item for before, item in pairs if item in base or before not in dropped]
         items = _merge_lists(base, user, new)
         for position in reversed(range(len(user))):
             if user[position] not in items:
