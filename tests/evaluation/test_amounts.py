@@ -63,6 +63,13 @@ def compared(table, **options):
         ("y", lambda r: r.choice(5, ROWS, p=[0.4, 0.2, 0.2, 0.1, 0.1]), "classes", 0),
         ("y", lambda r: r.binomial(6, 0.5, ROWS), "classes", 0),
         ("y", lambda r: 1 + r.binomial(4, 0.3, ROWS), "classes", 0),
+        ("Počet škod", lambda r: r.choice(3, ROWS, p=[0.9, 0.08, 0.02]), "counts", 1),
+        ("y", lambda r: r.choice([0, 50, 100, 500], ROWS, p=[0.7, 0.1, 0.1, 0.1]), "amounts", 1.5),
+        ("y", lambda r: r.choice([0, 1, 2, 99], ROWS, p=[0.7, 0.2, 0.07, 0.03]), "classes", 0),
+        ("y", lambda r: r.lognormal(5, 1, ROWS) - 30, "amounts", 0),
+        ("label", lambda r: r.choice(15, ROWS), "classes", 0),
+        ("Marktanteil", lambda r: r.uniform(20, 80, ROWS), "shares", 0),
+        ("share_price", lambda r: r.uniform(20, 80, ROWS), "numbers", 0),
         ("severity", lambda r: r.poisson(0.7, ROWS), "classes", 0),
         ("y", lambda r: r.beta(5, 2, ROWS), "shares", 0),
         ("y", lambda r: r.normal(85, 12, ROWS).clip(0, 100), "shares", 0),
@@ -122,6 +129,14 @@ def test_amounts_add_up_unless_medians_are_asked_for(random, tmp_path):
     saved = json.loads((tmp_path / "out/metrics.json").read_text())
     assert saved["totals"]["actual"] == pytest.approx(total)
     assert f"{total:,.0f}" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_amounts_with_refunds_show_their_totals(random):
+    x = random.normal(size=ROWS)
+    amounts = random.gamma(1, 100 * np.exp(x / 2)) * random.choice([1, -0.2], ROWS, p=[0.95, 0.05])
+    said = " ".join(repr(compared(pd.DataFrame({"x": x, "y": amounts}))).split())
+    assert "so the RMSE decides" in said
+    assert f"against a true {amounts.sum():,.0f}" in said
 
 
 def test_a_share_stays_within_its_bounds(random):
@@ -186,6 +201,28 @@ def test_a_cross_table_gives_the_result_of_repeating_its_rows(cross_table):
     assert not problem_of(cross_table, keep=["k"]).settings.frequency
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda t: t[t["k"] > 8],
+        lambda t: t[t["k"] > 8].reset_index(names="row"),
+        lambda t: t.assign(k=t["k"].mask(t["k"] <= 8)),
+        lambda t: t.assign(cell=[f"c{at}" for at in t.index]),
+        lambda t: t.rename(columns={"k": "Anzahl"}).assign(part=t["k"] / t["k"].sum()),
+    ],
+)
+def test_a_cross_table_is_recognised_as_people_save_it(cross_table, saved):
+    table = saved(pd.concat([cross_table.assign(site=s) for s in "ab"], ignore_index=True))
+    problem = problem_of(table)
+    assert len(problem.y) == table[problem.settings.frequency].sum()
+    assert set(problem.roles) == {"dose", "sex", "site"}
+
+
+def test_matched_pairs_are_no_cross_table(random):
+    table = pd.DataFrame({"pair_id": np.arange(60) // 2, "y": ["case", "control"] * 30})
+    assert not problem_of(table.assign(cigarettes=random.poisson(9, 60))).settings.frequency
+
+
 def test_a_panel_with_a_count_is_no_cross_table(random):
     table = pd.MultiIndex.from_product([list("abcdefgh"), range(2010, 2020)]).to_frame(False)
     table = table.set_axis(["firm", "year"], axis=1)
@@ -214,6 +251,10 @@ def test_sampling_weights_restore_the_population_and_add_no_evidence(random):
     pd.testing.assert_frame_equal(one.effects, other.effects)
     chances = one.best.predict_proba(pd.DataFrame({"x": x}))[:, 1]
     assert chances.mean() == pytest.approx(is_ill.mean(), rel=0.15)
+    details = one._found.details
+    assert details.calibration.observed[0] < 3 * details.calibration.predicted[0] + 0.002
+    in_use, scores = details.thresholds.in_use, one._found.by_class["True"]
+    assert in_use.hits / (in_use.hits + in_use.alarms) == pytest.approx(scores["precision"])
     assert "--weight" in " ".join(problem_of(table).findings.notes)
     people = table.assign(weight=random.normal(75, 12, len(table)))
     assert "--weight" not in " ".join(problem_of(people).findings.notes)
@@ -223,7 +264,7 @@ def test_sampling_weights_restore_the_population_and_add_no_evidence(random):
     ("key", "value", "message"),
     [
         ("weight", -1, "Line 7 has -1"),
-        ("weight", np.nan, "Line 7 has no value"),
+        ("weight", np.nan, "Line 7 has no number"),
         ("weight", np.inf, "Line 7 has inf"),
         ("weight", "many", "Line 7 has 'many'"),
         ("frequency", 1.5, "whole number.*Line 7"),

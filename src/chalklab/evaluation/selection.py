@@ -81,6 +81,7 @@ def _flaw(sample: Sample, found: Predictions) -> str:
             return (
                 "it is less accurate than the baseline, with no better log loss to make up for it"
             )
-    if task.power and task.metric != "mae" and (totals := sample.totals(found)).is_off(TOTAL_ERROR):
+    must_add_up = task.is_skewed and task.metric != "mae"
+    if must_add_up and (totals := sample.totals(found)).is_off(TOTAL_ERROR):
         return f"its predictions add up to {totals.predicted / totals.actual:.0%} of the true total"
     return ""

@@ -54,7 +54,12 @@ class Task(ABC):
     @property
     def adds_up(self) -> bool:
         """Whether the total of the targets means something."""
-        return self.floor == 0 and self.ceiling is None
+        return self.is_skewed or (self.floor == 0 and self.ceiling is None)
+
+    @property
+    def is_skewed(self) -> bool:
+        """Whether a model is apt to miss the total, as of amounts and counts."""
+        return self.name in (AMOUNTS, COUNTS)
 
     @property
     def bounds(self) -> dict[str, float]:

@@ -105,7 +105,8 @@ def _threshold_curves(found: Thresholds, positive: str) -> dict[str, Figure]:
     alarmed = Axis("share of the others falsely alarmed", WHOLE_RANGE, percent=True)
     right = Axis("precision: share of calls right", WHOLE_RANGE, percent=True)
     in_use = (
-        f"The model's own threshold catches {hit:,} of {positives:,}, with {alarm:,} false alarms."
+        f"The model's own threshold catches {hit:,.0f} of {positives:,.0f}, with {alarm:,.0f} "
+        "false alarms."
     )
     return {
         "roc": Figure(

@@ -77,10 +77,11 @@ def mix_ups(confusion: dict[str, Any]) -> Table:
 
 def thresholds(found: Thresholds, costs: tuple[float, float] | None, is_best: bool = True) -> Table:
     def row(name: str, each: Outcome) -> list[Any]:
-        hits, alarms = int(each.hits), int(each.alarms)
+        hits, alarms = float(each.hits), float(each.alarms)
         misses = found.positives - hits
         precision = hits / (hits + alarms) if hits + alarms else None
-        cells = [name, hits, misses, alarms, percent(precision), percent(hits / found.positives)]
+        counts = [round(count) for count in (hits, misses, alarms)]
+        cells = [name, *counts, percent(precision), percent(hits / found.positives)]
         if costs:
             spent = (costs[0] * misses + costs[1] * alarms) / (found.positives + found.negatives)
             cells.insert(1, METRICS["cost"].written(spent))

@@ -41,11 +41,11 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Thresholds:
-    """Of two classes, what one model's held-out probabilities could catch."""
+    """Of two classes, what one model's held-out probabilities could catch, in weighted rows."""
 
     name: str  # of the model
-    positives: int
-    negatives: int
+    positives: float
+    negatives: float
     curve: Outcome  # from the highest threshold down
     in_use: Outcome  # what the model did answer. Its threshold is None if it has a rule of its own
     others: list[Outcome]
@@ -102,9 +102,7 @@ class Details:
     thresholds: Thresholds | None = None
     readable: str = ""  # the name of the best model that a person can follow
     terms: Terms | None = None  # of that model
-    importances: dict[str, Importance] = field(
-        default_factory=dict
-    )  # of either, if it has no terms
+    importances: dict[str, Importance] = field(default_factory=dict)  # of those without terms
     regions: Regions | None = None
     effects: Effects | None = None
     words: list[tuple[str, str]] = field(default_factory=list)  # a class, and its words

@@ -101,35 +101,38 @@ def _labels(classes: Values, codes: Any) -> list[str]:
 def _thresholds(validation: CrossValidation, model: Standing, costs: Costs) -> Thresholds:
     found, is_positive = validation.predictions[model.name], validation.y == costs.positive
     probabilities = found.of_class(costs.positive, validation.y)
-    sides = [np.sort(probabilities[side]) for side in (is_positive, ~is_positive)]
+    order = np.argsort(probabilities)
+    parts = [order[side[order]] for side in (is_positive, ~is_positive)]
+    sides = [probabilities[part] for part in parts]
+    tails = [np.append(found.weights[part][::-1].cumsum()[::-1], 0) for part in parts]
 
     def above(cut: Any) -> Outcome:
-        return Outcome(cut, *(len(s) - np.searchsorted(s, cut, "right") for s in sides))
+        pairs = zip(sides, tails, strict=True)
+        return Outcome(cut, *(tail[np.searchsorted(side, cut, "right")] for side, tail in pairs))
 
     # Steps that are even in each class keep the curve's shape, however rare one of them is.
     steps = [side[np.linspace(0, len(side) - 1, CURVE_POINTS).astype(int)] for side in sides]
     cuts = np.unique(np.concatenate([*steps, np.nextafter(steps[0], -1), [-1]]))[::-1]
-    called = found.predicted == costs.positive
-    in_use = Outcome(model.threshold, np.sum(called & is_positive), np.sum(called & ~is_positive))
-    lowest = min(0.05, is_positive.mean() / 4, (model.threshold or 1) / 2)
+    called, positives, negatives = found.predicted == costs.positive, tails[0][0], tails[1][0]
+    in_use = Outcome(model.threshold, *(found.weights[part] @ called[part] for part in parts))
+    lowest = min(0.05, positives / (positives + negatives) / 4, (model.threshold or 1) / 2)
     others = [above(cut) for cut in THRESHOLDS if cut >= lowest]
     if model.threshold is not None:
         # Each fold set its own threshold, so the counts of a nearby one could be out of order.
-        cut, calls = model.threshold, called.sum()
+        cut, calls = model.threshold, in_use.hits + in_use.alarms
         others = [o for o in others if (o.hits + o.alarms - calls) * (cut - o.threshold) > 0]
-    return Thresholds(model.name, len(sides[0]), len(sides[1]), above(cuts), in_use, others)
+    return Thresholds(model.name, positives, negatives, above(cuts), in_use, others)
 
 
 def _calibration(validation: CrossValidation, model: Standing) -> CalibrationCurve:
     found, y = validation.predictions[model.name], validation.y
+    predicted, observed = found.highest, found.of_truth == found.highest
     if costs := validation.problem.task.costs:
-        return CalibrationCurve(
-            model.title, *_binned(found.of_class(costs.positive, y), y == costs.positive)
-        )
-    return CalibrationCurve(model.title, *_binned(found.highest, found.of_truth == found.highest))
+        predicted, observed = found.of_class(costs.positive, y), y == costs.positive
+    return CalibrationCurve(model.title, *_binned(predicted, observed, found.weights))
 
 
-def _binned(predicted: Values, observed: Values) -> tuple[Values, Values]:
+def _binned(predicted: Values, observed: Values, weights: Values) -> list[Values]:
     """Return the means of both in bins, narrow where rows crowd and joined where they are few."""
     steps = np.linspace(0, 1, BINS + 1)
     even = predicted.min() + np.ptp(predicted) * steps
@@ -139,9 +142,9 @@ def _binned(predicted: Values, observed: Values) -> tuple[Values, Values]:
     for count, edge in zip(below.tolist(), edges, strict=True):
         if min(count - max(kept), len(predicted) - count) >= least:
             kept[count] = edge
-    pairs = pd.DataFrame({"predicted": predicted, "observed": observed})
-    means = pairs.groupby(np.searchsorted(list(kept.values()), predicted)).mean()
-    return means["predicted"].to_numpy(), means["observed"].to_numpy()
+    bins = np.unique(np.searchsorted(list(kept.values()), predicted), return_inverse=True)[1]
+    sizes = np.bincount(bins, weights)
+    return [np.bincount(bins, weights * each) / sizes for each in (predicted, observed)]
 
 
 def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> LearningCurve | None:

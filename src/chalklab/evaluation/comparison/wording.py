@@ -172,7 +172,7 @@ class Wording:
             words.append("Predictions are medians, not expected values, so they need not add up.")
         elif problem.task.metric == "mae":
             words.append(f"MAE rewards medians, but {best.title} can only fit expected values.")
-        if (totals := best.totals) and (problem.task.power or problem.task.metric == "mae"):
+        if (totals := best.totals) and (problem.task.is_skewed or problem.task.metric == "mae"):
             total = "weighted total" if problem.settings.weight else "total"
             words.append(
                 f"The held-out predictions of {best.title} have a {total} of "

@@ -9,6 +9,7 @@ import pandas as pd
 from chalklab.data.dataset import LABEL, Dataset
 from chalklab.evaluation.guards import (
     columns,
+    cross_tables,
     duplicates,
     outliers,
     rows,
@@ -24,7 +25,7 @@ GUARDS = (
     columns.find_named,
     rows.edit,
     rows.drop_incomplete,
-    weights.find_cross_table,
+    cross_tables.find_cross_table,
     weights.check_weights,
     weights.repeat_rows,
     rows.set_against_the_rest,

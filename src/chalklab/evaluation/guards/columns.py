@@ -93,10 +93,8 @@ def select(draft: Draft) -> None:
         offered = {name: role for name, role in roles.items() if name not in (*reasons, *declared)}
         distinct_rows = duplicates.patterns_of(draft.train).max() + 1
         reasons |= identifiers.useless_columns(draft.train, offered, distinct_rows)
-    findings.left_out = {name: why for name, why in reasons.items() if name not in draft.asked_for}
-    findings.left_out |= {
-        n: reasons[n] for n in roles if weights.get(n) == "frequency"
-    }  # it is spent
+    kept = draft.asked_for - {settings.frequency}  # the rows are repeated by that already
+    findings.left_out = {name: why for name, why in reasons.items() if name not in kept}
     roles = {name: role for name, role in roles.items() if name not in findings.left_out}
     if not roles:
         why = "".join(f" {name!r} {why}." for name, why in list(findings.left_out.items())[:5])

@@ -39,7 +39,7 @@ def useless_columns(whole: pd.DataFrame, roles: dict[str, str], rows: int) -> di
             reasons[name] = IDENTIFIER
     if list(reasons.values()) == [IDENTIFIER] and table.shape[1] == 1:
         only = table.iloc[:, 0]
-        if _is_whole(only) and not is_coded(only) and not _is_nameless(str(only.name), whole):
+        if is_whole(only) and not is_coded(only) and not _is_nameless(str(only.name), whole):
             return {}  # x = 1, 2, 3… is all there is, so it is the variable
     return reasons
 
@@ -47,7 +47,7 @@ def useless_columns(whole: pd.DataFrame, roles: dict[str, str], rows: int) -> di
 def is_coded(column: pd.Series) -> bool:
     """Return whether the column is named as an identifier, and holds text or whole numbers."""
     named = bool(IDENTIFIER_NAME.search(str(column.name)))
-    return named and (column.dtype.kind == "O" or _is_whole(column))
+    return named and (column.dtype.kind == "O" or is_whole(column))
 
 
 def names_entities(column: pd.Series) -> bool:
@@ -64,7 +64,7 @@ def _is_constant(column: pd.Series) -> bool:
 
 
 def _is_identifier(column: pd.Series, role: str, rows: int, is_nameless: bool) -> bool:
-    if role == DATE or (role == NUMBER and not _is_whole(column)):
+    if role == DATE or (role == NUMBER and not is_whole(column)):
         return False
     distinct, filled = column.nunique(), min(rows, column.count())
     if distinct <= max(MOSTLY * filled, 5):
@@ -86,7 +86,7 @@ def is_variable(column: pd.Series, y: NDArray[Any], others: pd.DataFrame) -> boo
 
     The target must follow them, and not just because the file was sorted before it was numbered.
     """
-    if not _is_whole(column) or column.hasnans or _is_named_as_index(column, others):
+    if not is_whole(column) or column.hasnans or _is_named_as_index(column, others):
         return False
     order = np.argsort(column.to_numpy(), kind="stable")
     y, steps = y[order], np.diff(column.to_numpy(float)[order])
@@ -111,7 +111,7 @@ def is_code(column: pd.Series, y: NDArray[Any]) -> bool:
 
     So it is with postal codes: each has a mean of its own, and neighbours are no more alike.
     """
-    if not _is_whole(column) or not FEWEST_CODES <= column.nunique() <= column.count() / 4:
+    if not is_whole(column) or not FEWEST_CODES <= column.nunique() <= column.count() / 4:
         return False
     values = pd.Series(y == np.bincount(y).argmax() if y.dtype.kind == "i" else y).rank()
     levels = values.groupby(column.to_numpy(float, na_value=np.nan)).agg(["mean", "size", "var"])
@@ -154,7 +154,7 @@ def _is_nameless(name: str, table: pd.DataFrame) -> bool:
     return bool(_NO_NAME.fullmatch(name)) and not all(map(_NO_NAME.fullmatch, table.columns))
 
 
-def _is_whole(column: pd.Series) -> bool:
+def is_whole(column: pd.Series) -> bool:
     if column.dtype.kind != "f":
         return column.dtype.kind in "iu"
     values = column.to_numpy(np.float64, na_value=np.nan)

@@ -1,14 +1,13 @@
 """Which kind of quantity a numeric target is: counts, skewed amounts, shares or plain numbers."""
 
-import re
-
 import numpy as np
 import pandas as pd
 
 from chalklab.arrays import Floats
+from chalklab.data.wording import counted
 from chalklab.errors import SettingError
+from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
-from chalklab.evaluation.guards.names import hints_at
 from chalklab.evaluation.guards.rough_fit import basis_of, residuals_of, spaced_rows, standardised
 from chalklab.evaluation.metrics import DEVIANCE
 from chalklab.evaluation.tasks import AMOUNTS, COUNTS, FAMILIES, NUMBERS, SHARES, Regression
@@ -16,16 +15,8 @@ from chalklab.features.roles import NUMBER
 
 SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
+MOST_REFUNDS = 0.2  # of the rows of an amount
 LEAST_MEAN = 1e-3  # of the mean target
-_COUNT_NAME = re.compile(
-    "counts?|cnt|n|num|number|nb|visits|claims|stays|cases|deaths|events|accidents|children|kids"
-    "|goals|defects|errors|calls|orders|complaints|admissions|arrests|articles"
-)
-_CLASS_NAME = re.compile(
-    "class|label|category|type|code|kind|group|cluster|segment|grade|rating|rank|stars|score"
-    "|level|stage|status|severity|quality|satisfaction"
-)
-_SHARE_NAME = re.compile("%|percent|percentage|pct|perc|share|proportion|fraction")
 
 
 def are_small_counts(y: Floats, name: str) -> bool:
@@ -34,7 +25,7 @@ def are_small_counts(y: Floats, name: str) -> bool:
     Counts start near 0, spread at least as Poisson's do, and thin out until no row is left. Codes
     and ratings stop while their last value is still common. Of 0, 1 and 2 only a name can tell.
     """
-    if y.min() < 0 or y.max() > 30 or hints_at(name, _CLASS_NAME):
+    if y.min() < 0 or y.max() > 30 or names.hints_at(name, names.CLASS):
         return False
     sizes = np.bincount(y.astype(np.intp))
     if np.count_nonzero(sizes) < 3:
@@ -50,37 +41,48 @@ def are_small_counts(y: Floats, name: str) -> bool:
     return bool(y.max() > 2 and starts_low and thins_out and is_spread)
 
 
+def are_round_amounts(y: Floats, name: str) -> bool:
+    """Tell a few numbers such as 0, 10, 20, 50 and 200 from codes, by their widening steps."""
+    values, sizes = np.unique(y, return_counts=True)
+    steps = np.diff(values)
+    widens = len(set(steps[steps > 1])) > 1 and steps[-1] == steps.max()
+    is_mostly_zero = values[0] == 0 and sizes.argmax() == 0
+    return bool(widens and is_mostly_zero and not names.hints_at(name, names.CLASS))
+
+
 def regression_of(draft: Draft, y: Floats) -> Regression:
     """Return the task for these training targets, and note what follows from it."""
-    settings, target = draft.settings, repr(draft.target)
-    needs_power = (
-        "exposure" if settings.exposure else "metric" if settings.metric == DEVIANCE else ""
-    )
-    if needs_power and y.min() < 0:
-        line = draft.train.index[y.argmin()]
-        raise SettingError(
-            needs_power,
-            f"{getattr(settings, needs_power)!r} is for counts or amounts, and {target} is "
-            f"{y.min():g} in line {line}.",
-        )
+    settings, target, is_signed = draft.settings, repr(draft.target), y.min() < 0
+    lowest = f"{y.min():g} in line {draft.train.index[y.argmin()]}"
     name, ceiling = NUMBERS, None
-    if needs_power:
-        name = (
-            COUNTS
-            if _is_whole(y) and (settings.exposure or _are_counts(y, draft.target))
-            else AMOUNTS
-        )
-        if not y.min() and np.median(y[y > 0]) > 10 * TYPICAL_COUNT:  # such as the cost of claims
+    if settings.exposure or settings.metric == DEVIANCE:
+        if is_signed:
+            key = "exposure" if settings.exposure else "metric"
+            wanted = f"{getattr(settings, key)!r} is for counts or amounts of 0 or more"
+            raise SettingError(key, f"{wanted}, and {target} is {lowest}.")
+        counts = _is_whole(y) and (settings.exposure or _are_counts(y, draft.target))
+        are_costs = not y.min() and np.median(y[y > 0]) > 10 * TYPICAL_COUNT  # as of claims
+        name = COUNTS if counts and not are_costs else AMOUNTS
+    elif draft.is_guarded:
+        if not is_signed and draft.target not in settings.keep:
+            ceiling = _ceiling_of(y, draft.target)
+        if ceiling:
+            name = SHARES
+        elif not is_signed and _are_counts(y, draft.target):
+            name = COUNTS
+        elif np.mean(y < 0) <= MOST_REFUNDS and _are_amounts(draft, y):
             name = AMOUNTS
-    elif draft.is_guarded and y.min() >= 0:
-        ceiling = None if draft.target in settings.keep else _ceiling_of(y, draft.target)
-        name = SHARES if ceiling else COUNTS if _are_counts(y, draft.target) else NUMBERS
-        name = AMOUNTS if name == NUMBERS and _are_amounts(draft, y) else name
 
-    power = {COUNTS: 1.0, AMOUNTS: 2.0 if y.min() > 0 else 1.5}.get(name, 0.0)
+    power = 0.0 if is_signed else {COUNTS: 1.0, AMOUNTS: 2.0 if y.min() else 1.5}.get(name, 0.0)
     metric = settings.metric
     if metric == "auto":
         metric = DEVIANCE if power else "rmse"
+        if name == AMOUNTS and is_signed:
+            rows = counted(int(np.sum(y < 0)), "row")
+            draft.note(
+                f"{target} holds skewed amounts, but is negative in {rows} ({lowest}). No "
+                "deviance allows that, so the RMSE decides."
+            )
     if ceiling:
         draft.note(
             f"{target} seems to be a share, so predictions stay between 0 and {ceiling:g} "
@@ -98,20 +100,19 @@ def regression_of(draft: Draft, y: Floats) -> Regression:
             f"The models learn the rate of {target} per unit of {settings.exposure!r}, and predict "
             "that rate times a row's own exposure."
         )
-    floor = 0.0 if (draft.data.guards or power) and y.min() >= 0 else None
+    floor = 0.0 if (draft.data.guards or power) and not is_signed else None
     least = float(min(LEAST_MEAN * y.mean(), y[y > 0].min())) if power else 0.0
     return Regression(metric, name, power=power, floor=floor, ceiling=ceiling, least_mean=least)
 
 
 def _ceiling_of(y: Floats, name: str) -> float | None:
     """Return 1 or 100, if the name or the values say that the target cannot exceed it."""
-    is_named = hints_at(name, _SHARE_NAME)
+    is_named = names.hints_at(name, names.SHARE) and not names.hints_at(name, names.UNBOUNDED)
     if y.max() <= 1:
         return 1.0 if is_named or y.max() > 0.7 else None
-    is_crowded = np.sum(y == 100) >= 3 or (
-        y.max() >= 99 and np.mean(y > 95) >= 0.1 and len(y) >= 50
-    )
-    return 100.0 if y.max() <= 100 and (is_named or is_crowded) else None
+    reaches_it = np.sum(y == 100) >= (3 if _is_whole(y) else 1)
+    is_crowded = y.max() >= 99 and np.mean(y > 95) >= 0.1 and len(y) >= 50
+    return 100.0 if y.max() <= 100 and (is_named or reaches_it or is_crowded) else None
 
 
 def _are_counts(y: Floats, name: str) -> bool:
@@ -120,7 +121,7 @@ def _are_counts(y: Floats, name: str) -> bool:
     if len(np.unique(y)) <= 10:
         return are_small_counts(y, name) or (y.max() == 1 and not y.min())
     skewness = _skewness(y)
-    if hints_at(name, _CLASS_NAME):
+    if names.hints_at(name, names.CLASS):
         return False
     if _is_named_as_count(name):
         return skewness > SKEWED_COUNTS or y.mean() <= TYPICAL_COUNT
@@ -144,7 +145,7 @@ def _are_amounts(draft: Draft, y: Floats) -> bool:
 
 def _is_named_as_count(name: str) -> bool:
     """A number of something is a count, but a bare number may be a code."""
-    return hints_at(name, _COUNT_NAME) and name.lower() not in ("num", "number", "nb")
+    return names.hints_at(name, names.COUNT) and name.lower() not in ("num", "number", "nb")
 
 
 def _is_whole(y: Floats) -> bool:

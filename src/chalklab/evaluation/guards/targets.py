@@ -11,9 +11,11 @@ from chalklab.arrays import Floats
 from chalklab.data.tables.columns.labels import TRUTH
 from chalklab.data.wording import counted, listed
 from chalklab.errors import ChalklabError, SettingError
+from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
-from chalklab.evaluation.guards.quantities import are_small_counts, regression_of
+from chalklab.evaluation.guards.quantities import are_round_amounts, are_small_counts, regression_of
 from chalklab.evaluation.guards.weights import weights_of
+from chalklab.evaluation.limits import MOST_CLASSES
 from chalklab.evaluation.metrics import COST, METRICS
 from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.tasks import (
@@ -92,19 +94,18 @@ def _kind_of(target: pd.Series, settings: ProblemSettings) -> tuple[str, str]:
         return REGRESSION, f"The task is regression, since {name} has an exposure."
     if kind not in "fiu":
         return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
-    few = distinct <= min(MOST_NUMBERED_CLASSES, len(target) / 3)
+    is_code = str(target.name).casefold() in names.CODES
+    few = distinct <= min(MOST_CLASSES if is_code else MOST_NUMBERED_CLASSES, len(target) / 3)
     is_labels = distinct == 2 or (few and _is_whole(target))
     implied = METRICS[settings.metric].task.kind if settings.metric in METRICS else None
     if is_labels and implied == REGRESSION:
         return REGRESSION, f"The task is regression, since the metric is {settings.metric}."
-    if (
-        is_labels
-        and _is_whole(target)
-        and not implied
-        and are_small_counts(numbers_of(target), str(target.name))
-    ):
-        why = f"{name} seems to count something (--task classification overrules this)"
-        return REGRESSION, f"The task is regression: {why}."
+    quantities = {"count something": are_small_counts, "hold amounts": are_round_amounts}
+    is_open = is_labels and not implied and _is_whole(target)
+    for does, holds in quantities.items():
+        if is_open and holds(numbers_of(target), str(target.name)):
+            why = f"{name} seems to {does} (--task classification overrules this)"
+            return REGRESSION, f"The task is regression: {why}."
     task, other = (CLASSIFICATION, REGRESSION) if is_labels else (REGRESSION, CLASSIFICATION)
     why = f"{name} holds {'only ' if is_labels else ''}{distinct:,} different numbers"
     return task, f"The task is {task}: {why} (--task {other} overrules this)."

@@ -1,83 +1,18 @@
 """Columns that say how much a row counts: a frequency, a sampling weight or an exposure."""
 
-import math
-import re
-
 import numpy as np
 import pandas as pd
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted
 from chalklab.errors import SettingError
+from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
-from chalklab.evaluation.guards.duplicates import patterns_of
-from chalklab.evaluation.guards.names import hints_at
 from chalklab.evaluation.inference import effective_sample_size
 from chalklab.evaluation.limits import REPEATED_ROWS
 from chalklab.evaluation.settings import WEIGHT_KEYS, ProblemSettings
 from chalklab.evaluation.tasks import CLASSIFICATION
 from chalklab.features.roles import NUMBER
-
-MOST_FACTORS = 30
-FULL_GRID = 0.9  # of all combinations, for a column whose name does not say that it counts
-CHANCE_REPEATS = 4  # that independent rows would have, where a cross-table has none
-_FREQUENCY = re.compile("freq|frequency|counts?|cnt|n|size|cases|total|number")
-_WEIGHT = re.compile(r"weights?|wt|wts|w")
-_SAMPLING_WEIGHT = re.compile(
-    r".*(wgt|wght).*|[pswf]we?i?g?h?ts?|(per|hh|fnl|final|samp)we?i?g?h?t|wt(mec|int|ss|fa).*|ipw"
-    r"|.*\b(sampl\w*|survey|design|case|person|household|final|pop\w*|inflation|raking) ?weights?"
-)
-
-
-def find_cross_table(draft: Draft) -> None:
-    """Take a column as the frequency if the others list each combination once, as R's tables do.
-
-    Such rows say nothing without their counts, since the same features recur with each target.
-    """
-    table, settings = draft.train, draft.settings
-    if not draft.is_guarded or settings.named_columns.keys() & {*WEIGHT_KEYS, "time", "group"}:
-        return
-    table = table.drop(columns=[name for name in settings.drop if name != draft.target])
-    is_small = len(table) <= REPEATED_ROWS and table.shape[1] <= MOST_FACTORS
-    if not is_small or not 2 <= table[draft.target].nunique() <= len(table) / 2:
-        return
-    counts = [name for name in table if name != draft.target and _holds_counts(table[name])]
-    numbering = [
-        name for name in counts if np.array_equal(np.diff(table[name]), [1] * (len(table) - 1))
-    ]
-    table = table.drop(columns=numbering)
-    counts = [
-        name for name in counts if name not in {*numbering, *draft.asked_for, *draft.declared}
-    ]
-    levels = {name: column.value_counts(dropna=False) for name, column in table.items()}
-    found = [name for name in counts if _counts_the_others(table, name, draft.target, levels)]
-    found = [name for name in found if hints_at(name, _FREQUENCY)] or found
-    if len(found) == 1:
-        draft.settle(frequency=found[0])
-        draft.note(
-            f"This is a cross-table: each combination has one row, and {found[0]!r} counts its "
-            "cases (--keep makes that an ordinary column)."
-        )
-
-
-def _holds_counts(column: pd.Series) -> bool:
-    if column.dtype.kind not in "fiu" or column.hasnans:
-        return False
-    return bool(column.min() >= 0 and column.max() > 1 and not (column % 1).any())
-
-
-def _counts_the_others(
-    table: pd.DataFrame, name: str, target: str, levels: dict[str, pd.Series]
-) -> bool:
-    rows, others = len(table), [each for each in table if each != name]
-    is_full = rows >= FULL_GRID * math.prod(len(levels[each]) for each in others)
-    if len(others) < 2 or not (is_full or hints_at(name, _FREQUENCY)):
-        return False
-    coincidence = math.prod(float(np.square(levels[each] / rows).sum()) for each in others)
-    if not is_full and math.comb(rows, 2) * coincidence < CHANCE_REPEATS:
-        return False
-    features = patterns_of(table[[each for each in others if each != target]])
-    return bool(patterns_of(table[others]).max() == rows - 1 and features.max() < 0.8 * rows)
 
 
 def check_weights(draft: Draft) -> None:
@@ -105,7 +40,7 @@ def _counting(draft: Draft, table: pd.DataFrame, key: str, name: str, of: str) -
         wanted = f"above 0 wherever {draft.target!r} is"
     if is_bad.any():
         at, more = is_bad.argmax(), int(is_bad.sum()) - 1
-        cell = "no value" if pd.isna(column.iloc[at]) else repr(column.iloc[[at]].tolist()[0])
+        cell = "no number" if pd.isna(column.iloc[at]) else repr(column.iloc[[at]].tolist()[0])
         others = f" {counted(more, 'other row')} cannot be used either." if more else ""
         problem = f"which must be {wanted}. Line {table.index[at]}{of} has {cell}.{others}"
         raise SettingError(key, f"names {name!r}, {problem}")
@@ -161,9 +96,11 @@ def note_weights(draft: Draft) -> None:
 
 
 def _may_be_sampling_weight(column: pd.Series) -> bool:
-    name = " ".join(re.findall(r"[a-z0-9]+", str(column.name).lower()))
-    is_clear = bool(_SAMPLING_WEIGHT.fullmatch(name))
-    if not (is_clear or _WEIGHT.fullmatch(name)) or column.dtype.kind not in "fiu":
+    is_weight = names.hints_at(column.name, names.WEIGHT)
+    is_clear = names.hints_at(column.name, names.SAMPLING) or (
+        is_weight and names.hints_at(column.name, names.SURVEY)
+    )
+    if not (is_clear or is_weight) or column.dtype.kind not in "fiu":
         return False
     # The weight of a body or a car varies little. A sampling weight varies much, or centres on 1.
     mean, is_stratified = column.mean(), column.nunique() <= min(20, len(column) / 10)
@@ -173,6 +110,6 @@ def _may_be_sampling_weight(column: pd.Series) -> bool:
 
 def weights_of(table: pd.DataFrame, settings: ProblemSettings) -> Floats | None:
     """Return how much each row stands for, unless that is 1 for all."""
-    names = [name for name in (settings.weight, settings.frequency) if name]
-    weights = table[names].to_numpy(float).prod(axis=1)
+    columns = [name for name in (settings.weight, settings.frequency) if name]
+    weights = table[columns].to_numpy(float).prod(axis=1)
     return weights if settings.weight or (weights != 1).any() else None
