@@ -99,6 +99,7 @@ stages:
       - build/claims.json
     outs:
       - build/site
+      - build/formulas.json: {persist: true}  # only the formulas that changed are drawn again
       - build/links.json  # the notebooks' dead links
       # These two persist, so that a mistake in a lecture leaves the last good pages.
       - reports/index.html: {persist: true}

@@ -120,18 +120,20 @@ def strike(project, undisturbed, probes):
 
 @pytest.fixture
 def assert_recovers(project, undisturbed, digests, stored_runs):
-    def results(*tops):
-        found = digests(project, *tops).items()
-        return {name: each for name, each in found if "/." not in name.removesuffix(MANIFEST)}
+    def visible(files):
+        return {
+            name: each for name, each in files.items() if "/." not in name.removesuffix(MANIFEST)
+        }
 
     def check():
-        left = results(*RESULTS)
+        left = visible(digests(project, *RESULTS))
         assert left.items() <= undisturbed.files.items()  # whatever has a result's name is whole
-        assert left.items() >= digests(undisturbed.start, *RESULTS).items()  # nothing is lost
+        kept = digests(project, *RESULTS)
+        assert kept.items() >= digests(undisturbed.start, *RESULTS).items()  # nothing is lost
         points = {at: at.stat().st_ino for at in project.root.glob("outputs/points/[!.]*")}
 
         project.run(*undisturbed.command)
-        assert results(*RESULTS, "dvc.lock") == undisturbed.files
+        assert visible(digests(project, *RESULTS, "dvc.lock")) == visible(undisturbed.files)
         assert stored_runs(project) == undisturbed.runs
         assert not list(project.root.glob("outputs/points/.*"))
         assert points == {at: at.stat().st_ino for at in points}  # and was not computed again

@@ -110,7 +110,7 @@ def test_the_tutorial_reproduces_its_source(user):
 
 def test_every_library_that_the_source_imports_is_a_declared_dependency():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"]
-    declared = {re.split(r"[<>=]", each)[0] for each in project["dependencies"]}
+    declared = {re.split(r"[<>=\[]", each)[0] for each in project["dependencies"]}
     imported = set()
     for path in (CHECKOUT / "src").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_bytes())):

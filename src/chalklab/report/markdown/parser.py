@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from linkify_it import LinkifyIt
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
@@ -25,7 +26,9 @@ class Parser(MarkdownIt):
     ) -> None:
         super().__init__("gfm-like")
         self.source = source
-        self.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # model.py is no address
+        self.linkify = LinkifyIt(
+            options={"fuzzy_link": False, "fuzzy_email": False}
+        )  # model.py is no address
         self.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
         self.core.ruler.after("block", "surplus_cells", self._refuse_surplus_cells)
         if citations.works:
