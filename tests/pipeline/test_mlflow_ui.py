@@ -60,5 +60,4 @@ def test_the_link_leads_to_the_runs_and_their_models(knn_project, mlflow_server,
         page.get_by_placeholder("Input a model name").fill("neighbours")
         page.get_by_role("button", name="Register", exact=True).click()
         page.get_by_role("link", name=re.compile("neighbours")).first.click()
-        page.get_by_text("Inputs (2)").click()
-        expect(page.get_by_text("x1 (required)")).to_be_visible()
+        expect(page.get_by_text("Outputs (1)")).to_be_visible()
