@@ -197,6 +197,17 @@ def test_students_get_the_data_and_no_solution(typeset):
     assert (site / "lab/helper.py").read_text("utf-8").startswith("given = 1\n")
 
 
+def test_a_file_that_the_notebook_does_not_use_is_not_published(typeset):
+    cells = [prose("# Lab\n[Sheet](sheet.txt)"), code("import helper\nopen('sets/train.csv')")]
+    files = {"lab/lecture.ipynb": cells, "lab/helper.py": "import loader"}
+    files |= {"lab/loader.py": "open('rows.csv')", "lab/marking.py": "open('marks.csv')"}
+    data = "sheet.txt", "rows.csv", "marks.csv", "exam.docx", "sets/train.csv", "sets/answers.csv"
+    site = typeset(files | {f"lab/{name}": "1" for name in data}).root / "site/lab"
+    pages = {"index.html", "slides.html", "student.ipynb"}
+    used = {"helper.py", "loader.py", "rows.csv", "sets/train.csv", "sheet.txt"}
+    assert set(files_below(site)) == pages | used
+
+
 def test_failures_are_marked_where_they_are_and_each_masthead_counts_its_own(typeset):
     cells = [prose("# T"), *(code(f"step_{n}", printed("1")) for n in range(3))]
     statuses = enumerate(["reproduced", "changed", "not checked"], 2)

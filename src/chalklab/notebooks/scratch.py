@@ -35,12 +35,23 @@ Sizes = dict[Path, int]
 def files_for(notebook: Notebook, folder: Path) -> list[Path]:
     """Return the files and empty folders to copy: the folder's, and those named above it."""
     folder = folder.resolve()
-    text = "\n".join([*(cell["source"] for cell in code_cells(notebook)), *_sources_in(folder)])
+    return _files_around(folder, _text_of(notebook, _entries(folder)), UNNAMED_BYTES)
+
+
+def named_files(notebook: Notebook, folder: Path) -> list[Path]:
+    """Return only what the code names, directly or through its modules and configs."""
+    found: list[Path] = []
+    while (more := _files_around(folder.resolve(), _text_of(notebook, found), 0)) != found:
+        found = more
+    return found
+
+
+def _files_around(folder: Path, text: str, unnamed_bytes: int) -> list[Path]:
     names = _Names(text)
-    found = _select(folder, names, UNNAMED_BYTES)
+    found = _select(folder, names, unnamed_bytes, unnamed_bytes)
     below = folder
     for above in folder.parents[: _levels_up(text, folder)]:
-        found |= _select(above, names, 0, without=below)
+        found |= _select(above, names, 0, unnamed_bytes, without=below)
         below = above
     return _within_limits(found)
 
@@ -149,8 +160,13 @@ class _Names:
         return folder.is_dir() and not folder.is_symlink() and not re.search(whole, self.text)
 
 
-def _select(folder: Path, names: _Names, room: int, without: Path | None = None) -> Sizes:
-    """Return the entries that are named, and the smallest others that fit in `room` bytes."""
+def _select(
+    folder: Path, names: _Names, room: int, inner_room: int, without: Path | None = None
+) -> Sizes:
+    """Return the entries that are named, and the smallest others that fit in `room` bytes.
+
+    `inner_room` is the same for each subfolder through which a named path leads.
+    """
     found: Sizes = {}
     others: list[Sizes] = []
     seen = 0
@@ -158,7 +174,7 @@ def _select(folder: Path, names: _Names, room: int, without: Path | None = None)
         if entry == without or (entry.is_dir() and is_tool_folder(entry)):
             continue
         if entry in names and names.is_only_passed_through(entry):
-            found |= _select(entry, names, UNNAMED_BYTES) or {entry: 0}
+            found |= _select(entry, names, inner_room, inner_room) or {entry: 0}
         elif entry in names:
             found |= _up_to(entry, MAX_FILES + 1)
         elif room and seen < 10 * UNNAMED_FILES:
@@ -202,12 +218,14 @@ def _is_readable(file: Path) -> bool:
     return False
 
 
-def _sources_in(folder: Path) -> Iterator[str]:
-    """A module or a config beside the notebook can name files too."""
-    for path in _entries(folder):
+def _text_of(notebook: Notebook, files: list[Path]) -> str:
+    """Return the code, with the modules and configs among `files`, which can name files too."""
+    texts = [cell["source"] for cell in code_cells(notebook)]
+    for path in files:
         with suppress(OSError):
             if path.suffix in _SOURCES and path.is_file() and path.stat().st_size < 10**6:
-                yield path.read_text("utf-8", errors="replace")
+                texts.append(path.read_text("utf-8", errors="replace"))
+    return "\n".join(texts)
 
 
 def _levels_up(text: str, folder: Path) -> int:

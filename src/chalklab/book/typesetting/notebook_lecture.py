@@ -34,7 +34,7 @@ from chalklab.book.typesetting.outputs import image_address, joined, output_bloc
 from chalklab.claims.statuses import REPRODUCED
 from chalklab.errors import ChalklabError
 from chalklab.notebooks.reading import Notebook
-from chalklab.notebooks.scratch import files_for
+from chalklab.notebooks.scratch import named_files
 from chalklab.report.markdown import FormulaCache, Markdown, typeset
 from chalklab.report.pages import PICTURE_TYPES, address
 from chalklab.report.sanitising import sanitise
@@ -70,8 +70,11 @@ def read_notebook_lecture(
 
 
 def _data_files(notebook: Notebook, files: LectureFiles) -> Iterator[tuple[str, Path]]:
-    """Yield what the code can read in its own folder, or among those that lectures share."""
-    for file in filter(Path.is_file, files_for(notebook, files.folder)):
+    """Yield the files that the code names in its own folder, or among those that lectures share.
+
+    Other files beside a notebook may be private, such as a list of marks.
+    """
+    for file in filter(Path.is_file, named_files(notebook, files.folder)):
         path = files.site_path(os.path.relpath(file, files.folder.resolve()))
         if path and not _NO_DATA.fullmatch(path):
             top = files.folder.parent / path.partition("/")[0]
