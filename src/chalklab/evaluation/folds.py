@@ -60,7 +60,7 @@ def training_folds(problem: Problem, count: int) -> list[Fold]:
         notes.append(f"The rows can be split into only {len(folds)} folds, not {count}.")
     if unscored := problem.training_rows - sum(len(fold.test) for fold in folds):
         later = ", and later ones of a group already seen" if settings.group else ""
-        notes.append(f"Trained on {counted(unscored, 'row')} without scoring: the earliest{later}.")
+        notes.append(f"Used {counted(unscored, 'row')} only for training: the earliest{later}.")
     return folds
 
 

@@ -62,7 +62,7 @@ def choose_best(
     why = f"so the better {sample.proper.metric.title} wins"
     for key in (key for key in proper if key in preferred and best not in (key, BASELINE)):
         if best not in preferred and sample.proper.p_value(proper[best], proper[key]) > TIE:
-            best, why = key, "which is too little to displace a model that does well on most tables"
+            best, why = key, "so the model that does well on most tables wins the tie"
 
     if ranking[0] == BASELINE or not first.deciding.is_below(among[best].deciding):
         return Best(best, ranking[0])

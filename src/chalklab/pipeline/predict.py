@@ -118,8 +118,8 @@ class _BlockPredictor:
             remarks += ["  and others"] if len(self.warnings) > WARNINGS_SHOWN else []
         if self.unbounded:
             remarks.append(
-                f"Left {LOW!r} and {HIGH!r} empty in {counted(self.unbounded, 'row')}, since the "
-                "held-out errors say nothing of such guesses."
+                f"Left {LOW!r} and {HIGH!r} empty in {counted(self.unbounded, 'row')}, since an "
+                "interval would not be reliable for such guesses."
             )
         return remarks + self.scorer.remarks()
 

@@ -137,7 +137,7 @@ def _candidate(
     case = next((each for each in entry.suits if _holds(each, inputs)), None)
     excess = "" if case else _excess(entry, inputs)
     if not case and not excess:
-        return _Unsuitable("the table is not of a kind or size that its file says it suits")
+        return _Unsuitable("the table meets none of the conditions under `suits` in its file")
     estimator = build(config, problem.settings.seed)
     if not problem.task.suits(estimator):
         return _Unsuitable(f"it is not made for {problem.settings.task}")

@@ -87,7 +87,7 @@ class Wording:
         headline = f"{named}, and it beats the baseline."
         if best.p_gain is not None and best.p_gain < LEVEL:
             return [headline, scores]
-        link = f"Its answers follow the target too closely for luck ({written_p(best.p_baseline)})"
+        link = f"Its association with the target is significant ({written_p(best.p_baseline)})"
         if best.is_ahead:
             link += f", but its gain in {metric.title} is uncertain."
             return [headline, scores, link, self._proper_scores(best)]
@@ -112,7 +112,7 @@ class Wording:
         if better and self.validation.problem.has_test:
             words.append(f"On the test set, {listed(better)} did clearly better.")
         if rivals := [each.title for each in others if each.rivals_best]:
-            words.append(f"The best cannot be told from {listed(rivals)}.")
+            words.append(f"The best is not significantly better than {listed(rivals)}.")
         elif others and not better:
             words.append("Every other model is clearly worse.")
         return words

@@ -161,7 +161,7 @@ def flag_leaks(draft: Draft) -> None:
             del roles[name], leaks[name]
             findings.left_out[name] = "is a copy of the target"
         findings.warnings.append(
-            f"Left out as a leak, since it gives {settings.target!r} away by being a copy of it: "
+            f"Left out as a leak, since it is a copy of the target {settings.target!r}: "
             f"{listed(map(repr, copies))} (--keep overrules this)."
         )
     if leaks:
@@ -185,7 +185,9 @@ def merge_gap_labels(draft: Draft) -> None:
             if draft.held is not None and name in draft.held and draft.held[name].dtype.kind == "O":
                 draft.held = draft.held.fillna({name: label})
     if merged:
-        draft.note(f"Merged gaps with a label that pandas reads as a gap too: {listed(merged)}.")
+        draft.note(
+            f"Merged missing values with a label that pandas reads as missing: {listed(merged)}."
+        )
 
 
 def note_columns(draft: Draft) -> None:

@@ -62,15 +62,15 @@ def find_copies(
         if settings.frequency and not copies:  # that they repeat is no news
             return patterns
         findings.notes.append(
-            f"{found}. They count as independent: so few combinations are possible that rows must "
-            "coincide (--repeats copies overrules this)."
+            f"{found}. They count as independent, since the columns have so few combinations that "
+            "repeats are expected by chance (--repeats copies overrules this)."
             + (f" The {copies:,} that repeat the target too are copies." if copies else "")
         )
         return patterns
     answers = table[settings.target].groupby(patterns).nunique()
     conflicts = counted(int((answers > 1).sum()), "set")
     findings.notes.append(
-        f"{found}. Duplicates never straddle a split"
+        f"{found}. Duplicates stay on one side of every split"
         + (f"; in {conflicts} of them the targets disagree." if answers.max() > 1 else ".")
     )
     return patterns

@@ -81,7 +81,7 @@ def _note(cells: pd.Series, codes: list[float]) -> str:
     if len(cells) > MOST_LISTED and len(codes) > 1:  # name each, though the first lines may not
         firsts = cells.drop_duplicates().sort_values().items()
         places = listed(f"{value:.12g} (first on line {line})" for line, value in firsts)
-    why = "a code for no value" if codes else "an outlier, far beyond every other value"
+    why = "a missing-value code" if codes else "an outlier, far beyond every other value"
     return (
         f"Took {counted(len(cells), 'cell')} of {cells.name!r} as missing, being {why}: "
         f"{places}. --keep with that column overrules this."

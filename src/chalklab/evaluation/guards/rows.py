@@ -43,7 +43,7 @@ def given_parts(dataset: Dataset, test: Dataset | None, findings: Findings) -> P
     for split, part in parts.items():
         if len(part) and part is not held:
             size = counted(len(part), "text")
-            findings.notes.append(f"The {split} split, of {size}, is neither learnt nor scored.")
+            findings.notes.append(f"The {split} split, of {size}, is not used to train or test.")
     return train, held
 
 

@@ -201,7 +201,7 @@ def _metric_for(
         return "accuracy"
     if _are_ratings(classes, sizes):
         notes.append(
-            "The classes are ratings with rare ends, which would count for too much if all were "
+            "The classes are ratings whose rare extremes would count for too much if all were "
             "weighed equally. So accuracy decides (--task regression would use their order)."
         )
         return "accuracy"

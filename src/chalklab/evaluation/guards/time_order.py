@@ -30,7 +30,7 @@ def find_time_order(draft: Draft) -> None:
             continue
         if not (correlation := _neighbours_correlation(draft, name)):
             continue
-        alike = f"Rows that are close in {name!r} err alike (correlation {correlation:.2f})"
+        alike = f"The errors are autocorrelated along {name!r} (correlation {correlation:.2f})"
         if draft.held is not None:
             draft.note(f"{alike}. To predict later rows, split by it with --time.")
         else:
