@@ -71,6 +71,7 @@ def test_the_guides_commands_work(user):
     user.run("python", "-c", re.findall(r"```python\n(.*?)```", GUIDE, re.DOTALL)[0])
 
     assert "row identifier: 'Tray'" in output
+    assert "WARNING" not in output
     found = user.json("results/metrics.json")
     assert (found["rows"], found["beats_baseline"]) == (200, True)
     assert user.json("trial/reports/comparisons/seedlings/metrics.json") == found

@@ -44,7 +44,8 @@ def main(project: Project) -> None:
     lines = [summary(listed)] if listed else []
     lines += [f"FAILED {each}" for each in textbook_mismatches(project)]
     lines += notebooks_summary(notebooks) if notebooks else []
-    write_text(project.build / "claims.txt", "".join(f"{line}\n" for line in lines))
+    # Never empty, even in a project without lectures: DVC warns of an empty output.
+    write_text(project.build / "claims.txt", "\n".join(lines) + "\n")
 
 
 def _run_summary(result: dict[str, Any], originals: dict[str, str]) -> RunSummary:
