@@ -66,6 +66,11 @@ class CrossValidation:
         return np.concatenate([fold.test for fold in self.folds])
 
     @property
+    def fold_numbers(self) -> Indices:
+        """The fold that scored each of `rows`, from 0."""
+        return np.arange(len(self.folds)).repeat([len(fold.test) for fold in self.folds])
+
+    @property
     def y(self) -> Any:
         return self.sample.y
 

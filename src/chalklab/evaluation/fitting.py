@@ -17,7 +17,6 @@ from chalklab.evaluation.inputs import Encoding
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
-from chalklab.evaluation.tasks import Regression
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.losses import AUTO, ChoosesLoss
@@ -96,16 +95,12 @@ def fit_arguments(problem: Problem, rows: Indices) -> dict[str, Any]:
 
     Models take a weight as so many repeats, so the weights are scaled to the evidence they hold.
     """
-    y = problem.targets(rows)
     if not problem.takes_weights:
-        return {"y": y}
-    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
-    cases = effective_sample_size(weights)
+        return {"y": problem.targets(rows)}
+    cases = effective_sample_size(problem.weights_of(rows))
     if problem.task.classifies and np.ptp(problem.y[rows]):
-        cases = _cases_for_classes(problem.y[rows], weights)
-    if problem.exposure is not None and isinstance(problem.task, Regression):
-        exposure = problem.exposure[rows]
-        y, weights = y / exposure, weights * problem.task.precision(exposure)
+        cases = _cases_for_classes(problem.y[rows], problem.weights_of(rows))
+    y, weights = problem.rates(rows)
     return {"y": y, "sample_weight": weights * (cases / weights.sum())}
 
 
@@ -121,8 +116,8 @@ def _cases_for_classes(codes: Indices, weights: Floats) -> float:
 
 
 def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
-    weights = fit_arguments(problem, rows)
-    return model.fit(X, weights.pop("y"), **weights)
+    arguments = fit_arguments(problem, rows)
+    return model.fit(X, arguments.pop("y"), **arguments)
 
 
 def predict_rows(problem: Problem, pipeline: Pipeline, rows: Indices) -> Predictions:
@@ -153,9 +148,8 @@ class Training:
             chosen = np.flatnonzero(times >= np.quantile(times, 1 - setting[LATEST]))
         X = self.X if isinstance(chosen, slice) else getattr(self.X, "iloc", self.X)[chosen]
         rows = self.rows[chosen]
-        is_constant = not np.ptp(problem.y[rows]) and (
-            problem.task.classifies or problem.task.power
-        )
+        must_vary = problem.task.classifies or problem.task.power
+        is_constant = must_vary and not np.ptp(problem.y[rows])
         model = problem.task.baseline() if is_constant else candidate.build(setting)
         fit_rows(problem, model, X, rows)
         inner, lines = getattr(model, "model_", model), problem.table.index

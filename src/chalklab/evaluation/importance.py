@@ -51,9 +51,7 @@ def permutation_importance(validation: CrossValidation, name: str, metric: Metri
     refits = [_Refit.of(validation, name, at, most) for at in last_folds(validation, FEWEST_ROWS)]
     rows = np.concatenate([each.rows for each in refits])
     y = problem.y[rows]
-    weights = metric.weights(
-        y, np.ones(len(y)) if problem.weights is None else problem.weights[rows]
-    )
+    weights = metric.weights(y, problem.weights_of(rows))
 
     def losses(blocks: Sequence[Any]) -> Floats:
         by_block = zip(*(each.shuffled(blocks) for each in refits), strict=True)

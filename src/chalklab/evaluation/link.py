@@ -24,7 +24,6 @@ from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
-from chalklab.evaluation.tasks import Regression
 from chalklab.models.balancing import FEWEST_ROWS
 from chalklab.seeds import derive_seed
 
@@ -56,14 +55,13 @@ def _p_answers(validation: CrossValidation, names: list[str]) -> dict[str, float
         return {}
     problem = validation.problem
     chosen = problem.sampled(validation.rows, _most_rows(problem))
-    rows = validation.rows[chosen]
-    folds = np.repeat(range(len(validation.folds)), [len(each.test) for each in validation.folds])
+    rows, folds = validation.rows[chosen], validation.fold_numbers[chosen]
     answers = [_answers(problem, validation.predictions[name]) for name in names]
     if problem.exposure is not None:  # which the baseline knows too, so only the rates can tell
         rates = [each / problem.exposure[validation.rows, None] for each in answers]
         answers = [each.astype(np.float32) for each in rates]  # or rounding would rank equal ones
     # Each fold has a model of its own, so answers compare only within a fold.
-    scores = np.array([_centred(_normal_scores(a[chosen]), folds[chosen]).ravel() for a in answers])
+    scores = np.array([_centred(_normal_scores(a[chosen]), folds).ravel() for a in answers])
     agreement = np.vstack(
         [batch.reshape(len(batch), -1) @ scores.T for batch in _shuffles(problem, rows)]
     )
@@ -134,16 +132,13 @@ def _target(problem: Problem, rows: Indices) -> Floats:
 
     Under an exposure it is each row's excess over the common rate.
     """
-    y, task = problem.y[rows], problem.task
-    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    y, weights = problem.rates(rows)
     weights = weights / weights.mean()
-    if task.classifies:
-        columns = _indicators(y, task.outputs)
+    if problem.task.classifies:
+        columns = _indicators(problem.y[rows], problem.task.outputs)
         columns = columns / np.sqrt(columns.sum(axis=0).clip(FEWEST_ROWS))
-    elif problem.exposure is not None and isinstance(task, Regression):
-        exposure = problem.exposure[rows]
-        columns, weights = (y / exposure)[:, None], weights * task.precision(exposure)
-        columns, weights = columns / (columns.mean() or 1), weights / weights.mean()
+    elif problem.exposure is not None:
+        columns = y[:, None] / (y.mean() or 1)
     else:
         columns = _normal_scores(y[:, None])
     return weights[:, None] * (columns - np.average(columns, axis=0, weights=weights))

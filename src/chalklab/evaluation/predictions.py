@@ -39,6 +39,9 @@ class Predictions(NamedTuple):
         columns.append(tuple(table[:, :width] for table in tables))
         return cls(*map(np.concatenate, columns))
 
+    def take(self, rows: Any) -> "Predictions":
+        return Predictions(*(each[rows] for each in self))
+
     @property
     def has_probabilities(self) -> bool:
         return not np.isnan(self.of_truth).any()

@@ -79,6 +79,16 @@ class Problem:
         """Return the rows' labels as the user spelled them, or their numbers."""
         return self.task.decode(self.y[rows])
 
+    def weights_of(self, rows: Indices) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
+    def rates(self, rows: Indices) -> tuple[NDArray[Any], Floats]:
+        """Return the targets per unit of any exposure, and the weights to fit them with."""
+        y, weights = self.targets(rows), self.weights_of(rows)
+        if self.exposure is None:
+            return y, weights
+        return y / self.exposure[rows], weights * self.task.precision(self.exposure[rows])
+
     def predictions(self, rows: Indices, model: Any, answers: Any) -> Predictions:
         """Read a model's predictions and probabilities for some rows. It predicts rates."""
         found = self.task.read(answers, self.y[rows], getattr(model, "classes_", None))

@@ -105,6 +105,10 @@ class Task(ABC):
     def constants(self, y: NDArray[Any], weights: Floats, exposure: Floats) -> list[Predictions]:
         """Return the constant answers among which is the best for these rows, by any metric."""
 
+    def precision(self, exposure: Floats) -> Floats:
+        """Return the weights under which a fit of rates is one of totals with a log offset."""
+        return exposure ** (2 - (self.power or 1))
+
     def to_plain(self) -> dict[str, Any]:
         classes = None if self.classes is None else self.classes.tolist()
         names = ("metric", "name", "costs", "power", "floor", "ceiling", "least_mean")
@@ -217,10 +221,6 @@ class Regression(Task):
         mean = np.average(rates, weights=weights * self.precision(exposure))
         median = np.quantile(rates, 0.5, weights=weights * exposure, method="inverted_cdf")
         return [Predictions.of(each * exposure, y, None, weights) for each in (mean, median)]
-
-    def precision(self, exposure: Floats) -> Floats:
-        """Return the weights under which a fit of rates is one of totals with a log offset."""
-        return exposure ** (2 - (self.power or 1))
 
 
 def _finite(values: Any) -> Any:

@@ -12,7 +12,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import validate_data
 
@@ -36,7 +35,7 @@ from chalklab.models._additive.terms import (
 )
 from chalklab.models._solvers.softmax import class_scores, softmax
 from chalklab.models.additive_base import AdditiveModel
-from chalklab.models.base import encode_labels
+from chalklab.models.base import LikeliestClass, encode_labels
 from chalklab.models.losses import AUTO, DEVIANCES, LOSSES, ChoosesLoss, check_target
 from chalklab.parallel import one_blas_thread
 from chalklab.rules import BOOLEAN, Rule, one_of, whole
@@ -226,7 +225,7 @@ class AdditiveRegressor(ChoosesLoss, RegressorMixin, AdditiveModel):
         return [bool(self.log_target)]
 
 
-class AdditiveClassifier(ClassifierMixin, AdditiveModel):
+class AdditiveClassifier(LikeliestClass, ClassifierMixin, AdditiveModel):
     """Predict a class from log odds that are a sum of curves, category effects and a few pairs.
 
     X is as for `AdditiveRegressor`. Two classes have one score, the log odds of `classes_[1]`.
@@ -278,13 +277,6 @@ class AdditiveClassifier(ClassifierMixin, AdditiveModel):
 
     def predict_proba(self, X: Any) -> Floats:
         return softmax(class_scores(self._scores(X))).T
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Floats) -> NDArray[Any]:
-        """Return the class for each row of `probabilities`, of shape (rows, classes)."""
-        return self.classes_[probabilities.argmax(axis=1)]
 
     def _labels(self) -> list[Any]:
         return self.classes_.tolist() if len(self.classes_) > 2 else [None]

@@ -1,5 +1,6 @@
 """What every estimator shares: checked settings and checked input."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -61,6 +62,20 @@ class Estimator(Checked, BaseEstimator):
         super().__setstate__(state)
         if any(name.endswith("_") for name in state.keys() - _SET_BY_VALIDATION):
             self._prepare()
+
+
+class LikeliestClass:
+    """A classifier that predicts the class with the largest probability."""
+
+    classes_: NDArray[Any]
+    predict_proba: Callable[[Any], Floats]
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        return self.decide(self.predict_proba(X))
+
+    def decide(self, probabilities: Floats) -> NDArray[Any]:
+        """Return the class for each row of `probabilities`, of shape (rows, classes)."""
+        return self.classes_[probabilities.argmax(axis=1)]
 
 
 def predict_with_probabilities(model: Any, X: Any) -> tuple[NDArray[Any], Floats | None]:

@@ -5,13 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats
-from chalklab.models.base import Estimator
+from chalklab.models.base import Estimator, LikeliestClass
 
 
 class _Blend(Estimator):
@@ -53,7 +52,7 @@ class BlendRegressor(RegressorMixin, _Blend):
         return np.sum([w * np.clip(model.predict(X), *self.bounds) for w, model in pairs], axis=0)
 
 
-class BlendClassifier(ClassifierMixin, _Blend):
+class BlendClassifier(LikeliestClass, ClassifierMixin, _Blend):
     """Predict the likeliest class under the probabilities Σ wₘ · Pₘ(class | x)."""
 
     def with_fitted(self, models: list[Pipeline]) -> Self:
@@ -67,10 +66,3 @@ class BlendClassifier(ClassifierMixin, _Blend):
             places = pd.Index(self.classes_).get_indexer(model.classes_)  # a sample may lack some
             total[:, places] += weight * model.predict_proba(X)
         return total
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Floats) -> NDArray[Any]:
-        """Return the class for each row of `probabilities`, of shape (rows, classes)."""
-        return self.classes_[probabilities.argmax(axis=1)]

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from chalklab.arrays import Floats
 from chalklab.features.weights import as_copies
-from chalklab.models.base import Estimator
+from chalklab.models.base import Estimator, LikeliestClass
 from chalklab.models.losses import AUTO, DEVIANCES, POWERS, ChoosesLoss, check_target
 from chalklab.rules import POSITIVE, one_of, whole
 
@@ -21,7 +21,7 @@ MAX_BINS = 255  # scikit-learn's
 PILOT = {"max_iter": 15, "learning_rate": 0.2, "early_stopping": False}
 
 
-class BoostingClassifier(HistGradientBoostingClassifier):
+class BoostingClassifier(HistGradientBoostingClassifier, LikeliestClass):
     """`HistGradientBoostingClassifier`, whose own validation split refuses rare classes.
 
     Where it would, a class's only row stays in training, and at least one row of each other class
@@ -44,10 +44,6 @@ class BoostingClassifier(HistGradientBoostingClassifier):
         w_train, w_val = (None, None) if w is None else (w[train], w[stop])
         validation = {"X_val": X[stop], "y_val": y[stop], "sample_weight_val": w_val}
         return super().fit(X[train], y[train], w_train, **validation)
-
-    def decide(self, probabilities: Any) -> Any:
-        """Return what `predict` would, given the result of `predict_proba`."""
-        return self.classes_[probabilities.argmax(axis=1)]
 
 
 class BoostingRegressor(HistGradientBoostingRegressor):

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from chalklab.arrays import Floats
 from chalklab.features.roles import as_numbers
 from chalklab.features.weights import as_copies
-from chalklab.models.base import Estimator, encode_labels
+from chalklab.models.base import Estimator, LikeliestClass, encode_labels
 from chalklab.rules import NONE, POSITIVE, Rule, whole
 
 MAX_BYTES = 30_000_000  # of all the trees, in memory and in a file
@@ -138,7 +138,7 @@ class ForestRegressor(RegressorMixin, _Forest):
         return self._answers(X, "predict")
 
 
-class ForestClassifier(ClassifierMixin, _Forest):
+class ForestClassifier(LikeliestClass, ClassifierMixin, _Forest):
     """Predict the classes' proportions in a row's leaves. All else is as in `ForestRegressor`."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -149,13 +149,6 @@ class ForestClassifier(ClassifierMixin, _Forest):
 
     def predict_proba(self, X: Any) -> Floats:
         return self._answers(X, "predict_proba")
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        return self.decide(self.predict_proba(X))
-
-    def decide(self, probabilities: Floats) -> NDArray[Any]:
-        """Return the class for each row of `probabilities`, of shape (rows, classes)."""
-        return self.classes_[probabilities.argmax(axis=1)]
 
 
 def _columns(table: pd.DataFrame) -> list[Any]:

@@ -15,7 +15,7 @@ from chalklab.models._search import votes
 from chalklab.models._search.distances import Custom, Distance, Hamming, Minkowski
 from chalklab.models._search.distinct import distinct_rows
 from chalklab.models._search.index import NeighbourIndex, Neighbours
-from chalklab.models.base import Estimator, encode_labels
+from chalklab.models.base import Estimator, LikeliestClass, encode_labels
 from chalklab.models.tuning import Answers, HasPath, ranked
 from chalklab.rules import CALLABLE, POSITIVE, Rule, one_of, whole
 from chalklab.seeds import derive_seed
@@ -88,7 +88,7 @@ class _NearestNeighbours(HasPath, Estimator):
         return [int(k) for k in ks]
 
 
-class KNNClassifier(ClassifierMixin, _NearestNeighbours):
+class KNNClassifier(LikeliestClass, ClassifierMixin, _NearestNeighbours):
     """Predict the class that most of the k nearest training rows have.
 
         P(c | x) = (1/k) Σᵢ wᵢ(x) [yᵢ = c]
@@ -159,10 +159,6 @@ class KNNClassifier(ClassifierMixin, _NearestNeighbours):
         belongs to the class that `predict` gives.
         """
         return self.predict_proba_each_k(X, [self.k])[0]
-
-    def decide(self, probabilities: Floats) -> NDArray[Any]:
-        """Return what `predict` would, given the result of `predict_proba`."""
-        return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_each_k(self, X: ArrayLike, ks: Iterable[int]) -> NDArray[Any]:
         """`predict` for every k in `ks`, from one search. The shape is (ks, queries)."""

@@ -65,16 +65,13 @@ class _Blending:
     def __init__(self, validation: CrossValidation, names: list[str]) -> None:
         self.validation, self.problem, self.names = validation, validation.problem, names
         self.parts = [validation.predictions[name] for name in names]
-        self.folds = np.repeat(
-            range(len(validation.folds)), [len(f.test) for f in validation.folds]
-        )
+        self.folds = validation.fold_numbers
         steps = product(range(STEPS + 1), repeat=len(names))
         self.grid = np.array([each for each in steps if sum(each) == STEPS]) / STEPS
-        self.weighed = np.arange(len(self.folds))[
-            self.problem.sampled(validation.rows, WEIGHING_ROWS)
-        ]
+        sampled = self.problem.sampled(validation.rows, WEIGHING_ROWS)
+        self.weighed = np.arange(len(self.folds))[sampled]
         # A proper score reads only the prediction, or the probability of the truth.
-        few = [_rows_of(each, self.weighed) for each in self.parts]
+        few = [each.take(self.weighed) for each in self.parts]
         few = [each._replace(probabilities=each.probabilities[:, :0]) for each in few]
         metric, y = validation.sample.proper.metric, validation.y[self.weighed]
         self.losses = np.array([metric.losses(y, _mixed(few, each)) for each in self.grid])
@@ -96,7 +93,7 @@ class _Blending:
         blend = Candidate(BLEND, "the blend", estimator, encoding, input="table", readable=False)
         blend = blend.adapted(problem)
         if blend.threshold and task.costs and len(rows):
-            found = _rows_of(_mixed(self.parts, weights), rows)
+            found = _mixed(self.parts, weights).take(rows)
             cut = cheapest_threshold(self.validation.y[rows], found, task.costs)
             return replace(blend, threshold=(blend.threshold[0], cut))
         return blend
@@ -121,10 +118,6 @@ class _Blending:
         return Pipeline([("encode", clone(member.encoding.encoder)), ("model", model)])
 
 
-def _rows_of(found: Predictions, rows: Indices | slice) -> Predictions:
-    return Predictions(*(each[rows] for each in found))
-
-
 def _mixed(parts: list[Predictions], weights: Any) -> Predictions:
     """Return the weighted mean of the answers. For classes, `predicted` is still to be decided."""
 
@@ -137,10 +130,9 @@ def _mixed(parts: list[Predictions], weights: Any) -> Predictions:
 
 def _answers(validation: CrossValidation, names: list[str], blends: list[Candidate]) -> Predictions:
     """Return what each fold's blend answers for that fold's held-out rows."""
-    problem, start, found = validation.problem, 0, []
-    for fold, blend in zip(validation.folds, blends, strict=True):
-        rows, start = slice(start, start + len(fold.test)), start + len(fold.test)
-        parts = [_rows_of(validation.predictions[name], rows) for name in names]
+    problem, found = validation.problem, []
+    for at, (fold, blend) in enumerate(zip(validation.folds, blends, strict=True)):
+        parts = [validation.predictions[n].take(validation.fold_numbers == at) for n in names]
         mixed = _mixed(parts, blend.estimator.weights)
         if isinstance(problem.task, Classification):
             rule = _decision_rule(validation, blend, fold.train)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import TweedieRegressor
 
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation import limits
@@ -16,6 +15,7 @@ from chalklab.evaluation.comparison import sandwich
 from chalklab.evaluation.comparison.details import DIFFERENCE, LOG_ODDS, RATIO, Effects
 from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.problem import Problem
+from chalklab.evaluation.tasks import FAMILIES
 from chalklab.features.cycles import (
     CYCLE_DAYS,
     cycles_in,
@@ -33,6 +33,7 @@ from chalklab.features.roles import (
     commonest_categories,
     is_time_of_day,
 )
+from chalklab.models.glm import GeneralisedLinearModel
 from chalklab.models.linear import LinearModel
 from chalklab.models.logistic import LogisticRegression
 
@@ -81,9 +82,8 @@ def effects_of(problem: Problem) -> Effects | None:
         effect, error, margin = found[:, 1:] / spreads
         part = about.assign(scale=scale, effect=effect, low=effect - margin, high=effect + margin)
         if scale == RATIO:
-            part[["effect", "low", "high"]] = np.exp(
-                part[["effect", "low", "high"]].clip(-700, 700)
-            )
+            ratios = ["effect", "low", "high"]
+            part[ratios] = np.exp(part[ratios].clip(-700, 700))
         gaps = [np.isnan(effect), np.isnan(error) & (not penalised)]
         note = np.select(gaps, ["follows from other columns", "rests on one row or group"], "")
         part = part.assign(std_error=error, usual_range=usual, note=note)
@@ -114,25 +114,22 @@ def _fit(
 ) -> sandwich.Estimates:
     y, scale, power = problem.y[rows], _scale_of(problem), problem.task.power
     y = y if code is None else 1.0 * (y == code)
-    weights, exposure = (
-        np.ones(len(y)) if each is None else each[rows]
-        for each in (problem.weights, problem.exposure)
-    )
+    weights = problem.weights_of(rows)
     if not penalised:
         weights = weights / np.quantile(weights, 0.1)  # a light row counts as one case in a prior
         if scale == RATIO:
+            exposure = np.ones(len(y)) if problem.exposure is None else problem.exposure[rows]
             return sandwich.log_linear(X, y, clusters, weights, exposure, power)
-        return (sandwich.logistic if scale == LOG_ODDS else sandwich.linear)(
-            X, y, clusters, weights
-        )
+        fit = sandwich.logistic if scale == LOG_ODDS else sandwich.linear
+        return fit(X, y, clusters, weights)
     # The prior that all the columns together matter about as much as the noise.
     columns, terms, weights = X[:, 1:], X.shape[1], weights / weights.mean()
     if scale == LOG_ODDS:
         values = LogisticRegression(l2=terms / 4).fit(columns, y, sample_weight=weights).theta_[0]
     elif scale == RATIO:
-        rates, weights = y / exposure, weights * exposure ** (2 - power)
-        model = TweedieRegressor(power=power, alpha=terms / len(y), link="log")
-        values = np.r_[0, model.fit(columns, rates / rates.mean(), sample_weight=weights).coef_]
+        rates, weights = problem.rates(rows)
+        model = GeneralisedLinearModel(FAMILIES[power].lower(), l2=terms)
+        values = np.r_[0, model.fit(columns, rates, weights / weights.mean()).coef_]
     else:
         values = LinearModel(l2=terms).fit(columns, y, sample_weight=weights).params_
     return sandwich.Estimates(values, values * np.nan, values * np.nan)

@@ -184,9 +184,7 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
     rows = problem.sample(problem.training, min(limit, SCORED_ROWS))
     curve.rows.append(most)
     curve.training.append(score([rows], [predict_rows(problem, saved, rows)]))
-    curve.held_out.append(
-        score(tests, [Predictions(*(a[known] for a in validation.predictions[name]))])
-    )
+    curve.held_out.append(score(tests, [validation.predictions[name].take(known)]))
     return curve
 
 

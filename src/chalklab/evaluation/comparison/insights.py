@@ -29,11 +29,10 @@ def terms(problem: Problem, model: Any) -> Terms | None:
     if not callable(getattr(model, "terms", None)) or not hasattr(model, "scale_"):
         return None
     flags = {name for name, dtype in problem.table.dtypes.items() if dtype.kind == "b"}
+    costs = problem.task.costs
     by_name: dict[str, list[Effect]] = {}
     for term in model.terms():
-        if (
-            costs := problem.task.costs
-        ) and costs.positive == 0:  # the terms are the second class's
+        if costs and costs.positive == 0:  # the terms are the second class's
             term = _negated(term)
         scales = tuple(_as_answers(each) if each.name in flags else each for each in term.scales)
         by_name.setdefault(term.name, []).append(replace(term, scales=scales))

@@ -140,17 +140,12 @@ def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFra
     classes, best = problem.classes, validation.predictions[verdict.best.name]
 
     def answers(predicted: Any) -> Any:
-        if classes is None:
-            return predicted
-        return (
-            pd.Categorical.from_codes(predicted, classes)
-            if predicted.min() < 0
-            else classes[predicted]
-        )
+        if classes is not None and predicted.min() < 0:  # an answer that is no class is a gap
+            return pd.Categorical.from_codes(predicted, classes)
+        return problem.task.decode(predicted)
 
-    sizes = [len(fold.test) for fold in validation.folds]
     columns = {
-        "fold": np.arange(1, len(sizes) + 1).repeat(sizes),
+        "fold": validation.fold_numbers + 1,
         "actual": problem.targets(validation.rows),
         "prediction": answers(best.predicted),
     }

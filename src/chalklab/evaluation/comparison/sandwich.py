@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.special import expit, log_expit, stdtrit
+from sklearn.linear_model import TweedieRegressor
 
 from chalklab.arrays import Floats, Indices
-from chalklab.models.losses import deviance
 
 ALIASED, NEARLY_ALIASED = 1e-10, 5e-5  # of a column's variance, unexplained by those before it
 CLEAR, TOLERANCE = 3, 1e-3  # in standard errors
@@ -88,22 +88,12 @@ def log_linear(
 
 
 def _log_linear_fit(X: Floats, y: Floats, precision: Floats, power: float) -> Floats:
-    """Take Newton's steps from the mean of `y`, which is 1."""
-
-    def loss(theta: Floats) -> float:
-        return float(precision @ deviance(y, np.exp((X @ theta).clip(-50, 50)), power))
-
-    theta = np.zeros(X.shape[1])
-    for _ in range(MOST_STEPS):
-        means, before = np.exp(X @ theta), loss(theta)
-        scale = precision * means ** (1 - power)
-        curvature = scale * ((2 - power) * means + (power - 1) * y)
-        step = np.linalg.lstsq((X.T * curvature) @ X, X.T @ (scale * (y - means)))[0]
-        trials = (theta + step / 2**halved for halved in range(20))
-        theta = next((each for each in trials if loss(each) <= before), theta)
-        if before - loss(theta) <= 1e-12 * before or (X @ theta).min() < 2 * np.log(VANISHING_RATE):
-            break
-    return theta
+    """`X` is orthonormal, and the mean of `y` is 1."""
+    model = TweedieRegressor(
+        power=power, alpha=0, link="log", fit_intercept=False, solver="newton-cholesky", tol=1e-12
+    )
+    size = np.sqrt(len(y))  # so that the tolerance does not depend on the number of rows
+    return size * model.fit(size * X, y, precision).coef_
 
 
 def logistic(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estimates:

@@ -69,11 +69,8 @@ def _evidence(
 
 
 def _standing(validation: CrossValidation, name: str, evidence: Evidence) -> Standing:
-    problem, found, classes = (
-        validation.problem,
-        validation.predictions[name],
-        validation.problem.classes,
-    )
+    problem, found = validation.problem, validation.predictions[name]
+    classes = problem.classes
     return Standing(
         name=name,
         title=validation.candidates[name].title,
