@@ -33,16 +33,13 @@ def test_wildcards_are_expanded_and_redirected_output_is_utf8(monkeypatch):
 def test_results_that_are_open_in_excel_are_refused_before_the_work(monkeypatch):
     with replacing_folder(Path("marks")) as scratch:
         (scratch / "grades.csv").touch()
-    opened = Path.open
 
-    def locked(path, *arguments, **options):
-        if path.name == "grades.csv":
-            raise PermissionError
-        return opened(path, *arguments, **options)
+    def locked(*arguments):
+        raise PermissionError
 
     monkeypatch.setattr(sys, "platform", "win32")
     check_folder(Path("marks"))
-    monkeypatch.setattr(Path, "open", locked)
+    monkeypatch.setattr(Path, "rename", locked)
     with pytest.raises(ChalklabError, match=r"grades\.csv is open in another program"):
         check_folder(Path("marks"))
 

@@ -47,10 +47,10 @@ def check_folder(folder: Path) -> None:
 def _check_closed(file: Path) -> None:
     """Windows cannot replace a file that is open, as in Excel. Say so before the work is done."""
     try:
-        with suppress(FileNotFoundError), file.open("r+b"):
-            pass
+        with suppress(FileNotFoundError):
+            file.rename(file)  # this needs the same access as deleting
     except PermissionError:
-        raise ChalklabError(f"{file} is open in another program, or is read-only.") from None
+        raise ChalklabError(f"{file} is open in another program. Close it.") from None
 
 
 @contextmanager

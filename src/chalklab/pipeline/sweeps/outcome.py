@@ -79,7 +79,8 @@ def report_sweep(
         write_bytes(boundaries_file, draw(boundaries_figure(ranking), "png", panels_theme(theme)))
         files += [table_file, scores_file, boundaries_file]
     if rankings:
-        print(f"\nThe full table and the picture are in {folder.relative_to(project.root)}/.")
+        shown = folder.relative_to(project.root).as_posix()
+        print(f"\nThe full table and the picture are in {shown}/.")
     for point in points:
         if not point.done:
             print(f"FAILED {point.label}: {point.error}")
