@@ -301,6 +301,9 @@ def test_neighbours_that_err_alike_make_time_order_the_default(random):
     result = compared(table)
     assert "in the order of 'when'" in " ".join(repr(result).split())
     assert result.best.about["identifiers"] == ["when"]
+    milliseconds = table.pop("when").astype("datetime64[ms]").astype("int64")
+    problem = problem_of(table.assign(timestamp=milliseconds))
+    assert (problem.settings.time, list(problem.roles)) == ("timestamp", ["x"])
 
 
 def test_new_rows_are_set_against_the_promised_score(random):
@@ -315,6 +318,12 @@ def test_new_rows_are_set_against_the_promised_score(random):
     assert alike[0] == pytest.approx(1, rel=0.1)
     assert alike[1] > 0.05 > worse[1]
     assert "worse by more than chance" in worse[2]
+
+
+def test_a_pipeline_gives_the_weights_to_its_last_step(policies):
+    models = {"alone": Ridge(), "piped": make_pipeline("passthrough", Ridge())}
+    scores = compared(policies, models=models, exposure="years").scores["deviance"]
+    assert scores["piped"] == pytest.approx(scores["alone"])
 
 
 def test_models_may_be_estimator_objects(policies):

@@ -20,6 +20,7 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.losses import AUTO, ChoosesLoss
+from chalklab.models.weights import fit_weighted
 from chalklab.parallel import one_thread
 from chalklab.prediction.table_pipeline import TablePipeline
 
@@ -116,8 +117,7 @@ def _cases_for_classes(codes: Indices, weights: Floats) -> float:
 
 
 def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
-    arguments = fit_arguments(problem, rows)
-    return model.fit(X, arguments.pop("y"), **arguments)
+    return fit_weighted(model, X, **fit_arguments(problem, rows))
 
 
 def predict_rows(problem: Problem, pipeline: Pipeline, rows: Indices) -> Predictions:

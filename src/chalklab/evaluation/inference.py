@@ -293,6 +293,10 @@ def weigh(
     return evidence
 
 
+def written_p(value: float | None) -> str:
+    return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
+
+
 def effective_sample_size(weights: Floats) -> float:
     """Return the number of equal rows whose mean would be as precise (Kish)."""
     return float(weights.sum() ** 2 / np.square(weights).sum())

@@ -8,7 +8,7 @@ from scipy import special
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted
-from chalklab.evaluation.inference import LEVEL, Estimate, Sample
+from chalklab.evaluation.inference import LEVEL, Estimate, Sample, written_p
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.tasks import Task
@@ -75,11 +75,10 @@ def score_new_rows(
         why = "They lack a class, so" if lacks_class else "With so few rows,"
         return score, None, f"{words}; {promise}. {why} the two cannot be compared."
     p_value = _p_value(sample, estimate, promised)
-    written = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-    verdict = f"The difference could be chance ({written})."
+    verdict = f"The difference could be chance ({written_p(p_value)})."
     if p_value < LEVEL:
         side = "worse" if estimate.mean > promised["loss"] else "better"
-        verdict = f"That is {side} by more than chance ({written})."
+        verdict = f"That is {side} by more than chance ({written_p(p_value)})."
     return score, p_value, f"{words}; {promise}. {verdict}"
 
 

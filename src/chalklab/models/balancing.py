@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from chalklab.arrays import Floats
 from chalklab.features.weights import checked_weights
 from chalklab.models.base import Estimator
+from chalklab.models.weights import fit_weighted
 
 FEWEST_ROWS = 5
 
@@ -47,8 +48,7 @@ class BalancedClassifier(ClassifierMixin, Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         weights = checked_weights(sample_weight, np.asarray(y).size)
-        options = {} if weights is None else {"sample_weight": weights}
-        self.model_ = clone(self.model).fit(X, y, **options)
+        self.model_ = fit_weighted(clone(self.model), X, y, weights)
         if hasattr(self.model_, "n_features_in_"):
             self.n_features_in_ = self.model_.n_features_in_
         classes, codes = np.unique(np.asarray(y), return_inverse=True)

@@ -4,7 +4,7 @@ import textwrap
 
 from chalklab.data.wording import counted
 from chalklab.evaluation.comparison.results import Comparison, Standing
-from chalklab.evaluation.comparison.wording import written_p
+from chalklab.evaluation.inference import written_p
 from chalklab.evaluation.metrics import METRICS, TITLES
 from chalklab.evaluation.settings import BASELINE
 

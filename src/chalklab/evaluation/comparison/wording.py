@@ -9,16 +9,12 @@ from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.description import describe_statistic
 from chalklab.evaluation.fitting import LATEST
 from chalklab.evaluation.folds import describe_folds
-from chalklab.evaluation.inference import LEVEL, is_heavy_tailed
+from chalklab.evaluation.inference import LEVEL, is_heavy_tailed, written_p
 from chalklab.evaluation.metrics import Metric
 from chalklab.evaluation.selection import TOTAL_ERROR, Best
 from chalklab.evaluation.settings import BASELINE
 
 FEW_CASES = 50
-
-
-def written_p(value: float | None) -> str:
-    return "p < 0.001" if value is None or value < 0.001 else f"p = {value:.3f}"
 
 
 def written_total(value: float) -> str:
@@ -112,7 +108,7 @@ class Wording:
         if better and self.validation.problem.has_test:
             words.append(f"On the test set, {listed(better)} did clearly better.")
         if rivals := [each.title for each in others if each.rivals_best]:
-            words.append(f"The best is not significantly better than {listed(rivals)}.")
+            words.append(f"The best does not differ significantly from {listed(rivals)}.")
         elif others and not better:
             words.append("Every other model is clearly worse.")
         return words

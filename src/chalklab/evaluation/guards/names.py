@@ -19,6 +19,7 @@ CLASS = (
 )
 SHARE = "%|p(er|ro|our|or)[cz]ent\\w*|pct|perc|share|proportion|fraction|\\w*anteil|udział|podil"
 UNBOUNDED = "price|change|growth|return"  # beside a word for a share
+TIME = "\\w*time\\w*|date|datum|ts|epoch|unix|created|czas|zeit\\w*"
 WEIGHT = "\\w*weights?|\\w*wts?|w|gewicht\\w*|waga|vaha|poids|peso"
 SAMPLING = (
     "\\w*wgh?t\\w*|[pswfd]we?i?g?h?ts?|(per|hh|fnl|final|samp|svy)we?i?g?h?t|wt(mec|int|ss|fa)\\w*"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chalklab.arrays import Floats
-from chalklab.evaluation.guards import rough_fit, targets
+from chalklab.evaluation.guards import names, rough_fit, targets
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.duplicates import first_rows, patterns_of
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, as_measurements, is_time_of_day
@@ -14,6 +14,7 @@ from chalklab.seeds import derive_seed
 
 LEAST_CORRELATION, CLEAR = 0.2, 4  # of neighbours' errors, and the same in standard errors
 FEWEST_MOMENTS, MOST_GAPS = 50, 0.02
+UNIX_SECONDS = 6e8, 2.5e9  # from 1989 to 2049
 JUMPS, MOST_LEVELS = 3, 30
 
 
@@ -22,13 +23,12 @@ def find_time_order(draft: Draft) -> None:
     settings, table = draft.settings, draft.train
     if not draft.is_guarded or settings.time or settings.group:
         return
-    for name in [name for name, role in draft.roles.items() if role == DATE]:
-        column = table[name]
-        if name in draft.asked_for or is_time_of_day(column.dtype) or column.dtype.kind != "M":
+    for name, role in draft.roles.items():
+        if name in draft.asked_for or (column := _as_dates(table[name], role)) is None:
             continue
         if column.nunique() < FEWEST_MOMENTS or column.isna().mean() > MOST_GAPS:
             continue
-        if not (correlation := _neighbours_correlation(draft, name)):
+        if not (correlation := _neighbours_correlation(draft, name, column)):
             continue
         alike = f"The errors are autocorrelated along {name!r} (correlation {correlation:.2f})"
         if draft.held is not None:
@@ -39,15 +39,28 @@ def find_time_order(draft: Draft) -> None:
                 "and scores what follows (--keep with that column overrules this)."
             )
             draft.settle(time=name)
+            if role == NUMBER and len(draft.roles) > 1:  # as under --time
+                del draft.roles[name]
+                draft.findings.left_out[name] = "gives the order in time"
         return
 
 
-def _neighbours_correlation(draft: Draft, name: str) -> float:
+def _as_dates(column: pd.Series, role: str) -> pd.Series | None:
+    """Return a column of dates, or one of Unix times in seconds or milliseconds as dates."""
+    if role == NUMBER and column.dtype.kind in "fiu" and names.hints_at(column.name, names.TIME):
+        for unit, size in (("s", 1), ("ms", 1000)):
+            if (column.dropna() / size).between(*UNIX_SECONDS).all():
+                return pd.to_datetime(column, unit=unit)
+    is_date = role == DATE and column.dtype.kind == "M" and not is_time_of_day(column.dtype)
+    return column if is_date else None
+
+
+def _neighbours_correlation(draft: Draft, name: str, dates: pd.Series) -> float:
     """Return that of the errors which are left by the other columns, the calendar and a trend.
 
     It is 0 where it is small, or could be chance.
     """
-    table = draft.train[draft.train[name].notna()]
+    table = draft.train.assign(**{name: dates.array})[dates.notna().to_numpy()]
     table = table.iloc[first_rows(patterns_of(table[[*draft.roles, draft.target]]))]
     table = table.sample(frac=1, random_state=derive_seed(draft.settings.seed, "time order"))
     table = table.sort_values(name, kind="stable").iloc[-rough_fit.MOST_ROWS :]
@@ -57,7 +70,7 @@ def _neighbours_correlation(draft: Draft, name: str) -> float:
     elif draft.settings.exposure:
         y = y / table[draft.settings.exposure].to_numpy()
 
-    basis = rough_fit.basis_of(_design(table, draft.roles, name))
+    basis = rough_fit.basis_of(_design(table, draft.roles | {name: DATE}, name))
     # The link may be straight in the target itself or only in its ranks.
     found = min(_lagged_correlation(each, basis) for each in (y, pd.Series(y).rank().to_numpy()))
     return found if found > max(LEAST_CORRELATION, CLEAR / np.sqrt(len(y))) else 0.0

@@ -132,7 +132,7 @@ def _verdict(ranking: Ranking) -> str:
         words.append("MAE rewards medians, which need not add up to the true total.")
     if len(ranking.choices) > 1:
         rivals = sum(choice.evidence.rivals_best for choice in ranking.choices)
-        words.append(f"It is not significantly better than {counted(rivals, 'other point')}.")
+        words.append(f"It does not differ significantly from {counted(rivals, 'other point')}.")
     if metric.name in (held_out := best.mean("test")):
         rows = best.points[0].result["parts"]["test"]["rows"]
         value = metric.written(held_out[metric.name])
