@@ -67,7 +67,7 @@ def compared(table, **options):
         ("y", lambda r: r.choice([0, 50, 100, 500], ROWS, p=[0.7, 0.1, 0.1, 0.1]), "amounts", 1.5),
         ("y", lambda r: r.choice([0, 1, 2, 99], ROWS, p=[0.7, 0.2, 0.07, 0.03]), "classes", 0),
         ("y", lambda r: r.lognormal(5, 1, ROWS) - 30, "amounts", 0),
-        ("label", lambda r: r.choice(15, ROWS), "classes", 0),
+        ("Class", lambda r: r.choice(15, ROWS), "classes", 0),
         ("Marktanteil", lambda r: r.uniform(20, 80, ROWS), "shares", 0),
         ("share_price", lambda r: r.uniform(20, 80, ROWS), "numbers", 0),
         ("severity", lambda r: r.poisson(0.7, ROWS), "classes", 0),

@@ -12,7 +12,7 @@ _EVENTS = (
 )
 COUNT = f"{_HOW_MANY}|(n|num)?({_EVENTS})s|children"
 FREQUENCY = f"{_HOW_MANY}|fre[cq]\\w*|size|cases|total|haufigkeit|czestosc|cetnost|effectifs?"
-CODES = ("class", "label", "category", "cluster")  # as a whole name, however many there are
+CODES = ("class", "category", "cluster")  # as a whole name, however many there are
 CLASS = (
     "class|label|category|type|code|kind|group|cluster|segment|grade|rating|rank|stars|score"
     "|level|stage|status|severity|quality|satisfaction"
