@@ -64,6 +64,12 @@ SAME = [
     (table(FRAME, max_rows=60), table(FRAME, max_rows=10, max_cols=2, show_dimensions=True)),
     (FRAME.a.to_string(max_rows=60), FRAME.a.to_string(max_rows=10)),
     (table(FRAME.head()), table(FRAME.head(), float_format="%.5f")),
+    ("{'k': {'a', 'b'}} {(1, 2), (1, 3)}", "{'k': {'b', 'a'}} {(1, 3), (1, 2)}"),
+    ("(0.87, 0.001)", "PearsonRResult(statistic=np.float64(0.87), pvalue=np.float64(0.001))"),
+    ("numpy.datetime64('2015-07-04')", "np.datetime64('2015-07-04')"),
+    ("1 dtype('O')", "1 <StringDtype(na_value=nan)>"),
+    ("Time taken: 0.52s, 0.9", "Time taken: 0.11s, 0.9"),
+    ("saved at 2020-03-01 10:00:00", f"saved at {NOW:%Y-%m-%d %H:%M:%S}"),
     (KeyError("a"), KeyError("a")),
     (FIGURE, FIGURE),
 ]
@@ -71,6 +77,16 @@ DIFFERENT = [
     ("-0.64201904", "-0.64266332"),
     ("0.113", "0.114"),
     ("9.12345", "9.12346"),
+    ("5.843333", "5.843334"),
+    ("123456.78", "123456.79"),
+    ("4.5e-88", "4.5e-61"),
+    ("dtype: float64, mean: 3.25", "dtype: float64, mean: 3.75"),
+    ("Length: 12, width: 3", "Length: 13, width: 3"),
+    ("array([0, ..., 9], shape=(1001,))", "array([0, ..., 9], shape=(1002,))"),
+    ("Date\n2015-07-04    3", "Date\n2015-07-05    3"),
+    ("Start date: 2015-07-04", "Start date: 2016-07-04"),
+    ("Warning signs: 14", "Warning signs: 15"),
+    ("|a|12%|3|", "|a|13%|3|"),
     ("1.0", "0.9666666666666667"),
     ("0.9", "0.9333333333333333"),
     ("0.9633333333333334", "0.96"),
@@ -138,6 +154,12 @@ def test_code_that_reads_a_clock_has_its_durations_ignored_and_no_more(judged):
     cells = [("t = time.time()",), ("print(time.time() - t, score)", "4.52 s 0.91")]
     assert judged(cells, [[], "0.01 s 0.91"])[2].status == "reproduced"
     assert judged(cells, [[], "0.01 s 0.92"])[2].status == "changed"
+
+
+def test_only_what_comes_from_a_fit_has_its_wider_noise(judged):
+    cells = [("model.fit(X, y)",), ("model.coef_", "22.53280632"), ("y.mean()", "22.53280632")]
+    found = judged(cells, [[], "22.53290632", "22.53290632"])
+    assert [found[2].status, found[3].status] == ["reproduced", "changed"]
 
 
 def test_a_librarys_version_is_no_result(judged):

@@ -2,14 +2,19 @@
 
 import math
 import re
+import sys
 from typing import NamedTuple
 
+# Noise, as a share of the value.
+ARITHMETIC_NOISE = 1e-12
 RELATIVE_NOISE = 1e-6
-# An ill-conditioned fit moves its sixth or seventh digit from one BLAS to the next. That is allowed
-# where eight digits or more were printed, so that a short number's last digit always counts.
-NOISE_OF_LONG_NUMBERS = 1e-5
+FIT_NOISE = (
+    1e-5  # an ill-conditioned fit moves its sixth or seventh digit from one BLAS to the next
+)
 # What is left of a zero after some arithmetic on numbers near 1.
 ABSOLUTE_NOISE = 1e-12
+# Even its square is above this, so a smaller number is a result, such as a p-value or a likelihood.
+SMALLEST_RESIDUE = 1e-40
 
 _NUMBER = re.compile(r"([-+]?(?=\.?\d)\d*(?:\.(\d*))?)(?:[eE]([-+]?\d{1,3}))?\s?(%?)", re.ASCII)
 
@@ -37,8 +42,12 @@ def read_number(text: str) -> PrintedNumber | None:
     return PrintedNumber(float(f"{digits}e{power}"), float(f"1e{power - len(decimals or '')}"))
 
 
-def agrees(printed: PrintedNumber, computed: float, scale: float = 1.0) -> bool:
+def agrees(
+    printed: PrintedNumber, computed: float, scale: float = 1.0, *, fitted: bool = False
+) -> bool:
     """`scale` is the size of the numbers that `computed` was worked out from.
+
+    A `fitted` number comes from a solver or from single precision, and so has more noise.
 
     >>> [agrees(PrintedNumber(0.5, 0.01), each) for each in (0.504, 0.506)]
     [True, False]
@@ -48,12 +57,20 @@ def agrees(printed: PrintedNumber, computed: float, scale: float = 1.0) -> bool:
     gap = abs(printed.value - computed)
     if not printed.unit and computed == int(computed) and printed.value == int(printed.value):
         return not gap
-    return gap <= max(printed.unit / 2 + math.ulp(printed.value), _noise(printed, scale))
+    noise = _noise(printed, fitted)
+    smaller = min(abs(printed.value), abs(computed))
+    if not sys.float_info.min < smaller < SMALLEST_RESIDUE:  # below `min`, it has underflowed
+        noise = max(noise, ABSOLUTE_NOISE * scale)
+    return gap <= max(printed.unit / 2 + math.ulp(printed.value), noise)
 
 
-def _noise(printed: PrintedNumber, scale: float) -> float:
+def _noise(printed: PrintedNumber, fitted: bool) -> float:
     size = abs(printed.value)
-    relative = NOISE_OF_LONG_NUMBERS if 0 < printed.unit <= size * 1e-7 else RELATIVE_NOISE
+    is_long = 0 < printed.unit <= size * 1e-7  # eight digits or more
+    if fitted:
+        relative = FIT_NOISE if is_long else RELATIVE_NOISE
+    else:  # in a number that someone has rounded, such as 123456.78, the last digit counts
+        is_rounded = printed.unit >= 0.001 or (printed.unit and not is_long)
+        relative = ARITHMETIC_NOISE if is_rounded else RELATIVE_NOISE
     # Nobody takes a change in a total's units for noise, while a float still holds them well.
-    most = max(0.5, size * 1e-9)
-    return max(min(relative * size, most), ABSOLUTE_NOISE * scale)
+    return min(relative * size, max(0.5, size * 1e-9))

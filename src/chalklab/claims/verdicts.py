@@ -201,7 +201,7 @@ def _as_printed(value: Any) -> PrintedNumber | None:
 
 def _within_tolerance(printed: PrintedNumber, computed: float, claim: Mapping[str, Any]) -> bool:
     if "abs_tol" not in claim and "rel_tol" not in claim:
-        return agrees(printed, computed)
+        return agrees(printed, computed, fitted=True)
     tolerance = (claim.get("abs_tol") or 0) + (claim.get("rel_tol") or 0) * abs(printed.value)
     return bool(abs(computed - printed.value) <= tolerance)
 

@@ -5,13 +5,14 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby, takewhile, zip_longest
 from typing import TypeVar
 
+from chalklab.claims.agreement import agrees
 from chalklab.notebooks.passages import Passage, displayed, stream
 from chalklab.notebooks.reading import Output
-from chalklab.notebooks.tokens import Token, tokenize, tokens_agree
+from chalklab.notebooks.tokens import Agreement, Token, tokenize, tokens_agree
 
 Item = TypeVar("Item")
 Tokens = Sequence[Token]
@@ -19,7 +20,8 @@ Tokens = Sequence[Token]
 _ELLIPSES = ("..", "...")
 _MAX_ALIGNED = 4 * 10**6  # pairs of tokens: beyond this, a stretch that differs is one difference
 _VERSION = re.compile(r"\d+(?:\.\d+){2,}\w*")
-_SIZE = re.compile(r"\[?\b\d+ rows [x×] \d+ columns\]?")  # under a table, if it is shortened
+# Under a table, a series or an array, if it is shortened.
+_SIZE = re.compile(r"\[?\b\d+ rows [x×] \d+ columns\]?|\bLength: \d+,|(?<=\]),\s+shape=\([\d, ]+\)")
 _ESTIMATOR = re.compile(r"\s*[A-Z]\w*\((?:\w+=|\))")
 
 
@@ -36,7 +38,8 @@ class PassagePair:
     name: str  # the same in every run of a cell
     stored: Passage
     today: Passage
-    shows_versions: bool = False
+    shows_versions: bool
+    fitted: bool
 
     @cached_property
     def tokens(self) -> tuple[Tokens, Tokens]:
@@ -47,10 +50,10 @@ class PassagePair:
         return old, new
 
     @cached_property
-    def scale(self) -> float:
+    def _rule(self) -> Agreement:
         """What is left of a zero is larger beside large numbers."""
         largest = max((abs(each.number.value) for each in self.tokens[0] if each.number), default=0)
-        return min(max(largest / 1e3, 1.0), 1e4)
+        return partial(agrees, scale=min(max(largest / 1e3, 1.0), 1e4), fitted=self.fitted)
 
     @cached_property
     def counterparts(self) -> dict[Token, Token]:
@@ -69,7 +72,7 @@ class PassagePair:
     def agree(self, stored: Token, today: Token) -> bool:
         if self.shows_versions and all(_VERSION.fullmatch(each.text) for each in (stored, today)):
             return True
-        return tokens_agree(stored, today, self.scale)
+        return tokens_agree(stored, today, self._rule)
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:
@@ -89,7 +92,9 @@ class PassagePair:
         return found
 
 
-def pair_outputs(stored: list[Output], today: list[Output], source: str) -> list[PassagePair]:
+def pair_outputs(
+    stored: list[Output], today: list[Output], source: str, fitted: bool
+) -> list[PassagePair]:
     """Pair what was printed, and then each displayed value in the best form that both have."""
     versions = "version" in source.lower() or "watermark" in source
     pairs = []
@@ -97,12 +102,12 @@ def pair_outputs(stored: list[Output], today: list[Output], source: str) -> list
         old, new = stream(stored, name), stream(today, name)
         # Libraries' messages come and go on standard error, so it counts only if it keeps its form.
         if name == "stdout" or len(old.split()) == len(new.split()):
-            pairs.append(PassagePair(name, Passage(old), Passage(new), versions))
+            pairs.append(PassagePair(name, Passage(old), Passage(new), versions, fitted))
     values = zip_longest(displayed(stored), displayed(today), fillvalue={"": Passage()})
     for position, (before, after) in enumerate(values):
         forms = [(kind, kind) for kind in before if kind in after]
         best, *others = (
-            PassagePair(f"{position} {ours}", before[ours], after[theirs], versions)
+            PassagePair(f"{position} {ours}", before[ours], after[theirs], versions, fitted)
             for ours, theirs in forms or [(next(iter(before)), next(iter(after)))]
         )
         if not best.mismatches:  # a table's plain text may show other columns than its HTML
@@ -141,10 +146,10 @@ def _keys(tokens: Tokens) -> list[str]:
 def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
     """Leave out the rows and columns that only one side shows, where the other has dots."""
     old, new = tokenize(stored.text), tokenize(today.text)
+    if len(_SIZE.findall(stored.text)) != len(_SIZE.findall(today.text)):
+        old, new = _without_sizes(stored), _without_sizes(today)
     if len(old) == len(new) or not any(each.text in _ELLIPSES for each in (*old, *new)):
         return old, new
-    if not (_SIZE.search(stored.text) and _SIZE.search(today.text)):
-        old, new = _without_size(stored, old), _without_size(today, new)
     kept: tuple[list[Token], list[Token]] = [], []
     ours, theirs = _shown_in_both(_rows(stored, old), _rows(today, new), _is_gap)
     for old_row, new_row in zip_longest(ours, theirs):
@@ -154,9 +159,9 @@ def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
     return kept
 
 
-def _without_size(passage: Passage, tokens: Tokens) -> tuple[Token, ...]:
-    size = _SIZE.search(passage.text)
-    return tuple(each for each in tokens if not (size and size.start() <= each.start < size.end()))
+def _without_sizes(passage: Passage) -> tuple[Token, ...]:
+    hidden = {at for size in _SIZE.finditer(passage.text) for at in range(*size.span())}
+    return tuple(each for each in tokenize(passage.text) if each.start not in hidden)
 
 
 def _rows(passage: Passage, tokens: Tokens) -> list[list[list[Token]]]:

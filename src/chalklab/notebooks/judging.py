@@ -1,5 +1,6 @@
 """A finding for each cell of a notebook, from its runs. No code is run here."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -7,6 +8,7 @@ from functools import cached_property
 from chalklab.claims.statuses import CHANGED, NOT_CHECKED, REPRODUCED
 from chalklab.notebooks.chance import Weighing, weigh
 from chalklab.notebooks.comparing import PassagePair, pair_outputs
+from chalklab.notebooks.dataflow import cells_reached
 from chalklab.notebooks.failures import Failures
 from chalklab.notebooks.findings import MAX_LISTED, Difference, Finding
 from chalklab.notebooks.passages import pictures
@@ -16,6 +18,11 @@ from chalklab.notebooks.runs import NotebookRun, error_of, is_ignored, is_skippe
 from chalklab.notebooks.volatile import clock_cells, steady
 
 NO_OUTPUTS = "The notebook has no stored outputs to compare with."
+# Code that may be ill-conditioned, or in single precision.
+_FITTING = re.compile(
+    r"(?i:fit|solve|train|optim|minimi[sz]e|descent|newton|regress|predict)\w*\(|\bcross_val"
+    r"|\b(?:linalg|optimize|integrate|lstsq|p?inv|svd|eigh?|float(?:16|32)|torch|tf|jnp)\b|\.I\b"
+)
 
 
 def judge(notebook: Notebook, runs: Sequence[NotebookRun], unchecked: str = "") -> list[Finding]:
@@ -41,6 +48,7 @@ class CodeJudgement:
         self.numbers = [n for n, c in enumerate(notebook["cells"], 1) if c["cell_type"] == "code"]
         self._sources = [cell["source"] for cell in self.cells]
         clocked = clock_cells(self._sources)
+        self._fitted = cells_reached(self._sources, _FITTING)
         self._stored = [
             steady(cell["outputs"], clocked=index in clocked)
             for index, cell in enumerate(self.cells)
@@ -106,7 +114,8 @@ class CodeJudgement:
         return any(pair.mismatches for pair in self.first_pairs[index])
 
     def _pairs(self, index: int, run: NotebookRun) -> list[PassagePair]:
-        return pair_outputs(self._stored[index], run[index]["outputs"], self._sources[index])
+        outputs = self._stored[index], run[index]["outputs"]
+        return pair_outputs(*outputs, self._sources[index], index in self._fitted)
 
     @cached_property
     def _comparable(self) -> list[int]:

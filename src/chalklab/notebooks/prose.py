@@ -21,6 +21,8 @@ _LABELS = (
     r"sections?|subsection|chapters?|fig(?:ure)?s?|tables?|eq(?:uation)?s?|algorithms?|exercises?"
     r"|examples?|problems?|lab|lectures?|steps?|parts?|questions?|tasks?|pages?|pp?|theorem|lemma"
     r"|cells?|lines?|weeks?|version|v|python|numpy|pandas|matplotlib|scikit-learn|scipy"
+    r"|sect?|ch(?:ap)?|appendix|definitions?|listings?|slides?|homework|assignments?|abschnitt"
+    r"|kapitel|sekcj\w+|punkc\w+"
     r"|rozdzia\w+|rys\w*|tabel\w+|zadani\w+|przykład\w*|wykład\w*|kapitol\w+|obr\w*|příklad\w*"
 )
 _NOT_RESULTS = re.compile(
@@ -29,28 +31,35 @@ _NOT_RESULTS = re.compile(
         r"`(?![-\d.%]+`)[^`\n]+`|\]\([^()\s]*(?: [^()]*)?\)|\w+://\S+|\[\^?\d+\]|\{[#.:][^{}]*\}",
         # The number of a heading, or of an item in a list.
         r"^[ \t>]*(?:#+ *[*_]*[1-9][\d.]*\w?(?![\d.%])|[1-9]\d?[.)](?=\s))",
-        rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?[1-9][\d.]*(?![\d.%])\)?"
-        r"(?:(?:, | and |[-–])[1-9]\d?\.\d\d?(?![\d%]))*",
-        rf"{DATE}|\d+(?:\.\d+){{2,}}|\\(?:eq)?ref\{{[^}}]*\}}",
+        # The number of a title that is a paragraph, an item or a link.
+        r"(?:\A|\n\n|^[ \t]*[-*+] |\[)[*_]*[1-9]\d?\.\d\d?\.?(?= [A-Z][a-z])",
+        rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?[1-9]\d{{0,2}}(?:\.\d\d?)*(?![\d%]|\.\d)\)?"
+        r"(?:(?:, | and | to |[-–])[1-9]\d?\.\d\d?(?![\d%]))*",
+        rf"{DATE}|\b\d\d?:\d\d\b(?![.,]\d)|\d+(?:\.\d+){{2,}}|\\(?:eq)?ref\{{[^}}]*\}}",
+        r"(?<![\w}])_+|_+(?![\w{])",  # emphasis
     ]),
     re.MULTILINE,
 )  # fmt: skip
 _FORMULA = re.compile(
     r"(?<!\\)\$\$(?s:.+?)\$\$|(?<!\\)\$(?:[^$\n]|\n(?!\n))+?\$|\\begin(?s:.*?)\\end"
+    r"|\\\(.+?\\\)|\\\[(?s:.+?)\\\]"
 )
 _QUANTITY = re.compile(
     r"(?<![\w.^/])(?P<sign>(?<![-–%)])[-−])?"
-    r"(?P<digits>\d{1,3}(?:(?:,|\{,\}|\\,)\d{3})+(?:\.\d+)?(?!\d)|\d+(?:(?:\.|,|\{,\})\d+)?|\.\d+)"
-    r"(?:[eE](?P<power>[-+]?\d{1,3})|\s?(?:\\times|×|\\cdot)\s?10\^\{?(?P<tens>[-+]?\d{1,3})\}?)?"
-    r"(?P<percent>\$?[ ~]?(?:\\,)?(?:\\?%|per ?cent|procent\w*))?(?![\w/^]|[.,]\d|-[a-zA-Z])",
+    r"(?P<digits>\d{1,3}(?:(?:,|\{,\}|\\,)\d{3})+(?:\.\d+)?(?!\d)|\d{1,3}\.\d{3},\d+"
+    r"|(?:[1-9]\d{0,2}(?: \d{3})+(?!\d)|\d+)(?:(?:\.|,|\{,\})\d+)?|\.\d+)"
+    r"(?:(?:[eE]|\s?(?:\\times|×|\\cdot)\s?10\^\{?)(?P<power>[-+]?\d{1,3})\}?)?"
+    r"(?P<percent>\$?[ ~]{0,6}(?:\\,)?(?:\\?%|per ?cent|procent\w*))?(?![\w/^]|[.,]\d|-[a-zA-Z])",
     re.ASCII,
 )
 # In a formula, only a number that is all of one side is a result.
-_BEFORE_RESULT = re.compile(r"(?:^\$*|=|\\approx|≈|\\pm|\\simeq)[\s&]*$")
+_BEFORE_RESULT = re.compile(
+    r"(?:^\$*|^\\[(\[]|=|\\approx|≈|\\pm|\\simeq)[\s&]*(?:\\(?:\w+bf|boxed)\{)?$"
+)
 _ESTIMATE = re.compile(r"^\$*$|\\hat|R\^|[A-Z]{2}|\\text|\\mathrm")  # and not a constant
 _EQUATION_NUMBER = re.compile(r"\([1-9]\d?\.\d\d?\)")
 _ROUGH = re.compile(r"\d+\D+|[1-9],\d")  # a whole percentage, or what may be a pair
-_AFTER_RESULT = re.compile(r"[\s.,]*(?:$|\$|\\\\|\\pm|\\end|\\quad)")
+_AFTER_RESULT = re.compile(r"[\s.,}]*(?:$|\$|\\[\\)\]]|\\pm|\\end|\\q?quad)")
 
 
 @dataclass(frozen=True)
@@ -102,7 +111,7 @@ def judge_prose(
 
 def quotes(markdown: str) -> Iterator[Quote]:
     """Yield the numbers that could be results."""
-    text = _NOT_RESULTS.sub(lambda match: " " * len(match[0]), markdown)
+    text = _NOT_RESULTS.sub(lambda match: " " * len(match[0]), re.sub(r"[^\S\n]", " ", markdown))
     formulas = [each for each in _FORMULA.finditer(text) if not _is_money(each[0])]
     for match in _QUANTITY.finditer(text):
         start, end = match.span()
@@ -131,10 +140,10 @@ def _is_money(formula: str) -> bool:
 
 def _readings(match: re.Match[str]) -> tuple[PrintedNumber, ...]:
     """A comma may part thousands or decimals, and 14.5% may have been printed as 0.145 or 14.5."""
-    digits = match["digits"].replace("{,}", ",").replace("\\,", "")
+    digits = match["digits"].replace("{,}", ",").replace("\\,", "").replace(" ", "")
     spellings = [digits.replace(",", "")] if re.match(r"[1-9]\d*,\d{3}\b|[^,]*$", digits) else []
-    spellings += [digits.replace(",", ".")] if "," in digits else []
-    exponent = f"e{match['power'] or match['tens'] or 0}"
+    spellings += [digits.replace(".", "").replace(",", ".")] if re.search(r",\d+$", digits) else []
+    exponent = f"e{match['power'] or 0}"
     endings = [exponent + "%", exponent] if match["percent"] else [exponent]
     found = (read_number(f"{match['sign'] or ''}{a}{b}") for a in spellings for b in endings)
     return tuple(each for each in found if each)

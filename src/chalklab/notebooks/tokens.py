@@ -1,40 +1,43 @@
 """The numbers and words of an output, without what only says how they are shown."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from heapq import merge
+from itertools import chain
 from typing import NamedTuple
 
-from chalklab.claims.agreement import PrintedNumber, agrees, read_number
+from chalklab.claims.agreement import PrintedNumber, read_number
 from chalklab.notebooks.volatile import BLANK, DATE
 
 NUMBER, WORD, VALUE = "number", "word", "value"  # the last is a date, a path or a blank
+Agreement = Callable[[PrintedNumber, float], bool]
 
 _DTYPE = r"(?:u?int|float|complex|longlong|longdouble|bool|str|bytes|object|void|record)\w*"
 _PRESENTATION = [
     # What a plotting call returns, and other objects that have no value to show.
-    r"[\[(]?<(?:matplotlib|mpl_toolkits|seaborn|IPython|Figure|Axes|a list of|function|module"
+    r"[\[(]?<(?:matplotlib|mpl_toolkits|seaborn|IPython|Figure|Axes|a list of|function |module "
     r"|\w+Container|\w+Subplot|built-in|ufunc|Animation|ipywidgets|plotnine|ggplot|PIL)"
     r"(?:[^<>\n]|<[^<>\n]*+>){0,300}+>[\])]?",
     r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].{0,300}?['\"]\)\]?",
     rf"(?: object)? at {BLANK}",
     r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
     # NumPy.
-    rf"\b(?:np|numpy)\.(?:{_DTYPE}\(|(?=True_|False_|nan|inf|{_DTYPE}))",
+    rf"\b(?:np|numpy)\.(?:{_DTYPE}\(|(?=True_|False_|nan|inf|\w+64\(|{_DTYPE}))",
     r"(?<=True)_\b|(?<=False)_\b",
-    r"(?<=\]),\s+shape=\([\d, ]+\)",
     r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
     r"(?<=<)\d+x\d+ sparse matrix of type '.*'|(?<=<)[\w ]+ sparse matrix of dtype '\w+'",
     r"(?<=stored elements) (?:in [\w ]+ format|and shape \([\d, ]+\))",
     r"\barray(?=\()",
     # pandas.
     r"^<\w+Array>$",
-    r"\bdtype: .*|\bLength: \d+,|^dtypes: .*|^memory usage: .*|\bFreq: [\w-]+|\bfreq='[\w-]+'",
+    r"\bdtype: \w+(?:\[[^\]\n]*\])?|^dtypes: .*|^memory usage: [\d.+]+ \w+$",
+    r"\bFreq: [\w-]+(?=,)|\bfreq='[\w-]+'|\bdtype\('O'\)|<StringDtype\([^()]*\)>",
     r"\b(?:U?Int|Float)64(?=Index)|(?<=datetime64\[)[mun]?s|(?<=timedelta64\[)[mun]?s",
     # Python's hints change with each release.
     r"\.? Did you mean:? \S+\?$",
-    # When something ran, though the code shows no clock.
-    rf"(?i:\b(?:date|time|run|ran|generated|updated|created|started|finished|saved|today|now)\b"
-    rf"[a-z :=]{{0,15}})(?:{DATE}|{BLANK})",
+    # SciPy's tests once returned plain tuples.
+    r"\b\w+Result(?=\((?:statistic|correlation)=)|\b(?:statistic|correlation|pvalue)=",
     # Python 2.
     r"\bu(?=['\"])|(?<=\d)L\b",
 ]
@@ -97,11 +100,11 @@ def tokenize(text: str) -> tuple[Token, ...]:
     return tuple(_with_sorted_braces(_with_title_last(tokens, text), masked))
 
 
-def tokens_agree(stored: Token, today: Token, scale: float = 1.0) -> bool:
+def tokens_agree(stored: Token, today: Token, rule: Agreement) -> bool:
     if stored.text == today.text or BLANK in (stored.text, today.text):
         return True
     if stored.number and today.number:
-        return _numbers_agree(stored, stored.number, today, today.number, scale)
+        return _numbers_agree(stored, stored.number, today, today.number, rule)
     if stored.kind == today.kind == VALUE:
         return _file_name(stored.text) == _file_name(today.text)
     is_renamed = {stored.text, today.text} in _RENAMED
@@ -113,15 +116,15 @@ def significant_digits(text: str) -> int:
 
 
 def _numbers_agree(
-    stored: Token, old: PrintedNumber, today: Token, new: PrintedNumber, scale: float
+    stored: Token, old: PrintedNumber, today: Token, new: PrintedNumber, rule: Agreement
 ) -> bool:
     """The one with fewer digits counts as printed, and the other as computed."""
     if old.unit >= new.unit:
-        return agrees(_exact_if_short(stored.text, old), new.value, scale)
+        return rule(_exact_if_short(stored.text, old), new.value)
     # Libraries round to three digits or more, so a shorter number of today's is exact.
     is_rounded = significant_digits(today.text) >= 3 or new.unit <= 0.001
     printed = _exact_if_short(today.text, new) if is_rounded else PrintedNumber(new.value)
-    return agrees(printed, old.value, scale)
+    return rule(printed, old.value)
 
 
 def _exact_if_short(text: str, number: PrintedNumber) -> PrintedNumber:
@@ -154,25 +157,18 @@ def _with_sorted_braces(tokens: list[Token], text: str) -> list[Token]:
     """The order of a set is arbitrary, and IPython once sorted dictionaries."""
     if "{" not in text:
         return tokens
-    item_of: dict[int, tuple[int, int]] = {}  # by offset: the outermost brace, and the item in it
-    depth, brace, item = 0, None, 0
-    starts = {token.start for token in tokens}
-    for offset, character in enumerate(text):
-        if brace is None:
-            brace, depth = (offset, 0) if character == "{" else (None, 0)
-            continue
-        if offset in starts:
-            item_of[offset] = brace, item
-        depth += (character in "{[(") - (character in "}])")
-        item += character == "," and depth == 0
-        brace = None if depth < 0 else brace
-    first: dict[tuple[int, int], str] = {}
-    for token in tokens:
-        if token.start in item_of:
-            first.setdefault(item_of[token.start], token.text)
-
-    def order(token: Token) -> tuple[int, str]:
-        place = item_of.get(token.start)
-        return (place[0], first[place]) if place else (token.start, "")
-
-    return sorted(tokens, key=order)
+    marks = ((match.start(), match[0]) for match in re.finditer(r"[\[({,})\]]", text))
+    opened: list[tuple[str, list[list[Token]]]] = [("", [[]])]  # each bracket, and its items
+    for _, part in merge(((each.start, each) for each in tokens), marks, key=lambda at: at[0]):
+        items = opened[-1][1]
+        if isinstance(part, Token):
+            items[-1].append(part)
+        elif part == ",":
+            items.append([])
+        elif part in "[({":
+            opened.append((part, [[]]))
+        elif len(opened) > 1:
+            if opened.pop()[0] == "{":
+                items.sort(key=lambda item: [each.text for each in item])
+            opened[-1][1][-1].extend(chain(*items))
+    return [token for _, items in opened for token in chain(*items)]

@@ -45,9 +45,11 @@ _WARNING = re.compile(
     re.MULTILINE,
 )
 _NOISE_LINE = re.compile(
-    r"^(?:\W{0,3}(?:WARNING|\w*Warning|WARN)\b.*|\[\w+\] \[Warning\].*|\[Parallel\(n_jobs.*"
+    r"^(?:\W{0,3}(?:WARNING\b|WARN\b|\w*Warning\b(?! +\w)).*"
+    r"|\[\w+\] \[Warning\].*|\[Parallel\(n_jobs.*"
     # Progress bars, and the logs of C++ libraries.
-    r"|.*(?:\d%\|.*\||\dit \[\d\d:\d\d|\w\.cc:\d+\] |\d% \(\d+ of \d+\) \|).*)\n?",
+    r"|.*(?:\d%\|(?:\W\W.*\||[^|\n]*\| *\d\S*/)"
+    r"|\dit \[\d\d:\d\d|\w\.cc:\d+\] |\d% \(\d+ of \d+\) \|).*)\n?",
     re.MULTILINE,
 )
 _TIMEIT = re.compile(
@@ -59,12 +61,16 @@ _CELL_FILE = re.compile(r" \((?:<ipython-input-[\w-]+>|\d+\.py), line \d+\)$")
 # In each, the first group stays and the rest is blanked.
 _ALWAYS = [
     re.compile(r"( at )0x[0-9a-fA-F]{4,}|()\b0x[0-9a-fA-F]{9,16}\b"),
+    # When something ran. "Start date: …" and a column called Date are data.
     re.compile(
-        rf"(\b(?:Date|Time|Date/Time|fit was run)(?::| =)?(?:[\s}}&]|<[^<>]*>){{1,40}}){DATE}"
+        r"((?:(?<![a-z] )\b(?:Date|Time):|\bfit was run ?=?)(?:[\s}&]|<[^<>]*>){1,40}"
+        r"|(?i:\b(?:run|ran|generated|updated|created|started|finished|saved|today|now)\b"
+        rf"[a-z :=]{{0,15}}|\btime\b[a-z :=]{{0,15}}(?=\d\d?:))){DATE}"
     ),
     re.compile(
         r"(?i)(\b(?:elapsed|took|eta|runtime|(?:total|wall|cpu|run|running|fit|training|execution)"
-        rf"[ _]time|(?:done|finished|completed|trained|calls\)?) in)\b[^\d\n]{{0,12}})"
+        r"[ _]time|time taken|(?:done|finished|completed|trained|converged|fit(?:ted)?|calls\)?)"
+        r" in)\b[^\d\n]{0,12})"
         rf"(?![\d.]+ ?h){_DURATION}"
     ),
     re.compile(rf"(){_DURATION}(?: -)? {_DURATION}/(?:step|epoch|sample)|(){UNSIGNED} ?it/s"),
