@@ -95,6 +95,22 @@ CLASS = {
         "passed",
         "",
     ),
+    "reused name.ipynb": (
+        notebook("def h(x): return x", fitting("return h(self)"), "h = 0.02"),
+        "passed",
+        "",
+    ),
+    "pylab.ipynb": (
+        notebook("%pylab inline", RIGHT.replace("import numpy as np", "").replace("np.log", "log")),
+        "passed",
+        "",
+    ),
+    "imputer.py": (
+        "from sklearn.impute import SimpleImputer\n" + fitting("SimpleImputer().fit(X)"),
+        "passed",
+        "",
+    ),
+    "no methods.py": ("class NaiveBayes: pass", "failed", "Its NaiveBayes must have these methods"),
     "writes a file.ipynb": (notebook(f"%%writefile student.py\n{RIGHT}"), "passed", ""),
 }
 if os.name == "nt":
@@ -126,7 +142,9 @@ def test_each_submission_gets_its_own_mark(name, marked):
 def test_nothing_is_left_behind(marked):
     for pid in map(int, (marked / ".pids").read_text().split()):
         assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    assert {path.name for path in marked.iterdir()} == {*CLASS, "marks", ".pids"}
+    # Python itself caches the module that "by path.py" imports from the real folder.
+    left = {path.name for path in marked.iterdir()} - {"__pycache__"}
+    assert left == {*CLASS, "marks", ".pids"}
 
 
 def test_the_pages_give_the_diagnosis_and_keep_students_text_as_text(marked):

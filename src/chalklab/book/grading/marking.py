@@ -205,7 +205,8 @@ class _Attempt:
         """Beside one with the expected name, any other may be for another exercise."""
         marks = self._marks
         written = re.findall(r"(?m)^\s*(?:class|def)\s+(\w+)", self.program.text)
-        if any(map(self._is_expected, [*marks, *(Definition(name, False) for name in written)])):
+        named = [name for name in written if self._is_expected(Definition(name, False))]
+        if named or any(map(self._is_expected, marks)):
             marks = {
                 definition: mark
                 for definition, mark in marks.items()
@@ -218,10 +219,13 @@ class _Attempt:
                 return unmarked(self.key, error)
         wanted = "class with the methods fit and predict"
         if self.key.is_function:
-            wanted = (
-                f"function {self.key.names[-1]}({', '.join(self.key.references[0].parameters)})"
-            )
-        return unmarked(self.key, f"{self.program.name[-1]} defines no {wanted}.")
+            parameters = ", ".join(self.key.references[0].parameters)
+            wanted = f"function {self.key.names[-1]}({parameters})"
+        problem = f"{self.program.name[-1]} defines no {wanted}."
+        if named:
+            needs = "take just these arguments" if self.key.is_function else "have these methods"
+            problem += f" Its {named[-1]} must {needs}, and be defined at the top level."
+        return unmarked(self.key, problem)
 
 
 def _common_libraries(submissions: Sequence[Submission]) -> list[str]:

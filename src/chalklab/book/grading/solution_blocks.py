@@ -1,6 +1,5 @@
 """Taking the solutions out of a notebook that is marked up as for nbgrader."""
 
-import ast
 import html
 import re
 from collections.abc import Iterator, Mapping
@@ -9,6 +8,7 @@ from textwrap import dedent
 from typing import Any
 
 from chalklab.errors import ChalklabError
+from chalklab.notebooks.dataflow import statements
 
 CODE_PROMPT, TEXT_PROMPT = "YOUR CODE HERE", "YOUR ANSWER HERE"
 
@@ -89,17 +89,8 @@ def _variables(block: str) -> set[str]:
     """Return the global variables that a block sets. An indented one is a function's body."""
     if dedent(block).strip("\n") != block.strip("\n"):
         return set()
-    try:
-        statements = ast.parse(re.sub(r"(?m)^[%!].*", "", block)).body
-    except SyntaxError:
-        return set()
-    return {
-        node.id
-        for statement in statements
-        if not isinstance(statement, ast.FunctionDef | ast.ClassDef)
-        for node in ast.walk(statement)
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    }
+    others = (each for each in statements(block) if not each.text.startswith(("def ", "class ")))
+    return {name for each in others for name in each.binds - each.imports}
 
 
 def _clear_quotations(cells: list[Any], removed: list[str]) -> None:

@@ -32,6 +32,7 @@ _LIBRARY_NAMES = {"sklearn": "scikit-learn", "chalklab": "Chalklab"}
 _TOOLS = (
     *("sklearn._", "sklearn.base", "sklearn.callback", "sklearn.datasets", "sklearn.exceptions"),
     *("sklearn.externals", "sklearn.model_selection", "sklearn.preprocessing", "sklearn.utils"),
+    *("sklearn.compose", "sklearn.feature_extraction", "sklearn.impute", "sklearn.pipeline"),
     *("chalklab.book", "chalklab.errors", "chalklab.lazy"),
 )
 _MODEL_TOOLS = (*_TOOLS, "sklearn.metrics")  # a loss answers a function exercise, but fits no model

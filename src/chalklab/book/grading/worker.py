@@ -200,6 +200,10 @@ class _Session:
         ]
 
     def _choose(self, name: str, is_imported: bool) -> None:
+        """First put back any helper whose name a later cell took, as in `h = 0.02`."""
+        for each, value in self._definitions.items():
+            if not each.is_imported and not callable(self._namespace.get(each.name)):
+                self._namespace[each.name] = value
         self._student = Student(self._definitions[Definition(name, is_imported)], self._is_own)
 
     def _import(self, target: str, is_function: bool) -> str | None:
@@ -233,6 +237,8 @@ class _Magics:
     def run_line_magic(self, name: str, line: str) -> None:
         if name == "time":
             self._execute(line, "<%time>")
+        elif name == "pylab":
+            self._execute("import numpy, matplotlib, pylab; from pylab import *", "<%pylab>")
         elif name == "run":
             words = shlex.split(line.replace("\\", "/"))  # as written on Windows
             script = Path(next(word for word in words if word[0] != "-")).resolve()
