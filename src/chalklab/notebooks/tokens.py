@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from heapq import merge
 from itertools import chain
 from typing import NamedTuple
 
@@ -159,7 +158,8 @@ def _with_sorted_braces(tokens: list[Token], text: str) -> list[Token]:
         return tokens
     marks = ((match.start(), match[0]) for match in re.finditer(r"[\[({,})\]]", text))
     opened: list[tuple[str, list[list[Token]]]] = [("", [[]])]  # each bracket, and its items
-    for _, part in merge(((each.start, each) for each in tokens), marks, key=lambda at: at[0]):
+    parts: list[tuple[int, Token | str]] = [(each.start, each) for each in tokens]
+    for _, part in sorted([*parts, *marks], key=lambda at: at[0]):
         items = opened[-1][1]
         if isinstance(part, Token):
             items[-1].append(part)

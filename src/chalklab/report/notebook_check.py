@@ -8,10 +8,9 @@ import base64
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
 from itertools import groupby, takewhile
 from operator import eq
-from typing import Any
+from typing import Any, NamedTuple
 
 from markupsafe import Markup, escape
 
@@ -32,8 +31,7 @@ MOST_FIGURES = 24  # of one cell
 _SOFT_BREAK = re.compile(r"(?<!\n)\n(?=[\w`$(])")  # within a paragraph of Markdown
 
 
-@dataclass(frozen=True)
-class Highlight:
+class Highlight(NamedTuple):
     start: int
     differs_from: int
     end: int
@@ -141,8 +139,8 @@ def _marked(text: str, start: int, end: int, marks: list[Highlight]) -> Markup:
         return escape(part if len(part) <= LONGEST_LINE else f"{part[:half]} ⋯ {part[-half:]}")
 
     html = []
-    for mark in sorted(marks, key=lambda each: each.start):
-        first, middle, last = (min(max(at, start), end) for at in astuple(mark))
+    for mark in sorted(marks):
+        first, middle, last = (min(max(at, start), end) for at in mark)
         marked = f"<mark>{plain(text[first:middle])}<b>{plain(text[middle:last])}</b></mark>"
         html += [plain(text[start:first]), marked.replace("\t", "</b></mark>\t<mark><b>")]
         start = last
