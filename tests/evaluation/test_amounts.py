@@ -207,7 +207,7 @@ def test_a_cross_table_gives_the_result_of_repeating_its_rows(cross_table):
         lambda t: t[t["k"] > 8],
         lambda t: t[t["k"] > 8].reset_index(names="row"),
         lambda t: t.assign(k=t["k"].mask(t["k"] <= 8)),
-        lambda t: t.assign(cell=[f"c{at}" for at in t.index]),
+        lambda t: t.assign(row_id=[f"c{at}" for at in t.index]),
         lambda t: t.rename(columns={"k": "Anzahl"}).assign(part=t["k"] / t["k"].sum()),
     ],
 )
@@ -216,6 +216,7 @@ def test_a_cross_table_is_recognised_as_people_save_it(cross_table, saved):
     problem = problem_of(table)
     assert len(problem.y) == table[problem.settings.frequency].sum()
     assert set(problem.roles) == {"dose", "sex", "site"}
+    assert len(set(problem.clusters)) > len(table)  # the cases of one row are independent
 
 
 def test_matched_pairs_are_no_cross_table(random):

@@ -27,9 +27,9 @@ GUARDS = (
     rows.drop_incomplete,
     cross_tables.find_cross_table,
     weights.check_weights,
+    columns.find_group,  # before a frequency makes each row's own identifier repeat
     weights.repeat_rows,
     rows.set_against_the_rest,
-    columns.find_group,
     columns.select,
     rows.hold_out,  # from here on, only the training rows decide anything
     outliers.blank_outliers,
