@@ -86,8 +86,10 @@ def undisturbed(request, new_project, tmp_path_factory, probes, digests, stored_
 
 
 @pytest.fixture
-def project(undisturbed, tmp_path):
-    return undisturbed.start.copy(tmp_path / "project")
+def project(undisturbed, tmp_path, probes):
+    project = undisturbed.start.copy(tmp_path / "project")
+    project.environment |= probes  # PYTHONPATH is an input of the stages
+    return project
 
 
 @pytest.fixture
@@ -195,8 +197,11 @@ def test_full_disk(project, undisturbed, assert_recovers, share):
 
 
 @pytest.mark.parametrize("undisturbed", ["sweep"], indirect=True)
-def test_four_sweeps_at_once_on_a_fresh_project(undisturbed, new_project, digests, stored_runs):
+def test_four_sweeps_at_once_on_a_fresh_project(
+    undisturbed, new_project, digests, stored_runs, probes
+):
     project = new_project(experiments=["classification_knn"])
+    project.environment |= probes
     overlapping = [*undisturbed.command[:-1], "model.k=5,6"]
     with ThreadPoolExecutor() as pool:
         said = pool.map(lambda sweep: project.run(*sweep), [undisturbed.command, overlapping] * 2)
@@ -205,5 +210,5 @@ def test_four_sweeps_at_once_on_a_fresh_project(undisturbed, new_project, digest
     alone = {name: each for name, each in undisturbed.files.items() if name.startswith("outputs")}
     assert digests(project, "outputs").items() > alone.items()
     runs = stored_runs(project)
-    assert [run[1] for run in runs] == ["FINISHED"] * (2 + 5)  # two sweeps, which share one point
+    assert [run[1] for run in runs] == ["FINISHED"] * (2 + 6)  # each sweep has all its points
     assert all(run in runs for run in undisturbed.runs if run[0].startswith(("k=", "sweep")))
