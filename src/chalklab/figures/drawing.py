@@ -54,8 +54,7 @@ class _Sheet:
 def draw(figure: Figure, kind: Kind = "svg", theme: Theme | None = None) -> bytes:
     """Return the picture. The same description and theme always give the same bytes."""
     theme = theme or Theme()
-    frames = tuple(map(frame_of, figure.charts))
-    columns = max(min(figure.columns, len(frames)), 1)
+    frames, columns = layout_of(figure)
     with _LOCK, house_style(theme), warnings.catch_warnings():
         # An SVG viewer brings its own fonts for scripts that the theme's font lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
@@ -73,6 +72,12 @@ def draw(figure: Figure, kind: Kind = "svg", theme: Theme | None = None) -> byte
             options = _SAVE_OPTIONS[kind]
             sheet.figure.savefig(picture, format=kind, dpi=PNG_DPI, bbox_inches=inches, **options)
     return picture.getvalue()
+
+
+def layout_of(figure: Figure) -> tuple[tuple[Frame, ...], int]:
+    """Return the frames and their columns. Figures that share these are quickest drawn in turn."""
+    frames = tuple(map(frame_of, figure.charts))
+    return frames, max(min(figure.columns, len(frames)), 1)
 
 
 @lru_cache(maxsize=4)

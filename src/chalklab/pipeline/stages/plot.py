@@ -1,6 +1,7 @@
 """Draw the figures that changed, and write the files behind `dvc metrics` and `dvc plots`."""
 
 import json
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,8 @@ from chalklab.pipeline.output_folder import MANIFEST
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.results import FIGURES
 from chalklab.pipeline.summaries import write_summaries
+
+BATCH = 10  # figures
 
 
 def main(project: Project) -> None:
@@ -54,16 +57,25 @@ def _draw_changed(project: Project) -> None:
 
 
 def _draw(descriptions: dict[Path, str], theme: Theme) -> None:
-    if not (paths := list(descriptions)):
+    if not descriptions:
         return
-    from chalklab.figures.drawing import draw  # matplotlib is slow to import
+    from chalklab.figures.drawing import draw, layout_of  # matplotlib is slow to import
 
-    def write(at: int) -> None:
-        path, content = paths[at], json.loads(descriptions[paths[at]])
-        if "svg" in content:  # a lecture drew it with matplotlib
+    by_layout: dict[object, dict[Path, Figure]] = defaultdict(dict)
+    for path, description in descriptions.items():
+        if "svg" in (content := json.loads(description)):  # a lecture drew it with matplotlib
             write_bytes(path, content["svg"].encode())
         else:
-            kind: Any = path.suffix[1:]
-            write_bytes(path, draw(Figure.from_plain(content), kind, theme))
+            figure = Figure.from_plain(content)
+            by_layout[layout_of(figure)][path] = figure
+    # A batch is drawn by one process, which lays it out once. It is kept short to share the work.
+    groups = [[*each.items()] for each in by_layout.values()]
+    batches = [each[at : at + BATCH] for each in groups for at in range(0, len(each), BATCH)]
+    batches.sort(key=len, reverse=True)
 
-    map_forked(write, len(paths), usable_processes())
+    def write(at: int) -> None:
+        for path, figure in batches[at]:
+            kind: Any = path.suffix[1:]
+            write_bytes(path, draw(figure, kind, theme))
+
+    map_forked(write, len(batches), usable_processes())
