@@ -7,8 +7,8 @@ from collections import defaultdict
 import pytest
 import yaml
 
-from chalklab.pipeline import fingerprints
-from chalklab.pipeline.fingerprints import ENTRY_POINT, inputs, libraries, model_digest
+from chalklab.pipeline import fingerprints, lectures
+from chalklab.pipeline.fingerprints import ENTRY_POINT, inputs, libraries, loose_files, model_digest
 from chalklab.pipeline.fingerprints.source import modules_behind
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.stages import fingerprint
@@ -19,7 +19,7 @@ FOREST = {"_target_": "sklearn.ensemble.RandomForestClassifier"}
 
 def forget():
     """Start as a new process would."""
-    for module in (fingerprints, inputs, libraries):
+    for module in (fingerprints, inputs, libraries, loose_files, lectures):
         for each in vars(module).values():
             getattr(each, "cache_clear", lambda: None)()
 
@@ -52,11 +52,16 @@ def digest(tmp_path, monkeypatch):
         (MINE, "kit/stop words.txt", True),
         (MINE, "src/słowa.txt", True),
         (MINE, "data/extra/n.csv", True),
+        (MINE, "stop.txt", True),
+        (MINE, "word lists/pl.csv", True),
         (MINE | {"steps": [{"words": "lists/stop"}]}, "lists/stop", True),
         ({"_target_": "lectures.one.trees.Stump"}, "lectures/one/trees.py", True),
         (FOREST | {"estimator": MINE}, "mine.py", True),
         (MINE, "fit.log", False),
-        (MINE, "calls.txt", False),
+        (MINE, "slurm-7.out", False),
+        (MINE, "dvc.lock", False),
+        (MINE, "mlflow.db-wal", False),
+        (FOREST, "stop.txt", False),
         (MINE, "src/fit.log", False),
         (MINE | {"log": "fit.log"}, "fit.log", False),
         (MINE | {"log": "reports/fits.csv"}, "reports/fits.csv", False),
@@ -72,6 +77,43 @@ def test_what_a_model_depends_on(tmp_path, digest, config, edited, matters):
     for text in ("a", "the"):
         write(tmp_path / "project", {edited: text})
         seen.add(digest(config))
+    assert len(seen) == 1 + matters
+
+
+def test_what_a_class_writes_in_the_root_counts_only_once_the_user_edits_it(tmp_path, digest):
+    project = Project(tmp_path / "project")
+    write(project.root, {"stop.txt": "a"})
+    before = digest()
+    for text in ("fit", "fit fit"):
+        with loose_files.noting_outputs(project):
+            write(project.root, {"calls.txt": text, "boost_info/errors.tsv": text})
+        assert digest() == before
+    with loose_files.noting_outputs(project):
+        write(project.root, {"stop.txt": "an"})  # by the user, while a model trains
+    assert (edited := digest()) != before
+    write(project.root, {"calls.txt": "my own words"})
+    assert digest() != edited
+
+
+@pytest.mark.parametrize(
+    ("code", "edited", "matters"),
+    [
+        ("", "marks.csv", True),
+        ("", "lectures/two/tables/marks.csv", True),
+        ("from lectures.two import view", "lectures/two/view.py", True),
+        ("", "lectures/two/view.py", False),
+        ("from lectures.two import view", "lectures/two/lecture.md", False),
+        ("", "lectures/one/lecture.md", False),
+        ("", "README.md", False),
+    ],
+)
+def test_what_a_lecture_depends_on(tmp_path, digest, code, edited, matters):
+    project, seen = Project(tmp_path / "project"), set()
+    write(project.lectures, {"one/results.py": code, "one/lecture.md": "", "two/lecture.md": ""})
+    for text in ("a", "the"):
+        write(project.root, {edited: text})
+        forget()
+        seen.add(lectures.results_digest(project, project.lectures / "one"))
     assert len(seen) == 1 + matters
 
 

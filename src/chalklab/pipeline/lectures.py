@@ -1,5 +1,6 @@
 """A project's lectures: their folders, their datasets, and which stage depends on which file."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -11,9 +12,12 @@ from chalklab.notebooks.reading import code_cells, read_notebook, tags
 from chalklab.notebooks.scratch import files_for
 from chalklab.pipeline.fingerprints import user_code_digest
 from chalklab.pipeline.fingerprints.inputs import files_digest, is_source, source_files
+from chalklab.pipeline.fingerprints.loose_files import loose_digest
 from chalklab.pipeline.project import TEMPLATE, Project
 
 PROSE, NOTEBOOK, CLAIMS = "lecture.md", "lecture.ipynb", "claims.yaml"
+# The two ways for a lecture to reach the modules of another.
+REACHES_MODULES = re.compile(rb"^\s*(from|import) lectures\b|['\"]lectures\.|\bsys\.path\b", re.M)
 
 
 def lecture_of(project: Project, chapter: str) -> Path | None:
@@ -64,9 +68,25 @@ def datasets_digest(project: Project, folder: Path) -> str:
 def results_digest(project: Project, folder: Path) -> str:
     """Hash all that a lecture's results may be made from, apart from data/ and its runs."""
     names = [name for name in source_files(folder) if name not in (PROSE, NOTEBOOK)]
-    cells = _notebook_inputs(project, folder) if is_notebook(project, folder.name) else None
-    shared = _shared_digest(project)
-    return digest_of(files_digest(folder, names), shared, cells, user_code_digest(project))
+    inputs = _notebook_inputs if is_notebook(project, folder.name) else _module_inputs
+    shared = _shared_digest(project), user_code_digest(project)
+    return digest_of(files_digest(folder, names), shared, inputs(project, folder))
+
+
+def _module_inputs(project: Project, folder: Path) -> object:
+    """Return what a results.py can open, since it runs in the project and not in a scratch copy."""
+    modules = [folder / name for name in source_files(folder) if name.endswith(".py")]
+    if not modules:
+        return None
+    # If they always counted, an edit to one lecture's code would rerun every lecture.
+    with_modules = any(REACHES_MODULES.search(each.read_bytes()) for each in modules)
+    names = [
+        name
+        for name in source_files(project.lectures, leave_out=[folder])
+        if Path(name).name not in (PROSE, NOTEBOOK, CLAIMS) and not name.endswith(".bib")
+        if with_modules or not name.endswith(".py")
+    ]
+    return files_digest(project.lectures, names), loose_digest(project)
 
 
 def _notebook_inputs(project: Project, folder: Path) -> object:

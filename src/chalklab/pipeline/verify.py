@@ -10,6 +10,7 @@ from pathlib import Path
 
 from chalklab.errors import ChalklabError
 from chalklab.files import digest_path, files_below, write_text
+from chalklab.pipeline.fingerprints.loose_files import loose_entries
 from chalklab.pipeline.project import Project
 
 INPUTS = [
@@ -46,7 +47,7 @@ def run_twice(project: Project) -> dict[str, bool]:
 def _run(project: Project, folder: Path, conditions: dict[str, str]) -> dict[str, str]:
     """Build everything up to the book in a fresh copy, and return each file's hash."""
     write_text(folder / ".dvc" / "config", DVC_CONFIG)
-    for name in INPUTS:
+    for name in [*INPUTS, *(each.name for each in loose_entries(project))]:
         if (source := project.root / name).is_dir():
             shutil.copytree(source, folder / name, copy_function=shutil.copyfile)
         elif source.exists():

@@ -12,6 +12,7 @@ from typing import Any
 from chalklab.files import digest_of, digest_path
 from chalklab.pipeline.fingerprints.inputs import data_digest, python_digest
 from chalklab.pipeline.fingerprints.libraries import environment_digest, requirements_digest
+from chalklab.pipeline.fingerprints.loose_files import loose_digest
 from chalklab.pipeline.fingerprints.source import package_digest, source_digest
 from chalklab.pipeline.project import Project
 
@@ -33,12 +34,15 @@ def user_code_digest(project: Project) -> str:
 
 def model_digest(project: Project, config: Any) -> str:
     """Hash all that the models in a config depend on, apart from their settings and their rows."""
-    settings = list(_strings(config))
-    values = [value for _, value in settings]
-    parts = [stage_digest(project, *values), named_files_digest(project, values)]
-    if any(key == "_target_" and not value.startswith(OWN_MODELS) for key, value in settings):
-        parts += [user_code_digest(project), data_digest(project)]
-    return digest_of(parts)
+    files = [data_digest(project), loose_digest(project)] if _names_user_class(config) else []
+    return digest_of(model_code_digest(project, config), files)
+
+
+def model_code_digest(project: Project, config: Any) -> str:
+    """Hash the code of the models in a config, and the files that their settings name."""
+    values = [value for _, value in _strings(config)]
+    own = _names_user_class(config) and user_code_digest(project)
+    return digest_of(stage_digest(project, *values), named_files_digest(project, values), own)
 
 
 def named_files_digest(project: Project, values: list[str]) -> str:
@@ -52,6 +56,11 @@ def named_files_digest(project: Project, values: list[str]) -> str:
         if value.startswith("lectures."):
             found[value] = digest_of([*map(digest_path, sorted(project.lectures.rglob("*.py")))])
     return digest_of(found)
+
+
+def _names_user_class(config: Any) -> bool:
+    targets = (value for key, value in _strings(config) if key == "_target_")
+    return not all(each.startswith(OWN_MODELS) for each in targets)
 
 
 def _strings(config: Any, key: Any = None) -> Iterator[tuple[Any, str]]:

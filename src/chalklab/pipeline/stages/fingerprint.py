@@ -12,6 +12,7 @@ from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, files_below, write_text
 from chalklab.pipeline.fingerprints import named_files_digest, stage_digest, user_code_digest
 from chalklab.pipeline.fingerprints.inputs import files_digest, linked_folders_digest, source_files
+from chalklab.pipeline.fingerprints.loose_files import loose_digest
 from chalklab.pipeline.layout import NAME
 from chalklab.pipeline.lectures import (
     CLAIMS,
@@ -94,6 +95,7 @@ def _configured_code(project: Project) -> list[object]:
     folders = [*dataset_folders(Project(TEMPLATE)), *dataset_folders(project)]
     return [
         user_code_digest(project),
+        loose_digest(project),
         named_files_digest(project, values),
         files_digest(models, source_files(models)),
         sorted({datasets_digest(project, folder) for folder in folders}),

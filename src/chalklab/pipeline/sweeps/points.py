@@ -26,7 +26,7 @@ from chalklab.files import digest_of, digest_path, read_json
 from chalklab.pipeline.composition import NO_EXPERIMENT, Composer, read_theme
 from chalklab.pipeline.config_files import REMOVED
 from chalklab.pipeline.datasets import load_source
-from chalklab.pipeline.fingerprints import model_digest, stage_digest
+from chalklab.pipeline.fingerprints import model_code_digest, model_digest, stage_digest
 from chalklab.pipeline.fingerprints.inputs import data_digest
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
@@ -163,7 +163,7 @@ def check_metric(metric: str, data: DataSettings, path: Path) -> None:
 
 def code_of(project: Project, settings: RunSettings) -> str:
     worker = stage_digest(project, "chalklab.pipeline.sweeps.worker")
-    return digest_of(worker, model_digest(project, settings.model))
+    return digest_of(worker, model_code_digest(project, settings.model))
 
 
 def _locate(
@@ -177,7 +177,7 @@ def _locate(
         path = _prepared(project, *wanted)
         prepared[repr(wanted)] = path, digest_path(path)
     point.data, data = prepared[repr(wanted)]
-    code = code_of(project, settings)
+    code = code_of(project, settings), model_digest(project, settings.model)
     key = digest_of(asdict(settings), point.validation.folds, data, code, vars(theme))
     point.folder = project.outputs / "points" / key[:16]
 
