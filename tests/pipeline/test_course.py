@@ -218,6 +218,18 @@ def test_an_edit_to_prose_runs_no_code_and_a_second_run_gives_the_same_bytes(cou
 
 
 @pytest.mark.slow
+def test_saved_figures_depend_on_neither_the_clock_nor_the_users_settings(course, digests):
+    saving = "[Figure().add_subplot().plot(1)[0].figure.savefig(n) for n in ('a.pdf', 'a.svg')];"
+    course.write(SUMS_FILE, notebook(code(f"from matplotlib.figure import Figure\n{saving}")))
+    course.write("odd/matplotlibrc", "axes.grid: True\n")
+    seen = []
+    for setting in ({}, {"MATPLOTLIBRC": str(course.root / "odd"), "TZ": "Pacific/Chatham"}):
+        course.run("chalklab", "stage", "evaluate", "1-sums", **setting)
+        seen.append(digests(course, "build/results/1-sums/files"))
+    assert (len(seen[0]), seen[0]) == (2, seen[1])
+
+
+@pytest.mark.slow
 def test_a_changed_file_fails_its_cell_after_the_rest_is_built(course):
     course.replace("lectures/1-sums/helper.py", "return sum", "return 1 + sum")
     course.replace("lectures/other/lecture.ipynb", "The end", "The very end")

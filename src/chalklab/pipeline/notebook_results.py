@@ -22,6 +22,11 @@ from chalklab.pipeline.results import FIGURES, FINDINGS, MISMATCHES, OUTPUTS, RE
 from chalklab.tracking.record import RunRecord
 
 IMAGE_SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/svg+xml": "svg"}
+# So that a figure, shown or saved, has the same bytes for every user and on every day.
+STEADY_FIGURES = {
+    "MATPLOTLIBRC": str(Path(__file__).with_name("notebook.mplstyle")),
+    "SOURCE_DATE_EPOCH": "946684800",  # in 2000, since a zip file can hold no date before 1980
+}
 
 
 def write_results(project: Project, name: str, config: dict[str, Any], folder: Path) -> None:
@@ -29,7 +34,7 @@ def write_results(project: Project, name: str, config: dict[str, Any], folder: P
     notebook = lecture_notebook(project, name)
     notebook |= {"cells": code_cells(notebook)}
     changed = changed_parameters(name, notebook, config["parameters"])
-    os.environ[PROJECT_VARIABLE] = str(project.root)
+    os.environ.update(STEADY_FIGURES | {PROJECT_VARIABLE: str(project.root)})
     # In this environment, whatever kernel it names, since these are the libraries that DVC watches.
     with Runner(sys.executable, config["cell_timeout"], one_thread=True) as runner:
         runs = rerun(
