@@ -208,6 +208,17 @@ def test_a_file_that_the_notebook_does_not_use_is_not_published(typeset):
     assert set(files_below(site)) == pages | used
 
 
+def test_a_blocked_cell_names_its_cause_once_and_nothing_unchecked_counts_as_checked(typeset):
+    blocked = {"status": "blocked", "cause": 1, "reason": "It depends on cell 1, which failed."}
+    claims = {"one": blocked, "two": {"status": "not checked"}}
+    claims = {name: [{"id": f"{name}.cell-2", "cell": 2} | each] for name, each in claims.items()}
+    files = {f"{name}/lecture.ipynb": [code("1 / 0"), code("x")] for name in claims}
+    course = typeset(files, claims=claims)
+    one, two = (text_of(course.body(f"site/{name}/index.html")) for name in claims)
+    assert (one.count("depends on"), "that failed. (Cell 1)" in one) == (1, True)
+    assert "1 claim was not checked. No number here" in two
+
+
 def test_failures_are_marked_where_they_are_and_each_masthead_counts_its_own(typeset):
     cells = [prose("# T"), *(code(f"step_{n}", printed("1")) for n in range(3))]
     statuses = enumerate(["reproduced", "changed", "not checked"], 2)

@@ -4,6 +4,8 @@ const SMALLEST_PICTURE = 0.8; // of its own size, beside another
 const LARGEST_PICTURE = 1.8; // times its own size
 const WIDEST_BESIDE = 1.9; // a picture of a wider shape has its words below it
 const SMALLEST_MARKED = 0.7; // the size at which a slide that its author marked out is split after all
+// A DataFrame in pieces is harder to read than a smaller one.
+const smallest = (block) => (block.matches(".output:has(table)") ? SMALLEST_MARKED : 0.85);
 const VISUAL = "figure.drawn, :has(figure.drawn)";
 const WORDS = "p:not(:has(img)), ul, ol, h4, h5, h6, .equation";
 const element = (className) => Object.assign(document.createElement("div"), { className });
@@ -218,7 +220,7 @@ function paginate(section, bench) {
 
   // Failing all else, a short cell has the first part of its output below it.
   const fitsBelowCell = (output) => {
-    if (fits(output, 0.85)) return true;
+    if (fits(output, smallest(output))) return true;
     if (!output.matches(".output") || content.lastChild.offsetHeight > 150) return false;
     content.append(output);
     waiting.unshift(...split(output, content));
@@ -253,7 +255,7 @@ function paginate(section, bench) {
       if (leads) last.remove();
       continue;
     }
-    if ((!isVisual || block.matches(".single")) && fits(block, 0.85)) continue;
+    if ((!isVisual || block.matches(".single")) && fits(block, smallest(block))) continue;
     const step = block.dataset.step ?? block.querySelector("[data-step]").dataset.step;
     const follow = (...more) => {
       for (const each of more.reverse()) {
