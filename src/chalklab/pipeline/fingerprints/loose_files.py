@@ -10,11 +10,11 @@ from chalklab.files import digest_of, digest_path, read_json, write_json
 from chalklab.pipeline.fingerprints.inputs import NOT_CODE, is_source, source_files
 from chalklab.pipeline.project import Project
 
-# What counts in another way, and what tools write.
+# What counts in another way, what changes no result, and what tools write.
 OWN_NAMES = {
     *NOT_CODE,
     *("conf", "src", "docs", "dist", "dvc_plots", "dvc.yaml", "dvc.lock", "params.yaml"),
-    *("Makefile", "pyproject.toml", "requirements.lock"),
+    *("Makefile", "pyproject.toml", "requirements.lock", "matplotlibrc"),
 }
 NO_DATA = re.compile(r"mlflow\.db.*|.*\.(md|ipynb|log|out)")
 LARGE = 10**7  # bytes; reading such a file would slow every `dvc repro`
