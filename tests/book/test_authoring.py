@@ -234,10 +234,11 @@ def test_front_matter_is_left_out(course):
         ("lecture.md", {"book"}),
         ("claims.yaml", {"chapters/one", "check", "book"}),
         ("helper.py", {"configure", "chapters/one", "book"}),
-        ("words.md", {"configure", "chapters/one", "book"}),
         ("../common.csv", {"chapters/one", "chapters/week-2", "book"}),
         ("datasets.py", {"configure", "chapters/one", "chapters/week-2", "book"}),
-        ("numbers.csv", {"configure", "chapters/one", "book"}),
+        # Another lecture's results.py could open these two.
+        ("words.md", {"configure", "chapters/one", "chapters/week-2", "book"}),
+        ("numbers.csv", {"configure", "chapters/one", "chapters/week-2", "book"}),
         (".lecture.md.swp", set()),
     ],
 )
