@@ -31,6 +31,12 @@ open({!r}, 'w').write('by its absolute path')
 shutil.rmtree('../data')
 os.remove('vandal.ipynb')
 """
+TIMING_MODULE = """
+import time
+def train(loss):
+    start = time.perf_counter()
+    print(round(time.perf_counter() - start, 1), loss)
+"""
 ATTACK = "<script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\">"
 
 
@@ -61,6 +67,7 @@ def course(tmp_path_factory, write_notebook):
         "timed": [
             ("from time import time\nt = time()\nprint(t, round(time() - t), 0.25)", "9.5 3 0.25\n")
         ],
+        "helped": [("from tools import train\ntrain(0.25)", "9.5 0.25\n"), ("train(1)", "3 2\n")],
         "unruly": [
             (DAEMON.format(str(pids)),),
             ("name = input()",),
@@ -77,6 +84,7 @@ def course(tmp_path_factory, write_notebook):
         write_notebook(labs / f"{name}.ipynb", *cells)
     (labs / "damaged.ipynb").write_text('{"cells": [')
     (labs / "notes.txt").write_text("mine")
+    (labs / "tools.py").write_text(TIMING_MODULE)
     before = digest_path(root)
     result = chalklab.check(root)
     return result, digest_path(root) == before, [*map(int, pids.read_text().split())]
@@ -104,6 +112,7 @@ def test_a_seeded_number_changes_where_an_unseeded_one_is_consistent(course):
 
 def test_a_timing_with_no_unit_is_ignored(course):
     assert statuses(course, "timed") == {1: "reproduced"}
+    assert statuses(course, "helped") == {1: "reproduced", 2: "changed"}
 
 
 def test_unruly_cells_get_a_line_each_and_leave_no_process(course):
@@ -128,7 +137,7 @@ def test_the_summary_has_the_worst_first_and_one_line_for_what_cannot_be_checked
     )
     assert "empty.ipynb: not checked. It has no code." in lines
     assert any(line.startswith("damaged.ipynb: error.") and "cut off" in line for line in lines)
-    assert lines[-1] == "8 notebooks: 4 failed, 2 passed, 2 not checked."
+    assert lines[-1] == "9 notebooks: 5 failed, 2 passed, 2 not checked."
     assert not course[0]
 
 

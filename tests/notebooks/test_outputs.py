@@ -5,9 +5,11 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_array
 
 NOW = datetime.now()
 FRAME = pd.DataFrame(np.arange(400).reshape(100, 4) / 8 + 0.01, columns=list("abcd"))
+WIDE = FRAME.head(9).T
 FIGURE = {"image/png": "AAAA", "text/plain": "<Figure size 432x288 with 1 Axes>"}
 
 
@@ -70,6 +72,10 @@ SAME = [
     ("1 dtype('O')", "1 <StringDtype(na_value=nan)>"),
     ("Time taken: 0.52s, 0.9", "Time taken: 0.11s, 0.9"),
     ("saved at 2020-03-01 10:00:00", f"saved at {NOW:%Y-%m-%d %H:%M:%S}"),
+    (WIDE.to_string(line_width=30), WIDE.to_string()),
+    (f"A\n{WIDE.to_string(line_width=50)}\n3", f"A\n{WIDE.to_string(line_width=24)}\n3"),
+    ("['a'] tensor(0.25, grad_fn=<Mean>)", "dict_keys(['a']) tensor(0.2500, grad_fn=<Mean0>)"),
+    ("  (0, 1)\t1.0", str(csr_array([[0, 1.0]]))),
     (KeyError("a"), KeyError("a")),
     (FIGURE, FIGURE),
 ]
@@ -108,6 +114,8 @@ DIFFERENT = [
     ("{'a': 1, 'b': 2}", "{'b': 1, 'a': 2}"),
     ("array([], dtype=int64)", "array([3])"),
     ("The ball falls for 4.52 s", "The ball falls for 4.61 s"),
+    ("The trip took 35 minutes", "The trip took 45 minutes"),
+    (WIDE.to_string(line_width=30), WIDE.replace(4.26, 4.27).to_string()),
     ("first sale 2015-07-04", "first sale 2015-04-07"),
     ("Date: Tue, 04 Jun 2024  F: 601.6", f"Date: {NOW:%a, %d %b %Y}  F: 601.7"),
     ("Elapsed: 0.52 s, score 0.91", "Elapsed: 0.31 s, score 0.92"),

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 from html.parser import HTMLParser
+from itertools import dropwhile, takewhile
 
 from chalklab.notebooks.reading import Output
 from chalklab.notebooks.tokens import has_content
@@ -38,7 +39,7 @@ class Passage:
 
 def stream(outputs: list[Output], name: str) -> str:
     streams = (each for each in outputs if each["output_type"] == "stream")
-    return "".join(each["text"] for each in streams if each["name"] == name)
+    return _unwrapped("".join(each["text"] for each in streams if each["name"] == name))
 
 
 def pictures(outputs: list[Output]) -> list[tuple[str, str]]:
@@ -64,11 +65,32 @@ def _forms(data: dict[str, str]) -> dict[str, Passage]:
     html = data.get("text/html", "")
     page = Passage() if "sk-container" in html else _from_html(html)  # scikit-learn's diagram
     forms = {"table": page} if page.is_table else {}
-    forms["plain"] = Passage(data.get("text/plain", ""))
+    forms["plain"] = Passage(_unwrapped(data.get("text/plain", "")))
     forms |= {kind: Passage(data.get(f"text/{kind}", "")) for kind in ("markdown", "latex")}
     if "application/json" in data:
         forms["json"] = Passage(json.dumps(data["application/json"], indent=1, sort_keys=True))
     return forms if page.is_table else forms | {"html": page}
+
+
+def _unwrapped(text: str) -> str:
+    """Join the parts of a DataFrame that pandas wrapped at the display's width."""
+    blocks: list[list[str]] = []
+    for lines in (block.split("\n") for block in text.split("\n\n")):
+        left = [*dropwhile(lambda line: not line.endswith("  \\"), blocks[-1])] if blocks else []
+        if 1 < (height := len(left)) <= len(lines):
+            blocks[-1][-height:] = _side_by_side(left, lines[:height]) + lines[height:]
+        else:
+            blocks.append(lines)
+    return "\n\n".join(map("\n".join, blocks))
+
+
+def _side_by_side(left: list[str], right: list[str]) -> list[str]:
+    """Both parts begin with the rows' labels, which are kept once."""
+    pairs = list(zip(left, right, strict=True))
+    widths = range(1, min(map(len, right)))
+    shared = takewhile(lambda width: all(a[:width] == b[:width] for a, b in pairs), widths)
+    labels = max((at for at in shared if all(each[at - 1] == " " for each in right)), default=0)
+    return [a.removesuffix("\\") + " " + b[labels:] for a, b in pairs]
 
 
 @lru_cache(maxsize=256)

@@ -14,6 +14,7 @@ import traceback
 import zlib
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 PAYLOAD = "chalklab"
@@ -74,13 +75,15 @@ class Probe:
 
 
 def hasten_clocks() -> None:
-    """Make the clocks jump at each reading by a cell, so that even a rounded timing differs."""
-    readings = count(1)
+    """Make the clocks jump whenever the user's code reads one, so that rounded timings differ."""
+    readings, copy = count(1), Path.cwd().parent  # shared modules may lie in the folder above
 
     def hastened(clock: Callable[[], float]) -> Callable[[], float]:
         def read() -> float:
-            by_a_cell = sys._getframe(1).f_globals.get("__name__") == "__main__"
-            return clock() + (1.37 * next(readings) if by_a_cell else 0)
+            caller = sys._getframe(1).f_globals
+            in_copy = copy in Path(caller.get("__file__") or "/").absolute().parents
+            is_users = in_copy or caller.get("__name__") == "__main__"
+            return clock() + (1.37 * next(readings) if is_users else 0)
 
         return read
 

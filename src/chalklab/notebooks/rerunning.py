@@ -8,15 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from chalklab.notebooks.chance import LOOKS, UNWATCHED
-from chalklab.notebooks.dataflow import cells_reached
+from chalklab.notebooks.chance import LOOKS
 from chalklab.notebooks.judging import CodeJudgement
 from chalklab.notebooks.reading import Notebook, code_cells
 from chalklab.notebooks.runner import Runner, RunRequest
 from chalklab.notebooks.runs import NotebookRun, error_of
 from chalklab.notebooks.scratch import files_at, files_for
-from chalklab.notebooks.timings import find_timings, without_timings
-from chalklab.notebooks.volatile import clock_cells
+from chalklab.notebooks.timings import find_timings, timed_cells, without_timings
 from chalklab.processes import result_of
 from chalklab.seeds import derive_seed
 
@@ -53,9 +51,7 @@ def rerun(
     request = replace(request, keep=None, without=stopped)
 
     judgement, timed = CodeJudgement(notebook, [first]), {}
-    # Under one seed, a generator that the probe cannot seed would pass for a clock.
-    sources = [cell["source"] for cell in code_cells(notebook)]
-    clocked = clock_cells(sources) - cells_reached(sources, UNWATCHED)
+    clocked = timed_cells(notebook, folder) if judgement.differing() else set()
     if clocked.intersection(judgement.differing()):
         twin = result_of(runner.submit(replace(request, replicating=len(first), hastened=True)))
         timed = find_timings(first, twin, clocked)

@@ -6,13 +6,28 @@ They are the numbers that differ in a twin of the run, which has the same seed a
 import re
 from collections.abc import Callable
 from itertools import count
+from pathlib import Path
 
 from chalklab.claims.agreement import PrintedNumber, agrees
-from chalklab.notebooks.reading import Output
+from chalklab.notebooks.chance import UNWATCHED
+from chalklab.notebooks.dataflow import cells_reached
+from chalklab.notebooks.reading import Notebook, Output, code_cells
 from chalklab.notebooks.runs import NotebookRun
-from chalklab.notebooks.volatile import BLANK, UNSIGNED, with_texts
+from chalklab.notebooks.scratch import named_files
+from chalklab.notebooks.volatile import BLANK, CLOCK_IN_CODE, UNSIGNED, clock_cells, with_texts
 
 Positions = dict[int, set[int]]  # by code cell: which of its numbers, counted from 0
+
+
+def timed_cells(notebook: Notebook, folder: Path) -> set[int]:
+    """Return the cells that may print a timing: any, if the user's own modules read a clock."""
+    sources = [cell["source"] for cell in code_cells(notebook)]
+    files = [path for path in named_files(notebook, folder) if path.suffix == ".py"]
+    modules = "\n".join(path.read_text("utf-8", errors="replace") for path in files)
+    # Under one seed, a generator that the probe cannot seed would pass for a clock.
+    anywhere = CLOCK_IN_CODE.search(modules) and not UNWATCHED.search(modules)
+    cells = set(range(len(sources))) if anywhere else clock_cells(sources)
+    return cells - cells_reached(sources, UNWATCHED)
 
 
 def find_timings(run: NotebookRun, twin: NotebookRun, cells: set[int]) -> Positions:

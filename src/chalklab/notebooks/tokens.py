@@ -21,7 +21,8 @@ _PRESENTATION = [
     r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].{0,300}?['\"]\)\]?",
     rf"(?: object)? at {BLANK}",
     r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
-    # NumPy.
+    # NumPy and SciPy.
+    r"^<[\w ]+ sparse \w+ of dtype .*\n.*>\n +Coords\tValues$",  # above the entries themselves
     rf"\b(?:np|numpy)\.(?:{_DTYPE}\(|(?=True_|False_|nan|inf|\w+64\(|{_DTYPE}))",
     r"(?<=True)_\b|(?<=False)_\b",
     r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
@@ -33,12 +34,13 @@ _PRESENTATION = [
     r"\bdtype: \w+(?:\[[^\]\n]*\])?|^dtypes: .*|^memory usage: [\d.+]+ \w+$",
     r"\bFreq: [\w-]+(?=,)|\bfreq='[\w-]+'|\bdtype\('O'\)|<StringDtype\([^()]*\)>",
     r"\b(?:U?Int|Float)64(?=Index)|(?<=datetime64\[)[mun]?s|(?<=timedelta64\[)[mun]?s",
+    r"\bgrad_fn=<\w+>",  # PyTorch
     # Python's hints change with each release.
     r"\.? Did you mean:? \S+\?$",
     # SciPy's tests once returned plain tuples.
     r"\b\w+Result(?=\((?:statistic|correlation)=)|\b(?:statistic|correlation|pvalue)=",
     # Python 2.
-    r"\bu(?=['\"])|(?<=\d)L\b",
+    r"\bu(?=['\"])|(?<=\d)L\b|\bdict_(?:keys|values|items)(?=\()",
 ]
 _PRESENTATION_PATTERN = re.compile("|".join(f"(?:{each})" for each in _PRESENTATION), re.MULTILINE)
 # A folder's name may have spaces, as in "C:\Users\Ann Lee\x.csv". "/tmp/out 3/4" is no such path.

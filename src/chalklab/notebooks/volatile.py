@@ -31,7 +31,7 @@ DATE = rf"(?<![\w.:])(?:(?:{_DAY})(?:(?:T|,? +| at ){_TIME})?|\d\d?:\d\d:\d\d(?:
 UNSIGNED = r"(?<![\w.])\d+(?:\.\d*)?(?:e[-+]?\d+)?"
 _UNIT = r"(?:[nµμum]?s|(?:milli|micro|nano)?sec(?:ond)?s?|min(?:ute)?s?|h|hours?|sekund\w?)\b"
 _DURATION = rf"{UNSIGNED} ?{_UNIT}(?: \d+s\b)?"
-_CLOCK_IN_CODE = re.compile(
+CLOCK_IN_CODE = re.compile(
     r"\b(?:time|time_ns|perf_counter\w*|process_time\w*|monotonic\w*|clock|(?:default_)?timer"
     r"|ctime|asctime|localtime|gmtime|getpid|mkdtemp|uuid\d)\(\)|\b(?:now|utcnow|today|timeit)\("
     r"|\btime\.strftime\(|(?<![\w.])id\(|\bcross_validate\(|\.cv_results_|%timeit -o|\"now\"|'now'"
@@ -71,7 +71,7 @@ _ALWAYS = [
         r"(?i)(\b(?:elapsed|took|eta|runtime|(?:total|wall|cpu|run|running|fit|training|execution)"
         r"[ _]time|time taken|(?:done|finished|completed|trained|converged|fit(?:ted)?|calls\)?)"
         r" in)\b[^\d\n]{0,12})"
-        rf"(?![\d.]+ ?h){_DURATION}"
+        rf"(?![\d.]+ ?h|\d+ min){_DURATION}"  # a trip or a film, rather than a program
     ),
     re.compile(rf"(){_DURATION}(?: -)? {_DURATION}/(?:step|epoch|sample)|(){UNSIGNED} ?it/s"),
     re.compile(r"('\w*(?:fit|score)_time': )array\([^()]*\)"),
@@ -93,7 +93,7 @@ _RANDOM_ID = re.compile(
 
 def clock_cells(sources: Sequence[str]) -> set[int]:
     """Return the cells that read a clock or an address, or use a value made from one."""
-    return cells_reached(sources, _CLOCK_IN_CODE)
+    return cells_reached(sources, CLOCK_IN_CODE)
 
 
 def steady_run(run: NotebookRun, sources: Sequence[str], scratch: Sequence[Path]) -> NotebookRun:
