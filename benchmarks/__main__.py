@@ -28,6 +28,7 @@ TOPICS = [
     "pipeline",
     "notebooks",
     "grading",
+    "growth",
     "verdicts",
 ]
 
