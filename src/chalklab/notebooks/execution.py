@@ -8,9 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from queue import Empty
 from typing import IO, Any, cast
@@ -21,8 +19,8 @@ from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionComplete, DeadKernelError
 
-from chalklab.errors import ChalklabError
 from chalklab.notebooks import probe
+from chalklab.notebooks.kernels import Execution, KernelStartError
 from chalklab.notebooks.reading import clean_output
 from chalklab.notebooks.runs import CellRecord, NotebookRun, error_of
 from chalklab.processes import ProcessFamily
@@ -35,22 +33,6 @@ LIMITS = {  # on the outputs of one cell
 START_TIMEOUT = 120  # seconds
 
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)  # each problem becomes a finding
-
-
-class KernelStartError(ChalklabError):
-    pass
-
-
-@dataclass(frozen=True)
-class Execution:
-    sources: list[str]
-    kernel: KernelSpec
-    seed: int
-    timeout: float
-    replicating: bool = False
-    hastened: bool = False  # with clocks that jump
-    parameters: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # after which cell
-    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 def execute(execution: Execution, folder: Path, family: ProcessFamily) -> NotebookRun:

@@ -1,14 +1,33 @@
-"""Choosing the kernel that runs a notebook."""
+"""Choosing the kernel that runs a notebook, and what it is asked to do."""
 
 import os
 import shutil
 import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec, KernelSpecManager, NoSuchKernel
 
 from chalklab.errors import ChalklabError, SettingError, suggestion
 from chalklab.notebooks.reading import Notebook
+
+
+class KernelStartError(ChalklabError):
+    pass
+
+
+@dataclass(frozen=True)
+class Execution:
+    sources: list[str]
+    kernel: KernelSpec
+    seed: int
+    timeout: float
+    replicating: bool = False
+    hastened: bool = False  # with clocks that jump
+    parameters: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)  # after which cell
+    environment: Mapping[str, str] = field(default_factory=dict)
 
 
 def named_kernel(name: str) -> KernelSpec:

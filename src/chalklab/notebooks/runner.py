@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from chalklab.errors import ChalklabError
-from chalklab.notebooks.execution import Execution, KernelStartError, execute
-from chalklab.notebooks.kernels import named_kernel, own_kernel
+from chalklab.notebooks.kernels import Execution, KernelStartError, named_kernel, own_kernel
 from chalklab.notebooks.reading import Notebook, code_cells, tags
 from chalklab.notebooks.runs import NotebookRun, is_skipped
 from chalklab.notebooks.scratch import ScratchCopy, base_of, redirected
@@ -132,6 +131,9 @@ class Runner:
         return steady_run(run, execution.sources, [working, *working.parents[:depth]])
 
     def _execute(self, execution: Execution, working: Path) -> NotebookRun:
+        # Beside JupyterLab, nbformat builds a parser on import, three times slower on a deep stack.
+        from chalklab.notebooks.execution import execute
+
         if self._closed:
             raise CancelledError
         self._families.add(family := ProcessFamily())

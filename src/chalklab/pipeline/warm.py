@@ -32,7 +32,8 @@ GROUPS = [
     [".plot", "chalklab.figures.drawing", "sklearn.decomposition"],
     [".check", ".book"],
     [".publish", "chalklab.tracking.writer", "mlflow.store.tracking.sqlalchemy_store"],
-    ["..notebook_results"],  # last, since a changed setting needs all of the above and not this
+    # Last, since a changed setting needs all of the above and not this.
+    ["chalklab.notebooks.execution", "..notebook_results"],
 ]
 # These need no slow library, so that an edit to prose, or to nothing, starts no warm process.
 LIGHT_STAGES = {"fingerprint", "check", "book", "publish"}
