@@ -1,6 +1,7 @@
 """A fingerprint covers all that the code may read, and for Chalklab's own code little else."""
 
 import json
+import os
 import sys
 from collections import defaultdict
 
@@ -80,18 +81,23 @@ def test_what_a_model_depends_on(tmp_path, digest, config, edited, matters):
     assert len(seen) == 1 + matters
 
 
-def test_what_a_class_writes_in_the_root_counts_only_once_the_user_edits_it(tmp_path, digest):
+@pytest.mark.parametrize(
+    "log", ["calls.txt", "boost_info/errors.tsv", "logs/fits.csv", "src/fits.csv", "kit/fits.csv"]
+)
+def test_what_a_class_writes_counts_only_once_the_user_edits_it(tmp_path, digest, log):
     project = Project(tmp_path / "project")
-    write(project.root, {"stop.txt": "a"})
+    write(project.root, {"stop.txt": "a", "logs/old.csv": ""})
     before = digest()
     for text in ("fit", "fit fit"):
         with loose_files.noting_outputs(project):
-            write(project.root, {"calls.txt": text, "boost_info/errors.tsv": text})
+            write(project.root, {log: text})
         assert digest() == before
+    os.utime(project.root / log, (0, 0))  # as in a copy of the project
+    assert digest() == before
     with loose_files.noting_outputs(project):
         write(project.root, {"stop.txt": "an"})  # by the user, while a model trains
     assert (edited := digest()) != before
-    write(project.root, {"calls.txt": "my own words"})
+    write(project.root, {log: "my own words"})
     assert digest() != edited
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from chalklab.files import digest_of, digest_path
 from chalklab.pipeline.fingerprints.inputs import data_digest, python_digest
 from chalklab.pipeline.fingerprints.libraries import environment_digest, requirements_digest
-from chalklab.pipeline.fingerprints.loose_files import loose_digest
+from chalklab.pipeline.fingerprints.loose_files import generated_files, loose_digest
 from chalklab.pipeline.fingerprints.source import package_digest, source_digest
 from chalklab.pipeline.project import Project
 
@@ -29,7 +29,8 @@ def stage_digest(project: Project, *names: str) -> str:
 @cache
 def user_code_digest(project: Project) -> str:
     """Hash all that a user's module could import."""
-    return digest_of(python_digest(project), package_digest(), environment_digest(project))
+    modules = python_digest(project, generated_files(project))
+    return digest_of(modules, package_digest(), environment_digest(project))
 
 
 def model_digest(project: Project, config: Any) -> str:

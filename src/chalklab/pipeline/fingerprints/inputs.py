@@ -35,12 +35,12 @@ def data_digest(project: Project) -> str:
     return files_digest(project.data, source_files(project.data))
 
 
-def python_digest(project: Project) -> str:
+def python_digest(project: Project, generated: Collection[Path]) -> str:
     """Hash the modules in the project and on Python's path, and the files in their packages."""
     python = (sys.prefix, sys.base_prefix)
     path = (Path(each).resolve() for each in sys.path if not each.startswith(python))
     folders = {*project.code_folders, *(each for each in path if not is_site_folder(each))}
-    leave_out = {PACKAGE, *folders, *(project.root / name for name in NOT_CODE)}
+    leave_out = {PACKAGE, *generated, *folders, *(project.root / name for name in NOT_CODE)}
     digests = set()
     for folder in folders:
         names = source_files(folder, leave_out)
