@@ -99,7 +99,7 @@ def test_split_folders_and_what_is_left_out(store):
         ("b/2", "train"),
         ("a/3", "test"),
     ]
-    assert "2, such as README" in read_corpus(path).notes[0]
+    assert "2 files outside the class folders, such as README" in read_corpus(path).notes[0]
 
 
 def test_ids_stay_unique_across_splits(store):

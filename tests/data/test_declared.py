@@ -48,6 +48,22 @@ def test_arff_dates_follow_their_format(read, form, cell, expected):
         read(arff(f"date {form}", "soon,1"))
 
 
+def test_arff_years_of_two_digits_get_their_century_as_in_any_file(read):
+    table = read(arff("date MM/dd/yy", "02/03/55,1", "02/03/72,2", "02/03/99,3")).table
+    assert list(table["x"]) == [pd.Timestamp(year, 2, 3) for year in (1955, 1972, 1999)]
+
+
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+def test_arff_starts_with_a_comment_under_any_line_ending(read, ending):
+    text = "% from Weka\n" + arff("real", "1,2", "3,4")
+    assert values(read(text.replace("\n", ending)).table["x"]) == [1, 3]
+
+
+def test_a_word_among_arffs_numbers_is_named_with_its_line(read):
+    with pytest.raises(ChalklabError, match=r"Line 6 .*'many'"):
+        read(arff("real", "1,1", "many,2"))
+
+
 def test_arff_weights_weigh_the_rows(read):
     rows = ["1,2,{0.5}", "{0 3, 1 4}, {2}", *(f"{at % 7},{at}" for at in range(5, 40))]
     dataset = read(arff("real", *rows), target="y")
@@ -87,6 +103,22 @@ def test_pandas_types_survive_their_files(read, method):
     pd.testing.assert_frame_equal(table.reset_index(drop=True), read_table(frame).table)
 
 
+@pytest.mark.parametrize("method", ["to_parquet", "to_feather"])
+def test_a_named_range_index_is_a_column_and_intervals_are_left_out(read, method):
+    years = pd.RangeIndex(2000, 2015, 5, name="year")
+    frame = pd.DataFrame({"band": pd.interval_range(0, 3), "y": [3, 1, 2]}, years)
+    dataset = read(written(getattr(frame, method)))
+    assert dataset.table.to_dict("list") == {"y": [3, 1, 2], "year": [2000, 2005, 2010]}
+    assert "Left out the column 'band'" in dataset.notes[0]
+
+
+def test_the_bins_of_pandas_cut_are_categories_or_a_clear_error(read):
+    frame = pd.DataFrame({"age": pd.cut([5, 30, np.nan, 7], [0, 18, 65]), "y": [3, 1, 2, 4]})
+    assert values(read_table(frame).table["age"]) == ["(0, 18]", "(18, 65]", None, "(0, 18]"]
+    with pytest.raises(ChalklabError, match="intervals as text"):
+        read(written(frame.to_feather))
+
+
 @pytest.mark.parametrize("version", [114, 117, 118])
 @pytest.mark.parametrize(
     ("codes", "labels", "expected"),
@@ -123,8 +155,15 @@ def test_json_lines_with_an_empty_record_or_half_an_emoji(read):
         ("0|0|0|0|15%|2,5%", [0, 0, 0, 0, 0.15, 0.025]),
         ("0.0|40k|0|55k", [0, 40, 0, 55]),
         ("0|0|0|3 kg|0|7 kg", [0, 0, 0, 3, 0, 7]),
+        ("0|2 years|1 year|5 years", [0, 2, 1, 5]),
+        ("1 lb|0|1 lb|3 lbs", [1, 0, 1, 3]),
+        (
+            "|".join(["0"] * 400 + [f"{n}h 5m" for n in range(1, 15)]),
+            list(pd.to_timedelta([0] * 400 + [60 * n + 5 for n in range(1, 15)], "min")),
+        ),
         ("1h 30m|0|2h 5m|45m 10s", list(pd.to_timedelta([5400, 0, 7500, 2710], "s"))),
     ],
+    ids=lambda cells: str(cells)[-20:],
 )
 def test_zero_needs_no_unit(column, cells, expected):
     assert column(cells) == expected

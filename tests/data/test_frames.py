@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from chalklab.cli.options import picked
+from chalklab.cli.options import from_options
 from chalklab.cli.parser import command_line
 from chalklab.data.dataset import Dataset, kinds
 from chalklab.data.loading import read_dataset
@@ -91,7 +91,7 @@ def test_declarations_from_the_command_line(shops, tmp_path):
     options = vars(
         command_line().parse_args(["compare", "shops.csv", "--out", "o", *flags.split()])
     )
-    read_dataset(shops, picked(Source, options), "y").save(tmp_path / "saved")
+    read_dataset(shops, from_options(Source, options), "y").save(tmp_path / "saved")
     dataset = Dataset.load(tmp_path / "saved")
     assert dataset.declared == {"Post code": "category", "branch": "number"}
     assert dataset.dialect["missing"] == ["-999", "$8"]

@@ -54,7 +54,7 @@ def answers(folder, last, label_key=None):
 def test_a_header_is_not_data(challenge, files):
     found, clean = read_corpus(challenge(files)), read_corpus(challenge(PLAIN, "clean"))
     assert found.table.drop(columns="id").equals(clean.table.drop(columns="id"))
-    assert any("Header" in note for note in found.notes) == (files != PLAIN | HEADERS)
+    assert any("header line" in note for note in found.notes) == (files != PLAIN | HEADERS)
 
 
 def test_an_undeclared_header_is_refused(challenge):

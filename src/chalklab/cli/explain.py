@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from chalklab.cli.options import model_path, picked, trusted_classes
+from chalklab.cli.options import from_options, model_path, trusted_classes
 from chalklab.data.options import ReadOptions
 from chalklab.errors import SettingError
 from chalklab.pipeline.explain import explain_row
@@ -25,5 +25,5 @@ def main(
     elif len(words) > 1:
         raise SettingError("row", f"takes one table, as in: explain {model} new.csv --row {row}")
     else:
-        rows = NewRows(first, picked(ReadOptions, options), options.get("text_column"))
+        rows = NewRows(first, from_options(ReadOptions, options), options.get("text_column"))
         print(explain_row(load_table_model(path, trusted), rows, row))

@@ -11,7 +11,7 @@ from chalklab.pipeline.project import Project
 Settings = TypeVar("Settings")
 
 
-def picked(kind: type[Settings], options: dict[str, Any]) -> Settings:
+def from_options(kind: type[Settings], options: dict[str, Any]) -> Settings:
     """Make a dataclass from the options that are named like its fields."""
     names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
     return kind(**{name: options[name] for name in names if name in options})

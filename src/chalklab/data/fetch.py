@@ -4,7 +4,7 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import pooch
@@ -16,15 +16,11 @@ from chalklab.files import PARTIAL_SUFFIX
 
 TIMEOUT_SECONDS = 30
 PAUSES = (2, 5, 15)  # seconds before each further try
-_RETRY_STATUSES = {403, 429, 500, 502, 503, 504}  # 20 Newsgroups' host says 403 when it is busy
+_BUSY = {403, 429, 500, 502, 503, 504}  # 20 Newsgroups' host says 403 when it is busy
 
 
 def fetch(
-    raw_folder: Path,
-    names: Iterable[str] | None = None,
-    *,
-    originals: Mapping[str, list[Download]],
-    progress: bool = True,
+    raw_folder: Path, names: Iterable[str] = (), *, originals: Mapping[str, list[Download]]
 ) -> list[str]:
     """Download the named originals, or all, and return a line about each.
 
@@ -43,7 +39,7 @@ def fetch(
             lines.append(f"Kept {target}, {_condition(raw_folder, originals[name])}.")
             continue
         try:
-            _download_whole(originals[name], target, progress)
+            _download_whole(originals[name], target)
             lines.append(f"Downloaded {target}.")
         except ChalklabError as error:
             failures[name] = error
@@ -73,7 +69,7 @@ def _condition(raw_folder: Path, files: list[Download]) -> str:
     return "which is the original"
 
 
-def _download_whole(files: list[Download], target: Path, progress: bool) -> None:
+def _download_whole(files: list[Download], target: Path) -> None:
     """Gather and check all the files in a hidden folder, and then move them in with one rename."""
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
@@ -82,7 +78,7 @@ def _download_whole(files: list[Download], target: Path, progress: bool) -> None
             shutil.rmtree(leftover, ignore_errors=True)
         with tempfile.TemporaryDirectory(PARTIAL_SUFFIX, prefix, target.parent) as scratch:
             for file in files:
-                _download(file, Path(scratch, file.path), progress)
+                _download(file, Path(scratch, file.path))
             if not all(Path(scratch, file.path).exists() for file in files):
                 raise ChalklabError("Another fetch, running at once, cleared this one's files.")
             if not _is_taken(target):
@@ -91,26 +87,17 @@ def _download_whole(files: list[Download], target: Path, progress: bool) -> None
         raise ChalklabError(f"Cannot write {target}: {error.strerror}.") from error
 
 
-def _download(file: Download, path: Path, progress: bool) -> None:
+def _download(file: Download, path: Path, pauses: Sequence[int] = PAUSES) -> None:
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT_SECONDS)
     try:
-        for pause in PAUSES:
-            try:
-                return _retrieve(file, path, progress)
-            except requests.HTTPError as error:
-                if error.response is None or error.response.status_code not in _RETRY_STATUSES:
-                    raise
-                if progress:
-                    print(f"{error}. Trying again in {pause} s.", file=sys.stderr)
-                time.sleep(pause)
-        return _retrieve(file, path, progress)
+        pooch.retrieve(file.address, file.sha256, path.name, path.parent, downloader=downloader)
     except requests.HTTPError as error:
-        raise ChalklabError(f"The server refused: {error}.") from error
+        if not pauses or error.response is None or error.response.status_code not in _BUSY:
+            raise ChalklabError(f"The server refused: {error}.") from error
+        print(f"{error}. Trying again in {pauses[0]} s.", file=sys.stderr)
+        time.sleep(pauses[0])
+        _download(file, path, pauses[1:])
     except requests.RequestException as error:
         raise ChalklabError(f"The connection to {file.address} failed or broke off.") from error
     except ValueError as error:
         raise ChalklabError(f"What came from {file.address} has the wrong checksum.") from error
-
-
-def _retrieve(file: Download, path: Path, progress: bool) -> None:
-    downloader = pooch.HTTPDownloader(progressbar=progress, timeout=TIMEOUT_SECONDS)
-    pooch.retrieve(file.address, file.sha256, path.name, path.parent, downloader=downloader)

@@ -23,23 +23,14 @@ DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfi
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
-def holds_folders(path: Path) -> bool:
-    """Tell a folder or an archive of folders from a table, which may be zipped too."""
-    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-        with open_zip(path) as archive:
-            return sum(len(name) > 1 for name, _ in zip_members(archive)) > 1
-    return path.is_dir() or path.name.lower().endswith(TAR_SUFFIXES)
-
-
 def read_tree(path: Path) -> Tree:
     """Return the visible files, sorted by name. Nothing is extracted to disk."""
     if not path.exists():
         raise ChalklabError(f"{path} does not exist.")
-    read = (
-        _read_folder if path.is_dir() else _read_zip if path.suffix.lower() == ".zip" else _read_tar
-    )
+    read_archive = _read_zip if path.suffix.lower() == ".zip" else _read_tar
+    files = _read_folder(path) if path.is_dir() else read_archive(path)
     try:
-        return dict(sorted(read(path), key=lambda file: file[0]))
+        return dict(sorted(files, key=lambda file: file[0]))
     except DAMAGE as error:
         reason = str(error).partition("\n")[0].rstrip(":")
         raise ChalklabError(f"{path} is not a readable folder or archive: {reason}.") from error

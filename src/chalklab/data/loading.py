@@ -20,15 +20,12 @@ def read_dataset(
     path: Path | str | pd.DataFrame, source: Source, target: str | None = None
 ) -> Dataset:
     """Read a DataFrame, or the table or corpus that `path` holds."""
-    if isinstance(path, str | Path) and not Path(path).exists():
-        raise ChalklabError(f"{path} does not exist.")
-    if isinstance(path, str | Path) and is_corpus(path):
-        return read_corpus(
-            path,
-            text_column=source.text_column,
-            label_key=source.label_key,
-            encoding=source.encoding,
-        )
+    if isinstance(path, str | Path):
+        if not Path(path).exists():
+            raise ChalklabError(f"{path} does not exist.")
+        if is_corpus(path):
+            column, key = source.text_column, source.label_key
+            return read_corpus(path, text_column=column, label_key=key, encoding=source.encoding)
     from chalklab.data.tables import read_table
 
     return read_table(path, source.read_options, target=target)

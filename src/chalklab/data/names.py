@@ -39,12 +39,8 @@ def matches(names: list[str], asked: Iterable[str]) -> dict[str, list[int]]:
     by_spelling: dict[str, list[int]] = {}
     for name, place in exact.items():
         by_spelling.setdefault(canonical_name(name), []).append(place)
-    return {
-        name: [exact[tidy(name)]]
-        if tidy(name) in exact
-        else by_spelling.get(canonical_name(name), [])
-        for name in asked
-    }
+    found = {name: by_spelling.get(canonical_name(name), []) for name in asked}
+    return found | {name: [exact[tidy(name)]] for name in found if tidy(name) in exact}
 
 
 def _no_such_column(absent: list[str], names: list[str], matched: set[int]) -> str:

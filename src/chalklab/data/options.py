@@ -7,7 +7,7 @@ from chalklab.errors import ChalklabError, suggestion
 from chalklab.spelling import canonical_name, spelling
 
 KINDS = ("number", "boolean", "date", "time", "duration", "category", "text")
-SPELT_TARGET = "spelt_target"  # in a dialect: as labels, the target's numbers would say more
+SPELT_TARGET = "spelt_target"  # in a dialect: the target has spellings such as 3.10 for 3.1
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 

@@ -21,7 +21,7 @@ def listed(items: Iterable[str]) -> str:
 
 def first_few(items: Sequence[str], most: int) -> str:
     """Return "a, b, c", or "a, b, …" if there are too many."""
-    return ", ".join(items[:most]) + ", …" * (len(items) > most)
+    return ", ".join([*items[:most], "…"] if len(items) > most else items)
 
 
 def shown(text: str) -> str:

@@ -1,6 +1,7 @@
 """Reading a corpus: a folder for each class, a Gonito challenge, or an archive of either."""
 
 import re
+import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,15 +11,18 @@ import pandas as pd
 from chalklab.data.corpora.gonito import challenge_dialect, is_challenge, read_challenge
 from chalklab.data.dataset import DEV, ID, LABEL, SPLIT, TEST, TEXT, TRAIN, Dataset, Origin
 from chalklab.data.file_tree import (
+    TAR_SUFFIXES,
     Name,
     Tree,
     content_of,
-    holds_folders,
+    open_zip,
     read_tree,
     size_of,
     text_of,
+    zip_members,
 )
 from chalklab.data.limits import check_text_size
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.rules import NONE, check, whole
 
@@ -33,8 +37,12 @@ _SPLIT_ENDINGS = {
 
 
 def is_corpus(path: Path | str) -> bool:
-    """Return whether `path` is for `read_corpus`, and not a table."""
-    return holds_folders(Path(path))
+    """Tell a folder or an archive of folders from a table, which may be zipped too."""
+    path = Path(path)
+    if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
+        with open_zip(path) as archive:
+            return sum(len(name) > 1 for name, _ in zip_members(archive)) > 1
+    return path.is_dir() or path.name.lower().endswith(TAR_SUFFIXES)
 
 
 def read_corpus(
@@ -128,10 +136,8 @@ def _read_class_folders(
     ]
     rows.sort(key=lambda row: list(_SPLIT_ENDINGS).index(row[3]))
     if ignored:
-        example = "/".join(ignored[0])
-        notes.append(
-            f"Files left out, being in no class's folder: {len(ignored)}, such as {example}."
-        )
+        count, example = counted(len(ignored), "file"), "/".join(ignored[0])
+        notes.append(f"Left out {count} outside the class folders, such as {example}.")
     return rows, notes
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from chalklab.data.dataset import DEV, TEST, TRAIN
 from chalklab.data.file_tree import DAMAGE, Name, Tree, content_of, text_of
 from chalklab.data.limits import TEXT_BYTES, check_text_size
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError, SettingError, suggestion
 
 NONE = "NONE"
@@ -76,12 +77,13 @@ def read_challenge(
         for line in _read_split(tree, split, folder, config, encoding, headed, notes)
     ]
     _check_label_key(lines, label_key)
-    notes += [f"Header lines, left out: {', '.join(map('/'.join, headed))}."] if headed else []
+    if headed:
+        notes.append(f"Left out the header line of {', '.join(map('/'.join, headed))}.")
     if text_column is None and (wide := sum("\t" in line.fields.strip() for line in lines)):
-        notes.append(f"Lines with several columns, read as one text (see text_column): {wide}.")
-    if others := {name[0] for name in tree if len(name) == 2 and name[1].startswith("in.tsv")}:
-        unread = sorted(others - set(FOLDER_OF.values()))
-        notes += [f"The split {name} was not read." for name in unread]
+        count = counted(wide, "line")
+        notes.append(f"Read several columns as one text in {count} (--text-column).")
+    splits = {name[0] for name in tree if len(name) == 2 and name[1].startswith("in.tsv")}
+    notes += [f"The split {name} was not read." for name in sorted(splits - {*FOLDER_OF.values()})]
     rows = [
         (
             f"{line.folder}/{line.number}",

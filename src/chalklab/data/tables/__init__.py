@@ -21,6 +21,7 @@ from chalklab.data.options import ReadOptions
 from chalklab.data.tables.columns import read_columns
 from chalklab.data.tables.formats import read_grid
 from chalklab.data.tables.formats.frames import frame_grid
+from chalklab.data.tables.grid import Grid
 from chalklab.data.tables.reading import Reading
 from chalklab.data.tables.rows.totals import without_totals
 from chalklab.errors import ChalklabError
@@ -53,17 +54,17 @@ def read_table(
         grid = frame_grid(path, reading)
         if not reading.is_for_new_rows:  # those get an answer each
             grid = without_totals(grid, reading)
-        return _dataset(read_columns(grid, reading), reading)
+        return _dataset(grid, reading)
     if not isinstance(path, str | PathLike):
         raise ChalklabError(f"Give a path or a pandas DataFrame, not {type(path).__name__}.")
     try:
-        grid = without_totals(read_grid(Path(path), reading), reading)
-        return _dataset(read_columns(grid, reading), reading)
+        return _dataset(without_totals(read_grid(Path(path), reading), reading), reading)
     except ChalklabError as error:
         raise ChalklabError(f"{path}: {error}") from None
 
 
-def _dataset(table: pd.DataFrame, reading: Reading) -> Dataset:
+def _dataset(grid: Grid, reading: Reading) -> Dataset:
+    table = read_columns(grid, reading)
     notes = reading.notes.worded()
     return Dataset(
         table, "table", "user", notes, reading.dialect(), reading.declared, reading.utc_offsets

@@ -32,12 +32,12 @@ class ReadingNotes:
         self._notes[before, noun, after] = earlier + count, first
 
     def worded(self) -> list[str]:
-        notes = [
-            note
-            if isinstance(note, str)
-            else f"{note[0]} {counted(count, note[1])}{note[2]} (first: {first})."
-            for note, (count, first) in self._notes.items()
-        ]
+        notes = []
+        for note, (count, first) in self._notes.items():
+            if not isinstance(note, str):
+                before, noun, after = note
+                note = f"{before} {counted(count, noun)}{after} (first: {first})."
+            notes.append(note)
         if marks := self.missing_markers:
             spelt = ", ".join(f"{mark!r} ({count:,})" for mark, count in sorted(marks.items()))
             notes.append(f"Read {counted(marks.total(), 'cell')} as missing: {spelt}.")
@@ -96,13 +96,9 @@ class Reading:
     def known_conventions(self, key: str) -> set[Any]:
         """Return what earlier blocks showed, or else what training did."""
         # Another separator suggests another country's file, so nothing can carry over.
-        is_alike = (
-            key in self.training_dialect
-            and self.training_dialect.get("separator") == self.separator
-        )
-        return self.earlier_conventions.get(key) or (
-            {self.training_dialect[key]} if is_alike else set()
-        )
+        training = self.training_dialect
+        applies = key in training and training.get("separator") == self.separator
+        return self.earlier_conventions.get(key) or ({training[key]} if applies else set())
 
     def dialect(self) -> dict[str, Any]:
         """Return how the file was written, which settles what a file of new rows leaves open."""

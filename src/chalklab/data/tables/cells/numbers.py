@@ -134,9 +134,8 @@ def _affixes(outline: str) -> Affixes:
     is_negative = parts["open"] or "-" in parts.group("sign", "inner_sign", "last_sign")
     is_above = parts["above"] or parts["last_sign"] == "+"
     side = "below" if parts["below"] else "above" if is_above else ""
-    return Affixes(
-        -1 if is_negative else 1, (parts["currency"] or "") + (parts["unit"] or ""), side
-    )
+    unit = (parts["currency"] or "") + (parts["unit"] or "")
+    return Affixes(-1 if is_negative else 1, unit, side)
 
 
 def cast_plain(cells: pa.ChunkedArray, mark: str | None) -> np.ndarray | None:

@@ -1,7 +1,7 @@
 """Columns of dates, times of day and durations."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from typing import Any
@@ -49,7 +49,8 @@ def _exceeds_24_hours(column: RawColumn) -> bool:
 
 def read_durations(column: RawColumn) -> Any:
     if not column.kind:
-        if not any(map(dates.parse_duration, column.sample)):
+        are_zeros = all(_duration_or_zero(text) == timedelta() for text in column.sample)
+        if not any(map(dates.parse_duration, column.counts if are_zeros else column.sample)):
             return None
         are_clocks = any(":" in text for text in column.sample) and not column.is_target
         if len(column.counts) <= FEW_LEVELS and column.has_repeats and not are_clocks:
@@ -59,6 +60,10 @@ def read_durations(column: RawColumn) -> Any:
     if short := list(filter(dates.MINUTES_SECONDS.fullmatch, durations)):
         column.note(column.isin(short), "read as minutes and seconds")
     return column.map_values(durations, pa.duration("us")).to_numpy()
+
+
+def are_durations(texts: Iterable[str]) -> bool:
+    return all(_duration_or_zero(text) is not None for text in texts)
 
 
 def _duration_or_zero(text: str) -> timedelta | None:
@@ -80,11 +85,11 @@ def read_dates(column: RawColumn) -> np.ndarray | None:
     )
     offsets = column.map_values({text: dates.utc_offset(text) for text in found}, pa.duration("us"))
     local = column.map_values(moments, pa.timestamp("us")).to_numpy() + since
-    return remember_century(column, on_one_clock(column, local, offsets.to_numpy()))
+    return remember_century(column, local_times(column, local, offsets.to_numpy()))
 
 
-def on_one_clock(column: RawColumn, local: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Keep the local times, which people's days follow. Offsets that differ are kept for order."""
+def local_times(column: RawColumn, local: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Return the local times, which daily patterns follow. UTC offsets are kept for ordering."""
     if column.reading.training_dialect.get("utc"):  # as a model of format 1 or 2 was trained
         return local - offsets
     known = offsets[~np.isnat(offsets)]

@@ -10,7 +10,7 @@ import pyarrow as pa
 from chalklab.data.dataset import kind_of
 from chalklab.data.tables.columns import dates
 from chalklab.data.tables.columns.labels import read_booleans, read_labels
-from chalklab.data.tables.columns.numbers import finished, read_numbers
+from chalklab.data.tables.columns.numbers import as_number_column, read_numbers
 from chalklab.data.tables.columns.raw import RawColumn
 from chalklab.data.tables.grid import is_numeric, is_text
 
@@ -56,7 +56,7 @@ def _typed(column: RawColumn) -> Any:
     """Return the values of a column whose own type is the kind to be read."""
     raw = column.raw
     if is_numeric(raw):
-        return finished(column, raw.to_numpy()) if column.kind in (None, "number") else None
+        return as_number_column(column, raw.to_numpy()) if column.kind in (None, "number") else None
     values = _to_pandas(raw)
     kind = kind_of(values.dtype)
     if column.kind not in (None, kind):
@@ -66,7 +66,7 @@ def _typed(column: RawColumn) -> Any:
     if kind == "date":
         if raw.type.tz:  # pandas knows the zones on every system, and Arrow does not
             local = raw.to_pandas().dt.tz_localize(None).to_numpy()
-            values = dates.on_one_clock(column, local, local - values)
+            values = dates.local_times(column, local, local - values)
         dates.remember_century(column, values)
     return values
 

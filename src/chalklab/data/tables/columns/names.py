@@ -19,9 +19,9 @@ def named_columns(
     """Return the columns by name, and the target's name among them."""
     target = reading.target
     asked = [*like, *([] if target is None else [target])]
-    names, cells = _without_margins(grid, reading.notes)
+    names, cells = _named_by_position(grid, reading.notes)
     if like and target is None and not grid.has_header:
-        names, cells = _by_position(grid, len(cells), like, reading)
+        names, cells = _as_in_training(grid, len(cells), like, reading)
     names = _distinct(names, set(map(canonical_name, asked)), reading.notes)
     places = column_places(names, asked)
     for name in like:
@@ -31,8 +31,8 @@ def named_columns(
     return dict(zip(names, cells, strict=True)), None if target is None else names[places[target]]
 
 
-def _without_margins(grid: Grid, notes: ReadingNotes) -> tuple[list[str], list[pa.ChunkedArray]]:
-    """Name the nameless columns by position, and leave out the margins around the table."""
+def _named_by_position(grid: Grid, notes: ReadingNotes) -> tuple[list[str], list[pa.ChunkedArray]]:
+    """Name the unnamed columns by position, and leave out those that are empty too."""
     used = [
         bool(name) or not _is_empty(c) for name, c in zip(grid.names, grid.columns, strict=True)
     ]
@@ -44,10 +44,9 @@ def _without_margins(grid: Grid, notes: ReadingNotes) -> tuple[list[str], list[p
     if empty := len(used) - len(places):
         notes.add(f"Left out {counted(empty, 'column')} with no name and no values.")
     names = [grid.names[place] or f"column_{place + 1}" for place in places]
-    if grid.has_header and (
-        new := [n for n, p in zip(names, places, strict=True) if not grid.names[p]]
-    ):
-        notes.add(f"Named {counted(len(new), 'nameless column')} by position: {new[0]!r}.")
+    new = [name for name, place in zip(names, places, strict=True) if not grid.names[place]]
+    if grid.has_header and new:
+        notes.add(f"Named {counted(len(new), 'unnamed column')} by position: {new[0]!r}.")
     return names, [grid.columns[place] for place in places]
 
 
@@ -56,7 +55,7 @@ def _is_empty(cells: pa.ChunkedArray) -> bool:
     return not pc.max(lengths).as_py()
 
 
-def _by_position(
+def _as_in_training(
     grid: Grid, filled: int, like: Mapping[str, str], reading: Reading
 ) -> tuple[list[str], list[pa.ChunkedArray]]:
     """Name a header-less file's columns as in training, whether or not the target is among them.
@@ -82,7 +81,7 @@ def _by_position(
             f"Add a first line that names them. The model needs {', '.join(used[:8])}."
         )
     if (names := fitting[0]) != whole:
-        reading.notes.add(f"Took the columns for {first_few(names, 8)}.")
+        reading.notes.add(f"No header: the columns were read as {first_few(names, 8)}.")
     return names, grid.columns[: len(names)]
 
 

@@ -1,4 +1,4 @@
-"""Columns of numbers, with their units, decimal mark and limits of measurement."""
+"""Columns of numbers, with their units, decimal mark and detection limits."""
 
 import re
 
@@ -15,6 +15,7 @@ from chalklab.data.tables.cells.numbers import (
     number_form,
     parse_numbers,
 )
+from chalklab.data.tables.columns.dates import are_durations
 from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rarely_parsed, value_counts
 from chalklab.data.wording import shown
 from chalklab.spelling import LIMIT_MARKS, spelling
@@ -22,9 +23,9 @@ from chalklab.spelling import LIMIT_MARKS, spelling
 _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
 _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)[0-9]{2}")
 _PADDED = re.compile(r"[.,][1-9]0$")
-_TELLS_MORE = re.compile(r"[.,]\d+0$|\d[eE]|^-?0\d|^-0$")  # than its value does: 3.10, 1e3, 01.5
+_NOT_SHORTEST = re.compile(r"[.,]\d+0$|\d[eE]|^-?0\d|^-0$")  # spellings such as 3.10, 1e3 and 01.5
 _MOST_VERSIONS, _MOST_CLASSES = 100, 1000
-_CHANCE = 1e-3  # below which the lack of final zeros is no accident
+_SIGNIFICANCE = 1e-3  # of the test that other values lack their trailing zeros by chance
 _NEVER_IMPLIED = {*"%kKMaAbBcC"}  # 5 is not 5%, 5k or 5a, though among dollars it is $5
 
 
@@ -49,15 +50,14 @@ def read_numbers(column: RawColumn) -> np.ndarray | None:
         values = cast_plain(column.filled, mark)
     if values is None:
         values = _written_numbers(column)
-    if values is None:
+    if values is None or (not column.kind and _are_labels_as_written(column, values)):
         return None
-    if not column.kind and _are_labels_as_written(column, values):
-        return None
-    column.reading.conventions["decimal"] |= {mark} if mark else set()
-    return finished(column, values)
+    if mark:
+        column.reading.conventions["decimal"].add(mark)
+    return as_number_column(column, values)
 
 
-def finished(column: RawColumn, values: np.ndarray) -> np.ndarray:
+def as_number_column(column: RawColumn, values: np.ndarray) -> np.ndarray:
     """Empty the user's codes, refuse infinities, and make 12 and 12.0 the same column."""
     for code in column.reading.missing_numbers:
         if count := int(np.count_nonzero(values == code)):
@@ -82,15 +82,16 @@ def _are_labels_as_written(column: RawColumn, values: np.ndarray) -> bool:
     if is_whole and not column.is_target:
         return False
     counts = column.counts
-    if column.is_target and any(map(_TELLS_MORE.search, counts)):
+    if column.is_target and any(map(_NOT_SHORTEST.search, counts)):
         is_one_each = is_whole and len(counts) == len(np.unique(values[~np.isnan(values)]))
-        column.reading.dialect_entries |= {} if is_one_each else {SPELT_TARGET: True}
+        if not is_one_each:
+            column.reading.dialect_entries[SPELT_TARGET] = True
     twins = {text: text[:-1] for text in counts if _PADDED.search(text) and text[:-1] in counts}
     if not twins or len(counts) > _MOST_VERSIONS or not column.has_repeats:
         return False
     padded, short = (sum(map(counts.__getitem__, each)) for each in (twins, twins.values()))
     alone = sum(counts[t] for t in counts.keys() - twins.values() if re.search(r"[.,][1-9]$", t))
-    if len(counts) > 2 and (short / (short + padded)) ** alone > _CHANCE:
+    if len(counts) > 2 and (short / (short + padded)) ** alone > _SIGNIFICANCE:
         return False
     where = column.isin(list(twins))
     why = "equal to another value as a number but not as written, so the column is text (--as)"
@@ -120,7 +121,10 @@ def _written_numbers(column: RawColumn) -> np.ndarray | None:
     unit, is_read = _in_one_unit(numbers, numbers.fitting(mark))
     if not column.kind and _are_levels(column, numbers, is_read, unit):
         return None
-    if not column.accept(value_counts(column.filled.filter(~is_read)), "number"):
+    unparsed = value_counts(column.filled.filter(~is_read))
+    if not column.kind and unparsed and are_durations(column.counts):
+        return None  # "1h 30m" among "45m" and zeros
+    if not column.accept(unparsed, "number"):
         return None
     if mark is None and (is_read & numbers.ambiguous()).any():
         mark = _decimal_mark(column, numbers, is_read)
@@ -139,6 +143,8 @@ def _in_one_unit(numbers: Numbers, is_number: Mask) -> tuple[str, Mask]:
     counts = numbers.units[is_number & ~is_bare_zero].remove_unused_categories().value_counts()
     unit = counts.idxmax() if len(counts) else ""
     fitting = {unit} if unit in _NEVER_IMPLIED else {unit, ""}
+    if len(singular := unit.removesuffix("s")) > 1:  # 1 year and 2 years, but not 1 m and 2 ms
+        fitting |= {singular, f"{singular}s"}
     if len(counts) == 2 and unit == "":
         fitting |= set(counts.index) & set("$€£")
     return unit, is_bare_zero | (is_number & numbers.units.isin(fitting))

@@ -59,8 +59,9 @@ class RawColumn:
         if pa.types.is_duration(self.raw.type):  # Arrow would give a count of microseconds
             return pa.chunked_array([pa.array(self.raw.to_pandas().astype("str"), pa.string())])
         cells = self.raw.cast(pa.string())
-        is_pythons = pa.types.is_boolean(self.raw.type) and self.reading.source == "frame"
-        return pc.ascii_capitalize(cells) if is_pythons else cells
+        if pa.types.is_boolean(self.raw.type) and self.reading.source == "frame":
+            return pc.ascii_capitalize(cells)  # as Python spells them
+        return cells
 
     @cached_property
     def floats(self) -> np.ndarray | None:
@@ -76,8 +77,7 @@ class RawColumn:
         """The cells as strings without their padding, and null where empty."""
         if self.floats is not None:
             return self.strings
-        cells = pc.utf8_trim(self.strings, PADDING)
-        return without(cells, [""])
+        return without(pc.utf8_trim(self.strings, PADDING), [""])
 
     @cached_property
     def cells(self) -> pa.ChunkedArray:
@@ -134,11 +134,8 @@ class RawColumn:
         """Decide what the cells that are not of this kind mean for the column."""
         if not unparsed:
             return True
-        count, are_few, where = (
-            sum(unparsed.values()),
-            self._are_few(unparsed),
-            self.isin(list(unparsed)),
-        )
+        count, are_few = sum(unparsed.values()), self._are_few(unparsed)
+        where = self.isin(list(unparsed))
         # "Not measured" is one more missing-value marker, but "1O.5" and "5 lb" hold a value.
         # Times are mostly typed by hand, and a typo among them is missing too.
         is_clock = kind in ("time", "duration")
@@ -188,9 +185,8 @@ class RawColumn:
 
     def error(self, where: Where, problem: str) -> ChalklabError:
         place, cell = self._first(where)
-        return ChalklabError(
-            f"{place[0].upper()}{place[1:]}, column {self.name!r}: {cell} {problem}"
-        )
+        place = place[0].upper() + place[1:]
+        return ChalklabError(f"{place}, column {self.name!r}: {cell} {problem}")
 
     def _first(self, where: Where) -> tuple[str, str]:
         row = int(np.argmax(where))

@@ -34,7 +34,7 @@ _BINARY = {
 }
 _TEXT = {
     rb'(?:\s|(?:#|//|```)[^\n]*+)*+\{[ \t]*(?:"|\}[ \t]*[\r\n])': typed_files.read_json_lines,
-    rb"(?i)(?:\s|%[^\n]*+)*+@relation\s": read_arff,
+    rb"(?i)(?:\s|%[^\r\n]*+)*+@relation\s": read_arff,
 }
 
 

@@ -16,6 +16,7 @@ from chalklab.errors import ChalklabError
 
 _TOKEN = re.compile(r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|%.*|[{}]|[^\s,{}]+""")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
+_NUMERIC = ("numeric", "real", "integer")
 WEIGHT = "instance weight"  # the column for the weights that rows may end in
 
 # The fields of Java's SimpleDateFormat. A short one stands for any length that is not listed.
@@ -55,7 +56,7 @@ def read_arff(text: str, reading: Reading) -> Grid:
             raise ChalklabError(f"Line {number} cannot be read as ARFF: {error}") from None
     frame = pd.DataFrame(rows, range(1, len(rows) + 1), range(len(attributes)), dtype="str")
     types = dict.fromkeys(["{", "string"], "category")
-    types |= dict.fromkeys(["numeric", "real", "integer"], "float")
+    types |= dict.fromkeys(_NUMERIC, "float")
     frame = frame.astype({at: types.get(each.kind, "str") for at, each in enumerate(attributes)})
     frame = frame.set_axis([each.name for each in attributes], axis=1)
     if set(weights) - {1.0}:
@@ -76,18 +77,22 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str | None]:
     for cell, each in zip(cells, attributes, strict=True):
         if each.kind == "{" and cell is not None and cell not in each.labels:
             raise ChalklabError(f"{shown(cell)} is no label of {each.name!r}.")
+        if each.kind in _NUMERIC and cell is not None:
+            float(cell)  # so that the error has its line
     return [
-        _iso_date(cell, each.date_format) if each.date_format and cell else cell
+        _standard_date(cell, each.date_format) if each.date_format and cell else cell
         for cell, each in zip(cells, attributes, strict=True)
     ]
 
 
-def _iso_date(cell: str, java_format: str) -> str:
+def _standard_date(cell: str, java_format: str) -> str:
     python_format = re.sub(r"'([^']*)'|([A-Za-z])\2*|%", _python_field, java_format)
     try:
         moment = datetime.strptime(cell, python_format)
     except (ValueError, re.error):
         raise ChalklabError(f"{shown(cell)} is not a date of the form {java_format}.") from None
+    if "%y" in python_format:  # the century is chosen for the whole column, as in any file
+        return moment.strftime("%d.%m.%y %H:%M:%S.%f%z")
     has_day = re.search("%[YymbBdj]", python_format)
     return (moment if has_day else moment.time()).isoformat()
 

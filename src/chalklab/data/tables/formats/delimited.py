@@ -93,12 +93,13 @@ class Delimited:
         """R escapes a quote with a backslash, and many programs write TSV with no quoting."""
         if b'"' not in self.content:
             return {}
-        others: list[dict[str, Any]] = [{"escapechar": "\\"}] * self._has_escaped_quotes
-        others += [{"quotechar": None}] * (self.separator == "\t")
-        fitting = (
-            each for each in [{}, *others] if self._quotes_pair(lines_of(self.content), each)
-        )
-        return next(fitting, {}) if others else {}
+        others: list[dict[str, Any]] = [{"escapechar": "\\"}] if self._has_escaped_quotes else []
+        if self.separator == "\t":
+            others.append({"quotechar": None})
+        if not others or self._quotes_pair(lines_of(self.content), {}):
+            return {}
+        fitting = (each for each in others if self._quotes_pair(lines_of(self.content), each))
+        return next(fitting, {})
 
     @cached_property
     def _has_escaped_quotes(self) -> bool:

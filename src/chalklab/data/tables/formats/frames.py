@@ -33,8 +33,12 @@ def arrow_grid(table: pa.Table, reading: Reading, first_row: int = 1) -> Grid:
     check_size(lines=len(table), columns=table.num_columns, cells=len(table) * table.num_columns)
     check_size(bytes=sum(text_bytes(chunk) for column in table.columns for chunk in column.chunks))
     rows = pd.Index(first_row + np.arange(len(table)))
-    described = (table.schema.pandas_metadata or {}).get("columns", [])
-    types = {each.get("field_name"): each for each in described}
+    metadata = table.schema.pandas_metadata or {}
+    for index in metadata.get("index_columns", []):
+        if isinstance(index, dict) and index["name"]:  # a range, of which only the ends are stored
+            values = index["start"] + index["step"] * (rows.to_numpy() - 1)
+            table = table.append_column(str(index["name"]), [values])
+    types = {each.get("field_name"): each for each in metadata.get("columns", [])}
     columns = [
         _with_pandas_type(column, types.get(name, {}))
         for name, column in zip(table.column_names, table.columns, strict=True)

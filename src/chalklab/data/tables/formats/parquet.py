@@ -51,7 +51,7 @@ def _flat_columns(file: pq.ParquetFile, rows: int, reading: Reading) -> pa.Schem
     check_size(bytes=rows * sum(column.length for column in file.schema))  # of fixed-size values
     flat = []
     for field in file.schema_arrow:
-        if pa.types.is_nested(field.type):
+        if pa.types.is_nested(getattr(field.type, "storage_type", field.type)):
             note_left_out(field.name, field.type, reading)
         else:
             flat.append(field)

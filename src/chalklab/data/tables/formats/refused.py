@@ -46,8 +46,9 @@ def refuse_other_formats(content: bytes) -> None:
     if content.startswith(ZIP):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = archive.namelist()
-            for member in _BY_MEMBER.keys() & members:
-                raise refusal(_BY_MEMBER[member])
+            for member, name in _BY_MEMBER.items():
+                if member in members:
+                    raise refusal(name)
             if "mimetype" in members and b"spreadsheet" not in archive.open("mimetype").read(99):
                 raise refusal("an OpenDocument file other than a spreadsheet")
 

@@ -45,9 +45,8 @@ def find_separator(content: bytes, reading: Reading) -> str:
         return ONE_COLUMN
     # Beside a tab or semicolon on every line, commas are decimal marks, however regular.
     offered = [mark for mark in "\t;" if all(mark in line for line in split)] or list(_SEPARATORS)
-    if len(offered := [mark for mark in offered if mark in sample]) == 1 and all(
-        offered[0] in line for line in lines
-    ):
+    offered = [mark for mark in offered if mark in sample]
+    if len(offered) == 1 and all(offered[0] in line for line in lines):
         return offered[0]
     from clevercsv import Detector
 
@@ -62,9 +61,10 @@ def _outline(cell: re.Match[str]) -> str:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    """Tell whether blanks part the columns, as from R's write.table or in the UCI archive."""
+    """Tell whether spaces separate the columns, as from R's write.table or in the UCI archive."""
     lines = [line for line in lines if not line.startswith("#")]
-    tabs = {line.count("\t") for line in lines[len(lines) > 2 :]}  # a header may have one fewer
+    below_header = lines[1:] if len(lines) > 2 else lines
+    tabs = {line.count("\t") for line in below_header}  # a header may have one fewer
     if len(tabs) == 1 and tabs != {0} and not all(re.search(r"\d  +-?\d", line) for line in lines):
         return False
     rows = [next(split_lines([line], " ", escapechar="\\")) for line in lines]

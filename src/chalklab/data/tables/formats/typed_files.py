@@ -27,7 +27,10 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 def read_feather(content: bytes, reading: Reading) -> Grid:
     starts = [found.start() - 6 for found in _PACKED_BUFFER.finditer(content, 8)]
     check_size(bytes=sum(int.from_bytes(content[at : at + 8], "little") for at in starts))
-    table = pa.ipc.open_file(pa.BufferReader(content)).read_all()
+    try:
+        table = pa.ipc.open_file(pa.BufferReader(content)).read_all()
+    except TypeError:  # Arrow writes the bins of `pandas.cut`, and cannot read them back
+        raise ChalklabError("A column's type cannot be read. Save any intervals as text.") from None
     table.validate(full=True)  # Arrow's kernels trust the file's offsets
     return arrow_grid(table, reading)
 
