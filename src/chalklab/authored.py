@@ -15,7 +15,6 @@ import yaml
 from chalklab.errors import ChalklabError, one_line, suggestion
 
 PACKAGE = "chalklab_lecture"  # the name under which a folder's modules import each other
-SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class Mistake(ChalklabError):
@@ -85,7 +84,7 @@ class Entries(dict[Any, Any]):
         return found
 
 
-class _Loader(SafeLoader):
+class _Loader(yaml.CSafeLoader):
     path: Path
 
     def entries(self, node: yaml.MappingNode) -> Entries:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 
 
 class ChalklabError(ValueError):
@@ -31,11 +32,11 @@ def naming(prefix: str) -> Iterator[None]:
 
 def suggestion(word: str, known: list[str]) -> str:
     """Return the end of an error message: the nearest known name, or the first few."""
-    from difflib import get_close_matches
-
     by_spelling = {name.casefold(): name for name in known}
     if nearest := get_close_matches(word.casefold(), by_spelling, n=1):
         return f"Did you mean {by_spelling[nearest[0]]!r}?"
+    if not known:
+        return "There are none."
     return f"Known: {', '.join(known[:12])}{', …' if len(known) > 12 else ''}."
 
 

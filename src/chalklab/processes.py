@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import psutil
 
-_PATIENCE = 5.0  # seconds
+_TIMEOUT_SECONDS = 5.0
 
 Result = TypeVar("Result")
 
@@ -28,7 +28,7 @@ class ProcessFamily:
 
     def end(self) -> None:
         """Kill every member. Whoever started the first must still wait for it."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
         # A process can start another between being found and being killed.
         while (members := self._members()) and time.monotonic() < deadline:
             for process in members:

@@ -73,7 +73,7 @@ def test_help_loads_no_library(sandbox):
 @pytest.mark.parametrize(
     ("file", "target", "name"),
     [
-        ("Żółte kwiaty (1).csv", "${oc.env:HOME}", "zote_kwiaty_1"),
+        ("Żółte kwiaty (1).csv", "${oc.env:HOME}", "zolte_kwiaty_1"),
         ("2024.csv", "no", "data_2024"),
         ("(aux).csv", "kind", "data_aux"),
     ],

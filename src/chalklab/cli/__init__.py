@@ -16,22 +16,20 @@ INTERRUPTED = 130
 _WITH_SETTINGS_AS_OPTIONS = ("check", "compare", "predict", "explain", "init")
 JUDGING_COMMANDS = ("check", "grade")  # their status 1 is a verdict, so an error has status 2
 
+OFFLINE = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": ""}
 # Set before any library loads. BLAS rounds differently on each number of threads, so it gets one,
 # and `map_blocks` uses the cores.
-ENVIRONMENT = {
+ENVIRONMENT = OFFLINE | {
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
-    "MLFLOW_DISABLE_TELEMETRY": "true",
-    "MLFLOW_MODEL_CATALOG_URI": "",
 }
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    # A notebook keeps the threads that it has in Jupyter.
-    kept = "THREADS" if arguments[:1] == ["check"] else ()
-    os.environ.update({key: value for key, value in ENVIRONMENT.items() if not key.endswith(kept)})
+    is_check = arguments[:1] == ["check"]  # a notebook keeps the threads that it has in Jupyter
+    os.environ.update(OFFLINE if is_check else ENVIRONMENT)
     gc.set_threshold(50_000)  # loading the libraries makes many objects and little garbage
     atexit.register(gc.freeze)  # or leaving takes a quarter of a second, to sweep up the libraries
     # Windows' console takes any letter, but a file or a pipe would get the local code page.

@@ -144,14 +144,14 @@ class Composer:
     def _scoring(
         self, run: RunSettings, validation: ValidationSettings, entry: dict[str, Any]
     ) -> dict[str, Any] | None:
-        """A run answers the question of its dataset's comparison, if that has the same target."""
+        """Return the metric and costs of the dataset's comparison, if it has the same target."""
         name = run.data_name
         if not (run.data.guards and (self.comparison(name) or name in self._layout.comparisons)):
             return None
         if run.data.target != self._group("data", name).get("target"):
             return None
         with naming(f"conf/comparison/{name}.yaml: "):
-            asked = _once(structured, ComparisonSettings, self.comparison(name))
+            asked = _memoised(structured, ComparisonSettings, self.comparison(name))
         scoring = {key: getattr(asked, key) for key in SCORING_KEYS}
         if validation.metric and METRICS[validation.metric].loss:
             scoring["metric"] = validation.metric
@@ -204,15 +204,15 @@ def _checked(
         if key != "seed" and not isinstance(section, dict):
             raise SettingError(key, f"must hold settings, not {section!r}")
     with naming("data."):
-        data = _once(structured, DataSettings, config["data"])
+        data = _memoised(structured, DataSettings, config["data"])
     with naming("validation."):
-        validation = _once(structured, ValidationSettings, config.get("validation", {}))
+        validation = _memoised(structured, ValidationSettings, config.get("validation", {}))
     with naming("model."):
         config["model"].pop(COMPARE, None)
         check(INPUT, config["model"].get(INPUT), one_of(*INPUTS, None))
         model = _constructor_arguments(config["model"])
     with naming("text."):
-        text = _once(_constructor_arguments, {"_target_": VECTORIZER, **config.get("text", {})})
+        text = _memoised(_constructor_arguments, {"_target_": VECTORIZER, **config.get("text", {})})
     del text["_target_"]
     if data.kind != "corpus":
         text = {}
@@ -224,14 +224,14 @@ def _checked(
     return settings, validation
 
 
-_CHECKED: dict[str, Any] = {}
+_MEMO: dict[str, Any] = {}
 
 
-def _once(check: Callable[..., Any], *arguments: Any) -> Any:
+def _memoised(check: Callable[..., Any], *arguments: Any) -> Any:
     """Checking is slow, and most runs share most of their sections."""
-    if (key := repr((check, arguments))) not in _CHECKED:
-        _CHECKED[key] = check(*arguments)
-    return deepcopy(_CHECKED[key])
+    if (key := repr((check, arguments))) not in _MEMO:
+        _MEMO[key] = check(*arguments)
+    return deepcopy(_MEMO[key])
 
 
 def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:
@@ -244,8 +244,7 @@ def _constructor_arguments(given: dict[str, Any]) -> dict[str, Any]:
 
 def _require_among(key: str, name: str, known: list[str]) -> None:
     if name not in known:
-        hint = suggestion(name, known) if known else "There are none."
-        raise SettingError(key, f"cannot be {name!r}. {hint}")
+        raise SettingError(key, f"cannot be {name!r}. {suggestion(name, known)}")
 
 
 def read_layout(project: Project) -> Layout:

@@ -11,7 +11,6 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from chalklab.authored import SafeLoader
 from chalklab.errors import ChalklabError, SettingError
 from chalklab.files import write_text
 
@@ -35,12 +34,11 @@ def read_yaml(path: Path) -> dict[Any, Any]:
 
 def save_settings(path: Path, settings: Any) -> None:
     """Hand settings to another process as they are. JSON has no infinity, and only text as keys."""
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    write_text(path, yaml.dump(settings, Dumper=dumper, sort_keys=False))
+    write_text(path, yaml.dump(settings, Dumper=yaml.CSafeDumper, sort_keys=False))
 
 
 def load_settings(path: Path) -> Any:
-    return yaml.load(path.read_bytes(), SafeLoader)
+    return yaml.load(path.read_bytes(), yaml.CSafeLoader)
 
 
 def resolved(config: dict[str, Any]) -> Any:

@@ -85,16 +85,26 @@ def is_text_in_yaml(name: str) -> bool:
 
 def lecture_name(file_name: str) -> str:
     """Return the name that a notebook gets as a lecture: `03-Trees` for `03 Trees.ipynb`."""
-    stem = PurePath(file_name).name.removesuffix(".ipynb").translate(str.maketrans("łŁ", "lL"))
-    letters = "".join(
-        c for c in unicodedata.normalize("NFKD", stem) if not unicodedata.combining(c)
-    )
-    name = "-".join(re.findall(r"[A-Za-z0-9_]+", letters))
+    stem = PurePath(file_name).name.removesuffix(".ipynb")
+    name = "-".join(re.findall(r"[A-Za-z0-9_]+", _without_accents(stem)))
     is_fit = not name_problem(name) and name.lower() not in RESERVED and is_text_in_yaml(name)
     return name if is_fit else f"lecture-{name}".rstrip("-")
 
 
+def dataset_name(file_name: str) -> str:
+    """Return the name that a file gets as a dataset: `sales_2024` for `Sales 2024.csv.gz`."""
+    stem = _without_accents(file_name.partition(".")[0]).encode("ascii", "ignore").decode()
+    name = "_".join(re.findall(r"[a-z0-9]+", stem.lower()))
+    is_fit = name[:1].isalpha() and not name_problem(name) and is_text_in_yaml(name)
+    return name if is_fit else f"data_{name}".rstrip("_")
+
+
+def _without_accents(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.translate(str.maketrans("łŁ", "lL")))
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
 def _require(key: str, name: str, listed_in: str, names: list[str]) -> None:
     if name not in names:
-        hint = suggestion(name, names) if names else ""
-        raise SettingError(key, f"has {name!r}, which is not listed in {listed_in}. {hint}".strip())
+        hint = suggestion(name, names)
+        raise SettingError(key, f"has {name!r}, which is not listed in {listed_in}. {hint}")

@@ -81,9 +81,9 @@ def mirror(source: Path, folder: Path, *, adopt: bool = False) -> None:
     wanted = [name for name in files_below(source) if name != MANIFEST]
     listed = _manifest(folder)
     ours = set(wanted if listed is None and adopt else listed or [])
-    respelt = set(_respelt(folder, ours.difference(wanted), wanted))
-    ours |= respelt
-    changed = [n for n in wanted if n in respelt or not _is_same(source / n, folder / n)]
+    renamed = set(_renamed_in_case(folder, ours.difference(wanted), wanted))
+    ours |= renamed
+    changed = [n for n in wanted if n in renamed or not _is_same(source / n, folder / n)]
     if clashes := [n for n in changed if n not in ours and os.path.lexists(folder / n)]:
         raise ChalklabError(f"{folder / clashes[0]} is not Chalklab's to replace. Move it.")
     # In this order an interruption leaves no file unlisted, and never a mix of old and new.
@@ -122,7 +122,7 @@ def _manifest(folder: Path) -> list[str] | None:
         return None
 
 
-def _respelt(folder: Path, old: Iterable[str], new: Iterable[str]) -> Iterator[str]:
+def _renamed_in_case(folder: Path, old: Iterable[str], new: Iterable[str]) -> Iterator[str]:
     """Yield the new names that are old files on Windows or macOS, as Trees.csv is trees.csv."""
     before = {folded(name): name for name in old}
     for name in new:

@@ -16,8 +16,10 @@ def headline(result: Mapping[str, Any]) -> str:
     found = result["parts"][part]
     metric = HEADLINE[result["task"]]
     remarks = [f"baseline {found['baseline'][metric]:.3g}"]
-    remarks += [f"stopped: {', '.join(dict.fromkeys(result['stopped']))}"] * bool(result["stopped"])
-    remarks += ["stand-in data"] * (result["origin"] == "stand-in")
+    if result["stopped"]:
+        remarks.append(f"stopped: {_stop_reasons(result)}")
+    if result["origin"] == "stand-in":
+        remarks.append("stand-in data")
     return (
         f"{TITLES[metric]} {found['scores'][metric]:.3g} on {found['rows']:,} {ROWS_TITLES[part]} "
         f"({'; '.join(remarks)})"
@@ -44,7 +46,7 @@ def record_of(
         "data.origin": result["origin"],
     }
     if result["stopped"]:
-        tags["stopped"] = ", ".join(dict.fromkeys(result["stopped"]))
+        tags["stopped"] = _stop_reasons(result)
     return RunRecord(
         experiment,
         name,
@@ -55,3 +57,7 @@ def record_of(
         artifacts=artifacts,
         model=model if model.exists() else None,
     )
+
+
+def _stop_reasons(result: Mapping[str, Any]) -> str:
+    return ", ".join(dict.fromkeys(result["stopped"]))

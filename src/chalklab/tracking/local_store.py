@@ -36,7 +36,7 @@ class SchemaError(Exception):
 class StoredRun:
     experiment_id: str
     experiment: str
-    is_whole: bool
+    is_complete: bool
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ that replaces those files, and a move of the project.
 """
 
 import shutil
-import subprocess
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +19,7 @@ from chalklab.files import (
     replacing,
     write_json,
 )
-from chalklab.tracking.record import Keyed, RunRecord
+from chalklab.tracking.record import KeyedRun, RunRecord
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Outbox:
     folder: Path
     project: Path
 
-    def add(self, run: Keyed) -> None:
+    def add(self, run: KeyedRun) -> None:
         if (self.folder / run.key).exists():
             return
         with replacing(self.folder / run.key) as entry:
@@ -47,7 +46,7 @@ class Outbox:
             remove(leftover)
         return sorted(self.folder.glob("*/"), key=lambda entry: entry.stat().st_mtime_ns)
 
-    def drain(self, first: Container[str]) -> Iterator[tuple[Keyed, dict[str, str]]]:
+    def drain(self, first: Container[str]) -> Iterator[tuple[KeyedRun, dict[str, str]]]:
         """Yield each run with its commit's tags, and delete it once the next is asked for.
 
         The keys in `first` lead, so that an old run that MLflow refuses holds up no new one.
@@ -59,16 +58,14 @@ class Outbox:
 
     @cached_property
     def _git_tags(self) -> dict[str, str]:
-        if shutil.which("git") is None:
-            return {}
-        command = ["git", "describe", "--always", "--abbrev=40", "--exclude=*", "--dirty"]
-        described = subprocess.run(
-            command, cwd=self.project, capture_output=True, text=True, check=False
-        )
-        commit, dirty, _ = described.stdout.strip().partition("-dirty")
-        if not commit:
+        import pygit2
+
+        try:
+            repository = pygit2.Repository(self.project)
+            commit, changes = repository.head.target, repository.status(untracked_files="no")
+        except pygit2.GitError:  # there is no repository, or no commit
             return {}
         return {
-            "mlflow.source.git.commit": commit,
-            "mlflow.source.git.dirty": str(bool(dirty)).lower(),
+            "mlflow.source.git.commit": str(commit),
+            "mlflow.source.git.dirty": "true" if changes else "false",
         }

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from chalklab.data.wording import counted
 from chalklab.files import digest_of
 from chalklab.tracking.destination import Destination
 from chalklab.tracking.local_store import SchemaError, StoredRun
 from chalklab.tracking.outbox import Outbox
-from chalklab.tracking.record import Keyed, RunRecord
+from chalklab.tracking.record import KeyedRun, RunRecord
 
 
 def publish(records: Sequence[RunRecord], root: Path | None) -> None:
@@ -44,7 +45,7 @@ def publish(records: Sequence[RunRecord], root: Path | None) -> None:
             return
         experiments = {}
         for run in runs:
-            if all(key in stored and stored[key].is_whole for key in run.all_keys()):
+            if all(key in stored and stored[key].is_complete for key in run.all_keys()):
                 experiments[stored[run.key].experiment_id] = stored[run.key].experiment
             else:
                 outbox.add(run)
@@ -71,7 +72,7 @@ def _stored_runs(destination: Destination) -> dict[str, StoredRun]:
 
 
 def _send(
-    runs: Iterable[tuple[Keyed, dict[str, str]]],
+    runs: Iterable[tuple[KeyedRun, dict[str, str]]],
     destination: Destination,
     experiments: dict[str, str] | None = None,
 ) -> None:
@@ -89,12 +90,13 @@ def _send(
 
 
 def _report(destination: Destination, added: int, experiments: dict[str, str]) -> None:
-    news = f": added {added} run{'s' * (added != 1)}" if added else " has every run already"
-    command = "mlflow ui" + f" --backend-store-uri {destination.name}" * (not destination.store)
-    how = "" if destination.is_web or not experiments else f" Start `{command}`, and open:"
+    news = f": added {counted(added, 'run')}" if added else " has every run already"
+    option = "" if destination.store else f" --backend-store-uri {destination.name}"
+    how = "" if destination.is_web or not experiments else f" Start `mlflow ui{option}`, and open:"
     print(f"MLflow ({destination.name}){news}.{how}")
     for number, name in experiments.items():
-        print(f"  {destination.link(number)}" + f"  {name}" * (len(experiments) > 1))
+        link = destination.link(number)
+        print(f"  {link}  {name}" if len(experiments) > 1 else f"  {link}")
 
 
 def _warn(destination: Destination, error: Exception) -> None:

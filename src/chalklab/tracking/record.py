@@ -32,7 +32,7 @@ class RunRecord:
     failed: bool = False
     children: list["RunRecord"] = field(default_factory=list)
 
-    def keyed(self) -> "Keyed":
+    def keyed(self) -> "KeyedRun":
         """Give this run and its children their content hashes. No hash is published twice."""
         if SWEEP_TAG not in self.tags:
             return self._keyed_as(digest_of(self.to_plain(digest_path)))
@@ -41,11 +41,11 @@ class RunRecord:
         key = digest_of(self.experiment, self.params, self.metrics, sorted(results))
         # A run has one parent, so a point that two sweeps share is a run in each.
         points = zip(self.children, results, strict=True)
-        return Keyed(key, self, [point._keyed_as(digest_of(key, at)) for point, at in points])
+        return KeyedRun(key, self, [point._keyed_as(digest_of(key, at)) for point, at in points])
 
-    def _keyed_as(self, key: str) -> "Keyed":
+    def _keyed_as(self, key: str) -> "KeyedRun":
         children = [child._keyed_as(digest_of(key, at)) for at, child in enumerate(self.children)]
-        return Keyed(key, self, children)
+        return KeyedRun(key, self, children)
 
     def _result(self) -> dict[str, Any]:
         return self.to_plain(digest_path) | dict.fromkeys(["experiment", "name", "tags"])
@@ -77,12 +77,12 @@ class RunRecord:
 
 
 @dataclass(frozen=True)
-class Keyed:
+class KeyedRun:
     """A record with the hash by which a store knows it."""
 
     key: str
     record: RunRecord
-    children: list["Keyed"]
+    children: list["KeyedRun"]
 
     def all_keys(self) -> Iterator[str]:
         yield self.key

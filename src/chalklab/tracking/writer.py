@@ -28,7 +28,7 @@ from tqdm import tqdm
 from chalklab.files import digest_of, plain
 from chalklab.tracking import model_folder
 from chalklab.tracking.local_store import KEY_TAG, OURS_TAG, has_files
-from chalklab.tracking.record import BEST_TAG, Keyed, RunRecord
+from chalklab.tracking.record import BEST_TAG, KeyedRun, RunRecord
 
 PARENT_TAG, NAME_TAG, SOURCE_TAG = "mlflow.parentRunId", "mlflow.runName", "mlflow.source.name"
 LONGEST_NAME, LONGEST_VALUE = 250, 5000  # within MLflow's limits
@@ -53,7 +53,7 @@ class Writer:
     experiments: dict[str, Experiment] = field(default_factory=dict)
     _environment: dict[str, str] = field(default_factory=model_folder.environment_files)
 
-    def write(self, keyed: Keyed, tags: dict[str, str]) -> int:
+    def write(self, keyed: KeyedRun, tags: dict[str, str]) -> int:
         """Write what is missing of a run and its children, and return how many runs that was."""
         name = keyed.record.experiment[:LONGEST_NAME]
         if name not in self.experiments:
@@ -61,7 +61,7 @@ class Writer:
         author = {SOURCE_TAG: "chalklab", "mlflow.user": _user()}
         return self._write(self.experiments[name].experiment_id, keyed, tags | author)
 
-    def _write(self, experiment_id: str, keyed: Keyed, tags: dict[str, str]) -> int:
+    def _write(self, experiment_id: str, keyed: KeyedRun, tags: dict[str, str]) -> int:
         record, found = keyed.record, self._find(experiment_id, keyed.key)
         own_tags = tags | _tags(record) | {KEY_TAG: keyed.key}
         run = found or self.client.create_run(experiment_id, tags=own_tags)
@@ -143,7 +143,7 @@ class Writer:
         return list(self.client.search_logged_models([run.info.experiment_id], ours))
 
 
-def _with_progress(runs: list[Keyed]) -> Iterable[Keyed]:
+def _with_progress(runs: list[KeyedRun]) -> Iterable[KeyedRun]:
     return runs and tqdm(runs, "Publishing", unit="run", leave=False, delay=2, disable=None)
 
 
@@ -190,7 +190,8 @@ def _metrics(record: RunRecord, time: int, model_id: str | None) -> list[Metric]
 def _dataset(record: RunRecord) -> Dataset:
     name = record.tags.get("data.name", record.experiment)[:LONGEST_NAME]
     origin = record.tags.get("data.origin")
-    name += " (stand-in)" * (origin == "stand-in")  # tags are hidden in the table of runs
+    if origin == "stand-in":  # tags are hidden in the table of runs
+        name += " (stand-in)"
     source = json.dumps({"tags": {"origin": origin}})
     return Dataset(name, record.tags["data.digest"][:8], "code", source)
 

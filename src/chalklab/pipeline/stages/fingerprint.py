@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from chalklab.authored import SafeLoader, read_entries
+from chalklab.authored import read_entries
 from chalklab.data.builtin import CATALOGUE
 from chalklab.files import PARTIAL_SUFFIX, digest_of, files_below, write_text
 from chalklab.pipeline.fingerprints import named_files_digest, stage_digest, user_code_digest
@@ -106,7 +106,7 @@ def _configured_code(project: Project) -> list[object]:
 def _scalars(files: list[Path]) -> Iterator[str]:
     for path in files:
         with suppress(yaml.YAMLError):  # the configure stage says where
-            events = yaml.parse(path.read_bytes(), SafeLoader)
+            events = yaml.parse(path.read_bytes(), yaml.CSafeLoader)
             yield from (each.value for each in events if isinstance(each, yaml.ScalarEvent))
 
 

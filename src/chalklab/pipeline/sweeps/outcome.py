@@ -20,7 +20,7 @@ from chalklab.pipeline.composition import Composer, read_layout, read_theme
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.sweeps.advice import how_to_keep
 from chalklab.pipeline.sweeps.picture import boundaries_figure, panels_theme, sweep_figure
-from chalklab.pipeline.sweeps.points import RESULT, Point, subjects_of
+from chalklab.pipeline.sweeps.points import RESULT, Point, experiment_names
 from chalklab.pipeline.sweeps.ranking import Ranking
 
 MOST_ROWS_SHOWN, MOST_NOTES, WIDTH = 15, 12, 100
@@ -67,7 +67,7 @@ def report_sweep(
     """Print and save each ranking, and return the files."""
     project, theme, files = composer.project, read_theme(composer.project), []
     key = digest_of([(point.label, point.folder and point.folder.name) for point in points])
-    folder = project.outputs / "sweeps" / f"{subjects_of(points)[0]}-{key[:8]}"
+    folder = project.outputs / "sweeps" / f"{experiment_names(points)[0]}-{key[:8]}"
     _print_notes([point for point in points if point.done])
     for number, ranking in enumerate(rankings, start=1):
         table, suffix = _table(ranking), f"-{number}" if len(rankings) > 1 else ""
@@ -97,7 +97,7 @@ def _print_notes(points: list[Point]) -> None:
 
 def _print_ranking(composer: Composer, ranking: Ranking, table: pd.DataFrame) -> None:
     stand_in = f" {STAND_IN_STAMP}." if ranking.stand_in else ""
-    print(f"\n{ranking.question}. Ranked on validation {TITLES[ranking.metric]}.{stand_in}")
+    print(f"\n{ranking.title}. Ranked on validation {TITLES[ranking.metric]}.{stand_in}")
     # The settings, the deciding score and its spread are all that fit a terminal.
     spare = [name for name in table if name in METRICS and name not in (ranking.metric, "log_loss")]
     narrow = table.drop(columns=[*spare, "folder"]).set_index("rank").dropna(axis=1, how="all")
@@ -107,7 +107,7 @@ def _print_ranking(composer: Composer, ranking: Ranking, table: pd.DataFrame) ->
     print(f"\n{textwrap.fill(_verdict(ranking), WIDTH)}")
     winner = ranking.best.points[0].settings
     assert winner is not None
-    # A lecture's few rows seldom prove a link, and its data is there to be experimented on.
+    # The lectures have no guards. Their few rows seldom beat a baseline, but are for experiments.
     is_worth_keeping = ranking.best.evidence.beats_baseline or not winner.data.guards
     if is_worth_keeping and ranking.chooses_setting:
         print(f"\n{how_to_keep(composer, read_layout(composer.project), winner)}")

@@ -47,7 +47,7 @@ def sweep_figure(ranking: Ranking, axes: dict[str, list[Any]]) -> Figure:
         chart = _heat_map({key: axes[key] for key in shown}, cells, ranking.metric, label)
     else:
         chart = _one_axis(shown[0], list(cells.values()), ranking.metric, label)
-    title = ranking.question + (f"; the best over {', '.join(hidden)}" if hidden else "")
+    title = ranking.title + (f"; the best over {', '.join(hidden)}" if hidden else "")
     alt = f"The {label} against {' and '.join(shown)}."
     return Figure(title, alt, [chart], stamp=_stamp(ranking))
 
@@ -67,7 +67,7 @@ def boundaries_figure(ranking: Ranking) -> Figure:
         best = " (best)" if choice is ranking.best else ""
         charts.append(replace(chart, title=f"{choice.label}: {score}{best}"))
     some = f", for {len(charts)} of {count} points" if len(charts) < count else ""
-    title = f"{ranking.question}, with validation {metric.title}{some}"
+    title = f"{ranking.title}, with validation {metric.title}{some}"
     columns = 2 if len(charts) in (2, 4) else min(len(charts), 4 if len(charts) > 9 else 3)
     alt = "Each point's own picture, under its settings and its score."
     return Figure(title, alt, charts, columns, _stamp(ranking))

@@ -50,7 +50,7 @@ class Point:
 
     @property
     def label(self) -> str:
-        return written(self.varied)
+        return as_overrides(self.varied)
 
     @property
     def done(self) -> bool:
@@ -65,12 +65,12 @@ class Point:
         return dict(read_json(self.file(RESULT)))
 
 
-def written(overrides: dict[str, Any]) -> str:
+def as_overrides(overrides: dict[str, Any]) -> str:
     """Return overrides as they are typed."""
     return " ".join(f"{key}={value}" for key, value in overrides.items())
 
 
-def subjects_of(points: list[Point]) -> list[str]:
+def experiment_names(points: list[Point]) -> list[str]:
     """Return the points' experiments or, for those that have none, their datasets."""
     runs = [point.settings for point in points if point.settings]
     names = [run.data_name if run.experiment == NO_EXPERIMENT else run.experiment for run in runs]
@@ -80,9 +80,8 @@ def subjects_of(points: list[Point]) -> list[str]:
 def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[Any]]:
     """Return the values that each key takes. A later argument replaces an earlier one."""
     axes: dict[str, list[Any]] = {}
-    for override in parser.parse_overrides(
-        [_with_listed_ranges(each, parser) for each in arguments]
-    ):
+    arguments = [_with_listed_ranges(each, parser) for each in arguments]
+    for override in parser.parse_overrides(arguments):
         key = override.key_or_group
         if override.is_delete():
             axes[key] = [REMOVED]

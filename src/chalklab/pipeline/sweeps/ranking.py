@@ -54,9 +54,9 @@ class Choice:
 
 @dataclass
 class Ranking:
-    """The choices that answer one question, best first. Scores of two questions do not compare."""
+    """The choices for one dataset and target, best first. Scores on two targets do not compare."""
 
-    question: str
+    title: str
     metric: str
     choices: list[Choice]
     stand_in: bool
@@ -74,17 +74,17 @@ class Ranking:
 
 def rank(points: list[Point]) -> list[Ranking]:
     only_seeds = list(points[0].varied) == ["seed"]
-    questions: dict[tuple[str, str], dict[str, Choice]] = {}
+    by_target: dict[tuple[str, str], dict[str, Choice]] = {}
     for point in (point for point in points if point.done):
         result = point.result
         varied = {key: value for key, value in point.varied.items() if key != "seed" or only_seeds}
-        choices = questions.setdefault((_question(result), result["task"]), {})
+        choices = by_target.setdefault((_target_title(result), result["task"]), {})
         choice = choices.setdefault(repr(varied), Choice(varied, len(choices)))
         choice.points.append(point)
-    return [_ranking(asked, list(choices.values())) for (asked, _), choices in questions.items()]
+    return [_ranking(title, list(choices.values())) for (title, _), choices in by_target.items()]
 
 
-def _question(result: dict[str, Any]) -> str:
+def _target_title(result: dict[str, Any]) -> str:
     settings = result["settings"]
     data = settings["data"]
     target = data["target"] if data["positive"] is None else f"{data['positive']} against the rest"
@@ -92,7 +92,7 @@ def _question(result: dict[str, Any]) -> str:
     return f"Predicting {target or 'the label'} in the {dataset} data"
 
 
-def _ranking(question: str, choices: list[Choice]) -> Ranking:
+def _ranking(title: str, choices: list[Choice]) -> Ranking:
     point = choices[0].points[0]
     metric = DEFAULT_METRIC
     if point.result["task"] == "regression" or (point.settings and point.settings.comparison):
@@ -100,12 +100,12 @@ def _ranking(question: str, choices: list[Choice]) -> Ranking:
     metric = (point.validation and point.validation.metric) or metric
     if not (scored := [choice for choice in choices if metric in choice.scores]):
         raise SettingError("validation.metric", f"is {metric}, which these points do not give")
-    ranked, reason = _weighed(scored, metric)
+    ranked, reason = _ranked_and_tested(scored, metric)
     ranked += [choice for choice in choices if metric not in choice.scores]
-    return Ranking(question, metric, ranked, point.result["origin"] == "stand-in", reason)
+    return Ranking(title, metric, ranked, point.result["origin"] == "stand-in", reason)
 
 
-def _weighed(choices: list[Choice], name: str) -> tuple[list[Choice], str]:
+def _ranked_and_tested(choices: list[Choice], name: str) -> tuple[list[Choice], str]:
     """Order and test the choices as a comparison does its models. Shared rows are paired."""
     metric, tested_by = METRICS[name], METRICS[name].tested_by or name
     files = [point.file(VALIDATION) for choice in choices for point in choice.points]

@@ -9,13 +9,13 @@ from chalklab.pipeline.composition import read_layout
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.records import record_of
 from chalklab.pipeline.results import chapter_title
-from chalklab.pipeline.sweeps.points import MODEL, RESULT, Point, subjects_of, written
+from chalklab.pipeline.sweeps.points import MODEL, RESULT, Point, as_overrides, experiment_names
 from chalklab.pipeline.sweeps.ranking import Ranking
 from chalklab.tracking.record import BEST_TAG, SWEEP_TAG, RunRecord
 
 
 def run_record(project: Project, point: Point) -> RunRecord:
-    return _record(point, _experiment(project, [point]), written(point.overrides))
+    return _record(point, _experiment(project, [point]), as_overrides(point.overrides))
 
 
 def sweep_record(
@@ -34,8 +34,8 @@ def sweep_record(
     swept = " × ".join(points[0].varied)
     parent = RunRecord(
         experiment,
-        _short(f"sweep {swept} ({', '.join(subjects_of(points))})"),
-        tags={SWEEP_TAG: written({key: ",".join(map(str, axes[key])) for key in axes})},
+        _short(f"sweep {swept} ({', '.join(experiment_names(points))})"),
+        tags={SWEEP_TAG: as_overrides({key: ",".join(map(str, axes[key])) for key in axes})},
         artifacts={path.name: path for path in files},
         failed=not all(point.done for point in points),
         children=list(children.values()),
@@ -46,7 +46,7 @@ def sweep_record(
             if metric in (scores := best.mean(part)):
                 parent.metrics[f"best.{part}.{metric}"] = scores[metric]
         of_data = {k: v for k, v in children[best.points[0]].tags.items() if k.startswith("data.")}
-        parent.tags |= {BEST_TAG: written(best.varied)} | of_data
+        parent.tags |= {BEST_TAG: as_overrides(best.varied)} | of_data
     return parent
 
 

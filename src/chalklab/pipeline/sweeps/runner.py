@@ -12,7 +12,7 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from tqdm import tqdm
 
-from chalklab.errors import ChalklabError
+from chalklab.errors import ChalklabError, one_line
 from chalklab.files import PARTIAL_SUFFIX, remove
 from chalklab.forks import map_forked, usable_processes
 from chalklab.pipeline.composition import read_theme
@@ -77,12 +77,12 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
             else:
                 launched = sweeper.launcher.launch([[f"+job={n}"] for n in range(count)], 0)
                 ends = [job.return_value for job in launched]  # this raises whatever a job raised
-        for disk_full in filter(None, ends):
+        if disk_full := next(filter(None, ends), None):
             raise disk_full
     except OSError:
         raise
     except Exception as error:  # a worker was killed, or the cluster refused the job
-        lost = f"{type(error).__name__}: {error}".splitlines()[0]
+        lost = one_line(error)
         print(f"A job did not finish. Its logs, if any, are in {scratch}.")
     finally:
         for pickled in scratch.rglob("*.pkl"):  # how submitit hands jobs over
@@ -125,14 +125,13 @@ def _progress(folders: Sequence[Path], scratch: Path) -> Iterator[None]:
     finished = threading.Event()
 
     def watch() -> None:
-        waiting = set(folders)
+        waiting, is_last_look = set(folders), False
         with tqdm(total=len(folders), unit="point", disable=len(folders) == 1 or None) as bar:
-            while waiting:
-                last_look = finished.wait(0.5)
+            while not is_last_look:
+                is_last_look = finished.wait(0.5)
                 ended = {at for at in waiting if at.is_dir() or failure_note(scratch, at).exists()}
-                if ended:
-                    bar.update(len(ended))
-                waiting = set() if last_look else waiting - ended
+                bar.update(len(ended))
+                waiting -= ended
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()

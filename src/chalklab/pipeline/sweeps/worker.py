@@ -2,7 +2,6 @@
 
 import errno
 import json
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -64,10 +63,9 @@ def failure_note(scratch: Path, folder: Path) -> Path:
 def _compute(
     settings: RunSettings, folds: int | None, data: Path, folder: Path, theme: Theme
 ) -> None:
-    dataset, digest = _load(data)
-    run = Run.fit(settings, dataset)
+    run = Run.fit(settings, Dataset.load(data))
     validation = run.cross_validate(folds)
-    result: dict[str, Any] = run.result() | {"data_digest": digest}
+    result: dict[str, Any] = run.result() | {"data_digest": digest_path(data)}
     result["parts"]["validation"] = validation_scores(validation)
     with blaming(settings.name):
         pictures = pictures_of(run, result, _title(settings))
@@ -83,21 +81,13 @@ def _compute(
 
 
 def _title(settings: RunSettings) -> str:
-    """Name a model's numbers and its unusual choices, since MLflow shows pictures unlabelled."""
-    usual = defaults_of(settings.model["_target_"])
-    unusual_first = sorted(settings.model.items(), key=lambda pair: pair[1] == usual.get(pair[0]))
-    shown = [
-        f"{key}={value}"
-        for key, value in unusual_first
-        if key in usual and _is_telling(value, usual[key])
-    ]
-    return " ".join([settings.model_name, *shown[:MOST_IN_TITLE]])
-
-
-def _is_telling(value: Any, usual: Any) -> bool:
-    return type(value) in (int, float) or (isinstance(value, str | bool) and value != usual)
-
-
-@lru_cache(maxsize=1)
-def _load(path: Path) -> tuple[Dataset, str]:
-    return Dataset.load(path), digest_path(path)
+    """Name a model's changed and numeric settings, since MLflow shows pictures unlabelled."""
+    defaults = defaults_of(settings.model["_target_"])
+    changed, numeric = [], []
+    for key, value in settings.model.items():
+        if key in defaults and isinstance(value, str | int | float):
+            if value != defaults[key]:
+                changed.append(f"{key}={value}")
+            elif type(value) in (int, float):
+                numeric.append(f"{key}={value}")
+    return " ".join([settings.model_name, *(changed + numeric)[:MOST_IN_TITLE]])

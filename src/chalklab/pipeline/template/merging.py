@@ -13,7 +13,7 @@ ABSENT = object()
 
 
 def merge_file(name: str, base: str, user: str, new: str) -> tuple[str, list[str]]:
-    """Return the merged text, and the places that both sides changed. There, the user's stands."""
+    """Return the merged text, and the places that both sides changed. There, the user's is kept."""
     if name.endswith(LISTS_OF_LINES):
         lines = _merge_lists(*(text.splitlines() for text in (base, user, new)))
         return "".join(f"{line}\n" for line in lines), []

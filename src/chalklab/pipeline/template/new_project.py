@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -19,7 +18,7 @@ from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.settings import ComparisonSettings
 from chalklab.files import PARTIAL_SUFFIX, files_below, remove, write_text
 from chalklab.pipeline.compare import split_options
-from chalklab.pipeline.layout import name_problem
+from chalklab.pipeline.layout import dataset_name
 from chalklab.pipeline.model_files import model_configs
 from chalklab.pipeline.project import Project
 from chalklab.pipeline.template import RECORD, current_template, record_template
@@ -33,7 +32,7 @@ SCRATCH = f".init{PARTIAL_SUFFIX}"
 COURSE = """\
 # What `dvc repro` builds. DVC reads this file to wire its stages together.
 
-# Of the pages' own words and numbers: a file in conf/language/.
+# The language of the pages' own words and numbers: a file in conf/language/.
 language: en
 
 # Files in conf/data/.
@@ -137,7 +136,7 @@ def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> d
     check_size(problem := make_problem(dataset, comparison))
     target = problem.settings.target
     source.path = data.resolve().name
-    name = _dataset_name(source.path)
+    name = dataset_name(source.path)
     described: dict[str, Any] = {"source": source.given(), "kind": dataset.kind}
     described |= {"target": target} if dataset.kind == "table" else {}
     settings = {k: v for k, v in asdict(comparison).items() if k not in ("target", "seed")}
@@ -147,14 +146,6 @@ def _describing(data: Path, source: Source, comparison: ComparisonSettings) -> d
         LAYOUT: PIPELINE.format(name=name),
         "params.yaml": f"seed: {comparison.seed}\n",
     }
-
-
-def _dataset_name(file_name: str) -> str:
-    letters = unicodedata.normalize("NFKD", file_name.partition(".")[0]).encode("ascii", "ignore")
-    name = "_".join(re.findall(r"[a-z0-9]+", letters.decode().lower()))
-    if name[:1].isalpha() and yaml.safe_load(name) == name and not name_problem(name):
-        return name
-    return f"data_{name}".rstrip("_")  # YAML would read 2024 or no as something else
 
 
 def _yaml(content: dict[str, Any]) -> str:

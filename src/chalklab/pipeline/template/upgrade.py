@@ -50,7 +50,7 @@ def _upgrade(root: Path, name: str, old: str | None, new: str | None) -> str:
         return ""
     if new is None:
         if user != old:
-            return "kept for your edits, though the template no longer has it"
+            return "kept, since you edited it; the template no longer has it"
         path.unlink()
         return "removed"
     if user is None or user == old:
@@ -65,5 +65,5 @@ def _upgrade(root: Path, name: str, old: str | None, new: str | None) -> str:
         write_text(path.resolve(), merged)
         outcome = f"merged with your edits (your file is kept in {BACKUPS.as_posix()}/)"
     if conflicts:
-        outcome += f"; your version of {', '.join(conflicts)} stands, so compare {TEMPLATE / name}"
+        outcome += f"; your version of {', '.join(conflicts)} is kept, so compare {TEMPLATE / name}"
     return outcome
