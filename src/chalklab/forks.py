@@ -3,7 +3,7 @@
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import NoReturn, TypeVar
@@ -12,6 +12,7 @@ from joblib import parallel_config
 
 from chalklab.parallel import sharing_cores, thread_count
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
@@ -21,18 +22,19 @@ def usable_processes() -> int:
 
 
 def map_forked(
-    work: Callable[[int], Result],
-    count: int,
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
     processes: int,
     advance: Callable[[], object] = lambda: None,
 ) -> list[Result]:
-    """Return `work(0)` to `work(count - 1)`. The first is always done in this process.
+    """Return `work(item)` for each item. The first is always done in this process.
 
     Whatever a fork does not deliver is done here, so an error is raised as it would be without.
     `advance` is called in this process, once for each item.
     """
-    processes = max(1, min(processes, count))
-    shares = [range(start, count, processes) for start in range(processes)]
+    processes = max(1, min(processes, len(items)))
+    numbered = list(enumerate(items))
+    shares = [dict(numbered[start::processes]) for start in range(processes)]
     forks: dict[int, Connection] = {}
     # A fork would wait for ever on the pool of processes that a model's `n_jobs` had started.
     with sharing_cores(processes), parallel_config(backend="sequential"):
@@ -45,9 +47,9 @@ def map_forked(
                         _deliver(work, share, writer)
                     forks[pid] = reader
             results = {}
-            for item in shares[0]:
-                results[item] = work(item)
-                for _ in range(min(processes, count - item)):  # the forks keep about the same pace
+            for at, item in shares[0].items():
+                results[at] = work(item)
+                for _ in items[at : at + processes]:  # the forks keep about the same pace
                     advance()
             for reader in forks.values():
                 with suppress(EOFError, OSError):  # it was killed before or while it sent them
@@ -58,12 +60,14 @@ def map_forked(
                 with suppress(ProcessLookupError, ChildProcessError):
                     os.kill(pid, signal.SIGKILL)
                     os.waitpid(pid, 0)
-    return [results[item] if item in results else work(item) for item in range(count)]
+    return [results[at] if at in results else work(item) for at, item in numbered]
 
 
-def _deliver(work: Callable[[int], Result], share: range, writer: Connection) -> NoReturn:
+def _deliver(
+    work: Callable[[Item], Result], share: dict[int, Item], writer: Connection
+) -> NoReturn:
     try:
         parent = os.getppid()  # if that is killed, nobody waits for the rest
-        writer.send({item: work(item) for item in share if os.getppid() == parent})
+        writer.send({at: work(item) for at, item in share.items() if os.getppid() == parent})
     finally:
         os._exit(0)

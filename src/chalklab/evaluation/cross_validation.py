@@ -110,20 +110,20 @@ def cross_validate(
     refits = [Fold(problem.training, problem.training[:0])]
     jobs = refits + folds if keep_models and not problem.has_test else folds
 
-    def work(job: int) -> tuple[dict[str, Tuned], dict[Trial, Predictions], Failures]:
+    def work(job: Fold) -> tuple[dict[str, Tuned], dict[Trial, Predictions], Failures]:
         def fit(training: Training, candidate: Candidate) -> Iterator[_Fitted]:
             model, setting = training.fit_first(candidate)
-            if keep_models and job == 0:  # which is never in a fork
+            if keep_models and job is jobs[0]:  # which is never in a fork
                 models[candidate.name] = training.pipeline(model), setting
             yield _Fitted.single(0, model)
 
         working = [each for each in candidates if each.name not in failures]
-        choices = tune(problem, working, jobs[job].train, every=len(folds) == 1)
+        choices = tune(problem, working, job.train, every=len(folds) == 1)
         tuned = [choice.candidate for choice in choices.values()]
-        return choices, _predict_fold(problem, tuned, jobs[job], fit, failures), dict(failures)
+        return choices, _predict_fold(problem, tuned, job, fit, failures), dict(failures)
 
     processes = _processes(problem, candidates) if keep_models else 1
-    done = map_forked(work, len(jobs), processes, advance)[-len(folds) :]
+    done = map_forked(work, jobs, processes, advance)[-len(folds) :]
     choices, parts, failed = map(list, zip(*done, strict=True))
     errors = ChainMap(failures, *failed)
     failures = {each.name: errors[each.name] for each in candidates if each.name in errors}

@@ -73,9 +73,9 @@ def _draw(descriptions: dict[Path, str], theme: Theme) -> None:
     batches = [each[at : at + BATCH] for each in groups for at in range(0, len(each), BATCH)]
     batches.sort(key=len, reverse=True)
 
-    def write(at: int) -> None:
-        for path, figure in batches[at]:
+    def write(batch: list[tuple[Path, Figure]]) -> None:
+        for path, figure in batch:
             kind: Any = path.suffix[1:]
             write_bytes(path, draw(figure, kind, theme))
 
-    map_forked(write, len(batches), usable_processes())
+    map_forked(write, batches, usable_processes())

@@ -73,7 +73,7 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
     try:
         with _progress(list(missing), scratch):
             if is_local:
-                ends = map_forked(partial(run_job, scratch), count, count)
+                ends = map_forked(partial(run_job, scratch), range(count), count)
             else:
                 launched = sweeper.launcher.launch([[f"+job={n}"] for n in range(count)], 0)
                 ends = [job.return_value for job in launched]  # this raises whatever a job raised
