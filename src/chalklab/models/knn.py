@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin, clone, is_classifier
+from sklearn.utils import column_or_1d
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import SettingError
@@ -297,26 +298,22 @@ def choose_k(
     >>> choice.best_k, choice.validation_error.tolist()
     (1, [0.0, 0.0])
     """
-    from sklearn.model_selection import check_cv  # slow to import, and predicting never needs it
+    from sklearn.model_selection import cross_validate  # slow to import, and seldom needed
 
-    model, classifying = clone(estimator), is_classifier(estimator)
-    X, y = model._training_data(X, y, y_numeric=not classifying)
-    ks = model._checked_ks(ks, len(X))
-    y = encode_labels(y)[1] if classifying else y.astype(float)
-    model.set_params(k=max(ks))
-    vars(model).pop("feature_names_in_", None)
-    training, validation = [], []
-    for fitted, held_out in check_cv(cv, y, classifier=classifying).split(X, y):
-        X_out, y_out, X_in, y_in = X[held_out], y[held_out], X[fitted], y[fitted]
-        queries = np.concatenate([X_out, X_in]) if training_error else X_out
-        truth = np.concatenate([y_out, y_in])[: len(queries)]
-        predicted = model.fit(X_in, y_in).predict_each_k(queries, ks)
-        losses = predicted != truth if classifying else (predicted - truth) ** 2
-        validation.append(losses[:, : len(y_out)].mean(axis=1))
-        if training_error:
-            training.append(losses[:, len(y_out) :].mean(axis=1))
-    if not validation:
-        raise SettingError("cv", "must give at least one fold")
-    errors = np.mean(validation, axis=0)
-    best = ranked(dict(sorted(zip(ks, errors, strict=True))))[0]
-    return KChoice(best, np.array(ks), np.mean(training, axis=0) if training else None, errors)
+    ks, classifies = estimator._checked_ks(ks, len(y)), is_classifier(estimator)
+
+    def errors(model: Any, rows: Any, truth: Any) -> dict[str, float]:
+        predicted = model.predict_each_k(rows, ks)
+        losses = predicted != truth if classifies else (predicted - truth) ** 2
+        return dict(zip(map(str, ks), losses.mean(axis=1), strict=True))
+
+    largest = clone(estimator).set_params(k=max(ks))
+    options = {"cv": cv, "return_train_score": training_error, "error_score": "raise"}
+    by_fold = cross_validate(largest, X, column_or_1d(y), scoring=errors, **options)
+
+    def mean_errors(part: str) -> Floats:
+        return np.mean([by_fold[f"{part}_{k}"] for k in ks], axis=1)
+
+    validation = mean_errors("test")
+    best = ranked(dict(sorted(zip(ks, validation, strict=True))))[0]
+    return KChoice(best, np.array(ks), mean_errors("train") if training_error else None, validation)
