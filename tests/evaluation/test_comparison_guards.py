@@ -76,7 +76,7 @@ def test_the_task_is_worked_out_and_said(table, values, task):
 
 
 def test_the_task_can_be_overruled(table):
-    assert problem_of(table.assign(y=np.arange(ROWS) % 3), task="regression").classes is None
+    assert not problem_of(table.assign(y=np.arange(ROWS) % 3), task="regression").task.classifies
     assert (
         len(problem_of(table.assign(y=np.arange(ROWS) % 20), task="classification").classes) == 20
     )

@@ -80,7 +80,7 @@ def test_real_signal_is_found_and_matches_scikit_learn_on_the_same_folds(load):
     validation = validated(table, target="target" if load else "species")
     verdict, problem = judge(validation), validation.problem
     assert verdict.best.beats_baseline
-    classify = problem.classes is not None
+    classify = problem.task.classifies
     peers = [LinearRegression(), KNeighborsRegressor()]
     for peer in [LogisticRegression(), KNeighborsClassifier()] if classify else peers:
         model = make_pipeline(SimpleImputer(), StandardScaler(), peer)

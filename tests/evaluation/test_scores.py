@@ -30,7 +30,7 @@ def test_a_class_that_training_lacked_gives_finite_scores():
 
 
 def test_the_confusion_matrix_has_a_row_per_true_class():
-    assert confusion(["a", "a", "b"], ["b", "b", "b"]) == {
+    assert confusion(np.array(["a", "b"]), np.array([0, 0, 1]), np.array([1, 1, 1])) == {
         "labels": ["a", "b"],
         "counts": [[0, 2], [0, 1]],
     }

@@ -151,7 +151,7 @@ def test_every_chart_speaks_of_the_positive_class(positive, sign):
 def test_long_names_stay_apart_and_the_worst_mix_ups_are_shown():
     names = np.array([f"Department of surgery, ward {n:02} of the old campus" for n in range(40)])
     truth = np.r_[np.arange(38).repeat(10), [38] * 5, [39] * 5]
-    counts = confusion(names[truth], names[truth.clip(max=38)])
+    counts = confusion(names, truth, truth.clip(max=38))
     [cells] = layers(confusion_figure("", counts), Heatmap)
     assert cells.rows[-2:] == cells.columns[-2:] == list(names[-2:])
     assert cells.limits == (0, 10)

@@ -17,7 +17,7 @@ from chalklab.evaluation.inputs import Encoding
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
-from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
+from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier, unwrapped
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.losses import AUTO, ChoosesLoss
 from chalklab.models.weights import fit_weighted
@@ -152,7 +152,7 @@ class Training:
         is_constant = must_vary and not np.ptp(problem.y[rows])
         model = problem.task.baseline() if is_constant else candidate.build(setting)
         fit_rows(problem, model, X, rows)
-        inner, lines = getattr(model, "model_", model), problem.table.index
+        inner, lines = unwrapped(model), problem.table.index
         if hasattr(inner, "kneighbors") and lines.dtype.kind == "i":
             inner.lines_ = lines[rows].to_numpy()  # by which `explain` names the neighbours
         return model

@@ -16,6 +16,7 @@ from chalklab.evaluation.metrics import METRICS, Metric
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
 from chalklab.features.roles import TEXT
+from chalklab.features.selection import take_cells
 from chalklab.models.base import predict_with_probabilities
 from chalklab.seeds import derive_seed
 
@@ -116,23 +117,14 @@ class _Refit(NamedTuple):
         width = max(both.shape[1], self.training.X.size // len(self.training.rows))
         step, found = max(BATCH_CELLS // (size * width), 1), list[Predictions]()
         for start in range(0, len(blocks), step):
-            is_shuffled = np.array(
-                [both.columns.isin(each) for each in blocks[start : start + step]]
-            )
-            sources = (size * is_shuffled[:, None] + np.arange(size)[:, None]).reshape(
-                -1, both.shape[1]
-            )
-            X = self.training.encoder.transform(_gathered(both, sources))
+            batch = blocks[start : start + step]
+            own = np.arange(size)[:, None]  # a row's donor is `size` rows further down
+            sources = np.vstack([own + size * both.columns.isin(block) for block in batch])
+            X = self.training.encoder.transform(take_cells(both, sources))
             answers = predict_with_probabilities(self.model, X)
-            whole = problem.predictions(np.tile(self.rows, len(is_shuffled)), self.model, answers)
-            found += map(Predictions, *(np.split(each, len(is_shuffled)) for each in whole))
+            whole = problem.predictions(np.tile(self.rows, len(batch)), self.model, answers)
+            found += map(Predictions, *(np.split(each, len(batch)) for each in whole))
         return found
-
-
-def _gathered(table: pd.DataFrame, sources: Indices) -> pd.DataFrame:
-    """Return a table whose every cell comes from the row that `sources` gives for it."""
-    columns = enumerate(table.items())
-    return pd.DataFrame({name: cells.array.take(sources[:, at]) for at, (name, cells) in columns})
 
 
 def warn_if_too_good(validation: CrossValidation, name: str) -> None:

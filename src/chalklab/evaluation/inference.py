@@ -194,9 +194,8 @@ class Sample:
         """
         if not self.metric.is_rate:
             return 0.0
-        a_row = np.bincount(self.y, self._weights**2) / np.bincount(self.y, self._weights).clip(
-            1e-300
-        )
+        class_weights = np.bincount(self.y, self._weights).clip(1e-300)
+        a_row = np.bincount(self.y, self._weights**2) / class_weights
         clusters = np.bincount(self._classes_in_clusters[1]).clip(1)
         a_cluster = np.bincount(self.y, self._weights * self._is_pure) / clusters
         return self._variance(np.maximum(a_row, a_cluster))

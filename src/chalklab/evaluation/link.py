@@ -24,6 +24,7 @@ from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
+from chalklab.features.roles import class_indicators
 from chalklab.models.balancing import FEWEST_ROWS
 from chalklab.seeds import derive_seed
 
@@ -135,7 +136,7 @@ def _target(problem: Problem, rows: Indices) -> Floats:
     y, weights = problem.rates(rows)
     weights = weights / weights.mean()
     if problem.task.classifies:
-        columns = _indicators(problem.y[rows], problem.task.outputs)
+        columns = class_indicators(problem.y[rows], problem.task.outputs)
         columns = columns / np.sqrt(columns.sum(axis=0).clip(FEWEST_ROWS))
     elif problem.exposure is not None:
         columns = y[:, None] / (y.mean() or 1)
@@ -146,16 +147,11 @@ def _target(problem: Problem, rows: Indices) -> Floats:
 
 def _answers(problem: Problem, found: Predictions) -> Floats:
     """Return a model's answers, with a column for each of the target's."""
-    if problem.classes is None:
+    if not problem.task.classifies:
         return found.predicted[:, None]
     if not found.probabilities.size:
-        return _indicators(found.predicted, len(problem.classes))
+        return class_indicators(found.predicted, len(problem.classes))
     return found.probabilities[:, int(len(problem.classes) == 2) :]
-
-
-def _indicators(codes: Indices, classes: int) -> Floats:
-    """Return a 0/1 column for each class. Of two, the second says it all."""
-    return codes[:, None] == np.arange(classes == 2, classes)
 
 
 def _normal_scores(values: Floats) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.stats.contingency import crosstab
 
 from chalklab.arrays import Floats, Indices
 from chalklab.evaluation import two_classes
@@ -252,6 +253,8 @@ def scores_by_class(
     classes: NDArray[Any], y: Indices, found: Predictions
 ) -> dict[str, dict[str, float | None]]:
     """Return each class's rows, calls, hits, precision and recall. A rate of no rows is None."""
+    if not len(classes):
+        return {}
     predicted, size = found.predicted, len(classes)
     parts = [(y, y >= 0), (predicted, predicted >= 0), (y, y == predicted)]
     rows, calls, hits = (np.bincount(codes[at], minlength=size).tolist() for codes, at in parts)
@@ -285,26 +288,17 @@ def score(
     task: Task = Regression()
     y = np.asarray(truth)
     if classes is not None:
-        labels, (y, _, _) = _encode(truth, predicted, classes)
-        task = Classification(classes=labels)
+        labels = np.unique(np.concatenate([np.ravel(each) for each in (y, predicted, classes)]))
+        task, y = Classification(classes=labels), labels.searchsorted(np.ravel(y))
     return scores_of(task, y, task.read((np.asarray(predicted), probabilities), y, classes))
 
 
-def confusion(truth: ArrayLike, predicted: ArrayLike) -> dict[str, Any]:
-    """Return the labels, and counts with a row per true label and a column per predicted one."""
-    labels, (y, codes) = _encode(truth, predicted)
-    counts = np.bincount(y * len(labels) + codes, minlength=len(labels) ** 2)
-    return {"labels": labels.tolist(), "counts": counts.reshape(len(labels), -1).tolist()}
+def confusion(classes: NDArray[Any], y: Indices, predicted: Indices) -> dict[str, Any]:
+    """Return the labels, and counts with a row per true class and a column per predicted one."""
+    codes = np.union1d(y, predicted)
+    counts = crosstab(y, predicted, levels=(codes, codes)).count
+    return {"labels": labels_of(classes, codes), "counts": counts.tolist()}
 
 
-def confusion_of(classes: NDArray[Any], y: Indices, predicted: Indices) -> dict[str, Any]:
-    """`confusion`, for class codes."""
-    labels = classes if predicted.min() >= 0 else np.append(classes.astype(str), NO_CLASS)
-    return confusion(labels[y], labels[predicted])
-
-
-def _encode(*columns: ArrayLike) -> tuple[NDArray[Any], list[Indices]]:
-    """Number the labels of several columns together."""
-    arrays = [np.ravel(column) for column in columns]
-    labels, codes = np.unique(np.concatenate(arrays), return_inverse=True)
-    return labels, np.split(codes, np.cumsum([len(array) for array in arrays[:-1]]))
+def labels_of(classes: NDArray[Any], codes: Indices) -> list[Any]:
+    return [NO_CLASS if code < 0 else classes[code].item() for code in codes]

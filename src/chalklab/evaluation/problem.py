@@ -57,7 +57,7 @@ class Problem:
         return np.arange(self.training_rows)
 
     @property
-    def classes(self) -> NDArray[Any] | None:
+    def classes(self) -> NDArray[Any]:
         return self.task.classes
 
     @cached_property

@@ -88,7 +88,8 @@ def _p_value(sample: Sample, new: Estimate, promised: Mapping[str, Any]) -> floa
     fewer = np.sqrt(promised["rows"] / len(sample.y))
     if sample.metric.is_rate or not (old > 0 and new.mean > 0):
         gap = new.mean - old
-        old_error = max(old_error, sample.metric.is_rate / promised["rows"])
+        if sample.metric.is_rate:  # a perfect score is uncertain by one row
+            old_error = max(old_error, 1 / promised["rows"])
     else:
         gap, old_error, error = np.log(new.mean / old), old_error / old, error / new.mean
     spread = np.hypot(old_error, max(error, old_error * fewer))

@@ -32,7 +32,7 @@ from chalklab.evaluation.folds import held_out_fold, training_folds
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.inputs import Encoding, Inputs, input_of
-from chalklab.evaluation.metrics import HEADLINE, METRICS, confusion_of
+from chalklab.evaluation.metrics import HEADLINE, METRICS, confusion
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.promise import describe_promise
@@ -45,8 +45,9 @@ from chalklab.evaluation.settings import (
 )
 from chalklab.evaluation.tasks import CLASSIFICATION, REGRESSION
 from chalklab.features.encoder import NumericColumns, TableEncoder
+from chalklab.features.roles import is_whole
 from chalklab.features.vectorizer import TextVectorizer
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.balancing import unwrapped
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.weights import takes_weights
 from chalklab.prediction.storage import load_model, needs_trust, save_model
@@ -131,22 +132,18 @@ class Run:
 
     def result(self) -> dict[str, Any]:
         """Return the settings, the scores under `train` and `test`, and how the fit went."""
-        notes, problem = self.notes, self.problem
+        notes, problem = list(self.notes), self.problem
         with blaming(self.settings.name):
             parts = {name: self._part([(problem, rows)]) for name, rows in self.places.items()}
             if self.test and (outliers := problem.outliers):
                 without, metric = parts["test"]["scores"], problem.metric
                 both = [(problem, self.places["test"]), (outliers, outliers.training)]
                 parts["test"] = self._part(both)
-                notes = [
-                    *notes,
-                    (
-                        f"The held-out scores do include {counted(len(outliers.y), 'row')} "
-                        f"whose target is an outlier. If that is an error in the data, the "
-                        f"{metric.title} is "
-                        f"{metric.written(without[metric.name])}."
-                    ),
-                ]
+                notes.append(
+                    f"The held-out scores do include {counted(len(outliers.y), 'row')} whose "
+                    f"target is an outlier. If that is an error in the data, the {metric.title} "
+                    f"is {metric.written(without[metric.name])}."
+                )
         return {
             "settings": asdict(self.settings),
             "origin": self.dataset.origin,
@@ -189,8 +186,8 @@ class Run:
     @property
     def estimator(self) -> Any:
         """The model itself, without any rule that decides between the classes for it."""
-        final, is_wrapped = self.model[-1], self.candidate.balanced or self.candidate.threshold
-        return final.model_ if is_wrapped and isinstance(final, BalancedClassifier) else final
+        is_wrapped = self.candidate.balanced or self.candidate.threshold
+        return unwrapped(self.model[-1]) if is_wrapped else self.model[-1]
 
     @property
     def task(self) -> str:
@@ -230,7 +227,7 @@ class Run:
             for each in (scores, baseline):
                 for name in [name for name in each if METRICS[name].needs == "costs"]:
                     del each[name]
-        counts = None if task.classes is None else confusion_of(task.classes, y, found.predicted)
+        counts = confusion(task.classes, y, found.predicted) if task.classifies else None
         return {"rows": len(y), "scores": scores, "baseline": baseline, "confusion": counts}
 
 
@@ -280,7 +277,7 @@ def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem
     asked = ProblemSettings(data.target, seed=settings.seed, **scoring, **data.for_guards)
     problem = make_problem(dataset, asked, data=data)
     column = dataset.table[problem.settings.target]
-    is_measured = column.dtype.kind == "f" and (column % 1 > 0).any() and column.nunique() > 2
+    is_measured = column.dtype.kind == "f" and not is_whole(column) and column.nunique() > 2
     if task == CLASSIFICATION and is_measured and data.positive is None:
         raise ChalklabError(
             f"The model {settings.model_name} predicts classes, but {column.name!r} holds numbers."

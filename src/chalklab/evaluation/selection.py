@@ -60,9 +60,11 @@ def choose_best(
     proper = {key: each for key in tied if (each := among[key].proper)}
     best = ranked({key: proper[key].mean if key in proper else math.inf for key in tied})[0]
     why = f"so the better {sample.proper.metric.title} wins"
-    for key in (key for key in proper if key in preferred and best not in (key, BASELINE)):
-        if best not in preferred and sample.proper.p_value(proper[best], proper[key]) > TIE:
-            best, why = key, "so the model that does well on most tables wins the tie"
+    if best not in (*preferred, BASELINE):
+        for key in proper:
+            if key in preferred and sample.proper.p_value(proper[best], proper[key]) > TIE:
+                best, why = key, "so the model that does well on most tables wins the tie"
+                break
 
     if ranking[0] == BASELINE or not first.deciding.is_below(among[best].deciding):
         return Best(best, ranking[0])

@@ -40,7 +40,8 @@ class Task(ABC):
     kind: ClassVar[str]  # which estimators can learn it
     metric: str  # the one that decides
     name: str
-    classes: NDArray[Any] | None = None  # those of the training rows, sorted, then any others
+    # Those of the training rows, sorted, then any others. Numbers have none.
+    classes: NDArray[Any] = field(default_factory=lambda: np.empty(0))
     costs: Costs | None = None  # if the training rows have two classes
     power: float = 0.0  # of the deviance, for amounts and counts
     floor: float | None = None  # below which nothing is predicted
@@ -68,6 +69,11 @@ class Task(ABC):
         return {key: value for key, value in ends.items() if value is not None}
 
     @property
+    def outputs(self) -> int:
+        """How many numbers a model gives for a row."""
+        return len(self.classes) or 1
+
+    @property
     @abstractmethod
     def proper(self) -> str:
         """The metric that any true knowledge improves."""
@@ -76,11 +82,6 @@ class Task(ABC):
     @abstractmethod
     def loss(self) -> str | None:
         """What a regressor that has the choice should minimise."""
-
-    @property
-    @abstractmethod
-    def outputs(self) -> int:
-        """How many numbers a model gives for a row."""
 
     @abstractmethod
     def suits(self, estimator: Any) -> bool: ...
@@ -110,17 +111,15 @@ class Task(ABC):
         return exposure ** (2 - (self.power or 1))
 
     def to_plain(self) -> dict[str, Any]:
-        classes = None if self.classes is None else self.classes.tolist()
         names = ("metric", "name", "costs", "power", "floor", "ceiling", "least_mean")
+        classes = self.classes.tolist() or None
         return {name: getattr(self, name) for name in names} | {"classes": classes}
 
     @staticmethod
     def from_plain(plain: dict[str, Any]) -> "Task":
-        if plain["classes"] is None:
-            return Regression(**plain)
+        kind = Classification if plain["classes"] else Regression
         costs = plain["costs"] and Costs(*plain["costs"])
-        typed: dict[str, Any] = {"classes": np.array(plain["classes"]), "costs": costs}
-        return Classification(**plain | typed)
+        return kind(**plain | {"classes": np.array(plain["classes"] or []), "costs": costs})
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,10 +136,6 @@ class Classification(Task):
     @property
     def loss(self) -> None:
         return None
-
-    @property
-    def outputs(self) -> int:
-        return len(self.classes)
 
     def suits(self, estimator: Any) -> bool:
         return bool(is_classifier(estimator))
@@ -195,10 +190,6 @@ class Regression(Task):
         if self.metric == "deviance":
             return FAMILIES[self.power].lower()
         return "absolute_error" if self.metric == "mae" else "squared_error"
-
-    @property
-    def outputs(self) -> int:
-        return 1
 
     def suits(self, estimator: Any) -> bool:
         return bool(is_regressor(estimator))

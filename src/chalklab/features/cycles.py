@@ -29,11 +29,11 @@ def date_features(days: Floats, cycles: list[str], trend: bool) -> Floats:
     """Return the day itself if there is a `trend`, and a point on a circle for each cycle."""
     angles = [2 * np.pi * (days / CYCLE_DAYS[cycle] % 1) for cycle in cycles]
     harmonics = [function(angle).round(12) for angle in angles for function in (np.sin, np.cos)]
-    return np.column_stack([days] * trend + harmonics)
+    return np.column_stack([days, *harmonics] if trend else harmonics)
 
 
 def date_feature_names(name: str, cycles: list[str], trend: bool) -> list[str]:
     harmonics = [
         f"{name} (time of {cycle}, {function})" for cycle in cycles for function in ("sin", "cos")
     ]
-    return [str(name)] * trend + harmonics
+    return [str(name), *harmonics] if trend else harmonics

@@ -46,6 +46,14 @@ def is_time_of_day(dtype: Any) -> bool:
     return getattr(dtype, "type", None) is time
 
 
+def is_whole(column: pd.Series | Floats) -> bool:
+    """Return whether these are whole numbers, apart from any missing ones."""
+    if column.dtype.kind != "f":
+        return column.dtype.kind in "iu"
+    values = np.asarray(column, np.float64)
+    return not any((part > np.floor(part)).any() for part in (values[:50], values))
+
+
 def _is_free_text(column: pd.Series) -> bool:
     """Free text has several words, and seldom repeats itself unless it is long."""
     distinct = column.dropna().drop_duplicates().astype("string").sort_values()
@@ -140,6 +148,11 @@ def category_places(column: pd.Series, categories: list[str]) -> Indices:
         return next((place_of[key] for key in (canonical(name), whole) if key in place_of), -1)
 
     return np.array([place_of[name] if name in place_of else place(name) for name in names])[codes]
+
+
+def class_indicators(codes: Indices, classes: int) -> Floats:
+    """Return a 0/1 column for each class. Of two classes, the second's column is enough."""
+    return (codes[:, None] == np.arange(classes == 2, classes)).astype(float)
 
 
 def as_numeral(name: str) -> str:

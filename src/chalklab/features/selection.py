@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from chalklab.arrays import Indices
 from chalklab.features.base import Transformer
 from chalklab.features.cycles import CYCLE_DAYS, cycles_in
 from chalklab.features.roles import (
@@ -21,6 +22,12 @@ from chalklab.features.roles import (
 from chalklab.features.weights import as_copies
 
 OTHER = "(other)"
+
+
+def take_cells(table: pd.DataFrame, sources: Indices) -> pd.DataFrame:
+    """Return a table whose every cell comes from the row that `sources` gives for it."""
+    columns = enumerate(table.items())
+    return pd.DataFrame({name: cells.array.take(sources[:, at]) for at, (name, cells) in columns})
 
 
 class TableColumns(Transformer):

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 
 from chalklab.arrays import Floats
-from chalklab.features.roles import TEXT
+from chalklab.features.roles import TEXT, class_indicators
 from chalklab.features.selection import TypedColumns
 from chalklab.features.tokens import as_texts, whole_words
 from chalklab.features.vectorizer import TextVectorizer
@@ -43,7 +43,11 @@ class ScoredColumns(TypedColumns):
     def fit_transform(self, X: pd.DataFrame, y: Any, sample_weight: Any = None) -> pd.DataFrame:
         super().fit(X, y, sample_weight)
         weights = checked_weights(sample_weight, len(X))
-        targets = _indicators(y) if self.classifies else np.asarray(y, float)[:, None]
+        if self.classifies:
+            classes, codes = np.unique(np.asarray(y), return_inverse=True)
+            targets = class_indicators(codes, len(classes))
+        else:
+            targets = np.asarray(y, float)[:, None]
         targets = targets - np.average(targets, axis=0, weights=weights)
         self.vectorizers_: dict[str, TextVectorizer] = {}
         self.coefficients_: dict[str, Floats] = {}  # (words, scores)
@@ -74,11 +78,6 @@ class ScoredColumns(TypedColumns):
             for at, score in enumerate(matrix.T, 1)
         }
         return super().transform(X).assign(**columns)
-
-
-def _indicators(labels: Any) -> Floats:
-    classes, codes = np.unique(np.asarray(labels), return_inverse=True)
-    return np.eye(len(classes))[codes][:, int(len(classes) == 2) :]
 
 
 def _cross_fitted(

@@ -26,6 +26,7 @@ MAX_FEATURES = 4_000
 
 class AdditiveModel(Estimator):
     intercept_: Any
+    scale_: str
 
     def _cases(self, X: Any, y: Any, sample_weight: Any) -> tuple[pd.DataFrame, Any, Floats]:
         """Return the table, the target and the weights, with a row for each case."""

@@ -30,7 +30,7 @@ class EffectAxis:
 
 @dataclass(frozen=True)
 class Effect:
-    """What one term adds to the score. `effect`, `low` and `high` have a basis for each scale."""
+    """What one term adds to the score. `effect`, `low` and `high` have an axis for each scale."""
 
     name: str  # its column in `contributions`, such as "area" or "hour × weekday"
     columns: tuple[Any, ...]
@@ -79,12 +79,8 @@ class Tabulated:
 
 def tabulate(model: AdditiveFit, unit: float) -> list[Tabulated]:
     """Return every effect with its standard error, both multiplied by `unit`."""
-    terms, bases, fit, rows = (
-        model.terms,
-        model.bases,
-        model.fit,
-        model.rows.sample(IMPORTANCE_ROWS),
-    )
+    terms, bases, fit = model.terms, model.bases, model.fit
+    rows = model.rows.sample(IMPORTANCE_ROWS)
     sample = features_of(terms, bases)(rows.values, len(rows))
     groups: dict[tuple[int, ...], list[tuple[Term, slice]]] = {}
     for term, span in zip(terms, feature_spans(terms), strict=True):

@@ -106,3 +106,8 @@ class ThresholdClassifier(BalancedClassifier):
     def decide(self, probabilities: Floats) -> NDArray[Any]:
         place = int(self.classes_[1] == self.positive)
         return self.classes_[np.where(probabilities[:, place] > self.threshold, place, 1 - place)]
+
+
+def unwrapped(model: Any) -> Any:
+    """Return a fitted model without any of these rules around it."""
+    return model.model_ if isinstance(model, BalancedClassifier) else model

@@ -30,7 +30,7 @@ def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
     with one_thread():
         answer = model.answers_for_cells(cells, None).iloc[0]
         keys = [f"{name} {_shown(key.item())}" for name, key in identifiers_in(row, model).items()]
-        title = f"Row {number:,}" + f" ({', '.join(keys)})" * bool(keys)
+        title = f"Row {number:,} ({', '.join(keys)})" if keys else f"Row {number:,}"
         target = model.about.get("target", "the answer")
         parts = [f"{title}: {target} is predicted as {_shown(answer[PREDICTION])}."]
         if isinstance(answer[WARNING], str):

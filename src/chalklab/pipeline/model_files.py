@@ -1,12 +1,13 @@
 """The models that a comparison may try: the package's conf/model/, and a project's own."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
+from pandas.api.types import is_list_like
 from sklearn.pipeline import Pipeline
 
 from chalklab.errors import SettingError, naming, suggestion
@@ -19,13 +20,9 @@ from chalklab.pipeline.project import TEMPLATE, Project
 
 def split_models(models: Any) -> tuple[list[str], dict[str, Any]]:
     """Return a name for each of `models=`, and the estimator objects among them by those names."""
-    if isinstance(models, Mapping):
-        pairs = list(models.items())
-    else:
-        is_one = is_estimator(models) or not isinstance(models, Iterable) or isinstance(models, str)
-        pairs = [
-            (None, each) for each in ([] if models is None else [models] if is_one else models)
-        ]
+    if is_estimator(models) or not is_list_like(models):
+        models = [] if models is None else [models]
+    pairs = models.items() if isinstance(models, Mapping) else [(None, each) for each in models]
     names, estimators = [], {}
     for name, model in pairs:
         if isinstance(model, str) and name is None:

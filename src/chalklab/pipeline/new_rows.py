@@ -62,10 +62,8 @@ class NewRows:
         self, model: TablePipeline, consume: Callable[[Iterable[pd.DataFrame]], Result]
     ) -> tuple[Result, list[str]]:
         """Read the rows as `stream_table` does, with the model's columns under their own names."""
-        dialect, is_text = (
-            model.about.get("dialect") or {},
-            list(model.columns.values()) == ["text"],
-        )
+        dialect = model.about.get("dialect") or {}
+        is_text = list(model.columns.values()) == ["text"]
         notes: list[str] = []
         if is_corpus(self.path) or (is_text and self.path.name.startswith("in.tsv")):
             return consume([self._corpus(model.columns, dialect, notes)]), notes

@@ -101,10 +101,8 @@ class Scorer:
         """Find each cell's class as a category is found. Any other label counts as a mistake."""
         about = self.model.about
         classes = [*map(spelling, about["scoring"]["classes"])]
-        places, labels = (
-            category_places(column, classes),
-            column.map(spelling).to_numpy(object, copy=True),
-        )
+        places = category_places(column, classes)
+        labels = column.map(spelling).to_numpy(object, copy=True)
         codes = [*about["dialect"].get("missing", []), *self.options.missing_codes]
         is_gap = (column.isna() | column.isin([*MISSING_TEXT, *codes])).to_numpy()
         rest = [name for name in classes if name.removeprefix("not ") in set(classes) - {name}]

@@ -115,7 +115,8 @@ class _BlockPredictor:
             remarks.append(f"Marked {marked} in the column {WARNING!r}. Such answers are guesses:")
             commonest = self.warnings.most_common(WARNINGS_SHOWN)
             remarks += [f"  {text} ({count:,})" for text, count in commonest]
-            remarks += ["  and others"] if len(self.warnings) > WARNINGS_SHOWN else []
+            if len(self.warnings) > WARNINGS_SHOWN:
+                remarks.append("  and others")
         if self.unbounded:
             remarks.append(
                 f"Left {LOW!r} and {HIGH!r} empty in {counted(self.unbounded, 'row')}, since an "

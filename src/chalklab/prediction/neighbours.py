@@ -8,6 +8,7 @@ import pandas as pd
 from chalklab.arrays import Floats
 from chalklab.features.encoder import NumericColumns, TableEncoder
 from chalklab.features.roles import CATEGORY, TEXT
+from chalklab.models.balancing import unwrapped
 from chalklab.prediction.table_pipeline import TablePipeline
 
 DISTANCE, LINE = "distance", "line"
@@ -15,7 +16,7 @@ DISTANCE, LINE = "distance", "line"
 
 def neighbours_of(model: TablePipeline, row: pd.DataFrame) -> pd.DataFrame | None:
     """Return the row's neighbours, nearest first, or None for a model that has none."""
-    final = getattr(model[-1], "model_", model[-1])
+    final = unwrapped(model[-1])
     if not hasattr(final, "kneighbors"):
         return None
     found = final.kneighbors(model.plain()[:-1].transform(row) if len(model) > 1 else row)

@@ -19,7 +19,8 @@ from sklearn.pipeline import Pipeline
 
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import SettingError
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.features.selection import take_cells
+from chalklab.models.balancing import unwrapped
 from chalklab.prediction.target import About, bounded, exposed
 
 EXACT_COLUMNS = 12  # up to here every order counts; more get a seeded sample of orders
@@ -64,9 +65,7 @@ class Explainer:
                 typical[name], contributions[name] = start, values
         table = pd.DataFrame(contributions, row.columns)
         table = table.iloc[np.argsort(-table.iloc[:, 0].abs().to_numpy(), kind="stable")]
-        clipping = pd.DataFrame(self._clipping(row), table.columns[:1]).T.reindex(
-            columns=table.columns
-        )
+        clipping = pd.DataFrame(self._clipping(row), table.columns[:1]).reindex(table.columns).T
         answer = pd.Series(typical) + table.sum() + clipping.sum()
         return Attribution(pd.Series(typical), table, clipping, answer, is_estimate)
 
@@ -82,8 +81,7 @@ class Explainer:
 
     @property
     def _classifier(self) -> Any:
-        final = self.steps[-1]
-        return final.model_ if isinstance(final, BalancedClassifier) else final
+        return unwrapped(self.steps[-1])
 
     def _scales(self) -> list[str]:
         if not is_classifier(self.steps):
@@ -160,16 +158,11 @@ def _mixed_outputs(
         batch[place][:, differs[place]] *= is_own  # each cell's row in `both`
         if sum(map(len, batch.values())) < size and len(batch) < 256 and place < len(rows):
             continue
-        sources, found = np.vstack(list(batch.values())), []
-        for block in np.split(sources, range(size, len(sources), size)):
-            cells = {
-                name: both[name].array.take(at) for name, at in zip(both, block.T, strict=True)
-            }
-            found.append(outputs(pd.DataFrame(cells)))
+        sources = np.vstack(list(batch.values()))
+        blocks = np.split(sources, range(size, len(sources), size))
+        found = np.concatenate([outputs(take_cells(both, block)) for block in blocks])
         ends = np.cumsum([len(each) for each in batch.values()])
-        yield from zip(
-            differs[list(batch)], np.split(np.concatenate(found), ends[:-1]), strict=True
-        )
+        yield from zip(differs[list(batch)], np.split(found, ends[:-1]), strict=True)
         batch = {}
 
 

@@ -238,7 +238,7 @@ def _feature_names(encoder: Any) -> list[str] | None:
     scaler = encoder.scaler_ if isinstance(encoder, TableEncoder) else None
     scaled = 0 if scaler is None else scaler.n_features_in_
     names = encoder.get_feature_names_out()
-    return [name + " (standardised)" * (place < scaled) for place, name in enumerate(names)]
+    return [*(f"{name} (standardised)" for name in names[:scaled]), *names[scaled:]]
 
 
 def _as_table(rows: Any, names: list[str]) -> pd.DataFrame | None:

@@ -14,7 +14,7 @@ from sklearn.preprocessing import normalize
 from chalklab.arrays import Floats
 from chalklab.errors import ChalklabError
 from chalklab.features.vectorizer import TextVectorizer
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.balancing import unwrapped
 from chalklab.models.linear_classifier import LinearClassifier
 from chalklab.models.mention_search import PLACES, split_tokens
 from chalklab.models.mentions import MentionClassifier
@@ -96,7 +96,7 @@ def explain_words(model: Any, words: str | Sequence[str]) -> Explanation:
     """
     text = words if isinstance(words, str) else " ".join(words)
     *front, whole = _steps(model)
-    final = _unbalanced(whole)
+    final = unwrapped(whole)
     if isinstance(final, MentionClassifier):
         return _explain_mentions(final, text)
     vectorizers, names = _vocabulary(front)
@@ -146,7 +146,7 @@ def telling_words(model: Any, count: int = 10) -> dict[Any, list[tuple[str, floa
     list for all classes, under "any class": the words that mark a mention as the label.
     """
     *front, whole = _steps(model)
-    if isinstance(final := _unbalanced(whole), MentionClassifier):
+    if isinstance(final := unwrapped(whole), MentionClassifier):
         words = ["", *final.lexicon_.number_of]
         cues = np.array([f"{word} ({place})" for place in PLACES for word in words], dtype=object)
         return {"any class": _leading(cues, final.word_weights_.ravel(), count)}
@@ -165,10 +165,6 @@ def _steps(model: Any) -> list[Any]:
     if isinstance(model, Pipeline):
         return [each for _, step in model.steps for each in _steps(step)]
     return [] if model in (None, "passthrough") else [model]
-
-
-def _unbalanced(model: Any) -> Any:
-    return model.model_ if isinstance(model, BalancedClassifier) else model
 
 
 def _vocabulary(front: list[Any]) -> tuple[list[TextVectorizer], Any]:
@@ -214,7 +210,7 @@ def _word_by_word(
 ) -> Explanation:
     """For a model with no weight for each word, show how the answer moves as each is added."""
     rows = _encoded(front, [" ".join(words[:count]) for count in range(len(words) + 1)])
-    answers, final = model.predict(rows), _unbalanced(model)
+    answers, final = model.predict(rows), unwrapped(model)
     if not hasattr(final, "classes_"):
         classes, results = np.array([f"{answers[-1]:.6g}"]), answers[:, None]
     else:
@@ -237,16 +233,14 @@ def _explain_mentions(model: MentionClassifier, text: str) -> Explanation:
             scores.setdefault(name, [0.0] * len(answers))[place] += score
     words = dict.fromkeys(token.lower() for token in split_tokens(text))
     note = "Factors are those of each answer's best mention; its probability counts them all."
+    if not scores:
+        note = "Nothing here looks like a name. Give a whole sentence, with capitals."
     return Explanation(
         [answer.label for answer in answers],
         [Factor(*pair) for pair in scores.items()],
         [answer.probability for answer in answers],
         [word for word in words if word not in model.lexicon_.number_of],
-        [
-            note
-            if scores
-            else "Nothing here looks like a name. Give a whole sentence, with capitals."
-        ],
+        [note],
     )
 
 
@@ -265,11 +259,8 @@ def _exponential(score: float) -> str:
     """Show exp(score), even where a float would underflow."""
     if np.isnan(score):
         return "undefined"
-    return (
-        f"{np.exp(score):.4g}"
-        if abs(score) < 700 or np.isinf(score)
-        else f"{Decimal(score).exp():.3e}"
-    )
+    fits_float = abs(score) < 700 or np.isinf(score)
+    return f"{np.exp(score):.4g}" if fits_float else f"{Decimal(score).exp():.3e}"
 
 
 def aligned(table: list[list[str]]) -> list[str]:

@@ -21,6 +21,7 @@ from chalklab.evaluation.inputs import Inputs
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.tasks import Classification
 from chalklab.evaluation.two_classes import cheapest_threshold
+from chalklab.models.balancing import BalancedClassifier, unwrapped
 from chalklab.models.blend import BlendClassifier, BlendRegressor
 
 BLEND = "blend"
@@ -137,7 +138,8 @@ def _answers(validation: CrossValidation, names: list[str], blends: list[Candida
         if isinstance(problem.task, Classification):
             rule = _decision_rule(validation, blend, fold.train)
             p = mixed.probabilities[:, problem.task.encode(rule.classes_)]
-            labels = rule.decide(p) if hasattr(rule, "decide") else rule.classes_[p.argmax(axis=1)]
+            is_balanced = isinstance(rule, BalancedClassifier)
+            labels = rule.decide(p) if is_balanced else rule.classes_[p.argmax(axis=1)]
             mixed = problem.predictions(fold.test, rule, (labels, p))
         found.append(mixed)
     return Predictions.joined(found)
@@ -155,7 +157,7 @@ def _fitted(validation: CrossValidation, names: list[str], blend: Candidate) -> 
     problem, members = validation.problem, []
     for name in names:
         encoder, model = (step for _, step in validation.models[name][0].steps)
-        members.append(Pipeline([("encode", encoder), ("model", getattr(model, "model_", model))]))
+        members.append(Pipeline([("encode", encoder), ("model", unwrapped(model))]))
     model = clone(blend.estimator).with_fitted(members)
     if blend.threshold or blend.balanced:
         wrapper = _decision_rule(validation, blend, problem.training)

@@ -210,7 +210,7 @@ def _holds(case: Condition, inputs: Inputs) -> bool:
 def _names_its_labels(inputs: Inputs) -> bool:
     """Return whether most training texts mention their own label, as contracts do their law."""
     problem = inputs.problem
-    if inputs.text is None or problem.classes is None:
+    if inputs.text is None or not problem.task.classifies:
         return False
     if not all(name_of(label)[:1].isalpha() for label in problem.classes):
         return False

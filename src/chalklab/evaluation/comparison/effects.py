@@ -69,7 +69,7 @@ def effects_of(problem: Problem) -> Effects | None:
     low, high = np.quantile(X[problem.sampled(rows, RANGE_ROWS), 1:], [0.1, 0.9], axis=0)
     usual = np.where(high > low, high - low, np.ptp(X[:, 1:], axis=0))
     X[:, 1:] = (X[:, 1:] - X[:, 1:].mean(axis=0)) / spreads
-    room = len(rows) * (0.8 if problem.classes is None else 1 / 3)
+    room = len(rows) * (1 / 3 if problem.task.classifies else 0.8)
     penalised = len(terms) > room or len(rows) * len(terms) ** 2 * steps > 4 * MOST_WORK
     kept = np.arange(X.shape[1]) if penalised else sandwich.independent_columns(X, y)
     X, (clusters, allowed_for) = X[:, kept], _clusters(problem, rows)
@@ -87,14 +87,14 @@ def effects_of(problem: Problem) -> Effects | None:
         gaps = [np.isnan(effect), np.isnan(error) & (not penalised)]
         note = np.select(gaps, ["follows from other columns", "rests on one row or group"], "")
         part = part.assign(std_error=error, usual_range=usual, note=note)
-        if problem.classes is not None:
+        if problem.task.classifies:
             part.insert(0, "class", str(problem.classes[code]))
         parts.append(part)
     return Effects(pd.concat(parts, ignore_index=True), scale, len(rows), penalised, allowed_for)
 
 
 def _outcomes(problem: Problem) -> list[Any]:
-    if problem.classes is None:
+    if not problem.task.classifies:
         return [None]
     if problem.task.costs:
         return [problem.task.costs.positive]

@@ -22,7 +22,7 @@ from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.fitting import Training, predict_rows
 from chalklab.evaluation.importance import last_folds, permutation_importance
 from chalklab.evaluation.inference import LEVEL
-from chalklab.evaluation.metrics import NO_CLASS, confusion
+from chalklab.evaluation.metrics import confusion, labels_of
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.tasks import Costs
@@ -50,16 +50,13 @@ def find_details(validation: CrossValidation, verdict: Verdict, models: dict[str
     with found.attempt("learning curve"):
         found.learning_curve = _learning_curve(validation, name, models[name])
     found.mistakes = _mistakes(validation, name, _leading_columns(found, list(problem.roles)))
-    if problem.classes is None:
+    if not problem.task.classifies:
         return found
-    found.confusion = confusion(y, found.predicted)
-    found.confusion["labels"] = _labels(problem.classes, found.confusion["labels"])
-    if scorer := next(
-        (s for s in ranked if validation.predictions[s.name].has_probabilities), None
-    ):
-        found.calibration = _calibration(validation, scorer)
+    found.confusion = confusion(problem.classes.astype(str), y, found.predicted)
+    if scorers := [each for each in ranked if validation.predictions[each.name].has_probabilities]:
+        found.calibration = _calibration(validation, scorers[0])
         if problem.task.costs and np.ptp(y):
-            found.thresholds = _thresholds(validation, scorer, problem.task.costs)
+            found.thresholds = _thresholds(validation, scorers[0], problem.task.costs)
     return found
 
 
@@ -92,10 +89,6 @@ def _leading_columns(found: Details, columns: list[str]) -> list[str]:
     if found.terms and not leading:
         leading = [column for each in found.terms.effects for column in each[0].columns]
     return list(dict.fromkeys([*(each for each in leading if each in columns), *columns]))
-
-
-def _labels(classes: Values, codes: Any) -> list[str]:
-    return [NO_CLASS if code < 0 else str(classes[code]) for code in codes]
 
 
 def _thresholds(validation: CrossValidation, model: Standing, costs: Costs) -> Thresholds:
@@ -167,9 +160,8 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
         seen, own, held_out = [], [], []
         with suppress(ValueError):  # too few rows for this model
             for at, fold, test in zip(places, folds, tests, strict=True):
-                training = Training.of(
-                    problem, candidate.encoding, problem.sample(fold.train, size)
-                )
+                rows = problem.sample(fold.train, size)
+                training = Training.of(problem, candidate.encoding, rows)
                 model, _ = training.fit_first(validation.choices[at][name].candidate)
                 seen.append(problem.sample(training.rows, SCORED_ROWS))
                 own.append(training.predict(model, seen[-1]))
@@ -191,18 +183,16 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
 def _mistakes(validation: CrossValidation, name: str, columns: list[str]) -> Mistakes | None:
     """Return the held-out rows with the largest errors, or the least belief in the truth."""
     problem, rows, found = validation.problem, validation.rows, validation.predictions[name]
-    y, classes = validation.y, problem.classes
+    y, classifies = validation.y, problem.task.classifies
     if not len(wrong := np.flatnonzero(found.predicted != y)):
         return None
-    badness = (
-        validation.sample.proper.metric.losses(y, found) if classes is None else -found.of_truth
-    )
+    badness = -found.of_truth if classifies else validation.sample.proper.metric.losses(y, found)
     worst = wrong[np.lexsort([rows[wrong], -badness[wrong]])]
     if problem.settings.frequency:  # which repeats each row of the file
         worst = worst[~problem.table.index[rows[worst]].duplicated()]
     worst = worst[:MISTAKES]
     actual, predicted = (
-        each[worst].tolist() if classes is None else _labels(classes, each[worst])
+        labels_of(problem.classes.astype(str), each[worst]) if classifies else each[worst].tolist()
         for each in (y, found.predicted)
     )
     cells = problem.table[columns[:SHOWN_COLUMNS]].iloc[rows[worst]]

@@ -14,8 +14,9 @@ from chalklab.evaluation.comparison.details import Regions, Terms
 from chalklab.evaluation.cross_validation import CrossValidation
 from chalklab.evaluation.problem import Problem
 from chalklab.features.roles import NUMBER, TEXT, as_numbers
+from chalklab.models.additive_base import AdditiveModel
 from chalklab.models.additive_effects import Effect, EffectAxis
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.balancing import unwrapped
 from chalklab.models.base import Estimator
 from chalklab.prediction.words import telling_words
 
@@ -24,9 +25,9 @@ PLANE_ROWS, PLANE_CLASSES, PLANE_VALUES = 1_500, 6, 10
 
 
 def terms(problem: Problem, model: Any) -> Terms | None:
-    """Return the terms of a model that can list them, as the additive models do."""
-    model = model.model_ if isinstance(model, BalancedClassifier) else model
-    if not callable(getattr(model, "terms", None)) or not hasattr(model, "scale_"):
+    """Return the terms of an additive model."""
+    model = unwrapped(model)
+    if not isinstance(model, AdditiveModel):
         return None
     flags = {name for name, dtype in problem.table.dtypes.items() if dtype.kind == "b"}
     costs = problem.task.costs
@@ -66,7 +67,7 @@ def words(
     others = {feature for column, feature in features if problem.roles[column] != TEXT}
     if features and len(others) == len(features):
         return "", []
-    if problem.classes is None:
+    if not problem.task.classifies:
         weights = pipeline["model"].params_[1:]
         rising = [(features[place][1], weights[place]) for place in weights.argsort(kind="stable")]
         leading = {
@@ -84,7 +85,7 @@ def words(
 def regions(validation: CrossValidation, name: str, leading: list[str]) -> Regions | None:
     """Refit a classifier on its two leading columns, if both are measurements."""
     problem, candidate = validation.problem, validation.choices[-1][name].candidate
-    if problem.classes is None or len(problem.classes) > PLANE_CLASSES:
+    if not 2 <= len(problem.classes) <= PLANE_CLASSES:
         return None
     axes = leading[:2]
     if candidate.input == "table" or any(problem.roles[each] != NUMBER for each in axes):

@@ -25,7 +25,7 @@ from chalklab.evaluation.importance import warn_if_too_good
 from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.promise import describe_promise
-from chalklab.models.balancing import BalancedClassifier
+from chalklab.models.balancing import BalancedClassifier, unwrapped
 
 
 def steps_of(problem: Problem) -> int:
@@ -56,7 +56,7 @@ def run_comparison(
     for standing in verdict.standings:
         standing.setting, model = settings[standing.name], models[standing.name]["model"]
         standing.threshold = _threshold(validation, standing.name, model)
-        if not np.all(getattr(getattr(model, "model_", model), "converged_", True)):
+        if not np.all(getattr(unwrapped(model), "converged_", True)):
             findings.notes.append(f"The saved fit of {standing.title} did not converge.")
 
     def find_details() -> Details:
@@ -92,7 +92,7 @@ def check_size(problem: Problem) -> None:
             f"A comparison takes from {limits.FEWEST_ROWS} to {limits.MOST_ROWS:,} rows with a "
             f"target, and this has {problem.training_rows:,}."
         )
-    if problem.classes is None:
+    if not problem.task.classifies:
         return
     if len(problem.classes) > limits.MOST_CLASSES:
         raise ChalklabError(
@@ -140,7 +140,7 @@ def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFra
     classes, best = problem.classes, validation.predictions[verdict.best.name]
 
     def answers(predicted: Any) -> Any:
-        if classes is not None and predicted.min() < 0:  # an answer that is no class is a gap
+        if problem.task.classifies and predicted.min() < 0:  # an answer that is no class is a gap
             return pd.Categorical.from_codes(predicted, classes)
         return problem.task.decode(predicted)
 
@@ -149,8 +149,7 @@ def _held_out_table(validation: CrossValidation, verdict: Verdict) -> pd.DataFra
         "actual": problem.targets(validation.rows),
         "prediction": answers(best.predicted),
     }
-    labels: Any = [] if classes is None else classes
-    columns |= {f"probability_{c}": p for c, p in zip(labels, best.probabilities.T, strict=False)}
+    columns |= {f"probability_{c}": p for c, p in zip(classes, best.probabilities.T, strict=False)}
     for each in verdict.standings:
         columns[f"prediction_{each.name}"] = answers(validation.predictions[each.name].predicted)
     return pd.DataFrame(columns, problem.table.index[validation.rows]).iloc[order]

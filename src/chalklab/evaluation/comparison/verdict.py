@@ -70,13 +70,12 @@ def _evidence(
 
 def _standing(validation: CrossValidation, name: str, evidence: Evidence) -> Standing:
     problem, found = validation.problem, validation.predictions[name]
-    classes = problem.classes
     return Standing(
         name=name,
         title=validation.candidates[name].title,
         scores=problem.scores(validation.y, found),
         interval=validation.sample.interval(validation.estimates[name]),
-        by_class={} if classes is None else scores_by_class(classes, validation.y, found),
+        by_class=scores_by_class(problem.classes, validation.y, found),
         totals=validation.sample.totals(found) if problem.task.adds_up else None,
         **vars(evidence),
     )

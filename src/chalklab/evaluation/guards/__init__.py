@@ -53,6 +53,7 @@ def make_problem(
 ) -> Problem:
     """Settle the task, rows, columns and metric. No held-out target has a say in them.
 
+    The targets only help to choose which rows are held out, as in any stratified split.
     `data` is an experiment's own choice of rows and columns.
     """
     settings.check_settings()

@@ -12,9 +12,10 @@ from chalklab.data.wording import counted, listed
 from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.duplicates import patterns_of
-from chalklab.evaluation.guards.identifiers import is_whole, names_entities
+from chalklab.evaluation.guards.identifiers import names_entities
 from chalklab.evaluation.limits import REPEATED_ROWS
 from chalklab.evaluation.settings import WEIGHT_KEYS
+from chalklab.features.roles import is_whole
 
 MOST_FACTORS = 30
 FULL_GRID = 0.9  # of all combinations

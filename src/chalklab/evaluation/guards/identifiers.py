@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from chalklab.data.names import IDENTIFIER_NAME
-from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
+from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT, is_whole
 
 # These also name measurements ("heat index"), so they count only if no value repeats.
 _SERIAL_NAME = re.compile(
@@ -152,10 +152,3 @@ def _is_named_as_index(column: pd.Series, others: pd.DataFrame) -> bool:
 def _is_nameless(name: str, table: pd.DataFrame) -> bool:
     """R and pandas write their row numbers under no name, beside columns that have names."""
     return bool(_NO_NAME.fullmatch(name)) and not all(map(_NO_NAME.fullmatch, table.columns))
-
-
-def is_whole(column: pd.Series) -> bool:
-    if column.dtype.kind != "f":
-        return column.dtype.kind in "iu"
-    values = column.to_numpy(np.float64, na_value=np.nan)
-    return not any((part > np.floor(part)).any() for part in (values[:50], values))

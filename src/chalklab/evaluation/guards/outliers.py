@@ -16,6 +16,7 @@ from chalklab.evaluation.guards import rows
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.tasks import CLASSIFICATION
+from chalklab.features.roles import is_whole
 
 FAR = 4  # times as far from the median as the next value
 TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
@@ -118,7 +119,7 @@ def _codes_and_outliers(values: Floats, may_be_survey: bool) -> tuple[list[float
 
 def _survey_codes(known: Floats) -> list[float]:
     """Return the codes that stand apart, above or below whole numbers such as ratings or ages."""
-    if np.any(known[:100] % 1) or np.any(known % 1):
+    if not is_whole(known):
         return []
     levels, counts = np.unique(known, return_counts=True)
     candidates = (*levels[:9].tolist(), *levels[-9:].tolist())

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import skew
 
 from chalklab.arrays import Floats
 from chalklab.data.wording import counted
@@ -11,7 +12,7 @@ from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.rough_fit import basis_of, residuals_of, spaced_rows, standardised
 from chalklab.evaluation.metrics import DEVIANCE
 from chalklab.evaluation.tasks import AMOUNTS, COUNTS, FAMILIES, NUMBERS, SHARES, Regression
-from chalklab.features.roles import NUMBER
+from chalklab.features.roles import NUMBER, is_whole
 
 SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
@@ -37,7 +38,7 @@ def are_small_counts(y: Floats, name: str) -> bool:
     thins_out = sizes[-1] <= min(max(4, 0.02 * len(y)), sizes.max() / 4) and all(rises <= 3 * noise)
     starts_low = y.min() == 0 or (y.min() <= 2 and np.count_nonzero(sizes) >= 8)
     least_dispersion = 1 - max(0.15, 2.5 * np.sqrt(2 / len(y)))
-    is_spread = y.var() >= least_dispersion * y.mean() and _skewness(y) > 0
+    is_spread = y.var() >= least_dispersion * y.mean() and skew(y) > 0
     return bool(y.max() > 2 and starts_low and thins_out and is_spread)
 
 
@@ -60,7 +61,7 @@ def regression_of(draft: Draft, y: Floats) -> Regression:
             key = "exposure" if settings.exposure else "metric"
             wanted = f"{getattr(settings, key)!r} is for counts or amounts of 0 or more"
             raise SettingError(key, f"{wanted}, and {target} is {lowest}.")
-        counts = _is_whole(y) and (settings.exposure or _are_counts(y, draft.target))
+        counts = is_whole(y) and (settings.exposure or _are_counts(y, draft.target))
         are_costs = not y.min() and np.median(y[y > 0]) > 10 * TYPICAL_COUNT  # as of claims
         name = COUNTS if counts and not are_costs else AMOUNTS
     elif draft.is_guarded:
@@ -110,17 +111,17 @@ def _ceiling_of(y: Floats, name: str) -> float | None:
     is_named = names.hints_at(name, names.SHARE) and not names.hints_at(name, names.UNBOUNDED)
     if y.max() <= 1:
         return 1.0 if is_named or y.max() > 0.7 else None
-    reaches_it = np.sum(y == 100) >= (3 if _is_whole(y) else 1)
+    reaches_it = np.sum(y == 100) >= (3 if is_whole(y) else 1)
     is_crowded = y.max() >= 99 and np.mean(y > 95) >= 0.1 and len(y) >= 50
     return 100.0 if y.max() <= 100 and (is_named or reaches_it or is_crowded) else None
 
 
 def _are_counts(y: Floats, name: str) -> bool:
-    if not _is_whole(y):
+    if not is_whole(y):
         return False
     if len(np.unique(y)) <= 10:
         return are_small_counts(y, name) or (y.max() == 1 and not y.min())
-    skewness = _skewness(y)
+    skewness = skew(y)
     if names.hints_at(name, names.CLASS):
         return False
     if _is_named_as_count(name):
@@ -132,7 +133,7 @@ def _are_counts(y: Floats, name: str) -> bool:
 
 def _are_amounts(draft: Draft, y: Floats) -> bool:
     """A long right tail makes amounts, unless a skewed column explains it and the noise is even."""
-    if _skewness(y) <= max(SKEWED_AMOUNTS, 2.5 * np.sqrt(6 / len(y))):
+    if skew(y) <= max(SKEWED_AMOUNTS, 2.5 * np.sqrt(6 / len(y))):
         return False
     rows = spaced_rows(len(y))
     numbers = [name for name, role in draft.roles.items() if role == NUMBER]
@@ -140,18 +141,9 @@ def _are_amounts(draft: Draft, y: Floats) -> bool:
     if residuals.std() < 1e-6 * y.std():
         return False
     growth = pd.Series(np.abs(residuals)).corr(pd.Series(y[rows] - residuals), method="spearman")
-    return bool(_skewness(residuals) > SKEWED_COUNTS or growth > max(0.1, 2.5 / np.sqrt(len(rows))))
+    return bool(skew(residuals) > SKEWED_COUNTS or growth > max(0.1, 2.5 / np.sqrt(len(rows))))
 
 
 def _is_named_as_count(name: str) -> bool:
     """A number of something is a count, but a bare number may be a code."""
     return names.hints_at(name, names.COUNT) and name.lower() not in ("num", "number", "nb")
-
-
-def _is_whole(y: Floats) -> bool:
-    return not (y % 1).any()
-
-
-def _skewness(values: Floats) -> float:
-    centred = (values - values.mean()) / np.ptp(values)
-    return float(np.mean(centred**3) / np.mean(centred**2) ** 1.5)

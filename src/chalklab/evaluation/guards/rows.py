@@ -16,8 +16,9 @@ from chalklab.evaluation.guards.duplicates import clusters_of, first_rows
 from chalklab.evaluation.problem import Findings
 from chalklab.evaluation.splitting import split_once
 from chalklab.evaluation.tasks import CLASSIFICATION
-from chalklab.features.roles import as_measurements, category_places, is_time_of_day, spelling
+from chalklab.features.roles import as_measurements, category_places, is_time_of_day
 from chalklab.seeds import derive_seed
+from chalklab.spelling import spelling
 
 Parts = tuple[pd.DataFrame, pd.DataFrame | None]  # the training rows, and any held-out ones
 

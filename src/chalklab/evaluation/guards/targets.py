@@ -25,8 +25,9 @@ from chalklab.evaluation.tasks import (
     Costs,
     Task,
 )
-from chalklab.features.roles import as_numbers, spelling
+from chalklab.features.roles import as_numbers, is_whole
 from chalklab.models.balancing import FEWEST_ROWS, class_sizes
+from chalklab.spelling import spelling
 
 MOST_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
@@ -96,12 +97,12 @@ def _kind_of(target: pd.Series, settings: ProblemSettings) -> tuple[str, str]:
         return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
     is_code = str(target.name).casefold() in names.CODES
     few = distinct <= min(MOST_CLASSES if is_code else MOST_NUMBERED_CLASSES, len(target) / 3)
-    is_labels = distinct == 2 or (few and _is_whole(target))
+    is_labels = distinct == 2 or (few and is_whole(target))
     implied = METRICS[settings.metric].task.kind if settings.metric in METRICS else None
     if is_labels and implied == REGRESSION:
         return REGRESSION, f"The task is regression, since the metric is {settings.metric}."
     quantities = {"count something": are_small_counts, "hold amounts": are_round_amounts}
-    is_open = is_labels and not implied and _is_whole(target)
+    is_open = is_labels and not implied and is_whole(target)
     for does, holds in quantities.items():
         if is_open and holds(numbers_of(target), str(target.name)):
             why = f"{name} seems to {does} (--task classification overrules this)"
@@ -122,17 +123,12 @@ def encode(target: pd.Series, task: str) -> tuple[NDArray[Any] | None, NDArray[A
     codes, values = pd.factorize(target)
     if target.dtype.kind == "b":
         labels = np.array(values.tolist(), dtype=bool)
-    elif target.dtype.kind in "fiu" and _is_whole(target):
+    elif is_whole(target) and np.abs(values).max() < 2**53:
         labels = np.array(values.tolist(), dtype=np.int64)
     else:
         labels = np.array([spelling(value) for value in values.tolist()])
     classes, places = np.unique(labels, return_inverse=True)
     return classes, places[codes]
-
-
-def _is_whole(target: pd.Series) -> bool:
-    values = numbers_of(target)
-    return bool((values % 1 == 0).all() and np.abs(values).max() < 2**53)
 
 
 def _refuse_two_class_options(settings: ProblemSettings, holds: str) -> None:

@@ -82,9 +82,8 @@ class Likelihood:
         if not self.family.has_dispersion:
             return 1.0
         cases = self.weights.sum()
-        return (
-            max(point.noise * (1 - explained), MIN_DISPERSION) * cases / max(cases - edf.sum(), 1)
-        )
+        noise = max(point.noise * (1 - explained), MIN_DISPERSION)
+        return noise * cases / max(cases - edf.sum(), 1)
 
     def tuned(self, prior: Prior, point: Iteration, grams: Floats) -> tuple[Prior, Floats]:
         """Update the variances, for the coefficients that the next step would reach.
@@ -93,13 +92,8 @@ class Likelihood:
         """
         roots, edf = posterior(grams, prior.variances)
         step = _approximate_step(roots, point.descent(prior))
-        gain = (
-            np.sum(
-                step
-                * (point.gradient + step / prior.variances + point.coefficients / prior.variances)
-            )
-            / 2
-        )
+        slope = point.gradient + step / prior.variances + point.coefficients / prior.variances
+        gain = np.sum(step * slope) / 2
         phi = self.dispersion(point, edf, np.clip(gain / (point.loss + 1e-100), 0, 0.9))
         free = edf * _free_fraction(step)
         updated = prior.updated(point.coefficients + step, free, phi, self.weights.sum())
