@@ -333,6 +333,15 @@ def test_near_copies_share_one_effect(rng):
     assert rmse(model.predict(X), y) < 0.11
 
 
+def test_a_near_copy_stands_in_where_its_original_is_missing(rng):
+    length = rng.uniform(3, 9, 1000)
+    X = pd.DataFrame({"length": length, "slack": 20 - length + rng.normal(0, 0.05, 1000)})
+    X.loc[:99, "length"] = X.loc[100:149, "slack"] = np.nan
+    model = AdditiveRegressor().fit(X, np.sin(length) + rng.normal(0, 0.1, 1000))
+    assert model.terms()[0].name == "length (with slack)"
+    assert rmse(model.predict(X[:150]), np.sin(length[:150])) < 0.06
+
+
 def test_an_effect_that_was_shrunk_away_claims_no_precision(rng):
     X = pd.DataFrame({"age": np.where(np.arange(400) < 40, np.nan, rng.uniform(0, 80, 400))})
     X["group"] = np.arange(400) // 2 % 2 == 0

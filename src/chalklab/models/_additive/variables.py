@@ -131,8 +131,10 @@ def read_all(variables: list[Variable], table: pd.DataFrame) -> list[Floats]:
         for each in variables
     ]
     for at, each in reversed(list(enumerate(variables))):  # an original may be a copy itself
-        if each.follows:
-            values[at] = each.follows.departures(values[at], values[each.follows.original])
+        if relation := each.follows:
+            pair = values[at], values[relation.original]
+            values[at] = relation.departures(*pair)
+            values[relation.original] = relation.filled(*pair)
     return [np.fmin(its_values, MISSING) for its_values in values]  # fmin replaces NaN
 
 
