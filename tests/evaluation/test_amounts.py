@@ -57,9 +57,13 @@ def compared(table, **options):
         ("y", lambda r: r.gamma(1, 900, ROWS).round() * (r.random(ROWS) < 0.3), "amounts", 1.5),
         ("y", lambda r: r.poisson(0.7, ROWS), "counts", 1),
         ("y", lambda r: r.poisson(3, ROWS), "counts", 1),
+        ("household", lambda r: 1 + r.poisson(2.5, ROWS).clip(max=9), "counts", 1),
         ("y", lambda r: r.negative_binomial(2, 0.15, ROWS), "counts", 1),
         ("n_claims", lambda r: r.choice(3, ROWS, p=[0.9, 0.08, 0.02]), "counts", 1),
+        ("y", lambda r: r.poisson(0.15, ROWS).clip(max=2), "counts", 1),
         ("y", lambda r: r.choice(3, ROWS, p=[0.7, 0.2, 0.1]), "classes", 0),
+        ("y", lambda r: r.choice(3, ROWS, p=[0.9, 0.05, 0.05]), "classes", 0),
+        ("y", lambda r: r.choice(3, ROWS, p=[0.8, 0.15, 0.05]), "classes", 0),
         ("y", lambda r: r.choice(5, ROWS, p=[0.4, 0.2, 0.2, 0.1, 0.1]), "classes", 0),
         ("y", lambda r: r.binomial(6, 0.5, ROWS), "classes", 0),
         ("y", lambda r: 1 + r.binomial(4, 0.3, ROWS), "classes", 0),
@@ -73,6 +77,7 @@ def compared(table, **options):
         ("severity", lambda r: r.poisson(0.7, ROWS), "classes", 0),
         ("y", lambda r: r.beta(5, 2, ROWS), "shares", 0),
         ("y", lambda r: r.normal(85, 12, ROWS).clip(0, 100), "shares", 0),
+        ("y", lambda r: 98.5 * expit(r.normal(0, 2, ROWS)), "shares", 0),
         ("passed (%)", lambda r: r.uniform(20, 80, ROWS), "shares", 0),
         ("y", lambda r: r.normal(50, 12, ROWS).round(), "numbers", 0),
         ("y", lambda r: r.standard_t(3, ROWS), "numbers", 0),
@@ -219,6 +224,17 @@ def test_a_cross_table_is_recognised_as_people_save_it(cross_table, saved):
     assert len(set(problem.clusters)) > len(table)  # the cases of one row are independent
 
 
+@pytest.mark.parametrize("times", [10, 100_000])
+def test_every_case_of_a_cross_table_counts_in_its_effects(cross_table, monkeypatch, times):
+    monkeypatch.setattr("chalklab.evaluation.guards.weights.REPEATED_ROWS", 10_000)
+    table = cross_table.assign(k=times * cross_table["k"])
+    found = effects_of(problem_of(table, positive="yes")).table
+    X = sm.add_constant(table[["dose"]].assign(male=1.0 * (table["sex"] == "m")))
+    peer = sm.GLM(table["y"] == "yes", X, sm.families.Binomial(), freq_weights=table["k"]).fit()
+    np.testing.assert_allclose(found["effect"], peer.params[1:], rtol=0.01)
+    np.testing.assert_allclose(found["std_error"], peer.bse[1:], rtol=0.1)
+
+
 def test_matched_pairs_are_no_cross_table(random):
     table = pd.DataFrame({"pair_id": np.arange(60) // 2, "y": ["case", "control"] * 30})
     assert not problem_of(table.assign(cigarettes=random.poisson(9, 60))).settings.frequency
@@ -229,6 +245,38 @@ def test_a_panel_with_a_count_is_no_cross_table(random):
     table = table.set_axis(["firm", "year"], axis=1)
     table = table.assign(count=random.poisson(9, 80), y=random.random(80) < 0.5)
     assert not problem_of(table).settings.frequency
+
+
+def test_a_complete_design_is_no_cross_table(random):
+    design = pd.MultiIndex.from_product([range(0, 60, 10), list("abcd"), ["wet", "dry"]])
+    design = design.to_frame(False).set_axis(["nitrogen", "block", "soil"], axis=1)
+    assert not problem_of(design.assign(y=design["nitrogen"] // 5 + 1)).settings.frequency
+    measured = design.assign(height=random.poisson(80, len(design)))
+    assert not problem_of(measured, "soil").settings.frequency
+
+
+def test_copies_are_no_further_evidence_to_a_fit(random):
+    table = pd.DataFrame(random.normal(size=(100, 3)), columns=["a", "b", "y"])
+    once, often = (
+        compared(each, models=["additive"], folds=2).models["additive"]
+        for each in (table, pd.concat([table] * 4, ignore_index=True))
+    )
+    np.testing.assert_allclose(often.predict(table), once.predict(table))
+
+
+def test_one_row_with_many_copies_leaves_the_others_their_evidence(random):
+    table = pd.DataFrame({"x": random.uniform(-3, 3, 300)})
+    table["y"] = np.sin(3 * table["x"]) + random.normal(0, 0.3, 300)
+    repeated = pd.concat([table, *[table[:1]] * 300], ignore_index=True)
+    model = compared(repeated, models=["additive"], folds=2).models["additive"]
+    assert np.std(model.predict(table) - np.sin(3 * table["x"])) < 0.15
+
+
+def test_copies_keep_their_weight(random):
+    table = pd.DataFrame({"x": random.normal(size=100), "y": random.normal(size=100)})
+    table = table.loc[table.index.repeat(np.where(table["y"] > 0, 5, 1))].reset_index(drop=True)
+    line = compared(table).models["linear"]
+    assert line.predict(table).sum() == pytest.approx(table["y"].sum())
 
 
 def test_huge_frequencies_are_thinned_to_weights(cross_table, monkeypatch):
@@ -291,7 +339,7 @@ def test_a_run_takes_an_exposure(policies):
     assert run.model.predict(run.train.X).sum() == pytest.approx(run.train.y.sum(), rel=1e-3)
 
 
-def test_neighbours_that_err_alike_make_time_order_the_default(random):
+def test_autocorrelated_errors_make_time_order_the_default(random):
     hours = pd.date_range("2024-03-01", periods=ROWS, freq="h")
     daily = 20 * np.sin(hours.hour / 24 * 2 * np.pi) + 30 * (np.arange(ROWS) > 200)
     drift = pd.Series(random.normal(0, 30, ROWS)).ewm(alpha=0.1).mean().to_numpy()
@@ -305,6 +353,15 @@ def test_neighbours_that_err_alike_make_time_order_the_default(random):
     milliseconds = table.pop("when").astype("datetime64[ms]").astype("int64")
     problem = problem_of(table.assign(timestamp=milliseconds))
     assert (problem.settings.time, list(problem.roles)) == ("timestamp", ["x"])
+
+
+def test_each_shop_may_drift_by_itself(random):
+    days = pd.date_range("2024-03-01", periods=150)
+    table = pd.MultiIndex.from_product([list("abcdefgh"), days], names=["shop", "day"])
+    table = table.to_frame(False).assign(y=random.normal(size=1200) + np.arange(1200) // 150)
+    assert not problem_of(table).settings.time
+    drift = random.normal(size=(8, 150)).cumsum(axis=1).ravel()
+    assert problem_of(table.assign(y=drift)).settings.time == "day"
 
 
 def test_new_rows_are_set_against_the_promised_score(random):

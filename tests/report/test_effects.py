@@ -81,7 +81,8 @@ def test_log_odds_are_those_of_the_positive_class(random):
 def test_a_category_that_is_never_positive_gets_firths_finite_estimate():
     x = np.repeat([0.0, 1.0], [30, 10])
     y = np.r_[np.arange(30) < 12, np.zeros(10)]
-    found = sandwich.logistic(np.c_[np.ones(40), x], y, np.arange(40), np.ones(40))
+    design = sandwich.SampleDesign(np.arange(40), np.ones(40), np.ones(40))
+    found = sandwich.logistic(np.c_[np.ones(40), x], y, design)
     # For a 2×2 table, Firth's method adds a half to each cell.
     assert found.values[1] == pytest.approx(np.log(0.5 / 10.5 / (12.5 / 18.5)), abs=0.01)
     assert found.errors[1] > 1
@@ -149,7 +150,8 @@ def test_intervals_cover_as_they_say(draw, random):
     def covers():
         x, y, clusters = draw(random)
         fit = sandwich.logistic if y.dtype == bool else sandwich.linear
-        found = fit(np.c_[np.ones(len(x)), x], y.astype(float), clusters, np.ones(len(y)))
+        ones = np.ones(len(y))
+        found = fit(np.c_[ones, x], y.astype(float), sandwich.SampleDesign(clusters, ones, ones))
         return abs(found.values[1] - 1) < found.margins[1]
 
     assert 0.91 <= np.mean([covers() for _ in range(500)]) <= 0.98

@@ -20,12 +20,13 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier, unwrapped
 from chalklab.models.base import predict_with_probabilities
 from chalklab.models.losses import AUTO, ChoosesLoss
-from chalklab.models.weights import fit_weighted
+from chalklab.models.weights import fit_weighted, takes_weights
 from chalklab.parallel import one_thread
 from chalklab.prediction.table_pipeline import TablePipeline
 
 Setting = dict[str, Any]
 BLOCK_ROWS = 100_000  # encoded at a time, for predicting
+USUAL_COPIES = 0.95  # a quantile
 LATEST = "latest_fraction"  # in a setting: fit on just this part of the rows, the last in time
 LATEST_FRACTIONS = (1.0, 0.3, 0.1, 0.03, 0.001)
 
@@ -91,18 +92,23 @@ def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     return baseline.adapted(problem, balance=False)
 
 
-def fit_arguments(problem: Problem, rows: Indices) -> dict[str, Any]:
+def fit_arguments(problem: Problem, rows: Indices, copies: Any = None) -> dict[str, Any]:
     """Return the `y` and any `sample_weight` to fit on. Under an exposure, models learn rates.
 
     Models take a weight as so many repeats, so the weights are scaled to the evidence they hold.
+    `copies` is the number of rows that each stands for.
     """
-    if not problem.takes_weights:
+    if copies is None and not problem.takes_weights:
         return {"y": problem.targets(rows)}
-    cases = effective_sample_size(problem.weights_of(rows))
+    copies = np.ones(len(rows)) if copies is None else copies
+    # A few rows with very many copies must not make all the others count for nothing.
+    usual = np.minimum(copies, np.quantile(copies, USUAL_COPIES))
+    sampling = usual * problem.weights_of(rows)
+    cases = effective_sample_size(sampling)
     if problem.task.classifies and np.ptp(problem.y[rows]):
-        cases = _cases_for_classes(problem.y[rows], problem.weights_of(rows))
+        cases = _cases_for_classes(problem.y[rows], sampling)
     y, weights = problem.rates(rows)
-    return {"y": y, "sample_weight": weights * (cases / weights.sum())}
+    return {"y": y, "sample_weight": copies * weights * (cases / (usual * weights).sum())}
 
 
 def _cases_for_classes(codes: Indices, weights: Floats) -> float:
@@ -117,7 +123,12 @@ def _cases_for_classes(codes: Indices, weights: Floats) -> float:
 
 
 def fit_rows(problem: Problem, model: Any, X: Any, rows: Indices) -> Any:
-    return fit_weighted(model, X, **fit_arguments(problem, rows))
+    """Fit the model. Copies are no further evidence, so one row stands for them where it can."""
+    copies = None
+    if problem.copies is not None and takes_weights(model):
+        _, first, copies = np.unique(problem.copies[rows], return_index=True, return_counts=True)
+        X, rows = getattr(X, "iloc", X)[first], rows[first]
+    return fit_weighted(model, X, **fit_arguments(problem, rows, copies))
 
 
 def predict_rows(problem: Problem, pipeline: Pipeline, rows: Indices) -> Predictions:

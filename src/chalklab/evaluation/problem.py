@@ -43,6 +43,7 @@ class Problem:
     training_rows: int
     clusters: Indices  # equal for rows that must stay on one side of every split
     findings: Findings
+    copies: Indices | None = None  # equal for exact copies of a row, if there are many
     times: Floats | None = None
     weights: Floats | None = None  # how much of the population each row stands for
     exposure: Floats | None = None  # the time or size over which each target arose

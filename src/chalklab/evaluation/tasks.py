@@ -119,7 +119,8 @@ class Task(ABC):
     def from_plain(plain: dict[str, Any]) -> "Task":
         kind = Classification if plain["classes"] else Regression
         costs = plain["costs"] and Costs(*plain["costs"])
-        return kind(**plain | {"classes": np.array(plain["classes"] or []), "costs": costs})
+        typed: dict[str, Any] = {"classes": np.array(plain["classes"] or []), "costs": costs}
+        return kind(**plain | typed)
 
 
 @dataclass(frozen=True, eq=False)

@@ -116,12 +116,16 @@ def _fit(
     y = y if code is None else 1.0 * (y == code)
     weights = problem.weights_of(rows)
     if not penalised:
-        weights = weights / np.quantile(weights, 0.1)  # a light row counts as one case in a prior
+        are_cases = not problem.settings.weight and clusters.max() + 1 == len(rows)
+        cases = weights if are_cases else np.ones(len(rows))  # of a frequency that was thinned out
+        if not are_cases:  # a light row counts as one case in a prior
+            weights = weights / np.quantile(weights, 0.1)
+        design = sandwich.SampleDesign(clusters, weights, cases)
         if scale == RATIO:
             exposure = np.ones(len(y)) if problem.exposure is None else problem.exposure[rows]
-            return sandwich.log_linear(X, y, clusters, weights, exposure, power)
+            return sandwich.log_linear(X, y, design, exposure, power)
         fit = sandwich.logistic if scale == LOG_ODDS else sandwich.linear
-        return fit(X, y, clusters, weights)
+        return fit(X, y, design)
     # The prior that all the columns together matter about as much as the noise.
     columns, terms, weights = X[:, 1:], X.shape[1], weights / weights.mean()
     if scale == LOG_ODDS:

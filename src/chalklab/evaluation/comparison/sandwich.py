@@ -2,8 +2,7 @@
 
 The variance is the sandwich estimate with Bell and McCaffrey's correction for leverage (CR2, which
 is HC2 where each row stands alone). An interval is Student's, on the effective number of clusters
-behind its coefficient. In the functions, X is (rows, terms), of full rank, with a column of ones,
-and `weights` are sampling weights.
+behind its coefficient. In the functions, X is (rows, terms), of full rank, with a column of ones.
 """
 
 from typing import NamedTuple
@@ -19,6 +18,14 @@ ALIASED, NEARLY_ALIASED = 1e-10, 5e-5  # of a column's variance, unexplained by 
 CLEAR, TOLERANCE = 3, 1e-3  # in standard errors
 MOST_STEPS = 40
 VANISHING_RATE = 1e-6  # of the mean
+
+
+class SampleDesign(NamedTuple):
+    """How the rows were drawn. Each field has an item for each row."""
+
+    clusters: Indices  # errors may be correlated within one
+    weights: Floats
+    cases: Floats  # the independent ones that the row stands for, which its weight includes
 
 
 class Estimates(NamedTuple):
@@ -48,26 +55,26 @@ def independent_columns(X: Floats, y: Floats) -> Indices:
     return np.array(kept)
 
 
-def linear(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estimates:
-    roots = np.sqrt(weights)
+def linear(X: Floats, y: Floats, design: SampleDesign) -> Estimates:
+    roots = np.sqrt(design.weights)
     basis, back = _orthonormal(X * roots[:, None])
     influence = basis @ back.T
     values = (roots * (y - y.mean())) @ influence
     residuals = roots * (y - y.mean() - X @ values)
     values[0] += y.mean()
-    errors, critical = _sandwich(basis, influence, residuals, clusters, weights)
+    errors, critical = _sandwich(basis, influence, residuals, design)
     return Estimates(values, errors, critical * errors)
 
 
 def log_linear(
-    X: Floats, y: Floats, clusters: Indices, weights: Floats, exposure: Floats, power: float
+    X: Floats, y: Floats, design: SampleDesign, exposure: Floats, power: float
 ) -> Estimates:
     """Fit log(mean / exposure) by Tweedie's quasi-likelihood: Poisson's at the power 1.
 
     A category with nothing but zeros has no finite effect. Then, as in Firth's fit, each row gains
     its leverage times half of the smallest target.
     """
-    axes, back = _orthonormal(X)
+    (axes, back), weights = _orthonormal(X), design.weights
     precision, rates = weights * exposure ** (2 - power), y / exposure
     unit = np.average(rates, weights=precision)
     theta = _log_linear_fit(axes, rates / unit, precision, power)
@@ -78,7 +85,7 @@ def log_linear(
     roots = np.sqrt(precision * means ** (2 - power))
     basis, whitening = _orthonormal(axes * roots[:, None])
     influence, residuals = basis @ (back @ whitening).T, roots * (y / exposure / unit / means - 1)
-    errors, critical = _sandwich(basis, influence, residuals, clusters, weights)
+    errors, critical = _sandwich(basis, influence, residuals, design)
     # Most samples of skewed noise lack its large values, and the sandwich is then too small.
     dispersion = residuals @ residuals / weights.sum() / (1 - X.shape[1] / len(y))
     errors = np.maximum(errors, np.sqrt(dispersion) * np.linalg.norm(influence, axis=0))
@@ -96,8 +103,9 @@ def _log_linear_fit(X: Floats, y: Floats, precision: Floats, power: float) -> Fl
     return size * model.fit(size * X, y, precision).coef_
 
 
-def logistic(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estimates:
+def logistic(X: Floats, y: Floats, design: SampleDesign) -> Estimates:
     """Fit by Firth's penalised likelihood, which stays finite where the classes are separable."""
+    clusters, weights, _ = design
     basis, back = _orthonormal(X)  # so that nearly collinear columns lose no digits
     start = np.log((weights @ y + 0.5) / (weights @ (1 - y) + 0.5))
     now = _FirthFit(basis, y, weights, start * basis.sum(axis=0))
@@ -111,7 +119,7 @@ def logistic(X: Floats, y: Floats, clusters: Indices, weights: Floats) -> Estima
         now = better
     influence = now.basis @ (back @ now.whitening).T
     residuals = weights * (y - now.probabilities) / now.spreads
-    errors, critical = _sandwich(now.basis, influence, residuals, clusters, weights)
+    errors, critical = _sandwich(now.basis, influence, residuals, design)
     # Near separation the residuals vanish, and the sandwich with them.
     usual = np.linalg.norm(influence, axis=0)
     # The noise of an independent 0 or 1 is known, and not estimated.
@@ -149,14 +157,14 @@ class _FirthFit:
 
 
 def _sandwich(
-    basis: Floats, influence: Floats, residuals: Floats, clusters: Indices, weights: Floats
+    basis: Floats, influence: Floats, residuals: Floats, design: SampleDesign
 ) -> tuple[Floats, Floats]:
     """Return the standard errors, and the critical values of Student's t.
 
     `basis` is orthonormal, and a coefficient's error is its column of `influence` times the noise.
     """
-    rows, terms = basis.shape
-    adjusted, unseen = _without_leverage(basis, influence, residuals, clusters)
+    (rows, terms), (clusters, weights, cases) = basis.shape, design
+    adjusted, unseen = _without_leverage(basis, influence, residuals / np.sqrt(cases), clusters)
     members = sparse.csr_array((np.ones(rows), (clusters, np.arange(rows))))
     variances = np.square(members @ (influence * adjusted[:, None])).sum(axis=0)
 

@@ -78,13 +78,15 @@ def _finished(draft: Draft) -> Problem:
     if draft.held is not None:
         table = pd.concat([table[draft.held.columns], draft.held])
     task, y = targets.task_of(draft, table[draft.target])
+    clusters, copies = duplicates.clusters_of(draft, table, draft.findings)
     problem = Problem(
         settings=draft.settings,
         task=task,
         roles=draft.roles,
         y=y,
         training_rows=len(draft.train),
-        clusters=duplicates.clusters_of(draft, table, draft.findings),
+        clusters=clusters,
+        copies=duplicates.exact_copies(draft, table, copies),
         findings=draft.findings,
         **_by_row(draft, table),
     )

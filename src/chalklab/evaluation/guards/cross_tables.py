@@ -7,6 +7,7 @@ import math
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtr
 
 from chalklab.data.wording import counted, listed
 from chalklab.evaluation.guards import names
@@ -18,6 +19,7 @@ from chalklab.evaluation.settings import WEIGHT_KEYS
 from chalklab.features.roles import is_whole
 
 MOST_FACTORS = 30
+MOST_OUTCOMES = 10  # different targets, unless the counts are named as such
 FULL_GRID = 0.9  # of all combinations
 # That an ordinary table would pass for a cross-table, with and without a name such as `count`.
 NAMED_CHANCE, UNNAMED_CHANCE = 0.05, 0.005
@@ -40,10 +42,12 @@ def find_cross_table(draft: Draft) -> None:
     least = 0.75 * max((table[name].nunique() for name in named), default=math.inf)
     shares = [n for n in free if _is_fractional(table[n]) and table[n].nunique() >= least]
     trials = [(named, [], NAMED_CHANCE), (named, shares, NAMED_CHANCE)]
-    if not any(names_entities(table[name]) for name in free):  # as in a study of matched pairs
+    has_subjects = any(names_entities(table[name]) for name in free)  # as in matched pairs
+    if not has_subjects and table[target].nunique() <= MOST_OUTCOMES:
         trials.append((counts, [], UNNAMED_CHANCE))
     for among, derived, chance in trials:
         found = [n for n in among if _lists_once(table.drop(columns=[n, *derived]), target, chance)]
+        found = [name for name in found if name in named or not _is_variable(table, name, target)]
         if len(found) == 1:
             _count_by(draft, found[0], derived)
             return
@@ -74,6 +78,22 @@ def _holds_counts(column: pd.Series) -> bool:
     return bool(is_whole(column) and column.count() and column.min() >= 0 and column.max() > 1)
 
 
+def _is_variable(table: pd.DataFrame, name: str, target: str) -> bool:
+    """Return whether whole numbers are a measurement, or a factor such as a dose in a design."""
+    features = table.drop(columns=target)
+    is_factor = patterns_of(features).max() + 1 >= FULL_GRID * _combinations(features)
+    # Counts vary between the targets at least as Poisson's do. A subject's pulse does not.
+    cells = table[name].astype(float).groupby(patterns_of(features.drop(columns=name)))
+    freedom = (cells.count() - 1)[cells.mean() > 0]
+    chi_squared = (freedom * cells.var() / cells.mean()).sum()
+    is_steady = chdtr(freedom.sum(), chi_squared) < UNNAMED_CHANCE
+    return bool(is_factor or is_steady) or names.hints_at(name, names.MEASUREMENT)
+
+
+def _combinations(table: pd.DataFrame) -> int:
+    return math.prod(map(int, table.nunique(dropna=False)))
+
+
 def _is_fractional(column: pd.Series) -> bool:
     return column.dtype.kind == "f" and not is_whole(column)
 
@@ -84,8 +104,7 @@ def _lists_once(table: pd.DataFrame, target: str, chance: float) -> bool:
     if table.shape[1] < 2 or patterns_of(table).max() < rows - 1:
         return False
     sizes = np.bincount(patterns_of(table.drop(columns=target)))
-    combinations = math.prod(map(int, table.nunique(dropna=False)))
-    if rows >= FULL_GRID * combinations:
+    if rows >= FULL_GRID * _combinations(table):
         return len(sizes) <= 0.8 * rows
     agreement = np.square(table[target].value_counts(normalize=True)).sum()
     return bool((1 - agreement) ** (sizes @ (sizes - 1) / 2) < chance)

@@ -17,16 +17,29 @@ from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days, is_time_of_da
 
 FEW_PATTERNS = 50
 COMMON_VALUE = 0.05  # of the rows
+MANY_COPIES = 0.1  # of the rows
 MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
 MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
 
 
-def clusters_of(draft: Draft, table: pd.DataFrame, findings: Findings) -> Indices:
-    """Number the sets of rows that no split may part. The table starts with the training rows."""
+def clusters_of(draft: Draft, table: pd.DataFrame, findings: Findings) -> tuple[Indices, Indices]:
+    """Number the sets of rows that no split may part, and the sets of copies within them.
+
+    The table starts with the training rows.
+    """
     settings, copies = draft.settings, np.arange(len(table))
     if draft.data.guards or settings.repeats == "copies":
         copies = find_copies(table, draft.roles, settings, findings, len(draft.train))
-    return joined(copies, table[settings.group]) if settings.group else copies
+    return joined(copies, table[settings.group]) if settings.group else copies, copies
+
+
+def exact_copies(draft: Draft, table: pd.DataFrame, copies: Indices) -> Indices | None:
+    """Number the copies that have the same target too, if they are many enough to mislead a fit."""
+    weights = filter(None, [draft.settings.exposure, draft.settings.weight])
+    outcomes = table[[draft.target, *weights]]
+    exact = patterns_of(outcomes.set_index(copies).reset_index(allow_duplicates=True))
+    distinct = exact[: len(draft.train)].max() + 1
+    return exact if distinct < (1 - MANY_COPIES) * len(draft.train) else None
 
 
 def find_copies(
@@ -54,13 +67,14 @@ def find_copies(
         findings.notes.append(f"{found}. They count as independent, as asked.")
         return np.arange(len(table))
     in_use, known = {name: roles[name] for name in used}, slice(training_rows)
-    if settings.repeats == "auto" and must_coincide(
-        table.iloc[known], in_use, patterns[known], target.iloc[known], settings.task
-    ):
+    training = patterns[known], target.iloc[known]
+    is_auto = settings.repeats == "auto"
+    coincide = is_auto and must_coincide(table.iloc[known], in_use, *training, settings.task)
+    if is_auto and settings.frequency and (coincide or _disagreement(*training) >= 0.5):
+        return np.arange(len(table))  # the cases of a cross-table
+    if coincide:
         patterns = _copies_among_coinciding(patterns, target, settings.task, known)
         copies = len(table) - patterns.max() - 1
-        if settings.frequency and not copies:  # that they repeat is no news
-            return patterns
         findings.notes.append(
             f"{found}. They count as independent, since the columns have so few combinations that "
             "repeats are expected by chance (--repeats copies overrules this)."
@@ -116,10 +130,15 @@ def must_coincide(
         for name, each in counts.items()
     )
     is_chance, are_choices = _pair_chance(sizes) <= 2 * by_chance, len(choices) == len(roles)
-    disagree = (target.groupby(patterns).nunique()[sizes > 1] > 1).mean()
+    disagree = _disagreement(patterns, target)
     if task == REGRESSION and target.nunique() > MOST_LEVELS:  # small counts agree as classes do
         return bool(disagree >= 0.5 and (is_chance or are_choices))
     return bool(is_chance and (disagree >= 0.25 or (are_choices and rows >= 8 * len(sizes))))
+
+
+def _disagreement(patterns: Indices, target: pd.Series) -> float:
+    """Return the fraction of the sets of equal rows in which the targets differ."""
+    return float((target.groupby(patterns).nunique()[np.bincount(patterns) > 1] > 1).mean())
 
 
 def _pair_chance(sizes: Indices) -> float:

@@ -11,7 +11,13 @@ _EVENTS = (
     "|admission|arrest|article|incident"
 )
 COUNT = f"{_HOW_MANY}|(n|num)?({_EVENTS})s|children"
-FREQUENCY = f"{_HOW_MANY}|fre[cq]\\w*|size|cases|total|haufigkeit|czestosc|cetnost|effectifs?"
+FREQUENCY = (
+    f"{_HOW_MANY}|fre[cq]\\w*|size|cases|total|observed|haufigkeit|czestosc|cetnost|effectifs?"
+)
+MEASUREMENT = (
+    "ages?|years?|days?|time|dose|height|length|width|depth|mass|temp\\w*|pressure|price|cost"
+    "|income|score|rating|yield|speed|rate|percent|mm|cm|mg|kg"
+)
 CODES = ("class", "category", "cluster")  # as a whole name, however many there are
 CLASS = (
     "class|label|category|type|code|kind|group|cluster|segment|grade|rating|rank|stars|score"

@@ -2,14 +2,15 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import skew
+from scipy.stats import poisson, skew
 
-from chalklab.arrays import Floats
+from chalklab.arrays import Floats, Indices
 from chalklab.data.wording import counted
 from chalklab.errors import SettingError
 from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.rough_fit import basis_of, residuals_of, spaced_rows, standardised
+from chalklab.evaluation.inference import LEVEL
 from chalklab.evaluation.metrics import DEVIANCE
 from chalklab.evaluation.tasks import AMOUNTS, COUNTS, FAMILIES, NUMBERS, SHARES, Regression
 from chalklab.features.roles import NUMBER, is_whole
@@ -17,6 +18,7 @@ from chalklab.features.roles import NUMBER, is_whole
 SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
 MOST_REFUNDS = 0.2  # of the rows of an amount
+RARE = 0.02  # of the rows, for the largest of a few counts
 LEAST_MEAN = 1e-3  # of the mean target
 
 
@@ -24,7 +26,7 @@ def are_small_counts(y: Floats, name: str) -> bool:
     """Tell a few whole numbers that count something from class codes and ratings.
 
     Counts start near 0, spread at least as Poisson's do, and thin out until no row is left. Codes
-    and ratings stop while their last value is still common. Of 0, 1 and 2 only a name can tell.
+    and ratings stop while their last value is still common.
     """
     if y.min() < 0 or y.max() > 30 or names.hints_at(name, names.CLASS):
         return False
@@ -33,13 +35,24 @@ def are_small_counts(y: Floats, name: str) -> bool:
         return False
     if _is_named_as_count(name):
         return True
+    if y.max() == 2:
+        return _are_rare_events(sizes)
     peak = 1 + sizes[1:].argmax()  # zeros may be in excess
     rises, noise = np.diff(sizes[peak:]), np.sqrt(sizes[peak:-1] + sizes[peak + 1 :])
-    thins_out = sizes[-1] <= min(max(4, 0.02 * len(y)), sizes.max() / 4) and all(rises <= 3 * noise)
+    thins_out = sizes[-1] <= min(max(4, RARE * len(y)), sizes.max() / 4) and all(rises <= 3 * noise)
     starts_low = y.min() == 0 or (y.min() <= 2 and np.count_nonzero(sizes) >= 8)
     least_dispersion = 1 - max(0.15, 2.5 * np.sqrt(2 / len(y)))
-    is_spread = y.var() >= least_dispersion * y.mean() and skew(y) > 0
-    return bool(y.max() > 2 and starts_low and thins_out and is_spread)
+    is_spread = y.var() >= least_dispersion * (y.mean() - y.min()) and skew(y) > 0
+    return bool(starts_low and thins_out and is_spread)
+
+
+def _are_rare_events(sizes: Indices) -> bool:
+    """Return whether 0, 1 and 2 occur as a Poisson variable's would, with no 3 to be expected."""
+    rows = sizes.sum()
+    counts = poisson((sizes[1] + 2 * sizes[2]) / rows)
+    twos, more = rows * counts.pmf(2), rows * counts.sf(2)
+    is_usual = min(poisson.sf(sizes[2] - 1, twos), poisson.pmf(0, more)) > LEVEL
+    return bool(is_usual and sizes[2] <= RARE * rows and sizes[1] < sizes[0] / 2)
 
 
 def are_round_amounts(y: Floats, name: str) -> bool:
@@ -112,7 +125,8 @@ def _ceiling_of(y: Floats, name: str) -> float | None:
     if y.max() <= 1:
         return 1.0 if is_named or y.max() > 0.7 else None
     reaches_it = np.sum(y == 100) >= (3 if is_whole(y) else 1)
-    is_crowded = y.max() >= 99 and np.mean(y > 95) >= 0.1 and len(y) >= 50
+    # Were there no bound, some of so many rows near 100 would lie beyond it.
+    is_crowded = y.max() >= 97 and np.sum(y > 100 - max(y.std() / 2, 5)) >= max(len(y) / 20, 8)
     return 100.0 if y.max() <= 100 and (is_named or reaches_it or is_crowded) else None
 
 

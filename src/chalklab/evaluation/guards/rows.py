@@ -115,7 +115,7 @@ def hold_out(draft: Draft) -> None:
         held = times >= np.sort(times)[-count]
     elif not data.shuffle:
         held = np.arange(rows) >= rows - count
-    elif len(firsts := first_rows(clusters := clusters_of(draft, table, Findings()))) < 2:
+    elif len(firsts := first_rows(clusters := clusters_of(draft, table, Findings())[0])) < 2:
         held = np.ones(rows, bool)
     else:
         count = min(max(round(count * len(firsts) / rows), 1), len(firsts) - 1)

@@ -1,11 +1,11 @@
-"""Rows that are close in time often err alike. Random folds would then score a model on rows whose
+"""Errors are often autocorrelated in time. Random folds would then score a model on rows whose
 neighbours it has learnt, and promise far more than the next month will give.
 """
 
 import numpy as np
 import pandas as pd
 
-from chalklab.arrays import Floats
+from chalklab.arrays import Floats, Indices
 from chalklab.evaluation.guards import names, rough_fit, targets
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.duplicates import first_rows, patterns_of
@@ -19,7 +19,7 @@ JUMPS, MOST_LEVELS = 3, 30
 
 
 def find_time_order(draft: Draft) -> None:
-    """Unless the user chose a split, take a date as the time if neighbours in it err alike."""
+    """Unless the user chose a split, take a date as the time if errors are correlated along it."""
     settings, table = draft.settings, draft.train
     if not draft.is_guarded or settings.time or settings.group:
         return
@@ -72,7 +72,11 @@ def _neighbours_correlation(draft: Draft, name: str, dates: pd.Series) -> float:
 
     basis = rough_fit.basis_of(_design(table, draft.roles | {name: DATE}, name))
     # The link may be straight in the target itself or only in its ranks.
-    found = min(_lagged_correlation(each, basis) for each in (y, pd.Series(y).rank().to_numpy()))
+    errors = [_residuals(each, basis) for each in (y, pd.Series(y).rank().to_numpy())]
+    # The table may be one series, or one for each shop or station.
+    categories = [each for each, role in draft.roles.items() if role == CATEGORY]
+    series = [np.zeros(len(y), np.intp), *(patterns_of(table[[each]]) for each in categories)]
+    found = max(min(_autocorrelation(each, codes) for each in errors) for codes in series)
     return found if found > max(LEAST_CORRELATION, CLEAR / np.sqrt(len(y))) else 0.0
 
 
@@ -91,7 +95,7 @@ def _design(table: pd.DataFrame, roles: dict[str, str], name: str) -> Floats:
     return X[:, : min(len(X) // 3, 2 * rough_fit.MOST_COLUMNS)].astype(float)
 
 
-def _lagged_correlation(y: Floats, basis: Floats) -> float:
+def _residuals(y: Floats, basis: Floats) -> Floats:
     """A few lasting jumps are a pattern that a model can learn, so the largest are fitted too."""
     residuals, places = rough_fit.residuals_of(y, basis), np.arange(len(y))
     for _ in range(JUMPS):
@@ -101,6 +105,11 @@ def _lagged_correlation(y: Floats, basis: Floats) -> float:
         step = rough_fit.residuals_of((places > at).astype(float), basis)
         basis = np.c_[basis, step / max(float(np.linalg.norm(step)), 0.1)]
         residuals = rough_fit.residuals_of(y, basis)
-    if residuals.std() <= 1e-6 * y.std():
-        return 0.0
-    return float(residuals[1:] @ residuals[:-1] / (residuals @ residuals))
+    return residuals if residuals.std() > 1e-6 * y.std() else np.zeros(len(y))
+
+
+def _autocorrelation(errors: Floats, series: Indices) -> float:
+    """Return the correlation of each error with the next one in its own series."""
+    centred = errors - (np.bincount(series, errors) / np.bincount(series))[series]
+    ordered = centred[np.argsort(series, kind="stable")]
+    return float(ordered[1:] @ ordered[:-1] / (errors @ errors or 1))

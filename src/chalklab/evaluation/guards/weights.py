@@ -71,8 +71,8 @@ def repeat_rows(draft: Draft) -> None:
     draft.note(f"Counted each row as often as {name!r} says: {cases:,} cases in {rows:,} rows.")
     if len(draft.train) < cases:
         draft.note(
-            f"{len(draft.train):,} weighted rows stand for them, so the intervals are wider than "
-            "so many cases would allow."
+            f"{len(draft.train):,} weighted rows stand for them, so the scores' intervals are "
+            "wider than so many cases would allow."
         )
 
 
