@@ -55,7 +55,8 @@ def write_course(folder, count=8):
 
 # Lines that hold timings, dates, addresses, types or the objects of a plot, and so no results.
 _NO_RESULT = re.compile(r"(?i)loop|time|date|dtype|memory|<\w|warn|Text\(|\d s$|rows [x×]")
-_NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?(?![\w.])")
+# Not an exponent, since 0e+01 is still zero, and 1e-18 is rounding noise like 1e-19.
+_NUMBER = re.compile(r"(?<![\w.])(?<!\de[-+])\d+(?:\.\d+)?(?![\w.])")
 _WORD = re.compile(r"\b(?!array\b)[A-Za-z]{3,}\b")
 
 
@@ -130,7 +131,7 @@ def _stale_sentence(notebook, number, rng):
     """Store a number that is a tenth off, and quote it rounded, cut or as a percentage."""
     edited, cell = _editable(notebook, number)
     chosen = _choose(cell, re.compile(r"(?<![\w.])\d+\.\d{3,}(?![\w.])"), rng)
-    if not chosen or float(chosen[2][0]) < 0.1:
+    if not chosen or float(chosen[2][0]) < 0.25:  # or two decimals could fit both values
         return None
     holder, key, match = chosen
     value = float(old := f"{float(match[0]) * 1.1:.{len(match[0].partition('.')[2])}f}")

@@ -89,7 +89,7 @@ def false_alarms(course, by_nbval, changed):
 
 def planted_changes(course):
     """Plant one change at a time in a cell that reproduces, and judge the same runs again."""
-    rng, tried, found = random.Random(0), Counter(), Counter()
+    rng, tried, found, blocked = random.Random(0), Counter(), Counter(), Counter()
     for notebook, runs in course.values():
         cells = [
             each.cell
@@ -102,9 +102,12 @@ def planted_changes(course):
                     edited, cell, status = planted
                     tried[kind] += 1
                     findings = judge(edited, runs[:1])  # a replication would repeat the cell
-                    found[kind] += (cell, status) in {(each.cell, each.status) for each in findings}
+                    statuses = {each.cell: each.status for each in findings}
+                    found[kind] += statuses.get(cell) == status
+                    blocked[kind] += statuses.get(number) == BLOCKED
     for kind, count in tried.items():
-        yield f"Planted changes found: {kind}", share(found[kind], count), ""
+        others = f"{blocked[kind]} more fail as `blocked`, after an error"
+        yield f"Planted changes found: {kind}", share(found[kind], count), others
 
 
 class SimulatedRunner:
