@@ -23,6 +23,12 @@ def test_too_few_replications_give_no_verdict(judged):
     assert judged([("f()", "25.1")], *runs)[1].status == "not checked"
 
 
+def test_few_replications_cannot_rule_out_a_rare_event_in_an_output_that_varies(judged):
+    runs = runs_of(lambda rng: f"{rng.normal():.3f} 0", 7)
+    assert judged([("f()", "0.5 1")], *runs)[1].status == "not checked"
+    assert judged([("f()", "1")], *runs_of(lambda rng: "0", 7))[1].status == "changed"
+
+
 def test_a_seeded_number_is_not_excused_by_its_random_neighbours(judged):
     runs = runs_of(lambda rng: f"{rng.normal():.3f} 0.4967 {rng.random() < 0.03:d}", 40)
     [difference] = judged([("f()", "0.5 0.4968 0")], *runs)[1].differences

@@ -113,7 +113,8 @@ def weigh(
             # A cell's own scores serve too, so that heavy tails in one hide no change in another.
             limit = min(max(scores.values()), scores[index] * len(varying))
             is_random = index in random or (index in from_sets and _is_reordered(pairs[0]))
-            evidence = _Evidence(len(pairs), is_random, limit, [*filter(None, steps)])
+            rare = [*filter(None, steps)]
+            evidence = _Evidence(len(pairs), is_random, index in varying, limit, rare)
             weighed[index] = evidence.on_cell(pairs, columns[index])
             if 2 * len(pairs) < len(runs):  # most replications have nothing on this cell
                 weighed[index] = replace(weighed[index], settled=True)
@@ -134,6 +135,7 @@ _FORM_VARIES = _TokenVerdict(NOT_CHECKED, "its length or form differs from run t
 class _Evidence:
     runs: int
     is_random: bool  # whether chance can reach the cell
+    varies: bool  # whether any of the cell's output has been seen to
     highest: float  # score among the replications
     rare_steps: list[float]
 
@@ -190,6 +192,9 @@ class _Evidence:
     def _on_constant(self, step: float) -> _TokenVerdict:
         if self.is_random and any(each / 3 <= step <= 3 * each for each in self.rare_steps):
             return _TokenVerdict(NOT_CHECKED, "others like it move in rare runs")
+        if self.varies and self.runs < ENOUGH:
+            note = f"it may be a rare event, for which {self.runs} runs are too few"
+            return _TokenVerdict(NOT_CHECKED, note, settled=False)
         note = f"the same in all {self.runs} runs" if self.runs > 1 else ""
         return _TokenVerdict(CHANGED, note, self.runs >= (ENOUGH if self.is_random else 3))
 
