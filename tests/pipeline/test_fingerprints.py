@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections import defaultdict
+from functools import partial
 
 import pytest
 import yaml
@@ -87,6 +88,7 @@ def test_what_a_model_depends_on(tmp_path, digest, config, edited, matters):
 def test_what_a_class_writes_counts_only_once_the_user_edits_it(tmp_path, digest, log):
     project = Project(tmp_path / "project")
     write(project.root, {"stop.txt": "a", "logs/old.csv": ""})
+    digest = partial(digest, MINE | {"log": log})
     before = digest()
     for text in ("fit", "fit fit"):
         with loose_files.noting_outputs(project):
@@ -99,6 +101,19 @@ def test_what_a_class_writes_counts_only_once_the_user_edits_it(tmp_path, digest
     assert (edited := digest()) != before
     write(project.root, {log: "my own words"})
     assert digest() != edited
+
+
+def test_a_commands_results_count_and_a_growing_log_is_no_change_of_code(tmp_path, digest):
+    project, config = Project(tmp_path / "project"), MINE | {"log": "src/fits.csv"}
+    before, code = digest(config), fingerprints.model_code_digest(project, config)
+    with loose_files.noting_outputs(project, project.root / "results"):
+        write(project.root, {"src/fits.csv": "fit", "results/metrics.json": "{}"})
+        forget()
+        assert fingerprints.model_code_digest(project, config) == code
+    assert digest(config) != before
+    write(project.root, {"mine.py": "edited = True"})
+    forget()
+    assert fingerprints.model_code_digest(project, config) != code
 
 
 @pytest.mark.parametrize(

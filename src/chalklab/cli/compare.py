@@ -19,8 +19,8 @@ def main(path: Path, out: Path, test: Path | None, **options: Any) -> None:
         raise SettingError("out", "is inside the data, where the next run would read it as a class")
     project = Project.around(Path.cwd())
     with publisher(project.root if project else None) as publish:
-        with noting_outputs(project) if project else nullcontext():
+        with noting_outputs(project, out) if project else nullcontext():
             result = compare(path, test=test, **options)
-        result.save(out)
+            result.save(out)
         print(result, f"\nThe report is {out / REPORT}", sep="\n")
         publish([result.record(out)])

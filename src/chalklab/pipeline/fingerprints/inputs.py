@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 
@@ -35,19 +35,19 @@ def data_digest(project: Project) -> str:
     return files_digest(project.data, source_files(project.data))
 
 
-def python_digest(project: Project, generated: Collection[Path]) -> str:
+def python_digest(project: Project, counts: Callable[[Path], bool]) -> str:
     """Hash the modules in the project and on Python's path, and the files in their packages."""
     python = (sys.prefix, sys.base_prefix)
     path = (Path(each).resolve() for each in sys.path if not each.startswith(python))
     folders = {*project.code_folders, *(each for each in path if not is_site_folder(each))}
-    leave_out = {PACKAGE, *generated, *folders, *(project.root / name for name in NOT_CODE)}
+    leave_out = {PACKAGE, *folders, *(project.root / name for name in NOT_CODE)}
     digests = set()
     for folder in folders:
         names = source_files(folder, leave_out)
         packages = tuple(n.removesuffix("__init__.py") for n in names if "/__init__.py" in n)
         is_src = folder == project.root / "src"
         code = [n for n in names if is_src or n.endswith(".py") or n.startswith(packages)]
-        digests |= {(n, _digest_file(folder / n)) for n in code if project.is_input(folder / n)}
+        digests |= {(n, _digest_file(folder / n)) for n in code if counts(folder / n)}
     return digest_of(sorted(digests))
 
 

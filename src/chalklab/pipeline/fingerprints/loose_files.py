@@ -40,8 +40,11 @@ def generated_files(project: Project) -> set[Path]:
 
 
 @contextmanager
-def noting_outputs(project: Project) -> Iterator[None]:
-    """Note the files that appear meanwhile, or a class that keeps a log would always retrain."""
+def noting_outputs(project: Project, out: Path | None = None) -> Iterator[None]:
+    """Note the files that appear meanwhile, or a class that keeps a log would always retrain.
+
+    Those in `out` are a command's results, which the user's code may go on to read.
+    """
 
     def files() -> set[Path]:
         return _files([*loose_entries(project), project.root / "src"])
@@ -50,7 +53,8 @@ def noting_outputs(project: Project) -> Iterator[None]:
     try:
         yield
     finally:
-        if generated := {file for file in files() - inputs if file.suffix != ".py"}:
+        results = _files([out.resolve()] if out else [])
+        if generated := {file for file in files() - inputs - results if file.suffix != ".py"}:
             write_json(project.root / GENERATED, _digests(project, generated))
 
 
