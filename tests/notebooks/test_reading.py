@@ -39,6 +39,7 @@ def test_a_notebook_reads_the_same_however_it_was_saved(content):
         (b"[1, 2]", "cells are missing"),
         (b'{"name": "x"}', "cells are missing"),
         (json.dumps({"cells": [{"cell_type": "code", "outputs": [3]}]}).encode(), "damaged"),
+        (json.dumps({"cells": [{"cell_type": "Code"}]}).encode(), "unknown type 'Code'"),
         (json.dumps({"cells": [{"cell_type": "raw"}] * 10_001}).encode(), "10,000 cells"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",

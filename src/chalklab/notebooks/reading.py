@@ -102,9 +102,10 @@ def _upgraded(content: bytes) -> Any:
 
 
 def _cell(stored: NotebookCell) -> NotebookCell:
+    if stored["cell_type"] not in ("code", "markdown", "raw"):  # its code would go unchecked
+        raise ChalklabError(f"it has a cell of the unknown type {stored['cell_type']!r}.")
     cell = {
         **stored,
-        "cell_type": _text(stored["cell_type"]),
         "metadata": dict(stored.get("metadata") or {}),
         "source": _text(stored.get("source")),
     }
