@@ -120,6 +120,17 @@ def test_a_class_is_found_alike_in_a_zip_and_in_a_folder(layout):
     assert found("class.zip") == found("class") == expected
 
 
+@pytest.mark.parametrize(
+    ("code_page", "name"),
+    [("cp852", "Łucja Żak"), ("cp852", "Dvořák"), ("cp850", "Muñoz"), ("cp866", "Иванов")],
+)
+def test_names_in_a_zip_that_windows_wrote(code_page, name):
+    stand_in = "x" * len(name)
+    content = zipped({f"{stand_in}.py": ANSWER, "Zoë.py": ANSWER})
+    write({"class.zip": content.replace(stand_in.encode(), name.encode(code_page))})
+    assert found("class.zip").keys() == {f"{name}.py", "Zoë.py"}
+
+
 def test_several_paths_keep_their_students_apart():
     write({f"{name}/knn.py": ANSWER for name in ("jan", "ola")} | {"ola/main.py": "import knn"})
     write({f"{group}/{name}.py": ANSWER for group in "AB" for name in ("ewa", "piotr")})

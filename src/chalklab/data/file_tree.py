@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import re
 import tarfile
 import unicodedata
 import zipfile
@@ -21,6 +22,8 @@ TAR_SUFFIXES = (".tar", ".tar.gz", ".tgz", ".tar.xz", ".txz", ".tar.bz2", ".tbz2
 DAMAGE = (OSError, EOFError, lzma.LZMAError, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini"}
+_DOS_CODE_PAGES = ("cp850", "cp852", "cp866")  # Western and Central European, and Cyrillic
+_UTF8_FLAG = 0x800  # of a zip archive's member
 
 
 def read_tree(path: Path) -> Tree:
@@ -123,7 +126,19 @@ def open_zip(path: Path | IO[bytes]) -> zipfile.ZipFile:
         # macOS writes UTF-8 names without saying so.
         return zipfile.ZipFile(path, metadata_encoding="utf-8")
     except UnicodeDecodeError:
-        return zipfile.ZipFile(path)
+        return zipfile.ZipFile(path, metadata_encoding=_code_page_of_names(path))
+
+
+def _code_page_of_names(path: Path | IO[bytes]) -> str | None:
+    """Windows writes names in the DOS code page of its country, and does not say which."""
+    import chardet
+
+    with zipfile.ZipFile(path, metadata_encoding="latin-1") as archive:
+        names = [each.filename for each in archive.infolist() if not each.flag_bits & _UTF8_FLAG]
+    words = dict.fromkeys(re.findall(r"[A-Za-z\x80-\xff]+", " ".join(names)))
+    accented = " ".join(word for word in words if not word.isascii()).encode("latin-1")
+    found = chardet.detect(accented, include_encodings=_DOS_CODE_PAGES, no_match_encoding=None)
+    return found["encoding"]
 
 
 def zip_members(archive: zipfile.ZipFile) -> Iterator[tuple[Name, zipfile.ZipInfo]]:
