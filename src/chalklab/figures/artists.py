@@ -50,8 +50,16 @@ def add_layers(
                 handle = _points(ax, layer, colour, small)
             case chart.Paths():
                 handle = _paths(ax, layer, colour, outlined=frame.colours is not None)
-            case _:
-                handle = _ADD[type(layer)](ax, layer, colour)
+            case chart.Line():
+                handle = _line(ax, layer, colour)
+            case chart.Band():
+                handle = _band(ax, layer, colour)
+            case chart.Guide():
+                handle = _guide(ax, layer, colour)
+            case chart.Area():
+                handle = _area(ax, layer, colour)
+            case chart.Histogram():
+                handle = _histogram(ax, layer, colour)
         if layer.label:
             handles[layer.label] = handle
     return handles
@@ -91,7 +99,8 @@ def _paths(ax: Axes, layer: chart.Paths, colour: str, outlined: bool) -> Any:
     x, y = np.vstack([gap, *(part for path in layer.paths for part in (floats(path), gap))]).T
     [line] = ax.plot(x, y, **_stroke(layer, colour, PATHS))
     if outlined:
-        edge = withStroke(linewidth=line.get_linewidth() + 2, foreground="white", dashes=_SOLID)
+        solid = {"dash_offset": 0, "dash_list": None}
+        edge = withStroke(linewidth=line.get_linewidth() + 2, foreground="white", dashes=solid)
         line.set_path_effects([edge])
     return line
 
@@ -154,18 +163,10 @@ def _heatmap(ax: Axes, layer: chart.Heatmap, colours: ColourScale, theme: Theme)
     }
     cell_width = ax.bbox.width * 72 / ax.figure.dpi / values.shape[1]
     ems = min(0.85 * cell_width / text_width(max(numbers.values(), key=len), theme.size), 1)
-    for (row, column), number in numbers.items() if ems >= SMALLEST_NUMBER else ():
+    if ems < SMALLEST_NUMBER:
+        return
+    for (row, column), number in numbers.items():
         *colour, opacity = shades[row, column]
         ink = "white" if opacity and np.dot(colour, LUMA) < 0.52 else theme.colour(chart.INK)
         look: Any = {"color": ink, "size": ems * theme.size, "zorder": MARKS}
         ax.text(column, row, number, ha="center", va="center", **look)
-
-
-_SOLID = {"dash_offset": 0, "dash_list": None}
-_ADD: dict[type, Any] = {
-    chart.Line: _line,
-    chart.Band: _band,
-    chart.Guide: _guide,
-    chart.Area: _area,
-    chart.Histogram: _histogram,
-}

@@ -44,7 +44,8 @@ def set_up(ax: Axes, frame: Frame, theme: Theme, width: float, small: bool = Fal
     left += text_width("\n".join(rows), name_size) if rows else 2 * em
     inner = width - left - em
     bar_room = COLOUR_BAR_WIDTH * em if frame.colours else 0
-    bar_below = inner - bar_room < max(10, 1.7 * len(x.ticks or ()) * x.categorical) * em
+    named_columns = len(x.ticks or ()) if x.categorical else 0
+    bar_below = inner - bar_room < max(10, 1.7 * named_columns) * em
     inner = max(inner if bar_below else inner - bar_room, 3 * em)
     height = max(0.47 * width, (7.5 if small else 10) * em)
     if y.categorical:
@@ -161,12 +162,12 @@ def _add_colour_bar(
         location="bottom" if below else "right",
         aspect=length / (0.8 * em),
         pad=0.01 if below else 0.03,
-        extend=("neither", "min", "max", "both")[under + 2 * over],
+        extend="both" if under and over else "min" if under else "max" if over else "neither",
         label=label,
     )
     bar.outline.set_visible(False)
     set_ticks(bar.long_axis, AxisFrame(integer=scale.integer), 0.8 * length, em, across=below)
-    return (3 * em + text_height(label, em)) * below
+    return 3 * em + text_height(label, em) if below else 0
 
 
 def _numbered(axis: AxisFrame) -> list[str]:

@@ -38,7 +38,8 @@ def set_ticks(axis: Axis, frame: AxisFrame, length: float, em: float, across: bo
         values = np.asarray(locator(), dtype=float)
         letters = np.array([len(label) for label in formatter.format_ticks(list(values))])
         needs = (DIGIT_WIDTH * letters + 0.2 if across else np.full(len(values), 1.2)) * em
-        needs += 0.7 * em * (frame.ticks is None)  # ticks that were asked for may stand closer
+        if frame.ticks is None:  # those that were asked for may stand closer
+            needs += 0.7 * em
         shown = (low <= values) & (values <= high)
         gaps = np.abs(np.diff(scaled(values[shown]))) / (end - start) * length
         if np.all(gaps >= (needs[shown][1:] + needs[shown][:-1]) / 2):
@@ -81,7 +82,8 @@ def _formatter(frame: AxisFrame, low: float, high: float) -> ticker.Formatter:
     if frame.percent:
         return ticker.FuncFormatter(lambda value, _: _decimal(round(100 * value, 12)) + "%")
     if largest >= (1e7 if frame.log else 1e13) or (low if frame.log else largest) < 1e-4:
-        return ticker.FuncFormatter(lambda value, _: _power(value, 1e-12 * largest * (low <= 0)))
+        rounding_error = 1e-12 * largest if low <= 0 else 0
+        return ticker.FuncFormatter(lambda value, _: _power(value, rounding_error))
     if frame.log or largest >= 1e4:
         return ticker.FuncFormatter(lambda value, _: _decimal(value))
     return ticker.ScalarFormatter(useOffset=False)
