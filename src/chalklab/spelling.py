@@ -33,6 +33,16 @@ def folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
+def unique_name(name: str, taken: set[str]) -> str:
+    """Return "name", or else "name-2" and so on, and add it to the `folded` names in `taken`."""
+    unique, number = name, 1
+    while folded(unique) in taken:
+        number += 1
+        unique = f"{name}-{number}"
+    taken.add(folded(unique))
+    return unique
+
+
 def source_column(name: str) -> str:
     """Return the file's column behind a table's: "lead" for "lead (below limit)"."""
     return name.rpartition(" (")[0] if str(name).endswith(tuple(LIMIT_MARKS.values())) else name

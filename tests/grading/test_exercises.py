@@ -12,9 +12,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import check_X_y
 
 import chalklab
+from chalklab.book.grading.answer import StudentAnswer
 from chalklab.book.grading.answer_key import answer_key, exercises_in, write_exercises
 from chalklab.book.grading.grader import check_textbook, grade
-from chalklab.book.grading.student import Student
 from chalklab.cli.grade import main
 from chalklab.errors import ChalklabError
 from chalklab.models import GaussianNaiveBayes
@@ -37,7 +37,7 @@ def key_of(name, seed):
 
 
 def graded(name, answer, seed=0):
-    return grade(key_of(name, seed), Student(answer), "Mine")
+    return grade(key_of(name, seed), StudentAnswer(answer), "Mine")
 
 
 class Unpenalised(LogisticRegression):
@@ -157,6 +157,19 @@ def test_a_lecturer_adds_an_exercise(tmp_path, monkeypatch, capsys):
     assert "First difference: the line" in capsys.readouterr().out
 
 
+@pytest.mark.slow
+def test_an_answer_that_looks_up_the_solved_cases_is_flagged(tmp_path, monkeypatch, capsys):
+    shutil.copytree(EXERCISES["gradient"], tmp_path / "exercises/mine")
+    (tmp_path / "lecture.ipynb").touch()
+    monkeypatch.chdir(tmp_path)
+    cases = answer_key(tmp_path / "exercises/mine", datasets, 0).references
+    known = {str(each.case.arguments): each.result.tolist() for each in cases}
+    Path("a.py").write_text(f"def mine(theta, X, y): return {known}[str([theta, X, y])]")
+    assert main("mine", ["exercises/mine/textbook.py"]) == 0
+    assert main("mine", ["a.py"]) == 1
+    assert "fails on new data" in capsys.readouterr().out
+
+
 def test_a_wrong_textbook_is_refused(tmp_path):
     folder = shutil.copytree(EXERCISES["naive_bayes"], tmp_path / "lectures/A/exercises/bayes")
     source = folder / "textbook.py"
@@ -244,7 +257,7 @@ def test_a_student_checks_an_answer_with_the_solved_cases_alone(tmp_path, monkey
         assert chalklab.grade(f"my_{name}", textbook(name)).status == "passed"
         wrong = textbook(name, old, new)
         key = answer_key(lecture / "exercises" / f"my_{name}", datasets, 0)
-        feedback = repr(grade(key, Student(wrong), wrong.__name__))
+        feedback = repr(grade(key, StudentAnswer(wrong), wrong.__name__))
         assert repr(chalklab.grade(f"my_{name}", wrong)) == feedback
         assert "First difference" in feedback
     with pytest.raises(ChalklabError, match="is a function"):

@@ -52,6 +52,13 @@ CLASS = {
     "=1+1 & <b>.py": (fitting("print('<script>'); raise ValueError('<i>')"), "failed", "<i>"),
     "deviation.py": (RIGHT.replace("std(axis=0)", "std(axis=0, ddof=1)"), "failed", "deviations"),
     "syntax.py": (f"{RIGHT}\n(", "failed", "SyntaxError: '(' was never closed. syntax.py, line 23"),
+    "demonstration.py": (
+        f"import absent\n{RIGHT}\nX = np.loadtxt('C:/iris.csv')\nprint(X, input())\nexit(1)",
+        "passed",
+        "",
+    ),
+    "exported.py": (f"!pip install numpy\n%matplotlib inline\n{RIGHT}", "passed", ""),
+    "needed import.py": ("from absent import NaiveBayes", "failed", "No module named 'absent'"),
     "loop.py": (fitting("while True: __import__('time').sleep(1)"), "failed", "time limit"),
     "flood.py": (fitting("while True: print('x' * 9999)"), "failed", "output limit"),
     "memory.py": (fitting("a = b'x' * 6 * 10**8; __import__('time').sleep(9)"), "failed", "memory"),

@@ -51,6 +51,21 @@ def test_blocks_become_prompts_and_nothing_gives_them_away():
     assert student.cells[9:] == notebook.cells[9:]
 
 
+@pytest.mark.parametrize(
+    ("sources", "is_shown"),
+    [
+        (["doubled = 2 * best", "doubled"], False),
+        (["def report():\n    print(best)", "report()"], False),
+        (["scores.append(best)", "scores"], False),
+        (["best = 0", "best"], True),
+    ],
+)
+def test_a_value_that_follows_from_a_solution_is_not_shown(sources, is_shown):
+    solution = "for k in ks:\n    ### BEGIN SOLUTION\n    best = k\n    ### END SOLUTION"
+    notebook = new_notebook(cells=[printing(each, "7") for each in [solution, *sources]])
+    assert bool(without_solutions(notebook).cells[-1].outputs) == is_shown
+
+
 @pytest.mark.parametrize("source", ["### BEGIN SOLUTION\nx = 1", "x = 1\n### END SOLUTION"])
 def test_a_block_with_one_end_is_refused_and_not_published(source):
     with pytest.raises(ChalklabError, match=r"cell 2: \w+ SOLUTION has no"):

@@ -71,16 +71,18 @@ def _marks(
     seed: int,
 ) -> dict[str, Mark]:
     key, project = catalogue.answer_key(exercise, seed), catalogue.project
+    # Students have the modules beside a lecture's notebook, and its exercises' solved cases.
+    lecture = catalogue.folder(exercise).parents[1]
+    is_handed_out = (lecture / "lecture.ipynb").exists()
+    if is_handed_out:
+        key.unseen = catalogue.answer_key(exercise, seed + 1)
     if len(paths) == 1 and _is_import_path(paths[0]):
         imports = project.code_folders if project else []
         return {paths[0]: mark_import(key, paths[0].replace(":", "."), limits, seed, imports)}
     submissions, unused = find_submissions(list(map(Path, paths)), key, skipped=out)
     if unused:
         print(f"Not taken for submissions: {listed(map(repr, unused))}.", file=sys.stderr)
-    # Students have the modules that lie beside a lecture's notebook.
-    lecture = catalogue.folder(exercise).parents[1]
-    imports = [lecture] if (lecture / "lecture.ipynb").exists() else []
-    marks = mark_class(key, submissions, limits, seed, imports)
+    marks = mark_class(key, submissions, limits, seed, [lecture] if is_handed_out else [])
     progress = tqdm(marks, total=len(submissions), leave=False, disable=None, delay=2)
     return {each.name: mark for each, mark in zip(submissions, progress, strict=True)}
 

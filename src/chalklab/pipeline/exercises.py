@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from chalklab.book.grading import grader
+from chalklab.book.grading.answer import StudentAnswer
 from chalklab.book.grading.answer_key import (
     TEXTBOOK,
     AnswerKey,
@@ -16,7 +17,6 @@ from chalklab.book.grading.answer_key import (
     write_exercises,
 )
 from chalklab.book.grading.mark import Mark
-from chalklab.book.grading.student import Student
 from chalklab.book.grading.worker import MARKING
 from chalklab.errors import ChalklabError, suggestion
 from chalklab.pipeline.project import TEMPLATE, Project
@@ -63,7 +63,7 @@ def grade(exercise: str, answer: Any, seed: int = 0) -> Mark:
     if not callable(answer) or isinstance(answer, type) == key.is_function:
         kind = "function" if key.is_function else "class"
         raise ChalklabError(f"The answer to {exercise} is a {kind}. Give its name, without quotes.")
-    return grader.grade(key, Student(answer), getattr(answer, "__name__", "The answer"))
+    return grader.grade(key, StudentAnswer(answer), getattr(answer, "__name__", "The answer"))
 
 
 def textbook_mismatches(project: Project, lecture: Path) -> Iterator[str]:

@@ -3,7 +3,7 @@
 An exercise is a folder `exercises/NAME/` of a lecture. Its exercise.py defines `EXERCISE`.
 
 answer_key, reference    the cases with the right results, and how a wrong one differs
-grader, student, mark    one answer through all the cases, and what that earns
+grader, answer, mark     one answer through all the cases, and what that earns
 submissions, programs    who handed in which files, and the code in them
 marking                  finding and grading each submission's answer, several at a time
 isolation, worker        the two ends of the pipe to a student's process

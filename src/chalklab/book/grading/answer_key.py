@@ -25,6 +25,7 @@ class AnswerKey:
     names: list[str]  # what an answer is expected to be called
     references: list[Any]  # all of them a `Reference`, or all a `CallReference`
     needs_probabilities: bool = False
+    unseen: "AnswerKey | None" = None  # other cases, where students have been given these
 
     @property
     def is_function(self) -> bool:

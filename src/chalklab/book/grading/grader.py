@@ -6,16 +6,16 @@ from typing import Any, Protocol
 
 from chalklab.authored import Mistake, importing_from, short_path
 from chalklab.book.grading import Datasets
+from chalklab.book.grading.answer import Failure, StudentAnswer
 from chalklab.book.grading.answer_key import TEXTBOOK, AnswerKey, answer_key
 from chalklab.book.grading.mark import CaseOutcome, Mark
 from chalklab.book.grading.reference import CallReference, Reference, WrongAnswer
-from chalklab.book.grading.student import Failure, Student
 from chalklab.errors import ChalklabError
 from chalklab.spelling import canonical_name
 
 
-class Examinee(Protocol):
-    """A `Student`, in this process or in another."""
+class AnswerLike(Protocol):
+    """A `StudentAnswer`, in this process or in another."""
 
     def ask(self, step: str, *arguments: Any) -> Any: ...
 
@@ -32,12 +32,12 @@ def unmarked(key: AnswerKey, problem: str = "") -> Mark:
     return Mark(key.exercise, outcomes=outcomes, problem=problem)
 
 
-def grade(key: AnswerKey, student: Examinee, name: str) -> Mark:
+def grade(key: AnswerKey, answer: AnswerLike, name: str) -> Mark:
     """Run every case. The mark diagnoses the first that fails."""
     mark = unmarked(key)
     mark.answer = f"{name}()" if key.is_function else name
     try:
-        parameters, attributes = student.ask("describe")
+        parameters, attributes = answer.ask("describe")
         predictors = [] if key.is_function else _predictors(key, attributes)
         for place, reference in enumerate(key.references):
             outcome = mark.outcomes[place]
@@ -48,9 +48,9 @@ def grade(key: AnswerKey, student: Examinee, name: str) -> Mark:
             mark.outcomes[place] = outcome._replace(status="failed")
             try:
                 if key.is_function:
-                    _check_function(student, reference, parameters)
+                    _check_function(answer, reference, parameters)
                 else:
-                    _check_class(student, reference, parameters, predictors)
+                    _check_class(answer, reference, parameters, predictors)
                 mark.outcomes[place] = outcome._replace(status="passed")
             except (Failure, WrongAnswer) as error:
                 mark.problem = mark.problem or _diagnosis(error, reference)
@@ -58,9 +58,11 @@ def grade(key: AnswerKey, student: Examinee, name: str) -> Mark:
                     return mark
         if not mark.points and not mark.problem:
             mark.problem = mark.notes.pop()
-        mark.flag = student.ask("borrowed")
+        mark.flag = answer.ask("borrowed")
     except Failure as failure:
         mark.problem = mark.problem or str(failure)
+    if key.unseen and mark.status == "passed" and grade(key.unseen, answer, name).problem:
+        mark.flag = "It passes the cases that students were given, and fails on new data."
     return mark
 
 
@@ -78,7 +80,7 @@ def check_textbook(folder: Path, datasets: Datasets, seed: int) -> int:
     if not own:
         kind = "function" if key.is_function else "class"
         raise Mistake(folder / TEXTBOOK, 1, f"the file defines no {kind}.")
-    mark = grade(key, Student(own[-1]), TEXTBOOK)
+    mark = grade(key, StudentAnswer(own[-1]), TEXTBOOK)
     if problem := " ".join(mark.problem.split()):
         raise ChalklabError(f"{short_path(folder / TEXTBOOK)} differs from the library. {problem}")
     return mark.points
@@ -103,22 +105,22 @@ def _can_run(reference: Reference, parameters: list[str]) -> bool:
 
 
 def _check_class(
-    student: Examinee, reference: Reference, parameters: list[str], predictors: list[str]
+    answer: AnswerLike, reference: Reference, parameters: list[str], predictors: list[str]
 ) -> None:
     case = reference.case
-    student.ask("construct", _arguments(case.settings, parameters) or {})
-    classes = student.ask("fit", case.X, case.y)
-    reference.check({each: student.ask(each, case.queries) for each in predictors}, classes)
+    answer.ask("construct", _arguments(case.settings, parameters) or {})
+    classes = answer.ask("fit", case.X, case.y)
+    reference.check({each: answer.ask(each, case.queries) for each in predictors}, classes)
 
 
-def _check_function(student: Examinee, reference: CallReference, parameters: list[str]) -> None:
+def _check_function(answer: AnswerLike, reference: CallReference, parameters: list[str]) -> None:
     """Pass the arguments in order, unless the function has the same names in another order."""
     values, theirs = reference.case.arguments, {canonical_name(name): name for name in parameters}
     names = [theirs.get(canonical_name(name)) for name in reference.parameters]
     if all(names) and len(set(names)) == len(values) and names != parameters[: len(names)]:
-        reference.check(student.ask("call", [], dict(zip(names, values, strict=True))))
+        reference.check(answer.ask("call", [], dict(zip(names, values, strict=True))))
     else:
-        reference.check(student.ask("call", values, {}))
+        reference.check(answer.ask("call", values, {}))
 
 
 def _arguments(settings: Mapping[str, Any], parameters: list[str]) -> dict[str, Any] | None:

@@ -19,8 +19,8 @@ from typing import Any
 
 import psutil
 
+from chalklab.book.grading.answer import STEP_NAMES, Failure
 from chalklab.book.grading.grader import Stopped
-from chalklab.book.grading.student import STEP_NAMES, Failure
 from chalklab.book.grading.worker import Setup, end_descendants, serve
 from chalklab.data.file_tree import Name
 from chalklab.parallel import thread_count

@@ -4,16 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from chalklab.book.grading.answer import Failure
 from chalklab.book.grading.answer_key import AnswerKey
 from chalklab.book.grading.archives import portable_name, unpack
 from chalklab.book.grading.grader import Stopped, grade, unmarked
 from chalklab.book.grading.isolation import Launcher, Limits, Worker, launching
 from chalklab.book.grading.mark import Mark
 from chalklab.book.grading.programs import (
+    Cell,
     Program,
     as_python,
     defines_answer,
@@ -21,7 +24,6 @@ from chalklab.book.grading.programs import (
     programs_in,
     readable_program,
 )
-from chalklab.book.grading.student import Failure
 from chalklab.book.grading.submissions import Classmates, Submission
 from chalklab.book.grading.worker import MODULE, Definition
 from chalklab.data.file_tree import Name
@@ -31,6 +33,7 @@ from chalklab.spelling import canonical_name
 
 MOST_PROGRAMS = 10  # tried in one submission
 MOST_RESTARTS = 10  # of one program, each after it broke a limit
+MOST_NOTES = 5  # on statements that failed
 _SAMPLE = 10  # submissions, whose imports tell which libraries to load once for all
 _SLOW_LIBRARIES = ("pandas", "scipy", "matplotlib", "sklearn", "seaborn")
 
@@ -112,8 +115,7 @@ class _Attempt:
     launcher: Launcher
 
     def __post_init__(self) -> None:
-        self._errors: dict[tuple[int, int], str] = {}  # by cell and statement
-        self._stopping: set[tuple[int, int]] = set()
+        self._errors: dict[tuple[Cell, Any], Failure] = {}  # by cell and request
         self._marks: dict[Definition, Mark] = {}
         self._output = ""
 
@@ -128,7 +130,8 @@ class _Attempt:
         else:
             mark = self._chosen()
         if mark.status != "passed":
-            mark.notes += [error for error in self._errors.values() if error != mark.problem][:5]
+            errors = map(str, self._errors.values())
+            mark.notes += [error for error in errors if error != mark.problem][:MOST_NOTES]
         mark.output = self._output
         return mark
 
@@ -150,25 +153,27 @@ class _Attempt:
     def _run(self, worker: Worker) -> bool:
         """Run every statement, and return whether the process is still there.
 
-        A file fails as its import would. A notebook goes on, as its answer may not need the rest.
+        One that fails is skipped, as the answer may not need it.
         """
-        for number, cell in enumerate(self.program.cells):
-            source = as_python(cell) if self.program.is_notebook else cell.source
-            place, count = -1, 0  # step -1 parses the cell
-            while place < count:
-                request = ("run", place) if place >= 0 else ("parse", source, cell.label)
-                try:
-                    if (number, place) not in self._stopping:
-                        count = worker.ask(*request, subject=f"Running {cell.label}") or count
-                except Failure as failure:
-                    if not self.program.is_notebook:
-                        raise
-                    self._errors[number, place] = str(failure)
-                    if isinstance(failure, Stopped):
-                        self._stopping.add((number, place))
-                        return False
-                place += 1
-        return True
+        for cell in self.program.cells:
+            source = as_python(cell) if self.program.may_use_ipython else cell.source
+            statements = self._step(worker, cell, "parse", source, cell.label) or 0
+            for place in range(statements):
+                self._step(worker, cell, "run", place)
+        return worker.is_running
+
+    def _step(self, worker: Worker, cell: Cell, *request: Any) -> Any:
+        """Parse a cell or run a statement, unless that has broken a limit before."""
+        step = cell, request
+        if not worker.is_running or isinstance(self._errors.get(step), Stopped):
+            return None
+        try:
+            return worker.ask(*request, subject=f"Running {cell.label}")
+        except Failure as failure:
+            if isinstance(failure, Stopped) and not self.program.is_notebook:
+                raise
+            self._errors[step] = failure
+            return None
 
     def _grade_answers(self, worker: Worker) -> bool:
         """Grade the possible answers until one passes. Return whether that is done."""
@@ -214,9 +219,9 @@ class _Attempt:
             }
         if marks:
             return max(marks.values(), key=_rank)
-        for (number, _), error in self._errors.items():
-            if defines_answer(self.program.cells[number].source, self.key):
-                return unmarked(self.key, error)
+        for (cell, _), error in self._errors.items():
+            if not self.program.is_notebook or defines_answer(cell.source, self.key):
+                return unmarked(self.key, str(error))
         wanted = "class with the methods fit and predict"
         if self.key.is_function:
             parameters = ", ".join(self.key.references[0].parameters)
@@ -232,10 +237,9 @@ def _common_libraries(submissions: Sequence[Submission]) -> list[str]:
     """Return the slow modules that several of the first submissions import."""
     counts = Counter[str]()
     for submission in submissions[:_SAMPLE]:
-        with suppress(StopIteration):
-            name = next(filter(is_code, submission.files))
-            if program := readable_program(name, submission.files[name]):
-                counts.update(set(re.findall(r"(?m)^(?:from|import) +([\w.]+)", program.text)))
+        name = next(filter(is_code, submission.files), None)
+        if name and (program := readable_program(name, submission.files[name])):
+            counts.update(set(re.findall(r"(?m)^(?:from|import) +([\w.]+)", program.text)))
     common = [name for name, count in counts.items() if count > 1]
     if any(name.startswith("chalklab") for name in common):
         common += ["pandas", "sklearn.base"]

@@ -44,6 +44,11 @@ class Program:
     def text(self) -> str:
         return "\n".join([*(cell.source for cell in self.cells), *self.written.values()])
 
+    @property
+    def may_use_ipython(self) -> bool:
+        """A script that Colab exported keeps its shell commands."""
+        return self.is_notebook or bool(re.search(r"(?m)^[!%][a-z]", self.cells[0].source))
+
     def mentioned_files(self) -> set[Name]:
         """Return the relative paths that it may import or open."""
         text, paths = self.text, set()
@@ -154,7 +159,8 @@ def as_python(cell: Cell) -> str:
     """Return a notebook's cell with its magics and shell commands as calls of `get_ipython`."""
     from IPython.core.inputtransformer2 import TransformerManager  # slow to import
 
-    blank_lines = len(re.findall("\n", cell.source[: -len(cell.source.lstrip()) or None]))
+    # IPython drops blank lines at the top, which would shift the line numbers in messages.
+    blank_lines = cell.source.removesuffix(cell.source.lstrip()).count("\n")
     try:
         return "\n" * blank_lines + TransformerManager().transform_cell(cell.source)
     except (SyntaxError, RuntimeError, ValueError):  # running it will name the line

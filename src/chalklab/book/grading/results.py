@@ -10,7 +10,7 @@ from chalklab.book.grading.mark import Mark
 from chalklab.data.writing import write_csv
 from chalklab.files import write_bytes
 from chalklab.report.pages import render
-from chalklab.spelling import folded
+from chalklab.spelling import unique_name
 
 GRADES, FEEDBACK = "grades.csv", "feedback"
 
@@ -21,10 +21,6 @@ def write_results(marks: Mapping[str, Mark], folder: Path) -> None:
     write_csv(table, folder / GRADES)
     taken: set[str] = set()
     for name, mark in marks.items():
-        stem = page = portable_name(name).lstrip(".")
-        number = 1
-        while folded(page) in taken:
-            page = f"{stem} ({(number := number + 1)})"
-        taken.add(folded(page))
+        page = unique_name(portable_name(name).lstrip("."), taken)
         text = render("feedback.html", name=name, mark=mark)
         write_bytes(folder / FEEDBACK / f"{page}.html", text.encode(errors="backslashreplace"))

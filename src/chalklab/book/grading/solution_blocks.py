@@ -4,11 +4,11 @@ import html
 import re
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from textwrap import dedent
+from functools import partial
 from typing import Any
 
 from chalklab.errors import ChalklabError
-from chalklab.notebooks.dataflow import statements
+from chalklab.notebooks.dataflow import Statement, Taint
 
 CODE_PROMPT, TEXT_PROMPT = "YOUR CODE HERE", "YOUR ANSWER HERE"
 
@@ -29,11 +29,11 @@ def without_solutions(
 
     A solution block becomes a prompt, as does a whole cell that nbgrader's metadata calls an
     answer. Hidden tests and mark schemes are removed. Outputs go too, if their cell was changed or
-    uses a variable that a solution sets, or if they quote a removed line.
+    uses a value that comes from a solution, or if they quote a removed line.
     """
     notebook = deepcopy(notebook)
     removed: list[str] = []
-    variables: set[str] = set()
+    solved = Taint()
     for number, cell in enumerate(notebook["cells"], start=1):
         is_code, source = cell["cell_type"] == "code", "".join(cell["source"])
         prompt = [f"# {code_prompt}", "raise NotImplementedError()"] if is_code else [text_prompt]
@@ -44,9 +44,10 @@ def without_solutions(
         marking = cell.get("metadata", {}).get("nbgrader", {})
         if marking.get("solution") and not blocks:
             kept, blocks = "\n".join(prompt), [source]
-        if is_code and (blocks or variables.intersection(re.findall(r"\w+", source))):
-            _clear(cell)
-            variables.update(*map(_variables, blocks))
+        if is_code:
+            origin = solved.visit(source, number, partial(_sets_a_result, kept))
+            if blocks or origin is not None:
+                _clear(cell)
         if blocks:
             cell["source"] = kept
             marking.pop("checksum", None)
@@ -85,12 +86,9 @@ def _split(source: str, prompt: list[str], is_code: bool) -> tuple[str, list[str
     return "\n".join(kept), ["\n".join(block) for block in blocks]
 
 
-def _variables(block: str) -> set[str]:
-    """Return the global variables that a block sets. An indented one is a function's body."""
-    if dedent(block).strip("\n") != block.strip("\n"):
-        return set()
-    others = (each for each in statements(block) if not each.text.startswith(("def ", "class ")))
-    return {name for each in others for name in each.binds - each.imports}
+def _sets_a_result(kept: str, statement: Statement) -> bool:
+    """What a solution's function returns may be shown, so that students can compare theirs."""
+    return statement.text not in kept and not statement.text.startswith(("def ", "class "))
 
 
 def _clear_quotations(cells: list[Any], removed: list[str]) -> None:

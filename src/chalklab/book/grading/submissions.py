@@ -95,7 +95,7 @@ class Classmates:
         return None
 
     def _is_in_folder(self, path: Name, author: Submission) -> bool:
-        folder = path[path[0] == ".."]
+        folder = path[1] if path[0] == ".." else path[0]
         return folder in self._folders and folder != author.name and not is_installed(folder)
 
 
@@ -119,25 +119,21 @@ class _Finder:
         else:
             yield self._loose(path.name, File.at(path), partial(_file_below, path.parent))
             return
-        inside = _unwrapped(files)
-        platform, rest = _by_platform(inside)
-        entries = _entries(rest)
-        if is_one_of_several and not platform and self._answers_among(entries) <= 1:
+        platform, rest = _by_platform(_unwrapped(files))
+        if is_one_of_several and not platform and self._answers_among(rest) <= 1:
             yield Submission(path.name or path.resolve().name, files)
             return
         yield from platform
-        found = list(self._in_class_folder(entries, rest))
-        if (
-            len(found) == 1
-            and not platform
-            and self._answers_among(entries := _entries(found[0].files)) > 1
-        ):
-            found = list(self._in_class_folder(entries, found[0].files))  # beside a README
-        elif len(found) == 1 and not platform:  # one student's folder
-            found[0].name = "/".join([path.resolve().name, *_wrappers(files), found[0].name])
+        found = list(self._in_class_folder(rest))
+        if len(found) == 1 and not platform:
+            (only,) = found
+            if self._answers_among(only.files) > 1:  # the class's folder, beside a README
+                found = list(self._in_class_folder(only.files))
+            else:  # one student's folder
+                only.name = "/".join([path.resolve().name, *_wrappers(files), only.name])
         yield from found
 
-    def _in_class_folder(self, entries: dict[str, Files], files: Files) -> Iterator[Submission]:
+    def _in_class_folder(self, files: Files) -> Iterator[Submission]:
         """A file or subfolder is a submission, unless it is a helper or data for the others."""
         loose = [
             self._loose(name[0], file, files.get)
@@ -158,7 +154,7 @@ class _Finder:
         folders = {name[0] for name in files if len(name) > 1} - used
         with_code = {name[0] for name in files if is_code(name) or is_zip(name[-1])}
         is_whole_class = len(with_code - used) > 1
-        for entry, inside in entries.items():
+        for entry, inside in _entries(files).items():
             if entry in used:
                 self.unused.append(entry)
             elif entry in by_name:
@@ -177,8 +173,11 @@ class _Finder:
         submission, unread = Submission(name, {(name,): file}, (name,)), list[Name]([(name,)])
         files = submission.files
         while unread:
-            program = readable_program(current := unread.pop(), files[current])
-            for other in sorted(program.mentioned_files() - files.keys()) if program else []:
+            current = unread.pop()
+            program = readable_program(current, files[current])
+            if not program:
+                continue
+            for other in sorted(program.mentioned_files() - files.keys()):
                 found, module = beside(other), other[0].removesuffix(".py")
                 if not found or (is_code(other) and is_installed(module)):
                     continue
@@ -186,16 +185,18 @@ class _Finder:
                     submission.answers_beside.add(other)
                 elif found.size < SUBMISSION_BYTES / 2:  # larger data are not for the answer
                     files[other] = found
-                    unread += [other] if is_code(other) else []
+                    if is_code(other):
+                        unread.append(other)
         return submission
 
-    def _answers_among(self, entries: dict[str, Files]) -> int:
+    def _answers_among(self, files: Files) -> int:
+        """Count the files and folders at the top that may hold an answer."""
         return sum(
             any(
                 is_zip(name[-1]) or holds_answer(name, file, self.key)
                 for name, file in inside.items()
             )
-            for inside in entries.values()
+            for inside in _entries(files).values()
         )
 
 
@@ -239,14 +240,12 @@ def _without_lateness(student: str) -> str:
 
 def _wrappers(files: Files) -> list[str]:
     """Return the folders that only wrap everything else."""
-    names, wrappers = [name for name in files if name[-1]], []
-    while names and len({name[0] for name in files if name != ("",)}) == 1 and len(names[0]) > 1:
-        if _MOODLE.fullmatch(names[0][0]):
-            break
-        wrappers.append(names[0][0])
-        names = [name[1:] for name in names]
-        files = {name[1:]: file for name, file in files.items() if name[1:] != ("",)}
-    return wrappers
+    if len(entries := _entries(files)) != 1:
+        return []
+    ((top, inside),) = entries.items()
+    if not any(name[-1] for name in files if name[1:]) or _MOODLE.fullmatch(top):
+        return []
+    return [top, *_wrappers({name: file for name, file in inside.items() if any(name)})]
 
 
 def _unwrapped(files: Files) -> Files:

@@ -28,7 +28,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import psutil
 
-from chalklab.book.grading.student import Failure, Student, explained
+from chalklab.book.grading.answer import Failure, StudentAnswer, describe_error
 from chalklab.errors import suggestion
 from chalklab.processes import ProcessFamily
 
@@ -60,7 +60,7 @@ class Definition(NamedTuple):
 
 
 def serve(pipe: Any, setup: Setup) -> None:
-    """Answer each request with JSON, as a reply must not run code in the grader."""
+    """StudentAnswer each request with JSON, as a reply must not run code in the grader."""
     _isolate(setup)
     session, pid = _Session(setup), os.getpid()
     while True:
@@ -75,7 +75,7 @@ def serve(pipe: Any, setup: Setup) -> None:
         except Failure as failure:
             reply = str(failure), None
         except BaseException as error:
-            reply = explained(error), None
+            reply = describe_error(error), None
         if os.getpid() != pid:  # the student's code forked
             os._exit(0)
         faulthandler.cancel_dump_traceback_later()
@@ -132,7 +132,7 @@ def _end_with_grader(setup: Setup) -> None:
 
 
 class _Session:
-    """Runs a program a statement at a time, and then stands for one `Student` after another."""
+    """Runs a program a statement at a time, and then tries one answer after another."""
 
     def __init__(self, setup: Setup) -> None:
         self._folders = tuple(f"{folder}{os.sep}" for folder in setup.imports)
@@ -153,7 +153,7 @@ class _Session:
             "definitions": self._possible_answers,
             "choose": self._choose,
         }
-        return steps[step](*arguments) if step in steps else self._student.ask(step, *arguments)
+        return steps[step](*arguments) if step in steps else self._answer.ask(step, *arguments)
 
     def _parse(self, source: str, label: str) -> int:
         """Take up a file or a cell, and return its number of statements."""
@@ -204,7 +204,7 @@ class _Session:
         for each, value in self._definitions.items():
             if not each.is_imported and not callable(self._namespace.get(each.name)):
                 self._namespace[each.name] = value
-        self._student = Student(self._definitions[Definition(name, is_imported)], self._is_own)
+        self._answer = StudentAnswer(self._definitions[Definition(name, is_imported)], self._is_own)
 
     def _import(self, target: str, is_function: bool) -> str | None:
         """Choose `module.name`. Return a message if there is no such thing."""
@@ -214,7 +214,7 @@ class _Session:
         except (Exception, SystemExit) as error:
             if isinstance(error, ModuleNotFoundError) and f"{name}.".startswith(f"{error.name}."):
                 return f"There is no file {target}, and no module {name} in this folder."
-            raise Failure(f"Importing the module raised {explained(error)}") from None
+            raise Failure(f"Importing the module raised {describe_error(error)}") from None
         fitting = {
             key: value
             for key, value in vars(module).items()
@@ -224,7 +224,7 @@ class _Session:
             hint = suggestion(attribute, list(fitting)) if fitting else ""
             kind = "function" if is_function else "class"
             return f"{name} has no {kind} {attribute}. {hint}".strip()
-        self._student = Student(fitting[attribute])
+        self._answer = StudentAnswer(fitting[attribute])
         return None
 
 

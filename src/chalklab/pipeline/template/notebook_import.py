@@ -11,12 +11,13 @@ from functools import cache, lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
+from chalklab.data.wording import counted
 from chalklab.errors import ChalklabError
 from chalklab.notebooks.reading import Notebook, find_notebooks, read_notebook
 from chalklab.pipeline.fingerprints.inputs import is_source, source_files
 from chalklab.pipeline.layout import lecture_name
 from chalklab.pipeline.lectures import NOTEBOOK, PROSE
-from chalklab.spelling import folded
+from chalklab.spelling import folded, unique_name
 
 # A notebook may compute a file's name, so it also gets this much of what it does not name.
 UNNAMED_BYTES = 10 * 10**6
@@ -45,7 +46,7 @@ class NotebookImport:
         lines = []
         for name in self.notebooks:
             count = sum(each.startswith(f"lectures/{name}/") for each in self.copies) - 1
-            beside = f", with {count} file{'s' * (count > 1)}" if count else ""
+            beside = f", with {counted(count, 'file')}" if count else ""
             original = self.copies[copy := f"lectures/{name}/{NOTEBOOK}"]
             lines.append(f"Copied {original.name} to {copy}{beside}.")
         return [*lines, *dict.fromkeys(self.notes), "From now on, edit the copies."]
@@ -60,17 +61,12 @@ def import_course(folder: Path) -> NotebookImport:
         raise ChalklabError(f"{folder} holds no notebook (.ipynb).")
     paths = [path.parent.resolve() / path.name for path in paths]
     stems = [lecture_name(path.name).lower() for path in paths]
-    taken = {at.name.lower() for path in paths for at in _parent_entries(path, _text_of(path))}
-    taken -= {path.parent.name.lower() for path in paths}
+    taken = {folded(at.name) for path in paths for at in _parent_entries(path, _text_of(path))}
+    taken -= {folded(path.parent.name) for path in paths}
     named = {}
     for path, stem in zip(paths, stems, strict=True):
         parts = [path.name] if stems.count(stem) == 1 else path.relative_to(folder.resolve()).parts
-        name = wanted = lecture_name("-".join(parts))
-        for number in range(2, len(taken) + 3):
-            if name.lower() in taken:
-                name = f"{wanted}-{number}"
-        taken.add(name.lower())
-        named[name] = path
+        named[unique_name(lecture_name("-".join(parts)), taken)] = path
     return import_notebooks(named)
 
 

@@ -42,7 +42,7 @@ class Failure(Exception):
     """What is wrong with a student's answer, in words for the student."""
 
 
-class Student:
+class StudentAnswer:
     """A class or a function. Every reply is plain lists and numbers.
 
     `is_own` tells whether a file of code belongs to the submission.
@@ -63,7 +63,7 @@ class Student:
             raise
         except (Exception, SystemExit) as error:
             name = self._name if step == "call" else STEP_NAMES.get(step, step)
-            raise Failure(f"{name} raised {explained(error)}") from None
+            raise Failure(f"{name} raised {describe_error(error)}") from None
 
     def _do(self, step: str, *arguments: Any) -> Any:
         if step == "describe":  # the parameters' names, and the attributes'
@@ -115,7 +115,7 @@ class Student:
         self._seen.add(frame.f_code)
 
 
-def explained(error: BaseException) -> str:
+def describe_error(error: BaseException) -> str:
     """Return an error's first line, and the last line of the student's code that led to it."""
     problem = (one_line(error) if str(error).strip() else type(error).__name__)[:_LONGEST_MESSAGE]
     problem = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in problem)
@@ -135,7 +135,7 @@ def _is_library(file: str) -> bool:
 
 
 def _is_importing(frame: FrameType | None) -> bool:
-    while frame and frame.f_code is not Student.ask.__code__:
+    while frame and frame.f_code is not StudentAnswer.ask.__code__:
         if frame.f_code.co_name == "<module>":
             return True
         frame = frame.f_back
