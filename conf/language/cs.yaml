@@ -5,6 +5,7 @@ skip: Přejít na obsah
 read: Číst
 slides: Snímky
 notebook: Sešit
+notebook_with_files: Sešit se soubory
 lecture: Přednáška
 references: Literatura
 credit: Zdroje

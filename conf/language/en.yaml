@@ -9,6 +9,7 @@ skip: Skip to the content
 read: Read
 slides: Slides
 notebook: Notebook
+notebook_with_files: Notebook with its files
 lecture: Lecture
 references: References
 credit: Credit

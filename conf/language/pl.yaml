@@ -5,6 +5,7 @@ skip: Przejdź do treści
 read: Czytaj
 slides: Slajdy
 notebook: Notatnik
+notebook_with_files: Notatnik z plikami
 lecture: Wykład
 references: Bibliografia
 credit: Źródła

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ LANGUAGES = Path(__file__).parents[2] / "conf" / "language"
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"><path d="M 0.001 0"/></svg>'
 SVG_ADDRESS = f"data:image/svg+xml;base64,{base64.b64encode(SVG.encode()).decode()}"
 TABLE = '<table class="dataframe"><tr><td onclick="run()">7</td></tr></table>'
+STYLED = '<style>#T_a, #T_b {\n color: red;\n}</style><table><tr><td id="T_b">7</td></tr></table>'
 INTERACTIVE = "This output is interactive"
 
 
@@ -48,6 +50,7 @@ def text_of(html):
         (code("", printed("\x1b[31m10%\r100%\x1b[0m\r\nend", "stderr")), "\n100%\nend</pre>"),
         (code("", shown({})), "&lt;its repr&gt;"),
         (code("", shown({"text/html": TABLE})), '<table class="dataframe"><tbody><tr><td>7<'),
+        (code("", shown({"text/html": STYLED})), '<td style="color:red">7<'),
         (code("", shown({"text/latex": "$x^2$"})), 'aria-label="x^2"'),
         (code("", shown({"text/markdown": "*a*"})), "<em>a</em>"),
         (code("", shown({"application/json": {"k": 1}})), "&#34;k&#34;: 1"),
@@ -55,14 +58,16 @@ def text_of(html):
         (code("", shown({"image/png": "AAAA\n"}, **{"image/png": {"width": 90}})), 'width="90"'),
         (code("", shown({"application/vnd.jupyter.widget-view+json": {}})), INTERACTIVE),
         (code("", shown({"text/html": "<div></div><script>draw()</script>"})), INTERACTIVE),
-        (code("", shown({"text/html": '<iframe src="https://v.invalid/1">'})), "it. https://v."),
+        (code("", shown({"text/html": '<iframe src="https://v.invalid/1">'})), 'it. <a href="h'),
         (code("", shown({"text/html": '<div class="sk-top-container">x</div>'})), "its repr"),
         (code("", {"output_type": "error", "ename": "KeyError", "evalue": "k"}), "KeyError: k<"),
         (code("hidden", tags=["hide-input"]), "<summary>Code</summary>"),
         (prose("![](attachment:a%20b)", attachments={"a b": {"image/png": "AAAA"}}), "64,AAAA"),
         (prose('<img src="pictures/a b.svg" width="50%">'), SVG_ADDRESS),
         (prose("![A curve](../shared.svg)"), f'{SVG_ADDRESS}\' alt="A curve"'),
-        (prose("![Map](https://m.invalid/m.png)"), '"placeholder">Map: https://m.invalid/m.png'),
+        (prose("![Map](https://m.invalid/m.png)"), '"placeholder">Map: <a href="https://m.inv'),
+        (prose("- [ ] a\n- [x] b"), "<li>☐ a</li>\n<li>☑ b</li>"),
+        (prose("a|b\n-|:-\n1|2"), '<td class="text">2<'),
         (prose("{{ no tag }} {% nor this %}"), "{{ no tag }} {% nor this %}"),
         ({"cell_type": "raw", "metadata": {}, "source": "<raw>"}, "&lt;raw&gt;"),
     ],
@@ -185,14 +190,15 @@ def test_students_get_the_data_and_no_solution(typeset):
     difference = {"stored": "41.2", "today": "41.25"}
     verdict = {"id": "lab.cell-3", "cell": 3, "status": "changed", "differences": [difference]}
     site = typeset(files, claims={"lab": [verdict]}, language="cs").root / "site"
-    names = "helper.py", "index.html", "more.ipynb", "rows.csv", "slides.html", "student.ipynb"
-    others = "other/index.html", "other/slides.html", "shared.csv"
+    names = ["helper.py", "index.html", "more.ipynb", "rows.csv", "shared.csv", "slides.html"]
+    names += ["student.ipynb", "student.zip"]
+    others = "other/index.html", "other/slides.html"
     assert files_below(site) == ["index.html", *(f"lab/{each}" for each in names), *others]
     assert [
         n for n in files_below(site) if re.search(rb"41\.25|secret =", (site / n).read_bytes())
     ] == []
     student = json.loads((site / "lab/student.ipynb").read_bytes())["cells"]
-    assert student[1] == cells[1]
+    assert student[1] == cells[1] | {"source": cells[1]["source"].replace("../", "")}
     assert student[2]["source"].startswith("# SEM NAPIŠTE")
     assert (site / "lab/helper.py").read_text("utf-8").startswith("given = 1\n")
 
@@ -203,9 +209,45 @@ def test_a_file_that_the_notebook_does_not_use_is_not_published(typeset):
     files |= {"lab/loader.py": "open('rows.csv')", "lab/marking.py": "open('marks.csv')"}
     data = "sheet.txt", "rows.csv", "marks.csv", "exam.docx", "sets/train.csv", "sets/answers.csv"
     site = typeset(files | {f"lab/{name}": "1" for name in data}).root / "site/lab"
-    pages = {"index.html", "slides.html", "student.ipynb"}
+    pages = {"index.html", "slides.html", "student.ipynb", "student.zip"}
     used = {"helper.py", "loader.py", "rows.csv", "sets/train.csv", "sheet.txt"}
     assert set(files_below(site)) == pages | used
+
+
+@pytest.mark.parametrize(
+    ("path", "file"),
+    [
+        ("'../rows.csv'", "rows.csv"),
+        ("'../../data/raw/rows.csv'", "../data/raw/rows.csv"),
+        ("os.path.join('..', '..', 'data', 'rows.csv')", "../data/rows.csv"),
+        ("Path('../../data') / f'{\"rows\"}.csv'", "../data/rows.csv"),
+        ("Path.cwd().parent / 'sets' / 'rows.csv'", "sets/rows.csv"),
+        ("Path().resolve().parent / 'rows.csv'", "rows.csv"),
+        ("'../week1/rows.csv'", "week1/rows.csv"),
+    ],
+)
+def test_a_students_download_finds_its_data(typeset, path, file, tmp_path, monkeypatch):
+    source = f"import os\nfrom pathlib import Path\nfound = Path({path}).read_text(), 'data', 'raw'"
+    files = {"lab/lecture.ipynb": [prose("# Lab\n![](a.svg)"), code(source)], "lab/a.svg": SVG}
+    files |= {"week1/lecture.md": "# One", file: "right"}
+    files |= {f"{each}/marks.csv": "private" for each in (".", "../data", "../data/raw", "week1")}
+    course = typeset(files)
+    assert 'href="student.zip"' in course.body("site/lab/index.html")
+    assert not list(course.root.glob("site/**/marks.csv"))
+    shutil.unpack_archive(course.root / "site/lab/student.zip", tmp_path)
+    for folder in (tmp_path / "lab", course.root / "site/lab"):
+        monkeypatch.chdir(folder)
+        exec(json.loads(Path("student.ipynb").read_bytes())["cells"][1]["source"], names := {})
+        assert (names["found"][0], Path("a.svg").read_text()) == ("right", SVG)
+
+
+def test_a_file_that_only_a_solution_or_a_hidden_test_names_is_not_published(typeset):
+    solution = "### BEGIN SOLUTION\nimport worked\nopen('rows.csv')\n### END SOLUTION"
+    tests = "### BEGIN HIDDEN TESTS\nopen('expected.csv')\n### END HIDDEN TESTS"
+    files = {"lab/lecture.ipynb": [prose("# Lab\nRead `rows.csv`."), code(solution), code(tests)]}
+    files |= {f"lab/{name}": "1" for name in ("worked.py", "rows.csv", "expected.csv")}
+    published = files_below(typeset(files).root / "site/lab")
+    assert [name for name in published if name.endswith((".py", ".csv"))] == ["rows.csv"]
 
 
 def test_a_blocked_cell_names_its_cause_once_and_nothing_unchecked_counts_as_checked(typeset):

@@ -6,6 +6,8 @@ import pytest
 
 from chalklab.report.sanitising import sanitise
 
+LINK = '<a href="https://b.example/c.png">https://b.example/c.png</a>'
+
 
 @pytest.mark.parametrize(
     "html",
@@ -46,14 +48,18 @@ def test_what_notebooks_use_is_kept(html):
 @pytest.mark.parametrize(
     ("html", "shown"),
     [
-        ('<img src="https://b.example/c.png" alt="A cat">', "A cat: https://b.example/c.png"),
-        ('<iframe src="https://b.example/film"></iframe>', "https://b.example/film"),
+        ('<img src="https://b.example/c.png" alt="A cat">', f"A cat: {LINK}"),
+        ('<iframe src="https://b.example/c.png"></iframe>', LINK),
         ("<script>draw()</script>", "&lt;script&gt;"),
         ('<img src="c.png">', "c.png"),
     ],
 )
 def test_what_cannot_be_shown_leaves_a_placeholder(html, shown):
     assert sanitise(f"{html}after") == f'<span class="placeholder">{shown}</span>after'
+
+
+def test_an_inequality_is_no_tag():
+    assert sanitise("a<b and c>d") == "a&lt;b and c&gt;d"
 
 
 def test_only_local_addresses_are_resolved():

@@ -66,7 +66,14 @@ def is_local(address: str) -> bool:
     return not _ABSOLUTE.match(address)
 
 
-def _placeholder(text: str) -> Markup:
+def linked(address: str) -> Markup:
+    """Return an address as text, and as a link if it is on the web."""
+    is_web = address.startswith(("http://", "https://"))
+    return Markup('<a href="{0}">{0}</a>').format(address) if is_web else escape(address)
+
+
+def _placeholder(address: str, description: str = "") -> Markup:
+    text = Markup(": ").join(filter(None, [description, linked(address)]))
     return Markup('<span class="placeholder">{}</span>').format(text)
 
 
@@ -90,6 +97,8 @@ class _Rewriter(HTMLParser):
             self.pieces.append(_placeholder(address if 0 < len(address) < 200 else f"<{tag}>"))
         elif tag == "img":
             self.pieces.append(self._image(attributes))
+        elif len(tag) == 1 and attrs and all(value is None for _, value in attrs):
+            self.pieces.append(escape(self.get_starttag_text()))  # prose, as in "a<b and c>d"
         elif tag in TAGS:
             address = attributes.get("href", "").strip()
             if address and self.link and is_local(address):
@@ -121,7 +130,7 @@ class _Rewriter(HTMLParser):
             return _start_tag("img", attributes)
         if self.picture and address and is_local(address) and (found := self.picture(address)):
             return _start_tag("img", attributes | {"src": found})
-        return _placeholder(": ".join(filter(None, [attributes.get("alt"), address])))
+        return _placeholder(address, attributes.get("alt", ""))
 
 
 def _start_tag(tag: str, attributes: dict[str, str]) -> str:

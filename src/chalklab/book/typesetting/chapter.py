@@ -4,13 +4,14 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import unescape
-from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 
 from chalklab.book.typesetting.blocks import Block, Heading, HtmlOutput, Prose, Skip, walk
 from chalklab.book.typesetting.lecture_files import LectureFiles
+from chalklab.book.typesetting.student_copy import StudentCopy
+from chalklab.spelling import folded, unique_name
 
 
 @dataclass
@@ -42,8 +43,7 @@ class Chapter:
     source: str = ""  # what the lecture rebuilds
     runs: list[str] = field(default_factory=list)  # those that it shows
     prose_as_notes: bool = False
-    student_notebook: Mapping[str, Any] | None = None
-    data_files: dict[str, Path] = field(default_factory=dict)  # for it, by path in the site
+    student_copy: StudentCopy | None = None  # of a notebook
 
     @property
     def name(self) -> str:
@@ -73,7 +73,7 @@ class Chapter:
 
     def name_anchors(self) -> None:
         """Give each heading an anchor, and keep the author's own apart from other lectures'."""
-        taken = {section.id for section in self.sections}
+        taken = {folded(section.id) for section in self.sections}
         for section in self.sections:
             section.id = section.id or self._new_anchor(section.title, taken)
             section.title = self._with_prefix(section.title)
@@ -85,13 +85,7 @@ class Chapter:
 
     def _new_anchor(self, title: Markup, taken: set[str]) -> str:
         words = re.findall(r"\w+", plain_text(title)) or ["section"]
-        anchor = first = "-".join([self.name, *words])
-        repeats = 1
-        while anchor in taken:
-            repeats += 1
-            anchor = f"{first}-{repeats}"
-        taken.add(anchor)
-        return anchor
+        return unique_name("-".join([self.name, *words]), taken)
 
     def _with_prefix(self, html: Markup) -> Markup:
         attribute = rf'(<\w+(?: [\w-]+="[^"]*")*?) (?:id|name)="(?!{re.escape(self.name)}-)'

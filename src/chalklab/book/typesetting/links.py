@@ -13,9 +13,10 @@ from markupsafe import escape
 
 from chalklab.book.typesetting.chapter import Chapter, plain_text
 from chalklab.book.typesetting.lecture_files import LINK_PREFIX
+from chalklab.book.typesetting.student_copy import STUDENT_NOTEBOOK
 from chalklab.errors import ChalklabError
 
-PAGE, SLIDES, STUDENT_NOTEBOOK = "index.html", "slides.html", "student.ipynb"
+PAGE, SLIDES = "index.html", "slides.html"
 _PENDING = re.compile(rf'href="{re.escape(LINK_PREFIX)}([\w-]+)/(\d+)"')
 _ANCHOR = re.compile(r"""src(?:set)?='[^']*'| id="([^"]+)\"""")  # an SVG's own ids do not count
 
@@ -68,7 +69,7 @@ class Links:
                     self._destinations[chapter.name, at] = self._resolve(chapter, link.address)
                 except DeadLink as error:
                     message = f"{link.place}: {error}".strip()
-                    if not chapter.student_notebook:
+                    if not chapter.student_copy:
                         raise DeadLink(message) from None
                     is_absent = isinstance(error, AbsentLecture)
                     (self.to_absent_lectures if is_absent else self.dead).append(message)
@@ -97,7 +98,7 @@ class Links:
         if other := self._chapters.get(top):
             if rest in ("", PAGE, "lecture.md", "lecture.ipynb"):
                 return self._place(other, anchor)
-            if rest == SLIDES or (rest == STUDENT_NOTEBOOK and other.student_notebook):
+            if rest == SLIDES or (rest == STUDENT_NOTEBOOK and other.student_copy):
                 return LinkTarget(path, anchor)
         is_notebook = name.endswith(".ipynb")
         if is_notebook and (other := self._chapters.get(self._lecture_name(Path(name).name))):

@@ -50,7 +50,7 @@ class BlockParser:
 
     def blocks(self, text: str) -> list[Block]:
         runs = _runs(SyntaxTreeNode(self.markdown.parse(text)).children)
-        blocks = (self._prose(*run) if run[1:] else self._block(*run) for run in runs)
+        blocks = (self._block(*run) if len(run) == 1 else self._prose(*run) for run in runs)
         return [each for each in blocks if each not in (Prose(Markup()), Equation([]))]
 
     def _block(self, node: SyntaxTreeNode) -> Block:
@@ -67,7 +67,8 @@ class BlockParser:
                 for part in node.children
                 for row in part.children
             )
-            return table(head, rows, Markup())
+            styles = [cell.attrs.get("style") for cell in node.children[0].children[0].children]
+            return table(head, rows, Markup(), styles)
         if node.type == "paragraph":
             line = node.children[0]
             if placeholder := _PLACEHOLDER.fullmatch(line.content):
@@ -77,7 +78,7 @@ class BlockParser:
             parts = [each for each in line.children if each.type == "image" or each.content.strip()]
             if parts and all(map(_is_local_image, parts)):
                 figures: list[Block] = [self._figure(each) for each in parts]
-                return Row(figures) if figures[1:] else figures[0]
+                return Row(figures) if len(figures) > 1 else figures[0]
         return self._prose(node)
 
     def _prose(self, *nodes: SyntaxTreeNode) -> Prose:
@@ -119,14 +120,17 @@ def _without_blocks(html: Markup) -> Markup:
     return html
 
 
-def table(columns: list[Markup], rows: list[list[Markup]], caption: Markup) -> TableBlock:
-    """Columns that hold words are set as text, and the others as numbers."""
-    worded = [
-        at
-        for at in range(1, len(columns))
-        if any(re.search(r"[^\W\d]{4}", row[at].striptags()) for row in rows)
-    ]
-    return TableBlock(columns, rows, caption, text=worded)
+def table(
+    columns: list[Markup], rows: list[list[Markup]], caption: Markup, styles: Sequence[object] = ()
+) -> TableBlock:
+    """A column of words is set left and any other right, unless its author has aligned it."""
+
+    def is_text(at: int) -> bool:
+        if styles and styles[at] in ("text-align:left", "text-align:right"):
+            return styles[at] == "text-align:left"
+        return any(re.search(r"[^\W\d]{4}", row[at].striptags()) for row in rows)
+
+    return TableBlock(columns, rows, caption, text=[*filter(is_text, range(1, len(columns)))])
 
 
 def highlighted(text: str, language: str, source: str = "") -> Code:

@@ -1,7 +1,6 @@
 """From an executed notebook to a chapter."""
 
-import os
-import re
+import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from operator import eq
@@ -12,7 +11,6 @@ from urllib.parse import unquote
 from markupsafe import Markup, escape
 
 from chalklab.authored import short_path
-from chalklab.book.grading.solution_blocks import without_solutions
 from chalklab.book.typesetting.blocks import (
     Block,
     ClaimMark,
@@ -30,19 +28,18 @@ from chalklab.book.typesetting.chapter import Chapter, Section
 from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.lecture_files import LectureFiles, WrittenLink
 from chalklab.book.typesetting.markdown import BlockParser, highlighted
-from chalklab.book.typesetting.outputs import image_address, joined, output_blocks
+from chalklab.book.typesetting.outputs import image_address, output_blocks
+from chalklab.book.typesetting.student_copy import for_students, student_copy
 from chalklab.claims.statuses import REPRODUCED
 from chalklab.errors import ChalklabError
+from chalklab.files import files_below
 from chalklab.notebooks.reading import Notebook
-from chalklab.notebooks.scratch import named_files
 from chalklab.report.markdown import FormulaCache, Markdown, typeset
 from chalklab.report.pages import PICTURE_TYPES, address
 from chalklab.report.sanitising import sanitise
 
 Json = Mapping[str, Any]
 
-# Other notebooks, exports of them, hidden files, and exercises with their solutions.
-_NO_DATA = re.compile(r".*\.(ipynb|html|pdf|bib)|(.*/)?(\.|__pycache__|exercises/).*")
 _BARE_VERDICT = "id", "cell", "status"
 _STARTS = "slide", "subslide", "fragment"
 _OFF_SLIDES = {"notes": Notes, "skip": Skip}
@@ -54,8 +51,12 @@ def read_notebook_lecture(
     claims: Sequence[Json],
     say: Language,
     cache: FormulaCache | None = None,
+    extras: Path | None = None,
 ) -> Chapter:
-    """`folders` are as for `LectureFiles`. Each of the `claims` is the verdict on a `cell`."""
+    """`folders` are as for `LectureFiles`. Each of the `claims` is the verdict on a `cell`.
+
+    Students also get the files in the folder `extras`.
+    """
     reader = _NotebookReader(notebook, LectureFiles(folders), claims, say)
     chapter = typeset(
         reader.read,
@@ -65,29 +66,11 @@ def read_notebook_lecture(
         bibliography=sorted(folders[-1].glob("*.bib")),
         cache=cache,
     )
-    chapter.data_files = dict(_data_files(notebook, reader.files))
+    given = {name: extras / name for name in files_below(extras)} if extras else {}
+    chapter.student_copy = student_copy(
+        notebook, reader.notebook, folders[-1], reader.pictures | given
+    )
     return chapter
-
-
-def _data_files(notebook: Notebook, files: LectureFiles) -> Iterator[tuple[str, Path]]:
-    """Yield the files that the code names in its own folder, or among those that lectures share.
-
-    Other files beside a notebook may be private, such as a list of marks.
-    """
-    for file in filter(Path.is_file, named_files(notebook, files.folder)):
-        path = files.site_path(os.path.relpath(file, files.folder.resolve()))
-        if path and not _NO_DATA.fullmatch(path):
-            top = files.folder.parent / path.partition("/")[0]
-            if top == files.folder or not any(top.glob("lecture.*")):
-                yield path, file
-
-
-def for_students(notebook: Json, path: Path, say: Language) -> dict[str, Any]:
-    prompts = (say(key).unescape() for key in ("code_prompt", "text_prompt"))
-    try:
-        return without_solutions(notebook, *prompts)
-    except ChalklabError as error:
-        raise ChalklabError(f"{short_path(path)}, {error}") from None
 
 
 class _NotebookReader:
@@ -102,6 +85,7 @@ class _NotebookReader:
         self.path = files.folder / "lecture.ipynb"
         self.notebook = for_students(notebook, self.path, say)
         self.files, self.say = files, say
+        self.pictures: dict[str, Path] = {}  # the files that the page shows, by relative path
         is_whole = [*map(eq, notebook["cells"], self.notebook["cells"])]
         # What differs in a cell with a solution would give the answer away.
         self.claims = [
@@ -128,26 +112,26 @@ class _NotebookReader:
         title = _take_title([blocks for _, blocks in cells])
         title = title or escape(self.notebook["metadata"].get("title") or name)
         sections = _sections(Section(f"lecture-{name}", 1, "", title), cells)
-        chapter = Chapter(self.files, sections, list(self.claims), student_notebook=self.notebook)
+        chapter = Chapter(self.files, sections, list(self.claims))
         chapter.add_references(self.say("references"), markdown.references())
         chapter.name_anchors()
         return chapter
 
     def picture(self, name: str) -> Picture:
         """Return an attachment or a file. The page has a placeholder for one that is missing."""
-        found = Markup()
+        found, path = Markup(), posixpath.normpath(name.partition("?")[0].replace("\\", "/"))
         if name.startswith("attachment:"):
             attached = self.notebook["cells"][self.number - 1].get("attachments", {})
             by_name = {unquote(key): bundle for key, bundle in attached.items()}
             found = image_address(by_name.get(name.removeprefix("attachment:"), {}))
-        elif path := self.files.find(name.partition("?")[0]):
-            found = address(path) if path.suffix.lower() in PICTURE_TYPES else found
+        elif (file := self.files.find(path)) and file.suffix.lower() in PICTURE_TYPES:
+            found, self.pictures[path] = address(file), file
         if not found:
             self.files.missing_pictures.append(WrittenLink(name, self.place))
         return Picture(found, name)
 
     def _blocks(self, cell: Json) -> list[Block]:
-        source, tags = joined(cell["source"]), _tags(cell)
+        source, tags = "".join(cell["source"]), _tags(cell)
         shown: list[Block] = []
         if "remove-cell" in tags:
             pass

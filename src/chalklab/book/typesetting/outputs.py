@@ -3,12 +3,13 @@
 import base64
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from html import unescape
 from itertools import groupby
 from typing import Any
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from chalklab.book.typesetting.blocks import (
     Block,
@@ -20,6 +21,7 @@ from chalklab.book.typesetting.blocks import (
 )
 from chalklab.book.typesetting.language import Language
 from chalklab.report.pages import data_address
+from chalklab.report.sanitising import linked
 
 Bundle = Mapping[str, Any]  # one value in several media types
 
@@ -28,6 +30,8 @@ _INTERACTIVE = re.compile(r"application/(javascript|vnd\..*)")
 _EMBEDS = re.compile(r"<(script|iframe|video|audio|object|embed)\b", re.IGNORECASE)
 _PLAYED = re.compile(r"""<(?:iframe|video|audio)\b[^>]*?\ssrc=["'](?!data:)([^"']+)""")
 _NEEDS_ITS_STYLE = "sk-top-container"  # scikit-learn's diagram of an estimator
+_RULE_BY_ID = re.compile(r"((?:#[\w-]+,?\s*)++)\{([^{}]*)\}")
+_CELL_ID = re.compile(r'(?<=<t[dh]) id="([^"]+)"')
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 
@@ -40,7 +44,7 @@ def output_blocks(
     """`markdown` parses Markdown or LaTeX, and `html` sanitises HTML."""
     for stream, run in groupby(outputs, lambda output: output.get("name")):
         if stream:
-            yield from _text("".join(joined(each["text"]) for each in run), stream)
+            yield from _text("".join("".join(each["text"]) for each in run), stream)
             continue
         for output in run:
             if output["output_type"] == "error":
@@ -50,16 +54,11 @@ def output_blocks(
                 yield from _display(output, markdown, html, say)
 
 
-def joined(text: str | list[str]) -> str:
-    """A notebook's file may hold any text as a list of lines."""
-    return text if isinstance(text, str) else "".join(text)
-
-
 def image_address(bundle: Bundle) -> Markup:
     """Return the data address of a bundle's picture, or nothing if it has none."""
     for kind in _IMAGES:
         if kind in bundle:
-            content = joined(bundle[kind])
+            content = "".join(bundle[kind])
             is_text = content.lstrip().startswith("<")
             return data_address(content.encode() if is_text else base64.b64decode(content), kind)
     return Markup()
@@ -73,15 +72,15 @@ def _display(
 ) -> Iterator[Block]:
     """Show the richest form that a page can, in Jupyter's order of preference."""
     bundle = output.get("data", {})
-    plain, page = (joined(bundle.get(kind, "")) for kind in ("text/plain", "text/html"))
+    plain, page = ("".join(bundle.get(kind, "")) for kind in ("text/plain", "text/html"))
     image, text = image_address(bundle), bundle.get("text/markdown") or bundle.get("text/latex")
     is_interactive = any(map(_INTERACTIVE.fullmatch, bundle)) or _EMBEDS.search(page)
     if _NEEDS_ITS_STYLE in page:
         yield from _text(plain)
     elif page and (not is_interactive or "<table" in page):
-        yield HtmlOutput(html(page))
+        yield HtmlOutput(html(_with_inline_styles(page)))
     elif text:
-        yield from markdown(joined(text))
+        yield from markdown("".join(text))
     elif image or is_interactive:
         if image:
             sizes = (output.get("metadata", {}).get(kind, {}).get("width") for kind in _IMAGES)
@@ -89,12 +88,21 @@ def _display(
             picture = Picture(image, say("output_picture").unescape(), width=width)
             yield FigureBlock(picture, Markup())
         if is_interactive:
-            addresses = map(unescape, _PLAYED.findall(page))
+            addresses = (linked(unescape(each)) for each in _PLAYED.findall(page))
             yield Placeholder(Markup(" ").join([say("interactive_output"), *addresses]))
     elif "application/json" in bundle:
         yield from _text(json.dumps(bundle["application/json"], indent=1, ensure_ascii=False))
     else:
         yield from _text(plain)
+
+
+def _with_inline_styles(page: str) -> str:
+    """A pandas Styler colours its cells by their ids, in a style sheet that the sanitiser drops."""
+    styles = defaultdict[str, str](str)
+    for selectors, declarations in _RULE_BY_ID.findall(page.rpartition("</style>")[0]):
+        for name in re.findall(r"[\w-]+", selectors):
+            styles[name] += declarations
+    return _CELL_ID.sub(lambda found: f' style="{escape(styles[found[1]])}"', page)
 
 
 def _text(text: str, stream: str = "stdout") -> Iterator[TextOutput]:

@@ -1,21 +1,15 @@
 """Writing the folder to publish, which needs nothing outside it."""
 
-import json
-import re
-import shutil
-from collections.abc import Callable, Mapping
+import posixpath
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from zipfile import ZipFile, ZipInfo
 
-from chalklab.book.typesetting.language import Language
-from chalklab.book.typesetting.links import PAGE, SLIDES, STUDENT_NOTEBOOK, Links
-from chalklab.book.typesetting.notebook_lecture import for_students
+from chalklab.book.typesetting.links import PAGE, SLIDES, Links
 from chalklab.book.typesetting.pages import Book
-from chalklab.files import write_text
-from chalklab.notebooks.reading import read_notebook
-
-_SOLUTION = re.compile(rb"BEGIN[ \t]+(SOLUTION|HIDDEN TEST|MARK SCHEME)", re.IGNORECASE)
-_MAY_HOLD_CODE = {".py", ".r", ".jl", ".sql", ".md", ".rmd", ".qmd", ".txt", ".tex", ".html"}
+from chalklab.book.typesetting.student_copy import STUDENT_ARCHIVE, published_content
+from chalklab.files import write_bytes, write_text
 
 
 class WholeCourse(NamedTuple):
@@ -35,33 +29,25 @@ def write_site(
     """The last two arguments are as for `Links`."""
     pages = {"": book.page()} | {each.name: book.page(each) for each in book.chapters}
     links = Links(book.chapters, pages, lecture_name, project_file)
-    files = dict(links.files)
-    for chapter in book.chapters:
-        files |= chapter.data_files
-    for name, source in files.items():
-        _copy_without_solutions(source, site / name, book.language)
+    for name, source in links.files.items():
+        write_bytes(site / name, published_content(source, book.language))
     write_text(site / PAGE, links.fill_in(book.contents_page()))
     for chapter in book.chapters:
         folder = site / chapter.name
         write_text(folder / PAGE, links.fill_in(pages[chapter.name], chapter.name))
         write_text(folder / SLIDES, links.fill_in(book.slides(chapter), chapter.name))
-        if chapter.student_notebook:
-            _write_notebook(folder / STUDENT_NOTEBOOK, chapter.student_notebook)
+        if copy := chapter.student_copy:
+            names = []
+            for name, content in copy.contents(book.language):
+                names.append(posixpath.normpath(f"{chapter.name}/{name}"))
+                write_bytes(site / names[-1], content)
+            if copy.files:
+                _write_archive(folder / STUDENT_ARCHIVE, site, names)
     return WholeCourse(links.fill_in(pages[""]), links.fill_in(book.slides()), links)
 
 
-def _copy_without_solutions(source: Path, copy: Path, say: Language) -> None:
-    suffix = source.suffix.lower()
-    if suffix == ".ipynb":
-        _write_notebook(copy, for_students(read_notebook(source), source, say))
-    elif suffix in _MAY_HOLD_CODE and _SOLUTION.search(content := source.read_bytes()):
-        kind = "code" if suffix == ".py" else "markdown"
-        cell = {"cell_type": kind, "source": content.decode(errors="replace")}
-        write_text(copy, for_students({"cells": [cell]}, source, say)["cells"][0]["source"] + "\n")
-    else:
-        copy.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, copy)
-
-
-def _write_notebook(path: Path, notebook: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True) + "\n")
+def _write_archive(path: Path, site: Path, names: Iterable[str]) -> None:
+    """A browser cannot download a folder. With no dates, the archive's bytes never vary."""
+    with ZipFile(path, "w") as archive:
+        for name in names:
+            archive.writestr(ZipInfo(name), (site / name).read_bytes())

@@ -89,7 +89,7 @@ class Tags:
 
     def claims(self, *ids: str) -> Markup:
         known = self.material.claims
-        for name in sorted(set(ids) - known.keys()):
+        if name := next((each for each in ids if each not in known), None):
             raise ChalklabError(f"there is no claim {name!r}. {suggestion(name, [*known])}")
         return self.parser.stash(claims_table([known[name] for name in ids or known], self.say))
 

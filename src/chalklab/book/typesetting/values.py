@@ -42,6 +42,9 @@ def filters(say: Language) -> dict[str, Callable[..., Any]]:
     def decimals(value: float, places: int = 2) -> str:
         return say.numeral(f"{value:,.{places}f}")
 
+    def p_value(p: float) -> str:
+        return f"< {decimals(0.001, 3)}" if p < 0.001 else decimals(p, 3)
+
     def count(value: int, noun: str = "", **forms: str) -> str:
         """`forms` has the noun for each plural form of the language."""
         if forms:
@@ -52,7 +55,7 @@ def filters(say: Language) -> dict[str, Callable[..., Any]]:
         "number": _elementwise(say.number),
         "percent": _elementwise(say.percent),
         "decimals": _elementwise(decimals),
-        "p_value": _elementwise(lambda p: "< " * (p < 0.001) + decimals(max(p, 0.001), 3)),
+        "p_value": _elementwise(p_value),
         "series": lambda items, last="": say.series(format_values(list(items), say), last),
         "counted": count,
     }

@@ -1,7 +1,6 @@
 """Put the lectures and the results together as the book, the slides and the site."""
 
 import os
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -27,9 +26,6 @@ def main(project: Project) -> None:
     book = read_book(project)
     with replacing(project.site) as site:
         whole = write_site(book, site, lecture_name, partial(_project_file, project))
-        for chapter in book.chapters:
-            if (exercises := project.results / chapter.name / "site").is_dir():
-                shutil.copytree(exercises, site / chapter.name, dirs_exist_ok=True)
     export_site(project)
     write_text(project.reports / "index.html", whole.book)
     write_text(project.reports / "slides.html", whole.slides)
@@ -51,7 +47,7 @@ def read_book(project: Project) -> Book:
         results, claims = project.results / folder.name, verdicts[folder.name]
         if is_notebook(project, folder.name):
             notebook, files = executed_notebook(project, folder.name), [results / "files", folder]
-            return read_notebook_lecture(notebook, files, claims, language, cache)
+            return read_notebook_lecture(notebook, files, claims, language, cache, results / "site")
         by_id = {each["id"]: each for each in claims}
         material = Material(folder, read_json(results / FINDINGS), runs, by_id, project.figures)
         return read_markdown_lecture(material, language, cache)

@@ -21,6 +21,7 @@ from chalklab.report.sanitising import Resolver, sanitise
 T = TypeVar("T")
 
 _LIFTED = re.compile(f"{FORMULA_MARK}(\\d+){FORMULA_MARK}")
+_TASK = re.compile(r"(<li>(?:\s*<p>)?)\[([ xX])\](?= )")  # a box of a task list
 # In sanitised HTML: code, and tags with their attributes.
 _VERBATIM = re.compile(r'<(pre|code)\b.*?</\1>|<\w+(?: [\w-]+="[^"]*")+>', re.DOTALL)
 
@@ -30,10 +31,9 @@ def headings(text: str) -> list[tuple[int, int, str]]:
     lines = text.split("\n")
     masked = replace_formulas(text, lambda formula: formula.source.replace("\n", "\nx"))
     return [
-        (at, int(token.tag[1]), re.sub(r"^\s*#+|\s#+\s*$", "", lines[at]).strip())
+        (at := token.map[0], int(token.tag[1]), re.sub(r"^\s*#+|\s#+\s*$", "", lines[at]).strip())
         for token in MarkdownIt().disable(["inline", "lheading"]).parse(masked)
-        if token.type == "heading_open" and token.level == 0
-        for at in (token.map or [])[:1]
+        if token.type == "heading_open" and token.level == 0 and token.map
     ]
 
 
@@ -91,6 +91,7 @@ class Markdown:
     def render(self, tokens: Sequence[Token]) -> Markup:
         html = self._parser.renderer.render(tokens, self._parser.options, {})
         html = str(sanitise(html, self._resolving(self.picture), self._resolving(self.link)))
+        html = _TASK.sub(lambda found: found[1] + ("☐" if found[2] == " " else "☑"), html)
         html = _VERBATIM.sub(lambda found: self._put_back(found[0], escape), html)
         html = _LIFTED.sub(lambda found: self._formula(self._lifted[int(found[1])]), html)
         return Markup(re.sub(r"<p>\s*</p>\n?", "", html).translate(AS_HTML))

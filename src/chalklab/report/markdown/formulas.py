@@ -41,8 +41,10 @@ class Formulas:
         latex = as_latex(_REFERENCE.sub(self._link, formula.latex))
         parts = _display_parts(latex) if formula.display else [latex]
         drawn = [svg for part in parts if (svg := self._convert(part, formula))]
+        if len(drawn) < 2:
+            return drawn
         # Side by side in a flex box, bare drawings would align by their lower edges.
-        return [Markup("<span>{}</span>").format(svg) for svg in drawn] if drawn[1:] else drawn
+        return [Markup("<span>{}</span>").format(svg) for svg in drawn]
 
     def _link(self, found: re.Match[str]) -> str:
         if label := self.labels.get(found[2]):

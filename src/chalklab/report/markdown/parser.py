@@ -26,9 +26,8 @@ class Parser(MarkdownIt):
     ) -> None:
         super().__init__("gfm-like")
         self.source = source
-        self.linkify = LinkifyIt(
-            options={"fuzzy_link": False, "fuzzy_email": False}
-        )  # model.py is no address
+        # Or a file's name, such as model.py, would be taken for an address.
+        self.linkify = LinkifyIt(options={"fuzzy_link": False, "fuzzy_email": False})
         self.use(footnote_plugin, inline=False, move_to_end=False, always_match_refs=True)
         self.core.ruler.after("block", "surplus_cells", self._refuse_surplus_cells)
         if citations.works:

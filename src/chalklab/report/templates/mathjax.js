@@ -11,6 +11,14 @@ class Output extends output.svg_ts.SVG {
     const guess = super.measureTextNode(node);
     return known.every(Boolean) ? { ...guess, w: known.reduce((sum, [, , width]) => sum + width, 0) } : guess;
   }
+
+  // The reader's font may be wider, so the letter is made to fit its place.
+  unknownText(text, variant) {
+    const node = super.unknownText(text, variant);
+    adaptor.setAttribute(node, "textLength", Math.round(1000 * this.measureTextNode(node).w));
+    adaptor.setAttribute(node, "lengthAdjust", "spacingAndGlyphs");
+    return node;
+  }
 }
 
 const prefix = dukpy.prefix;

@@ -5,7 +5,7 @@ contents.addEventListener("click", (event) => {
 });
 addEventListener("scroll", () => {
   const passed = (link) => document.getElementById(decodeURIComponent(link.hash.slice(1))).getBoundingClientRect().top < innerHeight / 3;
-  document.getElementById("whereabouts").textContent = [...contents.querySelectorAll("a")].findLast(passed)?.textContent ?? "";
+  document.getElementById("current-topic").textContent = [...contents.querySelectorAll("a")].findLast(passed)?.textContent ?? "";
 });
 
 // On a phone a claim is a card, whose values need their columns' titles.

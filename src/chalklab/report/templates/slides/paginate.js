@@ -166,8 +166,8 @@ function enlarge(content) {
   content.classList.toggle("sparse", !overflows(content));
 }
 
-// Returns the slides for one section of the source. They are measured in `bench`.
-function paginate(section, bench) {
+// Returns the slides for one section of the source. They are measured in `workspace`.
+function paginate(section, workspace) {
   const notes = section.querySelectorAll("aside.notes");
   notes.forEach((each) => each.remove());
   const [heading, ...waiting] = section.children;
@@ -184,7 +184,7 @@ function paginate(section, bench) {
     content.append(slides.length ? copyOf(heading) : heading.cloneNode(true));
     if (side) content.firstChild.append(` · ${side}`);
     slides.push(slide);
-    bench.replaceChildren(slide);
+    workspace.replaceChildren(slide);
   };
   const fits = (block, least) => {
     content.append(block);
@@ -237,7 +237,7 @@ function paginate(section, bench) {
     const isEmpty = content.children.length === 1;
     const isFull = content.querySelector("figure.drawn") || Number(content.lastChild.style.zoom || 1) < 1;
     const isOpening = content.parentNode.matches(".opening");
-    const followsCell = content.lastChild.matches(".cell") && block.matches(".output, figure.drawn");
+    const followsCell = content.lastChild.matches(".cell") && block.matches(".output, .equation, figure.drawn");
     if (block.matches(".equation")) formula = block;
     if (isEmpty && formula && block.matches(".listing:not(.cell)") && fitsUnder(block, formula)) continue;
     if (block.side === content.side && !isFull && !(isVisual && isOpening)) {
