@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.model_selection import KFold
 
 from chalklab.book.item import Item, matrix, refitted
-from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Layer, Line, Paths, Points
+from chalklab.figures.chart import INK, Axis, Chart, Dash, Figure, Guide, Layer, Line, Paths, Points
 from chalklab.models import KNNClassifier, KNNRegressor
 from chalklab.models.knn import choose_k
 
@@ -81,6 +81,23 @@ def distances(item: Item) -> None:
                 "winners": [class_name(label) for label in np.unique(answers[name])],
             }
         )
+
+
+def unit_circles(item: Item) -> None:
+    angles = np.linspace(0, 2 * np.pi, 361)
+    directions = np.array([np.cos(angles), np.sin(angles)])
+    powers: dict[str, tuple[float, Dash]] = {
+        "Manhattan": (1, "dashed"),
+        "Euclidean": (2, "solid"),
+        "p = ∞": (math.inf, "dotted"),
+    }
+    lines = []
+    for style, (name, (p, dash)) in enumerate(powers.items()):
+        x, y = directions / np.linalg.norm(directions, p, axis=0)
+        lines.append(Line(x, y, name, style, dash))
+    chart = Chart(Axis("a₁ − b₁"), Axis("a₂ − b₂"), lines, square=True)
+    alt = "The points at distance 1 form a diamond at p = 1, a circle at 2 and a square at ∞."
+    item.figure("unit-circles", Figure("The points at distance 1", alt, [chart]))
 
 
 def tie_rules(item: Item) -> None:

@@ -12,7 +12,7 @@ from chalklab.data.wording import counted
 from chalklab.evaluation.run import Run
 from chalklab.figures.chart import INK, Axis, Chart, Dash, Figure, Guide, Layer, Line, Points
 from chalklab.models import LogisticRegression
-from chalklab.models.logistic import cost
+from chalklab.models.logistic import cost, gradient
 from chalklab.models.polynomial import expand
 
 from .view import View
@@ -34,6 +34,22 @@ STEP = "model.step=0.02,0.1"
 ROUNDING = 1e-12
 LAST_UPDATES = 40
 SEGMENTS = 150  # into which a long history is cut for drawing
+
+
+def first_steps(item: Item) -> None:
+    """Descend on the intercept alone, whose cost is one curve, for one class of three."""
+    ones, y = np.ones((3, 1)), np.array([1, 0, 0])
+    path = [np.zeros(1)]
+    for _ in range(3):
+        path.append(path[-1] - 2 * gradient(path[-1], ones, y))
+    grid = np.linspace(-1.3, 0.1, 100)[:, None]
+    layers = [
+        Line(grid[:, 0], [cost(theta, ones, y) for theta in grid], "cost"),
+        Line(np.ravel(path), [cost(theta, ones, y) for theta in path], "updates", 1, markers=True),
+    ]
+    alt = "A bowl-shaped cost, with three ever shorter steps from zero towards its minimum."
+    chart = Chart(Axis("θ"), Axis("cost"), layers)
+    item.figure("first-steps", Figure("Three updates from θ = 0", alt, [chart]))
 
 
 def coefficients(item: Item) -> None:

@@ -12,9 +12,10 @@ from .boundaries import (
     versicolor_boundaries,
     wrong_labels,
 )
-from .choices import distances, error_by_k, regression, tie_rules
+from .choices import distances, error_by_k, regression, tie_rules, unit_circles
 from .descent import (
     coefficients,
+    first_steps,
     long_step,
     moving_boundary,
     oscillation,

@@ -37,6 +37,19 @@ def at_zero(item: Item) -> None:
         "costs": [cost(zero, terms, y) for y in indicators],
         "gradients": [gradient(zero, terms, y) for y in indicators],
     }
+    slopes = item.values["gradients"][0]
+    steepest = np.abs(slopes).argmax()
+    values = np.linspace(-0.4, 0.4, 81)
+    costs = [cost(value * np.eye(len(zero))[steepest], terms, indicators[0]) for value in values]
+    layers = [
+        Line(values, costs, "cost"),
+        Line(values, np.log(2) + slopes[steepest] * values, "tangent at θ = 0", 1, "dashed"),
+    ]
+    chart = Chart(Axis(f"weight of {item.values['terms'][steepest]}"), Axis("cost"), layers)
+    alt = (
+        "The cost along one weight, with its tangent at zero, whose slope is the gradient's entry."
+    )
+    item.figure("tangent", Figure(f"The slope for {model.classes_[0]}", alt, [chart]), run)
 
 
 def mini_batches(item: Item) -> None:

@@ -52,6 +52,8 @@ def zero_products(item: Item) -> None:
     chart = Chart(Axis("share of the test posts", percent=True), Axis(), bars)
     alt = "How often a post's own group is ruled out, and how often the answer is right, by α."
     item.figure("smoothing", Figure("What smoothing changes", alt, [chart]), *runs.values())
+    figure = _smoothed_likelihoods(runs["plain"])
+    item.figure("smoothed-likelihoods", figure, runs["plain"])
     item.values["example"] = None
     rescued = np.isinf(own_logarithm["plain"]) & is_right["smoothed"]
     if rescued.any() and runs["smoothed"].estimator.alpha:
@@ -98,6 +100,23 @@ def whole_posts(item: Item) -> None:
     item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")
     figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"], MOST_BARS)
     item.figure("confused-groups", figure, whole[leader])
+
+
+def _smoothed_likelihoods(run: Run) -> Figure:
+    """Show the commonest word that some group never used, in the groups that use it least."""
+    model, counts = run.estimator, run.estimator.word_counts_
+    column = np.where(counts.min(axis=0) == 0, counts.sum(axis=0), 0).argmax()
+    word = run.model[0].get_feature_names_out()[column]
+    least = np.argsort(counts[:, column] / model.class_counts_, kind="stable")[:SHOWN_GROUPS]
+    with_word, posts = counts[least, column], model.class_counts_[least]
+    groups = model.classes_[least].tolist()
+    bars = [
+        Bars(groups, (with_word + alpha) / (posts + 2 * alpha), f"α = {alpha}", alpha, ".1%")
+        for alpha in (0, 1)
+    ]
+    chart = Chart(Axis("likelihood", percent=True), Axis(), bars)
+    alt = f"The likelihood of the word {word} in some groups, with and without smoothing."
+    return Figure(f"P({word} | group)", alt, [chart])
 
 
 def _log_products(run: Run) -> Floats:

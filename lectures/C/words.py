@@ -1,5 +1,6 @@
 """C4 and C5: Bayes' rule for one word, for any word, and for several."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from chalklab.arrays import Floats
 from chalklab.book.item import Item, LeftOut, as_lectured
 from chalklab.data.dataset import ID, TEXT
 from chalklab.evaluation.run import Run
-from chalklab.figures.chart import Axis, Bars, Chart, Figure
+from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 
@@ -62,6 +63,15 @@ def one_word(item: Item) -> None:
     chart = Chart(Axis("share of the group's posts", percent=True), Axis(), [bars])
     alt = f"The share of posts that hold the word {WORD}, in the groups that use it most."
     item.figure("likelihoods", Figure(f"P({WORD} | group)", alt, [chart]), run)
+    order = np.argsort(-tables[0], kind="stable")[:SHOWN_GROUPS]
+    names = [groups[place] for place in order]
+    both = [
+        Bars(names, model.priors_[order], "before", GREY, ".0%"),
+        Bars(names, tables[0][order], f"after “{WORD}”", 0, ".0%"),
+    ]
+    chart = Chart(Axis("probability", percent=True), Axis(), both)
+    alt = f"The prior of the leading groups, beside their probability given the word {WORD}."
+    item.figure("prior-and-posterior", Figure("What one word changes", alt, [chart]), run)
     for word, table in zip((WORD, OTHER_WORD), tables, strict=True):
         leader = groups[table.argmax()]
         item.values["tables"].append(
@@ -153,11 +163,17 @@ def _example_group(groups: list[str]) -> int:
 
 
 def _example_post(item: Item, run: Run) -> dict[str, Any]:
-    """Tokenise the lecture's post or, in a corpus without it, the first."""
+    """Count the words of the lecture's post or, in a corpus without it, the first."""
     table = run.dataset.table
     chosen = table[table[ID] == POST]
     post = (chosen if len(chosen) else table).iloc[0]
-    tokens = list(dict.fromkeys(run.model[0].words_of(post[TEXT])))
+    counts = Counter(run.model[0].words_of(post[TEXT]))
+    tokens = list(counts)
+    commonest = dict(counts.most_common(MOST_BARS))
+    bars = Bars([*commonest], [*commonest.values()], number_format=".0f")
+    chart = Chart(Axis("occurrences"), Axis(), [bars])
+    alt = "How often each of the commonest words occurs in one post."
+    item.figure("word-counts", Figure("The commonest words of one post", alt, [chart]), run)
     if len(chosen):
         item.claim("newsgroups.tokens", len(tokens))
     return {"id": post[ID], "tokens": tokens}

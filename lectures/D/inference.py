@@ -3,10 +3,23 @@
 from typing import Any
 
 import numpy as np
+from scipy.special import fdtrc
 
 from chalklab.book.item import Item
 from chalklab.evaluation.significance import f_test, likelihood_ratio_test, t_test
-from chalklab.figures.chart import Axis, Band, Chart, Figure, Guide, Intervals, Layer, Line
+from chalklab.figures.chart import (
+    INK,
+    Axis,
+    Band,
+    Chart,
+    Figure,
+    Guide,
+    Intervals,
+    Layer,
+    Line,
+    Paths,
+    Points,
+)
 
 from .samples import LEVEL, NOISE, SEED, Sample, sine, xy_chart
 
@@ -40,6 +53,18 @@ def sine_fits(item: Item) -> None:
     alt = "Three fitted curves and the true one, with the confidence band of the largest model."
     figure = Figure("Three fits, magnified", alt, [xy_chart(layers)])
     item.figure("sine-fits", figure, *(sample.run for sample in samples), vary="model.degree=3,1")
+
+    line = samples[1]
+    fitted = line.model.predict(line.X)
+    gaps = [[(x, y), (x, fit)] for x, y, fit in zip(line.x, line.y, fitted, strict=True)]
+    layers = [
+        line.points(),
+        Paths(gaps, "residuals", 1, thin=True),
+        Line(grid[:, 0], line.model.predict(grid), f"fit on {line.basis}"),
+    ]
+    alt = "A fit through the sample, with each point joined to it by a vertical line."
+    figure = Figure("The least sum of squared residuals", alt, [xy_chart(layers)])
+    item.figure("least-squares", figure, line.run, vary=SEED)
 
 
 def term_tests(item: Item) -> None:
@@ -75,6 +100,29 @@ def term_tests(item: Item) -> None:
         "Which intervals exclude zero?", alt, [Chart(Axis("parameter"), Axis(), layers)]
     )
     item.figure("term-intervals", figure, sine(item, "estimated").run, vary=SEED)
+    if nested:
+        item.figure("f-test", _f_figure(nested[-1]), full.run, vary=SEED)
+
+
+def many_tests(item: Item) -> None:
+    tried = np.arange(61)
+    axes = Axis("useless terms tried"), Axis("chance that one passes", (0, 1), percent=True)
+    chart = Chart(*axes, [Line(tried, 1 - (1 - LEVEL) ** tried)])
+    alt = "The chance that some useless term passes rises towards 1 as more are tried."
+    item.figure("many-tests", Figure(f"Independent tests at the {LEVEL:.0%} level", alt, [chart]))
+
+
+def _f_figure(pair: dict[str, Any]) -> Figure:
+    observed, freedom = pair["f"]["statistic"], pair["f"]["df"]
+    grid = np.linspace(0, max(1.2 * observed, 6), 200)
+    layers: list[Layer] = [
+        Line(grid, fdtrc(*freedom, grid), "p-value"),
+        Guide("y", LEVEL, f"{LEVEL:.0%} level"),
+        Points([observed], [pair["f"]["p_value"]], "our sample", INK, "star"),
+    ]
+    chart = Chart(Axis("F"), Axis("chance of a larger F", log=True), layers)
+    alt = "The p-value falls as F grows. A star marks our sample's, beside the level of the test."
+    return Figure(f"The basis {pair['large']} against {pair['small']}", alt, [chart])
 
 
 def _describe(sample: Sample) -> dict[str, Any]:

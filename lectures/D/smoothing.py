@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.preprocessing import KBinsDiscretizer
 
 from chalklab.book.item import Item
-from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Layer, Line
+from chalklab.figures.chart import Axis, Chart, Dash, Figure, Guide, Heatmap, Layer, Line
 from chalklab.models.smoothers import (
     CategoryMeans,
     KernelSmoother,
@@ -61,6 +61,17 @@ def smoother_weights(item: Item) -> None:
     alt = "The weight that each smoother gives each training point, for one query."
     figure = Figure("Their weights for one query", alt, [chart])
     item.figure("weights", figure, sample.run, vary=DEGREE)
+
+    hat = (
+        LeastSquaresSmoother(degree).fit(sample.X[order], sample.y[order]).weights(sample.X[order])
+    )
+    places = [f"{x:z.1f}".replace("-", "−") for x in sample.x[order]]
+    ends, largest = [0, len(places) - 1], np.abs(hat).max()
+    cells = Heatmap(hat, places, places, "weight", limits=(-largest, largest))
+    axes = Axis("training point xᵢ", ticks=ends), Axis("query x", ticks=ends)
+    alt = "A square matrix of weights, which are largest along its diagonal."
+    figure = Figure(f"The hat matrix at degree {degree}", alt, [Chart(*axes, [cells], square=True)])
+    item.figure("hat-matrix", figure, sample.run, vary=DEGREE)
 
 
 def kernels(item: Item) -> None:

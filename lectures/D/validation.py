@@ -7,7 +7,19 @@ import numpy as np
 
 from chalklab.book.item import Item
 from chalklab.evaluation.resampling import bootstrap, hold_out, jackknife, k_fold, leave_one_out
-from chalklab.figures.chart import INK, Axis, Chart, Figure, Guide, Intervals, Layer, Line
+from chalklab.figures.chart import (
+    GREY,
+    INK,
+    Axis,
+    Chart,
+    Figure,
+    Guide,
+    Histogram,
+    Intervals,
+    Layer,
+    Line,
+    Points,
+)
 
 from .samples import DEGREES, SEED, best_degree, degree_chart, mean_square, quartic, sine
 
@@ -43,6 +55,14 @@ def cross_validation(item: Item) -> None:
     figure = Figure("Choosing the degree without the true curve", alt, [degree_chart(layers)])
     item.figure("cross-validation", figure, sample.run, vary=SEED)
 
+    fold, row = np.mgrid[1 : FOLDS + 1, 1 : 4 * FOLDS + 1]
+    hidden = (row - 1) // 4 == fold - 1
+    marks = [Points(row[~hidden], fold[~hidden], "fitted", GREY)]
+    marks.append(Points(row[hidden], fold[hidden], "hidden, then predicted", 1))
+    chart = Chart(Axis("row, after shuffling"), Axis("fold", (FOLDS + 0.5, 0.5)), marks)
+    alt = "A line of rows for each fold, in each of which another part is hidden."
+    item.figure("folds", Figure(f"{FOLDS}-fold validation", alt, [chart]))
+
 
 def resampled_errors(item: Item) -> None:
     sample = sine(item, "estimated")
@@ -77,3 +97,14 @@ def resampled_errors(item: Item) -> None:
     alt = "Each parameter's interval by the formula, by the jackknife and by the bootstrap."
     figure = Figure("Three routes to a 95% interval", alt, [chart])
     item.figure("intervals", figure, sample.run, vary=SEED)
+
+    counts, edges = np.histogram(redrawn.replicates[:, -1], bins=30)
+    low, high = intervals["bootstrap"]
+    ends = Guide("x", low[-1], "95% interval", INK), Guide("x", high[-1], style=INK)
+    chart = Chart(
+        Axis(f"parameter of {terms[-1]}"), Axis("resamples"), [Histogram(edges, counts), *ends]
+    )
+    alt = "A histogram of one parameter over the resamples, with the ends of its interval."
+    item.figure(
+        "bootstrap", Figure("The bootstrap's estimates", alt, [chart]), sample.run, vary=SEED
+    )

@@ -18,6 +18,7 @@ MEASURE = """() => Reveal.getSlides().map((slide) => {
   return {
     title: slide.querySelector("h2").innerText,
     text: slide.querySelector(".content").innerText,
+    table: !!slide.querySelector(".content table"),
     labels: shown.map((image) => (14 * 4 / 3) * scale(image)),
   };
 })"""
@@ -33,7 +34,8 @@ def test_slides_have_large_figures_few_words_and_the_errata_last(shipped, browse
 
     is_erratum = [each["title"].startswith("Erratum") for each in slides]
     assert is_erratum == sorted(is_erratum)
-    assert sum(bool(each["labels"]) for each in slides) > len(slides) / 2
+    assert sum(bool(each["labels"]) for each in slides) > len(slides) * 2 / 3
+    assert [each["title"] for each in slides[1:] if not each["labels"] and not each["table"]] == []
     small = {e["title"]: min(e["labels"]) for e in slides if min(e["labels"], default=99) < 16}
     assert small == {}
     words = {each["title"]: len(re.findall(r"[^\W\d]{2,}", each["text"])) for each in slides}
