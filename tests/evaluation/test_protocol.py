@@ -14,7 +14,7 @@ from chalklab.data.dataset import Dataset
 from chalklab.evaluation.guards import make_problem
 from chalklab.evaluation.inference import Estimate, Sample
 from chalklab.evaluation.metrics import METRICS
-from chalklab.evaluation.run import Run
+from chalklab.evaluation.run import Run, _config_keys
 from chalklab.evaluation.selection import Contender, choose_best
 from chalklab.evaluation.settings import DataSettings, ProblemSettings, RunSettings
 from chalklab.pipeline.sweeps.points import parse_axes
@@ -71,6 +71,26 @@ def test_a_tie_goes_to_the_proper_score_and_then_to_the_preferred_model():
     assert best([0.2, 0.21, 0.21], [0.5, 0.45, 0.46], "c") == "c"
     assert best([0.2, 0.21, 0.21], [0.5, 0.45, 0.6], "c") == "b"
     assert best([0.2, 0.21, 0.3], [0.5, 0.45, 0.45], "c") == "b"
+
+
+def test_a_tie_goes_to_no_model_that_is_behind_the_baseline_for_nothing():
+    sample = Sample(METRICS["accuracy"], np.arange(400) % 2, np.arange(400), 1)
+    noise = np.random.default_rng(0).normal(0, 1e-3, (3, 400))
+
+    def best(log_loss):
+        rows = zip(
+            ["a", "baseline", "b"], [0.3, 0.31, 0.32], [2, 0.6, log_loss], noise, strict=True
+        )
+        among = {k: Contender(Estimate(e, d), Estimate(loss, d)) for k, e, loss, d in rows}
+        return choose_best(sample, among, ["b"]).key
+
+    assert (best(0.59), best(0.5)) == ("baseline", "b")
+
+
+def test_a_runs_notes_name_keys_instead_of_options(line):
+    notes = " ".join(run_on(line.assign(y=np.exp(line["y"] / 3))).notes)
+    assert "(validation.metric=rmse overrules this)" in notes
+    assert _config_keys("(--metric overrules this)") == "(validation.metric overrules this)"
 
 
 @pytest.mark.slow

@@ -323,7 +323,8 @@ def _in_config_terms() -> Iterator[None]:
 
 def _config_keys(text: str) -> str:
     """The guards speak of `compare`'s options, which are keys of `data` here."""
-    text = text.replace("--metric ", "validation.metric=")
+    text = re.sub(r"--metric (?!overrules)", "validation.metric=", text)
+    text = text.replace("--metric", "validation.metric")
     return re.sub(rf"--({'|'.join(GUARD_KEYS)})\b", r"data.\1", text)
 
 

@@ -47,7 +47,7 @@ def by_score(among: Mapping[Key, Contender]) -> list[Key]:
 
 
 def choose_best(
-    sample: Sample, among: Mapping[Key, Contender], preferred: Collection[Key] = ()
+    sample: Sample, among: Mapping[Any, Contender], preferred: Collection[Key] = ()
 ) -> Best:
     """Of contenders that are equal in every way, the first wins."""
     ranking = by_score(among)
@@ -60,11 +60,15 @@ def choose_best(
     proper = {key: each for key in tied if (each := among[key].proper)}
     best = ranked({key: proper[key].mean if key in proper else math.inf for key in tied})[0]
     why = f"so the better {sample.proper.metric.title} wins"
-    if best not in (*preferred, BASELINE):
-        for key in proper:
-            if key in preferred and sample.proper.p_value(proper[best], proper[key]) > TIE:
-                best, why = key, "so the model that does well on most tables wins the tie"
-                break
+
+    def ties_with_best(key: Any) -> bool:
+        return key in proper and sample.proper.p_value(proper[best], proper[key]) > TIE
+
+    if best not in (*preferred, BASELINE) and (keys := list(filter(ties_with_best, preferred))):
+        best, why = keys[0], "so the model that does well on most tables wins the tie"
+    baseline = among.get(BASELINE)
+    if baseline and baseline.deciding.is_below(among[best].deciding) and ties_with_best(BASELINE):
+        best, why = BASELINE, "so the baseline wins the tie"
 
     if ranking[0] == BASELINE or not first.deciding.is_below(among[best].deciding):
         return Best(best, ranking[0])

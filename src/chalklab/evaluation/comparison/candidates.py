@@ -1,5 +1,6 @@
 """From model configs to the candidates that suit a problem."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -119,7 +120,9 @@ def candidates_for(
     for name, (why, is_surprising) in unsuitable.items():
         if name not in suitable and (name in asked or is_surprising):
             left_out.setdefault(why, []).append(name)
-    notes += [f"Left out {listed(names)}: {why}." for why, names in left_out.items()]
+    for why, names in left_out.items():
+        why = re.sub("^it ", "each ", why) if len(names) > 1 else why
+        notes.append(f"Left out {listed(names)}: {why}.")
     if not suitable and not failures:
         reasons = "".join(f" {name}: {each.why}." for name, each in list(unsuitable.items())[:3])
         raise ChalklabError(f"None of the models suits this {problem.settings.task}.{reasons}")
