@@ -10,7 +10,7 @@ from sklearn.base import clone
 
 from chalklab import models
 from chalklab.errors import ChalklabError
-from chalklab.features.weights import MOST_COPIES, as_copies
+from chalklab.features.weights import MAX_COPIES, as_copies
 from chalklab.models.balancing import BalancedClassifier, ThresholdClassifier
 from chalklab.models.weights import takes_weights
 
@@ -87,7 +87,7 @@ def test_the_encoder_learns_from_weights_as_from_repeated_rows():
 
 def test_huge_counts_make_few_copies_and_keep_their_totals():
     X, _, weights = as_copies(np.arange(3)[:, None], None, [5e9, 1, 2e9])
-    assert len(X) <= MOST_COPIES + 3
+    assert len(X) <= MAX_COPIES + 3
     assert_allclose(np.bincount(X.ravel(), weights), [5e9, 1, 2e9])
 
 

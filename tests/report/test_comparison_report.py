@@ -155,7 +155,7 @@ def test_long_names_stay_apart_and_the_worst_mix_ups_are_shown():
     [cells] = layers(confusion_figure("", counts), Heatmap)
     assert cells.rows[-2:] == cells.columns[-2:] == list(names[-2:])
     assert cells.limits == (0, 10)
-    assert tables.mix_ups(counts).rows == [[names[39], names[38], 5, "100.0%"]]
+    assert tables.confusions(counts).rows == [[names[39], names[38], 5, "100.0%"]]
 
 
 def test_one_extreme_row_does_not_set_a_maps_colours():

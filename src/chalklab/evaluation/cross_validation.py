@@ -140,7 +140,7 @@ def _processes(problem: Problem, candidates: Sequence[Candidate]) -> int:
     if not packages <= {"builtins", "chalklab", "numpy", "sklearn"}:
         return 1
     rows = problem.training_rows
-    cells = max(min(rows, each.most_rows or rows) * each.encoding.width for each in candidates)
+    cells = max(min(rows, each.max_rows or rows) * each.encoding.width for each in candidates)
     if len(candidates) <= FEW_CANDIDATES and cells < FEW_CELLS:
         return 1
     texts = problem.table[[name for name, role in problem.roles.items() if role == TEXT]]
@@ -247,7 +247,7 @@ def _predict_fold(
     parts: dict[Trial, list[Predictions]] = defaultdict(list)
 
     def predict(encoding: Encoding, sharing: list[Candidate]) -> None:
-        most = max(each.most_rows or len(fold.train) for each in sharing)
+        most = max(each.max_rows or len(fold.train) for each in sharing)
         training, fitted = Training.of(problem, encoding, problem.sample(fold.train, most)), []
         for candidate in sharing:
             with _noting_failure(candidate.name, failures):

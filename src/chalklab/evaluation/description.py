@@ -41,7 +41,7 @@ def describe_errors(problem: Problem, rows: Indices, found: Predictions) -> dict
     if problem.task.classifies:
         return {}
     order = np.argsort(rows)
-    chosen = order[problem.sampled(rows[order], intervals.MOST_ROWS)]
+    chosen = order[problem.sampled(rows[order], intervals.MAX_ROWS)]
     rows, weights = rows[chosen], found.weights[chosen]
     errors = intervals.calibrate(
         problem.table.iloc[rows],

@@ -40,7 +40,7 @@ class Candidate:
     estimator: Any  # not fitted
     encoding: Encoding
     grid: list[Setting] = field(default_factory=lambda: [{}])  # of those that tie, the first wins
-    most_rows: int | None = None  # to train on
+    max_rows: int | None = None  # to train on
     tuned_by: str | None = None  # instead of the problem's metric
     input: str = "dense"
     readable: bool = True  # whether a person can follow how it answers
@@ -86,7 +86,7 @@ def baseline_for(problem: Problem, encoding: Encoding) -> Candidate:
     it, merely by telling which training rows are the latest.
     """
     model = problem.task.baseline()
-    baseline = Candidate(BASELINE, "the baseline", model, encoding, most_rows=encoding.most_rows)
+    baseline = Candidate(BASELINE, "the baseline", model, encoding, max_rows=encoding.max_rows)
     if problem.times is not None:
         baseline = replace(baseline, grid=[{LATEST: each} for each in LATEST_FRACTIONS])
     return baseline.adapted(problem, balance=False)
@@ -147,13 +147,13 @@ class Training:
 
     @classmethod
     def of(cls, problem: Problem, encoding: Encoding, rows: Indices) -> "Training":
-        encoder, rows = clone(encoding.encoder), problem.sample(rows, encoding.most_rows)
+        encoder, rows = clone(encoding.encoder), problem.sample(rows, encoding.max_rows)
         X = encoder.fit_transform(problem.table.iloc[rows], **fit_arguments(problem, rows))
         return cls(problem, rows, encoder, X)
 
     def fit(self, candidate: Candidate, setting: Setting) -> Any:
         problem = self.problem
-        chosen = problem.sampled(self.rows, candidate.most_rows)
+        chosen = problem.sampled(self.rows, candidate.max_rows)
         if LATEST in setting and problem.times is not None:
             times = problem.times[self.rows]
             chosen = np.flatnonzero(times >= np.quantile(times, 1 - setting[LATEST]))

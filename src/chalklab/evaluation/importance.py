@@ -22,11 +22,11 @@ from chalklab.seeds import derive_seed
 
 TRAINING_ROWS = 20_000
 SHUFFLES, PARTS = 60, 4  # blocks of columns to shuffle in a round, and the parts of a block
-FEWEST_ROWS, MOST_ROWS, ROUND_ROWS = 100, 2_000, 30_000  # to predict for a shuffle, and for all
+MIN_ROWS, MAX_ROWS, ROUND_ROWS = 100, 2_000, 30_000  # to predict for a shuffle, and for all
 BATCH_CELLS = 2_000_000
 # Near-perfect: this fraction of the baseline's loss, or less.
 PERFECT_SQUARES, PERFECT_ERRORS = 1e-3, 1e-2
-FEWEST_ERRORS = 30  # that the baseline makes, or a perfect score is no surprise
+MIN_ERRORS = 30  # that the baseline makes, or a perfect score is no surprise
 
 
 class Importance(NamedTuple):
@@ -48,8 +48,8 @@ def permutation_importance(validation: CrossValidation, name: str, metric: Metri
     problem = validation.problem
     blocks = _split(np.array(list(problem.roles), dtype=object), SHUFFLES)
     most = min(ROUND_ROWS // len(blocks), BATCH_CELLS // 4 // len(problem.roles))
-    most = int(np.clip(most, FEWEST_ROWS, MOST_ROWS))
-    refits = [_Refit.of(validation, name, at, most) for at in last_folds(validation, FEWEST_ROWS)]
+    most = int(np.clip(most, MIN_ROWS, MAX_ROWS))
+    refits = [_Refit.of(validation, name, at, most) for at in last_folds(validation, MIN_ROWS)]
     rows = np.concatenate([each.rows for each in refits])
     y = problem.y[rows]
     weights = metric.weights(y, problem.weights_of(rows))
@@ -106,7 +106,7 @@ class _Refit(NamedTuple):
         rows = problem.sample(fold.train, TRAINING_ROWS)
         training = Training.of(problem, candidate.encoding, rows)
         rows = problem.sample(fold.test, most)
-        rows = np.tile(rows, np.clip(min(most, 2 * FEWEST_ROWS) // len(rows), 1, 10))
+        rows = np.tile(rows, np.clip(min(most, 2 * MIN_ROWS) // len(rows), 1, 10))
         random = np.random.default_rng(derive_seed(problem.settings.seed, "importance"))
         return cls(training, training.fit_first(candidate)[0], rows, random.permutation(rows))
 
@@ -137,7 +137,7 @@ def warn_if_too_good(validation: CrossValidation, name: str) -> None:
     )
     if ours >= theirs * (PERFECT_ERRORS if classifies else PERFECT_SQUARES):
         return
-    if classifies and theirs * len(validation.y) < FEWEST_ERRORS:
+    if classifies and theirs * len(validation.y) < MIN_ERRORS:
         return
     behind: list[str] = []
     with suppress(Exception):  # anyone's estimator may refuse shuffled rows; the alarm still sounds

@@ -263,7 +263,7 @@ class Evidence:
         return self.p_best is not None and self.p_best >= LEVEL
 
 
-def weigh(
+def gather_evidence(
     sample: Sample,
     ranked: Sequence[Estimate],
     links: Sequence[Link],

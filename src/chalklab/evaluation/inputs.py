@@ -11,7 +11,7 @@ from chalklab.data.wording import listed
 from chalklab.errors import ChalklabError
 from chalklab.evaluation import limits
 from chalklab.evaluation.problem import Problem
-from chalklab.features.encoder import MOST_CATEGORIES, MOST_WORDS, OneColumn, TableEncoder
+from chalklab.features.encoder import MAX_CATEGORIES, MAX_WORDS, OneColumn, TableEncoder
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, TEXT
 from chalklab.features.selection import TableColumns, TypedColumns
 from chalklab.features.text_scores import ScoredColumns
@@ -25,7 +25,7 @@ class Encoding:
     """Models that share one of these share the work of encoding each fold."""
 
     encoder: Any  # not fitted
-    most_rows: int | None = None  # to train on
+    max_rows: int | None = None  # to train on
     note: str = ""  # what a user should know of it
     width: int = 1  # roughly, the numbers in an encoded row
 
@@ -62,14 +62,14 @@ class Inputs:
         crowded = [
             f"{name!r} ({count:,})"
             for name, role in self.roles.items()
-            if role == CATEGORY and (count := self.problem.table[name].nunique()) > MOST_CATEGORIES
+            if role == CATEGORY and (count := self.problem.table[name].nunique()) > MAX_CATEGORIES
         ]
         if not self.texts and not crowded:
             return self.dense
         note = ""
         if crowded:
             note = (
-                f"Only the linear models tell apart more than the {MOST_CATEGORIES} commonest "
+                f"Only the linear models tell apart more than the {MAX_CATEGORIES} commonest "
                 f"values of {listed(crowded)}."
             )
         width = 2 * len(self.roles)
@@ -138,14 +138,14 @@ class Inputs:
     @cached_property
     def width(self) -> int:
         """The number of features in the dense matrix."""
-        words = len(self.texts) * MOST_WORDS
+        words = len(self.texts) * MAX_WORDS
         if not (roles := {name: role for name, role in self.roles.items() if role != TEXT}):
             return words
-        most = min(limits.TUNING_ROWS, limits.MATRIX_CELLS // (MOST_CATEGORIES * len(roles)) + 200)
+        most = min(limits.TUNING_ROWS, limits.MATRIX_CELLS // (MAX_CATEGORIES * len(roles)) + 200)
         sample = self.problem.table.iloc[self.problem.sample(self.problem.training, most)]
-        if (width := len(TableEncoder(roles).fit(sample).features())) > limits.MOST_FEATURES:
+        if (width := len(TableEncoder(roles).fit(sample).features())) > limits.MAX_FEATURES:
             raise ChalklabError(
-                f"The columns make {width:,} features, and the limit is {limits.MOST_FEATURES:,}. "
+                f"The columns make {width:,} features, and the limit is {limits.MAX_FEATURES:,}. "
                 "Leave some out with --drop."
             )
         return max(width, 1) + words

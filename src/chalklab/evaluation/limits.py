@@ -1,10 +1,10 @@
 """What a comparison refuses, and where it turns to a sample. docs/compare.md explains each."""
 
-FEWEST_ROWS = 10
-MOST_ROWS = 2_000_000
+MIN_ROWS = 10
+MAX_ROWS = 2_000_000
 REPEATED_ROWS = 200_000  # that frequencies are written out to
-MOST_CLASSES = 200
-MOST_FEATURES = 20_000  # after encoding, without words
+MAX_CLASSES = 200
+MAX_FEATURES = 20_000  # after encoding, without words
 
 MATRIX_CELLS = 60_000_000  # in one dense training matrix, which is 480 MB
 KEPT_PROBABILITIES = 20_000_000  # rows × classes; beyond it only the true class's are kept

@@ -25,11 +25,11 @@ from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.problem import Problem
 from chalklab.evaluation.settings import BASELINE
 from chalklab.features.roles import class_indicators
-from chalklab.models.balancing import FEWEST_ROWS
+from chalklab.models.balancing import MIN_ROWS
 from chalklab.seeds import derive_seed
 
 CERTAIN = 1e-5  # a p-value that needs no further test
-SHUFFLES, FEWEST_SHUFFLES = 999, 199
+SHUFFLES, MIN_SHUFFLES = 999, 199
 SHUFFLED_CELLS, BATCH_CELLS = 20_000_000, 1_000_000
 TARGET_CELLS, TABLE_CELLS = 200_000, 10_000_000  # beyond these, the tests take a sample of rows
 
@@ -55,7 +55,7 @@ def _p_answers(validation: CrossValidation, names: list[str]) -> dict[str, float
     if not names:
         return {}
     problem = validation.problem
-    chosen = problem.sampled(validation.rows, _most_rows(problem))
+    chosen = problem.sampled(validation.rows, _max_rows(problem))
     rows, folds = validation.rows[chosen], validation.fold_numbers[chosen]
     answers = [_answers(problem, validation.predictions[name]) for name in names]
     if problem.exposure is not None:  # which the baseline knows too, so only the rates can tell
@@ -74,7 +74,7 @@ def _p_answers(validation: CrossValidation, names: list[str]) -> dict[str, float
 
 def _p_table(problem: Problem) -> float:
     inputs = Inputs(problem)
-    rows = problem.sample(problem.training, min(_most_rows(problem), TABLE_CELLS // inputs.width))
+    rows = problem.sample(problem.training, min(_max_rows(problem), TABLE_CELLS // inputs.width))
     training = Training.of(problem, inputs.dense, rows)
     axes, sizes, _ = np.linalg.svd(training.X - training.X.mean(axis=0), full_matrices=False)
     if not (kept := sizes > 1e-8 * sizes.max(initial=0)).any():
@@ -111,7 +111,7 @@ def _shuffles(problem: Problem, rows: Indices) -> Iterator[Floats]:
 
     random = np.random.default_rng(derive_seed(problem.settings.seed, "shuffles"))
     bands = np.log2(np.bincount(clusters)).astype(int)
-    total = int(np.clip(SHUFFLED_CELLS // target.size, FEWEST_SHUFFLES, SHUFFLES))
+    total = int(np.clip(SHUFFLED_CELLS // target.size, MIN_SHUFFLES, SHUFFLES))
     step = max(BATCH_CELLS // target.size, 1)
     for done in range(0, total, step):
         partners = np.tile(np.arange(len(means)), (min(step, total - done), 1))
@@ -124,7 +124,7 @@ def _shuffles(problem: Problem, rows: Indices) -> Iterator[Floats]:
             yield means[partners[:, clusters]] + signs[:, clusters, None] * deviations
 
 
-def _most_rows(problem: Problem) -> int:
+def _max_rows(problem: Problem) -> int:
     return TARGET_CELLS // max(problem.task.outputs - 1, 1)
 
 
@@ -137,7 +137,7 @@ def _target(problem: Problem, rows: Indices) -> Floats:
     weights = weights / weights.mean()
     if problem.task.classifies:
         columns = class_indicators(problem.y[rows], problem.task.outputs)
-        columns = columns / np.sqrt(columns.sum(axis=0).clip(FEWEST_ROWS))
+        columns = columns / np.sqrt(columns.sum(axis=0).clip(MIN_ROWS))
     elif problem.exposure is not None:
         columns = y[:, None] / (y.mean() or 1)
     else:

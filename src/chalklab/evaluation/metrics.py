@@ -214,7 +214,7 @@ _RECORDS = [
         _CLASSES,
         loss=two_classes.mistake_costs,
         needs="costs",
-        rare_loss=two_classes.dearest_mistake,
+        rare_loss=two_classes.largest_cost,
         needs_probabilities=True,
         routine=False,
     ),

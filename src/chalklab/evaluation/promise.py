@@ -14,7 +14,7 @@ from chalklab.evaluation.predictions import Predictions
 from chalklab.evaluation.tasks import Task
 from chalklab.spelling import spelling
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 
 
 def describe_promise(sample: Sample, found: Predictions) -> dict[str, Any]:
@@ -71,7 +71,7 @@ def score_new_rows(
         return score, None, f"The {metric.title} needs rows of both classes; {promise}."
     words = f"On {counted(len(y), 'new row')} the {metric.title} is {metric.written(score)}"
     lacks_class = metric.balances_classes and len(set(y.tolist())) < len(known)
-    if len(y) < FEWEST_ROWS or lacks_class:
+    if len(y) < MIN_ROWS or lacks_class:
         why = "They lack a class, so" if lacks_class else "With so few rows,"
         return score, None, f"{words}; {promise}. {why} the two cannot be compared."
     p_value = _p_value(sample, estimate, promised)

@@ -92,7 +92,7 @@ class Run:
                 "data.exposure or a very large data.frequency needs."
             )
         encoding = _encoding(settings, problem, estimator)
-        encoding = replace(encoding, most_rows=settings.data.most_rows(problem.training_rows))
+        encoding = replace(encoding, max_rows=settings.data.max_rows(problem.training_rows))
         candidate = Candidate("model", settings.model_name, estimator, encoding)
         comparison = _comparison(settings, problem.task.kind)
         candidate = candidate.adapted(problem, comparison["balance"] if comparison else False)
@@ -104,7 +104,7 @@ class Run:
                 tuned = tune(problem, [candidate], problem.training)[candidate.name].candidate
                 training = Training.of(problem, encoding, problem.training)
                 model = training.pipeline(training.fit(tuned, {}))
-        sample = problem.sampled(problem.training, encoding.most_rows)
+        sample = problem.sampled(problem.training, encoding.max_rows)
         # A slice, unlike a list of all the rows, lets runs share one copy of a corpus.
         trained = slice(problem.training_rows) if isinstance(sample, slice) else sample
         train, test = (_subset(problem, r) for r in (trained, scored))
@@ -161,8 +161,8 @@ class Run:
         with _in_config_terms():
             cut = training_folds(self.problem, folds or self.problem.settings.folds)
         with blaming(self.settings.name):
-            most_rows = self.settings.data.most_rows(max(len(fold.train) for fold in cut))
-            encoding = replace(self.candidate.encoding, most_rows=most_rows)
+            max_rows = self.settings.data.max_rows(max(len(fold.train) for fold in cut))
+            encoding = replace(self.candidate.encoding, max_rows=max_rows)
             both = [
                 baseline_for(self.problem, encoding),
                 replace(self.candidate, encoding=encoding),

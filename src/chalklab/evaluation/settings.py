@@ -13,7 +13,7 @@ from chalklab.errors import SettingError
 from chalklab.rules import FRACTION, NONE, Rule, check, enforce, one_of, whole
 
 BASELINE = "baseline"
-MOST_FOLDS = 20
+MAX_FOLDS = 20
 WEIGHT_KEYS = ("frequency", "weight", "exposure")
 # Of a dataset and of its comparison.
 GUARD_KEYS = ("group", "time", "drop", "keep", "repeats", *WEIGHT_KEYS)
@@ -87,7 +87,7 @@ class ProblemSettings:
         from chalklab.evaluation.metrics import COST, METRICS
         from chalklab.evaluation.tasks import KINDS
 
-        folds = Rule(lambda v: whole(2).holds(v) and v <= MOST_FOLDS, f"from 2 to {MOST_FOLDS}")
+        folds = Rule(lambda v: whole(2).holds(v) and v <= MAX_FOLDS, f"from 2 to {MAX_FOLDS}")
         rules = {"task": one_of("auto", *KINDS), "folds": folds, "repeats": _REPEATS, "seed": SEED}
         enforce(self, rules)
         suited = [each for each in METRICS.values() if self.task in ("auto", each.task.kind)]
@@ -156,7 +156,7 @@ class DataSettings:
         if not all(isinstance(row, dict) for row in self.extra_rows):
             raise SettingError("extra_rows", "must be a list of rows, each as {column: value}")
 
-    def most_rows(self, available: int) -> int | None:
+    def max_rows(self, available: int) -> int | None:
         """Return how many of the training rows to fit on."""
         if isinstance(self.train_rows, float):
             return max(2, round(self.train_rows * available))

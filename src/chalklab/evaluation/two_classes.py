@@ -19,7 +19,7 @@ def mistake_costs(y: Indices, found: Predictions, costs: Costs) -> Floats:
     return (is_positive != is_called) * np.where(is_positive, costs.miss, costs.alarm)
 
 
-def dearest_mistake(found: Predictions, costs: Costs) -> float:
+def largest_cost(found: Predictions, costs: Costs) -> float:
     """Return the most that one of these answers would cost if it were wrong."""
     return float(np.where(found.predicted == costs.positive, costs.alarm, costs.miss).max())
 

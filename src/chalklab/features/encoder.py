@@ -35,7 +35,7 @@ from chalklab.features.weights import as_copies
 from chalklab.rules import BOOLEAN, NONE, Rule, whole
 from chalklab.spelling import source_column
 
-MOST_CATEGORIES, MOST_WORDS = 100, 500
+MAX_CATEGORIES, MAX_WORDS = 100, 500
 
 _ROLES = Rule(
     lambda v: isinstance(v, Mapping) and all(role in ROLES for role in v.values()),
@@ -95,8 +95,8 @@ class TableEncoder(Transformer):
     def __init__(
         self,
         roles: dict[str, str] | None = None,
-        max_categories: int | None = MOST_CATEGORIES,
-        max_words: int | None = MOST_WORDS,
+        max_categories: int | None = MAX_CATEGORIES,
+        max_words: int | None = MAX_WORDS,
         mark_missing: bool = True,
     ) -> None:
         self.roles = roles

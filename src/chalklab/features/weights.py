@@ -8,7 +8,7 @@ import numpy as np
 from chalklab.arrays import Floats, Indices
 from chalklab.errors import ChalklabError
 
-MOST_COPIES, MOST_CELLS = 100_000, 2_000_000
+MAX_COPIES, MAX_CELLS = 100_000, 2_000_000
 
 
 def checked_weights(sample_weight: Any, rows: int) -> Floats | None:
@@ -45,7 +45,7 @@ def as_copies(X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Floats | No
         return X, y, None
     copies: Indices = (weights > 0).astype(np.intp)
     if np.array_equal(weights, weights.round()):
-        most = min(MOST_COPIES, MOST_CELLS * len(weights) / max(X.size, 1))
+        most = min(MAX_COPIES, MAX_CELLS * len(weights) / max(X.size, 1))
         copies = np.ceil(weights * min(1, most / weights.sum())).astype(np.intp)
     rows = np.arange(len(weights)).repeat(copies)
     left = weights[rows] / copies[rows]

@@ -14,7 +14,7 @@ from chalklab.features.weights import checked_weights
 from chalklab.models.base import Estimator
 from chalklab.models.weights import fit_weighted
 
-FEWEST_ROWS = 5
+MIN_ROWS = 5
 
 
 def class_sizes(sizes: NDArray[Any]) -> NDArray[Any]:
@@ -25,7 +25,7 @@ def class_sizes(sizes: NDArray[Any]) -> NDArray[Any]:
     >>> class_sizes(np.array([500, 50, 1])), class_sizes(np.array([500, 3]))
     (array([500,  50,  50]), array([500,   3]))
     """
-    proper = sizes[sizes >= FEWEST_ROWS]
+    proper = sizes[sizes >= MIN_ROWS]
     return np.maximum(sizes, proper.min()) if len(proper) >= 2 else sizes
 
 

@@ -18,7 +18,7 @@ from chalklab.prediction.target import MEDIAN_NOTE
 from chalklab.prediction.words import aligned, explain_words
 from chalklab.spelling import tidy
 
-MOST_COLUMNS, NEIGHBOURS_COLUMNS, CELL_WIDTH = 30, 6, 30
+MAX_COLUMNS, NEIGHBOURS_COLUMNS, CELL_WIDTH = 30, 6, 30
 
 
 def explain_row(model: TablePipeline, rows: NewRows, number: int) -> str:
@@ -68,9 +68,9 @@ def _by_columns(model: TablePipeline, row: pd.DataFrame) -> str:
     contributions, answer = found.contributions, found.answer
     lines = [
         (name, _shown(row[name].item()), _shown(explainer.typical_row[name].item()), values)
-        for name, values in contributions.iloc[:MOST_COLUMNS].iterrows()
+        for name, values in contributions.iloc[:MAX_COLUMNS].iterrows()
     ]
-    if len(others := contributions.iloc[MOST_COLUMNS:]):
+    if len(others := contributions.iloc[MAX_COLUMNS:]):
         lines.append((counted(len(others), "other column"), "", "", others.sum()))
     lines += [(name, "", "", values) for name, values in found.clipping.iterrows()]
     # Six digits of the largest figure, and the same decimals all the way down.

@@ -17,8 +17,8 @@ from chalklab.features.roles import category_places
 from chalklab.prediction.table_pipeline import PREDICTION, PROBABILITY, TablePipeline
 from chalklab.spelling import spelling
 
-MOST_CELLS = 2**20  # of answers that are kept for scoring, so that memory does not grow
-MOST_CASES = 1_000_000  # that a frequency is written out as; past that it is a weight
+MAX_CELLS = 2**20  # of answers that are kept for scoring, so that memory does not grow
+MAX_CASES = 1_000_000  # that a frequency is written out as; past that it is a weight
 
 
 @dataclass
@@ -35,7 +35,7 @@ class Scorer:
         about = self.model.about
         if "promised" not in about or (truth := _column(table, about["target"])) is None:
             return
-        if self.problem or sum(block.size for block in self.blocks) >= MOST_CELLS:
+        if self.problem or sum(block.size for block in self.blocks) >= MAX_CELLS:
             self.is_partial = True
             return
         found = answers[[n for n in answers if n == PREDICTION or n.startswith(PROBABILITY)]]
@@ -59,7 +59,7 @@ class Scorer:
             return []
         rows = pd.concat(self.blocks, ignore_index=True)
         remarks = [f"Only the first {len(rows):,} rows are scored."] if self.is_partial else []
-        if "frequency" in rows and rows["frequency"].sum() <= MOST_CASES:
+        if "frequency" in rows and rows["frequency"].sum() <= MAX_CASES:
             rows = rows.loc[rows.index.repeat(rows.pop("frequency").round().astype(int))]
         weights = rows.filter(["weight", "frequency"]).prod(axis="columns").to_numpy(float)
         if (rows := rows[weights > 0]).empty:

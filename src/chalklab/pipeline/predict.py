@@ -33,7 +33,7 @@ from chalklab.prediction.table_pipeline import (
 from chalklab.prediction.target import MEDIAN_NOTE
 
 MATRIX_CELLS = 2**22  # encoded at a time
-FEWEST_ROWS, MOST_ROWS = 2_000, 100_000
+MIN_ROWS, MAX_ROWS = 2_000, 100_000
 WARNINGS_SHOWN = 5
 
 
@@ -88,7 +88,7 @@ class _BlockPredictor:
 
     def blocks(self, tables: Iterable[pd.DataFrame]) -> Iterator[pd.DataFrame]:
         width = getattr(self.model[-1], "n_features_in_", 1)
-        size = min(max(MATRIX_CELLS // width, FEWEST_ROWS), MOST_ROWS)
+        size = min(max(MATRIX_CELLS // width, MIN_ROWS), MAX_ROWS)
         for table in tables:
             cells, keys = self.model.cells_of(table), identifiers_in(table, self.model)
             ends = np.linspace(0, len(table), -(-len(table) // size) + 1).astype(int)

@@ -28,9 +28,9 @@ from chalklab.features.roles import (
 )
 from chalklab.prediction.profile import is_measured
 
-MOST_ROWS = 5_000  # with these, coverage has a standard error of 0.4 points at 90%
-MOST_COLUMNS, MOST_CATEGORIES, MOST_TERMS, FOLDS = 10, 30, 12, 5
-FEWEST_ROWS = 8  # on which a term of the spread may rest
+MAX_ROWS = 5_000  # with these, coverage has a standard error of 0.4 points at 90%
+MAX_COLUMNS, MAX_CATEGORIES, MAX_TERMS, FOLDS = 10, 30, 12, 5
+MIN_ROWS = 8  # on which a term of the spread may rest
 KNOTS = np.array([0.005, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.97, 0.995])  # quantiles
 RISKIEST = 0.2  # the fraction of rows, by their predicted count
 LEVELS = np.r_[1:100, 99.1:100:0.1] / 100  # at which q is kept
@@ -154,7 +154,7 @@ class _Column:
     @classmethod
     def of(cls, name: str | None, column: pd.Series, role: str) -> "_Column":
         if not is_measured(column, role):
-            categories = commonest_categories(column, MOST_CATEGORIES)
+            categories = commonest_categories(column, MAX_CATEGORIES)
             shapes = np.eye(len(categories) + 1)
             design = shapes[category_places(column, categories)]
             return cls({"column": name, "categories": categories}, shapes, design)
@@ -205,8 +205,8 @@ def _screened_columns(
         return float((between / (ranks.var() or 1) - freedom) / math.sqrt(freedom))
 
     names = [name for name, role in roles.items() if role != TEXT]
-    if len(names) > MOST_COLUMNS:
-        names = sorted(names, key=evidence, reverse=True)[:MOST_COLUMNS]
+    if len(names) > MAX_COLUMNS:
+        names = sorted(names, key=evidence, reverse=True)[:MAX_COLUMNS]
     return [_Column.of(name, table[name], roles[name]) for name in names]
 
 
@@ -220,7 +220,7 @@ def _stepwise(
     root, centre = np.sqrt(weights), np.average(design, 0, weights)
     squares, centred = (design - centre) ** 2, (design - centre) * root[:, None]
     sizes = weights @ squares
-    is_usable = np.minimum(weights, 1) @ squares > FEWEST_ROWS * 0.75 * squares.max(axis=0) + 1e-9
+    is_usable = np.minimum(weights, 1) @ squares > MIN_ROWS * 0.75 * squares.max(axis=0) + 1e-9
     left, basis = sizes.copy(), root[:, None] / np.linalg.norm(root)
     log_spread = np.full(len(errors), math.log(np.average(errors, weights=weights)))
     chosen: list[int] = []
@@ -230,7 +230,7 @@ def _stepwise(
         ratios = np.minimum(np.maximum(errors, 0.01) / np.exp(log_spread), _LARGEST_RATIO)
         return root * (ratios - 1)
 
-    while len(chosen) < MOST_TERMS:
+    while len(chosen) < MAX_TERMS:
         found = residuals()
         found -= basis @ (found @ basis)
         is_open = is_usable & (left > 1e-3 * sizes)

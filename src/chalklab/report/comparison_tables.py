@@ -22,7 +22,7 @@ from chalklab.report.pages import number, percent
 from chalklab.report.term_figures import importance_of
 from chalklab.spelling import spelling
 
-MIX_UPS, LEADING_ROWS, MOST_EFFECTS = 10, 15, 3_000
+CONFUSIONS, LEADING_ROWS, MAX_EFFECTS = 10, 15, 3_000
 UNWRAPPED_LETTERS, SHOWN_LETTERS = 24, 160
 
 
@@ -63,10 +63,10 @@ def classes(model: Standing, labels: list[str], positive: str | None) -> Table:
     return Table(["class", "rows", "predicted", "precision", "recall"], rows, [])
 
 
-def mix_ups(confusion: dict[str, Any]) -> Table:
+def confusions(confusion: dict[str, Any]) -> Table:
     counts, labels = np.array(confusion["counts"]), confusion["labels"]
     wrong = counts - np.diag(counts.diagonal())
-    commonest = np.argsort(-wrong, axis=None, kind="stable")[: min(MIX_UPS, (wrong > 0).sum())]
+    commonest = np.argsort(-wrong, axis=None, kind="stable")[: min(CONFUSIONS, (wrong > 0).sum())]
     rows = [
         [labels[true], labels[said], int(count), percent(count / counts[true].sum())]
         for true, said in zip(*np.unravel_index(commonest, wrong.shape), strict=True)
@@ -161,7 +161,7 @@ def effects(found: Effects) -> list[IntervalRow]:
     size, margin = np.abs(bounds[0]), (bounds[2] - bounds[1]) / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         clearest = np.lexsort([-size * ranges, -size / margin])
-    order = np.r_[clearest[:LEADING_ROWS], np.sort(clearest[LEADING_ROWS:MOST_EFFECTS])]
+    order = np.r_[clearest[:LEADING_ROWS], np.sort(clearest[LEADING_ROWS:MAX_EFFECTS])]
     remarks = table["unit"]
     if "class" in table and table["class"].nunique() > 1:
         remarks = remarks + ", for " + table["class"]

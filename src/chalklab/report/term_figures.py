@@ -22,9 +22,9 @@ from chalklab.figures.chart import (
 )
 from chalklab.report.pages import number
 
-MOST_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's
-MOST_SERIES, MOST_BARS = 4, 16
-LONG_TAIL, FEWEST_POINTS = 0.6, 10  # the share of a curve's range that its last step may take
+MAX_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's
+MAX_SERIES, MAX_BARS = 4, 16
+LONG_TAIL, MIN_POINTS = 0.6, 10  # the share of a curve's range that its last step may take
 MAP_TICKS = 5  # along a column of numbers or dates
 DASHES: list[Dash] = ["solid", "dashed", "dashdot", "dotted"]
 _EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
@@ -48,16 +48,16 @@ def importance_of(records: list[Effect]) -> float:
 
 def term_figures(terms: Terms, change: Axis) -> dict[str, Figure]:
     least = LEAST_IMPORTANCE * importance_of(terms.effects[0])
-    shown = [each for each in terms.effects[:MOST_TERMS] if importance_of(each) > least]
+    shown = [each for each in terms.effects[:MAX_TERMS] if importance_of(each) > least]
     return {f"term_{at}": _figure(each, change) for at, each in enumerate(shown, 1)}
 
 
 def _figure(records: list[Effect], change: Axis) -> Figure:
     classes, name = len(records), records[0].name
-    most = 1 if records[0].kind == "map" else MOST_SERIES
+    most = 1 if records[0].kind == "map" else MAX_SERIES
     places = sorted(np.argsort([-each.importance for each in records], kind="stable")[:most])
     records = [_as_relative_change(records[at]) if change.percent else records[at] for at in places]
-    stamp = f"The {MOST_SERIES} classes that it affects most." if classes > MOST_SERIES else ""
+    stamp = f"The {MAX_SERIES} classes that it affects most." if classes > MAX_SERIES else ""
     if records[0].kind == "map":
         if classes > 1:
             name += f", for {records[0].label}"
@@ -81,7 +81,7 @@ def _slices(term: Effect) -> list[Effect]:
     """Return a pair as a series for each value of one column, if that has few. Bands then show."""
     across = int(np.argmin([len(scale.values) for scale in term.scales]))
     few, along = term.scales[across], term.scales[1 - across]
-    if len(few.values) > MOST_SERIES:
+    if len(few.values) > MAX_SERIES:
         return []
     parts = zip(
         *(np.moveaxis(a, across, 0) for a in (term.effect, term.low, term.high)), strict=True
@@ -99,7 +99,7 @@ def _curves(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
     known = [at for at, value in enumerate(scale.values) if value is not None]
     x, axis = _positions([scale.values[at] for at in known], _title(scale))
     stamps = []
-    if not axis.log and len(x) >= FEWEST_POINTS and x[-1] - x[-2] > LONG_TAIL * np.ptp(x):
+    if not axis.log and len(x) >= MIN_POINTS and x[-1] - x[-2] > LONG_TAIL * np.ptp(x):
         shown, end = _names([scale.values[at] for at in known[-2:]])
         stamps.append(f"Not drawn: the thin tail from {shown} to {end}.")
         x, known = x[:-1], known[:-1]
@@ -118,7 +118,7 @@ def _bars(series: dict[int, Effect], change: Axis) -> tuple[Chart, str]:
     first = series[min(series)]
     scale = first.scales[0]
     sizes = np.max([np.abs(term.effect) for term in series.values()], axis=0)
-    most = MOST_BARS if len(series) == 1 else 2 * MOST_BARS // (len(series) + 1)
+    most = MAX_BARS if len(series) == 1 else 2 * MAX_BARS // (len(series) + 1)
     shown = np.sort(np.argsort(-sizes, kind="stable")[:most])
     if isinstance(scale.values[0], str) and len(shown) > 2:  # labels have no order of their own
         shown = shown[np.argsort(-first.effect[shown], kind="stable")]
@@ -166,7 +166,7 @@ def _room_for_names(scale: Any) -> int:
 
 
 def _is_continuous(scale: Any) -> bool:
-    return not scale.discrete and len(scale.values) > FEWEST_POINTS
+    return not scale.discrete and len(scale.values) > MIN_POINTS
 
 
 def _map_axis(scale: Any) -> Axis:

@@ -162,14 +162,14 @@ def _candidate(
     choices = instantiate(entry.grid | case.grid) if entry.grid or case.grid else {}
     keys = sorted(choices)
     grid = [dict(zip(keys, each, strict=True)) for each in product(*(choices[k] for k in keys))]
-    most_rows = min(filter(None, [case.sample or entry.sample, encoding.most_rows]), default=None)
+    max_rows = min(filter(None, [case.sample or entry.sample, encoding.max_rows]), default=None)
     tuned_by = entry.tuned_by
     if tuned_by and not METRICS[tuned_by].applies_to(problem.task):
         raise SettingError(f"{COMPARE}.tuned_by", f"is no metric for these {problem.task.name}")
     title = entry.title or name
     readable = isinstance(estimator, Estimator) if entry.readable is None else entry.readable
     candidate = Candidate(
-        name, title, estimator, encoding, grid, most_rows, tuned_by, form, readable, entry.preferred
+        name, title, estimator, encoding, grid, max_rows, tuned_by, form, readable, entry.preferred
     )
     _check_grid(candidate)
     # A list of models means just those. And a mean of medians is no median.
@@ -226,8 +226,8 @@ def _names_its_labels(inputs: Inputs) -> bool:
 
 def _note_samples(problem: Problem, candidates: list[Candidate]) -> None:
     rows, notes = problem.training_rows, problem.findings.notes
-    for most in sorted({each.most_rows or rows for each in candidates}):
-        titles = [each.title for each in candidates if each.most_rows == most]
+    for most in sorted({each.max_rows or rows for each in candidates}):
+        titles = [each.title for each in candidates if each.max_rows == most]
         if most < rows:
             notes.append(
                 f"Trained {listed(titles)} on a subsample of at most {most:,} of the {rows:,} rows."

@@ -23,7 +23,7 @@ from chalklab.features.cycles import (
     date_features,
     span_of,
 )
-from chalklab.features.encoder import MOST_CATEGORIES
+from chalklab.features.encoder import MAX_CATEGORIES
 from chalklab.features.roles import (
     CATEGORY,
     DATE,
@@ -37,7 +37,7 @@ from chalklab.models.glm import GeneralisedLinearModel
 from chalklab.models.linear import LinearModel
 from chalklab.models.logistic import LogisticRegression
 
-MOST_CELLS, MOST_WORK, FEWEST_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
+MAX_CELLS, MAX_WORK, MIN_ROWS = 5_000_000, 5e9, 2_000  # work is rows × terms² × steps
 NEWTON_STEPS, RANGE_ROWS = 8, 10_000
 PERIODS = 12  # errors are correlated in time, so each period is one cluster
 
@@ -57,7 +57,7 @@ def effects_of(problem: Problem) -> Effects | None:
     codes, scale = _outcomes(problem), _scale_of(problem)
     steps = 1 if scale == DIFFERENCE else NEWTON_STEPS * len(codes)
     width = Inputs(problem).width
-    most = max(min(MOST_CELLS / width, MOST_WORK / width**2 / steps), FEWEST_ROWS)
+    most = max(min(MAX_CELLS / width, MAX_WORK / width**2 / steps), MIN_ROWS)
     rows = problem.sample(problem.training, int(min(most, limits.MATRIX_CELLS / 4 / width)))
     table, y = problem.table.iloc[rows], problem.y[rows]
     every = (term for name, role in roles.items() for term in _terms(name, role, table[name]))
@@ -70,7 +70,7 @@ def effects_of(problem: Problem) -> Effects | None:
     usual = np.where(high > low, high - low, np.ptp(X[:, 1:], axis=0))
     X[:, 1:] = (X[:, 1:] - X[:, 1:].mean(axis=0)) / spreads
     room = len(rows) * (1 / 3 if problem.task.classifies else 0.8)
-    penalised = len(terms) > room or len(rows) * len(terms) ** 2 * steps > 4 * MOST_WORK
+    penalised = len(terms) > room or len(rows) * len(terms) ** 2 * steps > 4 * MAX_WORK
     kept = np.arange(X.shape[1]) if penalised else sandwich.independent_columns(X, y)
     X, (clusters, allowed_for) = X[:, kept], _clusters(problem, rows)
 
@@ -181,7 +181,7 @@ def _date_terms(name: str, column: pd.Series, days: Floats) -> Iterator[_Term]:
 
 def _category_terms(name: str, column: pd.Series) -> Iterator[_Term]:
     """Set each value against the commonest, or the second of two against the first."""
-    known = commonest_categories(column, MOST_CATEGORIES)
+    known = commonest_categories(column, MAX_CATEGORIES)
     places = category_places(column, known) % (len(known) + 1)
     labels = [*(each or "(missing)" for each in known), "(any rarer value)"]
     counts = np.bincount(places, minlength=len(labels))

@@ -28,7 +28,7 @@ from chalklab.evaluation.settings import BASELINE
 from chalklab.evaluation.tasks import Costs
 
 MISTAKES, SHOWN_COLUMNS = 10, 6
-CURVE_FRACTIONS, CURVE_FEWEST_ROWS, CURVE_MOST_ROWS = (1 / 4, 1 / 2, 1), 15, 20_000
+CURVE_FRACTIONS, CURVE_MIN_ROWS, CURVE_MAX_ROWS = (1 / 4, 1 / 2, 1), 15, 20_000
 SCORED_ROWS, FEW_SCORED_ROWS = 5_000, 500
 BINS, BIN_ROWS = 10, 20
 THRESHOLDS = (0.9, 0.7, 0.5, 0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
@@ -145,7 +145,7 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
     problem, candidate = validation.problem, validation.candidates[name]
     places = last_folds(validation, FEW_SCORED_ROWS if problem.times is None else 0)
     folds = [validation.folds[at] for at in places]
-    limit = candidate.most_rows or len(problem.y)
+    limit = candidate.max_rows or len(problem.y)
     most = min(limit, *(len(fold.train) for fold in folds))
     tests = [problem.sample(fold.test, SCORED_ROWS) for fold in folds]
     curve = LearningCurve([], [], [], sum(map(len, tests)))
@@ -154,8 +154,8 @@ def _learning_curve(validation: CrossValidation, name: str, saved: Any) -> Learn
         return problem.metric(problem.y[np.concatenate(rows)], Predictions.joined(parts))
 
     for fraction in CURVE_FRACTIONS:
-        size = round(fraction * min(most / 2, CURVE_MOST_ROWS))
-        if size < max(CURVE_FEWEST_ROWS, problem.task.outputs):
+        size = round(fraction * min(most / 2, CURVE_MAX_ROWS))
+        if size < max(CURVE_MIN_ROWS, problem.task.outputs):
             continue
         seen, own, held_out = [], [], []
         with suppress(ValueError):  # too few rows for this model

@@ -87,17 +87,17 @@ def run_comparison(
 
 
 def check_size(problem: Problem) -> None:
-    if not limits.FEWEST_ROWS <= problem.training_rows <= limits.MOST_ROWS:
+    if not limits.MIN_ROWS <= problem.training_rows <= limits.MAX_ROWS:
         raise ChalklabError(
-            f"A comparison takes from {limits.FEWEST_ROWS} to {limits.MOST_ROWS:,} rows with a "
+            f"A comparison takes from {limits.MIN_ROWS} to {limits.MAX_ROWS:,} rows with a "
             f"target, and this has {problem.training_rows:,}."
         )
     if not problem.task.classifies:
         return
-    if len(problem.classes) > limits.MOST_CLASSES:
+    if len(problem.classes) > limits.MAX_CLASSES:
         raise ChalklabError(
             f"The target {problem.settings.target!r} has {len(problem.classes):,} classes, and the "
-            f"limit is {limits.MOST_CLASSES}. Merge the rare ones, or predict another column."
+            f"limit is {limits.MAX_CLASSES}. Merge the rare ones, or predict another column."
         )
     if np.count_nonzero(np.bincount(problem.y[: problem.training_rows]) >= 2) < 2:
         raise ChalklabError(

@@ -16,7 +16,7 @@ from chalklab.arrays import Floats, Indices
 
 ALIASED, NEARLY_ALIASED = 1e-10, 5e-5  # of a column's variance, unexplained by those before it
 CLEAR, TOLERANCE = 3, 1e-3  # in standard errors
-MOST_STEPS = 40
+MAX_STEPS = 40
 VANISHING_RATE = 1e-6  # of the mean
 
 
@@ -109,7 +109,7 @@ def logistic(X: Floats, y: Floats, design: SampleDesign) -> Estimates:
     basis, back = _orthonormal(X)  # so that nearly collinear columns lose no digits
     start = np.log((weights @ y + 0.5) / (weights @ (1 - y) + 0.5))
     now = _FirthFit(basis, y, weights, start * basis.sum(axis=0))
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         if (length := np.linalg.norm(now.gradient)) < TOLERANCE:
             break
         step = now.whitening @ now.gradient * min(1, max(5, np.sqrt(weights.sum())) / length)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from chalklab.evaluation.comparison.results import Standing, Verdict
 from chalklab.evaluation.comparison.wording import Wording
 from chalklab.evaluation.cross_validation import CrossValidation
-from chalklab.evaluation.inference import Evidence, Link, weigh
+from chalklab.evaluation.inference import Evidence, Link, gather_evidence
 from chalklab.evaluation.link import links_of
 from chalklab.evaluation.metrics import scores_by_class
 from chalklab.evaluation.selection import Best, by_score, choose_best
@@ -61,7 +61,9 @@ def _evidence(
     sample, estimates = validation.sample, validation.estimates
     models = [name for name in _ranking(validation, best) if name != BASELINE]
     ranked, bar = [estimates[name] for name in models], sample.to_beat(estimates[BASELINE])
-    tested = weigh(sample, ranked, [links[name] for name in models], estimates[BASELINE], bar)
+    tested = gather_evidence(
+        sample, ranked, [links[name] for name in models], estimates[BASELINE], bar
+    )
     if best == BASELINE:
         tested = [replace(each, p_best=None) for each in tested]
     baseline = Evidence(p_best=None if best == BASELINE else tested[0].p_baseline)

@@ -18,8 +18,8 @@ from chalklab.evaluation.limits import REPEATED_ROWS
 from chalklab.evaluation.settings import WEIGHT_KEYS
 from chalklab.features.roles import is_whole
 
-MOST_FACTORS = 30
-MOST_OUTCOMES = 10  # different targets, unless the counts are named as such
+MAX_FACTORS = 30
+MAX_OUTCOMES = 10  # different targets, unless the counts are named as such
 FULL_GRID = 0.9  # of all combinations
 # That an ordinary table would pass for a cross-table, with and without a name such as `count`.
 NAMED_CHANCE, UNNAMED_CHANCE = 0.05, 0.005
@@ -30,7 +30,7 @@ def find_cross_table(draft: Draft) -> None:
     table, settings, target = draft.train, draft.settings, draft.target
     if not draft.is_guarded or settings.named_columns.keys() & {*WEIGHT_KEYS, "time", "group"}:
         return
-    is_small = len(table) <= REPEATED_ROWS and table.shape[1] <= MOST_FACTORS
+    is_small = len(table) <= REPEATED_ROWS and table.shape[1] <= MAX_FACTORS
     if not is_small or not 2 <= table[target].nunique() <= len(table) / 2:
         return
     unused = [n for n in table if n != target and (n in settings.drop or _labels_rows(table[n]))]
@@ -43,7 +43,7 @@ def find_cross_table(draft: Draft) -> None:
     shares = [n for n in free if _is_fractional(table[n]) and table[n].nunique() >= least]
     trials = [(named, [], NAMED_CHANCE), (named, shares, NAMED_CHANCE)]
     has_subjects = any(names_entities(table[name]) for name in free)  # as in matched pairs
-    if not has_subjects and table[target].nunique() <= MOST_OUTCOMES:
+    if not has_subjects and table[target].nunique() <= MAX_OUTCOMES:
         trials.append((counts, [], UNNAMED_CHANCE))
     for among, derived, chance in trials:
         found = [n for n in among if _lists_once(table.drop(columns=[n, *derived]), target, chance)]

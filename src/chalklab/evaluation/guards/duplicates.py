@@ -18,8 +18,8 @@ from chalklab.features.roles import CATEGORY, DATE, TEXT, as_days, is_time_of_da
 FEW_PATTERNS = 50
 COMMON_VALUE = 0.05  # of the rows
 MANY_COPIES = 0.1  # of the rows
-MOST_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
-MOST_LEVELS = 12  # a number with more values than this is a measurement, not a choice
+MAX_COPIES = 5  # on average. Rows that repeat more often follow one thing through time
+MAX_LEVELS = 12  # a number with more values than this is a measurement, not a choice
 
 
 def clusters_of(draft: Draft, table: pd.DataFrame, findings: Findings) -> tuple[Indices, Indices]:
@@ -69,11 +69,11 @@ def find_copies(
     in_use, known = {name: roles[name] for name in used}, slice(training_rows)
     training = patterns[known], target.iloc[known]
     is_auto = settings.repeats == "auto"
-    coincide = is_auto and must_coincide(table.iloc[known], in_use, *training, settings.task)
-    if is_auto and settings.frequency and (coincide or _disagreement(*training) >= 0.5):
+    by_chance = is_auto and repeat_by_chance(table.iloc[known], in_use, *training, settings.task)
+    if is_auto and settings.frequency and (by_chance or _disagreement(*training) >= 0.5):
         return np.arange(len(table))  # the cases of a cross-table
-    if coincide:
-        patterns = _copies_among_coinciding(patterns, target, settings.task, known)
+    if by_chance:
+        patterns = _copies_among_repeats(patterns, target, settings.task, known)
         copies = len(table) - patterns.max() - 1
         findings.notes.append(
             f"{found}. They count as independent, since the columns have so few combinations that "
@@ -101,7 +101,7 @@ def patterns_of(table: pd.DataFrame) -> Indices:
     return patterns
 
 
-def must_coincide(
+def repeat_by_chance(
     table: pd.DataFrame, roles: dict[str, str], patterns: Indices, target: pd.Series, task: str
 ) -> bool:
     """Return whether the columns offer so few choices that independent rows must coincide.
@@ -116,7 +116,7 @@ def must_coincide(
     counts = {name: table[name].value_counts(dropna=False) for name in roles}
     rows, sizes = len(table), np.bincount(patterns)
     categories = [len(counts[name]) for name, role in roles.items() if role == CATEGORY]
-    if all(role == CATEGORY or len(counts[name]) <= MOST_LEVELS for name, role in roles.items()):
+    if all(role == CATEGORY or len(counts[name]) <= MAX_LEVELS for name, role in roles.items()):
         is_narrow = len(sizes) < max(FEW_PATTERNS, 5 * max(categories, default=0))
         if rows >= math.prod(map(len, counts.values())) * (2 if is_narrow else 10):
             return True
@@ -131,7 +131,7 @@ def must_coincide(
     )
     is_chance, are_choices = _pair_chance(sizes) <= 2 * by_chance, len(choices) == len(roles)
     disagree = _disagreement(patterns, target)
-    if task == REGRESSION and target.nunique() > MOST_LEVELS:  # small counts agree as classes do
+    if task == REGRESSION and target.nunique() > MAX_LEVELS:  # small counts agree as classes do
         return bool(disagree >= 0.5 and (is_chance or are_choices))
     return bool(is_chance and (disagree >= 0.25 or (are_choices and rows >= 8 * len(sizes))))
 
@@ -156,12 +156,10 @@ def _near_pair_chance(counts: pd.Series) -> float:
 def _fills_grid(counts: pd.Series) -> bool:
     """Return whether the values take up most steps of their range, as days or ages do."""
     steps = np.diff(np.sort(counts.index.dropna()))
-    return len(counts) <= MOST_LEVELS or bool(len(steps) >= steps.sum() / steps.min() / 2)
+    return len(counts) <= MAX_LEVELS or bool(len(steps) >= steps.sum() / steps.min() / 2)
 
 
-def _copies_among_coinciding(
-    patterns: Indices, target: pd.Series, task: str, known: slice
-) -> Indices:
+def _copies_among_repeats(patterns: Indices, target: pd.Series, task: str, known: slice) -> Indices:
     """Number the rows apart, but for those that even so must be copies."""
     whole_rows = patterns_of(pd.DataFrame({"row": patterns, "target": target.array}))
     sizes = np.bincount(whole_rows[known])
@@ -186,7 +184,7 @@ def time_stamps(table: pd.DataFrame, roles: dict[str, str]) -> list[str]:
         return []
     others = table[[name for name in roles if name not in stamps]]
     is_varied = TEXT in roles.values() or math.prod(map(int, others.nunique())) >= 10 * len(table)
-    return stamps if is_varied and patterns_of(others).max() >= len(table) / MOST_COPIES else []
+    return stamps if is_varied and patterns_of(others).max() >= len(table) / MAX_COPIES else []
 
 
 def joined(patterns: Indices, groups: pd.Series) -> Indices:

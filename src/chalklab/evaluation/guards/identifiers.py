@@ -20,8 +20,8 @@ _NO_NAME = re.compile(r"column_\d+")  # as the reader calls it
 _YEAR_NAME = re.compile(r"(?i)(^|[\W_])(year|yr|rok|jahr)$")
 IDENTIFIER = "is a row identifier"
 MOSTLY = 0.9
-FEWEST_ENTITIES = 20
-FEWEST_CODES = 6
+MIN_ENTITIES = 20
+MIN_CODES = 6
 CHANCE = 1e-4  # of taking noise for evidence
 EVEN_GAPS = 0.065  # a uniform ratio has the variance 1/12
 
@@ -55,7 +55,7 @@ def names_entities(column: pd.Series) -> bool:
     if not is_coded(column):
         return False
     distinct, filled = column.nunique(), column.count()
-    return FEWEST_ENTITIES <= distinct < filled and filled / distinct < max(distinct, 50)
+    return MIN_ENTITIES <= distinct < filled and filled / distinct < max(distinct, 50)
 
 
 def _is_constant(column: pd.Series) -> bool:
@@ -111,7 +111,7 @@ def is_code(column: pd.Series, y: NDArray[Any]) -> bool:
 
     So it is with postal codes: each has a mean of its own, and neighbours are no more alike.
     """
-    if not is_whole(column) or not FEWEST_CODES <= column.nunique() <= column.count() / 4:
+    if not is_whole(column) or not MIN_CODES <= column.nunique() <= column.count() / 4:
         return False
     values = pd.Series(y == np.bincount(y).argmax() if y.dtype.kind == "i" else y).rank()
     levels = values.groupby(column.to_numpy(float, na_value=np.nan)).agg(["mean", "size", "var"])

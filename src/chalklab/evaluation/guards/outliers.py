@@ -19,7 +19,7 @@ from chalklab.evaluation.tasks import CLASSIFICATION
 from chalklab.features.roles import is_whole
 
 FAR = 4  # times as far from the median as the next value
-TAIL_VALUES, FEWEST_TAIL_VALUES = 30, 8
+TAIL_VALUES, MIN_TAIL_VALUES = 30, 8
 CHANCE = 5e-4  # of so wide a gap in a real tail
 SKETCH_ROWS = 2_000
 _CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
@@ -109,7 +109,7 @@ def _codes_and_outliers(values: Floats, may_be_survey: bool) -> tuple[list[float
     levels, counts = np.unique(distances[distances > 0], return_counts=True)
     gaps = -np.diff(np.log(levels[::-1]))  # below the farthest value, the next, and so on
     most = min(3 + len(known) // 1000, 20, len(known) // 10)
-    for count in range(min(most, len(gaps) - FEWEST_TAIL_VALUES), 0, -1):
+    for count in range(min(most, len(gaps) - MIN_TAIL_VALUES), 0, -1):
         is_few = counts[-count:].sum() <= most and counts[-count:].max() <= 2
         if is_few and _is_too_wide(gaps, count):
             is_outlier = (np.abs(values - centre) >= levels[-count]) & ~np.isin(values, codes)
@@ -175,7 +175,7 @@ def _looks_coded(value: float) -> bool:
 
 def _stands_out(values: Floats, row: int) -> bool:
     """A row that is extreme in a second column too is a real giant, such as a capital city."""
-    if not np.isfinite(values[row]) or len(np.unique(values)) < FEWEST_TAIL_VALUES:
+    if not np.isfinite(values[row]) or len(np.unique(values)) < MIN_TAIL_VALUES:
         return False
     distances = np.abs(values - np.nanmedian(values))
     return bool(distances[row] >= 2 * np.nanmax(np.delete(distances, row)))

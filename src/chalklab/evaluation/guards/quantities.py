@@ -17,7 +17,7 @@ from chalklab.features.roles import NUMBER, is_whole
 
 SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
-MOST_REFUNDS = 0.2  # of the rows of an amount
+MAX_REFUNDS = 0.2  # of the rows of an amount
 RARE = 0.02  # of the rows, for the largest of a few counts
 LEAST_MEAN = 1e-3  # of the mean target
 
@@ -84,7 +84,7 @@ def regression_of(draft: Draft, y: Floats) -> Regression:
             name = SHARES
         elif not is_signed and _are_counts(y, draft.target):
             name = COUNTS
-        elif np.mean(y < 0) <= MOST_REFUNDS and _are_amounts(draft, y):
+        elif np.mean(y < 0) <= MAX_REFUNDS and _are_amounts(draft, y):
             name = AMOUNTS
 
     power = 0.0 if is_signed else {COUNTS: 1.0, AMOUNTS: 2.0 if y.min() else 1.5}.get(name, 0.0)

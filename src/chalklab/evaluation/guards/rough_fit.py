@@ -7,16 +7,16 @@ from chalklab.arrays import Floats, Indices
 from chalklab.features.roles import as_numbers
 from chalklab.parallel import one_blas_thread
 
-MOST_ROWS, MOST_COLUMNS = 20_000, 200
+MAX_ROWS, MAX_COLUMNS = 20_000, 200
 
 
 def spaced_rows(count: int) -> Indices:
-    return np.arange(0, count, -(-count // MOST_ROWS))
+    return np.arange(0, count, -(-count // MAX_ROWS))
 
 
 def standardised(numbers: pd.DataFrame) -> Floats:
     """Return as many columns as the rows can bear, with a gap as the mean."""
-    X = pd.DataFrame(as_numbers(numbers.iloc[:, : min(MOST_COLUMNS, len(numbers) // 5)]))
+    X = pd.DataFrame(as_numbers(numbers.iloc[:, : min(MAX_COLUMNS, len(numbers) // 5)]))
     return np.nan_to_num(((X - X.mean()) / X.std()).to_numpy(float), posinf=0, neginf=0)
 
 

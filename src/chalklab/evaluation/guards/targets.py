@@ -15,7 +15,7 @@ from chalklab.evaluation.guards import names
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.guards.quantities import are_round_amounts, are_small_counts, regression_of
 from chalklab.evaluation.guards.weights import weights_of
-from chalklab.evaluation.limits import MOST_CLASSES
+from chalklab.evaluation.limits import MAX_CLASSES
 from chalklab.evaluation.metrics import COST, METRICS
 from chalklab.evaluation.settings import ProblemSettings
 from chalklab.evaluation.tasks import (
@@ -26,10 +26,10 @@ from chalklab.evaluation.tasks import (
     Task,
 )
 from chalklab.features.roles import as_numbers, is_whole
-from chalklab.models.balancing import FEWEST_ROWS, class_sizes
+from chalklab.models.balancing import MIN_ROWS, class_sizes
 from chalklab.spelling import spelling
 
-MOST_NUMBERED_CLASSES = 10
+MAX_NUMBERED_CLASSES = 10
 IMBALANCE = 3  # the largest class's size over the smallest's
 YES_OR_NO = TRUTH | {"1": True, "0": False}
 _TRUTH_VALUES = {"yes": "true", "on": "true", "no": "false", "off": "false"}  # as YAML reads them
@@ -96,7 +96,7 @@ def _kind_of(target: pd.Series, settings: ProblemSettings) -> tuple[str, str]:
     if kind not in "fiu":
         return CLASSIFICATION, f"The task is classification: {name} holds {distinct:,} labels."
     is_code = str(target.name).casefold() in names.CODES
-    few = distinct <= min(MOST_CLASSES if is_code else MOST_NUMBERED_CLASSES, len(target) / 3)
+    few = distinct <= min(MAX_CLASSES if is_code else MAX_NUMBERED_CLASSES, len(target) / 3)
     is_labels = distinct == 2 or (few and is_whole(target))
     implied = METRICS[settings.metric].task.kind if settings.metric in METRICS else None
     if is_labels and implied == REGRESSION:
@@ -183,10 +183,10 @@ def _metric_for(
     judged = class_sizes(sizes)
     if weights is not None:  # as in the population
         judged = judged * np.bincount(y, weights) / sizes / weights.mean()
-    if len(rare := np.flatnonzero(sizes < FEWEST_ROWS)):
+    if len(rare := np.flatnonzero(sizes < MIN_ROWS)):
         named = listed(f"{classes[code].item()!r} ({sizes[code]})" for code in rare)
         notes.append(
-            f"Kept {counted(len(rare), 'class')} with fewer than {FEWEST_ROWS} training rows, "
+            f"Kept {counted(len(rare), 'class')} with fewer than {MIN_ROWS} training rows, "
             f"which no model can learn well: {named}."
         )
     if settings.metric != "auto":
@@ -202,9 +202,9 @@ def _metric_for(
         )
         return "accuracy"
     metric, title = "balanced_accuracy", "balanced accuracy"
-    if len(rare) and class_sizes(sizes).min() >= FEWEST_ROWS:
+    if len(rare) and class_sizes(sizes).min() >= MIN_ROWS:
         metric = "tempered_recall"
-        title = f"tempered recall ({title} with less weight on classes of under {FEWEST_ROWS} rows)"
+        title = f"tempered recall ({title} with less weight on classes of under {MIN_ROWS} rows)"
     rows = "rows" if weights is None else "weighted rows"
     notes.append(
         f"The classes are imbalanced ({judged.max():,.0f} {rows} against {judged.min():,.0f}), so "

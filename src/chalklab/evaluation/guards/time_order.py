@@ -13,9 +13,9 @@ from chalklab.features.roles import CATEGORY, DATE, NUMBER, as_measurements, is_
 from chalklab.seeds import derive_seed
 
 LEAST_CORRELATION, CLEAR = 0.2, 4  # of neighbours' errors, and the same in standard errors
-FEWEST_MOMENTS, MOST_GAPS = 50, 0.02
+MIN_MOMENTS, MAX_GAPS = 50, 0.02
 UNIX_SECONDS = 6e8, 2.5e9  # from 1989 to 2049
-JUMPS, MOST_LEVELS = 3, 30
+JUMPS, MAX_LEVELS = 3, 30
 
 
 def find_time_order(draft: Draft) -> None:
@@ -26,7 +26,7 @@ def find_time_order(draft: Draft) -> None:
     for name, role in draft.roles.items():
         if name in draft.asked_for or (column := _as_dates(table[name], role)) is None:
             continue
-        if column.nunique() < FEWEST_MOMENTS or column.isna().mean() > MOST_GAPS:
+        if column.nunique() < MIN_MOMENTS or column.isna().mean() > MAX_GAPS:
             continue
         if not (correlation := _neighbours_correlation(draft, name, column)):
             continue
@@ -63,7 +63,7 @@ def _neighbours_correlation(draft: Draft, name: str, dates: pd.Series) -> float:
     table = draft.train.assign(**{name: dates.array})[dates.notna().to_numpy()]
     table = table.iloc[first_rows(patterns_of(table[[*draft.roles, draft.target]]))]
     table = table.sample(frac=1, random_state=derive_seed(draft.settings.seed, "time order"))
-    table = table.sort_values(name, kind="stable").iloc[-rough_fit.MOST_ROWS :]
+    table = table.sort_values(name, kind="stable").iloc[-rough_fit.MAX_ROWS :]
     classes, y = targets.encode(table[draft.target], draft.settings.task)
     if classes is not None:
         y = 1.0 * (y == np.bincount(y).argmax())
@@ -86,13 +86,13 @@ def _design(table: pd.DataFrame, roles: dict[str, str], name: str) -> Floats:
     seasons = 2 * np.pi * np.outer(days / 365.2425, [1, 2] if np.ptp(days) > 365 else [])
     factors = [dates.hour, dates.day_of_week]
     factors += [table[each] for each, role in roles.items() if role == CATEGORY]
-    indicators = [pd.get_dummies(e, drop_first=True) for e in factors if e.nunique() <= MOST_LEVELS]
+    indicators = [pd.get_dummies(e, drop_first=True) for e in factors if e.nunique() <= MAX_LEVELS]
     numbers = table[[each for each, role in roles.items() if role == NUMBER]]
     trend = np.polynomial.legendre.legvander(along, 3)[:, 1:]
     X = np.hstack(
         [trend, np.sin(seasons), np.cos(seasons), rough_fit.standardised(numbers), *indicators]
     )
-    return X[:, : min(len(X) // 3, 2 * rough_fit.MOST_COLUMNS)].astype(float)
+    return X[:, : min(len(X) // 3, 2 * rough_fit.MAX_COLUMNS)].astype(float)
 
 
 def _residuals(y: Floats, basis: Floats) -> Floats:

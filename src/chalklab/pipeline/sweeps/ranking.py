@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from chalklab.errors import SettingError
-from chalklab.evaluation.inference import Estimate, Evidence, Link, weigh
+from chalklab.evaluation.inference import Estimate, Evidence, Link, gather_evidence
 from chalklab.evaluation.metrics import METRICS
 from chalklab.evaluation.selection import Contender, by_score, choose_best, contenders
 from chalklab.evaluation.settings import BASELINE
@@ -147,7 +147,7 @@ def _ranked_and_tested(choices: list[Choice], name: str) -> tuple[list[Choice], 
         baseline, bar = replace(baseline, mean=loss), replace(bar, mean=loss)
     ranked = [choices[at] for at in order]
     estimates = [among[at].deciding for at in order]
-    tested = weigh(sample, estimates, list(map(_link, ranked)), baseline, bar)
+    tested = gather_evidence(sample, estimates, list(map(_link, ranked)), baseline, bar)
     for choice, evidence in zip(ranked, tested, strict=True):
         choice.evidence = evidence
     leads = f"In {metric.title}, {choices[best.leader].label} leads"
