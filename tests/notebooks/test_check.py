@@ -65,7 +65,12 @@ def course(tmp_path_factory, write_notebook):
         ],
         "unseeded": [("import random\nprint(f'{random.Random().gauss():.3f}')", "0.123\n")],
         "timed": [
-            ("from time import time\nt = time()\nprint(t, round(time() - t), 0.25)", "9.5 3 0.25\n")
+            (
+                "from time import time\nt = time()\nprint(t, round(time() - t), 0.25)",
+                "9.5 3 0.25\n",
+            ),
+            ("import numpy as np\nnp.array([time() - t])", {"text/plain": "array([3.5])"}),
+            ("print(time() - t, np.random.rand())", "3.5 0.51234\n"),
         ],
         "helped": [("from tools import train\ntrain(0.25)", "9.5 0.25\n"), ("train(1)", "3 2\n")],
         "unruly": [
@@ -111,7 +116,7 @@ def test_a_seeded_number_changes_where_an_unseeded_one_is_consistent(course):
 
 
 def test_a_timing_with_no_unit_is_ignored(course):
-    assert statuses(course, "timed") == {1: "reproduced"}
+    assert statuses(course, "timed") == {1: "reproduced", 2: "reproduced", 3: "consistent"}
     assert statuses(course, "helped") == {1: "reproduced", 2: "changed"}
 
 
@@ -154,9 +159,9 @@ def test_the_report_marks_the_digits_and_holds_no_stored_markup(course, tmp_path
 
 def test_two_runs_in_two_folders_give_the_same_bytes(tmp_path, write_notebook):
     code = """
-import datetime, os, random, warnings, numpy as np
+import datetime, os, random, time, warnings, numpy as np
 print(random.random(), np.random.rand(), np.random.default_rng().random(), {'a', 'b', 'c'})
-print(os.getcwd(), object(), datetime.datetime.now(), k)
+print(os.getcwd(), object(), datetime.datetime.now(), time.perf_counter() % 1, k)
 warnings.warn(os.getcwd())
 open('made.txt', 'w').close()
 %time x = 1

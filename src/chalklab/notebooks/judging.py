@@ -60,7 +60,7 @@ class CodeJudgement:
 
     def differing(self) -> list[int]:
         """Return the cells that differ for no known reason, which replications can tell about."""
-        return [index for index in self._comparable if self._differs(index)]
+        return [index for index in self._comparable if self.differs(index)]
 
     def is_settled(self) -> bool:
         return all(each.settled for each in self._weighed.values())
@@ -75,7 +75,7 @@ class CodeJudgement:
             return None
         if reason := self._why_not_compared(index):
             return Finding(number, NOT_CHECKED, reason, pairs=pairs)
-        if self._differs(index):
+        if self.differs(index):
             if index in self._failures.upstream:
                 blocked = self._failures.blocked(index, self._failures.upstream[index])
                 found = [
@@ -106,11 +106,11 @@ class CodeJudgement:
             return f"It is marked to be {'skipped' if is_skipped(cell) else 'ignored'}."
         if (error_of(cell["outputs"]) or {}).get("ename") == "KeyboardInterrupt":
             return "Its stored run was interrupted."
-        if not any(each.stored.text for each in self.first_pairs[index]) and self._differs(index):
+        if not any(each.stored.text for each in self.first_pairs[index]) and self.differs(index):
             return "It has no stored text to compare with."
         return ""
 
-    def _differs(self, index: int) -> bool:
+    def differs(self, index: int) -> bool:
         return any(pair.mismatches for pair in self.first_pairs[index])
 
     def _pairs(self, index: int, run: NotebookRun) -> list[PassagePair]:

@@ -51,9 +51,10 @@ def rerun(
     request = replace(request, keep=None, without=stopped)
 
     judgement, timed = CodeJudgement(notebook, [first]), {}
-    clocked = timed_cells(notebook, folder) if judgement.differing() else set()
-    if clocked.intersection(judgement.differing()):
-        twin = result_of(runner.submit(replace(request, replicating=len(first), hastened=True)))
+    # Also in cells that are not judged, or their timings would reach a lecture's page.
+    unlike = {index for index in range(len(first)) if judgement.differs(index)}
+    if unlike and not unlike.isdisjoint(clocked := timed_cells(notebook, folder)):
+        twin = result_of(runner.submit(replace(request, hastened=True)))
         timed = find_timings(first, twin, clocked)
         first = without_timings(first, timed)
         judgement = CodeJudgement(notebook, [first])

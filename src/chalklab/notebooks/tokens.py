@@ -86,7 +86,7 @@ class Token(NamedTuple):
 def has_content(text: str) -> bool:
     """Return whether a displayed value shows more than objects such as a plot's lines."""
     shown, objects = _PRESENTATION_PATTERN.subn(" ", text[:5000])
-    return bool(re.search(r"\w|^\s*\(\[\]", shown) if objects else text.strip())
+    return bool(re.search(rf"[\w{BLANK}]|^\s*\(\[\]", shown) if objects else text.strip())
 
 
 @lru_cache(maxsize=512)
