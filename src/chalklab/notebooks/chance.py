@@ -34,7 +34,7 @@ _FUTILE = {0: 0.0, 10: 0.7, 20: 1.0, ENOUGH: MARGIN / (LOOKS[-1] + 1)}
 
 UNWATCHED = re.compile(  # generators that the probe neither seeds nor sees
     r"\b(?:torch|tf|keras|secrets|uuid\d?|urandom|SystemRandom)\b[.(]|RandomState\((?:None)?\)"
-    r"|(?:seed|default_rng|RandomState)\(.*\b(?:time|now)\("
+    r"|(?:seed|default_rng|RandomState)\([^)]*\b(?:time|now)\("
 )
 _SETS = re.compile(r"\b(?:frozen)?set\(|(?<![\w'\"])\{(?:[^:{}]*,[^:{}]*|[^:{}]* for [^{}]*)\}")
 _MOST_KEPT = 2000  # differences of one cell
