@@ -144,6 +144,15 @@ def test_amounts_with_refunds_show_their_totals(random):
     assert f"against a true {amounts.sum():,.0f}" in said
 
 
+def test_the_words_behind_an_amount_are_found(random):
+    words = random.choice(["broken", "the", "box", "came", "by", "van", "on", "time"], (200, 5))
+    sizes = np.exp(1.5 * (words == "broken").sum(axis=1))
+    table = pd.DataFrame({"remark": map(" ".join, words), "y": random.gamma(3, sizes)})
+    details = compared(table, models=["glm"])._found.details
+    assert not details.failures
+    assert dict(details.words)["higher"].startswith("broken")
+
+
 def test_a_share_stays_within_its_bounds(random):
     x = random.uniform(0, 10, 120)
     result = compared(pd.DataFrame({"x": x, "y": (15 * x + random.normal(0, 5, 120)).clip(0, 100)}))

@@ -18,6 +18,7 @@ from chalklab.models.additive_base import AdditiveModel
 from chalklab.models.additive_effects import Effect, EffectAxis
 from chalklab.models.balancing import unwrapped
 from chalklab.models.base import Estimator
+from chalklab.models.glm import GeneralisedLinearModel
 from chalklab.prediction.words import telling_words
 
 SHOWN_WORDS = 10
@@ -68,7 +69,8 @@ def words(
     if features and len(others) == len(features):
         return "", []
     if not problem.task.classifies:
-        weights = pipeline["model"].params_[1:]
+        model = pipeline["model"]
+        weights = model.coef_ if isinstance(model, GeneralisedLinearModel) else model.params_[1:]
         rising = [(features[place][1], weights[place]) for place in weights.argsort(kind="stable")]
         leading = {
             "higher": [pair for pair in reversed(rising) if pair[1] > 0],
