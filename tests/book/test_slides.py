@@ -120,6 +120,9 @@ NOTEBOOK = [
     cell("skip", "## Skipped\n\nNever projected."),
     cell("slide", "Three."),
 ]
+HINT = cell(
+    "-", f"# Hint\n<details><summary>Open</summary>\n\n{words('hint', 30, '<br>')}\n\n</details>"
+)
 
 
 @pytest.fixture(scope="module")
@@ -128,6 +131,7 @@ def course(typeset):
     files = {f"{name}/k{k}.svg": PICTURE for name in ("plain", "marked") for k in range(3)}
     files["plain/lecture.md"] = f"# {words('title', 60)}\n\n{sections}"
     files["plain/tall.html"] = "<div style='height: 2000px'>Tall</div><input> End"
+    files["hint/lecture.ipynb"] = [HINT]
     return typeset(files | {"marked/lecture.md": MARKED, "cells/lecture.ipynb": NOTEBOOK}).root
 
 
@@ -248,6 +252,13 @@ def test_the_marks_of_a_notebook(open_slides):
         "Said.",
     ]
     assert not re.search("Set-up|Skipped|Never", deck.content())
+
+
+def test_a_hint_fits_when_it_is_opened(open_slides):
+    deck = open_slides("hint")
+    deck.locator("summary").click()
+    deck.wait_for_selector(".content > [style*=zoom]")
+    assert deck.evaluate(OUTSIDE) == []
 
 
 def test_the_book_has_everything_but_the_text_for_slides(course):

@@ -17,6 +17,7 @@ from chalklab.book.typesetting.blocks import (
     HtmlOutput,
     Picture,
     Placeholder,
+    Prose,
     TextOutput,
 )
 from chalklab.book.typesetting.language import Language
@@ -80,7 +81,8 @@ def _display(
     elif page and (not is_interactive or "<table" in page):
         yield HtmlOutput(html(_with_inline_styles(page)))
     elif text:
-        yield from markdown("".join(text))
+        for block in markdown("".join(text)):  # as an output, it stays on its cell's slide
+            yield HtmlOutput(block.html) if isinstance(block, Prose) else block
     elif image or is_interactive:
         if image:
             sizes = (output.get("metadata", {}).get(kind, {}).get("width") for kind in _IMAGES)

@@ -147,9 +147,10 @@ addEventListener("load", async () => {
     // After the mouse, the keys go back to moving slides.
     if (event.detail && event.target.closest("footer, .switcher")) setTimeout(() => topics.open || document.activeElement.blur());
   });
-  // A lecture's own widget may grow as it is used.
+  // A lecture's own widget may grow as it is used, and a hint as it is opened.
   for (const type of ["input", "click"]) {
     deck.addEventListener(type, (event) => event.target.closest(".widget") && shrink(event.target.closest(".content")));
   }
+  deck.addEventListener("toggle", ({ target }) => target.closest(".content") && shrink(target.closest(".content")), true);
   deck.dataset.ready = "";
 });
