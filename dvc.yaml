@@ -92,6 +92,7 @@ stages:
   book:
     cmd: chalklab stage book
     deps:
+      - data  # students get the files that a notebook reads
       - build/results
       - build/config/pipeline.json
       - build/code/book

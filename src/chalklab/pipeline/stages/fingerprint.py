@@ -68,7 +68,10 @@ def _digests(project: Project, chapters: list[str]) -> dict[str, str]:
         "configure": [linked_data, _configured_code(project)],
         "prepare": [linked_data],
         "check": [files_digest(project.lectures, claims)],
-        "book": [files_digest(at, source_files(at)) for at in [project.lectures, *languages]],
+        "book": [
+            linked_data,
+            *(files_digest(at, source_files(at)) for at in [project.lectures, *languages]),
+        ],
     }
     digests = {
         stage: digest_of(stage_digest(project, f"{__package__}.{stage}"), inputs.get(stage))
