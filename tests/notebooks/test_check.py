@@ -166,10 +166,11 @@ warnings.warn(os.getcwd())
 open('made.txt', 'w').close()
 %time x = 1
 """
-    found = []
+    animation = "display({'text/html': f'<img id=_anim_img{os.urandom(16).hex()}>'}, raw=True)"
+    cells, found = [("k = 1  # parameters",), (code,), (animation,)], []
     with Runner(sys.executable) as runner:
         for name in ("one", "two"):
-            path = write_notebook(tmp_path / name / "a.ipynb", ("k = 1  # parameters",), (code,))
+            path = write_notebook(tmp_path / name / "a.ipynb", *cells)
             settings = {"parameters": {"k": [float("inf")]}, "keep": tmp_path / "kept"}
             found.append(rerun(read_notebook(path), path.parent, runner, **settings))
     assert found[0] == found[1]

@@ -88,6 +88,7 @@ _WITH_A_CLOCK = [
 _RANDOM_ID = re.compile(
     r"\bT_[0-9a-f]{5}(?![0-9a-f])|(?<=[\"#])(?:[mph]|image|C\w{1,4}_)[0-9a-f]{10}\b"
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
+    r"|(?<=[g-z_])[0-9a-f]{32}\b"  # ends a name, as in an animation's script. A hash stands alone
 )
 
 
