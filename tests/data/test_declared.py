@@ -205,6 +205,9 @@ def test_classes_are_told_apart_as_written(labels, task, count, tmp_path):
         ("x", range(60, 96), [97, 98, 99], False),
         ("x", range(11), [97, 98, 99, 100], False),
         ("x", range(-6, 10), [-9, -8], False),
+        ("x", range(1, 11), [-3, -2, -1], True),
+        ("x", range(1, 6), [-5, -4, -3, -2, -1], False),
+        ("x", range(11), [-2, -1], False),
     ],
 )
 def test_a_surveys_codes_for_no_answer_are_named_and_missing(name, scale, others, are_codes):

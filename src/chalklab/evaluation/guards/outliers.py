@@ -136,8 +136,12 @@ def _survey_codes(known: Floats) -> list[float]:
     below, above = levels[:start], levels[end + 1 :]
     # A real tail thins out before its last values, and a real negative side has no hole.
     ends_abruptly = counts[end] >= 0.03 * rows
-    is_below = len(below) > 0 and below[0] <= -7 and below[-1] < 0 and low <= 1
-    is_below = is_below and np.diff(levels[: start + 1]).max() > 2 and end - start <= 100
+    is_below = len(below) > 0 and below[-1] < 0 and low <= 1 and end - start <= 100
+    is_below = is_below and (
+        (below[0] <= -7 and np.diff(levels[: start + 1]).max() > 2)
+        # A scale from −3 to 3 may skip zero too, but is symmetric.
+        or (low == 1 and counts[start] >= 10 and high >= max(5, -2 * below[0]))
+    )
     is_above = len(above) > 0 and (
         (above[0] >= 2 * high and above[0] > 9 and (len(above) > 1 or ends_abruptly))
         or (above[-1] == 9 and high <= 5 and low <= 1 and ends_abruptly)
