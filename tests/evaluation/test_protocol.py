@@ -149,3 +149,11 @@ def test_scikit_learns_output_setting_changes_nothing(line):
     usual = chalklab.compare(table, "y", models=["linear"], folds=2)
     with sklearn.config_context(transform_output="pandas"):
         assert chalklab.compare(table, "y", models=["linear"], folds=2).scores.equals(usual.scores)
+
+
+def test_a_held_out_fraction_among_ratings_does_not_change_the_metric(line):
+    line["y"] = (2 + line["y"] / 3).round().clip(0, 4) + (line.index == 190) / 2
+    assert len(run_on(line, "chalklab.models.KNNClassifier").test.y) == 40
+    data = DataSettings(target="y", holdout=40, shuffle=False)
+    problem = make_problem(Dataset(line), ProblemSettings("y"), data=data)
+    assert problem.settings.metric == "accuracy"

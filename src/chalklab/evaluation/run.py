@@ -277,11 +277,11 @@ def _problem(settings: RunSettings, dataset: Dataset, estimator: Any) -> Problem
     asked = ProblemSettings(data.target, seed=settings.seed, **scoring, **data.for_guards)
     problem = make_problem(dataset, asked, data=data)
     column = dataset.table[problem.settings.target]
-    is_measured = column.dtype.kind == "f" and not is_whole(column) and column.nunique() > 2
-    if task == CLASSIFICATION and is_measured and data.positive is None:
-        raise ChalklabError(
-            f"The model {settings.model_name} predicts classes, but {column.name!r} holds numbers."
-        )
+    if task == CLASSIFICATION and column.dtype.kind == "f" and data.positive is None:
+        labels = problem.classes[np.unique(problem.y[problem.training])]
+        if len(labels) > 2 and not is_whole(labels.astype(float)):
+            model = f"The model {settings.model_name}"
+            raise ChalklabError(f"{model} predicts classes, but {column.name!r} holds numbers.")
     return problem
 
 

@@ -73,7 +73,7 @@ def _classification(draft: Draft, classes: NDArray[Any], y: NDArray[Any]) -> Cla
         draft.settle(positive=str(classes[positive]))
     else:
         _refuse_two_class_options(settings, counted(len(classes), "class"))
-    metric = _metric_for(classes, y, weights, settings, draft.findings.notes)
+    metric = _metric_for(draft, classes, y, weights)
     return Classification(metric, classes=classes, costs=costs)
 
 
@@ -163,23 +163,22 @@ def _loosely(label: str) -> str | float:
         return _TRUTH_VALUES.get(word, word)
 
 
-def _are_ratings(classes: NDArray[Any], sizes: NDArray[Any]) -> bool:
+def _are_ratings(target: pd.Series) -> bool:
     """Return whether the labels are numbers whose counts rise to one peak and fall again."""
+    if not is_whole(target):
+        return False
+    sizes = target.value_counts().sort_index().to_numpy()
     peak = int(sizes.argmax())
     one_peak = (np.diff(sizes[: peak + 1]) >= 0).all() and (np.diff(sizes[peak:]) <= 0).all()
     is_unimodal = one_peak or max(sizes[0], sizes[-1]) <= np.median(sizes)
-    return classes.dtype.kind == "i" and len(classes) >= 4 and bool(is_unimodal)
+    return len(sizes) >= 4 and bool(is_unimodal)
 
 
 def _metric_for(
-    classes: NDArray[Any],
-    y: NDArray[Any],
-    weights: Floats | None,
-    settings: ProblemSettings,
-    notes: list[str],
+    draft: Draft, classes: NDArray[Any], y: NDArray[Any], weights: Floats | None
 ) -> str:
     """Return the metric for these training targets, and note the classes that are short of rows."""
-    sizes = np.bincount(y)
+    settings, notes, sizes = draft.settings, draft.findings.notes, np.bincount(y)
     judged = class_sizes(sizes)
     if weights is not None:  # as in the population
         judged = judged * np.bincount(y, weights) / sizes / weights.mean()
@@ -195,7 +194,7 @@ def _metric_for(
         return COST
     if judged.max() < IMBALANCE * judged.min():
         return "accuracy"
-    if _are_ratings(classes, sizes):
+    if _are_ratings(draft.train[draft.target]):
         notes.append(
             "The classes are ratings whose rare extremes would count for too much if all were "
             "weighed equally. So accuracy decides (--task regression would use their order)."
