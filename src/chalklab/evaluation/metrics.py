@@ -296,6 +296,7 @@ def score(
 def confusion(classes: NDArray[Any], y: Indices, predicted: Indices) -> dict[str, Any]:
     """Return the labels, and counts with a row per true class and a column per predicted one."""
     codes = np.union1d(y, predicted)
+    codes = codes[np.lexsort((classes[codes], codes < 0))]  # by label, and no class last
     counts = crosstab(y, predicted, levels=(codes, codes)).count
     return {"labels": labels_of(classes, codes), "counts": counts.tolist()}
 

@@ -52,7 +52,8 @@ def find_details(validation: CrossValidation, verdict: Verdict, models: dict[str
     found.mistakes = _mistakes(validation, name, _leading_columns(found, list(problem.roles)))
     if not problem.task.classifies:
         return found
-    found.confusion = confusion(problem.classes.astype(str), y, found.predicted)
+    found.confusion = confusion(problem.classes, y, found.predicted)
+    found.confusion["labels"] = [*map(str, found.confusion["labels"])]
     if scorers := [each for each in ranked if validation.predictions[each.name].has_probabilities]:
         found.calibration = _calibration(validation, scorers[0])
         if problem.task.costs and np.ptp(y):
