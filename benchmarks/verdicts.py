@@ -26,7 +26,7 @@ from chalklab.pipeline.model_files import model_configs
 
 FEW_MODELS = ("linear", "logistic", "glm", "knn")  # two or three of them suit each task
 UNTUNED = {"l2": 10.0, "k": 9}
-TRIALS, DEFAULT_TRIALS, FEWEST_FOR_A_RATE = 100, 4, 40
+TRIALS, DEFAULT_TRIALS, MIN_FOR_A_RATE = 100, 4, 40
 NEW_ROWS = 10_000  # that measure a saved model's true score
 Random = np.random.Generator
 
@@ -307,7 +307,7 @@ def rows_of(
 
 def _rate(found: list[bool], least: float, most: float) -> str:
     counts = f"{sum(found)} of {len(found)}"
-    if len(found) < FEWEST_FOR_A_RATE:
+    if len(found) < MIN_FOR_A_RATE:
         return counts
     return f"{counts} ({np.mean(found):.1%})" + " **missed**" * (
         not least <= np.mean(found) <= most

@@ -15,7 +15,7 @@ from .view import PETALS, View, class_name, rings, star
 QUERY = (2.8, 0.9)
 NEAR_OUTLIER = (3.5, 1.8)  # the lecture's query is too far away for the outlier to matter
 K = "model.k=5,1"
-MOST_NEIGHBOURS = 10
+MAX_NEIGHBOURS = 10
 
 
 def nearest_flower(item: Item) -> None:
@@ -92,7 +92,7 @@ def regions_by_k(item: Item) -> None:
         "classification": View.of(item, "classification_knn", KNNClassifier),
     }
     titles = {"outlier": "The outlier set", "classification": "The classification set"}
-    ks = range(1, min(MOST_NEIGHBOURS, *(len(view.points) for view in views.values())) + 1)
+    ks = range(1, min(MAX_NEIGHBOURS, *(len(view.points) for view in views.values())) + 1)
     item.values["ks"] = list(ks)
     for name, view in views.items():
         model, marks = view.model, [*_cells(view), *_outliers(view)]

@@ -16,7 +16,7 @@ from chalklab.figures.chart import GREY, Axis, Bars, Chart, Figure
 from chalklab.models.naive_bayes import TextNaiveBayes
 
 KLEISTER, SPORT = "kleister_mentions", "sport_naive_bayes"
-MOST_BARS = 8  # more would make a slide's labels small
+MAX_BARS = 8  # more would make a slide's labels small
 
 
 def jurisdictions(item: Item) -> None:
@@ -95,7 +95,7 @@ def _counts(labels: Any) -> dict[str, int]:
 
 def _leading(counts: dict[str, int]) -> tuple[dict[str, int], list[int]]:
     """Return the classes that a figure has room for, and the counts of the others."""
-    return dict(list(counts.items())[:MOST_BARS]), list(counts.values())[MOST_BARS:]
+    return dict(list(counts.items())[:MAX_BARS]), list(counts.values())[MAX_BARS:]
 
 
 def _baseline(item: Item, run: Run) -> dict[str, Any]:

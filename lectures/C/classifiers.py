@@ -13,7 +13,7 @@ from chalklab.figures.standard import confusion_figure
 from chalklab.models.explain import explain_words
 from chalklab.models.naive_bayes import TextNaiveBayes
 
-from .words import LECTURE, MOST_BARS, NAIVE_BAYES, SHOWN_GROUPS, require_presence
+from .words import LECTURE, MAX_BARS, NAIVE_BAYES, SHOWN_GROUPS, require_presence
 
 CORRECTED, BEST = f"{NAIVE_BAYES}.corrected", "newsgroups_least_squares"
 
@@ -98,7 +98,7 @@ def whole_posts(item: Item) -> None:
     alt = "The test accuracy of the classifiers, on whole posts and on stripped ones."
     figure = Figure("Accuracy on the test posts", alt, [chart])
     item.figure("accuracies", figure, whole[2], *runs, lecture, vary="model.l2=30,0.3")
-    figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"], MOST_BARS)
+    figure = confusion_figure(f"{titles[leader]}: whole test posts", scores["confusion"], MAX_BARS)
     item.figure("confused-groups", figure, whole[leader])
 
 

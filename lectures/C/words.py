@@ -22,7 +22,7 @@ POST, GROUP, WORD, OTHER_WORD = "rec.autos/102994", "talk.politics.guns", "gun",
 SEVERAL_WORDS = ["gun", "law", "police"]
 
 BOX_WORDS = 4_000
-SHOWN_GROUPS, MOST_BARS = 4, 8
+SHOWN_GROUPS, MAX_BARS = 4, 8
 
 
 def one_word(item: Item) -> None:
@@ -58,7 +58,7 @@ def one_word(item: Item) -> None:
         alpha=model.alpha,
         tables=[],
     )
-    order = np.argsort(-likelihoods, kind="stable")[:MOST_BARS]
+    order = np.argsort(-likelihoods, kind="stable")[:MAX_BARS]
     bars = Bars([groups[place] for place in order], likelihoods[order], number_format=".1%")
     chart = Chart(Axis("share of the group's posts", percent=True), Axis(), [bars])
     alt = f"The share of posts that hold the word {WORD}, in the groups that use it most."
@@ -145,9 +145,9 @@ def require_presence(run: Run) -> None:
 
 def _leading_bars(groups: list[str], probabilities: Floats) -> Bars:
     """Of many groups, show the likeliest, and the others as one."""
-    if len(groups) <= MOST_BARS + 1:
+    if len(groups) <= MAX_BARS + 1:
         return Bars(groups, probabilities, number_format=".1%")
-    shown, others = np.split(np.argsort(-probabilities, kind="stable"), [MOST_BARS])
+    shown, others = np.split(np.argsort(-probabilities, kind="stable"), [MAX_BARS])
     names = [*(groups[at] for at in shown), f"{len(others)} more"]
     return Bars(names, [*probabilities[shown], probabilities[others].sum()], number_format=".1%")
 
@@ -169,7 +169,7 @@ def _example_post(item: Item, run: Run) -> dict[str, Any]:
     post = (chosen if len(chosen) else table).iloc[0]
     counts = Counter(run.model[0].words_of(post[TEXT]))
     tokens = list(counts)
-    commonest = dict(counts.most_common(MOST_BARS))
+    commonest = dict(counts.most_common(MAX_BARS))
     bars = Bars([*commonest], [*commonest.values()], number_format=".0f")
     chart = Chart(Axis("occurrences"), Axis(), [bars])
     alt = "How often each of the commonest words occurs in one post."

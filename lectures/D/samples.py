@@ -22,7 +22,7 @@ NOISE = 1.0  # the σ that both samples are drawn with, whatever a model assumes
 LEVEL = 0.05  # of every test
 SEED = "seed=1,0"  # another seed draws other samples
 DEGREES = list(range(1, 10))
-FEWEST_ROWS = max(DEGREES) + 3
+MIN_ROWS = max(DEGREES) + 3
 
 _CURVES = {"sine": sine_curve, "quartic": quartic_curve}
 
@@ -113,6 +113,6 @@ def _sample(item: Item, name: str, dataset: str) -> Sample:
         raise LeftOut(f"it needs {name} to use the {dataset} sample, with data.kind numbers")
     if run.estimator.l2:
         raise LeftOut(f"it needs model.l2 of {name} to be 0: a penalty biases the estimates")
-    if len(run.train.y) < max(FEWEST_ROWS, len(run.estimator.params_) + 2):
+    if len(run.train.y) < max(MIN_ROWS, len(run.estimator.params_) + 2):
         raise LeftOut(f"it needs {name} to train on more than {len(run.train.y)} rows")
     return Sample(run, matrix(run.train), run.train.y.astype(float), _CURVES[dataset])

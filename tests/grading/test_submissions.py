@@ -154,7 +154,7 @@ def test_an_archive_past_a_limit_or_damaged_is_refused(monkeypatch):
     monkeypatch.setattr(archives, "SUBMISSION_BYTES", 10)
     with pytest.raises(ChalklabError, match="larger than the limit"):
         found("class.zip")
-    monkeypatch.setattr(archives, "MOST_FILES", 1)
+    monkeypatch.setattr(archives, "MAX_FILES", 1)
     with pytest.raises(ChalklabError, match=r"class\.zip holds more than the limit of 1 files"):
         found("class.zip")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-MOST_LISTED = 8
+MAX_LISTED = 8
 
 
 def counted(count: int, noun: str) -> str:
@@ -14,8 +14,8 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[str]) -> str:
     """Return "a, b and c". A long list ends as in "g, h and 2 more"."""
     *others, last = items = list(items)
-    if len(items) > MOST_LISTED + 1:
-        others, last = items[:MOST_LISTED], f"{len(items) - MOST_LISTED:,} more"
+    if len(items) > MAX_LISTED + 1:
+        others, last = items[:MAX_LISTED], f"{len(items) - MAX_LISTED:,} more"
     return f"{', '.join(others)} and {last}" if others else last
 
 

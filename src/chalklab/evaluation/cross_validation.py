@@ -29,7 +29,7 @@ from chalklab.models.tuning import HasPath, predict_path, ranked
 
 FEW_CANDIDATES, FEW_CELLS = 3, 10_000  # so little work is over before a fork pays off
 RACING_ROWS = 300  # held out, before any setting is dropped
-LEAST_GAIN = 0.001  # as a fraction of the loss
+MIN_GAIN = 0.001  # as a fraction of the loss
 
 Trial = tuple[str, int]  # a candidate's name, and a place in its grid
 Failures = dict[str, str]  # a candidate's name -> its first error
@@ -208,7 +208,7 @@ def _still_in_the_race(sample: Sample, found: dict[int, Predictions]) -> list[in
     return [
         at
         for at, each in scores.items()
-        if at == leader or sample.p_value(scores[leader], each.scaled(1 + LEAST_GAIN)) >= LEVEL / 2
+        if at == leader or sample.p_value(scores[leader], each.scaled(1 + MIN_GAIN)) >= LEVEL / 2
     ]
 
 

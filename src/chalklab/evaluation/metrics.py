@@ -28,7 +28,7 @@ Truth = NDArray[Any]  # class codes, or a regression's targets
 
 COST, DEVIANCE = "cost", "deviance"
 NO_CLASS = "(another answer)"
-LEAST_PROBABILITY = np.finfo(float).eps  # scikit-learn's floor in the log loss
+MIN_PROBABILITY = np.finfo(float).eps  # scikit-learn's floor in the log loss
 ROWS_TITLES = {"train": "training rows", "validation": "validation rows", "test": "held-out rows"}
 
 
@@ -131,12 +131,12 @@ def _is_wrong(y: Truth, found: Predictions) -> Floats:
 
 
 def _log_loss(y: Truth, found: Predictions) -> Floats:
-    return -np.log(np.maximum(found.of_truth, LEAST_PROBABILITY))
+    return -np.log(np.maximum(found.of_truth, MIN_PROBABILITY))
 
 
 def _loss_at_zero(found: Predictions) -> float:
     """A model that gives a class probability 0, as k-NN does, risks the floor's loss of 36."""
-    return 0.0 if found.probabilities.all() else -np.log(LEAST_PROBABILITY)
+    return 0.0 if found.probabilities.all() else -np.log(MIN_PROBABILITY)
 
 
 def _squared_error(y: Truth, found: Predictions) -> Floats:

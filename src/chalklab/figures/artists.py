@@ -17,7 +17,7 @@ from chalklab.figures.labels import text_width
 from chalklab.figures.theme import Theme, marker
 
 MANY_POINTS = 400
-MOST_NUMBERED_CELLS = 10  # along either side
+MAX_NUMBERED_CELLS = 10  # along either side
 SMALLEST_NUMBER = 0.75  # in ems
 HATCHES = ["", "///", "..", "xx"]
 LUMA = [0.3, 0.59, 0.11]  # how bright red, green and blue look
@@ -155,7 +155,7 @@ def _heatmap(ax: Axes, layer: chart.Heatmap, colours: ColourScale, theme: Theme)
         return
     shades = scale.to_rgba(np.ma.masked_invalid(values))
     ax.imshow(shades, aspect=ax.get_aspect(), interpolation="nearest", zorder=REGIONS)
-    if max(values.shape) > MOST_NUMBERED_CELLS:
+    if max(values.shape) > MAX_NUMBERED_CELLS:
         return
     numbers = {
         cell: "–" if np.isnan(value) else format(value, layer.number_format).replace("-", "−")

@@ -15,7 +15,7 @@ from chalklab.figures.chart import Area, Axis, Chart, Layer, Points
 
 MARGIN = 0.08  # of the data's range, on each side
 COARSE = 3  # steps between the points that are classified first
-MOST_POINTS = 1500  # more only hide each other, and swell the file
+MAX_POINTS = 1500  # more only hide each other, and swell the file
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,7 @@ class Plane:
 
 def stride_for(rows: int) -> int:
     """Return the step through the rows that leaves few enough to draw."""
-    return math.ceil(rows / MOST_POINTS)
+    return math.ceil(rows / MAX_POINTS)
 
 
 def class_points(

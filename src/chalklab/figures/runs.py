@@ -13,7 +13,7 @@ from chalklab.figures.chart import INK, Axis, Chart, Figure, Layer, Line, Points
 from chalklab.figures.plane import stride_for
 from chalklab.figures.standard import boundary_figure, confusion_figure, residual_figure
 
-MOST_CLASSES_ON_A_PLANE = 12
+MAX_CLASSES_ON_A_PLANE = 12
 
 
 def pictures_of(run: Run, result: dict[str, Any], title: str) -> dict[str, Figure]:
@@ -31,7 +31,7 @@ def pictures_of(run: Run, result: dict[str, Any], title: str) -> dict[str, Figur
 
 
 def _classifier(run: Run, result: dict[str, Any], title: str) -> dict[str, Figure]:
-    if run.settings.data.kind != "corpus" and len(set(run.train.y)) <= MOST_CLASSES_ON_A_PLANE:
+    if run.settings.data.kind != "corpus" and len(set(run.train.y)) <= MAX_CLASSES_ON_A_PLANE:
         matrix = run.model[:-1].transform(run.train.X)
         if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.shape[1] >= 2:
             with suppress(ValueError):  # a model of counts refuses points between and below them

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from chalklab.figures.chart import Axis, Chart, Figure, Guide, Heatmap, Layer, Points
 from chalklab.figures.plane import Plane, class_points, stride_for
 
-MOST_CONFUSED_CLASSES, LARGEST_ERRORS = 30, 20
+MAX_CONFUSED_CLASSES, LARGEST_ERRORS = 30, 20
 
 
 def regions_figure(
@@ -49,7 +49,7 @@ def boundary_figure(
 
 
 def confusion_figure(
-    title: str, confusion: Mapping[str, Any], most: int = MOST_CONFUSED_CLASSES
+    title: str, confusion: Mapping[str, Any], most: int = MAX_CONFUSED_CLASSES
 ) -> Figure:
     """Show the result of `metrics.confusion`; of over `most` classes, the most confused."""
     counts, labels = np.array(confusion["counts"]), list(map(str, confusion["labels"]))

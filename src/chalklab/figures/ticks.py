@@ -11,7 +11,7 @@ from matplotlib.axis import Axis
 from chalklab.figures.frame import AxisFrame
 from chalklab.figures.labels import literal
 
-MOST_INTERVALS = 8
+MAX_INTERVALS = 8
 DIGIT_WIDTH = 0.64  # in ems
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # For ticks at years, months, days, hours, minutes and seconds.
@@ -60,7 +60,7 @@ def _tickers(frame: AxisFrame, low: float, high: float) -> Iterator[Ticker]:
         return
     if frame.log and 5 < high / low < 300:  # too narrow for powers of ten alone to give a scale
         yield ticker.LogLocator(subs=(1, 2, 5), numticks=99), _formatter(frame, low, high)
-    for most in range(MOST_INTERVALS, 0, -1):
+    for most in range(MAX_INTERVALS, 0, -1):
         locator: Any
         if frame.dates:
             locator = dates.AutoDateLocator(minticks=2, maxticks=max(most + 1, 6))

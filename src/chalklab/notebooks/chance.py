@@ -37,7 +37,7 @@ UNWATCHED = re.compile(  # generators that the probe neither seeds nor sees
     r"|(?:seed|default_rng|RandomState)\([^)]*\b(?:time|now)\("
 )
 _SETS = re.compile(r"\b(?:frozen)?set\(|(?<![\w'\"])\{(?:[^:{}]*,[^:{}]*|[^:{}]* for [^{}]*)\}")
-_MOST_KEPT = 2000  # differences of one cell
+_MAX_KEPT = 2000  # differences of one cell
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class _Evidence:
         verdicts = {verdict for verdict, *_ in found}
         status = min((each.status for each in verdicts), key=CELL_STATUSES.index)
         worst = [each for each in found if each[0].status == status]
-        differences = [Difference.of(pair, each, v.note) for v, pair, each in worst[:_MOST_KEPT]]
+        differences = [Difference.of(pair, each, v.note) for v, pair, each in worst[:_MAX_KEPT]]
         is_certain = any(each.status == CHANGED and each.settled for each in verdicts)
         settled = is_certain or all(each.settled for each in verdicts)
         return Weighing(status, self._reason(status, len(worst), differences), differences, settled)

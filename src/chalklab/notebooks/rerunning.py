@@ -19,7 +19,7 @@ from chalklab.processes import result_of
 from chalklab.seeds import derive_seed
 
 DEFAULT_BUDGET = 300.0
-_LEAST_RUNS = 5  # whatever the budget
+_MIN_RUNS = 5  # whatever the budget
 _MAX_ADDITIONS = 5
 _LONG_OUTPUT = 200_000  # characters
 
@@ -67,12 +67,12 @@ def rerun(
     for size in LOOKS[1:]:
         waiting = [runner.submit(replace(request, seed=each)) for each in seeds[len(runs) : size]]
         for position, future in enumerate(waiting):
-            if len(runs) >= _LEAST_RUNS and time.monotonic() > deadline:
+            if len(runs) >= _MIN_RUNS and time.monotonic() > deadline:
                 for each in waiting[position:]:
                     each.cancel()
             if not future.cancelled():
                 run = without_timings(result_of(future), timed)
-                runs.append(run if len(runs) < _LEAST_RUNS else _without_long_outputs(run))
+                runs.append(run if len(runs) < _MIN_RUNS else _without_long_outputs(run))
         if len(runs) < size or CodeJudgement(notebook, runs).is_settled():
             break
     return runs

@@ -16,7 +16,7 @@ _WANT_ONE_PROBABILITY = re.compile(r"(Likelihood|LogLoss)\b")
 _WANT_PAIRS = re.compile(
     r"(Likelihood|LogLoss|Perplexity)Hashed|MultiLabel-(Likelihood|LogLoss)|Probabilistic-MultiLabel"
 )
-_LEAST_PROBABILITY = 1e-6  # a single wrong answer of 0 or 1 would make the likelihood zero
+_MIN_PROBABILITY = 1e-6  # a single wrong answer of 0 or 1 would make the likelihood zero
 
 
 def wants_probabilities(dataset: Dataset) -> bool:
@@ -47,7 +47,7 @@ def _answers(model: Any, dataset: Dataset, texts: pd.DataFrame, label_key: str |
     if not (wants_pairs or wants_one) or not hasattr(model, "classes_"):
         return [_answer(str(label), label_key) for label in model.predict(texts)]
     classes, probabilities = _probabilities(model, dataset, texts)
-    probabilities = probabilities.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    probabilities = probabilities.clip(_MIN_PROBABILITY, 1 - _MIN_PROBABILITY)
     if wants_one and len(classes) == 2 and not label_key:
         positive = classes.index("1") if "1" in classes else 1
         return [f"{p:.6f}" for p in probabilities[:, positive]]

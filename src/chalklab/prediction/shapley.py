@@ -26,7 +26,7 @@ from chalklab.prediction.target import About, bounded, exposed
 EXACT_COLUMNS = 12  # up to here every order counts; more get a seeded sample of orders
 SAMPLED_ROWS = 2**EXACT_COLUMNS
 TYPICAL = "a typical row"
-_BLOCK_CELLS, _FEWEST_ROWS, _MOST_ROWS = 2**22, 512, 50_000  # encoded at a time
+_BLOCK_CELLS, _MIN_ROWS, _MAX_ROWS = 2**22, 512, 50_000  # encoded at a time
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class Explainer:
     ) -> Iterator[tuple[str, float, Floats, bool]]:
         """Yield each row's scale by name, the typical answer, the contributions and if sampled."""
         width = max(getattr(self.steps[-1], "n_features_in_", 1), rows.shape[1])
-        size = min(max(_BLOCK_CELLS // width, _FEWEST_ROWS), _MOST_ROWS)
+        size = min(max(_BLOCK_CELLS // width, _MIN_ROWS), _MAX_ROWS)
         mixed = _mixed_outputs(self.typical_row, rows, lambda X: self._outputs(X, scale), size)
         for (differs, outputs), label in zip(mixed, self.steps.predict(rows), strict=True):
             values = np.zeros(len(differs))

@@ -25,9 +25,9 @@ from chalklab.report.pages import render
 
 WHOLE_LINES = 40  # a longer output is cut to the lines around its differences
 CONTEXT_LINES = 3
-MOST_LINES = 200
+MAX_LINES = 200
 LONGEST_LINE = 2_000
-MOST_FIGURES = 24  # of one cell
+MAX_FIGURES = 24  # of one cell
 _SOFT_BREAK = re.compile(r"(?<!\n)\n(?=[\w`$(])")  # within a paragraph of Markdown
 
 
@@ -124,7 +124,7 @@ def _excerpt(passage: Passage, marks: list[Highlight]) -> Iterator[tuple[int, Ma
         around = range(-CONTEXT_LINES, CONTEXT_LINES + 1)
         wanted = {*range(passage.header_lines), *(at + step for at in on_line for step in around)}
     last = -1
-    for at in sorted(each for each in wanted if 0 <= each < len(lines))[:MOST_LINES]:
+    for at in sorted(each for each in wanted if 0 <= each < len(lines))[:MAX_LINES]:
         if at > last + 1:
             yield at, Markup("⋮")
         yield at, _marked(passage.text, *lines[at].span(), on_line.get(at, []))
@@ -149,7 +149,7 @@ def _marked(text: str, start: int, end: int, marks: list[Highlight]) -> Markup:
 
 def _addresses(outputs: list[Output]) -> list[str]:
     found = []
-    for kind, content in pictures(outputs)[:MOST_FIGURES]:
+    for kind, content in pictures(outputs)[:MAX_FIGURES]:
         encoded = base64.b64encode(content.encode()).decode() if "svg" in kind else content
         found.append(f"data:{kind};base64,{re.sub(r'[^A-Za-z0-9+/=]', '', encoded)}")
     return found

@@ -8,7 +8,7 @@ from chalklab.claims.statuses import BLOCKED, CELL_STATUSES, CHANGED, ERROR, NOT
 from chalklab.data.wording import counted, listed
 from chalklab.notebooks.checking import CheckedNotebook
 
-MOST_LINES = 5  # of failures, for each notebook
+MAX_LINES = 5  # of failures, for each notebook
 WIDTH = 200
 
 
@@ -45,12 +45,12 @@ def _lines(checked: CheckedNotebook) -> Iterator[str]:
     groups = [[each for each in findings if each.status == s] for s in (ERROR, CHANGED, STALE)]
     # Each kind of failure gets a line before any gets its second.
     failures = [each for turn in zip_longest(*groups) for each in turn if each]
-    for each in sorted(failures[:MOST_LINES], key=lambda each: CELL_STATUSES.index(each.status)):
+    for each in sorted(failures[:MAX_LINES], key=lambda each: CELL_STATUSES.index(each.status)):
         reason = each.reason if len(each.reason) <= WIDTH else each.reason[:WIDTH] + "…"
         blocks = f" (blocks {counted(blocked[each.cell], 'cell')})" if blocked[each.cell] else ""
         yield f"  {each.status:8} cell {each.cell}: {reason}{blocks}"
-    if len(failures) > MOST_LINES:
-        yield f"  and {len(failures) - MOST_LINES:,} more"
+    if len(failures) > MAX_LINES:
+        yield f"  and {len(failures) - MAX_LINES:,} more"
     unmatched = [
         f"{difference.stored} (cell {each.cell})"
         for each in findings

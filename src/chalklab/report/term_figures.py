@@ -22,7 +22,7 @@ from chalklab.figures.chart import (
 )
 from chalklab.report.pages import number
 
-MAX_TERMS, LEAST_IMPORTANCE = 12, 0.03  # as a share of the leading term's
+MAX_TERMS, MIN_IMPORTANCE = 12, 0.03  # as a share of the leading term's
 MAX_SERIES, MAX_BARS = 4, 16
 LONG_TAIL, MIN_POINTS = 0.6, 10  # the share of a curve's range that its last step may take
 MAP_TICKS = 5  # along a column of numbers or dates
@@ -47,7 +47,7 @@ def importance_of(records: list[Effect]) -> float:
 
 
 def term_figures(terms: Terms, change: Axis) -> dict[str, Figure]:
-    least = LEAST_IMPORTANCE * importance_of(terms.effects[0])
+    least = MIN_IMPORTANCE * importance_of(terms.effects[0])
     shown = [each for each in terms.effects[:MAX_TERMS] if importance_of(each) > least]
     return {f"term_{at}": _figure(each, change) for at, each in enumerate(shown, 1)}
 

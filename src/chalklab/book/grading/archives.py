@@ -12,7 +12,7 @@ from typing import NamedTuple
 from chalklab.data.file_tree import DAMAGE, Name, open_zip, visible_name
 from chalklab.errors import ChalklabError, one_line
 
-MOST_FILES, MOST_BYTES = 200_000, 20 * 10**9  # in one folder or archive, once unpacked
+MAX_FILES, MAX_BYTES = 200_000, 20 * 10**9  # in one folder or archive, once unpacked
 SUBMISSION_BYTES = 200 * 10**6
 _DEEPEST_ZIP = 3
 _LONGEST_NAME = 180  # bytes
@@ -113,7 +113,7 @@ def _limited(files: Iterable[tuple[Name, File]], source: object) -> Files:
     found, size = {}, 0
     for name, file in files:
         found[name], size = file, size + file.size
-        if len(found) > MOST_FILES or size > MOST_BYTES:
-            limit = f"{MOST_BYTES / 1e9:g} GB" if size > MOST_BYTES else f"{MOST_FILES:,} files"
+        if len(found) > MAX_FILES or size > MAX_BYTES:
+            limit = f"{MAX_BYTES / 1e9:g} GB" if size > MAX_BYTES else f"{MAX_FILES:,} files"
             raise ChalklabError(f"{source} holds more than the limit of {limit}.")
     return dict(sorted(found.items()))

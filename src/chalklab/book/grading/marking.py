@@ -31,9 +31,9 @@ from chalklab.errors import ChalklabError, one_line
 from chalklab.processes import result_of
 from chalklab.spelling import canonical_name
 
-MOST_PROGRAMS = 10  # tried in one submission
-MOST_RESTARTS = 10  # of one program, each after it broke a limit
-MOST_NOTES = 5  # on statements that failed
+MAX_PROGRAMS = 10  # tried in one submission
+MAX_RESTARTS = 10  # of one program, each after it broke a limit
+MAX_NOTES = 5  # on statements that failed
 _SAMPLE = 10  # submissions, whose imports tell which libraries to load once for all
 _SLOW_LIBRARIES = ("pandas", "scipy", "matplotlib", "sklearn", "seaborn")
 
@@ -90,7 +90,7 @@ def _mark_submission(
         for file, text in program.written.items():
             contents[*program.name[:-1], file] = text.encode()
     marks = []
-    for program in programs[:MOST_PROGRAMS]:
+    for program in programs[:MAX_PROGRAMS]:
         marks.append(mark := _Attempt(key, program, contents, launcher).best_mark())
         if mark.status == "passed":
             break
@@ -121,7 +121,7 @@ class _Attempt:
 
     def best_mark(self) -> Mark:
         try:
-            for _ in range(MOST_RESTARTS + 1):
+            for _ in range(MAX_RESTARTS + 1):
                 with self._worker() as worker:
                     if self._run(worker) and self._grade_answers(worker):
                         break
@@ -131,7 +131,7 @@ class _Attempt:
             mark = self._chosen()
         if mark.status != "passed":
             errors = map(str, self._errors.values())
-            mark.notes += [error for error in errors if error != mark.problem][:MOST_NOTES]
+            mark.notes += [error for error in errors if error != mark.problem][:MAX_NOTES]
         mark.output = self._output
         return mark
 

@@ -23,7 +23,7 @@ from chalklab.book.grading.programs import Program, holds_answer, is_code, reada
 from chalklab.data.file_tree import Name
 from chalklab.errors import ChalklabError
 
-MOST_SUBMISSIONS = 20_000
+MAX_SUBMISSIONS = 20_000
 
 _MOODLE = re.compile(r"(?P<student>.+_\d+)_assignsubmission_(?:file|onlinetext)_?(?P<file>.*)")
 _BLACKBOARD = re.compile(
@@ -56,8 +56,8 @@ def find_submissions(
     found = [(path, each) for path in paths for each in finder.at(path, several, skipped)]
     if not found:
         raise ChalklabError(f"{paths[0]} holds no Python file or notebook.")
-    if len(found) > MOST_SUBMISSIONS:
-        raise ChalklabError(f"There are more than the limit of {MOST_SUBMISSIONS:,} submissions.")
+    if len(found) > MAX_SUBMISSIONS:
+        raise ChalklabError(f"There are more than the limit of {MAX_SUBMISSIONS:,} submissions.")
     counts, numbers = Counter(each.name for _, each in found), Counter[str]()
     for path, each in found:
         if counts[each.name] > 1:

@@ -60,7 +60,7 @@ class Definition(NamedTuple):
 
 
 def serve(pipe: Any, setup: Setup) -> None:
-    """StudentAnswer each request with JSON, as a reply must not run code in the grader."""
+    """Answer each request with JSON, as a reply must not run code in the grader."""
     _isolate(setup)
     session, pid = _Session(setup), os.getpid()
     while True:

@@ -9,7 +9,7 @@ from chalklab.book.typesetting.language import Language
 from chalklab.data.wording import counted
 
 _FIRST_GROUPED = 10_000  # a smaller number may be a year
-_MOST_DIGITS = 8  # numbers that agree this far differ by rounding alone
+_MAX_DIGITS = 8  # numbers that agree this far differ by rounding alone
 
 
 def format_value(value: Any, say: Language, digits: int = 3) -> str:
@@ -29,7 +29,7 @@ def format_values(values: Sequence[Any], say: Language, digits: int = 3) -> list
     def distinct(digits: int) -> int:
         return len({f"{each:.{digits}g}" for each in values if isinstance(each, float)})
 
-    while digits < _MOST_DIGITS and distinct(digits) < distinct(_MOST_DIGITS):
+    while digits < _MAX_DIGITS and distinct(digits) < distinct(_MAX_DIGITS):
         digits += 1
     return [format_value(each, say, digits) for each in values]
 

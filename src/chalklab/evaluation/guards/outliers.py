@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chalklab.arrays import Floats
-from chalklab.data.wording import MOST_LISTED, counted, listed
+from chalklab.data.wording import MAX_LISTED, counted, listed
 from chalklab.evaluation.guards import rows
 from chalklab.evaluation.guards.draft import Draft
 from chalklab.evaluation.problem import Findings
@@ -79,7 +79,7 @@ def _blanked(
 
 def _note(cells: pd.Series, codes: list[float]) -> str:
     places = listed(f"{value:.12g} (line {line})" for line, value in cells.items())
-    if len(cells) > MOST_LISTED and len(codes) > 1:  # name each, though the first lines may not
+    if len(cells) > MAX_LISTED and len(codes) > 1:  # name each, though the first lines may not
         firsts = cells.drop_duplicates().sort_values().items()
         places = listed(f"{value:.12g} (first on line {line})" for line, value in firsts)
     why = "a missing-value code" if codes else "an outlier, far beyond every other value"

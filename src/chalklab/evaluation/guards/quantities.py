@@ -19,7 +19,7 @@ SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
 MAX_REFUNDS = 0.2  # of the rows of an amount
 RARE = 0.02  # of the rows, for the largest of a few counts
-LEAST_MEAN = 1e-3  # of the mean target
+MIN_MEAN = 1e-3  # of the mean target
 
 
 def are_small_counts(y: Floats, name: str) -> bool:
@@ -115,7 +115,7 @@ def regression_of(draft: Draft, y: Floats) -> Regression:
             "that rate times a row's own exposure."
         )
     floor = 0.0 if (draft.data.guards or power) and not is_signed else None
-    least = float(min(LEAST_MEAN * y.mean(), y[y > 0].min())) if power else 0.0
+    least = float(min(MIN_MEAN * y.mean(), y[y > 0].min())) if power else 0.0
     return Regression(metric, name, power=power, floor=floor, ceiling=ceiling, least_mean=least)
 
 

@@ -12,7 +12,7 @@ from chalklab.evaluation.guards.duplicates import first_rows, patterns_of
 from chalklab.features.roles import CATEGORY, DATE, NUMBER, as_measurements, is_time_of_day
 from chalklab.seeds import derive_seed
 
-LEAST_CORRELATION, CLEAR = 0.2, 4  # of neighbours' errors, and the same in standard errors
+MIN_CORRELATION, CLEAR = 0.2, 4  # of neighbours' errors, and the same in standard errors
 MIN_MOMENTS, MAX_GAPS = 50, 0.02
 UNIX_SECONDS = 6e8, 2.5e9  # from 1989 to 2049
 JUMPS, MAX_LEVELS = 3, 30
@@ -77,7 +77,7 @@ def _neighbours_correlation(draft: Draft, name: str, dates: pd.Series) -> float:
     categories = [each for each, role in draft.roles.items() if role == CATEGORY]
     series = [np.zeros(len(y), np.intp), *(patterns_of(table[[each]]) for each in categories)]
     found = max(min(_autocorrelation(each, codes) for each in errors) for codes in series)
-    return found if found > max(LEAST_CORRELATION, CLEAR / np.sqrt(len(y))) else 0.0
+    return found if found > max(MIN_CORRELATION, CLEAR / np.sqrt(len(y))) else 0.0
 
 
 def _design(table: pd.DataFrame, roles: dict[str, str], name: str) -> Floats:

@@ -23,7 +23,7 @@ from chalklab.pipeline.sweeps.picture import boundaries_figure, panels_theme, sw
 from chalklab.pipeline.sweeps.points import RESULT, Point, experiment_names
 from chalklab.pipeline.sweeps.ranking import Ranking
 
-MOST_ROWS_SHOWN, MOST_NOTES, WIDTH = 15, 12, 100
+MAX_ROWS_SHOWN, MAX_NOTES, WIDTH = 15, 12, 100
 
 
 def show_points(points: list[Point], package: str | None) -> None:
@@ -89,10 +89,10 @@ def report_sweep(
 
 def _print_notes(points: list[Point]) -> None:
     notes = list(dict.fromkeys(note for point in points for note in point.result["notes"]))
-    for note in notes[:MOST_NOTES]:
+    for note in notes[:MAX_NOTES]:
         print(textwrap.fill(note, WIDTH, initial_indent="- ", subsequent_indent="  "))
-    if len(notes) > MOST_NOTES:
-        print(f"- … and {len(notes) - MOST_NOTES} more, in each point's {RESULT}.")
+    if len(notes) > MAX_NOTES:
+        print(f"- … and {len(notes) - MAX_NOTES} more, in each point's {RESULT}.")
 
 
 def _print_ranking(composer: Composer, ranking: Ranking, table: pd.DataFrame) -> None:
@@ -101,9 +101,9 @@ def _print_ranking(composer: Composer, ranking: Ranking, table: pd.DataFrame) ->
     # The settings, the deciding score and its spread are all that fit a terminal.
     spare = [name for name in table if name in METRICS and name not in (ranking.metric, "log_loss")]
     narrow = table.drop(columns=[*spare, "folder"]).set_index("rank").dropna(axis=1, how="all")
-    print(_text(narrow.head(MOST_ROWS_SHOWN)))
-    if len(table) > MOST_ROWS_SHOWN:
-        print(f"… and {len(table) - MOST_ROWS_SHOWN} more.")
+    print(_text(narrow.head(MAX_ROWS_SHOWN)))
+    if len(table) > MAX_ROWS_SHOWN:
+        print(f"… and {len(table) - MAX_ROWS_SHOWN} more.")
     print(f"\n{textwrap.fill(_verdict(ranking), WIDTH)}")
     winner = ranking.best.points[0].settings
     assert winner is not None

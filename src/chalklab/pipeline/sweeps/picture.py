@@ -28,9 +28,9 @@ from chalklab.files import read_json
 from chalklab.pipeline.sweeps.points import PICTURE
 from chalklab.pipeline.sweeps.ranking import Choice, Ranking
 
-MOST_PANELS = 12
+MAX_PANELS = 12
 PANEL_TYPE = 0.6  # of the theme's size, at which labels would leave a panel little room
-MOST_NAMED = 12  # numbers along a heat map's side; of more, some go unnamed
+MAX_NAMED = 12  # numbers along a heat map's side; of more, some go unnamed
 TIED = "tied with the best"
 
 
@@ -59,7 +59,7 @@ def panels_theme(theme: Theme) -> Theme:
 def boundaries_figure(ranking: Ranking) -> Figure:
     """Put points' own pictures in a grid, in the sweep's order. Of many, pick evenly by rank."""
     metric, count = METRICS[ranking.metric], len(ranking.choices)
-    places = np.linspace(0, count - 1, min(count, MOST_PANELS)).round().astype(int)
+    places = np.linspace(0, count - 1, min(count, MAX_PANELS)).round().astype(int)
     charts = []
     for choice in sorted((ranking.choices[at] for at in places), key=lambda choice: choice.order):
         [chart] = Figure.from_plain(read_json(choice.points[0].file(PICTURE))).charts
@@ -103,7 +103,7 @@ def _heat_map(
 
 
 def _heat_map_axis(key: str, values: list[Any]) -> Axis:
-    is_long = len(values) > MOST_NAMED and all(type(each) in (int, float) for each in values)
+    is_long = len(values) > MAX_NAMED and all(type(each) in (int, float) for each in values)
     return Axis(key, ticks=list(range(len(values))) if is_long else None)
 
 

@@ -31,7 +31,7 @@ from chalklab.pipeline.fingerprints.inputs import data_digest
 from chalklab.pipeline.lectures import builtin_of, datasets_digest
 from chalklab.pipeline.project import Project
 
-MOST_POINTS = 10_000
+MAX_POINTS = 10_000
 RESULT, MODEL, VALIDATION = "result.json", "model.chalk", "validation.npy"
 PICTURE = "picture.json"  # the description of its first picture
 
@@ -91,7 +91,7 @@ def parse_axes(arguments: list[str], parser: OverridesParser) -> dict[str, list[
         if not override.is_sweep_override():
             axes[key] = [override.value()]
             continue
-        texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MOST_POINTS + 1))
+        texts = dict.fromkeys(itertools.islice(override.sweep_string_iterator(), MAX_POINTS + 1))
         _check_count(len(texts))
         axes[key] = [parser.parse_overrides([f"x={text}"])[0].value() for text in texts]
     _check_count(math.prod(map(len, axes.values())))
@@ -110,8 +110,8 @@ def _with_listed_ranges(argument: str, parser: OverridesParser) -> str:
 
 
 def _check_count(points: int) -> None:
-    if not 0 < points <= MOST_POINTS:
-        raise ChalklabError(f"A sweep must have from 1 to {MOST_POINTS:,} points.")
+    if not 0 < points <= MAX_POINTS:
+        raise ChalklabError(f"A sweep must have from 1 to {MAX_POINTS:,} points.")
 
 
 def composed_points(composer: Composer, axes: dict[str, list[Any]]) -> list[Point]:

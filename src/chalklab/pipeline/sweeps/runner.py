@@ -26,7 +26,7 @@ from chalklab.pipeline.sweeps.records import run_record, sweep_record
 from chalklab.pipeline.sweeps.worker import PLAN, failure_note, run_job
 from chalklab.rules import enforce, whole
 
-MOST_FORKED_BYTES = 30_000_000  # of a prepared dataset, since each fork loads its own copy
+MAX_FORKED_BYTES = 30_000_000  # of a prepared dataset, since each fork loads its own copy
 
 
 def run_sweep(sweeper: Any) -> None:
@@ -97,7 +97,7 @@ def _compute_missing(project: Project, sweeper: Any, points: list[Point]) -> Non
 
 def _processes(tasks: list[dict[str, Any]]) -> int:
     largest = max(Path(task["data"]).stat().st_size for task in tasks)
-    return 1 if largest > MOST_FORKED_BYTES else min(usable_processes(), len(tasks))
+    return 1 if largest > MAX_FORKED_BYTES else min(usable_processes(), len(tasks))
 
 
 def _remove_leftovers(project: Project) -> None:

@@ -22,7 +22,7 @@ from chalklab.pipeline.sweeps.points import MODEL, PICTURE, RESULT, VALIDATION, 
 from chalklab.pipeline.sweeps.validation_rows import save_rows, validation_scores
 
 PLAN = "plan.yaml"
-MOST_IN_TITLE = 6
+MAX_IN_TITLE = 6
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
@@ -90,4 +90,4 @@ def _title(settings: RunSettings) -> str:
                 changed.append(f"{key}={value}")
             elif type(value) in (int, float):
                 numeric.append(f"{key}={value}")
-    return " ".join([settings.model_name, *(changed + numeric)[:MOST_IN_TITLE]])
+    return " ".join([settings.model_name, *(changed + numeric)[:MAX_IN_TITLE]])

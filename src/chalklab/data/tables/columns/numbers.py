@@ -24,7 +24,7 @@ _CODE = r"^(0[0-9]+|[0-9]{20,})$"  # as a number, this would lose digits
 _MONTH = re.compile(r"(0[1-9]|1[0-2])\.(19|20)[0-9]{2}")
 _PADDED = re.compile(r"[.,][1-9]0$")
 _NOT_SHORTEST = re.compile(r"[.,]\d+0$|\d[eE]|^-?0\d|^-0$")  # spellings such as 3.10, 1e3 and 01.5
-_MOST_VERSIONS, _MOST_CLASSES = 100, 1000
+_MAX_VERSIONS, _MAX_CLASSES = 100, 1000
 _SIGNIFICANCE = 1e-3  # of the test that other values lack their trailing zeros by chance
 _NEVER_IMPLIED = {*"%kKMaAbBcC"}  # 5 is not 5%, 5k or 5a, though among dollars it is $5
 
@@ -77,7 +77,7 @@ def _are_labels_as_written(column: RawColumn, values: np.ndarray) -> bool:
     """
     first = np.unique(values[:2000])
     is_whole = not np.any(first > np.floor(first))
-    if len(first) > (_MOST_CLASSES if column.is_target else _MOST_VERSIONS):
+    if len(first) > (_MAX_CLASSES if column.is_target else _MAX_VERSIONS):
         return False
     if is_whole and not column.is_target:
         return False
@@ -87,7 +87,7 @@ def _are_labels_as_written(column: RawColumn, values: np.ndarray) -> bool:
         if not is_one_each:
             column.reading.dialect_entries[SPELT_TARGET] = True
     twins = {text: text[:-1] for text in counts if _PADDED.search(text) and text[:-1] in counts}
-    if not twins or len(counts) > _MOST_VERSIONS or not column.has_repeats:
+    if not twins or len(counts) > _MAX_VERSIONS or not column.has_repeats:
         return False
     padded, short = (sum(map(counts.__getitem__, each)) for each in (twins, twins.values()))
     alone = sum(counts[t] for t in counts.keys() - twins.values() if re.search(r"[.,][1-9]$", t))
