@@ -61,4 +61,4 @@ def test_each_student_has_a_page_on_any_file_system():
     names = ["José", "Jose\u0301", "JOSÉ", "con", "a.", "a?"]
     write_results({name: Mark("knn", []) for name in names}, Path("marks"))
     pages = {folded(each.stem) for each in Path("marks/feedback").iterdir()}
-    assert pages == {"josé", "josé (2)", "josé (3)", "_con", "a_", "a_ (2)"}
+    assert pages == {"josé", "josé-2", "josé-3", "_con", "a_", "a_-2"}
