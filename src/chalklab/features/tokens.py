@@ -25,6 +25,7 @@ _SIGNED = regex.compile(
     r"|(?:(?:\p{L}{1,2}|\p{L}+\d+)-|\p{L}\*)(?![\p{L}\p{N}*-])|-\d++(?![\p{L}-]))"
 )
 SIGNS = "[+#*-]"
+_SIGN = re.compile(SIGNS)
 _EMOTICON = re.compile(r":-?[()](?![A-Za-z0-9])")
 
 # Soft hyphens, direction marks and their kin. A zero-width space does separate words.
@@ -88,7 +89,7 @@ def whole_words(text: str) -> list[str]:
     ["don't", 'split', 'हिन्दी', 'or', 'żółć', '2']
     """
     text = _DOTTED_I.sub("i", normalise(with_emoji(text.lower())))
-    return _WORD.findall(text) + (_SIGNED.findall(text) if re.search(SIGNS, text) else [])
+    return _WORD.findall(text) + (_SIGNED.findall(text) if _SIGN.search(text) else [])
 
 
 def lecture_words(text: str) -> list[str]:

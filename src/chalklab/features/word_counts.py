@@ -1,13 +1,13 @@
 """Counting words fast, with exactly the result of the tokenisers in `tokens`.
 
 Arrow cuts the texts at ASCII characters that no word can hold, and numbers the distinct pieces.
-A piece of plain ASCII is then a word already. Only the others go through the tokeniser, once
-each however often they occur.
+A piece of plain ASCII is then a word already, or several with hyphens. Only the others go through
+the tokeniser, once each however often they occur.
 """
 
 from collections.abc import Callable
 from functools import cache
-from itertools import chain, repeat
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -23,6 +23,8 @@ Tokeniser = Callable[[str], list[str]]
 Result = TypeVar("Result")
 
 BLOCK_CHARACTERS = 2**21
+# Such as e-mail, 555-0199, #tag and ----, in which no sign belongs to a word.
+_HYPHENATED = rf"^(?:{SIGNS}*|(?:{SIGNS}+[a-z]|[a-z0-9])(?:-*[a-z0-9])*)$"
 
 
 def count_all_words(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, sparse.csr_array]:
@@ -77,12 +79,21 @@ def _count_block(texts: list[str], tokenise: Tokeniser) -> tuple[pa.Array, spars
 
     is_word = _is_word(pieces.dictionary, tokenise)
     plain, others = np.flatnonzero(is_word), np.flatnonzero(~is_word)
-    inside = [tokenise(piece) for piece in pieces.dictionary.take(others).to_pylist()]
-    words = pa.concat_arrays(
-        [pieces.dictionary.take(plain), pa.array(chain.from_iterable(inside), pa.string())]
-    )
-    piece_of = np.concatenate([plain, others.repeat(np.fromiter(map(len, inside), np.intp))])
-    return words, counts[:, piece_of]
+    inside, source = _words_inside(pieces.dictionary.take(others), tokenise)
+    words = pa.concat_arrays([pieces.dictionary.take(plain), inside])
+    return words, counts[:, np.concatenate([plain, others[source]])]
+
+
+def _words_inside(pieces: pa.Array, tokenise: Tokeniser) -> tuple[pa.Array, NDArray[np.intp]]:
+    """Return the words of some pieces, and the piece that each is from."""
+    is_hyphenated = np.asarray(pc.match_substring_regex(pieces, _HYPHENATED))
+    hyphenated, others = np.flatnonzero(is_hyphenated), np.flatnonzero(~is_hyphenated)
+    split = pc.split_pattern_regex(pieces.take(hyphenated), f"{SIGNS}+")
+    tokenised = pa.array(map(tokenise, pieces.take(others).to_pylist()), split.type)
+    lists = pa.concat_arrays([split, tokenised])
+    words, source = lists.flatten(), np.concatenate([hyphenated, others])
+    kept = np.flatnonzero(pc.binary_length(words))
+    return words.take(kept), source[np.asarray(lists.value_parent_indices())[kept]]
 
 
 def _is_word(pieces: pa.Array, tokenise: Tokeniser) -> NDArray[np.bool_]:
