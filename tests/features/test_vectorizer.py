@@ -13,7 +13,7 @@ from chalklab.models import MentionClassifier, TextVectorizer, load_model, save_
 
 AWKWARD = [
     *"abcABC  019_'’.-=\n\t\0óŻßΣσİ½²٣·\u0301\u0338\u093f\u200c\u00ad\u200b\u00a0😀\ud800",
-    *"::)($€≠❤\ufe0f\u200d🇵🇱",
+    *"+#*--::)($€≠❤\ufe0f\u200d🇵🇱",
 ]
 
 
