@@ -26,3 +26,14 @@ def test_a_figure_drawn_through_pandas_follows_the_theme_alone(tmp_path):
     assert "#123456" in usual
     with mpl.rc_context({"axes.grid": True, "lines.linewidth": 9}):
         assert picture() == usual
+
+
+def test_an_item_does_not_draw_over_what_an_earlier_one_left_open(tmp_path):
+    def picture(folder, code):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "results.py").write_text(code)
+        items = run_items(tmp_path / folder, runs=SimpleNamespace(), seed=0, theme=Theme())
+        return items["growth"]["figures"]["growth.svg"]
+
+    sketch = "def sketch(item):\n    pd.Series([9, 0, 9]).plot()\n"
+    assert picture("after", sketch + RESULTS) == picture("alone", RESULTS)

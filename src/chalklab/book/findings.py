@@ -11,7 +11,7 @@ import pandas as pd
 
 from chalklab.authored import Mistake, importing_from
 from chalklab.book.item import Item, LeftOut, Runs
-from chalklab.book.plotting import default_style
+from chalklab.book.plotting import close, default_style
 from chalklab.evaluation.fitting import deterministic_fitting
 from chalklab.figures.chart import Figure
 from chalklab.figures.theme import Theme
@@ -52,6 +52,7 @@ def _run_item(name: str, function: ItemFunction, runs: Runs, seed: int) -> dict[
     the check unless their settings were changed.
     """
     item = Item(name, runs, seed, lectured=hasattr(function, "lectured"))
+    close("all")
     try:
         with deterministic_fitting():
             returned = function(item)

@@ -4,7 +4,7 @@ import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
@@ -22,6 +22,12 @@ def default_style(theme: Theme) -> Iterator[None]:
         yield
 
 
+def close(figure: Figure | Literal["all"]) -> None:
+    """Make pyplot forget a figure, or the next `plt.plot` would draw over it."""
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close(figure)
+
+
 def snapshot(drawn: Any, stamp: str) -> tuple[str, str]:
     """Return the SVG and the title of a figure, or of whatever belongs to one, such as its axes."""
     figure = getattr(drawn, "figure", None)
@@ -36,7 +42,6 @@ def snapshot(drawn: Any, stamp: str) -> tuple[str, str]:
         undated = {"Date": None, "Creator": None}
         figure.savefig(picture, format="svg", bbox_inches="tight", metadata=undated)
     footnote.remove()
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close(figure)  # or the next `plt.plot` would draw over it
+    close(figure)
     titles = [figure.get_suptitle(), *(axes.get_title() for axes in figure.axes)]
     return picture.getvalue(), next(filter(None, titles), "")
