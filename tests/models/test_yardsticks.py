@@ -61,6 +61,14 @@ def test_boosting_under_a_log_link_finds_means_that_add_up(loss, tmp_path):
     assert np.corrcoef(np.log(predicted), np.log(truth))[0, 1] > 0.95
 
 
+def test_boosting_does_not_diverge_on_amounts_of_many_magnitudes():
+    X = np.random.default_rng(0).normal(size=(800, 2))
+    y = np.exp(2 * X[:, 0])
+    predicted = LogLinkBoosting("gamma").fit(X[:400], y[:400]).predict(X[400:])
+    assert np.corrcoef(np.log(predicted), X[400:, 0])[0, 1] > 0.9
+    assert deviance(y[400:], predicted, 2).mean() < deviance(y, y * 0 + y.mean(), 2).mean() / 2
+
+
 @pytest.mark.parametrize("loss", ["poisson", "tweedie"])
 @pytest.mark.parametrize("events", [1, 12])
 def test_boosting_survives_a_few_events(loss, events):

@@ -19,6 +19,8 @@ from chalklab.rules import POSITIVE, one_of, whole
 
 MAX_BINS = 255  # scikit-learn's
 PILOT = {"max_iter": 15, "learning_rate": 0.2, "early_stopping": False}
+# The gamma loss has no curvature where y is far below the mean, so plain Newton steps diverge.
+GAMMA = {"loss": "gamma", "l2_regularization": 1.0}
 
 
 class BoostingClassifier(HistGradientBoostingClassifier, LikeliestClass):
@@ -95,7 +97,7 @@ class LogLinkBoosting(ChoosesLoss, RegressorMixin, Estimator):
         check_target(y, self._loss)
         mean = np.average(y, weights=weights)
         y, fitting_weights = y / mean, weights
-        settings = self.get_params() | {"loss": "gamma" if self._loss == "gamma" else "poisson"}
+        settings = self.get_params() | (GAMMA if self._loss == "gamma" else {"loss": "poisson"})
         # The validation rows, a tenth, must not take every target that is above 0.
         trees = HistGradientBoostingRegressor(**settings, early_stopping=np.count_nonzero(y) > 9)
         if self._loss == "tweedie":
