@@ -89,6 +89,15 @@ def test_a_note_names_the_models_for_which_a_table_is_too_wide():
     )
 
 
+def test_words_make_no_table_too_wide_for_models_that_do_not_count_them():
+    random = np.random.default_rng(0)
+    words = random.choice(["the", "parcel", "came", "on", "a", "Monday", "by", "van"], (2, 60, 6))
+    table = pd.DataFrame({f"remark {at}": map(" ".join, each) for at, each in enumerate(words)})
+    table[["x", "y"]] = random.normal(size=(60, 2))
+    found = chalklab.compare(table, "y", models=["additive", "forest"], folds=2)
+    assert set(found.models) == {"additive", "forest", "baseline"}
+
+
 def test_an_oversampled_rare_class_keeps_its_evidence():
     random = np.random.default_rng(0)
     ill = np.arange(400) < 100

@@ -150,6 +150,12 @@ class Inputs:
             )
         return max(width, 1) + words
 
+    def width_of(self, form: str | None) -> int:
+        """Return the number of features that a model of this input has to fit."""
+        if form == "native":
+            return len(self.roles)
+        return self.width - (len(self.texts) * MAX_WORDS if form == "typed" else 0)
+
     def _typed(self, encoder: TypedColumns, note: str = "") -> Encoding:
         width = len(encoder.roles)
         return Encoding(encoder, limits.MATRIX_CELLS // width, note, width)

@@ -137,8 +137,9 @@ def _candidate(
 ) -> Candidate | _Unsuitable:
     """Return the candidate, or why it does not suit."""
     problem = inputs.problem
-    case = next((each for each in entry.suits if _holds(each, inputs)), None)
-    excess = "" if case else _excess(entry, inputs)
+    declared = entry.input or config.get(INPUT)
+    case = next((each for each in entry.suits if _holds(each, inputs, declared)), None)
+    excess = "" if case else _excess(entry, inputs, declared)
     if not case and not excess:
         return _Unsuitable("the table meets none of the conditions under `suits` in its file")
     estimator = build(config, problem.settings.seed)
@@ -153,7 +154,7 @@ def _candidate(
         return _Unsuitable(
             "it takes no row weights, which a weight or an exposure needs", is_surprising=True
         )
-    form = entry.input or config.get(INPUT) or input_of(estimator) or "dense"
+    form = declared or input_of(estimator) or "dense"
     check(INPUT, form, one_of(*INPUTS))
     if (encoding := getattr(inputs, form)) is None:
         why = "it reads no free text" if inputs.texts else "it reads free text, and there is none"
@@ -187,24 +188,24 @@ def _check_grid(candidate: Candidate) -> None:
         check_estimator(model)
 
 
-def _excess(entry: Entry, inputs: Inputs) -> str:
+def _excess(entry: Entry, inputs: Inputs, form: str | None) -> str:
     """Say so if only the table's size keeps out a model that is meant for most tables."""
     for case in entry.suits:
         is_general = (case.max_features or GENERAL_FEATURES) >= GENERAL_FEATURES
-        if is_general and _holds(replace(case, max_features=None, max_classes=None), inputs):
-            if case.max_features and inputs.width > case.max_features:
-                return f"the table makes {inputs.width:,} features, over {case.max_features:,}"
+        if is_general and _holds(replace(case, max_features=None, max_classes=None), inputs, form):
+            if case.max_features and (width := inputs.width_of(form)) > case.max_features:
+                return f"the table makes {width:,} features, over {case.max_features:,}"
             return f"the target has {inputs.problem.task.outputs} classes, over {case.max_classes}"
     return ""
 
 
-def _holds(case: Condition, inputs: Inputs) -> bool:
+def _holds(case: Condition, inputs: Inputs, form: str | None) -> bool:
     return (
         case.metric in (None, inputs.problem.settings.metric)
         and (case.losses is None or inputs.problem.task.loss in case.losses)
         and case.has_text in (None, bool(inputs.texts))
         and case.only_text in (None, inputs.only_text)
-        and (case.max_features is None or inputs.width <= case.max_features)
+        and (case.max_features is None or inputs.width_of(form) <= case.max_features)
         and (case.max_classes is None or inputs.problem.task.outputs <= case.max_classes)
         and (case.names_labels is None or case.names_labels == _names_its_labels(inputs))
     )
