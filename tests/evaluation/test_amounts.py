@@ -70,6 +70,8 @@ def compared(table, **options):
         ("Počet škod", lambda r: r.choice(3, ROWS, p=[0.9, 0.08, 0.02]), "counts", 1),
         ("y", lambda r: r.choice([0, 50, 100, 500], ROWS, p=[0.7, 0.1, 0.1, 0.1]), "amounts", 1.5),
         ("y", lambda r: r.choice([0, 1, 2, 99], ROWS, p=[0.7, 0.2, 0.07, 0.03]), "classes", 0),
+        ("y", lambda r: np.r_[52, r.geometric(0.65, ROWS - 1).clip(max=7) - 1], "counts", 1),
+        ("y", lambda r: np.r_[66, r.choice(2, ROWS - 1)], "classes", 0),
         ("y", lambda r: r.lognormal(5, 1, ROWS) - 30, "amounts", 0),
         ("Class", lambda r: r.choice(15, ROWS), "classes", 0),
         ("Marktanteil", lambda r: r.uniform(20, 80, ROWS), "shares", 0),
@@ -88,6 +90,12 @@ def test_the_kind_of_target_is_recognised(random, name, draw, task, power):
     assert (found.name, found.power) == (task, power)
     assert (found.metric == "deviance") == bool(power)
     assert found.metric != "mae"
+
+
+@pytest.mark.filterwarnings("error")
+def test_amounts_need_no_numeric_column(random):
+    table = pd.DataFrame({"shop": list("ab") * 128, "y": random.lognormal(6, size=256).round()})
+    assert problem_of(table).task.name == "amounts"
 
 
 def test_a_skewed_column_with_even_noise_does_not_make_amounts(random):
@@ -362,6 +370,28 @@ def test_autocorrelated_errors_make_time_order_the_default(random):
     milliseconds = table.pop("when").astype("datetime64[ms]").astype("int64")
     problem = problem_of(table.assign(timestamp=milliseconds))
     assert (problem.settings.time, list(problem.roles)) == ("timestamp", ["x"])
+
+
+def test_dates_outside_a_drifting_period_are_guesses(random):
+    table = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=ROWS)})
+    table = table.assign(x=random.normal(size=ROWS), y=random.normal(size=ROWS))
+    new = pd.DataFrame({"day": ["2021-12-01", "2022-06-01", "2023-06-30"], "x": 0.0})
+    assert compared(table).best.answers(new)["warning"].isna().all()
+    table["y"] += 3 * np.sin(np.arange(ROWS) / 150)
+    result = compared(table)
+    assert any("'y' drifts along 'day'" in note for note in result.notes)
+    answers = result.best.answers(new, interval=0.9)
+    assert list(answers["warning"] == "outside the period of training: day") == [True, False, True]
+    assert list(answers["low"].isna()) == [True, False, True]
+    # Later rows were scored, so the errors do speak for them.
+    for result in compared(table, time="day"), compared(table[:400], test=table[400:]):
+        assert result.best.answers(new)["warning"].isna().all()
+
+
+def test_a_season_that_came_again_is_no_drift(random):
+    days = pd.date_range("2020-01-01", periods=ROWS, freq="2D")
+    y = 5 * np.sin(days.day_of_year / 365 * 2 * np.pi) + random.normal(size=ROWS)
+    assert not problem_of(pd.DataFrame({"day": days, "y": y})).findings.drifting
 
 
 def test_each_shop_may_drift_by_itself(random):

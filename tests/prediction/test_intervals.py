@@ -44,6 +44,18 @@ def test_coverage_holds_overall_and_in_the_noisiest_third(name):
     assert is_held[np.argsort(deviation)[-2000:]].mean() > 0.83
 
 
+def test_a_calm_last_period_does_not_narrow_the_intervals():
+    random, periods = np.random.default_rng(0), np.arange(600) // 30
+    rows, roles = pd.DataFrame({"day": np.arange(600.0)}), {"day": "number"}
+    widths = []
+    for _ in range(40):
+        errors = random.normal(size=20)[periods] + random.normal(0, 0.3, 600)
+        calibration = calibrate(rows, roles, errors, 0 * errors, clusters=periods)
+        widths += list(half_widths(calibration, 0.9, rows[-1:] + 30, np.zeros(1)))
+    later = abs(random.normal(0, np.hypot(1, 0.3), (1000, 1)))
+    assert np.mean(later <= widths) > 0.84  # 0.77 if each row counts alone
+
+
 def test_few_rows_give_the_conformal_order_statistic():
     errors = np.arange(1.0, 20)
     calibration = calibrate(pd.DataFrame(index=range(19)), {}, errors, np.zeros(19))

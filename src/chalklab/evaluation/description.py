@@ -26,7 +26,7 @@ def describe(problem: Problem, dataset: Dataset) -> dict[str, Any]:
     optional = {
         "codes": problem.findings.codes,
         "identifiers": _identifiers(problem, dataset.table) if dataset.kind == "table" else [],
-        "profile": profile_of(training, problem.roles),
+        "profile": profile_of(training, problem.roles, problem.findings.drifting),
         "weight": settings.weight,
         "frequency": settings.frequency,
         "counts": problem.task.name == COUNTS,
@@ -51,6 +51,7 @@ def describe_errors(problem: Problem, rows: Indices, found: Predictions) -> dict
         weights=weights * (effective_sample_size(weights) / weights.sum()),
         counts=problem.task.name == COUNTS,
         exposure=None if problem.exposure is None else problem.exposure[rows],
+        clusters=problem.scored(rows).clusters,
     )
     return {"errors": errors}
 

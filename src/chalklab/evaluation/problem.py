@@ -28,6 +28,7 @@ class Findings:
     warnings: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     leaks: list[str] = field(default_factory=list)  # columns
+    drifting: list[str] = field(default_factory=list)  # dates along which the target drifts
     codes: dict[str, list[float]] = field(default_factory=dict)  # column -> its codes for no value
 
 

@@ -14,6 +14,7 @@ from chalklab.spelling import source_column
 
 ALL_EMPTY = "every cell is empty"
 FAR = "far outside the training data"
+DRIFT = "outside the period of training"
 GAP = "empty where training had no gap"
 UNSEEN = "category not seen in training"
 MARGIN = 0.5  # of a range's width: a value this far beyond either end is far outside
@@ -67,8 +68,8 @@ def _unusual(column: pd.Series, known: Any) -> Iterator[tuple[str, Any]]:
     if "range" in known:
         (low, high), is_plain = known["range"], column.dtype in (np.float64, np.int64)
         values = column.to_numpy() if is_plain else as_measurements(column)
-        margin = MARGIN * (high - low)
-        yield FAR, (values < low - margin) | (values > high + margin)
+        reason, margin = (DRIFT, 0) if known.get("drifts") else (FAR, MARGIN * (high - low))
+        yield reason, (values < low - margin) | (values > high + margin)
     if "categories" in known:
         codes, values = pd.factorize(column)
         is_unseen = ~np.isin(category_hashes(values.tolist()), known["categories"])

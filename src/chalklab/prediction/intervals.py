@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chalklab.arrays import Floats
+from chalklab.arrays import Floats, Indices
 from chalklab.errors import SettingError
 from chalklab.features.roles import (
     TEXT,
@@ -45,20 +45,21 @@ def calibrate(
     weights: Floats | None = None,
     counts: bool = False,
     exposure: Floats | None = None,
+    clusters: Indices | None = None,
 ) -> dict[str, Any]:
     """Return what `half_widths` needs, as plain values, from rows that the model had not seen.
 
     `weights` sum to the effective number of rows. `predicted` is on the target's own scale, so it
-    includes any `exposure`.
+    includes any `exposure`. Errors may be correlated within `clusters`, such as periods of time.
     """
     weights = np.ones(len(actual)) if weights is None else weights
+    clusters = np.arange(len(actual)) if clusters is None else clusters
     if not (is_kept := weights > 0).all():
-        table, actual, predicted, weights = (
-            v[is_kept] for v in (table, actual, predicted, weights)
-        )
+        table, clusters = table[is_kept], clusters[is_kept]
+        actual, predicted, weights = (v[is_kept] for v in (actual, predicted, weights))
     if not len(actual):
         return {}
-    ratios, terms = _ratios(table, roles, np.abs(actual - predicted), predicted, weights)
+    ratios, terms = _ratios(table, roles, np.abs(actual - predicted), predicted, weights, clusters)
     calibration = _order_statistics(ratios, weights) | {"terms": terms}
     if counts or exposure is not None:
         edge = np.quantile(predicted, 1 - RISKIEST, weights=weights, method="inverted_cdf")
@@ -74,6 +75,7 @@ def _ratios(
     errors: Floats,
     predicted: Floats,
     weights: Floats,
+    clusters: Indices,
 ) -> tuple[Floats, list[dict[str, Any]]]:
     """Return each error over its cross-fitted spread, and the terms of the log of the spread."""
     if not errors.any():
@@ -83,7 +85,7 @@ def _ratios(
     columns += _screened_columns(table, roles, relative)
     design = np.hstack([each.design for each in columns])
     # A term must do better than the best of so many would by chance.
-    threshold = 2 * math.log(6 * (len(roles) + 1))
+    threshold = 2 * math.log(6 * (len(roles) + 1)) * _design_effect(relative, clusters)
     for fold in range(min(FOLDS, len(errors))):
         rest = np.arange(len(errors)) % FOLDS != fold
         if relative[rest].any():
@@ -93,6 +95,14 @@ def _ratios(
     parts = np.split(slopes, np.cumsum([each.design.shape[1] for each in columns])[:-1])
     terms = [each.term(part) for each, part in zip(columns, parts, strict=True) if part.any()]
     return errors * np.exp(intercept) / spread, terms
+
+
+def _design_effect(errors: Floats, clusters: Indices) -> float:
+    """Return how many rows count as one. A calm month is one piece of luck, and not thirty."""
+    deviations = np.minimum(errors, _LARGEST_RATIO)
+    deviations -= deviations.mean()
+    sums = np.bincount(clusters, deviations)
+    return max(float(sums @ sums / (deviations @ deviations or 1)), 1)
 
 
 def _order_statistics(ratios: Floats, weights: Floats) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What a model's file keeps of its training columns: a typical value and a range, and no row."""
 
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -22,11 +22,14 @@ GAP_LABELS = ["None", "NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null"]
 OPEN_ROWS, OPEN_FRACTION = 30, 0.05
 
 
-def profile_of(table: pd.DataFrame, roles: Mapping[str, str]) -> Profile:
+def profile_of(
+    table: pd.DataFrame, roles: Mapping[str, str], drifting: Collection[str] = ()
+) -> Profile:
     """Summarise each column. Dates are measured in days, and durations in seconds."""
     profile: dict[str, dict[str, Any]] = {}
     for name, column in table.items():
         profile[name] = {} if column.hasnans else {"complete": True}
+        profile[name] |= {"drifts": True} if name in drifting else {}
         if roles[name] != TEXT and column.count():
             is_number = is_measured(column, roles[name])
             profile[name] |= _of_measurements(column) if is_number else _of_categories(column)

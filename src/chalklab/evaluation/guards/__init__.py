@@ -36,6 +36,7 @@ GUARDS = (
     targets.choose_kind,
     columns.correct_roles,
     time_order.find_time_order,
+    time_order.find_drift,
     rows.drop_incomplete,
     weights.note_weights,
     columns.flag_leaks,

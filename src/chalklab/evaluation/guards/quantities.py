@@ -17,6 +17,7 @@ from chalklab.features.roles import NUMBER, is_whole
 
 SKEWED_AMOUNTS, SKEWED_COUNTS = 1.0, 0.5
 TYPICAL_COUNT = 50  # at most, or whole numbers are more likely an amount such as a price
+MAX_SMALL_COUNT, MAX_FAR = 30, 0.005  # and the share of the rows beyond it
 MAX_REFUNDS = 0.2  # of the rows of an amount
 RARE = 0.02  # of the rows, for the largest of a few counts
 MIN_MEAN = 1e-3  # of the mean target
@@ -28,8 +29,10 @@ def are_small_counts(y: Floats, name: str) -> bool:
     Counts start near 0, spread at least as Poisson's do, and thin out until no row is left. Codes
     and ratings stop while their last value is still common.
     """
-    if y.min() < 0 or y.max() > 30 or names.hints_at(name, names.CLASS):
+    is_far = y > MAX_SMALL_COUNT  # a long tail may have a few such rows
+    if y.min() < 0 or is_far.mean() > MAX_FAR or names.hints_at(name, names.CLASS):
         return False
+    y = y[~is_far]
     sizes = np.bincount(y.astype(np.intp))
     if np.count_nonzero(sizes) < 3:
         return False
@@ -151,7 +154,10 @@ def _are_amounts(draft: Draft, y: Floats) -> bool:
         return False
     rows = spaced_rows(len(y))
     numbers = [name for name, role in draft.roles.items() if role == NUMBER]
-    residuals = residuals_of(y[rows], basis_of(standardised(draft.train[numbers].iloc[rows])))
+    basis = basis_of(standardised(draft.train[numbers].iloc[rows]))
+    if basis.shape[1] == 1:  # no column could explain it
+        return True
+    residuals = residuals_of(y[rows], basis)
     if residuals.std() < 1e-6 * y.std():
         return False
     growth = pd.Series(np.abs(residuals)).corr(pd.Series(y[rows] - residuals), method="spearman")
