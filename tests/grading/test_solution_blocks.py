@@ -66,6 +66,36 @@ def test_a_value_that_follows_from_a_solution_is_not_shown(sources, is_shown):
     assert bool(without_solutions(notebook).cells[-1].outputs) == is_shown
 
 
+@pytest.mark.parametrize("metadata", [{"nbgrader": {"solution": True}}, {"tags": ["solution"]}])
+@pytest.mark.parametrize(
+    "cell",
+    [
+        new_code_cell("secret = 1\n### BEGIN HIDDEN TESTS\nassert secret\n### END HIDDEN TESTS"),
+        new_code_cell("# YOUR CODE HERE\nsecret = 1"),
+        new_markdown_cell("A secret\n=== BEGIN MARK SCHEME ===\n1\n=== END MARK SCHEME ==="),
+    ],
+)
+def test_an_answer_without_a_solution_block_goes_whatever_else_it_has(cell, metadata):
+    student = without_solutions(new_notebook(cells=[cell | {"metadata": metadata}]))
+    assert "secret" not in json.dumps(student)
+    assert "HERE" in student["cells"][0]["source"]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [printing("!cat helper.py", FUNCTION)],
+        [printing("f??", "def f(x):\n  ### BEGIN SOLUTION\n  return 7\n  ### END SOLUTION")],
+        [
+            new_code_cell("def f(x):\n  return 7", metadata={"nbgrader": {"solution": True}}),
+            printing("f??", "Source:\ndef f(x):\n  return 7"),
+        ],
+    ],
+)
+def test_a_listing_of_a_module_or_of_a_short_solution_is_not_shown(cells):
+    assert without_solutions(new_notebook(cells=cells)).cells[-1].outputs == []
+
+
 @pytest.mark.parametrize("source", ["### BEGIN SOLUTION\nx = 1", "x = 1\n### END SOLUTION"])
 def test_a_block_with_one_end_is_refused_and_not_published(source):
     with pytest.raises(ChalklabError, match=r"cell 2: \w+ SOLUTION has no"):

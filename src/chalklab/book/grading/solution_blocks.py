@@ -27,9 +27,9 @@ def without_solutions(
 ) -> Any:
     """Return a copy of a notebook of nbformat 4, with the same cells in the same order.
 
-    A solution block becomes a prompt, as does a whole cell that nbgrader's metadata calls an
-    answer. Hidden tests and mark schemes are removed. Outputs go too, if their cell was changed or
-    uses a value that comes from a solution, or if they quote a removed line.
+    A solution block becomes a prompt, as does a whole cell that nbgrader's metadata or a tag calls
+    one. Hidden tests and mark schemes are removed. Outputs go too, if their cell was changed or
+    uses a value that comes from a solution, or if they quote a block.
     """
     notebook = deepcopy(notebook)
     removed: list[str] = []
@@ -38,11 +38,13 @@ def without_solutions(
         is_code, source = cell["cell_type"] == "code", "".join(cell["source"])
         prompt = [f"# {code_prompt}", "raise NotImplementedError()"] if is_code else [text_prompt]
         try:
-            kept, blocks = _split(source, prompt, is_code)
+            kept, blocks, has_prompt = _split(source, prompt, is_code)
         except ChalklabError as error:
             raise ChalklabError(f"cell {number}: {error}") from None
-        marking = cell.get("metadata", {}).get("nbgrader", {})
-        if marking.get("solution") and not blocks:
+        metadata = cell.get("metadata", {})
+        marking = metadata.get("nbgrader", {})
+        is_answer = marking.get("solution") or "solution" in (metadata.get("tags") or [])
+        if is_answer and not has_prompt:
             kept, blocks = "\n".join(prompt), [source]
         if is_code:
             origin = solved.visit(source, number, partial(_sets_a_result, kept))
@@ -56,15 +58,16 @@ def without_solutions(
         removed += blocks
     if removed:
         notebook.get("metadata", {}).pop("widgets", None)  # their saved state holds outputs
-        _clear_quotations(notebook["cells"], removed)
+    _clear_quotations(notebook["cells"], removed)
     return notebook
 
 
-def _split(source: str, prompt: list[str], is_code: bool) -> tuple[str, list[str]]:
-    """Return what students see of a cell, and the blocks that were taken out."""
+def _split(source: str, prompt: list[str], is_code: bool) -> tuple[str, list[str], bool]:
+    """Return what students see of a cell, the blocks taken out, and whether one was a solution."""
     kept: list[str] = []
     blocks: list[list[str]] = []
     inside: list[str] = []  # the kinds of the blocks that are open
+    has_prompt = False
     for line in source.splitlines():
         visible = line if is_code else re.sub(r"`[^`]*`", "code", line)
         marker = _MARKER.fullmatch(visible) or _MARKER_IN_LINE.search(visible)
@@ -80,10 +83,11 @@ def _split(source: str, prompt: list[str], is_code: bool) -> tuple[str, list[str
             blocks.append([])
             indent = line[: len(line) - len(line.lstrip())]
             kept += [indent + each for each in prompt if kind == "SOLUTION"]
+            has_prompt |= kind == "SOLUTION"
         inside.append(kind)
     if inside:
         raise ChalklabError(f"BEGIN {inside[-1]} has no END in the same cell.")
-    return "\n".join(kept), ["\n".join(block) for block in blocks]
+    return "\n".join(kept), ["\n".join(block) for block in blocks], has_prompt
 
 
 def _sets_a_result(kept: str, statement: Statement) -> bool:
@@ -92,10 +96,11 @@ def _sets_a_result(kept: str, statement: Statement) -> bool:
 
 
 def _clear_quotations(cells: list[Any], removed: list[str]) -> None:
-    """Tracebacks, warnings and `inspect.getsource` show lines of code."""
+    """Tracebacks, warnings and `inspect.getsource` show lines of code, also a module's."""
     visible = _without_spaces("".join("".join(cell["source"]) for cell in cells))
-    lines = {_without_spaces(line) for block in removed for line in block.splitlines()}
+    lines = {_without_spaces(line) for block in removed for line in [block, *block.splitlines()]}
     secret = [line for line in lines if len(line) >= _SHORTEST_QUOTE and line not in visible]
+    secret += ["BEGINSOLUTION", "BEGINHIDDENTEST", "BEGINMARKSCHEME"]
     for cell in cells:
         outputs = cell.get("outputs", [])
         text = "".join(_strings(outputs))
