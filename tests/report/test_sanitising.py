@@ -19,6 +19,9 @@ LINK = '<a href="https://b.example/c.png">https://b.example/c.png</a>'
         '<a href="data:text/html,attack()">a</a>',
         "<svg><script>attack()</script></svg>",
         '<p style="background: url(//attack.example); position: fixed">a</p>',
+        r'<p style="background: u\72l(//attack.example)">a</p>',
+        "<p style='background-image: image-set(\"//attack.example\" 1x)'>a</p>",
+        '<p style="background: linear-gradient(red, red), URL(//attack.example)">a</p>',
         "<style>@import '//attack.example';</style>",
         '<meta http-equiv="refresh" content="0; url=//attack.example">',
         '<img src="ht\ntp://attack.example/a.png">',
@@ -39,6 +42,8 @@ def test_no_tag_keeps_a_script_or_a_remote_address(html):
         '<img src="data:image/png;base64,AA" width="50%">',
         '<center><font color="red">a</font></center>',
         '<span style="color:red">a</span>',
+        '<p style="color:white;background:navy">a</p>',
+        '<p style="background:linear-gradient(90deg, #d65f5f 30%, transparent 30%)">a</p>',
     ],
 )
 def test_what_notebooks_use_is_kept(html):

@@ -18,7 +18,7 @@ _UNSEEN = {
     *("picture", "section", "source", "style", "title"),
 }
 _ATTRIBUTES = {
-    "*": {"align", "id", "style", "title"},
+    "*": {"align", "bgcolor", "id", "style", "title"},
     "a": {"href", "name"},
     "details": {"open"},
     "font": {"color", "size"},
@@ -35,8 +35,9 @@ _CLASSES = {
     "span": {"placeholder"},
     "table": {"dataframe"},
 }
-# None of these takes an address, or can lay an element over the page.
+# None of these can lay an element over the page.
 _STYLES = {
+    *("background", "background-image"),
     *("background-color", "border", "border-radius", "clear", "color", "display", "float"),
     *("font-family", "font-size", "font-style", "font-weight", "height", "max-width"),
     *("text-align", "text-decoration", "vertical-align", "white-space", "width"),
@@ -46,6 +47,8 @@ _STYLES = {
         for side in ("", "-top", "-right", "-bottom", "-left")
     ),
 }
+# In a style, only a function can take an address, and an escape could hide its name.
+_MAY_FETCH = re.compile(r"\\|(?<!rgb)(?<!rgba)(?<!hsl)(?<!hsla)(?<!calc)(?<!gradient)\(", re.I)
 _ABSOLUTE = re.compile(r"(?!attachment:)[a-z][a-z\d+.-]*:|[/\\]{2}", re.IGNORECASE)
 
 
@@ -141,6 +144,8 @@ def _start_tag(tag: str, attributes: dict[str, str]) -> str:
 def _vetted(tag: str, name: str, value: str) -> str | None:
     """Only a picture may be a data address, and a picture is never fetched."""
     bare = re.sub(r"[\0- ]", "", value).lower()  # as a browser reads an address
+    if name == "style":
+        return ";".join(each for each in value.split(";") if not _MAY_FETCH.search(each))
     if name == "src":
         return value if bare.startswith("data:image/") or is_local(bare) else None
     return None if name == "href" and bare.startswith("data:") else value
