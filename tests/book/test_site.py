@@ -51,6 +51,7 @@ def text_of(html):
         (code("", shown({})), "&lt;its repr&gt;"),
         (code("", shown({"text/html": TABLE})), '<table class="dataframe"><tbody><tr><td>7<'),
         (code("", shown({"text/html": STYLED})), '<td style="color:red">7<'),
+        (code("", shown({"text/html": TABLE.replace("7", "$x^2$")})), 'aria-label="x^2"'),
         (code("", shown({"text/latex": "$x^2$"})), 'aria-label="x^2"'),
         (code("", shown({"text/markdown": "*a*"})), "<em>a</em>"),
         (code("", shown({"application/json": {"k": 1}})), "&#34;k&#34;: 1"),
@@ -201,6 +202,46 @@ def test_students_get_the_data_and_no_solution(typeset):
     assert student[1] == cells[1] | {"source": cells[1]["source"].replace("../", "")}
     assert student[2]["source"].startswith("# SEM NAPIŠTE")
     assert (site / "lab/helper.py").read_text("utf-8").startswith("given = 1\n")
+
+
+def test_what_is_removed_from_the_page_is_nowhere_in_the_site(typeset):
+    removed = {"tags": ["remove-cell"]}
+    cells = [
+        prose("# Lab"),
+        prose("The secret of the exam.", metadata=removed),
+        code("import math", printed("secret"), **removed),
+        code("open('secret.csv')", **removed),
+        code("math.pi", printed("secret"), tags=["remove-output"]),
+    ]
+    difference = {"stored": "secret", "today": "3"}
+    verdict = {"id": "lab.cell-5", "cell": 5, "status": "changed", "differences": [difference]}
+    files = {"lab/lecture.ipynb": cells, "lab/secret.csv": "secret"}
+    site = typeset(files, claims={"lab": [verdict]}).root / "site"
+    assert [name for name in files_below(site) if b"secret" in (site / name).read_bytes()] == []
+    student = json.loads((site / "lab/student.ipynb").read_bytes())["cells"]
+    assert [cell["source"] for cell in student] == ["# Lab", "import math", "math.pi"]
+
+
+@pytest.mark.parametrize(
+    ("above", "removed", "below", "are_kept"),
+    [
+        ("", ["root = '.'", "rows = open(root)"], "rows", True),
+        ("def show():\n    print(rows)", ["rows = 3"], "show()", True),
+        ("rows = [1]", ["rows.append(2)"], "rows", True),
+        ("", ["rows = 3"], "### BEGIN SOLUTION\nrows + 1\n### END SOLUTION", True),
+        ("import sys", ["sys.path.append('code')", "%matplotlib inline"], "import helper", True),
+        ("", ["right = 3"], "### BEGIN HIDDEN TESTS\nright\n### END HIDDEN TESTS", False),
+        ("def area(r):\n    ...", ["def area(r):\n    return r * r"], "area(2)", False),
+        ("best = ...  # fill in", ["best = 3"], "assert best", False),
+        ("import math", ["import math\nx = math.pi"], "x = math.e\nx", False),
+        ("rows = 3", ["assert rows == 3", "# Ask about rows in the exam."], "rows", False),
+    ],
+)
+def test_students_get_removed_code_only_as_set_up(typeset, above, removed, below, are_kept):
+    cells = [code(above), *(code(each, tags=["remove-cell"]) for each in removed), code(below)]
+    student = typeset({"lab/lecture.ipynb": cells}).root / "site/lab/student.ipynb"
+    sources = [cell["source"] for cell in json.loads(student.read_bytes())["cells"]]
+    assert sources[1:-1] == (removed if are_kept else [])
 
 
 def test_a_file_that_the_notebook_does_not_use_is_not_published(typeset):

@@ -198,3 +198,32 @@ def test_a_formula_carries_no_script_and_a_value_no_markup(markdown):
 def test_headings_are_not_sought_in_code_or_formulas():
     text = "# One $x$\n```\n# no\n```\n$$\n# no\n$$\n\n### Two ##"
     assert headings(text) == [(0, 1, "One $x$"), (8, 3, "Two")]
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("$x^2$ and $k$th", "⟦x^2⟧ and ⟦k⟧th"),
+        (r"R$^2$, CO$_2$, $ \beta $", r"R⟦^2⟧, CO⟦_2⟧, ⟦\beta⟧"),
+        (r"\(a &lt; b\) &lt;i&gt;", "⟦a < b⟧ <i>"),
+        ("$$a = b$$", '<span class="equation">⟦a = b⟧</span>'),
+    ],
+)
+def test_an_html_output_has_formulas(markdown, text, shown):
+    assert sketch(markdown.output(f"<p>{text}</p>")) == f"<p>{shown}</p>"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("$5-$10", "5$/10$", "$AAPL and $MSFT", "$AAPL/$MSFT", "$$ - $$$", "$$$$", "US$ or A$"),
+        *(
+            r"$\unknown$ &lt;i&gt;",
+            "<code>$x$</code>",
+            "<b>$5</b><b>x$</b>",
+            '<b title="$x$">a</b>',
+        ),
+    ],
+)
+def test_data_in_an_html_output_stay_text(markdown, text):
+    assert markdown.output(text) == text

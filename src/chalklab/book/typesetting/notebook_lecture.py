@@ -29,6 +29,7 @@ from chalklab.book.typesetting.language import Language
 from chalklab.book.typesetting.lecture_files import LectureFiles, WrittenLink
 from chalklab.book.typesetting.markdown import BlockParser, highlighted
 from chalklab.book.typesetting.outputs import image_address, output_blocks
+from chalklab.book.typesetting.removed_cells import cell_tags
 from chalklab.book.typesetting.student_copy import for_students, student_copy
 from chalklab.claims.statuses import REPRODUCED
 from chalklab.errors import ChalklabError
@@ -36,7 +37,6 @@ from chalklab.files import files_below
 from chalklab.notebooks.reading import Notebook
 from chalklab.report.markdown import FormulaCache, Markdown, typeset
 from chalklab.report.pages import PICTURE_TYPES, address
-from chalklab.report.sanitising import sanitise
 
 Json = Mapping[str, Any]
 
@@ -74,7 +74,7 @@ def read_notebook_lecture(
 
 
 class _NotebookReader:
-    """It sees only the students' copy, so no page can show a solution."""
+    """It sees only the students' copy, so no page can show a solution or a removed output."""
 
     parser: BlockParser
     number: int  # of the cell that is being read, from 1
@@ -87,7 +87,7 @@ class _NotebookReader:
         self.files, self.say = files, say
         self.pictures: dict[str, Path] = {}  # the files that the page shows, by relative path
         is_whole = [*map(eq, notebook["cells"], self.notebook["cells"])]
-        # What differs in a cell with a solution would give the answer away.
+        # What differs in a cell with a solution, or a removed one, would give it away.
         self.claims = [
             each if is_whole[each["cell"] - 1] else {key: each[key] for key in _BARE_VERDICT}
             for each in claims
@@ -131,7 +131,7 @@ class _NotebookReader:
         return Picture(found, name)
 
     def _blocks(self, cell: Json) -> list[Block]:
-        source, tags = "".join(cell["source"]), _tags(cell)
+        source, tags = "".join(cell["source"]), cell_tags(cell)
         shown: list[Block] = []
         if "remove-cell" in tags:
             pass
@@ -162,10 +162,7 @@ class _NotebookReader:
             yield FoldBlock([code], self.say("code")) if "hide-input" in tags else code
 
     def _outputs(self, cell: Json, tags: set[str]) -> list[Block]:
-        def html(text: str) -> Markup:
-            return sanitise(text, lambda name: self.picture(unquote(name)).address, self.files.link)
-
-        outputs = [] if "remove-output" in tags else cell.get("outputs", [])
+        outputs, html = cell.get("outputs", []), self.parser.markdown.output
         blocks = list(output_blocks(outputs, self._markdown, html, self.say))
         is_folded = blocks and "hide-output" in tags
         return [FoldBlock(blocks, self.say("output"))] if is_folded else blocks
@@ -174,14 +171,6 @@ class _NotebookReader:
 def _slide_type(cell: Json) -> str:
     kind = (cell.get("metadata", {}).get("slideshow") or {}).get("slide_type")
     return kind if kind in (*_STARTS, *_OFF_SLIDES) else "-"
-
-
-def _tags(cell: Json) -> set[str]:
-    """Return Jupyter Book's tags. What JupyterLab has collapsed counts as hidden."""
-    metadata = cell.get("metadata", {})
-    collapsed = {"source_hidden": "hide-input", "outputs_hidden": "hide-output"}
-    tags = {tag for key, tag in collapsed.items() if metadata.get("jupyter", {}).get(key)}
-    return tags | {str(tag).replace("_", "-") for tag in metadata.get("tags", [])}
 
 
 def _take_title(cells: list[list[Block]]) -> Markup:

@@ -42,7 +42,7 @@ def output_blocks(
     html: Callable[[str], Markup],
     say: Language,
 ) -> Iterator[Block]:
-    """`markdown` parses Markdown or LaTeX, and `html` sanitises HTML."""
+    """`markdown` parses Markdown or LaTeX, and `html` sanitises and typesets HTML."""
     for stream, run in groupby(outputs, lambda output: output.get("name")):
         if stream:
             yield from _text("".join("".join(each["text"]) for each in run), stream)

@@ -11,6 +11,7 @@ from typing import Any
 from chalklab.authored import short_path
 from chalklab.book.grading.solution_blocks import without_solutions
 from chalklab.book.typesetting.language import Language
+from chalklab.book.typesetting.removed_cells import empty_removed_cells, is_emptied
 from chalklab.errors import ChalklabError
 from chalklab.notebooks.reading import Notebook, read_notebook
 from chalklab.notebooks.scratch import named_files
@@ -69,9 +70,11 @@ def student_copy(
 def for_students(notebook: Mapping[str, Any], path: Path, say: Language) -> Notebook:
     prompts = (say(key).unescape() for key in ("code_prompt", "text_prompt"))
     try:
-        return without_solutions(notebook, *prompts)
+        copy = without_solutions(notebook, *prompts)
     except ChalklabError as error:
         raise ChalklabError(f"{short_path(path)}, {error}") from None
+    empty_removed_cells(copy, notebook)
+    return copy
 
 
 def published_content(file: Path, say: Language) -> bytes:
@@ -130,4 +133,5 @@ def _source(cell: Mapping[str, Any]) -> str:
 
 
 def _as_json(notebook: Notebook) -> bytes:
+    notebook = notebook | {"cells": [cell for cell in notebook["cells"] if not is_emptied(cell)]}
     return f"{json.dumps(notebook, indent=1, ensure_ascii=False, sort_keys=True)}\n".encode()

@@ -1,6 +1,6 @@
 """Finding the formulas in Markdown. As in Jupyter, they are lifted out before it is parsed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import regex
@@ -36,6 +36,19 @@ _FORMULA = regex.compile(
     regex.DOTALL | regex.MULTILINE | regex.VERBOSE,
 )
 
+# An output holds data, where most dollars are money, as in "5$/10$" or "$AAPL and $MSFT".
+_FORMULA_IN_DATA = regex.compile(
+    r"""
+    (?<!\$) \$\$ (?= [^$]* [\\=^_] ) (?<display> [^$]++ ) \$\$
+    | (?<! [\\$] ) \$ (?= [^$]* [\\^] ) (?<inline> [^$]++ ) \$
+    | (?: (?<! [\w\\$] ) | (?= \$_ ) ) \$ (?!\s) (?<inline> [^$]++ ) (?<= [\w})\]|'*] ) \$ (?!\d)
+    | \\\[ (?<display> .+? ) \\\]
+    | \\\( (?<inline> .+? ) \\\)
+    | (?<display> \\begin\{ (?<kind> [A-Za-z]+ \*? ) \} .+? \\end\{ \g<kind> \} )
+    """,
+    regex.DOTALL | regex.VERBOSE,
+)
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -57,3 +70,13 @@ def replace_formulas(text: str, replacement: Callable[[Formula], str]) -> str:
         return replacement(Formula(found[0], latex, display=bool(found["display"])))
 
     return _FORMULA.sub(replace, text)
+
+
+def split_at_formulas(text: str) -> Iterator[str | Formula]:
+    """Yield the plain parts and the formulas of a text in an HTML output."""
+    end = 0
+    for found in _FORMULA_IN_DATA.finditer(text):
+        yield text[end : found.start()]
+        yield Formula(found[0], found["display"] or found["inline"], bool(found["display"]))
+        end = found.end()
+    yield text[end:]

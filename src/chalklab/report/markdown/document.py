@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from html import unescape
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +11,8 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from chalklab.report.markdown.citations import Citations
-from chalklab.report.markdown.delimiters import Formula, replace_formulas
+from chalklab.report.markdown.delimiters import Formula, replace_formulas, split_at_formulas
+from chalklab.report.markdown.errors import MarkdownError
 from chalklab.report.markdown.footnotes import Footnotes
 from chalklab.report.markdown.formulas import Formulas
 from chalklab.report.markdown.literals import AS_HTML, FORMULA_MARK, restore
@@ -24,6 +26,7 @@ _LIFTED = re.compile(f"{FORMULA_MARK}(\\d+){FORMULA_MARK}")
 _TASK = re.compile(r"(<li>(?:\s*<p>)?)\[([ xX])\](?= )")  # a box of a task list
 # In sanitised HTML: code, and tags with their attributes.
 _VERBATIM = re.compile(r'<(pre|code)\b.*?</\1>|<\w+(?: [\w-]+="[^"]*")+>', re.DOTALL)
+_TEXT = re.compile(rf"{_VERBATIM.pattern}|<[^>]*>|(?P<text>[^<]+)", re.DOTALL)
 
 
 def headings(text: str) -> list[tuple[int, int, str]]:
@@ -80,6 +83,25 @@ class Markdown:
 
     def inline(self, text: str) -> Markup:
         return self.render(self._parser.parseInline(" ".join(self._lift(text).split())))
+
+    def output(self, html: str) -> Markup:
+        """Return a cell's HTML output, sanitised and with its formulas drawn."""
+
+        def drawn(part: str | Formula) -> str:
+            if isinstance(part, str):
+                return escape(part)
+            try:
+                return self._formula(part)
+            except MarkdownError:  # then it was data, which the lecturer may not be able to edit
+                return escape(part.source)
+
+        def replace(found: re.Match[str]) -> str:
+            parts = list(split_at_formulas(unescape(found["text"] or "")))
+            return "".join(map(drawn, parts)) if len(parts) > 1 else found[0]
+
+        clean = sanitise(html, self.picture, self.link)
+        is_off = "tex2jax_ignore" in html  # as pandas' `display.html.use_mathjax` writes
+        return clean if is_off else Markup(_TEXT.sub(replace, str(clean)))
 
     def references(self) -> Markup:
         return self.citations.references()
