@@ -69,9 +69,9 @@ UNMARKED = {
     "items": "".join(f"{n + 3}. start{n + 3}x. {'Then more. ' * 130}\n   - a\n" for n in range(4)),
     "table": table("cell", 45, 22),
     "code": f"```py\n{words('line', 70, chr(10))}\n```",
-    "formula": f"$${'+'.join(['x^2'] * 40)}$$",
+    "formula": f"It leads in:\n\n$${'+'.join(['x^2'] * 40)}$$",
     "caption": figure("caption", 300),
-    "row": "\n".join(figure(f"row{k}", 30) for k in "abcde"),
+    "row": "\n".join(figure(f"row{k}", 30) for k in "abcde") + "\n\n---",
     "sides": tag("sides", f"{table('side', 15, 2)}\n{figure('sidef', 5)}"),
     "widget": '{% widget "tall.html" %}',
     "fold": tag("fold", table("folded", 3, 2), '"More"'),
@@ -193,6 +193,14 @@ def test_what_is_too_long_is_split_and_stays_whole_and_large(deck, kind, count):
     assert set(map(int, found)) == set(range(count))
     zooms = slides.evaluate_all("all => all.flatMap(s => [...s.children].map(b => b.style.zoom))")
     assert min(float(zoom or 1) for zoom in zooms) >= 0.85
+
+
+def test_a_wide_formula_shares_a_slide_with_its_text(deck):
+    assert deck.locator(".content", has_text="It leads in").locator(".equation").count() == 1
+
+
+def test_a_rule_gets_no_slide_of_its_own(deck):
+    assert deck.locator(".content > :nth-child(2):last-child > hr").count() == 0
 
 
 def test_a_split_list_keeps_its_numbers(deck):

@@ -9,6 +9,7 @@ const smallest = (block) => (block.matches(".output:has(table)") ? SMALLEST_MARK
 const VISUAL = "figure.drawn, :has(figure.drawn)";
 const WORDS = "p:not(:has(img)), ul, ol, h4, h5, h6, .equation";
 const element = (className) => Object.assign(document.createElement("div"), { className });
+const spills = (box) => box.scrollWidth > box.clientWidth + 1;
 const copyOf = (node) => {
   const copy = node.cloneNode(true);
   copy.removeAttribute("id");
@@ -17,7 +18,6 @@ const copyOf = (node) => {
 
 // A control must fit with any of its notes.
 function overflows(content) {
-  const spills = (box) => box.scrollWidth > box.clientWidth + 1;
   const now = () =>
     content.scrollHeight > content.clientHeight + 1 || [content, ...content.querySelectorAll(".pair > *, .legend, .scroll, .equation")].some(spills);
   const notes = [...content.querySelectorAll(".note[data-frame]")];
@@ -41,6 +41,18 @@ function shrink(content, least = 0.05) {
   }
   blocks.forEach((block) => (block.style.zoom = ""));
   return false;
+}
+
+// A formula that is too wide is scaled on its own, so that it can share a slide with its text.
+function narrowFormulas(block, content) {
+  const formulas = block.matches(".equation") ? [block] : block.querySelectorAll(".equation");
+  if (!formulas.length) return;
+  content.append(block);
+  for (const formula of formulas) {
+    let size = parseFloat(getComputedStyle(formula).fontSize);
+    while (spills(formula) && size > 4) formula.style.fontSize = `${(size *= 0.97)}px`;
+  }
+  block.remove();
 }
 
 // Pictures go on a stage, and the words and controls that belong to them in its legend.
@@ -230,6 +242,7 @@ function paginate(section, workspace) {
 
   let formula;
   open();
+  waiting.filter((each) => each.matches(WORDS)).forEach((each) => narrowFormulas(each, content));
   if (section.matches(".marked") && fitsWhole(waiting)) waiting.length = 0;
   while (waiting.length) {
     const block = waiting.shift();
@@ -238,6 +251,10 @@ function paginate(section, workspace) {
     const isFull = content.querySelector("figure.drawn") || Number(content.lastChild.style.zoom || 1) < 1;
     const isOpening = content.parentNode.matches(".opening");
     const followsCell = content.lastChild.matches(".cell") && block.matches(".output, .equation, figure.drawn");
+    if (block.innerHTML === "<hr>") {
+      if (!isEmpty && !isFull) fits(block); // the edge of a slide divides as well as a rule does
+      continue;
+    }
     if (block.matches(".equation")) formula = block;
     if (isEmpty && formula && block.matches(".listing:not(.cell)") && fitsUnder(block, formula)) continue;
     if (block.side === content.side && !isFull && !(isVisual && isOpening)) {
