@@ -201,6 +201,7 @@ def test_a_mistake_in_a_function_is_named(name, old, new, quantity):
     ("name", "old", "new"),
     [
         ("cost", "theta, X, y", "X, y, theta"),
+        ("cost", "theta, X, y):", "X, y, w):\n    theta = w"),
         ("cost", "np.log(h)", "np.log(h + 1e-9)"),
         ("gradient", "X.T @ (expit(X @ theta) - y)", "X.T @ (expit(X @ theta) - y)[:, None]"),
         ("gradient", "    return", "    X *= 2\n    X /= 2\n    return"),

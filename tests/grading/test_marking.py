@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from unittest import mock
 
@@ -119,7 +120,17 @@ CLASS = {
     ),
     "no methods.py": ("class NaiveBayes: pass", "failed", "Its NaiveBayes must have these methods"),
     "writes a file.ipynb": (notebook(f"%%writefile student.py\n{RIGHT}"), "passed", ""),
+    "pool.ipynb": (
+        notebook(
+            "import multiprocessing\ndef same(x): return x",
+            fitting("with multiprocessing.Pool(1) as pool: pool.map(same, [1])"),
+        ),
+        "passed",
+        "",
+    ),
 }
+if sys.platform != "linux":  # where it fails in Jupyter too
+    del CLASS["pool.ipynb"]
 if os.name == "nt":
     del CLASS["=1+1 & <b>.py"]
 
@@ -160,6 +171,20 @@ def test_the_pages_give_the_diagnosis_and_keep_students_text_as_text(marked):
     assert "First difference: the standard deviations" in pages["deviation.py.html"]
     assert not any(tag in page for page in pages.values() for tag in ("<script>", "<b>", "<i>"))
     assert os.name == "nt" or "&lt;script&gt;" in pages["=1+1 & _b_.py.html"]
+
+
+def test_a_helper_that_was_handed_in_again_is_found_by_its_first_name(tmp_path):
+    files = {
+        "ann_11_501_bayes-1.py": "from tools import np\n" + RIGHT.replace("import numpy as np", ""),
+        "ann_11_502_tools-2.py": "import numpy as np",
+        "ann_11_503_random-1.py": "raise SystemExit",
+        "bob_12_504_bayes (1).py": RIGHT,
+        "bob_12_505_run.ipynb": notebook("from bayes import NaiveBayes"),
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text, "utf-8")
+    main("naive_bayes", [str(tmp_path)], tmp_path / "marks")
+    assert pd.read_csv(tmp_path / "marks/grades.csv")["status"].tolist() == ["passed", "passed"]
 
 
 def test_one_submission_sets_the_exit_status_and_replaces_the_results(tmp_path, monkeypatch, capfd):

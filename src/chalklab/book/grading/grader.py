@@ -117,6 +117,9 @@ def _check_function(answer: AnswerLike, reference: CallReference, parameters: li
     """Pass the arguments in order, unless the function has the same names in another order."""
     values, theirs = reference.case.arguments, {canonical_name(name): name for name in parameters}
     names = [theirs.get(canonical_name(name)) for name in reference.parameters]
+    renamed = [name for name in parameters[: len(values)] if name not in reference.parameters]
+    if len(renamed) == 1:  # the others place it, as in (X, y, w)
+        names = [name or renamed[0] for name in names]
     if all(names) and len(set(names)) == len(values) and names != parameters[: len(names)]:
         reference.check(answer.ask("call", [], dict(zip(names, values, strict=True))))
     else:

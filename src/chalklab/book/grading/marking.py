@@ -24,7 +24,7 @@ from chalklab.book.grading.programs import (
     programs_in,
     readable_program,
 )
-from chalklab.book.grading.submissions import Classmates, Submission
+from chalklab.book.grading.submissions import Classmates, Submission, is_installed
 from chalklab.book.grading.worker import MODULE, Definition
 from chalklab.data.file_tree import Name
 from chalklab.errors import ChalklabError, one_line
@@ -35,6 +35,7 @@ MAX_PROGRAMS = 10  # tried in one submission
 MAX_RESTARTS = 10  # of one program, each after it broke a limit
 MAX_NOTES = 5  # on statements that failed
 _SAMPLE = 10  # submissions, whose imports tell which libraries to load once for all
+_NUMBERED = re.compile(r"(?P<stem>.+?)(?:-\d+| ?\(\d+\))+(?P<suffix>\.\w+)")
 _SLOW_LIBRARIES = ("pandas", "scipy", "matplotlib", "sklearn", "seaborn")
 
 
@@ -91,14 +92,25 @@ def _mark_submission(
             contents[*program.name[:-1], file] = text.encode()
     marks = []
     for program in programs[:MAX_PROGRAMS]:
-        marks.append(mark := _Attempt(key, program, contents, launcher).best_mark())
+        files = _under_original_names(contents, program) | contents
+        marks.append(mark := _Attempt(key, program, files, launcher).best_mark())
         if mark.status == "passed":
             break
-        if not mark.flag and (used := classmates.file_used_by(program, submission, {*contents})):
+        if not mark.flag and (used := classmates.file_used_by(program, submission, {*files})):
             mark.flag = f"It imports or reads {used}, which is a classmate's."
     best = max(marks, key=_rank)
     best.files = sum(defines_answer(each.text, key) for each in programs if not each.written)
     return best
+
+
+def _under_original_names(contents: dict[Name, bytes], program: Program) -> dict[Name, bytes]:
+    """Canvas renames a file that is handed in again to utils-1.py, and browsers to utils (1).py."""
+    files = {}
+    for name, content in contents.items():
+        found = _NUMBERED.fullmatch(name[-1])
+        if found and name != program.name and not is_installed(found["stem"]):
+            files[*name[:-1], found["stem"] + found["suffix"]] = content
+    return files
 
 
 def _rank(mark: Mark) -> tuple[bool, int, bool]:

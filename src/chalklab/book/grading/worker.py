@@ -119,6 +119,7 @@ def _isolate(setup: Setup) -> None:
         sys.dont_write_bytecode = True
     sys.path[:] = [*map(str, setup.imports), *setup.library_path]
     sys.argv[:] = [MODULE]
+    multiprocessing.set_start_method(None, force=True)  # the default, as the student had
     random.seed(setup.seed)
     np.random.seed(setup.seed % 2**32)  # noqa: NPY002 (the generator that students use)
 
