@@ -161,7 +161,10 @@ def test_timestamps_come_back(column, form):
     assert column("|".join(each.strftime(form) for each in moments)) == moments
 
 
-@pytest.mark.parametrize("name", ["Date", "sale_date", "OrderDate", "Geburtsdatum", "DOB"])
+@pytest.mark.parametrize(
+    "name",
+    ["Date", "sale_date", "OrderDate", "Geburtsdatum", "DOB", "Day", "ship_dt", "created_at"],
+)
 @pytest.mark.parametrize("numbers", [[45306, 45307], [20240115, 20240116]])
 def test_numbers_under_a_dates_name_are_dates(read, name, numbers):
     frame = pd.DataFrame({name: [*numbers, None], "b": "x"})
@@ -176,6 +179,7 @@ def test_numbers_under_a_dates_name_are_dates(read, name, numbers):
     ("name", "numbers"),
     [
         *[(name, [45306, 45307]) for name in ("salary", "Paid to date", "YearToDate", "mandate")],
+        *[(name, [45306, 45307]) for name in ("sales per day", "days", "width")],
         ("date", [15340, 19000]),  # R's days since 1970
         ("date", [45306, 99999]),
         ("date", [3, 31]),

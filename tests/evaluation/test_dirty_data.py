@@ -46,13 +46,27 @@ def test_one_outlier_spoils_neither_the_model_nor_the_verdict(flats, column, fac
     assert ("If that is no error" in " ".join(repr(result).split())) == (column == "y")
 
 
-@pytest.mark.parametrize(("column", "code"), [("y", -999), ("area", 9999), ("floor", 99)])
+@pytest.mark.parametrize(
+    ("column", "code"), [("y", -999), ("area", 9999), ("floor", 99), ("area", -1), ("y", -9)]
+)
 def test_a_repeated_code_is_missing(flats, column, code):
     flats.loc[::8, column] = code
     problem = problem_of(flats)
     assert problem.findings.codes == {column: [code]}
     assert f"30 cells of {column!r}" in said(problem)
     assert not problem_of(flats, keep=[column]).findings.codes
+
+
+def test_minus_one_is_a_value_on_a_scale_through_zero(flats, random):
+    flats["degrees"] = random.integers(-1, 30, ROWS)
+    flats["side"] = random.choice([-1, 1, 2], ROWS)
+    assert not problem_of(flats).findings.codes
+
+
+def test_the_verdict_says_what_outliers_would_add_to_the_total(flats):
+    flats.loc[17, "y"] = 90_000_000
+    verdict = " ".join(repr(chalklab.compare(flats, "y", models="linear", folds=3)).split())
+    assert "would add 90,000,000 to the true total" in verdict
 
 
 def test_several_outliers_are_found_beside_a_long_tail(random):

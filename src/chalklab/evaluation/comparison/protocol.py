@@ -17,6 +17,7 @@ from chalklab.evaluation.comparison.candidates import candidates_for
 from chalklab.evaluation.comparison.details import Details
 from chalklab.evaluation.comparison.results import Comparison, Verdict
 from chalklab.evaluation.comparison.verdict import judge
+from chalklab.evaluation.comparison.wording import written_total
 from chalklab.evaluation.cross_validation import CrossValidation, cross_validate
 from chalklab.evaluation.description import describe_errors, describe_statistic
 from chalklab.evaluation.fitting import deterministic_fitting, predict_rows
@@ -127,9 +128,11 @@ def _score_outliers(validation: CrossValidation, verdict: Verdict, model: Any) -
         validation.predictions[verdict.best.name],
         predict_rows(outliers, model, outliers.training),
     )
+    total = written_total(outliers.weights_of(outliers.training) @ outliers.y)
+    adding = f", which would add {total} to the true total" if verdict.best.totals else ""
     verdict.sentences.append(
         f"They leave out {counted(len(outliers.y), 'row')} whose target is an outlier (see the "
-        f"notes). If that is no error in the data, the best model's {metric.title} is "
+        f"notes){adding}. If that is no error in the data, the best model's {metric.title} is "
         f"{metric.written(metric(y, Predictions.joined(parts)))}."
     )
 

@@ -16,6 +16,7 @@ from chalklab.data.tables.columns.raw import FEW_LEVELS, RawColumn, rarely_parse
 _FIRST_YEAR = 1969  # of two-digit years, for a model that names none: the POSIX rule
 _DATE_NAME = re.compile(  # but "sales to date" is an amount
     r"(?i:(?<![a-z])(?<!\bto.)(?<!_to_)(date|dob|fecha)(?![a-z])|datum|birthdate)|[a-z](?<!To)Date"
+    r"|(?i:^day$|datetime|[_ ]dt$|ed[_ ](at|on)$)"
 )
 
 
