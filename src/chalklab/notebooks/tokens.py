@@ -23,7 +23,7 @@ _PRESENTATION = [
     r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
     # NumPy and SciPy.
     r"^<[\w ]+ sparse \w+ of dtype .*\n.*>\n +Coords\tValues$",  # above the entries themselves
-    rf"\b(?:np|numpy)\.(?:{_DTYPE}\(|(?=True_|False_|nan|inf|\w+64\(|{_DTYPE}))",
+    rf"\b(?:np|numpy)\.(?:{_DTYPE}(?=\()|(?=True_|False_|nan|inf|\w+64\(|{_DTYPE}))",
     r"(?<=True)_\b|(?<=False)_\b",
     r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
     r"(?<=<)\d+x\d+ sparse matrix of type '.*'|(?<=<)[\w ]+ sparse matrix of dtype '\w+'",
@@ -52,9 +52,9 @@ _TOKEN = re.compile(
     r"|(?P<word>\d+(?:\.\d+){2,}\w*|[^\W\d_]\w*|_+[^\W_]\w*)"  # the first is a version
     r"|(?P<number>[-+−]?(?:[0-9]+(?:\.(?!\.)[0-9]*)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?%?)"
     r"|(?P<ellipsis>\.{2,3})"
-    r"|[-=_─━]{2,}|[\s,;:.(){}'\"`|\\=_─-╿]"  # layout
+    r"|[-=_─━]{2,}(?!\.?\d)|[\s,;:.(){}'\"`|\\=_─-╿↪]"  # layout, but not the sign in "w=-1"
     r"|(?<=[\w.])/(?=[\w.])"  # where Windows has a backslash
-    r"|(?P<symbol>.)"
+    r"|(?P<symbol>[<>!]=|.)"
 )
 _SYNONYMS = {
     "NaN": "nan",
