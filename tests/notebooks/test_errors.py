@@ -24,11 +24,15 @@ def statuses(found):
         (FileNotFoundError(2, "No such file or directory", "x.csv"), "missing file"),
         (AttributeError("'Mine' object has no attribute 'fit'"), "other"),
         (AttributeError("'NoneType' object has no attribute 'fit'"), "other"),
+        (TypeError("SVC.__init__() got an unexpected keyword argument 'x'"), "removed API"),
+        (TypeError("Mine.__init__() got an unexpected keyword argument 'x'"), "other"),
         (undefined("nowhere"), "undefined name"),
     ],
 )
 def test_the_kind_of_an_error(judged, error, kind):
-    finding = judged([("class Mine: pass\nf()", "1")], [error])[1]
+    finding = judged(
+        [("class Mine:\n  def __init__(self): pass\n  def fillna(self): pass\nf()", "1")], [error]
+    )[1]
     assert (finding.status, finding.kind) == ("error", kind)
 
 

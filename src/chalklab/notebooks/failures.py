@@ -25,6 +25,7 @@ _KINDS = {  # by "type: message"; the first that matches
     r"|\w+: .*\b((was|been|is) removed|no longer (supported|available)|deprecated)": REMOVED_API,
     r"FileNotFoundError|(OS|IO)Error: .*(not found|not exist|No such file)": MISSING_FILE,
 }
+_OWNER = r"'(\w+)' object|(\w+)(?:\.\w+)?\(\) got"  # a method's class, or a function
 _OWN_FAULTS = r"(ModuleNotFound|Import|Syntax|Indentation)Error|AttributeError: module|Stdin"
 
 
@@ -111,7 +112,7 @@ class Failures:
         kind = next((kind for pattern, kind in _KINDS.items() if re.match(pattern, text)), OTHER)
         if kind == REMOVED_API:
             # Code that never ran may have a typing error, and the notebook's own code is no API.
-            cell, owner = self._cells[index], re.search(r"'(\w+)' object|(\w+)\(\) got", text)
+            cell, owner = self._cells[index], re.search(_OWNER, text)
             defines = rf"\b(?:def|class) {owner[1] or owner[2]}\b" if owner else "(?!)"
             is_own = any(re.search(defines, each["source"]) for each in self._cells)
             if is_own or not (cell["outputs"] or cell["execution_count"] or "mport" in text):
