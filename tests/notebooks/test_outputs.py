@@ -11,6 +11,15 @@ NOW = datetime.now()
 FRAME = pd.DataFrame(np.arange(400).reshape(100, 4) / 8 + 0.01, columns=list("abcd"))
 WIDE = FRAME.head(9).T
 FIGURE = {"image/png": "AAAA", "text/plain": "<Figure size 432x288 with 1 Axes>"}
+OLD_INFO = "Data columns (total 2 columns):\nx    79 non-null float64\nn    80 non-null int64"
+INFO = """Data columns (total 2 columns):
+ #   Column  Non-Null Count  Dtype
+---  ------  --------------  -----
+ 0   x       79 non-null     float64
+ 1   n       80 non-null     int64"""
+OLD_COUNTS = "no  9\nyes  3\nName: y, dtype: int64\n"
+COUNTS = "y\nno  9\nyes  3\nName: count, dtype: int64\n"
+PYTHON = "3.11.7 (main, May  9 2026, 07:35:25) [GCC 12.2.0]"
 
 
 def plain(text):
@@ -40,7 +49,20 @@ SAME = [
     ("Int64Index([1, 2], dtype='int64')", "Index([1, 2], dtype='int64')"),
     ("array([0, 1, ..., 8, 9])", "array([0, 1, ..., 8, 9], shape=(1001,))"),
     ("array(['a'], dtype=object)", "<StringArray>\n['a']\nLength: 1, dtype: str"),
-    ("no  9\nyes  3\nName: y, dtype: int64", "y\nno  9\nyes  3\nName: count, dtype: int64"),
+    (OLD_COUNTS, COUNTS),
+    (f"Of y\n{OLD_COUNTS}Again: {OLD_COUNTS}", f"Of y\n{COUNTS}Again: {COUNTS}"),
+    ("g  y\na  no  9\nName: y, dtype: int64", "g  y\na  no  9\nName: count, dtype: int64"),
+    ("no  0.75\ndtype: float64", "no  0.75\nName: proportion, dtype: float64"),
+    (OLD_INFO, INFO),
+    (table(pd.get_dummies(["a", "b"], dtype=int)), table(pd.get_dummies(["a", "b"]))),
+    ("OrderedDict([('b', [1]), ('a', 2)])", "OrderedDict({'b': [1], 'a': 2})"),
+    ("pandas.core.frame.DataFrame", "pandas.DataFrame"),
+    ("sklearn.utils.Bunch", "sklearn.utils._bunch.Bunch"),
+    ("(array([1.]), array([[2.]]))", "EigResult(eigenvalues=array([1.]), eigenvectors=[[2.]])"),
+    ("'2020-01-01T10:00:00.000000000' '<M8[ns]'", "'2020-01-01T10:00:00.000000' '<M8[us]'"),
+    ("Categories (3, interval[float64])", "Categories (3, interval[float64, right])"),
+    ("Warnings:\n[1] Standard Errors assume", "Notes:\n[1] Standard Errors assume"),
+    ("A: [Ridge(alpha=2, copy_X=True), SVC(C=3, tol=0.001)]", "A: [Ridge(alpha=2), SVC(C=3)]"),
     ("{'rmse': 0.5, 'mae': 0.3}", "{'rmse': np.float64(0.5), 'mae': np.float64(0.3)}"),
     ("Counter({'b': 3, 'a': 1})", "Counter({np.str_('b'): 3, np.str_('a'): 1})"),
     ("w=-0.25 ===1=== ---2---", "w=np.float64(-0.25) =====1===== -----2-----"),
@@ -78,7 +100,7 @@ SAME = [
     (WIDE.to_string(line_width=30), WIDE.to_string()),
     (f"A\n{WIDE.to_string(line_width=50)}\n3", f"A\n{WIDE.to_string(line_width=24)}\n3"),
     ("['a'] tensor(0.25, grad_fn=<Mean>)", "dict_keys(['a']) tensor(0.2500, grad_fn=<Mean0>)"),
-    ("  (0, 1)\t1.0", str(csr_array([[0, 1.0]]))),
+    ("A:   (0, 1)\t1.0", f"A: {csr_array([[0, 1.0]])}"),
     (KeyError("a"), KeyError("a")),
     (FIGURE, FIGURE),
 ]
@@ -118,6 +140,13 @@ DIFFERENT = [
     ("[1, 2]", "[2, 1]"),
     ("[[1, 2], [3, 4]]", "[1, 2, 3, 4]"),
     ("{'a': 1, 'b': 2}", "{'b': 1, 'a': 2}"),
+    ("OrderedDict([('a', 1), ('b', 2)])", "OrderedDict({'b': 2, 'a': 1})"),
+    (OLD_INFO, INFO.replace("79", "78")),
+    (INFO, INFO.replace(" 1 ", " 2 ")),
+    (OLD_COUNTS, COUNTS.replace("y\n", "z\n")),
+    (OLD_COUNTS, OLD_COUNTS.replace("y,", "z,")),
+    ("1", "False"),
+    ("pandas.core.series.Series", "pandas.DataFrame"),
     ("array([], dtype=int64)", "array([3])"),
     ("The ball falls for 4.52 s", "The ball falls for 4.61 s"),
     ("The trip took 35 minutes", "The trip took 45 minutes"),
@@ -179,6 +208,38 @@ def test_only_what_comes_from_a_fit_has_its_wider_noise(judged):
 def test_a_librarys_version_is_no_result(judged):
     assert status(judged, "1.11.1", "2.4.6", "np.__version__") == "reproduced"
     assert status(judged, "1.11.1", "2.4.6", "f()") == "changed"
+    stored = "Python version 3.9.6 | packaged by conda-forge | (default, Jul 11 2021, 03:35:11) "
+    stored += "\n[Clang 11.1.0 ]\nsklearn 1.0, 0.24.dev0: 0.91"
+    today = f"Python version {PYTHON}\nsklearn 1.9.1, 2.1.0+cu118: "
+    assert status(judged, stored, today + "0.91") == "reproduced"
+    assert status(judged, stored, today + "0.92") == "changed"
+
+
+@pytest.mark.parametrize(
+    ("stored", "today", "expected"),
+    [
+        ("Ridge(alpha=10)", "Ridge()", "changed"),
+        ("Best: SVC()", "Best: SVC(C=10, kernel='linear')", "changed"),
+        ("Ridge(alpha=10, copy_X=True, tol=0.001)", "Ridge(alpha=10)", "reproduced"),
+    ],
+)
+def test_a_tuned_setting_that_moves_to_or_from_its_default(judged, stored, today, expected):
+    assert status(judged, stored, today, "search.best_estimator_") == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("help(sum)", "not checked"),
+        ("np.empty((2, 3))  # anything", "not checked"),
+        ("a = np.empty_like(b)\nprint(a)", "not checked"),
+        ("a = np.empty(3)\na[:] = 2\na", "changed"),
+        ("print(score)\nhelp(sum)", "changed"),
+    ],
+)
+def test_documentation_and_uninitialised_memory_are_no_results(judged, code, expected):
+    assert status(judged, "1", "2", code) == expected
+    assert status(judged, "1", "1", code) == "reproduced"
 
 
 def test_a_table_is_compared_cell_by_cell(judged):

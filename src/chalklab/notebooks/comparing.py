@@ -12,17 +12,23 @@ from typing import TypeVar
 from chalklab.claims.agreement import agrees
 from chalklab.notebooks.passages import Passage, displayed, stream
 from chalklab.notebooks.reading import Output
-from chalklab.notebooks.tokens import Agreement, Token, tokenize, tokens_agree
+from chalklab.notebooks.tokens import VERSION, Agreement, Token, tokenize, tokens_agree
 
 Item = TypeVar("Item")
 Tokens = Sequence[Token]
 
 _ELLIPSES = ("..", "...")
 _MAX_ALIGNED = 4 * 10**6  # pairs of tokens: beyond this, a stretch that differs is one difference
-_VERSION = re.compile(r"\d+(?:\.\d+){2,}\w*")
-# Under a table, a series or an array, if it is shortened.
-_SIZE = re.compile(r"\[?\b\d+ rows [x×] \d+ columns\]?|\bLength: \d+,|(?<=\]),\s+shape=\([\d, ]+\)")
-_ESTIMATOR = re.compile(r"\s*[A-Z]\w*\((?:\w+=|\))")
+# What counts only if both sides show it.
+_OPTIONAL = [
+    # The size of a table, a series or an array, if it is shortened.
+    re.compile(r"\[?\b\d+ rows [x×] \d+ columns\]?|\bLength: \d+,|(?<=\]),\s+shape=\([\d, ]+\)"),
+    # The header and the positions that `DataFrame.info` has had since pandas 1.
+    re.compile(r"^ # +Column .*Dtype|^ \d+ (?=.* \d+ non-null )", re.MULTILINE),
+    re.compile(r"(?<=64), (?:left|right)\b"),  # in the type of `pd.cut`'s intervals
+]
+_SERIES_END = re.compile(r"(?:Name: ([^,\n]*), )?(?:Length: \d+, )?dtype: \w+$", re.MULTILINE)
+_ESTIMATOR = re.compile(r"\b[A-Z]\w*\((?:\w+=|\))")
 
 
 @dataclass(frozen=True)
@@ -38,15 +44,16 @@ class PassagePair:
     name: str  # the same in every run of a cell
     stored: Passage
     today: Passage
-    shows_versions: bool
+    source: str
     fitted: bool
 
     @cached_property
     def tokens(self) -> tuple[Tokens, Tokens]:
         """The tokens that both sides show, when one is shortened or lists more settings."""
         old, new = _in_both(self.stored, self.today)
-        if _ESTIMATOR.match(self.stored.text) and _ESTIMATOR.match(self.today.text):
-            old, new = _common_settings(old, self.stored.text, new, self.today.text)
+        if _ESTIMATOR.search(self.stored.text) and _ESTIMATOR.search(self.today.text):
+            is_tuned = "best" in self.source.lower()
+            old, new = _common_settings(old, self.stored.text, new, self.today.text, is_tuned)
         return old, new
 
     @cached_property
@@ -65,12 +72,16 @@ class PassagePair:
         ends = zip(old[len(old) - tail :], new[len(new) - tail :], strict=True)
         return dict([*zip(old[:head], new[:head], strict=True), *ends])
 
+    @cached_property
+    def _shows_versions(self) -> bool:
+        return bool(re.search(r"(?i)(?<![a-z])version|watermark", self.source + self.stored.text))
+
     @property
     def same_length(self) -> bool:
         return len(self.tokens[0]) == len(self.tokens[1])
 
     def agree(self, stored: Token, today: Token) -> bool:
-        if self.shows_versions and all(_VERSION.fullmatch(each.text) for each in (stored, today)):
+        if self._shows_versions and _are_versions(stored.text, today.text):
             return True
         return tokens_agree(stored, today, self._rule)
 
@@ -96,18 +107,17 @@ def pair_outputs(
     stored: list[Output], today: list[Output], source: str, fitted: bool
 ) -> list[PassagePair]:
     """Pair what was printed, and then each displayed value in the best form that both have."""
-    versions = "version" in source.lower() or "watermark" in source
     pairs = []
     for name in ("stdout", "stderr"):
         old, new = stream(stored, name), stream(today, name)
         # Libraries' messages come and go on standard error, so it counts only if it keeps its form.
         if name == "stdout" or len(old.split()) == len(new.split()):
-            pairs.append(PassagePair(name, Passage(old), Passage(new), versions, fitted))
+            pairs.append(PassagePair(name, Passage(old), Passage(new), source, fitted))
     values = zip_longest(displayed(stored), displayed(today), fillvalue={"": Passage()})
     for position, (before, after) in enumerate(values):
         forms = [(kind, kind) for kind in before if kind in after]
         best, *others = (
-            PassagePair(f"{position} {ours}", before[ours], after[theirs], versions, fitted)
+            PassagePair(f"{position} {ours}", before[ours], after[theirs], source, fitted)
             for ours, theirs in forms or [(next(iter(before)), next(iter(after)))]
         )
         if not best.mismatches:  # a table's plain text may show other columns than its HTML
@@ -115,6 +125,12 @@ def pair_outputs(
             best = next((each for each in plain if each.mismatches and _is_alike(each)), best)
         pairs.append(best)
     return [each for each in pairs if each.stored.text or each.today.text]
+
+
+def _are_versions(*texts: str) -> bool:
+    """One of them may have only two parts, as in 1.0 and 1.9.1."""
+    is_long = any(re.fullmatch(VERSION, each) for each in texts)
+    return is_long and all(re.match(r"\d+\.\d", each) for each in texts)
 
 
 def _is_alike(pair: PassagePair) -> bool:
@@ -145,9 +161,7 @@ def _keys(tokens: Tokens) -> list[str]:
 
 def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
     """Leave out the rows and columns that only one side shows, where the other has dots."""
-    old, new = tokenize(stored.text), tokenize(today.text)
-    if len(_SIZE.findall(stored.text)) != len(_SIZE.findall(today.text)):
-        old, new = _without_sizes(stored), _without_sizes(today)
+    old, new = _without_extras(stored.text, today.text), _without_extras(today.text, stored.text)
     if len(old) == len(new) or not any(each.text in _ELLIPSES for each in (*old, *new)):
         return old, new
     kept: tuple[list[Token], list[Token]] = [], []
@@ -159,9 +173,28 @@ def _in_both(stored: Passage, today: Passage) -> tuple[Tokens, Tokens]:
     return kept
 
 
-def _without_sizes(passage: Passage) -> tuple[Token, ...]:
-    hidden = {at for size in _SIZE.finditer(passage.text) for at in range(*size.span())}
-    return tuple(each for each in tokenize(passage.text) if each.start not in hidden)
+def _without_extras(text: str, other: str) -> Tokens:
+    """Return a text's tokens, without those that the other text's library does not show."""
+    spans = [*_names_of_counts(text, other)]
+    for pattern in _OPTIONAL:
+        if (found := [*pattern.finditer(text)]) and len(found) != len(pattern.findall(other)):
+            spans += [each.span() for each in found]
+    hidden = {at for span in spans for at in range(*span)}
+    tokens = tokenize(text)
+    return [each for each in tokens if each.start not in hidden] if hidden else tokens
+
+
+def _names_of_counts(text: str, other: str) -> Iterator[tuple[int, int]]:
+    """pandas 2 calls the result of `value_counts` "count", and puts its former name above it."""
+    start = other_start = 0
+    for ours, theirs in zip(_SERIES_END.finditer(text), _SERIES_END.finditer(other), strict=False):
+        if len({ours[1], theirs[1]} & {"count", "proportion"}) == 1 and ours[1] != theirs[1]:
+            yield (ours.start(), ours.end(1)) if ours[1] else (0, 0)
+            title = re.compile(rf"(?<!\S){re.escape(theirs[1] or '')}\n")
+            titles = [*title.finditer(text, start, ours.start())]
+            if len(titles) > len(title.findall(other, other_start, theirs.start())):
+                yield titles[-1].span()
+        start, other_start = ours.end(), theirs.end()
 
 
 def _rows(passage: Passage, tokens: Tokens) -> list[list[list[Token]]]:
@@ -192,11 +225,17 @@ def _shown_in_both(
     return old[:head] + old[len(old) - tail :], new[:head] + new[len(new) - tail :]
 
 
-def _common_settings(old: Tokens, stored: str, new: Tokens, today: str) -> tuple[Tokens, Tokens]:
-    """scikit-learn once listed every setting of an estimator, and now only those that were set."""
+def _common_settings(
+    old: Tokens, stored: str, new: Tokens, today: str, is_tuned: bool
+) -> tuple[Tokens, Tokens]:
+    """scikit-learn once listed every setting of an estimator, and now those that are no default.
+
+    A tuned setting is a result, so it counts if it comes or goes, except beside a full list.
+    """
     ours, theirs = _settings(stored), _settings(today)
     common, more = sorted(({name for name, _ in each} for each in (ours, theirs)), key=len)
-    if not common <= more:
+    is_full = any(re.search(rf"\b{name}=(?:None|True)", stored + today) for name in more - common)
+    if not common < more or (is_tuned and not is_full):
         return old, new
 
     def kept(tokens: Tokens, settings: list[tuple[str, range]]) -> Tokens:

@@ -8,7 +8,7 @@ from functools import cached_property
 from chalklab.claims.statuses import CHANGED, NOT_CHECKED, REPRODUCED
 from chalklab.notebooks.chance import Weighing, weigh
 from chalklab.notebooks.comparing import PassagePair, pair_outputs
-from chalklab.notebooks.dataflow import cells_reached
+from chalklab.notebooks.dataflow import cells_reached, statements
 from chalklab.notebooks.failures import Failures
 from chalklab.notebooks.findings import MAX_LISTED, Difference, Finding
 from chalklab.notebooks.passages import pictures
@@ -23,6 +23,14 @@ _FITTING = re.compile(
     r"(?i:fit|solve|train|optim|minimi[sz]e|descent|newton|regress|predict)\w*\(|\bcross_val"
     r"|\b(?:linalg|optimize|integrate|lstsq|p?inv|svd|eigh?|float(?:16|32)|torch|tf|jnp)\b|\.I\b"
 )
+# What a cell may end by showing that is no result, and why.
+_NO_RESULTS = {
+    r"help\(.*\)": "It shows documentation, which changes with each release.",
+    r"(?:print\()?(?:np\.|numpy\.)?empty(?:_like)?\(.*\)"
+    r"|(\w+) = (?:np\.|numpy\.)?empty(?:_like)?\(.*\)\n(?:\1|print\(\1\))": (
+        "It shows uninitialised memory."
+    ),
+}
 
 
 def judge(notebook: Notebook, runs: Sequence[NotebookRun], unchecked: str = "") -> list[Finding]:
@@ -106,9 +114,11 @@ class CodeJudgement:
             return f"It is marked to be {'skipped' if is_skipped(cell) else 'ignored'}."
         if (error_of(cell["outputs"]) or {}).get("ename") == "KeyboardInterrupt":
             return "Its stored run was interrupted."
-        if not any(each.stored.text for each in self.first_pairs[index]) and self.differs(index):
+        if not self.differs(index):
+            return ""
+        if not any(each.stored.text for each in self.first_pairs[index]):
             return "It has no stored text to compare with."
-        return ""
+        return _why_no_result(cell["source"])
 
     def differs(self, index: int) -> bool:
         return any(pair.mismatches for pair in self.first_pairs[index])
@@ -131,6 +141,15 @@ class CodeJudgement:
             whole = [run for run in self._runs[1:] if _ended_alike(run, self._runs[0], index)]
             compared[index] = [self.first_pairs[index], *(self._pairs(index, r) for r in whole)]
         return weigh(compared, self._sources, self._runs)
+
+
+def _why_no_result(source: str) -> str:
+    code = "\n".join(re.sub(r"\s*#.*", "", each.text) for each in statements(source))
+    for pattern, reason in _NO_RESULTS.items():
+        last = re.search(rf"(?m)^(?:{pattern})\Z", code)
+        if last and not re.search(r"\b(?:print|display)\(", code[: last.start()]):
+            return reason
+    return ""
 
 
 def _ended_alike(run: NotebookRun, first: NotebookRun, index: int) -> bool:

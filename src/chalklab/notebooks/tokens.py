@@ -12,6 +12,7 @@ from chalklab.notebooks.volatile import BLANK, DATE
 NUMBER, WORD, VALUE = "number", "word", "value"  # the last is a date, a path or a blank
 Agreement = Callable[[PrintedNumber, float], bool]
 
+VERSION = r"\d+\.\d+(?:\.(?:dev|post)?\d\w*)+(?:\+[a-z]\w*)?"
 _DTYPE = r"(?:u?int|float|complex|longlong|longdouble|bool|str|bytes|object|void|record)\w*"
 _PRESENTATION = [
     # What a plotting call returns, and other objects that have no value to show.
@@ -21,24 +22,29 @@ _PRESENTATION = [
     r"\[?\bText\(-?[\d.]+, ?-?[\d.]+, ?u?['\"].{0,300}?['\"]\)\]?",
     rf"(?: object)? at {BLANK}",
     r"(?<=<)(?:class |type )?'?(?:\w+\.)*(?=\w+(?:'>| object| at ))",
+    # Classes move between a library's modules.
+    r"\b(?:pandas|sklearn|scipy|statsmodels|matplotlib|pathlib)\.(?:[a-z_]\w*\.)*(?=[A-Z])",
     # NumPy and SciPy.
-    r"^<[\w ]+ sparse \w+ of dtype .*\n.*>\n +Coords\tValues$",  # above the entries themselves
+    r"<[\w ]+ sparse \w+ of dtype .*\n.*>\n +Coords\tValues$",  # above the entries themselves
     rf"\b(?:np|numpy)\.(?:{_DTYPE}(?=\()|(?=True_|False_|nan|inf|\w+64\(|{_DTYPE}))",
     r"(?<=True)_\b|(?<=False)_\b",
     r"\bdtype=(?:\[[^\]]*\]|'[^']*'|[\w.]+(?:\[[^\]]*\])?)",
     r"(?<=<)\d+x\d+ sparse matrix of type '.*'|(?<=<)[\w ]+ sparse matrix of dtype '\w+'",
     r"(?<=stored elements) (?:in [\w ]+ format|and shape \([\d, ]+\))",
-    r"\barray(?=\()",
+    r"\barray(?=\()|\bfill_value=(?:'\?'|999999|1e\+20)",
     # pandas.
     r"^<\w+Array>$",
     r"\bdtype: \w+(?:\[[^\]\n]*\])?|^dtypes: .*|^memory usage: [\d.+]+ \w+$",
     r"\bFreq: [\w-]+(?=,)|\bfreq='[\w-]+'|\bdtype\('O'\)|<StringDtype\([^()]*\)>",
-    r"\b(?:U?Int|Float)64(?=Index)|(?<=datetime64\[)[mun]?s|(?<=timedelta64\[)[mun]?s",
+    r"\b(?:U?Int|Float)64(?=Index)|(?:(?<=(?:datetime|imedelta)64\[)|(?<=<[Mm]8\[))[mun]?s",
     r"\bgrad_fn=<\w+>",  # PyTorch
     # Python's hints change with each release.
     r"\.? Did you mean:? \S+\?$",
-    # SciPy's tests once returned plain tuples.
-    r"\b\w+Result(?=\((?:statistic|correlation)=)|\b(?:statistic|correlation|pvalue)=",
+    # The build of Python, in `sys.version`.
+    r"(?:\|[\w ,.()-]+\| )?\([\w/.:]+, [^()\n]+\)(?:\s|\\n)+\[(?:GCC|Clang|MSC) [^\]]*\]",
+    # SciPy's tests and NumPy's decompositions once returned plain tuples.
+    r"\b\w+Result(?=\(\w+=)|(?<=Result\()\w+=|\b(?:pvalue|dof|expected_freq)=",
+    r"(?<=\), )(?:eigenvectors|S|Vh|R|logabsdet)=",
     # Python 2.
     r"\bu(?=['\"])|(?<=\d)L\b|\bdict_(?:keys|values|items)(?=\()",
 ]
@@ -49,7 +55,7 @@ _TOKEN = re.compile(
     rf"(?P<date>{DATE})"
     rf"|(?P<path>(?<![\w./<])(?:{BLANK}|[A-Za-z]:|/[\w.-]+(?=/))(?:[\\/]{{1,2}}(?:{_PATH_PART}))+"
     rf"|{BLANK})"
-    r"|(?P<word>\d+(?:\.\d+){2,}\w*|[^\W\d_]\w*|_+[^\W_]\w*)"  # the first is a version
+    rf"|(?P<word>{VERSION}|[^\W\d_]\w*|_+[^\W_]\w*)"
     r"|(?P<number>[-+−]?(?:[0-9]+(?:\.(?!\.)[0-9]*)?|(?<!\.)\.[0-9]+)(?:[eE][-+]?[0-9]{1,3})?%?)"
     r"|(?P<ellipsis>\.{2,3})"
     r"|[-=_─━]{2,}(?!\.?\d)|[\s,;:.(){}'\"`|\\=_─-╿↪]"  # layout, but not the sign in "w=-1"
@@ -61,10 +67,10 @@ _SYNONYMS = {
     "Inf": "inf",
     "int32": "int64",  # on Windows, before NumPy 2
     "WindowsPath": "PosixPath",
+    "Warnings": "Notes",  # under a summary of statsmodels
 }
-# What pandas 3 shows for a column of text, and for a gap in it.
-_RENAMED = [{"object", "str"}, {"None", "NaN"}]
-_COUNTS = re.compile(r"\A(?:(?P<title>\S.*)\n)(?s:.*)^Name: (?P<name>count|proportion)\b", re.M)
+# What pandas 3 shows for a column of text and for a gap in it, and pandas 2 for dummy variables.
+_RENAMED = [{"object", "str"}, {"None", "NaN"}, {"0", "False"}, {"1", "True"}]
 
 
 class Token(NamedTuple):
@@ -98,7 +104,7 @@ def tokenize(text: str) -> tuple[Token, ...]:
             number = read_number(match[0]) if kind == "number" else None
             kind = NUMBER if number else VALUE if kind in ("date", "path") else WORD
             tokens.append(Token(match[0], match.start(), kind, number))
-    return tuple(_with_sorted_braces(_with_title_last(tokens, text), masked))
+    return tuple(_with_sorted_braces(tokens, masked))
 
 
 def tokens_agree(stored: Token, today: Token, rule: Agreement) -> bool:
@@ -109,7 +115,7 @@ def tokens_agree(stored: Token, today: Token, rule: Agreement) -> bool:
     if stored.kind == today.kind == VALUE:
         return _file_name(stored.text) == _file_name(today.text)
     is_renamed = {stored.text, today.text} in _RENAMED
-    return stored.kind == today.kind == WORD and (stored.shape == today.shape or is_renamed)
+    return is_renamed or (stored.kind == today.kind == WORD and stored.shape == today.shape)
 
 
 def significant_digits(text: str) -> int:
@@ -137,40 +143,32 @@ def _exact_if_short(text: str, number: PrintedNumber) -> PrintedNumber:
 def _file_name(text: str) -> str:
     """Two machines have the same file in different folders. A date is returned whole."""
     if re.fullmatch(DATE, text):
+        text = re.sub(r"(?<=\.\d{6})\d+|\.0+$", "", text)  # pandas 3 has no nanoseconds by default
         return " ".join(text.replace("T", " ").removesuffix(" 00:00:00").split())
     name = re.split(r"[\\/]", text)[-1].rstrip(".")
     return name if "." in name else ""
 
 
-def _with_title_last(tokens: list[Token], text: str) -> list[Token]:
-    """pandas 2 puts the name of `value_counts` above them, and earlier versions below."""
-    if "Name: " not in text or not (match := _COUNTS.match(text)):
-        return tokens
-    title = [each for each in tokens if each.start < match.end("title")]
-    if title and title[-1].kind == NUMBER:  # a row of counts, so there is no title
-        return tokens
-    name = match.start("name")
-    body = [each for each in tokens[len(title) :] if each.start < name]
-    return body + title + [each for each in tokens if each.start > name]
-
-
 def _with_sorted_braces(tokens: list[Token], text: str) -> list[Token]:
     """The order of a set is arbitrary, and IPython once sorted dictionaries."""
-    if "{" not in text:
+    if "{" not in text and "OrderedDict(" not in text:
         return tokens
     marks = ((match.start(), match[0]) for match in re.finditer(r"[\[({,})\]]", text))
     opened: list[tuple[str, list[list[Token]]]] = [("", [[]])]  # each bracket, and its items
     parts: list[tuple[int, Token | str]] = [(each.start, each) for each in tokens]
-    for _, part in sorted([*parts, *marks], key=lambda at: at[0]):
+    for at, part in sorted([*parts, *marks], key=lambda at: at[0]):
         items = opened[-1][1]
         if isinstance(part, Token):
             items[-1].append(part)
         elif part == ",":
             items.append([])
         elif part in "[({":
-            opened.append((part, [[]]))
+            is_ordered = text.endswith("OrderedDict(", 0, at)
+            opened.append(("ordered" + part if is_ordered else part, [[]]))
         elif len(opened) > 1:
-            if opened.pop()[0] == "{":
+            if (bracket := opened.pop()[0]) == "{":
                 items.sort(key=lambda item: [each.text for each in item])
+            elif bracket == "ordered[":  # Python 3.12 shows braces in place of this list
+                del opened[-1][1][-1][-1:], items[-1][-1:]
             opened[-1][1][-1].extend(chain(*items))
     return [token for _, items in opened for token in chain(*items)]
