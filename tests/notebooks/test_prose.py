@@ -30,6 +30,8 @@ def prose(judged, text, stored=STORED, today=TODAY):
         "It costs $12,346, or $3 each.",
         r"It is $1.235 \times 10^{4}$.",
         "| MSE | 20.04 |",
+        "It weighs 20.04kg.",
+        "A 12.8-point fall, or 12.8x.",
         "It is __20.04__.",
         "Kupuje 14,5\u00a0%.",
         "So 14.5&nbsp;% buy.",
@@ -62,6 +64,7 @@ def test_a_quoted_number_is_stale_only_when_its_output_changes(judged, text):
         '<img src="a.png" width="62"> [a](b/20.04.html) `f(62)`',
         "With Python 3.2 and pandas 1.5.3.",
         "About 95% of 40 students",
+        "A 62-fold search in 62D, for 7.25ms",
     ],
 )
 def test_what_is_no_result(judged, text):
@@ -70,6 +73,11 @@ def test_what_is_no_result(judged, text):
 
 def test_a_number_that_still_rounds_the_same_is_not_stale(judged):
     assert prose(judged, "About 20.0", today=STORED.replace("0428", "0111")).status == "reproduced"
+
+
+@pytest.mark.parametrize("text", ["So p < 0.05.", "At the 0.05 level", "A 95% confidence interval"])
+def test_a_conventional_level_quotes_no_output(judged, text):
+    assert prose(judged, text, "0.0461 0.9512", "0.0312 0.9321") is None
 
 
 def test_a_precise_number_in_no_output_is_listed_and_does_not_fail(judged):

@@ -36,6 +36,9 @@ _NOT_RESULTS = re.compile(
         rf"(?i:\b(?:{_LABELS})|§)\.?[\s~]*\(?[1-9]\d{{0,2}}(?:\.\d\d?)*(?![\d%]|\.\d)\)?"
         r"(?:(?:, | and | to |[-–])[1-9]\d?\.\d\d?(?![\d%]))*",
         rf"{DATE}|\b\d\d?:\d\d\b(?![.,]\d)|\d+(?:\.\d+){{2,}}|\\(?:eq)?ref\{{[^}}]*\}}",
+        # Conventional levels of significance and of confidence.
+        r"(?:[<>≤≥]|\\[lg]eq?) ?0?[.,]0+[15](?!\d)|\b0?\.0[15](?= (?:significance )?level)",
+        r"\b9[059] ?%(?= (?:confidence|prediction|credible|interval|CI\b))",
         r"(?<![\w}])_+|_+(?![\w{])",  # emphasis
     ]),
     re.MULTILINE,
@@ -49,7 +52,8 @@ _QUANTITY = re.compile(
     r"(?P<digits>\d{1,3}(?:(?:,|\{,\}|\\,)\d{3})+(?:\.\d+)?(?!\d)|\d{1,3}\.\d{3},\d+"
     r"|(?:[1-9]\d{0,2}(?: \d{3})+(?!\d)|\d+)(?:(?:\.|,|\{,\})\d+)?|\.\d+)"
     r"(?:(?:[eE]|\s?(?:\\times|×|\\cdot)\s?10\^\{?)(?P<power>[-+]?\d{1,3})\}?)?"
-    r"(?P<percent>\$?[ ~]{0,6}(?:\\,)?(?:\\?%|per ?cent|procent\w*))?(?![\w/^]|[.,]\d|-[a-zA-Z])",
+    r"(?P<percent>\$?[ ~]{0,6}(?:\\,)?(?:\\?%|per ?cent|procent\w*))?(?![\d^]|[.,]\d)"
+    r"(?=(?P<unit>[\w/]|-[a-zA-Z])?)",
     re.ASCII,
 )
 # In a formula, only a number that is all of one side is a result.
@@ -121,6 +125,8 @@ def quotes(markdown: str) -> Iterator[Quote]:
             and _AFTER_RESULT.match(text[end : formula.end()])
         ):
             continue
+        if match["unit"] and "." not in match["digits"]:  # as in 2D and 10-fold, but not 3.52kg
+            continue
         if re.fullmatch(r"(?:1[89]|20)\d\d", match[0]) or not (readings := _readings(match)):
             continue
         is_whole = readings[0].unit == 1
@@ -128,7 +134,7 @@ def quotes(markdown: str) -> Iterator[Quote]:
         is_precise = digits > 1 and not is_whole and not _ROUGH.fullmatch(match[0])
         if formula:
             is_precise &= bool(_ESTIMATE.search(text[formula.start() : start]))
-        elif _EQUATION_NUMBER.fullmatch(text, start - 1, end + 1):
+        elif match["unit"] or _EQUATION_NUMBER.fullmatch(text, start - 1, end + 1):
             is_precise = False
         yield Quote(match[0], match.span(), readings, digits, bool(match["sign"]), is_precise)
 
