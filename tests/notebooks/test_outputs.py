@@ -205,6 +205,46 @@ def test_only_what_comes_from_a_fit_has_its_wider_noise(judged):
     assert [found[2].status, found[3].status] == ["reproduced", "changed"]
 
 
+def shown_as(layout, residue, p_value):
+    frame = pd.DataFrame({"coef": [residue, 2.0], "PR(>F)": [0.5, p_value]})
+    if layout in ("table", "text"):
+        return table(frame) if layout == "table" else frame.to_string()
+    return layout.format(residue, p_value)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "mean {}, p = {}",
+        "TtestResult(statistic=np.float64({}), pvalue=np.float64({}))",
+        "const {}  Prob (F-statistic):   {}",
+        "{{'gap': {}, 'p_value': {}}}",
+        "table",
+        "text",
+    ],
+)
+def test_a_tiny_p_value_is_a_result_and_a_residue_beside_it_is_not(judged, layout):
+    stored = shown_as(layout, 1.3e-19, 3.2e-15)
+    assert status(judged, stored, shown_as(layout, 1.6e-20, 3.2e-15)) == "reproduced"
+    assert status(judged, stored, shown_as(layout, 1.3e-19, 8.1e-22)) == "changed"
+
+
+@pytest.mark.parametrize(
+    ("code", "stored", "today", "expected"),
+    [
+        ("model.pvalues['x']", "3.2e-25", "8.1e-22", "changed"),
+        ("print(p_value)", "3.2e-15", "8.1e-14", "changed"),
+        ("2 * norm.sf(z, 0, 1)", "3.2e-15", "8.1e-22", "changed"),
+        ("print(p_value)", "2.220446e-16", "1.110223e-16", "reproduced"),  # 1 - cdf
+        ("print(p_value)", "8.1e-22", "0.0", "reproduced"),
+        ("print(mean, p_value)", "1.3e-19 0.5", "1.6e-20 0.5", "reproduced"),
+        ("x.sum() - p", "1.3e-19", "1.6e-20", "reproduced"),
+    ],
+)
+def test_a_p_value_without_a_label_is_known_by_its_code(judged, code, stored, today, expected):
+    assert status(judged, stored, today, code) == expected
+
+
 def test_a_librarys_version_is_no_result(judged):
     assert status(judged, "1.11.1", "2.4.6", "np.__version__") == "reproduced"
     assert status(judged, "1.11.1", "2.4.6", "f()") == "changed"

@@ -15,6 +15,8 @@ FIT_NOISE = (
 ABSOLUTE_NOISE = 1e-12
 # Even its square is above this, so a smaller number is a result, such as a p-value or a likelihood.
 SMALLEST_RESIDUE = 1e-40
+# A p-value that is computed as 1 - cdf moves in steps of this size, and any smaller one is exact.
+P_VALUE_STEP = 1e-16
 
 _NUMBER = re.compile(r"([-+]?(?=\.?\d)\d*(?:\.(\d*))?)(?:[eE]([-+]?\d{1,3}))?\s?(%?)", re.ASCII)
 
@@ -43,11 +45,17 @@ def read_number(text: str) -> PrintedNumber | None:
 
 
 def agrees(
-    printed: PrintedNumber, computed: float, scale: float = 1.0, *, fitted: bool = False
+    printed: PrintedNumber,
+    computed: float,
+    scale: float = 1.0,
+    *,
+    fitted: bool = False,
+    p_value: bool = False,
 ) -> bool:
     """`scale` is the size of the numbers that `computed` was worked out from.
 
     A `fitted` number comes from a solver or from single precision, and so has more noise.
+    A tiny `p_value` is a result, and not what is left of a zero.
 
     >>> [agrees(PrintedNumber(0.5, 0.01), each) for each in (0.504, 0.506)]
     [True, False]
@@ -59,8 +67,9 @@ def agrees(
         return not gap
     noise = _noise(printed, fitted)
     smaller = min(abs(printed.value), abs(computed))
-    if not sys.float_info.min < smaller < SMALLEST_RESIDUE:  # below `min`, it has underflowed
-        noise = max(noise, ABSOLUTE_NOISE * scale)
+    smallest = P_VALUE_STEP if p_value else SMALLEST_RESIDUE
+    if not sys.float_info.min < smaller < smallest:  # below `min`, it has underflowed
+        noise = max(noise, 10 * P_VALUE_STEP if p_value else ABSOLUTE_NOISE * scale)
     return gap <= max(printed.unit / 2 + math.ulp(printed.value), noise)
 
 

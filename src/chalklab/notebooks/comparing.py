@@ -12,7 +12,7 @@ from typing import TypeVar
 from chalklab.claims.agreement import agrees
 from chalklab.notebooks.passages import Passage, displayed, stream
 from chalklab.notebooks.reading import Output
-from chalklab.notebooks.tokens import VERSION, Agreement, Token, tokenize, tokens_agree
+from chalklab.notebooks.tokens import VERSION, Token, tokenize, tokens_agree
 
 Item = TypeVar("Item")
 Tokens = Sequence[Token]
@@ -28,6 +28,9 @@ _OPTIONAL = [
     re.compile(r"(?<=64), (?:left|right)\b"),  # in the type of `pd.cut`'s intervals
 ]
 _SERIES_END = re.compile(r"(?:Name: ([^,\n]*), )?(?:Length: \d+, )?dtype: \w+$", re.MULTILINE)
+_P_VALUE = r"(?i:(?<![a-z])p[-_ ]?val(?:ue)?s?_?|\bpr(?:ob)? ?\([^()]+\)|\bp ?> ?\|\w\|)"
+_P_VALUE_LABEL = re.compile(rf"(?:{_P_VALUE}|(?<![^\s('\"])p)[\s'\":=]*(?:is )?(?:np\.float64\()?$")
+_P_VALUE_CODE = re.compile(rf"(?m)^[^,\n]*(?:{_P_VALUE}|\.sf\(.*)(?:\[.*\])?\)?\s*\Z")
 _ESTIMATOR = re.compile(r"\b[A-Z]\w*\((?:\w+=|\))")
 
 
@@ -57,7 +60,7 @@ class PassagePair:
         return old, new
 
     @cached_property
-    def _rule(self) -> Agreement:
+    def _rule(self) -> partial[bool]:
         """What is left of a zero is larger beside large numbers."""
         largest = max((abs(each.number.value) for each in self.tokens[0] if each.number), default=0)
         return partial(agrees, scale=min(max(largest / 1e3, 1.0), 1e4), fitted=self.fitted)
@@ -83,7 +86,19 @@ class PassagePair:
     def agree(self, stored: Token, today: Token) -> bool:
         if self._shows_versions and _are_versions(stored.text, today.text):
             return True
-        return tokens_agree(stored, today, self._rule)
+        is_p_value = stored.text != today.text and self._is_p_value(stored)
+        rule = partial(self._rule, p_value=True) if is_p_value else self._rule
+        return tokens_agree(stored, today, rule)
+
+    def _is_p_value(self, token: Token) -> bool:
+        """Only its label, or the code that shows it, tells a tiny p-value from rounding error."""
+        if not token.number or not 0 < token.number.value < 1e-8:
+            return False
+        passage = (
+            self.stored if self.stored.text.startswith(token.text, token.start) else self.today
+        )
+        labels = passage.labels(token.start, token.end)
+        return any(map(_P_VALUE_LABEL.search, labels)) or bool(_P_VALUE_CODE.search(self.source))
 
     @cached_property
     def mismatches(self) -> list[Mismatch]:

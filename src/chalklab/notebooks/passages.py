@@ -30,11 +30,25 @@ class Passage:
         column = self.text.count("\t", start, offset)
         if line < self.header_lines:
             return "the header"
+        row = cells[0] if column and cells[0] else line - self.header_lines + 1
+        return f"row {row}, column {self._title(column) or column + 1}"
+
+    def labels(self, start: int, end: int) -> list[str]:
+        """Return what may name a value: the text before it, and its column's title."""
+        line_start = self.text.rfind("\n", 0, start) + 1
+        before = self.text[max(line_start, start - 40) : start]
+        if self.is_table:
+            return [before, self._title(self.text.count("\t", line_start, start))]
+        # In plain text, a title ends where the values under it do.
+        above = self.text[max(line_start - 5000, 0) : line_start].split("\n")
+        width = end - line_start
+        ending = (each for each in above if re.fullmatch(r"\S ?", each[width - 1 : width + 1]))
+        return [before, *(each[:width] for each in ending)]
+
+    def _title(self, column: int) -> str:
         header = self.text.split("\n", self.header_lines)[: self.header_lines]
         titles = [row.split("\t")[column : column + 1] for row in header]
-        title = " ".join(each[0] for each in titles if each and each[0]) or column + 1
-        row = cells[0] if column and cells[0] else line - self.header_lines + 1
-        return f"row {row}, column {title}"
+        return " ".join(each[0] for each in titles if each and each[0])
 
 
 def stream(outputs: list[Output], name: str) -> str:
