@@ -26,6 +26,13 @@ def statuses(found):
         (AttributeError("'NoneType' object has no attribute 'fit'"), "other"),
         (TypeError("SVC.__init__() got an unexpected keyword argument 'x'"), "removed API"),
         (TypeError("Mine.__init__() got an unexpected keyword argument 'x'"), "other"),
+        (SyntaxError("Missing parentheses in call to 'print'."), "removed API"),
+        (type("ExecutableNotFound", (Exception,), {})("failed to execute dot"), "missing package"),
+        (ModuleNotFoundError("No module named 'google.colab'"), "missing package"),
+        (AttributeError("'numpy.ndarray' object has no attribute 'ptp'"), "removed API"),
+        (TypeError("DataFrame.drop() takes from 1 to 2 positional arguments"), "removed API"),
+        (TypeError("Mine.fillna() takes 1 positional argument but 2 were given"), "other"),
+        (ValueError("Invalid frequency: H."), "removed API"),
         (undefined("nowhere"), "undefined name"),
     ],
 )
@@ -34,6 +41,13 @@ def test_the_kind_of_an_error(judged, error, kind):
         [("class Mine:\n  def __init__(self): pass\n  def fillna(self): pass\nf()", "1")], [error]
     )[1]
     assert (finding.status, finding.kind) == ("error", kind)
+
+
+def test_a_missing_extension_blocks_its_magics(judged):
+    unknown = type("UsageError", (Exception,), {})("Line magic function `%mark` not found.")
+    cells = [("%load_ext mark",), ("%mark -v", "1")]
+    found = judged(cells, [ModuleNotFoundError("No module named 'mark'"), unknown])
+    assert (found[1].kind, found[2].status, found[2].cause) == ("missing package", "blocked", 1)
 
 
 def test_an_error_blocks_only_what_rests_on_the_lines_that_did_not_run(judged):

@@ -54,6 +54,7 @@ SAME = [
     ("g  y\na  no  9\nName: y, dtype: int64", "g  y\na  no  9\nName: count, dtype: int64"),
     ("no  0.75\ndtype: float64", "no  0.75\nName: proportion, dtype: float64"),
     (OLD_INFO, INFO),
+    ("Writing tools.py", "Overwriting tools.py"),
     (table(pd.get_dummies(["a", "b"], dtype=int)), table(pd.get_dummies(["a", "b"]))),
     ("OrderedDict([('b', [1]), ('a', 2)])", "OrderedDict({'b': [1], 'a': 2})"),
     ("pandas.core.frame.DataFrame", "pandas.DataFrame"),

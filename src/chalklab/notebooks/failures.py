@@ -17,15 +17,18 @@ _KINDS = {  # by "type: message"; the first that matches
     r"ModuleNotFoundError: No module named '\w+'|ImportError: (No module named \w+$|.*install)": (
         MISSING_PACKAGE
     ),
-    r"AttributeError: .* requires \w+$": MISSING_PACKAGE,
+    # In a namespace package, each part is installed on its own.
+    r"ModuleNotFoundError: No module named '(google|azure|mpl_toolkits)\.\w+'": MISSING_PACKAGE,
+    r"AttributeError: .* requires \w+$|ExecutableNotFound": MISSING_PACKAGE,
     r"StdinNotImplementedError": INPUT,
     r"(ModuleNotFound|Import|InvalidParameter)Error|.*not a valid package style"
-    r"|AttributeError: (?!'NoneType)(module|type object|'\w+' object) .*has no attribute"
-    r"|TypeError: .*unexpected keyword argument"
+    r"|AttributeError: (?!'NoneType)(module|type object|'[\w.]+' object) .*has no attribute"
+    r"|TypeError: .*(unexpected keyword argument|\(\) takes .* positional argument)"
+    r"|SyntaxError: Missing parentheses in call|ValueError: Invalid frequency"
     r"|\w+: .*\b((was|been|is) removed|no longer (supported|available)|deprecated)": REMOVED_API,
     r"FileNotFoundError|(OS|IO)Error: .*(not found|not exist|No such file)": MISSING_FILE,
 }
-_OWNER = r"'(\w+)' object|(\w+)(?:\.\w+)?\(\) got"  # a method's class, or a function
+_OWNER = r"'(\w+)' object|(\w+)(?:\.\w+)?\(\) (?:got|takes)"  # a method's class, or a function
 _OWN_FAULTS = r"(ModuleNotFound|Import|Syntax|Indentation)Error|AttributeError: module|Stdin"
 
 
@@ -78,7 +81,11 @@ class Failures:
         if failing and not re.match(_OWN_FAULTS, text):
             cause = self._broken.origin_of(failing)
         if cause is None and kind == MISSING_FILE:
-            cause = self._writer_of(text)
+            # A failed cell that names the file may have been meant to write it.
+            paths = re.findall(r"'([^']+)'", text)
+            cause = self._failed_with(*(re.split(r"[\\/]", each)[-1] for each in paths))
+        if cause is None and re.match(r"UsageError: \w+ magic .* not found", text):
+            cause = self._failed_with("load_ext ")
         if cause is not None:
             return self._block(index, cause)
         # Two divisions by zero are two faults, and a package that two cells lack is one.
@@ -125,12 +132,11 @@ class Failures:
                 return later
         return None
 
-    def _writer_of(self, text: str) -> int | None:
-        """Return the cause of a failed cell that names a missing file, and so may have made it."""
-        names = [re.split(r"[\\/]", each)[-1] for each in re.findall(r"'([^']+)'", text)]
+    def _failed_with(self, *texts: str) -> int | None:
+        """Return the cause of the first failed cell that has one of these in its code."""
         for index, finding in self.findings.items():
             source = self._cells[index]["source"]
-            if any(name and name in source for name in names):
+            if any(text and text in source for text in texts):
                 return self._numbers.index(finding.cause) if finding.status == BLOCKED else index
         return None
 

@@ -82,8 +82,11 @@ def hasten_clocks() -> None:
         def read() -> float:
             caller = sys._getframe(1).f_globals
             in_copy = copy in Path(caller.get("__file__") or "/").absolute().parents
-            is_users = in_copy or caller.get("__name__") == "__main__"
-            return clock() + (1.37 * next(readings) if is_users else 0)
+            module = str(caller.get("__name__"))  # scikit-learn's fit_time is shown as a result
+            if in_copy or module == "__main__" or module.startswith("sklearn.model_selection"):
+                reading = next(readings)
+                return clock() + 1.37 * reading + reading**2 % 7 / 5  # unevenly, for deviations
+            return clock()
 
         return read
 

@@ -67,6 +67,7 @@ _SYNONYMS = {
     "Inf": "inf",
     "int32": "int64",  # on Windows, before NumPy 2
     "WindowsPath": "PosixPath",
+    "Overwriting": "Writing",  # by %%writefile
     "Warnings": "Notes",  # under a summary of statsmodels
 }
 # What pandas 3 shows for a column of text and for a gap in it, and pandas 2 for dummy variables.
