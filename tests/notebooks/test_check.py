@@ -37,6 +37,12 @@ def train(loss):
     start = time.perf_counter()
     print(round(time.perf_counter() - start, 1), loss)
 """
+SEARCH = """
+from sklearn import dummy, model_selection
+search = model_selection.GridSearchCV(dummy.DummyClassifier(), {}, cv=2)
+found = search.fit([[0]] * 8, [0, 1, 1, 1] * 2).cv_results_
+print(*(found[name].round(1) for name in ("mean_fit_time", "std_fit_time")), search.best_score_)
+"""
 ATTACK = "<script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\">"
 
 
@@ -72,6 +78,7 @@ def course(tmp_path_factory, write_notebook):
             ("import numpy as np\nnp.array([time() - t])", {"text/plain": "array([3.5])"}),
             ("print(time() - t, np.random.rand())", "3.5 0.51234\n"),
         ],
+        "fitted": [(SEARCH, "[0.3] [0.1] 0.25")],
         "helped": [("from tools import train\ntrain(0.25)", "9.5 0.25\n"), ("train(1)", "3 2\n")],
         "unruly": [
             (DAEMON.format(str(pids)),),
@@ -120,6 +127,11 @@ def test_a_timing_with_no_unit_is_ignored(course):
     assert statuses(course, "helped") == {1: "reproduced", 2: "changed"}
 
 
+def test_neither_a_fit_time_nor_what_an_import_draws_makes_a_cell_random(course):
+    [difference] = of(course, "fitted")[1]["differences"]
+    assert (difference["stored"], difference["note"]) == ("0.25", "the same in all 3 runs")
+
+
 def test_unruly_cells_get_a_line_each_and_leave_no_process(course):
     found = of(course, "unruly")
     for cell, words in {2: "input()", 3: "kernel died", 5: "flood", 6: "no_such_magic"}.items():
@@ -142,7 +154,7 @@ def test_the_summary_has_the_worst_first_and_one_line_for_what_cannot_be_checked
     )
     assert "empty.ipynb: not checked. It has no code." in lines
     assert any(line.startswith("damaged.ipynb: error.") and "cut off" in line for line in lines)
-    assert lines[-1] == "9 notebooks: 5 failed, 2 passed, 2 not checked."
+    assert lines[-1] == "10 notebooks: 6 failed, 2 passed, 2 not checked."
     assert not course[0]
 
 

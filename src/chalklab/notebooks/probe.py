@@ -6,6 +6,7 @@ and what the cell drew from random generators.
 
 from __future__ import annotations
 
+import builtins
 import random
 import secrets
 import sys
@@ -31,6 +32,7 @@ class Probe:
         if replicating:  # only their numbers are read, and drawing takes most of the time
             formatter = shell.display_formatter
             formatter.active_types = [t for t in formatter.active_types if "image/" not in t]
+            self.discount_imports()
         shell.events.register("post_run_cell", self.report)
 
     def seed_generators(self, seed: int) -> None:
@@ -58,6 +60,23 @@ class Probe:
         if "RandomState" not in sys._getframe(1).f_code.co_names:
             self.seeds_given.append(seed)
         return seed
+
+    def discount_imports(self) -> None:
+        """SciPy and scikit-learn draw as they load, which would make seeded code look random."""
+        import_as_given = builtins.__import__
+
+        def importing(name: str, globals: Any = None, *args: Any, **named: Any) -> Any:
+            if globals is not self.shell.user_ns:
+                return import_as_given(name, globals, *args, **named)
+            seeds, before = len(self.seeds_given), global_states()
+            module = import_as_given(name, globals, *args, **named)
+            if "-packages" in str(getattr(module, "__file__", "")):  # and not the user's own
+                del self.seeds_given[seeds:]
+                states = zip(self.states, before, global_states())  # noqa: B905
+                self.states = [now if old == kept else kept for kept, old, now in states]
+            return module
+
+        builtins.__import__ = importing
 
     def report(self, result: Any) -> None:
         """A cell used chance if its `draws` differ from one replication to the next."""
