@@ -180,16 +180,17 @@ def status(judged, stored, today, code="f()"):
     return judged([(code, *stored)], [today])[1].status
 
 
-def named(value):
-    return ascii(value)[:30]
+def named(pairs):
+    """Today's output may hold the time, and xdist's workers must collect the same names."""
+    return [ascii(stored)[:30] for stored, _ in pairs]
 
 
-@pytest.mark.parametrize(("stored", "today"), SAME, ids=named)
+@pytest.mark.parametrize(("stored", "today"), SAME, ids=named(SAME))
 def test_what_is_no_change(judged, stored, today):
     assert status(judged, stored, today) == "reproduced"
 
 
-@pytest.mark.parametrize(("stored", "today"), DIFFERENT, ids=named)
+@pytest.mark.parametrize(("stored", "today"), DIFFERENT, ids=named(DIFFERENT))
 def test_what_is_a_change(judged, stored, today):
     assert status(judged, stored, today) == "changed"
 
