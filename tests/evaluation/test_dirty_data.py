@@ -46,9 +46,7 @@ def test_one_outlier_spoils_neither_the_model_nor_the_verdict(flats, column, fac
     assert ("If that is no error" in " ".join(repr(result).split())) == (column == "y")
 
 
-@pytest.mark.parametrize(
-    ("column", "code"), [("y", -999), ("area", 9999), ("floor", 99), ("area", -1), ("y", -9)]
-)
+@pytest.mark.parametrize(("column", "code"), [("y", -999), ("area", 9999), ("floor", 99)])
 def test_a_repeated_code_is_missing(flats, column, code):
     flats.loc[::8, column] = code
     problem = problem_of(flats)
@@ -57,9 +55,9 @@ def test_a_repeated_code_is_missing(flats, column, code):
     assert not problem_of(flats, keep=[column]).findings.codes
 
 
-def test_minus_one_is_a_value_on_a_scale_through_zero(flats, random):
+def test_a_repeated_minus_one_is_a_value(flats, random):
     flats["degrees"] = random.integers(-1, 30, ROWS)
-    flats["side"] = random.choice([-1, 1, 2], ROWS)
+    flats["y"] = np.where(random.random(ROWS) < 0.6, -1, random.uniform(0.2, 4, ROWS))  # a bet
     assert not problem_of(flats).findings.codes
 
 

@@ -22,7 +22,6 @@ FAR = 4  # times as far from the median as the next value
 TAIL_VALUES, MIN_TAIL_VALUES = 30, 8
 CHANCE = 5e-4  # of so wide a gap in a real tail
 SKETCH_ROWS = 2_000
-MAX_SCALE = 10  # different values; a shorter column may be a scale such as −1, 1, 2
 _CODE = re.compile(r"-?9{2,}[89]?(\.9+)?|-?(7{3,}|8{3,})")
 # Surveys give each reason for no answer a code of its own: 97, 98, 99; 77, 88, 99; or −8, −9.
 _SURVEY_CODE = re.compile(r"-?(9+[3-9]|([5-8])\2+)|-[1-9]|[789]")
@@ -162,10 +161,6 @@ def _is_too_wide(gaps: Floats, rank: int) -> bool:
 
 def _is_code(value: float, known: Floats) -> bool:
     """A run of nines is a code if it lies far from all else, or is the only negative value."""
-    if value in (-1, -9):  # these only if repeated, and below values that are all positive
-        others = known[known != value]
-        is_apart = len(np.unique(others)) > MAX_SCALE and others.min() > 0
-        return bool(is_apart and len(known) - len(others) >= 3)
     if not _looks_coded(value):
         return False
     levels = np.unique(known)
